@@ -1,0 +1,1 @@
+"""An operations console for Paseo. The package offers no Python API; docs/configuration.md lists what is public."""

@@ -1,0 +1,33 @@
+"""The environment variables, read once at start."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(env_ignore_empty=True, frozen=True)
+
+    paseo_home: UserPath = Field(default_factory=lambda: Path.home() / ".paseo")
+    paseo_host: SecretStr | None = None  # A tcp:// address can hold a password.
+    paseo_password: SecretStr | None = None
+
+    paseo_ops_data_dir: UserPath | None = None
+    paseo_ops_password: SecretStr | None = None
+    paseo_ops_viewer_password: SecretStr | None = None
+    paseo_ops_allowed_hosts: str = ""
+    paseo_ops_metrics_token: SecretStr | None = None
+    paseo_ops_notify: SecretStr | None = None
+    paseo_ops_demo: bool = False  # Set by `paseo-ops demo` for its own server; not for users.
+
+    @property
+    def data_dir(self) -> Path:
+        return self.paseo_ops_data_dir or self.paseo_home / "paseo-ops"
+
+
+def reveal(secret: SecretStr | None) -> str:
+    return secret.get_secret_value() if secret else ""

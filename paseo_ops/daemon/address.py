@@ -1,0 +1,76 @@
+"""Finding the daemon."""
+
+import ipaddress
+from dataclasses import dataclass, field, replace
+from urllib.parse import parse_qs, urlsplit
+
+from paseo_ops.daemon.errors import BadAddress
+from paseo_ops.daemon.home import Home
+
+DEFAULT = "127.0.0.1:6767"
+ADVICE = "Set PASEO_HOST to host:port, tcp://host:port or unix:///path."
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str = "localhost"
+    port: int | None = None
+    socket_path: str | None = None
+    tls: bool = False
+    password: str = field(default="", repr=False, compare=False)
+
+    @property
+    def authority(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{host}:{self.port}" if self.port else host
+
+    def url(self, scheme: str, path: str) -> str:
+        return f"{scheme}{'s' if self.tls else ''}://{self.authority}{path}"
+
+    def __str__(self) -> str:
+        return self.socket_path or self.authority
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def locate(home: Home, paseo_host: str) -> tuple[str, str]:
+    """The address as it is written, and where it was found."""
+    candidates = (
+        (paseo_host, "PASEO_HOST"),
+        (home.running_address(), str(home.path / "paseo.pid")),
+        (home.configured_address(), str(home.path / "config.json")),
+    )
+    fallback = (DEFAULT, f"the default, as neither PASEO_HOST nor {home.path} names an address")
+    return next(((text, source) for text, source in candidates if text), fallback)
+
+
+def parse(text: str) -> Address:
+    """Errors never repeat the text, which can hold a password."""
+    text = text.strip()
+    if text.startswith(("pipe://", "\\\\.\\pipe\\")):
+        raise BadAddress(f"Windows named pipes are not supported. Let the daemon listen on a TCP port. {ADVICE}")
+    if text.startswith("ssh://"):
+        raise BadAddress(f"ssh:// addresses are not supported. Forward the daemon's port with ssh -L. {ADVICE}")
+    if text.startswith(("unix://", "/")):
+        return Address(socket_path=text.removeprefix("unix://"))
+    if text.isdecimal():
+        text = f"127.0.0.1:{text}"
+    try:
+        url = urlsplit(text if "://" in text else f"tcp://{text}")
+        address = Address(url.hostname or "", url.port)
+    except ValueError:
+        raise BadAddress(f"The address is not valid. {ADVICE}") from None
+    if url.scheme != "tcp" or not address.host or not address.port:
+        raise BadAddress(f"This form of address is not supported. {ADVICE}")
+    query = {name: values[0] for name, values in parse_qs(url.query).items()}
+    return replace(
+        address,
+        host={"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address.host, address.host),
+        tls=query.get("ssl") == "true",
+        password=query.get("password", ""),
+    )

@@ -1,0 +1,75 @@
+"""An agent as the daemon reports it. Fields that can hold tokens, such as `persistence`, are never kept."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import AliasChoices, Field, model_validator
+
+from paseo_ops.clock import EPOCH, Moment
+from paseo_ops.daemon.permission import Permission
+from paseo_ops.daemon.wire import Wire
+
+PARENT_LABEL = "paseo.parent-agent-id"
+
+
+class Usage(Wire):
+    total_cost_usd: float | None = None
+    context_window_used_tokens: float | None = None
+    context_window_max_tokens: float | None = None
+
+
+class Agent(Wire):
+    id: str
+    status: str = Field(validation_alias=AliasChoices("status", "lastStatus"))  # The second is its name on disk.
+    title: str | None = None
+    provider: str = ""
+    model: str | None = None
+    cwd: str = ""
+    workspace_id: str | None = None
+    labels: dict[str, str] = Field(default_factory=dict)
+    parent_agent_id: str | None = None
+    created_at: Moment = EPOCH
+    updated_at: Moment = EPOCH
+    last_user_message_at: Moment | None = None
+    archived_at: Moment | None = None
+    pending_permissions: tuple[Permission, ...] = ()
+    requires_attention: bool = False
+    attention_reason: str | None = None
+    attention_timestamp: Moment | None = None
+    last_error: str | None = None
+    last_usage: Usage | None = None
+    loaded: bool = False
+    """The daemon holds its runtime, so reading its timeline wakes nothing. It does not prove a live process."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _derive_loaded(cls, record: Any) -> Any:
+        # After a daemon crash the old status stays, but the key `activeTurn`, even as null, is gone.
+        if isinstance(record, dict) and "activeTurn" in record:
+            return {**record, "loaded": record.get("status") != "closed"}
+        return record
+
+    @property
+    def name(self) -> str:
+        return self.title or f"Agent {self.id[:8]}"
+
+    @property
+    def parent_id(self) -> str | None:
+        return self.parent_agent_id or self.labels.get(PARENT_LABEL, "").strip() or None
+
+    @property
+    def runtime(self) -> str:
+        return f"{self.provider}/{self.model}" if self.model else self.provider
+
+    @property
+    def running(self) -> bool:
+        return self.status in ("running", "initializing")
+
+    @property
+    def last_used_at(self) -> datetime:
+        return self.last_user_message_at or self.created_at
+
+    @property
+    def news_at(self) -> datetime:
+        """Moves with each turn. The attention time alone stands still while an earlier result is unread."""
+        return max(self.last_used_at, self.attention_timestamp or EPOCH)

@@ -1,0 +1,188 @@
+"""The one connection of a server: it finds the daemon, mirrors it, and comes back when the daemon does."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from queue import Empty
+
+from paseo_ops import clock
+from paseo_ops.config import Config, reveal
+from paseo_ops.daemon import address as addresses
+from paseo_ops.daemon.address import Address
+from paseo_ops.daemon.connection import Connection
+from paseo_ops.daemon.errors import DaemonError, PasswordRefused, Unreachable
+from paseo_ops.daemon.handshake import Server, greeted
+from paseo_ops.daemon.home import Home
+from paseo_ops.daemon.mirror import agent_mirror, workspace_mirror
+from paseo_ops.daemon.timeline import Streamed
+from paseo_ops.daemon.view import DaemonView
+from paseo_ops.daemon.wire import Json, parse_each
+from paseo_ops.loop import Loop
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Seconds."""
+
+    request: float = 30.0
+    ping: float = 10.0  # The daemon drops a socket that is silent for 45 s after a ping.
+    silence: float = 25.0
+    backstop: float = 60.0  # Streaming output moves `updatedAt` with no push; only a listing shows it.
+    first_retry: float = 0.25
+    last_retry: float = 5.0
+
+
+class DaemonClient:
+    def __init__(self, config: Config, on_change: Callable[[], None], timing: Timing | None = None) -> None:
+        self.home = Home(config.paseo_home)
+        self.view = DaemonView()
+        self.timing = timing or Timing()
+        self.on_stream: Callable[[Streamed | None], None] = lambda streamed: None
+        """Gets the followed agents' streams, and None where a lost connection leaves a gap in them."""
+        self._config = config
+        self._on_change = on_change
+        self._connection: Connection | None = None
+        self._address: Address | None = None
+        self._asked_for_password = False
+        self._followed: set[str] = set()
+        self._following = threading.Lock()
+        self._retry = self.timing.first_retry
+        self._stopping = False
+        self._loop = Loop("daemon-client", self._attempt)
+
+    def start(self) -> None:
+        self._loop.start()
+
+    def stop(self) -> None:
+        self._stopping = True
+        if connection := self._connection:
+            connection.close()
+        self._loop.stop()
+
+    @property
+    def has_password(self) -> bool:
+        """True before any of a protected daemon's data is mirrored, also when a local credential opens it."""
+        return self._asked_for_password or bool(self.password)
+
+    @property
+    def password(self) -> str:
+        return (self._address.password if self._address else "") or reveal(self._config.paseo_password).strip()
+
+    @property
+    def address(self) -> Address:
+        if self._address is None or not self.view.connected:
+            raise Unreachable("The daemon is not connected.")
+        return self._address
+
+    def request(self, kind: str, fields: Json, timeout: float | None = None) -> Json:
+        if (connection := self._connection) is None:
+            raise Unreachable("The daemon is not connected.")
+        return connection.request(kind, fields, timeout or self.timing.request)
+
+    def follow(self, agent_ids: Iterable[str]) -> None:
+        """Adds these agents' turns to `on_stream`, from now on and after every reconnect. It wakes nobody."""
+        with self._following:
+            wanted = self._followed.union(agent_ids)
+            if wanted != self._followed and self._connection:
+                self._subscribe(wanted)
+            self._followed = wanted
+
+    def _subscribe(self, agent_ids: set[str]) -> None:
+        self.request("agent.timeline.set_subscription.request", {"agentIds": sorted(agent_ids)})
+
+    def _attempt(self) -> float:
+        text, source = addresses.locate(self.home, reveal(self._config.paseo_host))
+        where = source
+        self._asked_for_password |= self.home.has_password()
+        try:
+            self._address = addresses.parse(text)
+            where = f"{self._address} (from {source})"
+            with ExitStack() as stack:
+                self._mirror(*self._connect(stack, self._address), where)
+        except DaemonError as error:
+            self._lose(where, str(error))
+        except (KeyError, TypeError):
+            log.exception("The daemon's listing has an unknown shape")
+            self._lose(where, "The daemon's listing has a shape that this paseo-ops does not know. Upgrade paseo-ops.")
+        pause, self._retry = self._retry, min(self._retry * 2, self.timing.last_retry)
+        return pause
+
+    def _connect(self, stack: ExitStack, address: Address) -> tuple[Connection, Server]:
+        try:
+            socket, server = stack.enter_context(greeted(address, self.password))
+        except PasswordRefused:
+            self._asked_for_password = True
+            # The credential opens this home's daemon, so it goes to no other address.
+            own = self.home.running_address()
+            credential = self.home.local_credential()
+            if self.password or not credential or not own or addresses.parse(own) != address:
+                raise
+            socket, server = stack.enter_context(greeted(address, "", credential))
+        return Connection(socket), server
+
+    def _mirror(self, connection: Connection, server: Server, where: str) -> None:
+        """Runs until the connection ends. Fresh mirrors replace the old data once both are complete."""
+        with self._following:
+            self._connection = connection
+            if self._followed:
+                self._subscribe(self._followed)
+        # A tunnel looks like loopback, so the address says nothing about the host.
+        local = server.server_id == self.home.server_id() and self.home.supervisor_pid() is not None
+        agents, workspaces = agent_mirror(connection), workspace_mirror(connection)
+        ping_at = list_at = publish_at = time.monotonic()
+        changed = False
+        while not self._stopping:
+            now = time.monotonic()
+            if now >= ping_at:
+                if now - connection.heard_at > self.timing.silence:
+                    raise Unreachable("The daemon stopped answering. Check that it is not hung, or restart it.")
+                agents.check()
+                workspaces.check()
+                connection.ping()
+                ping_at = now + self.timing.ping
+            if now >= list_at:
+                agents.refresh()
+                workspaces.refresh()
+                list_at = now + self.timing.backstop
+            if changed and agents.complete and workspaces.complete and (connection.pushes.empty() or now > publish_at):
+                self._publish(
+                    DaemonView(True, where, None, None, server, local, {**agents.items}, {**workspaces.items})
+                )
+                changed, publish_at, self._retry = False, now + 0.05, self.timing.first_retry
+            try:
+                message = connection.pushes.get(timeout=min(ping_at, list_at) - now)
+            except Empty:
+                continue
+            if message is None:
+                raise Unreachable("The daemon closed the connection. It may be restarting.")
+            if message.type == "agent_stream":
+                for streamed in parse_each(Streamed, [message.payload]):
+                    self.on_stream(streamed)
+            changed |= agents.take(message) | workspaces.take(message)
+
+    def _lose(self, where: str, problem: str) -> None:
+        self._connection = None
+        view = self.view
+        if view.connected:
+            self.on_stream(None)
+            view = replace(view, lost_at=clock.now())
+        elif view.problem is None:
+            address = self._address
+            view = replace(
+                view,
+                local=address is None or addresses.is_loopback(address.host),
+                agents={agent.id: agent for agent in self.home.stored_agents()},
+                workspaces={workspace.id: workspace for workspace in self.home.stored_workspaces()},
+            )
+        if (where, problem) != (view.where, view.problem) and not self._stopping:
+            log.warning("No daemon at %s: %s", where, problem)
+            self._publish(replace(view, connected=False, where=where, problem=problem))
+
+    def _publish(self, view: DaemonView) -> None:
+        self.view = view
+        self._on_change()

@@ -1,0 +1,97 @@
+"""The requests that paseo-ops makes, typed. Each says if it can wake an agent."""
+
+import uuid
+from collections.abc import Mapping
+
+from paseo_ops.daemon import mcp
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.client import DaemonClient
+from paseo_ops.daemon.errors import AlreadyAnswered, Rejected
+from paseo_ops.daemon.provider import Provider
+from paseo_ops.daemon.timeline import TimelinePage
+from paseo_ops.daemon.wire import Json, parse, parse_each
+from paseo_ops.daemon.workspace import Project, Workspace
+
+MAX_TITLE = 200  # In UTF-16 code units, as JavaScript counts.
+SLOW = 3  # Starting a provider or a worktree gets this many times the usual time-out.
+
+
+class Commands:
+    def __init__(self, client: DaemonClient) -> None:
+        self.client = client
+
+    # These wake nobody.
+
+    def agent(self, agent_id: str, timeout: float | None = None) -> Agent | None:
+        try:
+            record = self.client.request("fetch_agent_request", {"agentId": agent_id}, timeout).get("agent")
+        except Rejected as error:
+            if "not found" in str(error):
+                return None
+            raise
+        return parse(Agent, record) if record else None
+
+    def providers(self) -> list[Provider]:
+        return parse_each(Provider, self.client.request("get_providers_snapshot_request", {}).get("entries") or ())
+
+    def projects(self) -> list[Project]:
+        return parse_each(Project, self.client.request("project.list.request", {}).get("projects") or ())
+
+    def open_workspace(self, directory: str) -> Workspace:
+        return parse(Workspace, self._slow("open_project_request", {"cwd": directory}).get("workspace"))
+
+    def create_worktree(self, directory: str, title: str, branch: str) -> Workspace:
+        source = {"kind": "worktree", "cwd": directory, "action": "branch-off", "branchName": branch}
+        reply = self._slow("workspace.create.request", {"title": _fit(title), "source": source})
+        return parse(Workspace, reply.get("workspace"))
+
+    def stop(self, agent_id: str) -> None:
+        self.client.request("cancel_agent_request", {"agentId": agent_id})
+
+    def answer(self, agent_id: str, request_id: str, response: Json) -> None:
+        fields = {"agentId": agent_id, "requestId": request_id, "response": response}
+        try:
+            self.client.request("agent_permission_response", fields)
+        except Rejected as error:
+            if "No pending" in str(error):
+                raise AlreadyAnswered(str(error)) from None
+            raise
+
+    def detach(self, agent_id: str) -> None:
+        self.client.request("agent.detach.request", {"agentId": agent_id})
+
+    def archive(self, agent_id: str) -> None:
+        self._slow("archive_agent_request", {"agentId": agent_id})
+
+    def close(self, agent_id: str) -> None:
+        mcp.kill_agent(self.client.address, self.client.password, agent_id, self.client.timing.request)
+
+    # These start the agent's process if it is not loaded.
+
+    def create(self, workspace: Workspace, title: str, config: Mapping[str, str | None], labels: Json) -> Agent:
+        settings = {name: value for name, value in config.items() if value}
+        settings |= {"cwd": workspace.directory or "", "title": _fit(title)}
+        reply = self._slow("create_agent_request", {"config": settings, "workspaceId": workspace.id, "labels": labels})
+        return parse(Agent, reply.get("agent"))
+
+    def send(self, agent_id: str, text: str, steer: bool = False) -> None:
+        """Also unarchives the agent and cancels its pending request."""
+        fields = {"agentId": agent_id, "text": text, "activeTurnBehavior": "steer" if steer else "interrupt"}
+        # Newer daemons drop a message whose id they have seen.
+        self._slow("send_agent_message_request", {**fields, "messageId": str(uuid.uuid4())})
+
+    def reload(self, agent_id: str) -> None:
+        self._slow("refresh_agent_request", {"agentId": agent_id})
+
+    def timeline(self, agent_id: str, limit: int, before: Json | None = None, timeout: float = 0) -> TimelinePage:
+        """Keep `limit` small: huge reads have crashed daemons."""
+        fields: Json = {"agentId": agent_id, "limit": limit, "projection": "projected"}
+        fields |= {"direction": "before", "cursor": before} if before else {"direction": "tail"}
+        return parse(TimelinePage, self._slow("fetch_agent_timeline_request", fields, timeout))
+
+    def _slow(self, kind: str, fields: Json, timeout: float = 0) -> Json:
+        return self.client.request(kind, fields, timeout or SLOW * self.client.timing.request)
+
+
+def _fit(title: str) -> str:
+    return title.encode("utf-16-le")[: 2 * MAX_TITLE].decode("utf-16-le", errors="ignore")

@@ -1,0 +1,101 @@
+"""One greeted socket. Its reader only hands replies to their callers and queues everything else, in order."""
+
+import json
+import logging
+import threading
+import time
+import uuid
+from concurrent.futures import Future
+from dataclasses import dataclass
+from queue import SimpleQueue
+from typing import Any
+
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import ClientConnection
+
+from paseo_ops.daemon.errors import NoReply, Rejected, Unreachable
+from paseo_ops.daemon.wire import Json, decode
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Message:
+    type: str
+    payload: Json
+
+    def result(self) -> Json:
+        """The payload of a reply, unless it is one of the daemon's ways of saying no."""
+        if self.payload.get("code") == "unknown_schema":
+            raise Rejected(f"The daemon does not know this request, or a field of it is invalid ({self._what()}).")
+        failed = self.payload.get("accepted") is False or self.payload.get("status") == "agent_create_failed"
+        if failed or self.type == "rpc_error" or self.payload.get("error"):
+            raise Rejected(str(self.payload.get("error") or f"The daemon did not accept {self._what()}."))
+        return self.payload
+
+    def _what(self) -> str:
+        return str(self.payload.get("requestType", self.type))
+
+
+class Connection:
+    def __init__(self, socket: ClientConnection) -> None:
+        self.pushes: SimpleQueue[Message | None] = SimpleQueue()
+        """Ends with None when the socket does."""
+        self.heard_at = time.monotonic()
+        self._socket = socket
+        self._waiting: dict[str, Future[Message]] = {}
+        threading.Thread(target=self._read, name="daemon-reader", daemon=True).start()
+
+    def request(self, kind: str, fields: Json, timeout: float) -> Json:
+        request_id = fields.get("requestId") or str(uuid.uuid4())
+        reply = self._waiting[request_id] = Future[Message]()
+        try:
+            self.send(kind, {**fields, "requestId": request_id})
+            return reply.result(timeout).result()
+        except TimeoutError:
+            raise NoReply(f"The daemon did not reply within {timeout:.0f} s.") from None
+        finally:
+            self._waiting.pop(request_id, None)
+
+    def send(self, kind: str, fields: Json) -> None:
+        """The reply arrives among the pushes, in its place."""
+        self._write({"type": "session", "message": {"type": kind, **fields}})
+
+    def ping(self) -> None:
+        self._write({"type": "ping"})
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def _write(self, frame: Json) -> None:
+        try:
+            self._socket.send(json.dumps(frame))
+        except ConnectionClosed:
+            raise Unreachable("The connection to the daemon is closed.") from None
+
+    def _read(self) -> None:
+        try:
+            while True:
+                frame = self._socket.recv()
+                self.heard_at = time.monotonic()
+                if isinstance(frame, str) and (message := _unwrap(frame)):
+                    reply = self._waiting.pop(str(message.payload.get("requestId")), None)
+                    (reply.set_result if reply else self.pushes.put)(message)
+        except ConnectionClosed:
+            pass
+        finally:
+            self.pushes.put(None)
+            for reply in list(self._waiting.values()):
+                reply.set_exception(NoReply("The connection to the daemon was lost before it replied."))
+
+
+def _unwrap(frame: str) -> Message | None:
+    try:
+        value: Any = decode(frame)
+    except (ValueError, RecursionError):
+        log.warning("The daemon sent a frame that is not JSON. It was skipped.")
+        return None
+    match value:
+        case {"type": "session", "message": {"type": str(kind), "payload": dict(payload)}}:
+            return Message(kind, payload)
+    return None

@@ -1,0 +1,31 @@
+"""What can go wrong with the daemon, told apart by what the caller may conclude."""
+
+from paseo_ops.errors import OpsError
+
+
+class DaemonError(OpsError):
+    pass
+
+
+class Unreachable(DaemonError):
+    """Nothing was sent."""
+
+
+class BadAddress(Unreachable):
+    pass
+
+
+class PasswordRefused(Unreachable):
+    pass
+
+
+class Rejected(DaemonError):
+    """The daemon answered no. The text is its own."""
+
+
+class AlreadyAnswered(Rejected):
+    """The permission request is no longer pending."""
+
+
+class NoReply(DaemonError):
+    """The request was sent and no usable reply came, so it may or may not have been carried out."""

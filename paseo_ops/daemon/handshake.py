@@ -1,0 +1,99 @@
+"""Opening the WebSocket and saying hello, in the one way that old and new daemons both accept."""
+
+import json
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.sync.client import ClientConnection, connect, unix_connect
+
+from paseo_ops.daemon.address import Address
+from paseo_ops.daemon.errors import PasswordRefused, Unreachable
+from paseo_ops.daemon.wire import Json, Wire, decode
+
+TIMEOUT = 10.0
+MAX_FRAME = 64 << 20  # Replies are not chunked: a page of agents is 350 KB or more.
+PASSWORD_REFUSED = 4401
+HELLO = {
+    "type": "hello",
+    "clientType": "cli",
+    "protocolVersion": 1,
+    "appVersion": "0.12.0",  # Without one, the daemon hides the agents of most providers.
+    # Advertising `owned_subscriptions` would turn off the implicit pushes that the mirror lives on. Upstream plans
+    # to drop those after 2027-03-09; this is the place to switch.
+    "capabilities": {"selective_agent_timeline": True, "all_providers": True, "hello_rejection": True},
+}
+HTTP_CAUSES = {
+    503: "The daemon is still starting.",
+    403: "The daemon refuses this host name. Use its IP address, or add the name to the daemon's `hostnames`.",
+}
+
+
+class Server(Wire):
+    server_id: str
+    hostname: str | None = None
+    version: str | None = None
+    features: Json | None = None
+
+    def offers(self, feature: str) -> bool:
+        return bool((self.features or {}).get(feature))
+
+
+@contextmanager
+def greeted(address: Address, password: str, credential: str = "") -> Iterator[tuple[ClientConnection, Server]]:
+    hello: Json = {**HELLO, "clientId": f"paseo-ops-{uuid.uuid4()}"}
+    options: dict[str, Any] = {"open_timeout": TIMEOUT, "close_timeout": 1, "max_size": MAX_FRAME}
+    options |= {"ping_interval": None, "compression": None}
+    if password:
+        hello["auth"] = {"kind": "password", "password": password}
+        # 0.5 reads only the subprotocol, which can hold only the characters of an HTTP token.
+        if re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", password, re.ASCII):
+            options["subprotocols"] = [f"paseo.bearer.{password}"]
+    elif credential:
+        hello["auth"] = {"kind": "localCredential", "token": credential}
+
+    with ExitStack() as stack:
+        try:
+            url = address.url("ws", "/ws")
+            socket = stack.enter_context(
+                unix_connect(address.socket_path, url, **options)
+                if address.socket_path
+                else connect(url, proxy=None, **options)
+            )
+            socket.send(json.dumps(hello))
+            server = _await_server_info(socket)
+        except (OSError, WebSocketException, ValueError, KeyError, TypeError) as error:
+            raise _explain(error, bool(password)) from None
+        yield socket, server
+
+
+def _await_server_info(socket: ClientConnection) -> Server:
+    while True:
+        frame = decode(socket.recv(TIMEOUT, decode=True))
+        if frame["type"] == "session" and frame["message"]["type"] == "status":
+            payload = frame["message"]["payload"]
+            if payload["status"] == "server_info":
+                return Server.model_validate(payload)
+
+
+def _explain(error: Exception, sent_password: bool) -> Unreachable:
+    match error:
+        case ConnectionClosed(rcvd=close) if close and close.code == PASSWORD_REFUSED:
+            cause = "The daemon refused the password." if sent_password else "The daemon needs a password."
+            return PasswordRefused(f"{cause} Set PASEO_PASSWORD to the daemon's password and restart paseo-ops.")
+        case ConnectionClosed():
+            return Unreachable(f"The daemon closed the connection at hello ({error}).")
+        case InvalidStatus(response=response):
+            other = f"It answered HTTP {response.status_code}, so it may not be a Paseo daemon. Check PASEO_HOST."
+            return Unreachable(HTTP_CAUSES.get(response.status_code, other))
+        case TimeoutError():
+            return Unreachable(f"It did not answer within {TIMEOUT:.0f} s. Check that the daemon is not hung.")
+        case OSError():
+            return Unreachable(
+                f"Nothing answers there ({error.strerror or error}). Start it with `paseo daemon start`, "
+                "or point PASEO_HOST or PASEO_HOME at the one that you run."
+            )
+    return Unreachable("What answers there does not speak Paseo's protocol. Check PASEO_HOST.")

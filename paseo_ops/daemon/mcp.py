@@ -1,0 +1,46 @@
+"""Closing a runtime, the one job that the daemon offers only as an MCP tool."""
+
+import json
+
+import httpx
+
+from paseo_ops.daemon.address import Address
+from paseo_ops.daemon.errors import NoReply, Rejected, Unreachable
+
+REFUSALS = {
+    401: "Closing needs the daemon's own password. Set PASEO_PASSWORD and restart paseo-ops.",
+    404: "Closing needs the daemon's MCP route, which is off. Set daemon.mcp.enabled to true in Paseo's config.",
+}
+
+
+def kill_agent(address: Address, password: str, agent_id: str, timeout: float) -> None:
+    """Newer daemons report success for an unknown id too, so the caller confirms by status."""
+    headers = {b"Accept": b"application/json, text/event-stream"}
+    if password:
+        headers[b"Authorization"] = f"Bearer {password}".encode()
+    params = {"name": "kill_agent", "arguments": {"agentId": agent_id}}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    try:
+        with httpx.Client(transport=httpx.HTTPTransport(uds=address.socket_path), trust_env=False) as client:
+            response = client.post(address.url("http", "/mcp/agents"), json=call, headers=headers, timeout=timeout)
+    except (httpx.ConnectError, httpx.ConnectTimeout):
+        raise Unreachable(f"The daemon at {address} could not be reached.") from None
+    except httpx.HTTPError:
+        raise NoReply("The daemon did not reply to the close.") from None
+    if response.status_code != 200:
+        raise Rejected(REFUSALS.get(response.status_code, f"The daemon answered HTTP {response.status_code}."))
+
+    data = [line.removeprefix("data:") for line in response.text.split("\n") if line.startswith("data:")]
+    try:
+        reply = json.loads(data[-1] if data else response.text)
+    except ValueError:
+        reply = None
+    match reply:
+        case {"result": {"isError": True, "content": [{"text": cause}, *_]}} | {"error": {"message": cause}}:
+            not_loaded = "Unknown agent" in cause
+            raise Rejected(
+                "The daemon has not loaded this agent, so there is nothing to close." if not_loaded else cause
+            )
+        case {"result": _}:
+            return
+    raise NoReply("The daemon's reply to the close could not be read.")

@@ -1,0 +1,107 @@
+"""Copies of the daemon's two directories, kept current by pushes and replaced by listings."""
+
+import time
+import uuid
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.connection import Connection, Message
+from paseo_ops.daemon.errors import Unreachable
+from paseo_ops.daemon.wire import Json, parse_each
+from paseo_ops.daemon.workspace import Workspace
+
+PAGE_SIZE = 200  # The daemon's largest.
+PAGE_TIMEOUT = 60.0
+
+T = TypeVar("T", Agent, Workspace)
+
+
+class Mirror(Generic[T]):
+    """Fed every message in arrival order, which is the only order to trust: `updatedAt` can go backwards."""
+
+    def __init__(self, connection: Connection, model: type[T], query: Json, is_newer: Callable[[T, T], bool]) -> None:
+        self.items: dict[str, T] = {}
+        self.complete = False
+        self._connection = connection
+        self._model: type[T] = model
+        self._noun = model.__name__.lower()
+        self._query = query
+        self._is_newer: Callable[[T, T], bool] = is_newer
+        self._request_id: str | None = None
+        self._asked_at = 0.0
+        self._listed: set[str] = set()
+        self._pushed: set[str] = set()
+
+    def refresh(self) -> None:
+        """Starts a listing. The first also subscribes, which covers all pages and lasts as long as the socket."""
+        if self._request_id is None:
+            self._listed, self._pushed = set(), set()
+            self._ask({}, {} if self.complete else {"subscribe": {}})
+
+    def check(self) -> None:
+        if self._request_id and time.monotonic() - self._asked_at > PAGE_TIMEOUT:
+            raise Unreachable(f"The daemon did not list its {self._noun}s within {PAGE_TIMEOUT:.0f} s.")
+
+    def take(self, message: Message) -> bool:
+        """Applies the message if it is ours, and says whether anything changed."""
+        if message.type == f"{self._noun}_update":
+            return self._take_push(message.payload)
+        if self._request_id and message.payload.get("requestId") == self._request_id:
+            return self._take_page(message.result())
+        return False
+
+    def _ask(self, page: Json, extra: Json) -> None:
+        self._request_id, self._asked_at = str(uuid.uuid4()), time.monotonic()
+        fields = {"requestId": self._request_id, "page": {"limit": PAGE_SIZE, **page}, "includeBackground": True}
+        self._connection.send(f"fetch_{self._noun}s_request", {**fields, **self._query, **extra})
+
+    def _take_push(self, payload: Json) -> bool:
+        if payload.get("kind") == "remove":
+            removed = str(payload.get("agentId") or payload.get("id"))
+            self._pushed.add(removed)
+            return self.items.pop(removed, None) is not None
+        for item in parse_each(self._model, [payload.get(self._noun)]):
+            self._pushed.add(item.id)
+            return self._put(item)
+        return False
+
+    def _take_page(self, page: Json) -> bool:
+        changed = False
+        for item in parse_each(self._model, map(self._record, page["entries"])):
+            self._listed.add(item.id)
+            # The page may have been built before a push that overtook it.
+            held = self.items.get(item.id)
+            if item.id not in self._pushed or (held and not self._is_newer(held, item)):
+                changed |= self._put(item)
+        if page["pageInfo"]["hasMore"]:
+            self._ask({"cursor": page["pageInfo"]["nextCursor"]}, {})
+            return changed
+        gone = self.items.keys() - self._listed - self._pushed
+        for item_id in gone:
+            del self.items[item_id]
+        changed |= bool(gone) or not self.complete
+        self._request_id, self.complete = None, True
+        return changed
+
+    def _record(self, entry: Any) -> Any:
+        """An agent comes wrapped with its project; a workspace comes bare."""
+        return entry.get(self._noun, entry) if isinstance(entry, dict) else entry
+
+    def _put(self, item: T) -> bool:
+        changed = self.items.get(item.id) != item
+        if changed:
+            self.items[item.id] = item
+        return changed
+
+
+def agent_mirror(connection: Connection) -> Mirror[Agent]:
+    # Sorted by creation so that pages hold still. Archived agents can still own processes and todo runs.
+    query = {"sort": [{"key": "created_at", "direction": "asc"}], "filter": {"includeArchived": True}}
+    return Mirror(connection, Agent, query, lambda pushed, listed: pushed.updated_at > listed.updated_at)
+
+
+def workspace_mirror(connection: Connection) -> Mirror[Workspace]:
+    # The default order is by activity, which moves entries between pages. A workspace has no time of change.
+    query = {"sort": [{"key": "project_id", "direction": "asc"}]}
+    return Mirror(connection, Workspace, query, lambda pushed, listed: True)

@@ -1,0 +1,88 @@
+"""A request that an agent waits on, and the answers to it."""
+
+from pydantic import AliasChoices, Field, ValidationError
+
+from paseo_ops.daemon.wire import Json, Wire
+
+
+class Choice(Wire):
+    """One of the provider's own answers, such as "Allow once"."""
+
+    id: str
+    label: str
+    behavior: str
+
+
+class QuestionOption(Wire):
+    label: str
+    description: str | None = None
+
+
+class Question(Wire):
+    header: str
+    question: str
+    options: tuple[QuestionOption, ...] = ()
+    multi_select: bool = False
+    allow_other: bool = Field(False, validation_alias=AliasChoices("allowOther", "isOther"))
+    allow_empty: bool = False
+
+    @property
+    def takes_text(self) -> bool:
+        return self.allow_other or not self.options
+
+
+class Permission(Wire):
+    id: str
+    kind: str = "other"
+    name: str = ""
+    # Claude's tool requests have no title and no actions; ACP providers' have no input.
+    title: str | None = None
+    description: str | None = None
+    input: Json | None = None
+    detail: Json | None = None
+    metadata: Json | None = None
+    actions: tuple[Choice, ...] = ()
+
+    @property
+    def command(self) -> str | None:
+        return _text(self.detail, "command") or _text(self.input, "command")
+
+    @property
+    def plan(self) -> str | None:
+        return _text(self.input, "plan") or _text(self.metadata, "planText")
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        """Empty unless this is a question and all of its form can be read."""
+        if self.kind != "question":
+            return ()
+        try:
+            return tuple(map(Question.model_validate, (self.input or {}).get("questions", ())))
+        except (ValidationError, TypeError):
+            return ()
+
+    @property
+    def summary(self) -> str:
+        asked = " ".join(question.question for question in self.questions)
+        subject = self.plan or _text(self.detail, "filePath") or _text(self.detail, "url")
+        return self.command or asked or ": ".join(filter(None, (self.title or self.name, subject))) or self.kind
+
+
+def _text(record: Json | None, key: str) -> str | None:
+    value = (record or {}).get(key)
+    return value if isinstance(value, str) else None
+
+
+def decision(allow: bool, choice: Choice | None = None, reason: str = "") -> Json:
+    response: Json = {"behavior": "allow" if allow else "deny"}
+    if choice:
+        response["selectedActionId"] = choice.id
+    if reason and not allow:
+        response["message"] = reason
+    return response
+
+
+def answers(request: Permission, by_header: dict[str, list[str]]) -> Json:
+    """A bare allow will not do for a question: Codex would take the first option, and others get no answer."""
+    joined = {header: ", ".join(labels) for header, labels in by_header.items()}
+    return {"behavior": "allow", "updatedInput": {**(request.input or {}), "answers": joined}}

@@ -1,0 +1,50 @@
+"""Parsing at the edge: frames become small frozen models that ignore what they do not know."""
+
+import json
+import logging
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+
+from paseo_ops.daemon.errors import NoReply
+
+log = logging.getLogger(__name__)
+
+Json = dict[str, Any]
+
+
+class Wire(BaseModel):
+    model_config = ConfigDict(frozen=True, alias_generator=to_camel, validate_by_name=True)
+
+
+W = TypeVar("W", bound=Wire)
+
+
+def decode(frame: str) -> Any:
+    value = json.loads(frame)
+    if "\\ud" in frame:
+        # JavaScript that shortens a title can cut an emoji in half, and half of one is not valid text.
+        value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    return value
+
+
+def parse(model: type[W], record: Any) -> W:
+    try:
+        return model.model_validate(record)
+    except ValidationError as error:
+        # Field names only: a record can hold tokens.
+        fields = ", ".join(".".join(map(str, fault["loc"])) or "all of it" for fault in error.errors())
+        raise NoReply(f"The daemon sent an unreadable {model.__name__} record ({fields}).") from None
+
+
+def parse_each(model: type[W], records: Iterable[Any]) -> list[W]:
+    """The records that can be read. One that cannot is logged and skipped."""
+    parsed = []
+    for record in records:
+        try:
+            parsed.append(parse(model, record))
+        except NoReply as error:
+            log.warning("%s It was skipped.", error)
+    return parsed

@@ -1,0 +1,1 @@
+"""A simulated Paseo daemon, for `paseo-ops demo` and the tests."""

@@ -1,0 +1,83 @@
+"""The shapes of the daemon's records. Tests hold them against recorded traffic."""
+
+import uuid
+from datetime import datetime
+from pathlib import PurePath
+
+from paseo_ops import clock
+from paseo_ops.daemon.wire import Json
+
+FEATURES = ("agentDetach", "projectList", "providersSnapshot", "selectiveAgentTimeline", "workspaceMultiplicity")
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())
+
+
+def stamp(moment: datetime | None = None) -> str:
+    return (moment or clock.now()).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def provider(name: str, models: list[str], modes: dict[str, str], thinking: tuple[str, ...] = ()) -> Json:
+    options = {"thinkingOptions": [{"id": level, "label": level.title()} for level in thinking]} if thinking else {}
+    return {
+        "provider": name,
+        "label": name.title(),
+        "status": "ready",
+        "enabled": True,
+        "models": [
+            {"provider": name, "id": model, "label": model.title(), "isDefault": model == models[0], **options}
+            for model in models
+        ],
+        "modes": [{"id": mode, "label": label} for mode, label in modes.items()],
+    }
+
+
+def workspace(directory: str, name: str, title: str | None, project_root: str) -> Json:
+    return {
+        "id": f"wks_{uuid.uuid4().hex[:16]}",
+        "projectId": f"prj_{uuid.uuid5(uuid.NAMESPACE_URL, project_root).hex[:16]}",
+        "projectDisplayName": PurePath(project_root).name,
+        "projectRootPath": project_root,
+        "workspaceDirectory": directory,
+        "name": title or name,
+        "title": title,
+        "status": "done",
+        "statusEnteredAt": stamp(),
+        "activityAt": None,
+    }
+
+
+def agent(config: Json, workspace_id: str | None, labels: Json) -> Json:
+    return {
+        "id": new_id(),
+        "provider": config["provider"],
+        "cwd": config["cwd"],
+        "workspaceId": workspace_id,
+        "model": config.get("model"),
+        "thinkingOptionId": config.get("thinkingOptionId"),
+        "currentModeId": config.get("modeId"),
+        "createdAt": stamp(),
+        "updatedAt": stamp(),
+        "lastUserMessageAt": None,
+        "status": "closed",
+        "pendingPermissions": [],
+        "title": config.get("title"),
+        "labels": labels,
+        "requiresAttention": False,
+        "attentionReason": None,
+        "attentionTimestamp": None,
+        "archivedAt": None,
+    }
+
+
+def shell_request(command: str) -> Json:
+    choices = (("yes", "Allow once", "allow"), ("always", "Always allow", "allow"), ("no", "Reject", "deny"))
+    return {
+        "provider": "acp",
+        "name": "execute",
+        "kind": "tool",
+        "title": command,
+        "detail": {"type": "shell", "command": command},
+        "actions": [{"id": key, "label": label, "behavior": behavior} for key, label, behavior in choices],
+    }

@@ -1,0 +1,1 @@
+"""Pure functions of one Fleet: everything that joins agents, memory and todos."""

@@ -1,0 +1,52 @@
+"""The one kind of background thread."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from paseo_ops.errors import OpsError
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 5.0
+
+
+class Loop:
+    """Calls `step` until stopped. A step returns the seconds until the next, or None to wait for `wake`.
+
+    Steps are at least `rest` seconds apart, so a burst of wakes becomes one step. One that raises is tried again.
+    """
+
+    def __init__(self, name: str, step: Callable[[], float | None], rest: float = 0.0) -> None:
+        self._step = step
+        self._rest = rest
+        self._woken = threading.Event()
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._woken.set()
+        # A step that waits on a slow peer must not hold up the exit; every write is safe to cut off.
+        self._thread.join(timeout=3)
+
+    def _run(self) -> None:
+        last_error = ""
+        while True:
+            self._woken.clear()
+            if self._stopped.is_set():
+                return
+            try:
+                pause, last_error = self._step(), ""
+            except Exception as error:
+                if repr(error) != last_error:
+                    log.error("%s: %s", self._thread.name, error, exc_info=not isinstance(error, OpsError))
+                pause, last_error = RETRY_SECONDS, repr(error)
+            self._stopped.wait(self._rest)
+            self._woken.wait(pause)

@@ -1,0 +1,1 @@
+"""The host's processes: who owns each, and what it holds."""

@@ -1,0 +1,1 @@
+"""The private data folder and the files in it."""

@@ -1,0 +1,1 @@
+"""Todos and their runs: the model, the store, prompts and markers."""

@@ -1,0 +1,1 @@
+"""Two-way sync with one Google Tasks list."""

@@ -1,0 +1,1 @@
+"""What runs with no browser open."""

@@ -1,0 +1,23 @@
+# Sourced by the other scripts: `prepare EXTRAS` makes .venv and installs the project into it.
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+bin=$root/.venv/bin
+
+prepare() {
+  local extras=$1 stamp=$root/.venv/installed$1
+  if [ ! -x "$bin/python" ]; then
+    python3 -c 'import sys; sys.exit(sys.version_info < (3, 11) and "paseo-ops needs Python 3.11 or later.")'
+    python3 -m venv "$root/.venv"
+  fi
+  if ! cmp -s "$root/pyproject.toml" "$stamp"; then
+    "$bin/python" -m pip install --quiet --disable-pip-version-check --editable "$root$extras" >&2
+    cp "$root/pyproject.toml" "$stamp"
+  fi
+}
+
+# A Chromium on PATH is used as it is; otherwise Debian's, or the one that Playwright downloads.
+prepare_chromium() {
+  if command -v chromium >/dev/null; then return; fi
+  if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null &&
+    apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null; then return; fi
+  "$bin/playwright" install chromium
+}

@@ -1,0 +1,52 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import settings
+
+from paseo_ops.config import Config
+from paseo_ops.daemon.client import DaemonClient, Timing
+from paseo_ops.demo.simulator import Simulator
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
+settings.load_profile("seeded")
+
+QUICK = Timing(first_retry=0.02, last_retry=0.1)
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch, tmp_path):
+    """No test can reach the default daemon, the user's data or their Google credentials."""
+    for name in list(os.environ):
+        if name.startswith("PASEO_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("PASEO_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PASEO_HOST", f"unix://{tmp_path}/nobody.sock")
+
+
+@pytest.fixture
+def cleanup():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def simulate(cleanup, tmp_path):
+    return lambda **options: cleanup.enter_context(Simulator(tmp_path / "home", **options))
+
+
+@pytest.fixture
+def sim(simulate):
+    return simulate()
+
+
+@pytest.fixture
+def connect(cleanup):
+    def start(host, timing=QUICK, **config):
+        client = DaemonClient(Config(paseo_host=host, **config), lambda: None, timing)
+        client.start()
+        cleanup.callback(client.stop)
+        return client
+
+    return start

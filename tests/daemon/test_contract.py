@@ -1,0 +1,238 @@
+"""What the client relies on, run against both flavours of the simulator.
+
+With CONTRACT_PASEO_HOME naming the home of a running, throwaway daemon that has a provider called `scripted`, the
+same tests run against that daemon instead. See docs/compatibility.md.
+"""
+
+import os
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+
+from paseo_ops.daemon.agent import PARENT_LABEL
+from paseo_ops.daemon.commands import Commands
+from paseo_ops.daemon.errors import AlreadyAnswered, Rejected
+from paseo_ops.daemon.home import Home
+from paseo_ops.daemon.permission import decision
+from paseo_ops.daemon.timeline import turns
+from tests.support.waiting import until
+
+REAL_HOME = os.environ.get("CONTRACT_PASEO_HOME")
+CONFIG = {"provider": "scripted", "model": "small", "modeId": "ask"}
+
+
+class Daemon(Commands):
+    def __init__(self, client, root):
+        super().__init__(client)
+        self.root = root
+        self.created = []
+        self.streamed = []
+        client.on_stream = self.streamed.append
+
+    def workspace(self, name="shop"):
+        directory = self.root / name
+        if not directory.exists():
+            subprocess.run(["git", "init", "-q", "-b", "main", directory], check=True)
+            identity = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
+            subprocess.run(["git", *identity, "commit", "-q", "--allow-empty", "-m", "t"], cwd=directory, check=True)
+        return self.open_workspace(str(directory))
+
+    def new(self, parent=None, workspace="shop", labels=None, title="Contract"):
+        labels = {**(labels or {}), **({PARENT_LABEL: parent} if parent else {})}
+        agent_id = self.create(self.workspace(workspace), title, CONFIG, labels).id
+        self.created.append(agent_id)
+        self.wait(agent_id, lambda agent: agent.status == "idle")
+        return agent_id
+
+    def wait(self, agent_id, condition):
+        return until(lambda: (agent := self.client.view.agents.get(agent_id)) and condition(agent) and agent)
+
+    def run(self, agent_id, script):
+        """Sends a script and returns the stream's last word on its turn."""
+        self.client.follow([agent_id])
+        self.streamed.clear()
+        self.send(agent_id, script)
+        ends = ("turn_completed", "turn_failed")
+        return until(lambda: next((each.event for each in self.streamed if each.event.type in ends), None))
+
+    def replies(self, agent_id):
+        return [turn.messages for turn in turns(self.timeline(agent_id, 50).entries)]
+
+    def ask(self, agent_id):
+        self.send(agent_id, "@ask rm -rf build")
+        return self.wait(agent_id, lambda agent: agent.pending_permissions).pending_permissions[0]
+
+
+@pytest.fixture(params=["real"] if REAL_HOME else ["0.5", "0.10+"])
+def daemon(request, simulate, connect, tmp_path):
+    home = Path(REAL_HOME) if REAL_HOME else simulate(modern=request.param == "0.10+").home
+    address = Home(home).running_address()
+    assert address, f"no daemon runs in {home}"
+    daemon = Daemon(connect(address, paseo_home=home), tmp_path)
+    until(lambda: daemon.client.view.connected)
+    yield daemon
+    for agent_id in daemon.created:
+        daemon.archive(agent_id)
+
+
+def marked(agent_id):
+    found = psutil.process_iter(["environ"])
+    return [each for each in found if (each.info["environ"] or {}).get("PASEO_AGENT_ID") == agent_id]
+
+
+def test_the_daemon_of_this_home_is_local_and_offers_what_we_gate_on(daemon):
+    view = daemon.client.view
+    assert view.local
+    assert view.server.offers("agentDetach")
+    assert view.server.offers("workspaceMultiplicity")
+
+
+def test_lists_providers_and_projects(daemon):
+    workspace = daemon.workspace()
+    provider = until(lambda: next((p for p in daemon.providers() if (p.id, p.status) == ("scripted", "ready")), None))
+    assert [model.id for model in provider.models] == ["small", "large"]
+    assert [mode.id for mode in provider.modes] == ["ask", "auto"]
+    assert workspace.directory in [project.directory for project in daemon.projects()]
+    assert until(lambda: daemon.client.view.workspaces.get(workspace.id)).label == "shop / main"
+    assert daemon.workspace().id == workspace.id
+
+
+def test_a_new_agent_is_mirrored_with_a_marked_process(daemon):
+    agent_id = daemon.new(labels={"agent-todo": "t1"}, title="🙂" * 150)
+    agent = daemon.client.view.agents[agent_id]
+    assert (agent.title, agent.runtime, agent.labels) == ("🙂" * 100, "scripted/small", {"agent-todo": "t1"})
+    assert agent.loaded and agent.last_user_message_at is None
+    assert marked(agent_id)
+
+
+def test_a_turn_is_streamed_and_kept_in_history(daemon):
+    agent_id = daemon.new()
+    end = daemon.run(agent_id, "@say Looking.\n@tool README.md\n@say All\\ndone")
+    assert end.type == "turn_completed"
+    assert daemon.streamed[0].event.type == "turn_started"
+    agent = daemon.wait(agent_id, lambda agent: agent.requires_attention)
+    assert agent.last_user_message_at <= daemon.streamed[-1].timestamp
+    [turn] = turns(daemon.timeline(agent_id, 50).entries)
+    assert (turn.id, turn.messages) == (end.turn_id, ["Looking.", "All\ndone"])
+
+
+def test_history_pages_backwards(daemon):
+    agent_id = daemon.new()
+    daemon.run(agent_id, "@say one")
+    daemon.run(agent_id, "@say two")
+    tail = daemon.timeline(agent_id, 2)
+    before = daemon.timeline(agent_id, 2, tail.start_cursor)
+    assert (tail.has_older, before.has_older) == (True, False)
+    assert [turn.messages for turn in turns(before.entries + tail.entries)] == [["one"], ["two"]]
+
+
+def test_a_failed_turn_and_a_close_loses_its_error(daemon):
+    agent_id = daemon.new()
+    assert daemon.run(agent_id, "@fail quota exceeded").error == "quota exceeded"
+    assert daemon.wait(agent_id, lambda agent: agent.status == "error").last_error == "quota exceeded"
+    assert daemon.replies(agent_id)[0][0].startswith("[System Error] quota exceeded")
+    daemon.close(agent_id)
+    closed = daemon.agent(agent_id)
+    assert (closed.status, closed.attention_reason, closed.last_error) == ("closed", "error", None)
+
+
+def test_only_the_stream_tells_a_cancel(daemon):
+    agent_id = daemon.new()
+    daemon.client.follow([agent_id])
+    daemon.send(agent_id, "@say started\n@sleep 60")
+    until(lambda: any(each.event.item and each.event.item.text == "started" for each in daemon.streamed))
+    daemon.stop(agent_id)
+    assert daemon.wait(agent_id, lambda agent: agent.requires_attention).attention_reason == "finished"
+    assert daemon.streamed[-1].event.type == "turn_canceled"
+
+
+@pytest.mark.parametrize("steer", [False, True])
+def test_a_message_cancels_a_pending_request(daemon, steer):
+    agent_id = daemon.new()
+    daemon.ask(agent_id)
+    daemon.send(agent_id, "@say redirected", steer)
+    daemon.wait(agent_id, lambda agent: agent.status == "idle" and not agent.pending_permissions)
+    assert daemon.replies(agent_id)[-1][-1].endswith("redirected")
+
+
+@pytest.mark.parametrize(("allow", "choice", "reply"), [(True, 1, "always"), (True, None, "yes"), (False, None, "no")])
+def test_a_request_is_answered_once(daemon, allow, choice, reply):
+    agent_id = daemon.new()
+    request = daemon.ask(agent_id)
+    assert request.command == "rm -rf build"
+    response = decision(allow, choice and request.actions[choice], "Not now")
+    daemon.answer(agent_id, request.id, response)
+    daemon.wait(agent_id, lambda agent: agent.status == "idle")
+    assert daemon.replies(agent_id) == [[f"answer: {reply}\n"]]
+    with pytest.raises(AlreadyAnswered):
+        daemon.answer(agent_id, request.id, response)
+
+
+def test_close_leaves_detached_processes_and_looking_wakes(daemon, cleanup):
+    agent_id = daemon.new()
+    daemon.run(agent_id, "@child 1\n@orphan 1")
+    for process in until(lambda: len(found := marked(agent_id)) == 3 and found):
+        cleanup.callback(lambda process=process: process.is_running() and process.kill())
+    daemon.close(agent_id)
+    daemon.wait(agent_id, lambda agent: agent.status == "closed" and not agent.loaded)
+    until(lambda: len(marked(agent_id)) == 1)
+    assert not daemon.agent(agent_id).loaded
+    assert daemon.timeline(agent_id, 1).agent.loaded
+
+
+def test_a_message_resumes_an_archived_agent(daemon):
+    agent_id = daemon.new()
+    daemon.run(agent_id, "@say first")
+    daemon.archive(agent_id)
+    daemon.wait(agent_id, lambda agent: agent.archived_at and not agent.loaded)
+    assert daemon.run(agent_id, "@say again").type == "turn_completed"
+    daemon.wait(agent_id, lambda agent: not agent.archived_at)
+    assert daemon.replies(agent_id)[-1] == ["again"]
+
+
+def test_archive_cascades_and_detaches(daemon):
+    lead = daemon.new()
+    child = daemon.new(lead)
+    foreign = daemon.new(child, "billing")
+    below_foreign = daemon.new(foreign, "billing")
+    in_a_tab = daemon.new(lead, labels={"paseo.open-agent-tab.x": "true"})
+    daemon.archive(lead)
+    daemon.wait(child, lambda agent: agent.archived_at)
+    for agent_id in (foreign, in_a_tab):
+        daemon.wait(agent_id, lambda agent: not agent.parent_id and not agent.archived_at)
+    assert daemon.agent(below_foreign).parent_id == foreign
+
+
+def test_detach(daemon):
+    child = daemon.new(daemon.new())
+    daemon.detach(child)
+    assert daemon.wait(child, lambda agent: not agent.parent_id).loaded
+
+
+def test_reload_keeps_history_without_turn_ids(daemon):
+    agent_id = daemon.new()
+    daemon.run(agent_id, "@say first")
+    daemon.reload(agent_id)
+    assert [(turn.id, turn.messages) for turn in turns(daemon.timeline(agent_id, 9).entries)] == [(None, ["first"])]
+
+
+def test_a_worktree_is_a_new_workspace(daemon):
+    main = daemon.workspace()
+    worktree = daemon.create_worktree(main.directory, "Add coupons", "todo/add-coupons")
+    assert (worktree.label, worktree.name) == ("Add coupons", "Add coupons")
+    assert worktree.id != main.id and worktree.directory != main.directory
+
+
+def test_each_way_of_saying_no_is_a_rejection(daemon, tmp_path):
+    assert daemon.agent("no-such-agent") is None
+    for refused in (daemon.archive, daemon.detach, lambda agent_id: daemon.send(agent_id, "hi")):
+        with pytest.raises(Rejected, match="Agent not found"):
+            refused("no-such-agent")
+    with pytest.raises(Rejected, match="Directory not found"):
+        daemon.open_workspace(str(tmp_path / "missing"))
+    with pytest.raises(Rejected, match="Invalid mode 'nope'"):
+        daemon.create(daemon.workspace(), "x", {**CONFIG, "modeId": "nope"}, {})
+    with pytest.raises(Rejected, match="a field of it is invalid"):
+        daemon.client.request("fetch_agents_request", {"page": {"limit": 201}})
