@@ -22,7 +22,10 @@ class Config(BaseSettings):
     paseo_ops_allowed_hosts: str = ""
     paseo_ops_metrics_token: SecretStr | None = None
     paseo_ops_notify: SecretStr | None = None
-    paseo_ops_demo: bool = False  # Set by `paseo-ops demo` for its own server; not for users.
+
+    # Not public: `paseo-ops demo` sets the first for its own server, and the tests point the second at their fake.
+    paseo_ops_demo: bool = False
+    paseo_ops_google_api: str = "https://tasks.googleapis.com"
 
     @property
     def data_dir(self) -> Path:

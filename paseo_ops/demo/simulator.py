@@ -48,7 +48,7 @@ class Simulator:
         self._credential = secrets.token_urlsafe()
         self._outboxes: list[asyncio.Queue[str | None]] = []
         if socket_path:
-            self._socket = socket.create_server(socket_path, family=socket.AF_UNIX)  # type: ignore[arg-type]
+            self._socket = socket.create_server(socket_path, family=socket.AF_UNIX)
         else:
             self._socket = socket.create_server(("127.0.0.1", 0))
         self.address = socket_path or f"127.0.0.1:{self._socket.getsockname()[1]}"

@@ -45,7 +45,7 @@ class World:
         directory = workspace["workspaceDirectory"] if workspace else "/"
         config = {"provider": "scripted", "model": "small", "cwd": directory, "title": title, **(config or {})}
         labels = {**fields.pop("labels", {}), **({PARENT_LABEL: parent.id} if parent else {})}
-        agent = SimAgent(records.agent(config, workspace and workspace["id"], labels), self.push, megabytes)
+        agent = SimAgent(records.agent(config, workspace["id"] if workspace else None, labels), self.push, megabytes)
         self.agents[agent.id] = agent
         if fields.get("status") != "closed":
             agent.load()

@@ -1,0 +1,84 @@
+"""Who is whose child. Parent labels are anyone's to write, so nothing here trusts them or recurses."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from dataclasses import dataclass
+from typing import Any
+
+from paseo_ops.daemon.agent import Agent
+
+
+@dataclass(frozen=True)
+class Place:
+    """An agent's place in a drawn tree."""
+
+    id: str
+    depth: int
+    last: bool
+    """Whether it is the last of its siblings."""
+
+
+class Forest:
+    """An agent whose parent is missing is a root, and so is the oldest member of a cycle."""
+
+    def __init__(self, agents: Mapping[str, Agent], order: Callable[[Agent], Any] = lambda agent: agent.id) -> None:
+        self.agents = agents
+        self.parent = {
+            agent.id: parent for agent in agents.values() if (parent := agent.parent_id) and parent in agents
+        }
+        self._cut_cycles()
+        self._children: dict[str | None, list[str]] = defaultdict(list)
+        for agent in sorted(agents.values(), key=order):
+            self._children[self.parent.get(agent.id)].append(agent.id)
+
+    def children(self, agent_id: str | None) -> list[str]:
+        """The roots, for None."""
+        return self._children.get(agent_id, [])
+
+    def with_descendants(self, agent_ids: Iterable[str]) -> set[str]:
+        found: set[str] = set()
+        todo = list(agent_ids)
+        while todo:
+            if (agent_id := todo.pop()) not in found:
+                found.add(agent_id)
+                todo += self.children(agent_id)
+        return found
+
+    def with_ancestors(self, agent_ids: Iterable[str]) -> set[str]:
+        found: set[str] = set()
+        current: str | None
+        for current in agent_ids:
+            while current is not None and current not in found:
+                found.add(current)
+                current = self.parent.get(current)
+        return found
+
+    def crew(self, workspace_id: str | None) -> set[str]:
+        """A workspace's agents and their descendants, wherever those run. For None, everyone."""
+        if workspace_id is None:
+            return set(self.agents)
+        return self.with_descendants(agent.id for agent in self.agents.values() if agent.workspace_id == workspace_id)
+
+    def walk(self, shown: Set[str]) -> Iterator[Place]:
+        """Depth first over `shown`, which must hold the ancestors of all its members."""
+
+        def places(parent: str | None, depth: int) -> list[Place]:
+            ids = [child for child in self.children(parent) if child in shown]
+            return [Place(child, depth, child == ids[-1]) for child in reversed(ids)]
+
+        stack = places(None, 0)
+        while stack:
+            yield (place := stack.pop())
+            stack += places(place.id, place.depth + 1)
+
+    def _cut_cycles(self) -> None:
+        settled: set[str] = set()
+        for current in list(self.parent):
+            path: dict[str, int] = {}
+            while current in self.parent and current not in settled and current not in path:
+                path[current] = len(path)
+                current = self.parent[current]
+            if current in path:
+                cycle = list(path)[path[current] :]
+                del self.parent[min(cycle, key=lambda agent_id: (self.agents[agent_id].created_at, agent_id))]
+            settled.update(path)

@@ -1,0 +1,73 @@
+"""Who owns each process: a pure function of one process table."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from paseo_ops.memory.model import DAEMON, DASHBOARD, UNMARKED, Key, Kind, Owner, Process
+
+
+@dataclass(frozen=True)
+class Attribution:
+    owners: dict[Key, Owner]
+    """A process that is nobody's, such as a CLI started by hand, is left out."""
+    under_daemon: set[Key]
+    protected: set[Key]
+
+
+def attribute(
+    processes: Iterable[Process], daemon_pid: int | None, dashboard_pid: int, before: Mapping[Key, Owner]
+) -> Attribution:
+    """By its own marker, else its nearest marked ancestor's, else whoever had it `before`."""
+    by_pid = {process.pid: process for process in processes}
+    children: dict[int | None, list[Process]] = defaultdict(list)
+    parents: dict[int, Process] = {}
+    for process in by_pid.values():
+        parent = by_pid.get(process.parent)
+        # Windows keeps a dead parent's pid, which a younger process may have by now.
+        if parent and parent is not process and parent.started <= process.started:
+            parents[process.pid] = parent
+        children[process.parent if process.pid in parents else None].append(process)
+
+    hosts = {daemon_pid: DAEMON, dashboard_pid: DASHBOARD}
+    host_claims = {claim for pid in hosts if pid in by_pid for claim in _claims(by_pid[pid])}
+    result = Attribution({}, set(), set())
+    # Each entry: a process, its parent's owner, the claims that came down through a host, and if the daemon is above.
+    stack: list[tuple[Process, Owner | None, list[Owner], bool]] = [(root, None, [], False) for root in children[None]]
+    while stack:
+        process, above, inherited, under_daemon = stack.pop()
+        remembered = before.get(process.key)
+        claims = _claims(process)
+        owner: Owner | None
+        if process.pid in hosts:
+            owner, inherited = hosts[process.pid], claims
+            under_daemon |= process.pid == daemon_pid
+        elif own := [claim for claim in claims if claim not in inherited]:
+            # Once it leaves a host's tree, only memory tells that its marker was inherited through that host.
+            left_a_host = own[0] in host_claims and remembered is not None
+            owner = remembered if left_a_host else own[0]
+        elif above and above.kind in (Kind.AGENT, Kind.TERMINAL):
+            owner = above
+        else:
+            owner = remembered or above
+        if owner:
+            result.owners[process.key] = owner
+        if under_daemon:
+            result.under_daemon.add(process.key)
+        stack += [(child, owner, inherited, under_daemon) for child in children.get(process.pid, ())]
+
+    for pid in hosts:
+        current = by_pid.get(pid or -1)
+        while current and current.key not in result.protected:
+            result.protected.add(current.key)
+            current = parents.get(current.pid)
+    return result
+
+
+def _claims(process: Process) -> list[Owner]:
+    """The owners that its markers name, strongest first."""
+    markers = process.markers or UNMARKED
+    claims = [Owner(Kind.AGENT, markers.agent)] if markers.agent else []
+    if markers.workspace or markers.terminal:
+        claims.append(Owner(Kind.TERMINAL, markers.workspace or ""))
+    return claims

@@ -1,0 +1,129 @@
+"""What a scan finds. Sizes are bytes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+Key = tuple[int, float]
+"""A pid and its start time, which together never name another process."""
+
+
+class Markers(NamedTuple):
+    """All that is ever kept of a process's environment."""
+
+    agent: str | None = None
+    workspace: str | None = None
+    terminal: str | None = None
+
+
+MARKER_NAMES = ("PASEO_AGENT_ID", "PASEO_WORKSPACE_ID", "PASEO_TERMINAL_ID")
+UNMARKED = Markers()
+
+
+class Process(NamedTuple):
+    pid: int
+    started: float
+    """In the system's own unit; only ever compared."""
+    parent: int
+    name: str
+    markers: Markers | None = UNMARKED
+    """None if its environment cannot be read."""
+    cpu_seconds: float = 0.0
+    """With that of its ended children, so that a loop of short commands shows."""
+    footprint: tuple[int, int] = (0, 0)
+    """Cheap figures that move when its memory does."""
+
+    @property
+    def key(self) -> Key:
+        return self.pid, self.started
+
+
+class Kind(StrEnum):
+    AGENT = "agent"
+    TERMINAL = "terminal"
+    DAEMON = "daemon"
+    DASHBOARD = "dashboard"
+
+
+class Owner(NamedTuple):
+    kind: Kind
+    id: str = ""
+    """The agent's id, or a terminal's workspace."""
+
+
+DAEMON = Owner(Kind.DAEMON)
+DASHBOARD = Owner(Kind.DASHBOARD)
+
+
+class Figures(NamedTuple):
+    commit: int | None = 0
+    """None where the system has no such figure."""
+    resident: int = 0
+    swap: int = 0
+
+    @property
+    def size(self) -> int:
+        """What charts and sorting use."""
+        return self.resident if self.commit is None else self.commit
+
+
+def total(parts: list[Figures]) -> Figures:
+    commit = None if parts and all(part.commit is None for part in parts) else sum(part.size for part in parts)
+    return Figures(commit, sum(part.resident for part in parts), sum(part.swap for part in parts))
+
+
+class Member(NamedTuple):
+    key: Key
+    name: str
+    figures: Figures
+    cpu: float | None = None
+    """Percent of one core over the last minute; None without an earlier sample."""
+    protected: bool = False
+    """The daemon, the dashboard, or an ancestor of either."""
+
+
+@dataclass(frozen=True)
+class Instance:
+    """One owner's processes, largest first."""
+
+    members: tuple[Member, ...]
+    figures: Figures
+    cpu: float | None = None
+    attached: bool = True
+    """Whether any of them still descends from the daemon."""
+
+
+@dataclass(frozen=True)
+class Host:
+    total: int
+    available: int
+    swap_used: int = 0
+    swap_total: int = 0
+    commit: int | None = None
+    commit_limit: int | None = None
+    commit_enforced: bool = False
+    container_used: int | None = None
+    container_limit: int | None = None
+
+    @property
+    def headroom(self) -> int:
+        """How much more can be used before the first limit is hit."""
+        limits = [self.available]
+        if self.commit_enforced and self.commit is not None and self.commit_limit is not None:
+            limits.append(self.commit_limit - self.commit)
+        if self.container_limit is not None and self.container_used is not None:
+            limits.append(self.container_limit - self.container_used)
+        return max(0, min(limits))
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    at: datetime
+    host: Host
+    instances: Mapping[Owner, Instance] = field(default_factory=dict)
+    unreadable: int = 0
+
+    def of_agent(self, agent_id: str) -> Instance | None:
+        return self.instances.get(Owner(Kind.AGENT, agent_id))

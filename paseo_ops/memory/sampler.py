@@ -1,0 +1,50 @@
+"""The one sampler of a server."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from paseo_ops.loop import Loop
+from paseo_ops.memory.model import Sample
+from paseo_ops.memory.scanner import SHORTEST_CPU_WINDOW, Scanner
+
+
+class Sampler:
+    """Scans at start, then every `interval()` seconds. With 0, only when someone asks."""
+
+    def __init__(
+        self,
+        scanner: Scanner,
+        daemon_pid: Callable[[], int | None],
+        interval: Callable[[], int],
+        on_change: Callable[[], None],
+    ) -> None:
+        self.latest: Sample | None = None
+        self.scanner = scanner
+        self.loop = Loop("memory-sampler", self._step)
+        self._daemon_pid = daemon_pid
+        self._interval = interval
+        self._on_change = on_change
+        self._lock = threading.Lock()
+        self._scanned_at = 0.0
+
+    def fresh(self) -> Sample:
+        with self._lock:
+            self.latest = sample = self.scanner.scan(self._daemon_pid(), self._interval())
+            self._scanned_at = time.monotonic()
+        self._on_change()
+        return sample
+
+    def fresh_with_cpu(self) -> Sample:
+        """CPU use takes two scans, so with no recent one this lasts a second."""
+        sample = self.fresh()
+        if any(instance.cpu is None for instance in sample.instances.values()):
+            time.sleep(SHORTEST_CPU_WINDOW)
+            sample = self.fresh()
+        return sample
+
+    def _step(self) -> float | None:
+        interval = self._interval()
+        if self.latest is None or 0 < interval <= time.monotonic() - self._scanned_at:
+            self.fresh()
+        return self._scanned_at + interval - time.monotonic() if interval else None

@@ -1,0 +1,67 @@
+"""The SQLite file, for what only grows or is only remembered."""
+
+import logging
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from paseo_ops.storage.folder import StorageError
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+SCHEMA = f"""
+PRAGMA journal_mode = WAL;
+BEGIN;
+CREATE TABLE activity (id INTEGER PRIMARY KEY, at, who, address, verb, target_id, target, outcome, message);
+CREATE TABLE memory (step, bucket, at, interval, total, figures, PRIMARY KEY (step, bucket));
+CREATE TABLE cards (run_id, position, card, PRIMARY KEY (run_id, position));
+CREATE TABLE marks (kind, key, value, PRIMARY KEY (kind, key));
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class Database:
+    def __init__(self, folder: Path) -> None:
+        self.file = folder / "history.sqlite"
+        self.problem: str | None = None
+        """Why the latest write failed, until one succeeds."""
+        self._lock = threading.Lock()
+        try:
+            self.file.touch(0o600)  # SQLite gives its side files the same mode.
+            self._connection = sqlite3.connect(self.file, check_same_thread=False)
+            [(version,)] = self._connection.execute("PRAGMA user_version")
+            if version == 0:
+                self._connection.executescript(SCHEMA)
+        except (OSError, sqlite3.Error) as error:
+            raise StorageError(
+                f"{self.file} cannot be opened: {error}. It has been left as it is. If it is damaged, move it away: "
+                "todos and settings are not in it."
+            ) from None
+        if version > FORMAT:
+            raise StorageError(f"{self.file} is in format {version}, from a newer paseo-ops. Upgrade to open it.")
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        try:
+            with self._lock, closing(self._connection.execute(sql, parameters)) as cursor:
+                return cursor.fetchall()
+        except sqlite3.Error as error:
+            raise StorageError(f"Could not read {self.file}: {error}.") from None
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock, self._connection:
+                yield self._connection
+        except sqlite3.Error as error:
+            self.problem = f"Could not write to {self.file}: {error}. Check the disk's free space and permissions."
+            raise StorageError(self.problem) from None
+        self.problem = None

@@ -1,0 +1,34 @@
+"""Small remembered facts by key, read from memory and kept in SQLite."""
+
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from typing import Generic, TypeVar
+
+from pydantic import TypeAdapter
+
+from paseo_ops.storage.database import Database
+
+V = TypeVar("V")
+
+
+class Marks(Generic[V]):
+    def __init__(self, database: Database, kind: str, value: type[V], on_change: Callable[[], None] = lambda: None):
+        self._database = database
+        self._kind = kind
+        self._json = TypeAdapter(value)
+        self._on_change = on_change
+        self._lock = threading.Lock()
+        rows = database.query("SELECT key, value FROM marks WHERE kind = ?", [kind])
+        self.items: Mapping[str, V] = {key: self._json.validate_json(text) for key, text in rows}
+
+    def update(self, put: Mapping[str, V], drop: Iterable[str] = ()) -> None:
+        dropped = set(drop)
+        if not put and not dropped:
+            return
+        with self._lock:
+            rows = [(self._kind, key, self._json.dump_json(value).decode()) for key, value in put.items()]
+            with self._database.writing() as sql:
+                sql.executemany("REPLACE INTO marks VALUES (?, ?, ?)", rows)
+                sql.executemany("DELETE FROM marks WHERE kind = ? AND key = ?", [(self._kind, key) for key in dropped])
+            self.items = {key: value for key, value in {**self.items, **put}.items() if key not in dropped}
+        self._on_change()
