@@ -1,0 +1,131 @@
+"""Ticking todos and subtasks. Every function keeps one rule: a todo is done only when all its subtasks are."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from paseo_ops import clock
+from paseo_ops.errors import Refusal
+from paseo_ops.todos.markers import SubtaskLine
+from paseo_ops.todos.model import DELIVERIES, MAX_DEPTH, MAX_SUBTASKS, RunStatus, Subtask, Todo
+from paseo_ops.validation import checked
+
+
+def outline(todo: Todo) -> Iterator[tuple[Subtask, int]]:
+    """Each subtask after its parent, with its depth from 0."""
+    children = defaultdict(list)
+    for subtask in todo.subtasks:
+        children[subtask.parent_id].append(subtask)
+    stack = [(subtask, 0) for subtask in reversed(children[None])]
+    while stack:
+        subtask, depth = stack.pop()
+        yield subtask, depth
+        stack += [(child, depth + 1) for child in reversed(children.pop(subtask.id, []))]
+
+
+def complete(todo: Todo) -> Todo:
+    """By a person, with all its subtasks."""
+    subtasks = tuple(each.but(completed_at=each.completed_at or clock.now()) for each in todo.subtasks)
+    todo = settle(todo.but(subtasks=subtasks, queued=None, completed_at=todo.completed_at or clock.now()))
+    return todo.with_run(todo.run.but(overridden=True)) if todo.run else todo
+
+
+def reopen(todo: Todo, who: str) -> Todo:
+    """By a person, who thereby turns down a delivery."""
+    if run := todo.run:
+        if run.status in (*DELIVERIES, RunStatus.REPORTED):
+            run = run.became(RunStatus.STOPPED, f"Reopened by {who}")
+        todo = todo.with_run(run.but(overridden=True))
+    return todo.but(completed_at=None)
+
+
+def settle(todo: Todo) -> Todo:
+    """Open subtasks reopen a todo, and the last one ticked completes a delivery."""
+    unfinished = bool(todo.open_subtasks)
+    if unfinished:
+        todo = todo.but(completed_at=None)
+    if (run := todo.run) and run.status in DELIVERIES:
+        todo = todo.with_run(run.became(RunStatus.PARTIAL if unfinished else RunStatus.DELIVERED))
+        if not unfinished:
+            todo = todo.but(completed_at=todo.completed_at or clock.now(), queued=None)
+    return todo
+
+
+def add_subtask(todo: Todo, title: str, parent_id: str | None, source: str, who: str = "") -> Todo:
+    if len(todo.subtasks) >= MAX_SUBTASKS:
+        raise Refusal(f"A todo can have at most {MAX_SUBTASKS} subtasks.")
+    above = _lineage(todo, parent_id) if parent_id else set()
+    if len(above) >= MAX_DEPTH:
+        raise Refusal(f"Subtasks can nest at most {MAX_DEPTH} deep.")
+    subtask = checked(Subtask, {"title": title, "parent_id": parent_id, "source": source, "added_by": who})
+    return settle(_set_done(todo.but(subtasks=(*todo.subtasks, subtask)), above, False))
+
+
+def tick(todo: Todo, subtask_id: str, done: bool) -> Todo:
+    """Ticking takes in the subtasks below it, and unticking those above."""
+    return settle(_set_done(todo, (_branch if done else _lineage)(todo, subtask_id), done))
+
+
+def remove_subtask(todo: Todo, subtask_id: str) -> Todo:
+    branch = _branch(todo, subtask_id)
+    return settle(todo.but(subtasks=tuple(each for each in todo.subtasks if each.id not in branch)))
+
+
+def apply_line(todo: Todo, line: SubtaskLine) -> tuple[Todo, list[str]]:
+    """An agent's subtask marker, and what it changed. It ticks only the subtask that it names."""
+    parent_id, title = _resolve(todo, line.title)
+    changes = []
+    if not (subtask := _find(todo, title, parent_id)):
+        todo = add_subtask(todo, title, parent_id, "agent")
+        subtask = todo.subtasks[-1]
+        changes.append(f"Added: {subtask.title}")
+    if line.done and not subtask.done:
+        todo = settle(_set_done(todo, {subtask.id}, True))
+        changes.append(f"Ticked: {subtask.title}")
+    return todo, changes
+
+
+def _resolve(todo: Todo, path: str) -> tuple[str | None, str]:
+    """`Parent > Child` nests only if Parent is a subtask: "a > b" can be a plain title too."""
+    parent_id = None
+    while not _find(todo, path, parent_id):
+        head, separator, tail = path.partition(" > ")
+        if not separator or not (parent := _find(todo, head, parent_id)):
+            break
+        parent_id, path = parent.id, tail
+    return parent_id, path
+
+
+def _find(todo: Todo, title: str, parent_id: str | None) -> Subtask | None:
+    """With no parent named, a top-level subtask if there is one, else a nested one."""
+    words = title.casefold().split()
+    same = [each for each in todo.subtasks if each.title.casefold().split() == words]
+    exact = [each for each in same if each.parent_id == parent_id]
+    return min(exact or ([] if parent_id else same), key=lambda each: each.done, default=None)
+
+
+def _lineage(todo: Todo, subtask_id: str) -> set[str]:
+    parents = {each.id: each.parent_id for each in todo.subtasks}
+    if subtask_id not in parents:
+        raise Refusal("That subtask has been removed.")
+    found: set[str] = set()
+    current: str | None = subtask_id
+    while current and current not in found:
+        found.add(current)
+        current = parents.get(current)
+    return found
+
+
+def _branch(todo: Todo, subtask_id: str) -> set[str]:
+    found = _lineage(todo, subtask_id) & {subtask_id}
+    for subtask, _ in outline(todo):
+        if subtask.parent_id in found:
+            found.add(subtask.id)
+    return found
+
+
+def _set_done(todo: Todo, ids: set[str], done: bool) -> Todo:
+    moment = clock.now() if done else None
+    subtasks = (
+        each.but(completed_at=moment) if each.id in ids and each.done != done else each for each in todo.subtasks
+    )
+    return todo.but(subtasks=tuple(subtasks))

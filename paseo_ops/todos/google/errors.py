@@ -1,0 +1,27 @@
+"""What can go wrong with Google, told apart by what a sync does next."""
+
+from paseo_ops.errors import OpsError
+
+
+class GoogleError(OpsError):
+    """The sync stops. The call may have been carried out."""
+
+
+class NotAllowed(GoogleError):
+    """The sync stops, and the call was not carried out."""
+
+
+class Throttled(NotAllowed):
+    pass
+
+
+class TaskError(GoogleError):
+    """The sync goes on with the next task. The call may have been carried out."""
+
+
+class TaskRefused(TaskError):
+    """The call was not carried out."""
+
+
+class Missing(TaskRefused):
+    pass

@@ -1,0 +1,114 @@
+"""One round of sync. Each step is stored before the next, so it can stop anywhere."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+
+from paseo_ops import clock
+from paseo_ops.todos.google.api import TasksApi
+from paseo_ops.todos.google.errors import GoogleError, Missing, NotAllowed, TaskError, TaskRefused
+from paseo_ops.todos.google.merge import ListRules
+from paseo_ops.todos.google.task import Task, body, fitted
+from paseo_ops.todos.model import SYNCED_FIELDS, GoogleLink, Todo
+from paseo_ops.todos.store import TodoStore
+
+UPLOAD_GRACE = timedelta(minutes=2)
+"""How long an upload with no reply gets to show in a listing before it is sent again."""
+MAX_SERVER_ERRORS = 5
+
+
+class Sync:
+    def __init__(self, todos: TodoStore, api: TasksApi, rules: ListRules, grace: timedelta = UPLOAD_GRACE) -> None:
+        self._todos = todos
+        self._api = api
+        self._rules = rules
+        self._list_id = rules.list_id
+        self._grace = grace
+
+    def run(self, wanted: Callable[[], bool] = lambda: True) -> dict[str, str]:
+        """Returns the error of each todo that Google refused. It stops early once it is no longer `wanted`."""
+        tasks = self._api.tasks(self._list_id)
+        with self._todos.editing() as items:
+            items |= self._rules.pull(items, tasks)
+        errors, server_errors = {}, 0
+        for todo_id in [todo.id for todo in items.values() if self._rules.is_pending(todo)]:
+            if not wanted():
+                break
+            try:
+                self._push(todo_id)
+            except TaskError as error:
+                errors[todo_id] = str(error)
+                server_errors += not isinstance(error, TaskRefused)
+                if server_errors >= MAX_SERVER_ERRORS:
+                    raise GoogleError(str(error)) from None
+        return errors
+
+    def _push(self, todo_id: str) -> None:
+        if (todo := self._todos.items.get(todo_id)) is None:
+            return
+        for task_id in self._rules.link(todo).deleting:
+            self._delete(todo_id, task_id)
+        if self._rules.needs_upload(todo):
+            self._upload(todo_id)
+        elif self._rules.needs_patch(todo):
+            try:
+                self._patch(todo_id, self._api.get(self._list_id, self._rules.link(todo).task_id or ""))
+            except Missing:
+                self._change(todo_id, self._rules.deleted_there)
+
+    def _delete(self, todo_id: str, task_id: str) -> None:
+        with suppress(Missing):
+            self._api.delete(self._list_id, task_id)
+        self._relink(
+            todo_id, lambda link, _: link.but(deleting=tuple(each for each in link.deleting if each != task_id))
+        )
+
+    def _upload(self, todo_id: str) -> None:
+        earlier = self._rules.link(self._todos.items[todo_id]).uploading_at
+        if earlier and abs(clock.now() - earlier) < self._grace:
+            return
+
+        def intend(link: GoogleLink, todo: Todo) -> GoogleLink:
+            # A repeat sends the same values, so that either copy can become the link.
+            first = link if earlier else link.but(remote=fitted(todo.values, todo.id), edited={})
+            return first.but(uploading_at=clock.now())
+
+        values = self._relink(todo_id, intend).remote
+        assert values
+        try:
+            task = self._api.insert(self._list_id, body(values, SYNCED_FIELDS, todo_id))
+        except (TaskRefused, NotAllowed) as error:
+            still_unknown = earlier if isinstance(error, NotAllowed) else None
+            self._relink(todo_id, lambda link, _: link.but(uploading_at=still_unknown))
+            raise
+        self._relink(
+            todo_id, lambda link, _: link.but(task_id=task.id, uploading_at=None, remote=task.values, tagged=True)
+        )
+        self._patch(todo_id, task)
+
+    def _patch(self, todo_id: str, task: Task) -> None:
+        """`task` was read just now: a listing can lag, and Google may not enforce If-Match."""
+        todo = self._change(todo_id, lambda todo: self._rules.merge(todo, task))
+        if not self._rules.needs_patch(todo):
+            return
+        sent = self._rules.link(todo)
+        fields = [name for name in SYNCED_FIELDS if name in sent.edited or (name == "notes" and sent.tagged)]
+        reply = self._api.patch(self._list_id, task, body(fitted(todo.values), fields))
+
+        def acknowledge(todo: Todo) -> Todo:
+            link = self._rules.link(todo)
+            remote = task.values.but(**{name: getattr(reply.values, name) for name in fields})
+            later = {name: at for name, at in link.edited.items() if at != sent.edited.get(name)}
+            return self._rules.merge(self._rules.relink(todo, link.but(remote=remote, edited=later)), reply)
+
+        self._change(todo_id, acknowledge)
+
+    def _relink(self, todo_id: str, edit: Callable[[GoogleLink, Todo], GoogleLink]) -> GoogleLink:
+        rules = self._rules
+        return rules.link(self._change(todo_id, lambda todo: rules.relink(todo, edit(rules.link(todo), todo))))
+
+    def _change(self, todo_id: str, edit: Callable[[Todo], Todo]) -> Todo:
+        """Not through `TodoStore.change`, which would count what came from Google as owed to it."""
+        with self._todos.editing() as items:
+            items[todo_id] = edit(items[todo_id])
+        return items[todo_id]

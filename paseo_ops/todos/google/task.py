@@ -1,0 +1,71 @@
+"""A task as Google has it, and our values in Google's terms."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+from urllib.parse import quote, unquote
+
+from paseo_ops.clock import Moment
+from paseo_ops.daemon.wire import Json, Wire
+from paseo_ops.todos.model import SyncedField, Values
+
+MAX_TITLE = 1_024
+MAX_NOTES = 8_192
+# Google has no idempotency key and no field for our id. So an upload carries the id at the top of its notes until
+# its link is stored: if the reply is lost, the next listing shows which task it became.
+_TAG = re.compile(r"\[paseo-ops:([^\]\s]+)\]\n?")
+
+
+class TaskList(Wire):
+    id: str
+    title: str = ""
+
+
+class Task(Wire):
+    id: str
+    updated: Moment
+    etag: str | None = None
+    title: str = ""
+    notes: str = ""
+    status: str = "needsAction"
+    due: str | None = None
+    completed: Moment | None = None
+    deleted: bool = False
+
+    @property
+    def tag(self) -> str | None:
+        return unquote(match[1]) if (match := _TAG.search(self.notes)) else None
+
+    @property
+    def values(self) -> Values:
+        # `due` is a date dressed as midnight UTC. Converting it would move it by a day.
+        due = date.fromisoformat(self.due[:10]) if self.due else None
+        return Values(
+            title=self.title.strip(), notes=_TAG.sub("", self.notes), due=due, done=self.status == "completed"
+        )
+
+
+def fitted(values: Values, todo_id: str = "") -> Values:
+    """Cut to Google's limits, leaving room for the tag of an upload."""
+    notes = _cut(values.notes, MAX_NOTES - len(_tag(todo_id)))
+    return values.but(title=_cut(values.title, MAX_TITLE).strip(), notes=notes)
+
+
+def body(values: Values, fields: Iterable[SyncedField], todo_id: str = "") -> Json:
+    """Only an explicit null clears a field."""
+    parts: dict[SyncedField, Json] = {
+        "title": {"title": values.title},
+        "notes": {"notes": _tag(todo_id) + values.notes},
+        "due": {"due": values.due and f"{values.due}T00:00:00.000Z"},
+        "done": {"status": "completed"} if values.done else {"status": "needsAction", "completed": None},
+    }
+    return {key: value for name in fields for key, value in parts[name].items()}
+
+
+def _tag(todo_id: str) -> str:
+    return f"[paseo-ops:{quote(todo_id)}]\n" if todo_id else ""
+
+
+def _cut(text: str, limit: int) -> str:
+    """In UTF-16 units, the stricter reading of "characters"."""
+    return text.encode("utf-16-le")[: 2 * limit].decode("utf-16-le", errors="ignore")

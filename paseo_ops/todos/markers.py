@@ -1,0 +1,69 @@
+"""The lines by which an agent reports on its todo. A false "done" is worse than a missed one."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from markdown_it import MarkdownIt
+
+_MARKDOWN = MarkdownIt("commonmark").disable("inline")
+_BULLET = re.compile(r"(?:[-+*•]|\d+[.)])\s+")
+_MARKER = re.compile(r"(?P<open>[*_`]*)TODO-(?P<name>STATUS|SUBTASK-DONE|SUBTASK)(?P<mid>[*_`]*:[*_`]*)\s*(?P<rest>.*)")
+_BLOCKED = re.compile(r"BLOCKED[*_`]*(?::[*_`]*\s*(?P<reason>.*))?")
+_PLACEHOLDER = re.compile(r"<[^<>]*>(?: > <[^<>]*>)*")
+
+
+class SubtaskLine(NamedTuple):
+    title: str
+    done: bool
+
+
+@dataclass(frozen=True)
+class Report:
+    status: Literal["done", "blocked"] | None = None
+    reason: str = ""
+    line: str = ""
+    """The line that gave the status."""
+    subtasks: tuple[SubtaskLine, ...] = ()
+
+
+def read(messages: Sequence[str]) -> Report:
+    """Subtask lines count in any of a turn's messages; a status only in the last, and not beside the other one."""
+    subtasks: list[SubtaskLine] = []
+    statuses: list[Report] = []
+    for message in messages:
+        statuses = []
+        for line in _own_lines(message) if "TODO-" in message else ():
+            if not (marker := _MARKER.fullmatch(_BULLET.sub("", line, 1) if _BULLET.match(line) else line)):
+                continue
+            value = _value(marker)
+            if marker["name"] != "STATUS":
+                if value and not _PLACEHOLDER.fullmatch(value):
+                    subtasks.append(SubtaskLine(value, marker["name"] == "SUBTASK-DONE"))
+            elif value == "DONE":
+                statuses.append(Report("done", "", line))
+            elif blocked := _BLOCKED.fullmatch(value.lstrip("*_`")):
+                statuses.append(Report("blocked", blocked["reason"] or "", line))
+    agreed = len({each.status for each in statuses}) == 1 and not _PLACEHOLDER.fullmatch(statuses[-1].reason)
+    status = statuses[-1] if agreed else Report()
+    return Report(status.status, status.reason, status.line, tuple(subtasks))
+
+
+def _value(marker: re.Match[str]) -> str:
+    """What follows the colon, without emphasis around the whole line or around itself."""
+    value = marker["rest"]
+    if marker["mid"] == ":":
+        value = value.removesuffix(marker["open"][::-1])
+    wrapped = re.fullmatch(r"([*_`]{1,3})([^*_`].*)\1", value)
+    return (wrapped[2] if wrapped and wrapped[1] not in wrapped[2] else value).strip()
+
+
+def _own_lines(message: str) -> Iterator[str]:
+    """The lines outside code blocks, quotations and HTML."""
+    lines = re.split(r"\r\n|\r|\n", message)
+    excluded: set[int] = set()
+    for token in _MARKDOWN.parse(message):
+        if token.map and token.type in ("fence", "code_block", "blockquote_open", "html_block"):
+            excluded.update(range(*token.map))
+    return (line.strip() for number, line in enumerate(lines) if number not in excluded)

@@ -1,0 +1,194 @@
+"""A todo and its parts, as they are stored."""
+
+import uuid
+from datetime import date
+from enum import StrEnum
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from paseo_ops import clock
+from paseo_ops.clock import Moment
+from paseo_ops.storage.settings import Directory, Preset
+from paseo_ops.todos import jira
+
+MAX_TITLE = 2_000
+MAX_NOTES = 100_000
+MAX_SUBTASKS = 500
+MAX_DEPTH = 8
+MAX_TODOS = 50_000
+
+Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TITLE)]
+SyncedField = Literal["title", "notes", "due", "done"]
+SYNCED_FIELDS: tuple[SyncedField, ...] = ("title", "notes", "due", "done")
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    def but(self, **changes: Any) -> Self:
+        """A changed copy, unchecked. What a person typed goes through `validation.revised`."""
+        return self.model_copy(update=changes)
+
+
+class Subtask(Record):
+    id: str = Field(default_factory=new_id)
+    title: Title
+    parent_id: str | None = None
+    source: Literal["user", "agent"] = "user"
+    added_by: str = ""
+    created_at: Moment = Field(default_factory=clock.now)
+    completed_at: Moment | None = None
+
+    @property
+    def done(self) -> bool:
+        return self.completed_at is not None
+
+
+class RunStatus(StrEnum):
+    LAUNCHING = "launching"
+    WORKING = "working"
+    WAITING = "waiting"
+    BLOCKED = "blocked"
+    REPORTED = "reported"
+    """History holds a DONE, but cannot show that its turn was not cancelled."""
+    UNREAD = "unread"
+    """A turn ended unseen, and reading it would start the agent."""
+    PARTIAL = "partial"
+    DELIVERED = "delivered"
+    STOPPED = "stopped"
+    FAILED = "failed"
+    ARCHIVED = "archived"
+
+
+DELIVERIES = (RunStatus.PARTIAL, RunStatus.DELIVERED)
+
+
+class Run(Record):
+    id: str = Field(default_factory=new_id)
+    agent_id: str | None = None
+    workspace_id: str | None = None
+    preset_label: str = ""
+    runtime: str = ""
+    directory: str = ""
+    mode: str | None = None
+    started_at: Moment = Field(default_factory=clock.now)
+    changed_at: Moment | None = None
+    status: RunStatus = RunStatus.LAUNCHING
+    note: str | None = None
+    briefing: bool = False
+    unsent_prompt: str | None = None
+    turns: int = 0
+    read_until: Moment | None = None
+    """On the daemon's clock. A later user message means a turn that has not been read."""
+    read_turns: tuple[tuple[str | None, str], ...] = ()
+    """The id and the fingerprint of the latest turns read."""
+    overridden: bool = False
+    """A person decided after the last turn that was seen to start, so nothing from before then may undo it."""
+
+    def became(self, status: RunStatus, note: str | None = None) -> "Run":
+        unchanged = (status, note) == (self.status, self.note)
+        return self if unchanged else self.but(status=status, note=note, changed_at=clock.now())
+
+
+class Launch(Record):
+    """All that a person confirmed, so that a queued todo starts just as they saw it."""
+
+    preset: Preset
+    directory: Annotated[Directory, Field(min_length=1)]
+    mode: str | None = None
+    worktree: bool = False
+    briefing: bool = True
+    prompt: str
+
+
+class Queued(Record):
+    position: int
+    launch: Launch
+    by: str
+
+
+class Values(Record):
+    """The fields that sync."""
+
+    title: str = ""
+    notes: str = ""
+    due: date | None = None
+    done: bool = False
+
+
+class GoogleLink(Record):
+    task_id: str | None = None
+    """None before the upload is acknowledged, and after the task is deleted."""
+    remote: Values | None = None
+    """The task as last synced, or as uploaded. None for an imported link."""
+    remote_updated: Moment | None = None
+    edited: dict[SyncedField, Moment] = Field(default_factory=dict)
+    """Local edits that Google does not have yet."""
+    uploading_at: Moment | None = None
+    tagged: bool = False
+    """Its notes in Google still hold the upload's tag."""
+    deleting: tuple[str, ...] = ()
+    retired: tuple[str, ...] = ()
+    """Its deleted tasks, which a lagging listing must not bring back."""
+
+
+class Conflict(Record):
+    """The value that lost when both sides changed a field."""
+
+    field: SyncedField
+    value: str
+    origin: Literal["here", "Google"]
+
+
+class Todo(Record):
+    id: str = Field(default_factory=new_id, min_length=1)
+    title: Title
+    notes: str = Field("", max_length=MAX_NOTES)
+    due: date | None = None
+    project: Directory = ""
+    jira_override: Annotated[str, Field(pattern=f"^({jira.KEY})?$")] | None = None
+    """None to detect the key, and empty for "no key"."""
+    created_at: Moment = Field(default_factory=clock.now)
+    updated_at: Moment = Field(default_factory=clock.now)
+    completed_at: Moment | None = None
+    deleted_at: Moment | None = None
+    deleted_by: str = ""
+    subtasks: tuple[Subtask, ...] = Field((), max_length=MAX_SUBTASKS)
+    runs: tuple[Run, ...] = ()
+    queued: Queued | None = None
+    sync_to_google: bool = True
+    google: dict[str, GoogleLink] = Field(default_factory=dict)
+    """By task list, so that going back to an earlier list makes no copies."""
+    conflicts: tuple[Conflict, ...] = ()
+
+    @property
+    def done(self) -> bool:
+        return self.completed_at is not None
+
+    @property
+    def run(self) -> Run | None:
+        """The newest, which alone decides the todo's status."""
+        return self.runs[-1] if self.runs else None
+
+    @property
+    def open_subtasks(self) -> list[Subtask]:
+        return [subtask for subtask in self.subtasks if not subtask.done]
+
+    @property
+    def jira_key(self) -> str:
+        return jira.detect(self.title, self.notes) if self.jira_override is None else self.jira_override
+
+    @property
+    def values(self) -> Values:
+        return Values(title=self.title, notes=self.notes, due=self.due, done=self.done)
+
+    def find_run(self, run_id: str) -> Run | None:
+        return next((run for run in self.runs if run.id == run_id), None)
+
+    def with_run(self, run: Run) -> "Todo":
+        return self.but(runs=tuple(run if each.id == run.id else each for each in self.runs))

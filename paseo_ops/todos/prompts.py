@@ -1,0 +1,57 @@
+"""What an agent is told about its todo."""
+
+import re
+
+from paseo_ops.storage.settings import Settings
+from paseo_ops.todos import checklist, jira
+from paseo_ops.todos.model import Todo
+
+_TASK = "Task: {{title}}\n{{due}}\n\n{{notes}}\n\n{{jira}}\n\n"
+BUILT_IN = {
+    "briefing_template": _TASK + "Do not start yet, and change nothing. Read what this task depends on. Then reply "
+    "with how you understand it, what you plan to do, and any questions. Wait for my go-ahead.",
+    "start_template": _TASK + "Carry this task out now. Before you report, check your work against the "
+    "task{{jiraReview}}.",
+    "review_template": "Review your delivery of this task: {{title}}\n\n{{notes}}\n\nCheck what you did against the "
+    "task{{jiraReview}}, point by point. Mend any gap that you find, then report again.",
+}
+PROTOCOL = """\
+A program tracks this task by lines in your replies. Write each on a line of its own, outside code blocks and \
+quotations.
+
+    TODO-SUBTASK: <title>            adds a subtask; write <parent> > <title> to nest it
+    TODO-SUBTASK-DONE: <title>       ticks a subtask that you have finished
+    TODO-STATUS: DONE                ends your last message when the whole task is finished and checked
+    TODO-STATUS: BLOCKED: <reason>   ends your last message when you cannot go on without me
+
+Give no status while you are only asking a question or describing a plan."""
+GO_AHEAD = "Go ahead with the task now, and report with the TODO lines as described."
+RECAP = "We are picking this task up again. Recap what is done and what is left, then wait for my reply."
+
+
+def render(template_name: str, todo: Todo, settings: Settings, extra: str = "") -> str:
+    """Placeholders are filled in one pass, so that one inside a title or notes stays as it is."""
+    key = todo.jira_key
+    ticket = " at ".join(filter(None, (key, jira.link(settings.jira_url, key))))
+    values = {
+        "title": todo.title,
+        "notes": todo.notes,
+        "due": f"Due: {todo.due}" if todo.due else "",
+        "jira": f"First read the Jira ticket {ticket}: it is part of the task." if key else "",
+        "jiraReview": f" and the Jira ticket {key}" if key else "",
+    }
+    template = getattr(settings, template_name) or BUILT_IN[template_name]
+    paragraphs = (
+        re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda match: values.get(match[1], match[0]), paragraph).strip("\n")
+        for paragraph in template.replace("\r\n", "\n").split("\n\n")
+    )
+    return "\n\n".join(filter(None, (*paragraphs, extra.strip(), _subtasks(todo), PROTOCOL)))
+
+
+def go_ahead(answer: str) -> str:
+    return f"{answer.strip()}\n\n{GO_AHEAD}".lstrip()
+
+
+def _subtasks(todo: Todo) -> str:
+    lines = [f"{'  ' * depth}- [{'x' if each.done else ' '}] {each.title}" for each, depth in checklist.outline(todo)]
+    return "\n".join(["Subtasks, all of which must be ticked:", *lines]) if lines else ""
