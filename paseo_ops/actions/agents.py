@@ -1,0 +1,140 @@
+"""Changes to an agent. Each takes the agent as the person saw it, and asks the daemon whether that still holds."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from paseo_ops.actions.path import Action, Actor
+from paseo_ops.crew.archive import ArchivePreview, preview_archive
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.commands import Commands
+from paseo_ops.daemon.errors import AlreadyAnswered
+from paseo_ops.daemon.permission import Permission
+from paseo_ops.daemon.wire import Json
+from paseo_ops.errors import Refusal
+from paseo_ops.fleet.words import counted
+from paseo_ops.storage.marks import Marks
+
+MAX_MESSAGE = 200_000
+ALREADY_ANSWERED = "That request was already answered or withdrawn. Nothing was sent."
+
+
+def current(commands: Commands, seen: Agent) -> Agent:
+    if (agent := commands.agent(seen.id)) is None:
+        raise Refusal("The agent no longer exists.")
+    return agent
+
+
+def unchanged(commands: Commands, seen: Agent) -> Agent:
+    """Refuses if anything has happened that a message, a stop or a close would now cut off or bring back."""
+    agent = current(commands, seen)
+    if agent.archived_at and not seen.archived_at:
+        cause = "has been archived"
+    elif {each.id for each in agent.pending_permissions} - {each.id for each in seen.pending_permissions}:
+        cause = "has asked for something"
+    elif agent.last_user_message_at != seen.last_user_message_at:
+        cause = "has been sent another message"
+    elif agent.status == "running" and not seen.running:
+        cause = "has started working"
+    elif seen.loaded and not agent.loaded:
+        cause = "has been closed"
+    else:
+        return agent
+    raise Refusal(f"The agent {cause} since you looked. Nothing was done: look again.")
+
+
+def send(commands: Commands, seen: Agent, text: str, steer: bool = False) -> str:
+    if not text.strip():
+        raise Refusal("Write a message first.")
+    if len(text) > MAX_MESSAGE:
+        raise Refusal(f"A message can have at most {MAX_MESSAGE:,} characters.")
+    unchanged(commands, seen)
+    commands.send(seen.id, text, steer)
+    return "Message sent."  # The daemon does not say whether it steered or interrupted.
+
+
+def about(agent: Agent, verb: str, run: Callable[[], str]) -> Action:
+    return Action(verb, agent.id, agent.name, lambda actor: run())
+
+
+@dataclass(frozen=True)
+class AgentActions:
+    commands: Commands
+    seen: Marks[datetime]
+
+    def nudge(self, seen: Agent, text: str) -> Action:
+        return about(seen, "Nudge", lambda: send(self.commands, seen, text))
+
+    def redirect(self, seen: Agent, text: str, steer: bool) -> Action:
+        return about(seen, "Redirect", lambda: send(self.commands, seen, text, steer))
+
+    def stop(self, seen: Agent) -> Action:
+        def run() -> str:
+            if not unchanged(self.commands, seen).running:
+                raise Refusal("Its turn has already ended.")
+            self.commands.stop(seen.id)
+            return "Stopped."
+
+        return about(seen, "Stop", run)
+
+    def answer(self, seen: Agent, request: Permission, response: Json, label: str) -> Action:
+        def run() -> str:
+            pending = {each.id: each for each in current(self.commands, seen).pending_permissions}
+            if request.id not in pending:
+                return ALREADY_ANSWERED
+            if pending[request.id] != request:
+                raise Refusal("The request has changed since you looked. Nothing was sent: look again.")
+            try:
+                self.commands.answer(seen.id, request.id, response)
+            except AlreadyAnswered:
+                return ALREADY_ANSWERED
+            return f"Answered: {label}."
+
+        # The log is open to viewers and outlives the request, so it names the tool and not the command.
+        return about(seen, f"Answer {request.name or request.kind} request", run)
+
+    def detach(self, seen: Agent) -> Action:
+        def run() -> str:
+            if not seen.parent_id or current(self.commands, seen).parent_id != seen.parent_id:
+                raise Refusal("It is no longer that agent's child.")
+            self.commands.detach(seen.id)
+            return "Detached."
+
+        return about(seen, "Detach", run)
+
+    def archive(self, preview: ArchivePreview) -> Action:
+        seen = preview.archived[0]
+
+        def run() -> str:
+            now = preview_archive(unchanged(self.commands, seen), self.commands.client.view.agents.values())
+            if not preview.covers(now):
+                raise Refusal("Its crew has changed since you looked. Nothing was archived: look again.")
+            self.commands.archive(seen.id)
+            return f"Archived {counted(len(now.archived), 'agent')}."
+
+        return about(seen, "Archive", run)
+
+    def reload(self, seen: Agent) -> Action:
+        def run() -> str:
+            if unchanged(self.commands, seen).updated_at > seen.updated_at:
+                raise Refusal("It has shown signs of life since you looked. Nothing was done: look again.")
+            self.commands.reload(seen.id)
+            return "Reloaded. Nudge it to carry on."
+
+        return about(seen, "Reload", run)
+
+    def wake(self, seen: Agent) -> Action:
+        def run() -> str:
+            self.commands.timeline(current(self.commands, seen).id, 1)
+            return "Started."
+
+        return about(seen, "Start to read messages", run)
+
+    def mark_seen(self, news: Mapping[str, datetime], target: str) -> Action:
+        """Kept here and not in the daemon, where clearing the flag would start a closed agent."""
+
+        def run(actor: Actor) -> str:
+            self.seen.update(news)
+            return "Marked as seen."
+
+        return Action("Mark as seen", next(iter(news)) if len(news) == 1 else "inbox", target, run)

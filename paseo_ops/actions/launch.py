@@ -1,0 +1,90 @@
+"""Starting an agent for a todo, once. The intent is stored first, and the agent is labelled with it."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from paseo_ops.actions.path import Action, Actor
+from paseo_ops.daemon.commands import Commands
+from paseo_ops.daemon.errors import DaemonError, NoReply, Unreachable
+from paseo_ops.errors import Refusal
+from paseo_ops.fleet.progress import RUNNING
+from paseo_ops.storage.folder import StorageError
+from paseo_ops.todos.model import Launch, Run, RunStatus, Todo
+from paseo_ops.todos.store import TodoStore
+
+RUN_LABEL = "paseo-ops.run"
+TODO_LABEL = "paseo-ops.todo"
+
+
+def check_launchable(todo: Todo, seen: Todo) -> None:
+    if todo.done or todo.deleted_at:
+        raise Refusal(f"That todo is {'deleted' if todo.deleted_at else 'done'} now.")
+    if len(todo.runs) != len(seen.runs) or (todo.run and todo.run.status in RUNNING):
+        raise Refusal("That todo has already been launched.")
+    if (todo.queued and todo.queued.launch) != (seen.queued and seen.queued.launch):
+        raise Refusal("That todo is in the queue now." if todo.queued else "That todo has left the queue.")
+
+
+class Launcher:
+    def __init__(self, commands: Commands, todos: TodoStore, on_end: Callable[[], None]) -> None:
+        self.in_flight: set[str] = set()
+        """Runs that this process is launching. The tracker sorts out any other that is still "launching"."""
+        self._commands = commands
+        self._todos = todos
+        self._on_end = on_end
+
+    def launch(self, seen: Todo, launch: Launch) -> Action:
+        def run(actor: Actor) -> str:
+            if not self._commands.client.view.connected:
+                raise Unreachable("The daemon is not connected.")
+            preset = launch.preset
+            run = Run(
+                preset_label=preset.label,
+                runtime="/".join(filter(None, (preset.provider, preset.model))),
+                directory=launch.directory,
+                mode=launch.mode,
+                briefing=launch.briefing,
+                unsent_prompt=launch.prompt,
+            )
+
+            def intend(todo: Todo) -> Todo:
+                check_launchable(todo, seen)
+                return todo.but(runs=(*todo.runs, run), queued=None, project=todo.project or launch.directory)
+
+            self.in_flight.add(run.id)
+            try:
+                self._todos.change(seen.id, intend)
+                self._start(seen, run, launch)
+            finally:
+                self.in_flight.discard(run.id)
+                self._on_end()
+            return "Launched. It will read the task and brief you first." if launch.briefing else "Launched."
+
+        return Action("Launch", seen.id, seen.title, run)
+
+    def _start(self, todo: Todo, run: Run, launch: Launch) -> None:
+        def update(edit: Callable[[Run], Run]) -> None:
+            self._todos.change(todo.id, lambda now: now.with_run(edit(now.find_run(run.id) or run)))
+
+        commands, preset = self._commands, launch.preset
+        try:
+            if launch.worktree:
+                words = re.findall(r"[a-z0-9]+", todo.title.lower())
+                branch = f"todo/{'-'.join([*words[:6], run.id[:6]])[-60:].lstrip('-')}"
+                workspace = commands.create_worktree(launch.directory, todo.title, branch)
+            else:
+                workspace = commands.open_workspace(launch.directory)
+            config = {"provider": preset.provider, "model": preset.model, "thinkingOptionId": preset.thinking}
+            labels = {TODO_LABEL: todo.id, RUN_LABEL: run.id}
+            agent = commands.create(workspace, todo.title, config | {"modeId": launch.mode}, labels)
+            update(lambda now: now.but(agent_id=agent.id, workspace_id=workspace.id, directory=agent.cwd))
+            # The prompt goes separately and last, so that even the fastest first turn is seen whole.
+            commands.client.follow([agent.id])
+            commands.send(agent.id, launch.prompt)
+        except DaemonError as error:
+            if not isinstance(error, NoReply):
+                cause = str(error)
+                with suppress(StorageError):
+                    update(lambda now: now.became(RunStatus.FAILED, cause))
+            raise

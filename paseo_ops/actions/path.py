@@ -1,0 +1,100 @@
+"""The one path of every change: check the role, recheck the target, do it, log it."""
+
+import logging
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Literal
+from weakref import WeakValueDictionary
+
+from paseo_ops.daemon.errors import NoReply
+from paseo_ops.errors import OpsError, Refusal
+from paseo_ops.storage.activity import ActivityLog, LogEntry
+
+log = logging.getLogger(__name__)
+
+Role = Literal["operator", "viewer"]
+TOKENS_KEPT = 2_000
+
+
+@dataclass(frozen=True)
+class Actor:
+    name: str
+    role: Role
+    address: str = ""
+
+    @property
+    def can_act(self) -> bool:
+        return self.role == "operator"
+
+
+@dataclass(frozen=True)
+class Action:
+    verb: str
+    target_id: str
+    target: str
+    run: Callable[[Actor], str]
+    """Rechecks its target and raises a Refusal, or makes the change and says what happened."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Literal["done", "refused", "failed", "unknown"]
+    message: str
+
+
+class ActionPath:
+    """Actions run in the server's own pool, so that a rerun or a closed tab cannot cut one off."""
+
+    def __init__(self, activity: ActivityLog) -> None:
+        self._activity = activity
+        self._pool = ThreadPoolExecutor(32, "action")
+        self._lock = threading.Lock()
+        self._by_token: OrderedDict[str, list[Future[Outcome]]] = OrderedDict()
+        self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+
+    def submit(self, actor: Actor, token: str, actions: Sequence[Action]) -> list[Future[Outcome]]:
+        """Runs them in order, once: the same token again gets the same outcomes."""
+        with self._lock:
+            if token not in self._by_token:
+                futures = self._by_token[token] = [Future[Outcome]() for _ in actions]
+                self._pool.submit(self._run_all, actor, actions, futures)
+                if len(self._by_token) > TOKENS_KEPT:
+                    self._by_token.popitem(last=False)
+            return self._by_token[token]
+
+    def run(self, actor: Actor, action: Action) -> Outcome:
+        """On the caller's thread, for workers."""
+        with self._lock:
+            turn = self._turns.setdefault(action.target_id, threading.Lock())
+        with turn:
+            outcome = _attempt(actor, action)
+        what = (action.verb, action.target_id, action.target, outcome.status, outcome.message)
+        self._activity.add(LogEntry(time.time(), actor.name, actor.address, *what))
+        return outcome
+
+    def stop(self) -> None:
+        self._pool.shutdown()
+
+    def _run_all(self, actor: Actor, actions: Sequence[Action], futures: list[Future[Outcome]]) -> None:
+        for action, future in zip(actions, futures, strict=True):
+            future.set_result(self.run(actor, action))
+
+
+def _attempt(actor: Actor, action: Action) -> Outcome:
+    if not actor.can_act:
+        return Outcome("refused", "A viewer can only look. Sign in with the operator's password to make changes.")
+    try:
+        return Outcome("done", action.run(actor))
+    except Refusal as refusal:
+        return Outcome("refused", str(refusal))
+    except NoReply as error:
+        return Outcome("unknown", f"Outcome unknown. {error} It was not sent again: check before you repeat it.")
+    except OpsError as error:
+        return Outcome("failed", str(error))
+    except Exception:
+        log.exception("%s failed", action.verb)
+        return Outcome("failed", "paseo-ops hit a fault of its own. The server's log has the details.")

@@ -1,0 +1,112 @@
+"""Getting memory back, and measuring what really came back."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from paseo_ops.actions.agents import about, current, unchanged
+from paseo_ops.actions.path import Action
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.commands import Commands
+from paseo_ops.daemon.errors import Rejected
+from paseo_ops.errors import Refusal
+from paseo_ops.fleet import reclaim
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.words import processes, size
+from paseo_ops.memory import signals
+from paseo_ops.memory.model import Instance, Member, total
+from paseo_ops.memory.sampler import Sampler
+from paseo_ops.memory.signals import Leftover
+
+RESCANS = (1.0, 2.0, 4.0)
+"""Seconds after a close. A provider takes a moment to exit."""
+
+
+@dataclass(frozen=True)
+class ReclaimActions:
+    commands: Commands
+    sampler: Sampler
+    fleet: Callable[[], Fleet]
+    """Built afresh at each call."""
+
+    def close(self, seen: Agent) -> Action:
+        """By hand, after a warning: only a change since then stops it."""
+
+        def run() -> str:
+            self.sampler.fresh()
+            return self._close(unchanged(self.commands, seen))
+
+        return about(seen, "Close", run)
+
+    def close_if_idle(self, seen: Agent, must_be_stale: bool) -> Action:
+        """One of many, so any objection at its turn stops it."""
+
+        def run() -> str:
+            self.sampler.fresh_with_cpu()
+            agent, fleet = unchanged(self.commands, seen), self.fleet()
+            if objection := reclaim.objection(fleet, agent):
+                raise Refusal(f"Left open: {objection}.")
+            if must_be_stale and not reclaim.is_stale(fleet, agent):
+                raise Refusal("Left open: it no longer counts as one that can close.")
+            return self._close(agent)
+
+        return about(seen, "Reclaim" if must_be_stale else "Release", run)
+
+    def leftovers(self, agent: Agent) -> list[Leftover]:
+        """What `end_leftovers` may be asked to end, from a fresh sample."""
+        self.sampler.fresh_with_cpu()
+        found = (signals.inspect(self.sampler.scanner.system, member) for member in self._endable(agent))
+        return [leftover for leftover in found if leftover]
+
+    def end_leftovers(self, seen: Agent, chosen: Sequence[Member]) -> Action:
+        def run() -> str:
+            if not chosen:
+                raise Refusal("Tick at least one process.")
+            self.sampler.fresh()
+            if current(self.commands, seen).loaded:
+                raise Refusal("The agent has been started again, so these may be in use. Nothing was ended.")
+            keys = {member.key for member in chosen}
+            targets = [member for member in self._endable(seen) if member.key in keys]
+            if not targets:
+                raise Refusal("They have already ended.")
+            survivors = signals.end(self.sampler.scanner.system, (member.key for member in targets))
+            self.sampler.fresh()
+            ended = [member for member in targets if member.key not in survivors]
+            names = ", ".join(f"{member.name} (pid {member.key[0]})" for member in ended)
+            report = f"Ended {processes(len(ended))} and freed {_amount(ended)}: {names}." if ended else ""
+            return f"{report} {processes(len(survivors))} could not be ended.".strip() if survivors else report
+
+        return about(seen, "End leftovers", run)
+
+    def _endable(self, agent: Agent) -> list[Member]:
+        instance = self.fleet().instance(agent.id)
+        return [member for member in instance.members if not member.protected] if instance else []
+
+    def _close(self, agent: Agent) -> str:
+        before = self.fleet().instance(agent.id)
+        if not agent.loaded:
+            raise Refusal("The daemon has not loaded this agent, so there is nothing to close.")
+        self.commands.close(agent.id)
+        closed_at = time.monotonic()
+        after: Instance | None = None
+        for delay in RESCANS if before else ():
+            time.sleep(max(0, closed_at + delay - time.monotonic()))
+            if not (after := self.sampler.fresh().of_agent(agent.id)):
+                break
+        if (now := self.commands.agent(agent.id)) and now.loaded:
+            raise Rejected(
+                "The daemon accepted the close, but the agent is loaded. Something may have started it again."
+            )
+        if not before:
+            return "Closed. It had no process on this host to measure."
+        surviving = {member.key for member in after.members} if after else set()
+        report = f"Closed. Freed {_amount([member for member in before.members if member.key not in surviving])}."
+        if after:
+            report += f" {processes(len(after.members))} survived, holding {size(after.figures.size)}: see Memory."
+        return report
+
+
+def _amount(members: Sequence[Member]) -> str:
+    figures = total([member.figures for member in members])
+    resident = f"{size(figures.resident)} resident"
+    return resident if figures.commit is None else f"{size(figures.commit)} of commit, {resident}"

@@ -1,0 +1,54 @@
+"""What a person does about a run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from paseo_ops.actions.agents import send
+from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.todos import editing
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.commands import Commands
+from paseo_ops.errors import Refusal
+from paseo_ops.todos import checklist
+from paseo_ops.todos.model import Run, RunStatus, Todo
+from paseo_ops.todos.store import TodoStore
+
+
+@dataclass(frozen=True)
+class RunActions:
+    commands: Commands
+    store: TodoStore
+    catch_up: Callable[[str], None]
+    """Reads an agent's unread turns, starting it if need be."""
+
+    def message(self, todo: Todo, agent: Agent, verb: str, text: str) -> Action:
+        return Action(verb, agent.id, todo.title, lambda actor: send(self.commands, agent, text))
+
+    def read_result(self, todo: Todo, agent: Agent) -> Action:
+        def run(actor: Actor) -> str:
+            self.catch_up(agent.id)
+            return "Read."
+
+        return Action("Read result", agent.id, todo.title, run)
+
+    def accept(self, seen: Todo) -> Action:
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            return checklist.settle(
+                todo.with_run(_same_run(todo, seen).became(RunStatus.DELIVERED).but(overridden=True))
+            )
+
+        return editing(self.store, seen, "Accept", edit, "Accepted.")
+
+    def set_aside(self, seen: Todo) -> Action:
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            run = _same_run(todo, seen).became(RunStatus.STOPPED, f"Set aside by {actor.name}")
+            return todo.with_run(run.but(overridden=True))
+
+        return editing(self.store, seen, "Set aside", edit, "Set aside. Its agent was not touched.")
+
+
+def _same_run(todo: Todo, seen: Todo) -> Run:
+    run, saw = todo.run, seen.run
+    if not run or not saw or (run.id, run.status, run.turns) != (saw.id, saw.status, saw.turns):
+        raise Refusal("The run has moved on since you looked. Look again.")
+    return run

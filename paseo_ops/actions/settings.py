@@ -1,0 +1,68 @@
+"""Changes to the settings, and the way back from a damaged file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from paseo_ops.actions.path import Action, Actor
+from paseo_ops.errors import Refusal
+from paseo_ops.storage.documents import DocumentFile
+from paseo_ops.storage.settings import Preset, Settings, SettingsStore
+from paseo_ops.validation import checked
+
+
+@dataclass(frozen=True)
+class SettingsActions:
+    store: SettingsStore
+
+    def change(self, seen: Settings, fields: Mapping[str, Any]) -> Action:
+        """Saves only what differs from `seen`."""
+        changes = {name: value for name, value in fields.items() if value != getattr(seen, name)}
+
+        def run(actor: Actor) -> str:
+            self.store.change(lambda _: changes)
+            return "Saved." if changes else "Nothing had changed."
+
+        # Text is left out of the log: an address can hold a token.
+        named = (f"{name} = {value}" if isinstance(value, int | float) else name for name, value in changes.items())
+        return Action("Change settings", "settings", ", ".join(named).replace("_", " "), run)
+
+    def start_sync(self, credentials: str, list_id: str) -> Action:
+        def edit(settings: Settings) -> dict[str, Any]:
+            since = {"google_since": settings.sync_start(list_id)}
+            return {"google_enabled": True, "google_credentials": credentials, "google_list_id": list_id} | since
+
+        def run(actor: Actor) -> str:
+            self.store.change(edit)
+            return "Sync is on."
+
+        return Action("Start Google sync", "settings", list_id, run)
+
+    def save_preset(self, fields: Mapping[str, Any]) -> Action:
+        def edit(settings: Settings) -> dict[str, Any]:
+            preset = checked(Preset, fields)
+            if any(each.label == preset.label and each.id != preset.id for each in settings.presets):
+                raise Refusal("Another preset has that name.")
+            return {"presets": tuple(({each.id: each for each in settings.presets} | {preset.id: preset}).values())}
+
+        def run(actor: Actor) -> str:
+            self.store.change(edit)
+            return "Preset saved."
+
+        return Action("Save preset", "settings", str(fields.get("label")), run)
+
+    def delete_preset(self, preset: Preset) -> Action:
+        def run(actor: Actor) -> str:
+            self.store.change(lambda settings: {"presets": [each for each in settings.presets if each.id != preset.id]})
+            return "Preset deleted."
+
+        return Action("Delete preset", "settings", preset.label, run)
+
+
+def restore_last_good(store: DocumentFile[Any]) -> Action:
+    def run(actor: Actor) -> str:
+        if not store.damage:
+            raise Refusal("The file has already been restored.")
+        return f"Restored. The file that could not be read is kept as {store.restore().name}."
+
+    return Action("Restore the last good copy", store.file.name, store.file.name, run)

@@ -1,0 +1,136 @@
+"""Changes to the list of todos."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from paseo_ops import clock
+from paseo_ops.actions.path import Action, Actor
+from paseo_ops.errors import Refusal
+from paseo_ops.fleet.words import counted
+from paseo_ops.storage.settings import SettingsStore
+from paseo_ops.todos import checklist
+from paseo_ops.todos.cards import Cards
+from paseo_ops.todos.model import Todo
+from paseo_ops.todos.store import TodoStore
+from paseo_ops.todos.transfer import Transfer, plugin_file
+from paseo_ops.validation import checked, revised
+
+MAX_PASTED = 1_000
+_LIST_MARK = re.compile(r"^\s*(?:(?:[-*+•]|\d+[.)])(?:\s+|$))?(?:\[[ xX]?\]\s+)?")
+
+
+def titles(pasted: str) -> list[str]:
+    """One a line, without the bullets, numbers and boxes of the list that they came from."""
+    lines = (_LIST_MARK.sub("", line).strip() for line in pasted.lstrip("\ufeff").splitlines())
+    return [line for line in lines if line]
+
+
+def editing(store: TodoStore, seen: Todo, verb: str, edit: Callable[[Todo, Actor], Todo], message: str) -> Action:
+    def apply(todo: Todo, actor: Actor) -> Todo:
+        if todo.deleted_at and not seen.deleted_at:
+            raise Refusal(f"That todo has been deleted by {todo.deleted_by}. Restore it under Deleted first.")
+        return edit(todo, actor)
+
+    def run(actor: Actor) -> str:
+        store.change(seen.id, lambda todo: apply(todo, actor))
+        return message
+
+    return Action(verb, seen.id, seen.title, run)
+
+
+@dataclass(frozen=True)
+class TodoActions:
+    store: TodoStore
+    settings: SettingsStore
+    cards: Cards
+
+    def add(self, pasted: str) -> Action:
+        lines = titles(pasted)
+
+        def run(actor: Actor) -> str:
+            if not 0 < len(lines) <= MAX_PASTED:
+                raise Refusal(f"Type a title, or paste up to {MAX_PASTED:,} of them, one a line.")
+            # The list shows the newest first, so the first line is made last.
+            self.store.add([checked(Todo, {"title": title}) for title in reversed(lines)])
+            return f"Added {counted(len(lines), 'todo')}."
+
+        return Action("Add todo", "todos", "; ".join(lines), run)
+
+    def edit(self, seen: Todo, fields: Mapping[str, Any]) -> Action:
+        """Saves only what differs from `seen`, and refuses to overwrite someone else's change of the same field."""
+        changes = {name: value for name, value in fields.items() if value != getattr(seen, name)}
+
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            for name, value in changes.items():
+                if getattr(todo, name) not in (getattr(seen, name), value):
+                    raise Refusal(f"Someone else changed the {name} meanwhile. Copy yours, then open the todo again.")
+            return revised(todo, **changes)
+
+        return editing(
+            self.store, seen, "Edit todo", edit, f"Saved {', '.join(changes) or 'nothing'}.".replace("_", " ")
+        )
+
+    def complete(self, seen: Todo) -> Action:
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            if {each.id for each in todo.open_subtasks} - {each.id for each in seen.open_subtasks}:
+                raise Refusal("It has a new open subtask. Look again.")
+            return checklist.complete(todo)
+
+        return editing(self.store, seen, "Complete todo", edit, "Done.")
+
+    def reopen(self, seen: Todo) -> Action:
+        return editing(self.store, seen, "Reopen todo", lambda todo, by: checklist.reopen(todo, by.name), "Reopened.")
+
+    def add_subtasks(self, seen: Todo, pasted: str, parent_id: str | None) -> Action:
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            for title in titles(pasted) or [""]:
+                todo = checklist.add_subtask(todo, title, parent_id, "user", actor.name)
+            return todo
+
+        return editing(self.store, seen, "Add subtask", edit, "Added.")
+
+    def tick(self, seen: Todo, subtask_id: str, done: bool) -> Action:
+        verb, message = ("Tick subtask", "Ticked.") if done else ("Untick subtask", "Unticked.")
+        return editing(self.store, seen, verb, lambda todo, _: checklist.tick(todo, subtask_id, done), message)
+
+    def remove_subtask(self, seen: Todo, subtask_id: str) -> Action:
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            return checklist.remove_subtask(todo, subtask_id)
+
+        return editing(self.store, seen, "Remove subtask", edit, "Removed.")
+
+    def forget_conflicts(self, seen: Todo) -> Action:
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            return todo.but(conflicts=tuple(each for each in todo.conflicts if each not in seen.conflicts))
+
+        return editing(self.store, seen, "Forget conflicting values", edit, "Forgotten.")
+
+    def delete(self, seen: Todo) -> Action:
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            return todo.but(deleted_at=clock.now(), deleted_by=actor.name, queued=None)
+
+        return editing(self.store, seen, "Delete todo", edit, "Deleted. To undo it, restore it under Deleted.")
+
+    def restore(self, seen: Todo) -> Action:
+        return editing(self.store, seen, "Restore todo", lambda todo, _: todo.but(deleted_at=None), "Restored.")
+
+    def purge(self, seen: Todo) -> Action:
+        def run(actor: Actor) -> str:
+            settings = self.settings.current
+            with self.store.editing() as items:
+                if not (todo := items.pop(seen.id, None)) or not todo.deleted_at:
+                    raise Refusal("It is no longer among the deleted todos.")
+                link = todo.google.get(settings.google_list_id)
+                if settings.google_enabled and link and (link.task_id or link.deleting):
+                    raise Refusal("Its task is still in Google Tasks, and would come back as a new todo.")
+            self.cards.drop(run.id for run in todo.runs)
+            return "Deleted for good."
+
+        return Action("Delete todo for good", seen.id, seen.title, run)
+
+    def import_plugin(self, paseo_home: Path) -> Action:
+        transfer, file = Transfer(self.store, self.settings, self.cards), plugin_file(paseo_home)
+        return Action("Import", "todos", str(file), lambda actor: str(transfer.import_file(file, paseo_home)))

@@ -1,0 +1,74 @@
+"""A memory sample joined with the daemon's agents."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.reclaim import has_leftovers
+from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.memory.model import Figures, Instance, Kind, Owner, total
+
+
+@dataclass(frozen=True)
+class Holder:
+    agent: Agent
+    instance: Instance
+
+    @property
+    def last_used(self) -> tuple[datetime, str]:
+        """The time, and what it is the time of."""
+        if self.agent.last_user_message_at:
+            return self.agent.last_user_message_at, "last used"
+        return self.agent.updated_at, "recent activity"
+
+
+@dataclass(frozen=True)
+class Group:
+    workspace_id: str
+    """Empty for agents that have no workspace."""
+    label: str
+    holders: list[Holder]
+    figures: Figures
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """Everything is sorted largest first."""
+
+    groups: list[Group]
+    others: list[tuple[Owner, Instance]]
+    """The daemon, Paseo's terminals, and markers that this daemon does not know."""
+    figures: Figures
+    """Of the groups."""
+    leftovers: Figures
+
+    @property
+    def holders(self) -> list[Holder]:
+        return [holder for group in self.groups for holder in group.holders]
+
+
+@derived
+def holdings(fleet: Fleet) -> Holdings:
+    instances = sorted(fleet.sample.instances.items() if fleet.sample else (), key=lambda pair: -pair[1].figures.size)
+    by_workspace, others, leftovers = defaultdict(list), [], []
+    for owner, instance in instances:
+        if owner.kind == Kind.AGENT and (agent := fleet.agents.get(owner.id)):
+            by_workspace[agent.workspace_id or ""].append(Holder(agent, instance))
+            if has_leftovers(fleet, agent):
+                leftovers.append(instance.figures)
+        else:
+            others.append((owner, instance))
+    groups = [
+        Group(key, fleet.workspace_label(key), holders, total([holder.instance.figures for holder in holders]))
+        for key, holders in by_workspace.items()
+    ]
+    groups.sort(key=lambda group: -group.figures.size)
+    return Holdings(groups, others, total([group.figures for group in groups]), total(leftovers))
+
+
+def memory_shortage(fleet: Fleet) -> int | None:
+    """The headroom, if it is known to be under the floor."""
+    sample = fleet.recent_sample
+    short = sample is not None and sample.host.headroom < fleet.settings.memory_floor_mb << 20
+    return sample.host.headroom if sample and short else None

@@ -1,0 +1,60 @@
+"""Where each todo stands, and whether the queue may start another."""
+
+from collections import Counter
+
+from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.fleet.words import counted, size
+from paseo_ops.todos.model import Run, RunStatus, Todo
+
+RUNNING = (RunStatus.LAUNCHING, RunStatus.WORKING)
+WAITS_FOR_A_PERSON = (RunStatus.WAITING, RunStatus.BLOCKED, RunStatus.REPORTED, RunStatus.UNREAD, RunStatus.PARTIAL)
+TODO_STATUSES = ("open", "queued", "running", "waiting", "done")
+
+
+def run_status(fleet: Fleet, run: Run) -> RunStatus:
+    """The stored status, except that an agent with a pending request is waiting."""
+    agent = fleet.agents.get(run.agent_id or "")
+    return RunStatus.WAITING if run.status in RUNNING and agent and agent.pending_permissions else run.status
+
+
+def todo_status(fleet: Fleet, todo: Todo) -> str:
+    if todo.done or todo.queued:
+        return "done" if todo.done else "queued"
+    status = run_status(fleet, todo.run) if todo.run else None
+    return "running" if status in RUNNING else "waiting" if status in WAITS_FOR_A_PERSON else "open"
+
+
+@derived
+def todo_counts(fleet: Fleet) -> Counter[str]:
+    return Counter(todo_status(fleet, todo) for todo in fleet.todos.values() if not todo.deleted_at)
+
+
+@derived
+def queue(fleet: Fleet) -> list[Todo]:
+    queued = [(todo.queued.position, todo.id) for todo in fleet.todos.values() if todo.queued]
+    return [fleet.todos[todo_id] for _, todo_id in sorted(queued)]
+
+
+def queue_hold(fleet: Fleet) -> str | None:
+    """What the head of the queue waits for, apart from memory."""
+    settings, counts = fleet.settings, todo_counts(fleet)
+    if settings.queue_paused:
+        return "The queue is paused."
+    if not fleet.daemon.connected:
+        return "Waits for the daemon."
+    if counts["running"] >= settings.max_running:
+        return f"Waits for a free slot: {counts['running']} running, and the limit is {settings.max_running}."
+    if counts["waiting"] >= settings.max_waiting:
+        waiting = counted(counts["waiting"], "todo waits", "todos wait")
+        return f"Waits for you: {waiting} for a person, and the limit is {settings.max_waiting}."
+    return None
+
+
+def memory_hold(fleet: Fleet) -> str | None:
+    floor = fleet.settings.memory_floor_mb << 20
+    if not floor:
+        return None
+    if fleet.sample is None:
+        return "The memory of the daemon's host is unknown. Set the memory floor to 0 to go on without it."
+    headroom = fleet.sample.host.headroom
+    return f"Waits for memory: {size(headroom)} is free, and the floor is {size(floor)}." if headroom < floor else None

@@ -1,0 +1,97 @@
+"""Rows as plain data. One component draws them all, and every string in them is drawn as text."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+Tone = Literal["orange", "red", "green", "blue", "violet", "gray"]
+PAGE = 100
+"""Rows sent at first, and added by each "Show more"."""
+
+
+@dataclass(frozen=True)
+class Badge:
+    label: str
+    tone: Tone
+    icon: str
+
+
+@dataclass(frozen=True)
+class Button:
+    """A command with the ids that it is about, or a link."""
+
+    label: str
+    command: str = ""
+    ids: tuple[str, ...] = ()
+    href: str | None = None
+    prominent: bool = False
+    """Shown on the row; the others are in its menu."""
+    changes: bool = True
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    tone: Tone | None = None
+    code: bool = False
+
+
+@dataclass(frozen=True)
+class Block:
+    """A headed piece of text in an opened row."""
+
+    heading: str
+    text: str = ""
+    at: datetime | None = None
+    badge: Badge | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    title: str
+    badge: Badge | None = None
+    facts: tuple[str, ...] = ()
+    at: datetime | None = None
+    """The browser turns it into an age, so that a row does not change as time passes."""
+    at_label: str = ""
+    figure: str = ""
+    notes: tuple[Note, ...] = ()
+    buttons: tuple[Button, ...] = ()
+    blocks: tuple[Block, ...] = ()
+    select: Button | None = None
+    """What a click on the title does."""
+    opened: bool = False
+    tick: Button | None = None
+    ticked: bool = False
+    fold: Button | None = None
+    folded: bool = False
+    rails: str = ""
+    """One character a level: `|` passes by, `+` branches, `L` ends, and a space is blank."""
+    style: Literal["", "heading", "dim", "highlight"] = ""
+
+
+@dataclass(frozen=True)
+class Tile:
+    """One figure of a page's first row."""
+
+    label: str
+    value: str
+    hint: str = ""
+    badge: Badge | None = None
+    select: Button | None = None
+    pressed: bool = False
+
+
+def look(label: str, command: str, *ids: str, prominent: bool = False) -> Button:
+    """A command that changes nothing, so a viewer has it too."""
+    return Button(label, command, ids, prominent=prominent, changes=False)
+
+
+def link(label: str, href: str | None, prominent: bool = False) -> tuple[Button, ...]:
+    return (Button(label, href=href, prominent=prominent, changes=False),) if href else ()
+
+
+def view_only(row: Row) -> Row:
+    tick = row.tick and replace(row.tick, command="")
+    return replace(row, buttons=tuple(button for button in row.buttons if not button.changes), tick=tick)

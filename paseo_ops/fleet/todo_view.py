@@ -1,0 +1,207 @@
+"""The Todos page as data."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+
+from paseo_ops.fleet import progress, run_rows
+from paseo_ops.fleet.cost import spend, todo_crew
+from paseo_ops.fleet.rows import PAGE, Badge, Block, Button, Note, Row, Tile, link, look
+from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.fleet.words import counted, shortened
+from paseo_ops.todos import checklist, jira
+from paseo_ops.todos.cards import Card
+from paseo_ops.todos.model import DELIVERIES, RunStatus, Todo
+
+TABS: dict[str, Callable[[Todo], bool]] = {
+    "Open": lambda todo: not todo.deleted_at and not todo.done,
+    "Done": lambda todo: not todo.deleted_at and todo.done,
+    "All": lambda todo: not todo.deleted_at,
+    "Deleted": lambda todo: bool(todo.deleted_at),
+}
+QUEUED = Badge("Queued", "violet", "schedule")
+CARDS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class TodoQuery:
+    today: date
+    tab: str = "Open"
+    search: str = ""
+    selected: str | None = None
+    limit: int = PAGE
+
+
+def todo_tiles(fleet: Fleet) -> list[Tile]:
+    counts, badges = progress.todo_counts(fleet), run_rows.BADGES
+    return [
+        Tile("Waiting for you", f"{counts['waiting']:,}", badge=badges[RunStatus.WAITING]),
+        Tile("Running", f"{counts['running']:,}", badge=badges[RunStatus.WORKING]),
+        Tile("Queued", f"{counts['queued']:,}", badge=QUEUED),
+        Tile("Not started", f"{counts['open']:,}", badge=Badge("", "gray", "radio_button_unchecked")),
+        Tile("Done", f"{counts['done']:,}", badge=badges[RunStatus.DELIVERED]),
+    ]
+
+
+@derived
+def listed(fleet: Fleet, tab: str, search: str) -> list[Todo]:
+    """By due date, then newest."""
+    terms = search.casefold().split()
+    found = [todo for todo in fleet.todos.values() if TABS[tab](todo) and (not terms or _matches(todo, terms))]
+    return sorted(found, key=lambda todo: (todo.due or date.max, -todo.created_at.timestamp()))
+
+
+def can_launch(todo: Todo) -> bool:
+    return not (todo.done or todo.deleted_at or todo.queued or (todo.run and todo.run.status in progress.RUNNING))
+
+
+def todo_rows(
+    fleet: Fleet, query: TodoQuery, cards: Callable[[str, int], list[Card]], sync_errors: Mapping[str, str]
+) -> tuple[list[Row], int]:
+    """The first rows, and how many more todos there are. The selected todo is opened, and always among them."""
+    found = listed(fleet, query.tab, query.search)
+    shown = found[: query.limit]
+    selected = fleet.todos.get(query.selected or "")
+    if selected and not selected.deleted_at and all(todo is not selected for todo in shown):
+        shown.insert(0, selected)
+    rows = []
+    for todo in shown:
+        row = _row(fleet, todo.id, query.today)
+        if error := sync_errors.get(todo.id):
+            row = replace(row, notes=(*row.notes, Note(f"Not synced. {error}", "red")))
+        if todo is selected:
+            rows += [
+                replace(row, opened=True, blocks=_details(todo)),
+                *_subtask_rows(todo),
+                *_run_rows(fleet, todo, cards),
+            ]
+        else:
+            if todo.run and todo.run.briefing and todo.run.status == RunStatus.WAITING and not todo.done:
+                row = replace(row, blocks=tuple(Block("Its briefing", card.reply) for card in cards(todo.run.id, 1)))
+            rows.append(row)
+    return rows, max(0, len(found) - query.limit)
+
+
+def queue_rows(fleet: Fleet) -> list[Row]:
+    rows = []
+    for place, todo in enumerate(progress.queue(fleet)[:PAGE]):
+        assert todo.queued
+        launch = todo.queued.launch
+        hold = "" if place else progress.queue_hold(fleet) or progress.memory_hold(fleet) or "Starts next."
+        moves = [("Up", "up"), ("To the front", "front")] if place else []
+        buttons = [Button(label, "queue-move", (todo.id, way), prominent=way == "up") for label, way in moves]
+        rows.append(
+            Row(
+                f"queued:{todo.id}",
+                f"{place + 1}. {shortened(todo.title)}",
+                facts=(launch.preset.label, launch.directory, f"queued by {todo.queued.by}"),
+                notes=(Note(hold, "violet"),) if hold else (),
+                buttons=(*buttons, Button("Remove", "unqueue", (todo.id,), prominent=True)),
+            )
+        )
+    return rows
+
+
+def _matches(todo: Todo, terms: list[str]) -> bool:
+    subtasks = (subtask.title for subtask in todo.subtasks)
+    text = "\n".join((todo.title, todo.notes, todo.project, todo.jira_override or "", *subtasks)).casefold()
+    return all(term in text for term in terms)
+
+
+@derived
+def _row(fleet: Fleet, todo_id: str, today: date) -> Row:
+    todo = fleet.todos[todo_id]
+    ids = (todo.id,)
+    if todo.deleted_at:
+        buttons = (Button("Restore", "restore", ids, prominent=True), Button("Delete for good", "purge", ids))
+        label = f"deleted by {todo.deleted_by}"
+        return Row(todo.id, shortened(todo.title), at=todo.deleted_at, at_label=label, buttons=buttons)
+    crew = todo_crew(fleet, todo)
+    ticked = len(todo.subtasks) - len(todo.open_subtasks)
+    facts = (
+        f"due {todo.due}" if todo.due else "",
+        todo.project,
+        todo.jira_key,
+        f"{ticked} of {counted(len(todo.subtasks), 'subtask')}" if todo.subtasks else "",
+        spend(fleet, (agent.id for agent in crew)).text,
+    )
+    return Row(
+        todo.id,
+        shortened(todo.title),
+        QUEUED if todo.queued else run_rows.BADGES[progress.run_status(fleet, todo.run)] if todo.run else None,
+        tuple(filter(None, facts)),
+        notes=tuple(_notes(fleet, todo, today)),
+        buttons=tuple(_buttons(fleet, todo, any(agent.loaded for agent in crew))),
+        select=look("Details", "select", todo.id),
+        tick=Button("Done", "reopen" if todo.done else "complete", ids),
+        ticked=todo.done,
+    )
+
+
+def _notes(fleet: Fleet, todo: Todo, today: date) -> Iterator[Note]:
+    if not todo.done:
+        if todo.due and todo.due < today:
+            yield Note(f"Overdue by {counted((today - todo.due).days, 'day')}", "red")
+        if todo.run and (text := run_rows.explanation(todo.run)):
+            yield Note(shortened(text), run_rows.BADGES[todo.run.status].tone)
+        there = todo.google.get(fleet.settings.google_list_id)
+        if there and there.remote and there.remote.done and "done" not in there.edited:
+            yield Note("Completed in Google Tasks while subtasks were open here.", "orange")
+    if todo.conflicts:
+        yield Note("Changed both here and in Google Tasks. Its details keep the value that lost.", "orange")
+
+
+def _buttons(fleet: Fleet, todo: Todo, crew_is_loaded: bool) -> Iterator[Button]:
+    ids, run = (todo.id,), todo.run
+    controls = run_rows.controls(fleet, todo, run) if run else []
+    yield from controls
+    if fleet.daemon.connected:
+        if can_launch(todo):
+            next_step = not any(button.prominent for button in controls)
+            yield Button("Launch again" if run else "Launch", "launch", ids, prominent=next_step)
+            yield Button("Queue", "queue", ids, prominent=next_step)
+        if run and run.status in DELIVERIES and crew_is_loaded:
+            yield Button("Release crew", "release", ids, prominent=todo.done)
+    yield from link(todo.jira_key, jira.link(fleet.settings.jira_url, todo.jira_key), prominent=True)
+    yield Button("Edit", "edit", ids)
+    yield Button("Add subtask", "add-subtask", ids)
+    if todo.conflicts:
+        yield Button("Forget the values that lost", "forget-conflicts", ids)
+    yield Button("Delete", "delete", ids)
+
+
+def _details(todo: Todo) -> tuple[Block, ...]:
+    lost = (
+        Block(f"The {each.field} that lost, from {each.origin}", each.value or "(empty)") for each in todo.conflicts
+    )
+    return Block("Notes", todo.notes or "None.", todo.updated_at), *lost
+
+
+def _subtask_rows(todo: Todo) -> Iterator[Row]:
+    for subtask, depth in checklist.outline(todo):
+        ids = (todo.id, subtask.id)
+        yield Row(
+            f"{todo.id}:{subtask.id}",
+            shortened(subtask.title),
+            facts=(f"added by {'the agent' if subtask.source == 'agent' else subtask.added_by or 'a person'}",),
+            buttons=(Button("Add a subtask below it", "add-subtask", ids), Button("Remove", "remove-subtask", ids)),
+            tick=Button("Done", "untick" if subtask.done else "tick", ids),
+            ticked=subtask.done,
+            rails=" " * (depth + 1),
+        )
+
+
+def _run_rows(fleet: Fleet, todo: Todo, cards: Callable[[str, int], list[Card]]) -> Iterator[Row]:
+    for number, run in reversed(list(enumerate(todo.runs, 1))):
+        yield Row(
+            run.id,
+            f"Run {number}",
+            run_rows.BADGES[progress.run_status(fleet, run)],
+            tuple(filter(None, (run.preset_label, run.runtime, run.mode, run.directory))),
+            at=run.started_at,
+            at_label="started",
+            notes=(Note(run.note),) if run.note else (),
+            buttons=tuple(replace(each, prominent=bool(each.href)) for each in run_rows.controls(fleet, todo, run)),
+            blocks=tuple(map(run_rows.card_block, cards(run.id, CARDS_SHOWN))),
+            rails=" ",
+        )

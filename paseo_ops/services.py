@@ -1,0 +1,129 @@
+"""The service layer: wires the parts, starts and stops them, and hands out snapshots."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from datetime import datetime
+
+from paseo_ops import clock
+from paseo_ops.actions.agents import AgentActions
+from paseo_ops.actions.launch import Launcher
+from paseo_ops.actions.path import ActionPath
+from paseo_ops.actions.queue import QueueActions
+from paseo_ops.actions.reclaim import ReclaimActions
+from paseo_ops.actions.runs import RunActions
+from paseo_ops.actions.settings import SettingsActions
+from paseo_ops.actions.todos import TodoActions
+from paseo_ops.config import Config, reveal
+from paseo_ops.crew.remembered import Remembered
+from paseo_ops.daemon.client import DaemonClient, Timing
+from paseo_ops.daemon.commands import Commands
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.summary import summary
+from paseo_ops.memory.history import History
+from paseo_ops.memory.sampler import Sampler
+from paseo_ops.memory.scanner import Scanner, this_system
+from paseo_ops.publisher import Publisher, Topic
+from paseo_ops.storage import folder
+from paseo_ops.storage.activity import ActivityLog
+from paseo_ops.storage.database import Database
+from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.settings import SettingsStore
+from paseo_ops.todos.cards import Cards
+from paseo_ops.todos.store import TodoStore
+from paseo_ops.workers.auto_open import AutoOpen
+from paseo_ops.workers.google_sync import GoogleSync
+from paseo_ops.workers.lookups import Lookups
+from paseo_ops.workers.notifier import Notifier
+from paseo_ops.workers.queue import QueueRunner
+from paseo_ops.workers.recorder import Recorder
+from paseo_ops.workers.tracker import Tracker
+
+
+class Services:
+    def __init__(self, config: Config, database: Database, own_url: str, timing: Timing | None) -> None:
+        self.config = config
+        self.database = database
+        self.publisher = Publisher(self.snapshot, self._topics)
+        changed = self.publisher.loop.wake
+
+        self.settings = SettingsStore(config.data_dir, changed)
+        self.todos = TodoStore(config.data_dir, changed)
+        self.cards = Cards(database)
+        self.history = History(database)
+        self.activity = ActivityLog(database, changed)
+        self.colours = Marks(database, "colour", int)
+        self._seen = Marks(database, "seen", datetime, changed)
+        self._remembered = Marks(database, "remembered", Remembered, changed)
+
+        self.client = DaemonClient(config, changed, timing)
+        commands = Commands(self.client)
+        self.lookups = Lookups(commands, changed)
+        self.sampler = Sampler(
+            Scanner(this_system()),
+            self.client.home.supervisor_pid,
+            lambda: self.settings.current.sample_seconds,
+            changed,
+        )
+
+        self.path = ActionPath(self.activity)
+        self.launcher = Launcher(commands, self.todos, changed)
+        tracker = Tracker(commands, self.todos, self.cards, self.launcher.in_flight)
+        self.client.on_stream = tracker.on_stream
+        self.agent_actions = AgentActions(commands, self._seen)
+        self.reclaim_actions = ReclaimActions(commands, self.sampler, self.snapshot)
+        self.todo_actions = TodoActions(self.todos, self.settings, self.cards)
+        self.run_actions = RunActions(commands, self.todos, tracker.read_now)
+        self.queue_actions = QueueActions(self.todos)
+        self.settings_actions = SettingsActions(self.settings)
+
+        self.auto_open = AutoOpen(self.fleet, Marks(database, "opened", bool), changed)
+        self.google = GoogleSync(config, self.todos, self.settings, changed)
+        self.notifier = Notifier(
+            reveal(config.paseo_ops_notify), self.fleet, Marks(database, "sent", datetime), own_url
+        )
+        recorder = Recorder(self.fleet, self._remembered, self._seen, self.history, self.colours)
+        queue = QueueRunner(self.snapshot, self.sampler, self.launcher, self.path)
+        workers = (self.sampler, tracker, recorder, queue, self.auto_open, self.google, self.notifier)
+        self.publisher.listeners |= {worker.loop.wake for worker in workers}
+        self._loops = [self.publisher.loop, *(worker.loop for worker in workers)]
+
+    def fleet(self) -> Fleet:
+        """The published snapshot, which everyone shares."""
+        return self.publisher.latest.fleet
+
+    def snapshot(self) -> Fleet:
+        """One made now, for decisions."""
+        view = self.client.view
+        sample = self.sampler.latest if view.local else None
+        return Fleet(
+            view, clock.now(), sample, self.todos.items, self.settings.current, self._seen.items, self._remembered.items
+        )
+
+    def _topics(self, fleet: Fleet) -> Mapping[Topic, object]:
+        trouble = (
+            fleet.daemon.where,
+            fleet.daemon.problem,
+            self.database.problem,
+            self.todos.damage,
+            self.settings.damage,
+        )
+        return {
+            "summary": (summary(fleet), trouble),
+            "sample": (fleet.sample, fleet.daemon.connected),
+            "activity": self.activity.revision,
+        }
+
+    @classmethod
+    @contextmanager
+    def running(cls, config: Config, own_url: str, timing: Timing | None = None) -> Iterator["Services"]:
+        with ExitStack() as stack:
+            stack.enter_context(folder.locked(config.data_dir))
+            services = cls(config, stack.enter_context(closing(Database(config.data_dir))), own_url, timing)
+            stack.callback(services.path.stop)
+            for loop in services._loops:
+                loop.start()
+                stack.callback(loop.stop)
+            # It stops first, which fails any request that an action or a worker still waits on.
+            services.client.start()
+            stack.callback(services.client.stop)
+            yield services

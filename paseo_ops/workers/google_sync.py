@@ -1,0 +1,155 @@
+"""When the Google sync runs, and how it last went."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from paseo_ops import clock
+from paseo_ops.actions.path import Action, Actor
+from paseo_ops.config import Config
+from paseo_ops.errors import OpsError, Refusal
+from paseo_ops.loop import Loop
+from paseo_ops.storage.settings import Settings, SettingsStore
+from paseo_ops.todos.google.api import TasksApi
+from paseo_ops.todos.google.credentials import Account, load_account
+from paseo_ops.todos.google.merge import ListRules
+from paseo_ops.todos.google.sync import Sync
+from paseo_ops.todos.google.task import TaskList
+from paseo_ops.todos.model import Todo
+from paseo_ops.todos.store import TodoStore
+
+FIRST_RETRY = 30.0
+LAST_RETRY = 3_600.0
+
+
+@dataclass(frozen=True)
+class SyncStatus:
+    synced_at: datetime | None = None
+    running: bool = False
+    error: str | None = None
+    refused: Mapping[str, str] = field(default_factory=dict)
+    """By todo."""
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The titles that a first sync would send each way."""
+
+    up: list[str]
+    down: list[str]
+    staying: int
+
+
+class GoogleSync:
+    after_change_seconds = 3.0
+
+    def __init__(self, config: Config, todos: TodoStore, settings: SettingsStore, on_change: Callable[[], None]):
+        self.status = SyncStatus()
+        self.loop = Loop("google-sync", self._step, rest=0.2)
+        self._config = config
+        self._todos = todos
+        self._settings = settings
+        self._on_change = on_change
+        self._api: TasksApi | None = None
+        self._target: tuple[str, str] | None = None
+        self._ran_at = 0.0
+        self._soon: float | None = None
+        self._backoff = 0.0
+        self._handled: Mapping[str, Todo] = {}
+
+    def pending(self) -> int:
+        return sum(map(_rules(self._settings.current).is_pending, self._todos.items.values()))
+
+    def lists(self, credentials: str) -> tuple[str, list[TaskList]]:
+        """The account's name and its lists. It waits on Google, so no page's own thread calls it."""
+        with closing(TasksApi(self._account(credentials), self._config.paseo_ops_google_api)) as api:
+            return api.account.name, api.lists()
+
+    def preview(self, credentials: str, list_id: str) -> Preview:
+        """It waits on Google too."""
+        rules, before = ListRules(list_id, self._settings.current.sync_start(list_id)), self._todos.items
+        with closing(TasksApi(self._account(credentials), self._config.paseo_ops_google_api)) as api:
+            after = rules.pull(before, api.tasks(list_id)).values()
+        up = [todo.title for todo in after if rules.is_pending(todo) and todo.id in before]
+        down = [todo.title for todo in after if todo.id not in before or _differs(todo, before[todo.id])]
+        staying = [
+            todo for todo in after if not (todo.deleted_at or rules.link(todo).task_id or rules.is_pending(todo))
+        ]
+        return Preview(up, down, len(staying))
+
+    def sync_now(self) -> Action:
+        def run(actor: Actor) -> str:
+            if not self._settings.current.google_enabled:
+                raise Refusal("Google sync is off.")
+            self._soon = time.monotonic()
+            self.loop.wake()
+            return "Sync started."
+
+        return Action("Sync now", "google", "Google Tasks", run)
+
+    def _account(self, credentials: str) -> Account:
+        if self._config.paseo_ops_demo:
+            raise Refusal("The demo never reads credentials or calls Google.")
+        return load_account(credentials)
+
+    def _step(self) -> float | None:
+        settings, now = self._settings.current, time.monotonic()
+        target, self._target = self._target, _target(settings)
+        if self._target is None:
+            return None
+        if self._target != target:
+            self._soon = now
+        elif self._soon is None and not self._backoff and self._has_news(settings):
+            self._soon = now + self.after_change_seconds
+        due = self._ran_at + (self._backoff or 60 * settings.google_minutes) if self._soon is None else self._soon
+        if now < due:
+            return due - now
+        self._soon = None
+        self._run(settings)
+        self._ran_at = time.monotonic()
+        return 0
+
+    def _has_news(self, settings: Settings) -> bool:
+        """A todo is owed to Google that was not there, or not like this, when the last round began."""
+        rules, handled = _rules(settings), self._handled
+        changed = (todo for todo in self._todos.items.values() if todo is not handled.get(todo.id))
+        return any(
+            rules.is_pending(todo) and (todo.id not in handled or _differs(todo, handled[todo.id])) for todo in changed
+        )
+
+    def _run(self, settings: Settings) -> None:
+        self._handled = self._todos.items
+        self._publish(replace(self.status, running=True))
+        try:
+            # Read each time, so that a replaced file works without a restart.
+            account = self._account(settings.google_credentials)
+            if self._api is None or self._api.account != account:
+                if self._api:
+                    self._api.close()
+                self._api = TasksApi(account, self._config.paseo_ops_google_api)
+            sync = Sync(self._todos, self._api, _rules(settings))
+            refused = sync.run(lambda: _target(self._settings.current) == _target(settings))
+        except OpsError as error:
+            self._backoff = min(LAST_RETRY, 2 * self._backoff or FIRST_RETRY)
+            self._publish(replace(self.status, running=False, error=str(error)))
+        else:
+            self._backoff = 0.0
+            self._publish(SyncStatus(clock.now(), refused=refused))
+
+    def _publish(self, status: SyncStatus) -> None:
+        self.status = status
+        self._on_change()
+
+
+def _target(settings: Settings) -> tuple[str, str] | None:
+    return (settings.google_credentials, settings.google_list_id) if settings.google_enabled else None
+
+
+def _rules(settings: Settings) -> ListRules:
+    return ListRules(settings.google_list_id, settings.sync_start(settings.google_list_id))
+
+
+def _differs(todo: Todo, other: Todo) -> bool:
+    return (todo.values, todo.deleted_at, todo.sync_to_google) != (other.values, other.deleted_at, other.sync_to_google)

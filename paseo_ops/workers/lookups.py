@@ -1,0 +1,76 @@
+"""What pages read from the daemon beyond the mirror. Answers are shared, so more viewers make no more requests."""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from paseo_ops.daemon import timeline
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.commands import Commands
+from paseo_ops.daemon.provider import Provider
+from paseo_ops.daemon.timeline import Item
+from paseo_ops.daemon.workspace import Project
+
+T = TypeVar("T")
+
+KEPT = 64
+ENTRIES = 40
+MESSAGES = 4
+PATIENCE = 0.5
+
+
+class Lookups:
+    """Each call returns None while its answer is on the way, and `on_change` tells when it has come."""
+
+    def __init__(self, commands: Commands, on_change: Callable[[], None]) -> None:
+        self._commands = commands
+        self._on_change = on_change
+        self._lock = threading.Lock()
+        self._answers: OrderedDict[Hashable, tuple[float, Future[Any]]] = OrderedDict()
+
+    def catalog(self) -> tuple[list[Provider], list[Project]] | None:
+        return self._shared("catalog", 3, lambda: (self._commands.providers(), self._commands.projects()), 5)
+
+    def messages(self, agent: Agent) -> list[Item] | None:
+        """The latest things said. It reads nothing from an agent that is not loaded."""
+
+        def read() -> list[Item]:
+            if not ((now := self._commands.agent(agent.id)) and now.loaded):
+                return []
+            items = (entry.item for entry in self._commands.timeline(agent.id, ENTRIES).entries)
+            return [item for item in items if item.type in (timeline.USER, timeline.ASSISTANT)][-MESSAGES:]
+
+        # Streaming output sends no update, so a running agent's messages are read again by age.
+        return self._shared((agent.id, agent.updated_at, agent.status), 8 if agent.running else 600, read, PATIENCE)
+
+    def _shared(self, key: Hashable, max_age: float, read: Callable[[], T], patience: float) -> T | None:
+        with self._lock:
+            asked_at, answer = self._answers.get(key, (0.0, None))
+            failed = answer is not None and answer.done() and answer.exception() is not None
+            if answer is None or (answer.done() and time.monotonic() - asked_at > (3 if failed else max_age)):
+                asked_at, answer = self._answers[key] = time.monotonic(), in_background(read)
+                answer.add_done_callback(lambda _: time.monotonic() - asked_at > patience and self._on_change())
+                if len(self._answers) > KEPT:
+                    self._answers.popitem(last=False)
+        with suppress(TimeoutError):
+            result: T = answer.result(max(0, asked_at + patience - time.monotonic()))
+            return result
+        return None
+
+
+def in_background(call: Callable[[], T]) -> Future[T]:
+    """On a thread of its own that cannot hold up the server's exit."""
+    future = Future[T]()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="lookup", daemon=True).start()
+    return future

@@ -1,0 +1,117 @@
+"""Sends each notice once, through Apprise."""
+
+import logging
+import time
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+from paseo_ops.actions.path import Action, Actor
+from paseo_ops.errors import OpsError
+from paseo_ops.fleet.notices import Notice, notices
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.loop import Loop
+from paseo_ops.storage.marks import Marks
+
+log = logging.getLogger(__name__)
+
+LINES = 15
+RETRY_SECONDS = 60.0
+REARM = {"memory": timedelta(minutes=30)}
+"""Low memory has no identity: it is a new event once it has been over for this long."""
+FORGET_AFTER = timedelta(days=30)
+
+
+class NotSent(OpsError):
+    pass
+
+
+class Notifier:
+    burst_seconds = 5.0
+
+    def __init__(self, urls: str, fleet: Callable[[], Fleet], sent: Marks[datetime], own_url: str) -> None:
+        self.enabled = bool(urls)
+        self.problem: str | None = None
+        self.loop = Loop("notifier", self._step, rest=0.5)
+        self._urls = urls
+        self._fleet = fleet
+        self._sent = sent
+        self._own_url = own_url
+        self._send_at: float | None = None
+
+    def test(self) -> Action:
+        def run(actor: Actor) -> str:
+            self._send("paseo-ops test", f"Notifications work.\n{self._link('')}")
+            return "Sent."
+
+        return Action("Send a test notification", "notifications", "Notifications", run)
+
+    def _step(self) -> float | None:
+        fleet = self._fleet()
+        if not self.enabled:
+            return None
+        present = {each.key: each for each in notices(fleet) if fleet.daemon.connected or each.kind == "memory"}
+        self._age_marks(fleet, set(present))
+        due = [each for each in present.values() if each.key not in self._sent.items]
+        due = [each for each in due if each.kind in fleet.settings.notify_kinds]
+        if not due:
+            self._send_at = None
+            return None
+        self._send_at = self._send_at or time.monotonic() + self.burst_seconds
+        if (wait := self._send_at - time.monotonic()) > 0:
+            return wait
+        # Marked first: a crash may then cost a notice, but cannot repeat one.
+        self._sent.update({each.key: fleet.now for each in due})
+        try:
+            self._send(*self._compose(due))
+        except NotSent as error:
+            log.warning("%s", error)
+            self._sent.update({}, [each.key for each in due])
+            self._send_at = time.monotonic() + RETRY_SECONDS
+            return RETRY_SECONDS
+        self._send_at = None
+        return None
+
+    def _age_marks(self, fleet: Fleet, present: set[str]) -> None:
+        """A mark holds the time when its event was last known to be going on."""
+        ages = {key: (fleet.now - at) / REARM.get(key, FORGET_AFTER) for key, at in self._sent.items.items()}
+        renewed = {key: fleet.now for key, age in ages.items() if key in present and age > 0.1}
+        over = [key for key, age in ages.items() if key not in present and age > 1 and fleet.daemon.connected]
+        self._sent.update(renewed, over)
+
+    def _compose(self, due: list[Notice]) -> tuple[str, str]:
+        lines = [each.text for each in due[:LINES]] + [f"And {len(due) - LINES} more."] * (len(due) > LINES)
+        pages = {each.page for each in due}
+        title = "paseo-ops" if len(due) == 1 else f"paseo-ops: {len(due)} updates"
+        return title, "\n".join([*lines, self._link(pages.pop() if len(pages) == 1 else "")])
+
+    def _link(self, page: str) -> str:
+        return f"{(self._fleet().settings.dashboard_url or self._own_url).rstrip('/')}/{page}"
+
+    @cached_property
+    def _services(self) -> Any:
+        # Imported here: it is large, and notifications are off by default.
+        import apprise
+
+        # Its log lines can hold the URLs, which hold tokens.
+        logging.getLogger("apprise").disabled = True
+        services = apprise.Apprise()
+        if not services.add(self._urls):
+            raise NotSent(
+                "PASEO_OPS_NOTIFY is not set."
+                if not self._urls
+                else "PASEO_OPS_NOTIFY has a URL that Apprise does not know."
+            )
+        return services
+
+    def _send(self, title: str, body: str) -> None:
+        try:
+            results = [bool(each) for each in self._services.notify(body, title, body_format="text")]
+            # If one service took it, trying again would repeat it there.
+            if not any(results):
+                raise NotSent("No service in PASEO_OPS_NOTIFY accepted the notification. Check its URLs.")
+        except NotSent as error:
+            self.problem = str(error)
+            raise
+        self.problem = None if all(results) else "A service in PASEO_OPS_NOTIFY did not accept the last notification."

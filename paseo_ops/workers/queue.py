@@ -1,0 +1,45 @@
+"""Starts queued todos in order, one at a time, while there is room."""
+
+import time
+from collections.abc import Callable
+
+from paseo_ops.actions.launch import Launcher
+from paseo_ops.actions.path import ActionPath, Actor
+from paseo_ops.fleet import progress
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.loop import Loop
+from paseo_ops.memory.sampler import Sampler
+
+RECHECK_SECONDS = 15.0
+
+
+class QueueRunner:
+    def __init__(self, fleet: Callable[[], Fleet], sampler: Sampler, launcher: Launcher, path: ActionPath) -> None:
+        self.loop = Loop("queue", self._step, rest=0.2)
+        self._fleet = fleet
+        self._sampler = sampler
+        self._launcher = launcher
+        self._path = path
+        self._memory_checked_at = -RECHECK_SECONDS
+        self._retry_at = 0.0
+
+    def _step(self) -> float | None:
+        fleet = self._fleet()
+        queue = [todo for todo in progress.queue(fleet) if not (todo.run and todo.run.status in progress.RUNNING)]
+        if not queue or progress.queue_hold(fleet):
+            return None
+        # Each sample wakes this loop, so one that finds too little must not lead straight to the next.
+        not_before = self._memory_checked_at + RECHECK_SECONDS if progress.memory_hold(fleet) else 0
+        if (wait := max(not_before, self._retry_at) - time.monotonic()) > 0:
+            return wait
+        self._sampler.fresh()
+        self._memory_checked_at = time.monotonic()
+        fleet, head = self._fleet(), queue[0]
+        if progress.queue_hold(fleet) or progress.memory_hold(fleet) or not head.queued:
+            return RECHECK_SECONDS
+        actor = Actor(f"The queue, for {head.queued.by}", "operator")
+        outcome = self._path.run(actor, self._launcher.launch(head, head.queued.launch))
+        # A launch leaves the queue with its intent, however it ends. One that is still there could not be stored.
+        if outcome.status == "failed" and any(todo.id == head.id for todo in progress.queue(self._fleet())):
+            self._retry_at = time.monotonic() + RECHECK_SECONDS
+        return 0
