@@ -7,6 +7,8 @@ from hypothesis import settings
 from paseo_ops.config import Config
 from paseo_ops.daemon.client import DaemonClient, Timing
 from paseo_ops.demo.simulator import Simulator
+from paseo_ops.services import Services
+from tests.support.waiting import until
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
@@ -50,3 +52,23 @@ def connect(cleanup):
         return client
 
     return start
+
+
+@pytest.fixture
+def serve(cleanup):
+    """Starts the service layer against a simulator. `services.stop()` ends it, so that another can take its folder."""
+
+    def start(sim, timing=QUICK, connected=True, **config):
+        stack = cleanup.enter_context(ExitStack())
+        config = Config(paseo_host=sim.address, paseo_home=sim.home, **config)
+        services = stack.enter_context(Services.running(config, "http://127.0.0.1:8501", timing))
+        services.stop = stack.close
+        until(lambda: services.fleet().daemon.connected or not connected)
+        return services
+
+    return start
+
+
+@pytest.fixture
+def services(serve, sim):
+    return serve(sim)

@@ -56,7 +56,7 @@ def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
         return _row(fleet, fleet.agents[agent_id], rails, fold, agent_id in members, agent_id == query.selected)
 
     rows = [row(place.id, rails) for place, rails in _with_rails(visible[: query.limit])]
-    if query.selected in fleet.agents and all(each.id != query.selected for each in rows):
+    if query.selected and query.selected in fleet.agents and all(each.id != query.selected for each in rows):
         rows.insert(0, _row(fleet, fleet.agents[query.selected], "", _Fold(0, 0, False), True, True))
     tiles = [
         Tile(
