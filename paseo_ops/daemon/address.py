@@ -56,8 +56,8 @@ def parse(text: str) -> Address:
         raise BadAddress(f"Windows named pipes are not supported. Let the daemon listen on a TCP port. {ADVICE}")
     if text.startswith("ssh://"):
         raise BadAddress(f"ssh:// addresses are not supported. Forward the daemon's port with ssh -L. {ADVICE}")
-    if text.startswith(("unix://", "/")):
-        return Address(socket_path=text.removeprefix("unix://"))
+    if text.startswith(("unix://", "/")) and (path := text.removeprefix("unix://")):
+        return Address(socket_path=path)
     if text.isdecimal():
         text = f"127.0.0.1:{text}"
     try:

@@ -106,9 +106,10 @@ class DaemonClient:
                 self._mirror(*self._connect(stack, self._address), where)
         except DaemonError as error:
             self._lose(where, str(error))
-        except (KeyError, TypeError):
-            log.exception("The daemon's listing has an unknown shape")
-            self._lose(where, "The daemon's listing has a shape that this paseo-ops does not know. Upgrade paseo-ops.")
+        except Exception:
+            # Whatever ended the connection, pages must not go on showing it as live.
+            self._lose(where, "paseo-ops hit a fault of its own. The server's log has the details.")
+            raise
         pause, self._retry = self._retry, min(self._retry * 2, self.timing.last_retry)
         return pause
 
@@ -123,7 +124,7 @@ class DaemonClient:
             if self.password or not credential or not own or addresses.parse(own) != address:
                 raise
             socket, server = stack.enter_context(greeted(address, "", credential))
-        return Connection(socket), server
+        return Connection(socket, self.timing.silence), server
 
     def _mirror(self, connection: Connection, server: Server, where: str) -> None:
         """Runs until the connection ends. Fresh mirrors replace the old data once both are complete."""
@@ -131,16 +132,15 @@ class DaemonClient:
             self._connection = connection
             if self._followed:
                 self._subscribe(self._followed)
-        # A tunnel looks like loopback, so the address says nothing about the host.
-        local = server.server_id == self.home.server_id() and self.home.supervisor_pid() is not None
         agents, workspaces = agent_mirror(connection), workspace_mirror(connection)
         ping_at = list_at = publish_at = time.monotonic()
-        changed = False
+        changed = local = False
         while not self._stopping:
             now = time.monotonic()
             if now >= ping_at:
-                if now - connection.heard_at > self.timing.silence:
-                    raise Unreachable("The daemon stopped answering. Check that it is not hung, or restart it.")
+                # A tunnel looks like loopback, so only the home tells, and its pid file can be empty for a moment.
+                if not local and server.server_id == self.home.server_id() and self.home.supervisor_pid():
+                    changed = local = True
                 agents.check()
                 workspaces.check()
                 connection.ping()
@@ -159,7 +159,7 @@ class DaemonClient:
             except Empty:
                 continue
             if message is None:
-                raise Unreachable("The daemon closed the connection. It may be restarting.")
+                raise Unreachable(connection.problem)
             if message.type == "agent_stream":
                 for streamed in parse_each(Streamed, [message.payload]):
                     self.on_stream(streamed)
@@ -171,11 +171,11 @@ class DaemonClient:
         if view.connected:
             self.on_stream(None)
             view = replace(view, lost_at=clock.now())
+        elif view.problem is None and self._address and not addresses.is_loopback(self._address.host):
+            view = replace(view, local=False)
         elif view.problem is None:
-            address = self._address
             view = replace(
                 view,
-                local=address is None or addresses.is_loopback(address.host),
                 agents={agent.id: agent for agent in self.home.stored_agents()},
                 workspaces={workspace.id: workspace for workspace in self.home.stored_workspaces()},
             )

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from paseo_ops.daemon import mcp
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.client import DaemonClient
-from paseo_ops.daemon.errors import AlreadyAnswered, Rejected
+from paseo_ops.daemon.errors import AlreadyAnswered, NoReply, Rejected
 from paseo_ops.daemon.provider import Provider
 from paseo_ops.daemon.timeline import TimelinePage
-from paseo_ops.daemon.wire import Json, parse, parse_each
+from paseo_ops.daemon.wire import Json, W, parse, parse_each
 from paseo_ops.daemon.workspace import Project, Workspace
 
 MAX_TITLE = 200  # In UTF-16 code units, as JavaScript counts.
@@ -32,10 +32,10 @@ class Commands:
         return parse(Agent, record) if record else None
 
     def providers(self) -> list[Provider]:
-        return parse_each(Provider, self.client.request("get_providers_snapshot_request", {}).get("entries") or ())
+        return self._list(Provider, "get_providers_snapshot_request", "entries")
 
     def projects(self) -> list[Project]:
-        return parse_each(Project, self.client.request("project.list.request", {}).get("projects") or ())
+        return self._list(Project, "project.list.request", "projects")
 
     def open_workspace(self, directory: str) -> Workspace:
         return parse(Workspace, self._slow("open_project_request", {"cwd": directory}).get("workspace"))
@@ -88,6 +88,11 @@ class Commands:
         fields: Json = {"agentId": agent_id, "limit": limit, "projection": "projected"}
         fields |= {"direction": "before", "cursor": before} if before else {"direction": "tail"}
         return parse(TimelinePage, self._slow("fetch_agent_timeline_request", fields, timeout))
+
+    def _list(self, model: type[W], kind: str, key: str) -> list[W]:
+        if not isinstance(records := self.client.request(kind, {}).get(key), list):
+            raise NoReply(f"The daemon sent an unreadable list of {model.__name__} records.")
+        return parse_each(model, records)
 
     def _slow(self, kind: str, fields: Json, timeout: float = 0) -> Json:
         return self.client.request(kind, fields, timeout or SLOW * self.client.timing.request)

@@ -2,10 +2,11 @@
 
 import json
 import logging
+import socket as sockets
 import threading
-import time
 import uuid
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any
@@ -38,11 +39,13 @@ class Message:
 
 
 class Connection:
-    def __init__(self, socket: ClientConnection) -> None:
+    def __init__(self, socket: ClientConnection, silence: float) -> None:
         self.pushes: SimpleQueue[Message | None] = SimpleQueue()
         """Ends with None when the socket does."""
-        self.heard_at = time.monotonic()
+        self.problem = "The daemon closed the connection. It may be restarting."
+        """Why it ended, once it has."""
         self._socket = socket
+        self._silence = silence
         self._waiting: dict[str, Future[Message]] = {}
         threading.Thread(target=self._read, name="daemon-reader", daemon=True).start()
 
@@ -71,18 +74,22 @@ class Connection:
         try:
             self._socket.send(json.dumps(frame))
         except ConnectionClosed:
-            raise Unreachable("The connection to the daemon is closed.") from None
+            raise Unreachable(self.problem) from None
 
     def _read(self) -> None:
         try:
             while True:
-                frame = self._socket.recv()
-                self.heard_at = time.monotonic()
+                frame = self._socket.recv(self._silence)
                 if isinstance(frame, str) and (message := _unwrap(frame)):
                     reply = self._waiting.pop(str(message.payload.get("requestId")), None)
                     (reply.set_result if reply else self.pushes.put)(message)
         except ConnectionClosed:
             pass
+        except TimeoutError:
+            self.problem = "The daemon stopped answering. Check that it is not hung, or restart it."
+            # A polite close would queue behind any write that is stuck on the hung daemon's full buffer.
+            with suppress(OSError):
+                self._socket.socket.shutdown(sockets.SHUT_RDWR)
         finally:
             self.pushes.put(None)
             for reply in list(self._waiting.values()):

@@ -1,6 +1,5 @@
 """What the daemon keeps in PASEO_HOME. It is only ever read, and any file may be missing or half written."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import psutil
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.daemon.wire import parse_each
+from paseo_ops.daemon.wire import decode, parse_each
 from paseo_ops.daemon.workspace import Workspace
 
 
@@ -27,7 +26,7 @@ class Home:
 
     def supervisor_pid(self) -> int | None:
         pid = _lookup(self.path / "paseo.pid", "pid")
-        return pid if isinstance(pid, int) and pid > 0 and psutil.pid_exists(pid) else None
+        return pid if isinstance(pid, int) and 0 < pid < 1 << 31 and psutil.pid_exists(pid) else None
 
     def server_id(self) -> str:
         return _read(self.path / "server-id")
@@ -52,8 +51,8 @@ def _read(file: Path) -> str:
 
 def _lookup(file: Path, *keys: str) -> Any:
     try:
-        value = json.loads(file.read_bytes())
-    except (OSError, ValueError):
+        value = decode(_read(file))
+    except ValueError:
         return None
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None

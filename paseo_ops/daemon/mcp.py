@@ -36,11 +36,13 @@ def kill_agent(address: Address, password: str, agent_id: str, timeout: float) -
     except ValueError:
         reply = None
     match reply:
-        case {"result": {"isError": True, "content": [{"text": cause}, *_]}} | {"error": {"message": cause}}:
+        case {"result": {"isError": True, "content": [{"text": str(cause)}, *_]}} | {"error": {"message": str(cause)}}:
             not_loaded = "Unknown agent" in cause
             raise Rejected(
                 "The daemon has not loaded this agent, so there is nothing to close." if not_loaded else cause
             )
+        case {"result": {"isError": True}}:
+            raise Rejected("The daemon refused the close and gave no reason.")
         case {"result": _}:
             return
     raise NoReply("The daemon's reply to the close could not be read.")

@@ -13,6 +13,7 @@ from paseo_ops.daemon.workspace import Workspace
 
 PAGE_SIZE = 200  # The daemon's largest.
 PAGE_TIMEOUT = 60.0
+UNKNOWN_SHAPE = "The daemon's listing has a shape that this paseo-ops does not know. Upgrade paseo-ops."
 
 T = TypeVar("T", Agent, Workspace)
 
@@ -30,13 +31,14 @@ class Mirror(Generic[T]):
         self._is_newer: Callable[[T, T], bool] = is_newer
         self._request_id: str | None = None
         self._asked_at = 0.0
+        self._entries = 0
         self._listed: set[str] = set()
         self._pushed: set[str] = set()
 
     def refresh(self) -> None:
         """Starts a listing. The first also subscribes, which covers all pages and lasts as long as the socket."""
         if self._request_id is None:
-            self._listed, self._pushed = set(), set()
+            self._entries, self._listed, self._pushed = 0, set(), set()
             self._ask({}, {} if self.complete else {"subscribe": {}})
 
     def check(self) -> None:
@@ -47,9 +49,15 @@ class Mirror(Generic[T]):
         """Applies the message if it is ours, and says whether anything changed."""
         if message.type == f"{self._noun}_update":
             return self._take_push(message.payload)
-        if self._request_id and message.payload.get("requestId") == self._request_id:
-            return self._take_page(message.result())
-        return False
+        if not self._request_id or message.payload.get("requestId") != self._request_id:
+            return False
+        match message.result():
+            case {"entries": list(entries), "pageInfo": {"hasMore": False}}:
+                return self._take_page(entries) | self._finish()
+            case {"entries": list(entries), "pageInfo": {"nextCursor": str(cursor)}}:
+                self._ask({"cursor": cursor}, {})
+                return self._take_page(entries)
+        raise Unreachable(UNKNOWN_SHAPE)
 
     def _ask(self, page: Json, extra: Json) -> None:
         self._request_id, self._asked_at = str(uuid.uuid4()), time.monotonic()
@@ -66,21 +74,25 @@ class Mirror(Generic[T]):
             return self._put(item)
         return False
 
-    def _take_page(self, page: Json) -> bool:
+    def _take_page(self, entries: list[Any]) -> bool:
         changed = False
-        for item in parse_each(self._model, map(self._record, page["entries"])):
+        self._entries += len(entries)
+        for item in parse_each(self._model, map(self._record, entries)):
             self._listed.add(item.id)
             # The page may have been built before a push that overtook it.
             held = self.items.get(item.id)
             if item.id not in self._pushed or (held and not self._is_newer(held, item)):
                 changed |= self._put(item)
-        if page["pageInfo"]["hasMore"]:
-            self._ask({"cursor": page["pageInfo"]["nextCursor"]}, {})
-            return changed
+        return changed
+
+    def _finish(self) -> bool:
+        # One bad record is skipped, but skipping them all would pass for a daemon where nobody needs anything.
+        if self._entries and not self._listed:
+            raise Unreachable(UNKNOWN_SHAPE)
         gone = self.items.keys() - self._listed - self._pushed
         for item_id in gone:
             del self.items[item_id]
-        changed |= bool(gone) or not self.complete
+        changed = bool(gone) or not self.complete
         self._request_id, self.complete = None, True
         return changed
 

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
 from paseo_ops.daemon.errors import NoReply
@@ -18,13 +18,21 @@ Json = dict[str, Any]
 class Wire(BaseModel):
     model_config = ConfigDict(frozen=True, alias_generator=to_camel, validate_by_name=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, record: Any) -> Any:
+        # The daemon says "none" both ways, and a null list of labels must not hide an agent.
+        if isinstance(record, dict):
+            return {key: value for key, value in record.items() if value is not None}
+        return record
+
 
 W = TypeVar("W", bound=Wire)
 
 
 def decode(frame: str) -> Any:
     value = json.loads(frame)
-    if "\\ud" in frame:
+    if "\\ud" in frame or "\\uD" in frame:
         # JavaScript that shortens a title can cut an emoji in half, and half of one is not valid text.
         value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     return value

@@ -41,6 +41,7 @@ class SimAgent:
         self.responses: list[Json] = []
         self.message_ids: set[str] = set()
         self._push = push
+        self._killed = False
         self._turn: asyncio.Task[None] | None = None
         self._answer: asyncio.Future[Json] | None = None
 
@@ -56,17 +57,18 @@ class SimAgent:
         markers = {"PASEO_AGENT_ID": self.id, "PASEO_AGENT_CWD": self.record["cwd"]}
         self.processes.append(Held(markers, name, megabytes, *flags))
 
-    def load(self) -> None:
+    def load(self, keep_attention: bool = False) -> None:
         if not self.loaded:
             self.loads += 1
-            self.update(status="initializing", activeTurn=None, **_attention(None))
+            self._killed = False
+            self.update(status="initializing", activeTurn=None, **({} if keep_attention else _attention(None)))
             if self.megabytes is not None:
                 self.spawn(self.record["provider"], self.megabytes)
             self.update(status="idle")
 
     def close(self) -> None:
         self.vanish()
-        self.update(status="closed", activeTurn=None)
+        self.update(status="closed", activeTurn=None, updatedAt=self.record["updatedAt"])
         del self.record["activeTurn"]  # The push of a close still has the key; later listings do not.
 
     def vanish(self) -> None:
@@ -81,9 +83,11 @@ class SimAgent:
         if self._turn:
             self._turn.cancel()
         self._turn = self._answer = None
+        self._killed = True
         for process in self.processes:
             if not process.detached:
                 process.end()
+        self.processes = [process for process in self.processes if process.detached]
 
     def forget_turns(self) -> None:
         """History as a provider replays it: a new epoch, no turn ids, no errors, adjacent messages merged."""
@@ -105,7 +109,8 @@ class SimAgent:
         self._stream(type="turn_started")
         self._record({"type": "user_message", "text": text, "messageId": message_id})
         self.update(status="running")
-        self._turn = asyncio.create_task(self._play(script))
+        if not self._killed:  # The daemon does not notice, and the turn runs for ever.
+            self._turn = asyncio.create_task(self._play(script))
 
     def stop(self) -> None:
         if self._cancel_turn():
@@ -135,7 +140,7 @@ class SimAgent:
         try:
             for verb, _, argument in steps:
                 await self._perform(verb, argument)
-        except TurnFailed as failure:
+        except (TurnFailed, ValueError, TypeError) as failure:  # The last two are a mistyped script.
             self._record({"type": "assistant_message", "text": f"[System Error] {failure}"})
             self._stream(type="turn_failed", error=str(failure))
             self.record["lastError"] = str(failure)

@@ -56,7 +56,7 @@ class Session:
             if handler is None:
                 raise Invalid
             kind, payload = handler(request)
-        except Invalid:
+        except (Invalid, KeyError):
             text = "Unknown request, try upgrading the daemon"
             kind, payload = "rpc_error", {**rpc_error, "error": text, "code": "unknown_schema"}
         except Failed as error:
@@ -137,7 +137,8 @@ class Session:
             raise Failed(
                 f"Invalid mode '{config['modeId']}' for provider '{name}'. Available modes: {', '.join(modes)}"
             )
-        workspace = self._world.workspaces[request["workspaceId"]]
+        if (workspace := self._world.workspaces.get(request["workspaceId"])) is None:
+            raise Failed(f"Workspace not found: {request['workspaceId']}")
         agent = self._world.add_agent(workspace, None, None, AGENT_MEGABYTES, config, labels=request.get("labels", {}))
         return "status", {"status": "agent_created", "agentId": agent.id, "agent": agent.record}
 
@@ -173,7 +174,7 @@ class Session:
         agent.vanish()
         agent.forget_turns()
         agent.record["archivedAt"] = None
-        agent.load()
+        agent.load(keep_attention=True)
         return "status", {"status": "agent_refreshed", "agentId": agent.id, "timelineSize": len(agent.rows)}
 
     def _follow(self, request: Json) -> Reply:

@@ -45,7 +45,7 @@ class Simulator:
         self.unanswered: set[str] = set()
         """Request types that are carried out but get no reply."""
 
-        self._credential = secrets.token_urlsafe()
+        self._credential = ""
         self._outboxes: list[asyncio.Queue[str | None]] = []
         if socket_path:
             self._socket = socket.create_server(socket_path, family=socket.AF_UNIX)
@@ -62,8 +62,7 @@ class Simulator:
         self.home.mkdir(parents=True, exist_ok=True)
         (self.home / "paseo.pid").write_text(json.dumps({"pid": os.getpid(), "listen": self.address}))
         (self.home / "server-id").write_text(self.server_id)
-        if self.modern:
-            (self.home / "local-credential").write_text(self._credential)
+        self._issue_credential()
         self._thread.start()
         return self
 
@@ -96,7 +95,13 @@ class Simulator:
 
     def restart(self, crash: bool = False) -> None:
         self.do(self.world.shut_down, crash)
+        self._issue_credential()
         self.send_raw(None)
+
+    def _issue_credential(self) -> None:
+        if self.modern:
+            self._credential = secrets.token_urlsafe()
+            (self.home / "local-credential").write_text(self._credential)
 
     def _run(self) -> None:
         with self._runner:
