@@ -8,8 +8,8 @@ from paseo_ops.actions.path import Action, Actor
 from paseo_ops.crew.archive import ArchivePreview, preview_archive
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
-from paseo_ops.daemon.errors import AlreadyAnswered
-from paseo_ops.daemon.permission import Permission
+from paseo_ops.daemon.errors import AlreadyAnswered, NoReply, Unreachable
+from paseo_ops.daemon.permission import Permission, decision
 from paseo_ops.daemon.wire import Json
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.words import counted
@@ -20,7 +20,12 @@ ALREADY_ANSWERED = "That request was already answered or withdrawn. Nothing was 
 
 
 def current(commands: Commands, seen: Agent) -> Agent:
-    if (agent := commands.agent(seen.id)) is None:
+    try:
+        agent = commands.agent(seen.id)
+    except NoReply as error:
+        # Only a look went unanswered, so the outcome is known.
+        raise Unreachable(f"{error} Nothing was done.") from None
+    if agent is None:
         raise Refusal("The agent no longer exists.")
     return agent
 
@@ -34,13 +39,18 @@ def unchanged(commands: Commands, seen: Agent) -> Agent:
         cause = "has asked for something"
     elif agent.last_user_message_at != seen.last_user_message_at:
         cause = "has been sent another message"
-    elif agent.status == "running" and not seen.running:
+    elif _at_work(agent) and not (_at_work(seen) or seen.status == "initializing"):
         cause = "has started working"
     elif seen.loaded and not agent.loaded:
         cause = "has been closed"
     else:
         return agent
     raise Refusal(f"The agent {cause} since you looked. Nothing was done: look again.")
+
+
+def _at_work(agent: Agent) -> bool:
+    """One that waits for an answer also says that it is running."""
+    return agent.status == "running" and not agent.pending_permissions
 
 
 def send(commands: Commands, seen: Agent, text: str, steer: bool = False) -> str:
@@ -84,6 +94,8 @@ class AgentActions:
                 return ALREADY_ANSWERED
             if pending[request.id] != request:
                 raise Refusal("The request has changed since you looked. Nothing was sent: look again.")
+            if request.kind == "question" and response == decision(allow=True):
+                raise Refusal("A question needs its answers: the provider would otherwise pick for you.")
             try:
                 self.commands.answer(seen.id, request.id, response)
             except AlreadyAnswered:
@@ -134,7 +146,8 @@ class AgentActions:
         """Kept here and not in the daemon, where clearing the flag would start a closed agent."""
 
         def run(actor: Actor) -> str:
-            self.seen.update(news)
+            # A page that is behind must not make newer news unread again.
+            self.seen.update({key: max(at, self.seen.items.get(key, at)) for key, at in news.items()})
             return "Marked as seen."
 
         return Action("Mark as seen", next(iter(news)) if len(news) == 1 else "inbox", target, run)

@@ -8,7 +8,7 @@ from paseo_ops.actions.agents import about, current, unchanged
 from paseo_ops.actions.path import Action
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
-from paseo_ops.daemon.errors import Rejected
+from paseo_ops.daemon.errors import DaemonError, NoReply, Rejected
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.snapshot import Fleet
@@ -65,6 +65,9 @@ class ReclaimActions:
             self.sampler.fresh()
             if current(self.commands, seen).loaded:
                 raise Refusal("The agent has been started again, so these may be in use. Nothing was ended.")
+            # A daemon that was started from this agent carries its marker, and only the pid file tells them apart.
+            if not self.commands.client.home.supervisor_pid():
+                raise Refusal("The daemon's pid file does not say which process it is. Nothing was ended.")
             keys = {member.key for member in chosen}
             targets = [member for member in self._endable(seen) if member.key in keys]
             if not targets:
@@ -93,7 +96,11 @@ class ReclaimActions:
             time.sleep(max(0, closed_at + delay - time.monotonic()))
             if not (after := self.sampler.fresh().of_agent(agent.id)):
                 break
-        if (now := self.commands.agent(agent.id)) and now.loaded:
+        try:
+            now = self.commands.agent(agent.id)
+        except DaemonError as error:
+            raise NoReply(f"The daemon accepted the close, but did not confirm it. {error}") from None
+        if now and now.loaded:
             raise Rejected(
                 "The daemon accepted the close, but the agent is loaded. Something may have started it again."
             )

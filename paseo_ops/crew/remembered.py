@@ -17,6 +17,9 @@ class Remembered(BaseModel):
     """When it asked something that nobody can answer any more."""
     last_used_at: Moment | None = None
 
+    def has_new_trouble(self, before: "Remembered") -> bool:
+        return self.error not in (None, before.error) or self.dropped_at not in (None, before.dropped_at)
+
 
 NOTHING = Remembered()
 
@@ -32,7 +35,10 @@ def remember(before: Remembered, agent: Agent) -> Remembered:
     if moved_on or asked_at or agent.archived_at:
         dropped_at = None
     elif before.asked_at and not agent.loaded:
-        dropped_at = min(before.asked_at.values())
+        first_asked_at = min(before.asked_at.values())
+        # A turn that ended after it asked was answered somewhere else, while paseo-ops was not looking.
+        ended = agent.attention_reason == "finished" and agent.news_at > first_asked_at
+        dropped_at = None if ended else first_asked_at
     if not (error or asked_at or dropped_at) and cost is None:
         return NOTHING
     return Remembered(error=error, cost=cost, asked_at=asked_at, dropped_at=dropped_at, last_used_at=agent.last_used_at)

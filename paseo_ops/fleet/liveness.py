@@ -20,6 +20,8 @@ def is_dead(fleet: Fleet, agent: Agent) -> bool:
     # OpenCode's agents share one unmarked server, so having no process is normal for them.
     if sample is None or DAEMON not in sample.instances or "opencode" in agent.provider:
         return False
+    if sample.instances[DAEMON].unreadable:
+        return False  # Any of the daemon's children whose marker cannot be read may be this agent.
     instance = sample.of_agent(agent.id)
     return sample.at - agent.updated_at > START_GRACE and not (instance and instance.attached)
 

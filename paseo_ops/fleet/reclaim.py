@@ -25,12 +25,15 @@ def objection(fleet: Fleet, agent: Agent) -> str | None:
         return "it is working"
     if agent.id in _above_working(fleet):
         return "a descendant is working"
+    if (instance := fleet.instance(agent.id)) and any(member.protected for member in instance.members):
+        return "paseo-ops or the daemon was started from it"
     cpu = fleet.cpu(agent.id)
     return f"it used {cpu:.0f}% CPU in the last minute" if cpu is not None and cpu > BUSY_PERCENT else None
 
 
 def has_leftovers(fleet: Fleet, agent: Agent) -> bool:
-    return fleet.daemon.connected and not agent.loaded and fleet.instance(agent.id) is not None
+    instance = fleet.instance(agent.id) if fleet.daemon.connected and not agent.loaded else None
+    return instance is not None and not all(member.protected for member in instance.members)
 
 
 def reclaimable(fleet: Fleet, agents: Iterable[Agent]) -> list[Agent]:

@@ -36,7 +36,8 @@ def attribute(
     stack: list[tuple[Process, Owner | None, list[Owner], bool]] = [(root, None, [], False) for root in children[None]]
     while stack:
         process, above, inherited, under_daemon = stack.pop()
-        remembered = before.get(process.key)
+        # A scan that could not yet tell the daemon may have taken an inherited marker at its word.
+        remembered = None if before.get(process.key) in inherited else before.get(process.key)
         claims = _claims(process)
         owner: Owner | None
         if process.pid in hosts:
@@ -46,6 +47,8 @@ def attribute(
             # Once it leaves a host's tree, only memory tells that its marker was inherited through that host.
             left_a_host = own[0] in host_claims and remembered is not None
             owner = remembered if left_a_host else own[0]
+            # A workspace's marker alone does not take a process from its agent.
+            owner = next((each for each in (owner, above, remembered) if each and each.kind == Kind.AGENT), owner)
         elif above and above.kind in (Kind.AGENT, Kind.TERMINAL):
             owner = above
         else:

@@ -43,13 +43,12 @@ class Linux(System):
             return None
         else:
             if b"PASEO_" in environment:
-                found = {name.decode(): _text(value) for name, value in MARKER.findall(b"\0" + environment)}
+                found = {key.decode(): _text(value) for key, value in MARKER.findall(b"\0" + environment)}
                 markers = Markers(*map(found.get, MARKER_NAMES))
-        cpu_seconds = sum(map(int, stat[11:15])) / self._ticks
+        cpu, children_cpu = ((int(stat[user]) + int(stat[user + 1])) / self._ticks for user in (11, 13))
         footprint = (int(stat[21]) * self._page, int(stat[20]))
-        return Process(
-            pid, int(stat[19]), int(stat[1]), _text(head.partition(b"(")[2]), markers, cpu_seconds, footprint
-        )
+        name = _text(head.partition(b"(")[2])
+        return Process(pid, int(stat[19]), int(stat[1]), name, markers, cpu, footprint, children_cpu)
 
     def figures(self, process: Process) -> Figures | None:
         try:

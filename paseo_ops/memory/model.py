@@ -31,9 +31,10 @@ class Process(NamedTuple):
     markers: Markers | None = UNMARKED
     """None if its environment cannot be read."""
     cpu_seconds: float = 0.0
-    """With that of its ended children, so that a loop of short commands shows."""
     footprint: tuple[int, int] = (0, 0)
     """Cheap figures that move when its memory does."""
+    children_cpu_seconds: float = 0.0
+    """Of its ended children, so that a loop of short commands shows. Only Linux counts it."""
 
     @property
     def key(self) -> Key:
@@ -93,6 +94,8 @@ class Instance:
     cpu: float | None = None
     attached: bool = True
     """Whether any of them still descends from the daemon."""
+    unreadable: bool = False
+    """Whether the environment of any of them cannot be read."""
 
 
 @dataclass(frozen=True)

@@ -29,18 +29,21 @@ class Sampler:
         self._scanned_at = 0.0
 
     def fresh(self) -> Sample:
-        with self._lock:
-            self.latest = sample = self.scanner.scan(self._daemon_pid(), self._interval())
-            self._scanned_at = time.monotonic()
-        self._on_change()
-        return sample
+        return self._scan(self._interval())
 
     def fresh_with_cpu(self) -> Sample:
-        """CPU use takes two scans, so with no recent one this lasts a second."""
-        sample = self.fresh()
+        """CPU use within the last minute, however long the interval. With no scan in it, this lasts a second."""
+        sample = self._scan(0)
         if any(instance.cpu is None for instance in sample.instances.values()):
             time.sleep(SHORTEST_CPU_WINDOW)
-            sample = self.fresh()
+            sample = self._scan(0)
+        return sample
+
+    def _scan(self, interval: int) -> Sample:
+        with self._lock:
+            self.latest = sample = self.scanner.scan(self._daemon_pid(), interval)
+            self._scanned_at = time.monotonic()
+        self._on_change()
         return sample
 
     def _step(self) -> float | None:

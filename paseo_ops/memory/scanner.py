@@ -25,10 +25,9 @@ class _Read(NamedTuple):
     figures: Figures
 
 
-class _CpuTimes(NamedTuple):
+class _Earlier(NamedTuple):
     at: float
-    processes: dict[Key, float]
-    owners: dict[Owner, float]
+    groups: dict[Owner, dict[Key, Process]]
 
 
 def this_system() -> System:
@@ -43,7 +42,7 @@ class Scanner:
         self._monotonic = monotonic
         self._owners: dict[Key, Owner] = {}
         self._reads: dict[Key, _Read] = {}
-        self._cpu: deque[_CpuTimes] = deque()
+        self._cpu: deque[_Earlier] = deque()
 
     def scan(self, daemon_pid: int | None, interval: float = 0) -> Sample:
         """`interval` is the time between regular scans: CPU use is measured over that, if it is over a minute."""
@@ -52,40 +51,38 @@ class Scanner:
         processes = self.system.processes()
         attribution = attribute(processes, daemon_pid, os.getpid(), self._owners)
         self._owners = attribution.owners
-        groups: dict[Owner, list[Process]] = defaultdict(list)
+        groups: dict[Owner, dict[Key, Process]] = defaultdict(dict)
         for process in processes:
             if (owner := self._owners.get(process.key)) and owner != DASHBOARD:
-                groups[owner].append(process)
+                groups[owner][process.key] = process
 
         earlier = self._earlier_cpu(now, interval)
-        times = _CpuTimes(now, {}, {})
         reads: dict[Key, _Read] = {}
         instances = {}
 
-        def percent(seconds: float, seconds_before: float) -> float | None:
-            return max(0.0, 100 * (seconds - seconds_before) / (now - earlier.at)) if earlier else None
+        def percent(group: dict[Key, Process], before: dict[Key, Process]) -> float | None:
+            return 100 * _cpu_seconds(group, before) / (now - earlier.at) if earlier else None
 
-        before = earlier or _CpuTimes(now, {}, {})
         for owner, group in groups.items():
             members = []
-            siblings = hash(frozenset(process.key for process in group))
-            for process in group:
+            siblings = hash(frozenset(group))
+            before = earlier.groups.get(owner, {}) if earlier else {}
+            for key, process in group.items():
                 if read := self._read(process, siblings):
-                    key = process.key
-                    reads[key], times.processes[key] = read, process.cpu_seconds
-                    cpu = percent(process.cpu_seconds, before.processes.get(key, 0))
+                    reads[key] = read
+                    cpu = percent({key: process}, {key: before[key]} if key in before else {})
                     members.append(Member(key, process.name, read.figures, cpu, key in attribution.protected))
             if members:
-                times.owners[owner] = sum(process.cpu_seconds for process in group)
                 members.sort(key=lambda member: -member.figures.size)
                 instances[owner] = Instance(
                     tuple(members),
                     total([member.figures for member in members]),
-                    percent(times.owners[owner], before.owners.get(owner, 0)),
+                    percent(group, before),
                     any(member.key in attribution.under_daemon for member in members),
+                    any(process.markers is None for process in group.values()),
                 )
         self._reads = reads
-        self._cpu.append(times)
+        self._cpu.append(_Earlier(now, groups))
         return Sample(at, self.system.host(), instances, sum(process.markers is None for process in processes))
 
     def _read(self, process: Process, siblings: int) -> _Read | None:
@@ -96,7 +93,21 @@ class Scanner:
         figures = self.system.figures(process)
         return _Read(process.footprint, siblings, figures) if figures else None
 
-    def _earlier_cpu(self, now: float, interval: float) -> _CpuTimes | None:
+    def _earlier_cpu(self, now: float, interval: float) -> _Earlier | None:
         while self._cpu and now - self._cpu[0].at > max(CPU_WINDOW, interval) + 5:
             self._cpu.popleft()
         return self._cpu[0] if self._cpu and now - self._cpu[0].at >= SHORTEST_CPU_WINDOW else None
+
+
+def _cpu_seconds(group: dict[Key, Process], before: dict[Key, Process]) -> float:
+    """What was used since `before`.
+
+    A process that ends hands its whole total to a parent that waits for it, so the part already counted is taken off
+    there. It is never taken off the others' own use, which an orphan's exit would then hide.
+    """
+    own = sum(each.cpu_seconds for each in group.values()) - sum(
+        before[key].cpu_seconds for key in group.keys() & before
+    )
+    handed_on = sum(each.children_cpu_seconds for each in group.values())
+    counted = sum(each.children_cpu_seconds + (0 if key in group else each.cpu_seconds) for key, each in before.items())
+    return max(0.0, own) + max(0.0, handed_on - counted)

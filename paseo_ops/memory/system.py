@@ -21,19 +21,20 @@ class System:
         """None if it has ended. Always read afresh: `process_iter` would hand back a reused pid's old start time."""
         try:
             handle = self._psutil.Process(pid)
-            info = handle.as_dict(["create_time", "ppid", "name", "status", "environ", "cpu_times", "memory_info"])
-        except psutil.Error:
+            info = handle.as_dict(["create_time", "ppid", "name", "status", "cpu_times", "memory_info"])
+            markers = _markers(handle)
+        except (psutil.Error, OSError):
             return None
         if info["status"] == psutil.STATUS_ZOMBIE:
             return None
-        environment, times, memory = info["environ"], info["cpu_times"], info["memory_info"]
+        times, memory = info["cpu_times"], info["memory_info"]
         return Process(
             pid,
             info["create_time"] or 0.0,
             info["ppid"] or 0,
-            info["name"] or "",
-            None if environment is None else Markers(*(environment.get(name) or None for name in MARKER_NAMES)),
-            times.user + times.system + times.children_user + times.children_system if times else 0.0,
+            (info["name"] or "").encode(errors="replace").decode(),
+            markers,
+            times.user + times.system if times else 0.0,
             (memory.rss, memory.vms) if memory else (0, 0),
         )
 
@@ -47,3 +48,11 @@ class System:
             swap = self._psutil.swap_memory()
             swap_used, swap_total = swap.used, swap.total
         return Host(memory.total, memory.available, swap_used, swap_total)
+
+
+def _markers(handle: psutil.Process) -> Markers | None:
+    try:
+        environment = handle.environ()
+    except (psutil.AccessDenied, OSError):  # For some system processes psutil passes on the system's own error.
+        return None
+    return Markers(*(environment.get(name) or None for name in MARKER_NAMES))

@@ -57,7 +57,7 @@ class AutoOpen:
         workspaces = fleet.daemon.workspaces
         with self._lock:
             if not fleet.settings.auto_open:
-                self._known, self._queue = None, []
+                self._known, self._queue, self._announced = None, [], None
             elif fleet.daemon.connected and workspaces is not self._known:
                 known = workspaces if self._known is None else self._known
                 changed = (key for key, workspace in workspaces.items() if known.get(key) != workspace)

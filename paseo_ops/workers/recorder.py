@@ -32,12 +32,14 @@ class Recorder:
         self._history = history
         self._colours = colours
         self._agents: Mapping[str, Agent] = {}
+        self._seen_before = seen.items
         self._sample: Sample | None = None
 
     def _step(self) -> None:
         fleet = self._fleet()
         if fleet.daemon.connected and fleet.agents is not self._agents:
             self._record_agents(fleet.agents)
+        self._seen_before = fleet.seen
         # Until the first attempt to connect ends, no process can be put in its workspace.
         if fleet.sample and fleet.sample is not self._sample and fleet.daemon.where:
             self._record_sample(fleet, fleet.sample)
@@ -49,8 +51,10 @@ class Recorder:
         changed = {key: value for key, value in now.items() if value != held.get(key, NOTHING)}
         deleted = self._agents.keys() - agents.keys()
         empty = {key for key, value in changed.items() if value == NOTHING}
+        # Trouble can come with no new turn to tell it by, so an earlier "seen" must not cover it.
+        troubled = {key for key, value in changed.items() if value.has_new_trouble(held.get(key, NOTHING))}
+        self._seen.update({}, (deleted | troubled) & self._seen_before.keys())
         self._remembered.update(changed, empty | (deleted & held.keys()))
-        self._seen.update({}, deleted & self._seen.items.keys())
         self._agents = agents
 
     def _record_sample(self, fleet: Fleet, sample: Sample) -> None:
