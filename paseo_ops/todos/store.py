@@ -6,7 +6,8 @@ from pathlib import Path
 from paseo_ops import clock
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.documents import DocumentFile
-from paseo_ops.todos.model import MAX_TODOS, SYNCED_FIELDS, Todo
+from paseo_ops.storage.folder import StorageError
+from paseo_ops.todos.model import MAX_TODOS, SYNCED_FIELDS, GoogleLink, Todo
 
 
 class TodoStore(DocumentFile[Todo]):
@@ -15,9 +16,16 @@ class TodoStore(DocumentFile[Todo]):
 
     def add(self, todos: Iterable[Todo]) -> None:
         with self.editing() as items:
-            items |= {todo.id: todo for todo in todos}
-            if len(items) > MAX_TODOS:
-                raise Refusal(f"There can be at most {MAX_TODOS:,} todos. Delete some for good first.")
+            new = {todo.id: todo for todo in todos}
+            self.check_room(len(new.keys() - items.keys()))
+            items |= new
+
+    def check_room(self, count: int) -> None:
+        """Raises unless this many can be added."""
+        if self.damage:
+            raise StorageError(self.damage)
+        if count and len(self.items) + count > MAX_TODOS:
+            raise Refusal(f"There can be at most {MAX_TODOS:,} todos. Delete some for good first.")
 
     def change(self, todo_id: str, edit: Callable[[Todo], Todo]) -> Todo:
         """`edit` gets the todo as it is now, under the lock, so no one else's change is lost."""
@@ -35,11 +43,11 @@ class TodoStore(DocumentFile[Todo]):
         return changed
 
 
+def owing(before: Todo, after: Todo) -> dict[str, GoogleLink]:
+    """The todo's links, each owed the fields that have changed."""
+    edited = {name: clock.now() for name in SYNCED_FIELDS if getattr(before, name) != getattr(after, name)}
+    return {list_id: link.but(edited=link.edited | edited) for list_id, link in after.google.items()}
+
+
 def _stamped(before: Todo, after: Todo) -> Todo:
-    """Notes when it changed, and which fields Google is now owed."""
-    if after == before:
-        return before
-    now = clock.now()
-    edited = {name: now for name in SYNCED_FIELDS if getattr(before, name) != getattr(after, name)}
-    links = {list_id: link.but(edited=link.edited | edited) for list_id, link in after.google.items()}
-    return after.but(updated_at=now, google=links)
+    return before if after == before else after.but(updated_at=clock.now(), google=owing(before, after))

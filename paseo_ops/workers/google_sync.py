@@ -1,5 +1,6 @@
 """When the Google sync runs, and how it last went."""
 
+import logging
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
@@ -14,14 +15,18 @@ from paseo_ops.loop import Loop
 from paseo_ops.storage.settings import Settings, SettingsStore
 from paseo_ops.todos.google.api import TasksApi
 from paseo_ops.todos.google.credentials import Account, load_account
+from paseo_ops.todos.google.errors import Throttled
 from paseo_ops.todos.google.merge import ListRules
 from paseo_ops.todos.google.sync import Sync
 from paseo_ops.todos.google.task import TaskList
 from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
 
+log = logging.getLogger(__name__)
+
 FIRST_RETRY = 30.0
 LAST_RETRY = 3_600.0
+OWN_FAULT = "The sync hit a fault of its own. The server's log has the details."
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class SyncStatus:
     error: str | None = None
     refused: Mapping[str, str] = field(default_factory=dict)
     """By todo."""
+    retry_seconds: float = 0.0
+    """How long after the error the next try comes."""
 
 
 @dataclass(frozen=True)
@@ -56,11 +63,11 @@ class GoogleSync:
         self._target: tuple[str, str] | None = None
         self._ran_at = 0.0
         self._soon: float | None = None
-        self._backoff = 0.0
         self._handled: Mapping[str, Todo] = {}
 
     def pending(self) -> int:
-        return sum(map(_rules(self._settings.current).is_pending, self._todos.items.values()))
+        settings = self._settings.current
+        return sum(map(_rules(settings).is_pending, self._todos.items.values())) if settings.google_enabled else 0
 
     def lists(self, credentials: str) -> tuple[str, list[TaskList]]:
         """The account's name and its lists. It waits on Google, so no page's own thread calls it."""
@@ -72,8 +79,12 @@ class GoogleSync:
         rules, before = ListRules(list_id, self._settings.current.sync_start(list_id)), self._todos.items
         with closing(TasksApi(self._account(credentials), self._config.paseo_ops_google_api)) as api:
             after = rules.pull(before, api.tasks(list_id)).values()
-        up = [todo.title for todo in after if rules.is_pending(todo) and todo.id in before]
-        down = [todo.title for todo in after if todo.id not in before or _differs(todo, before[todo.id])]
+        up = [_named(todo, rules.needs_removal(todo)) for todo in after if rules.is_pending(todo) and todo.id in before]
+        down = [
+            _named(todo, bool(todo.deleted_at))
+            for todo in after
+            if todo.id not in before or _differs(todo, before[todo.id])
+        ]
         staying = [
             todo for todo in after if not (todo.deleted_at or rules.link(todo).task_id or rules.is_pending(todo))
         ]
@@ -97,13 +108,15 @@ class GoogleSync:
     def _step(self) -> float | None:
         settings, now = self._settings.current, time.monotonic()
         target, self._target = self._target, _target(settings)
-        if self._target is None:
-            return None
         if self._target != target:
             self._soon = now
-        elif self._soon is None and not self._backoff and self._has_news(settings):
+            self._publish(SyncStatus())
+        if self._target is None:
+            return None
+        retry = self.status.retry_seconds
+        if self._soon is None and not retry and self._has_news(settings):
             self._soon = now + self.after_change_seconds
-        due = self._ran_at + (self._backoff or 60 * settings.google_minutes) if self._soon is None else self._soon
+        due = self._ran_at + (retry or 60 * settings.google_minutes) if self._soon is None else self._soon
         if now < due:
             return due - now
         self._soon = None
@@ -131,11 +144,15 @@ class GoogleSync:
                 self._api = TasksApi(account, self._config.paseo_ops_google_api)
             sync = Sync(self._todos, self._api, _rules(settings))
             refused = sync.run(lambda: _target(self._settings.current) == _target(settings))
-        except OpsError as error:
-            self._backoff = min(LAST_RETRY, 2 * self._backoff or FIRST_RETRY)
-            self._publish(replace(self.status, running=False, error=str(error)))
+        except Exception as error:
+            if not isinstance(error, OpsError):
+                log.exception("The Google sync failed")
+            # Only throttling asks for patience. A mended network or file is noticed within the usual interval.
+            longest = LAST_RETRY if isinstance(error, Throttled) else 60 * settings.google_minutes
+            retry = min(longest, 2 * self.status.retry_seconds or FIRST_RETRY)
+            message = str(error) if isinstance(error, OpsError) else OWN_FAULT
+            self._publish(replace(self.status, running=False, error=message, retry_seconds=retry))
         else:
-            self._backoff = 0.0
             self._publish(SyncStatus(clock.now(), refused=refused))
 
     def _publish(self, status: SyncStatus) -> None:
@@ -149,6 +166,10 @@ def _target(settings: Settings) -> tuple[str, str] | None:
 
 def _rules(settings: Settings) -> ListRules:
     return ListRules(settings.google_list_id, settings.sync_start(settings.google_list_id))
+
+
+def _named(todo: Todo, is_deletion: bool) -> str:
+    return f"{todo.title} (to be deleted)" if is_deletion else todo.title
 
 
 def _differs(todo: Todo, other: Todo) -> bool:

@@ -1,5 +1,6 @@
 """Calls to Google Tasks: google-auth refreshes the token, and httpx makes every request."""
 
+import logging
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
@@ -8,10 +9,12 @@ from urllib.parse import quote
 import httpx
 from pydantic import ValidationError
 
-from paseo_ops.daemon.wire import Json, W
+from paseo_ops.daemon.wire import Json, W, decode
 from paseo_ops.todos.google.credentials import SCOPE, Account
-from paseo_ops.todos.google.errors import GoogleError, Missing, NotAllowed, TaskError, TaskRefused, Throttled
+from paseo_ops.todos.google.errors import GoogleError, Missing, NotAllowed, Outdated, TaskError, TaskRefused, Throttled
 from paseo_ops.todos.google.task import Task, TaskList
+
+log = logging.getLogger(__name__)
 
 TIMEOUT = 20.0
 PAGE_SIZE = 100
@@ -43,13 +46,13 @@ class TasksApi:
         self._http.close()
 
     def lists(self) -> list[TaskList]:
-        return [_read(TaskList, item) for item in self._pages("users/@me/lists", {})]
+        return list(self._listing(TaskList, "users/@me/lists", {}))
 
     def tasks(self, list_id: str) -> list[Task]:
         """Tasks completed in Google's own apps are hidden ones."""
         everything = {"showCompleted": True, "showHidden": True, "showDeleted": True}
         try:
-            return [_read(Task, item) for item in self._pages(_path(list_id), everything)]
+            return list(self._listing(Task, _path(list_id), everything))
         except Missing:
             raise NotAllowed("This account has no such task list. Pick another in Settings.") from None
 
@@ -65,11 +68,15 @@ class TasksApi:
     def delete(self, list_id: str, task_id: str) -> None:
         self._call("DELETE", _path(list_id, task_id))
 
-    def _pages(self, path: str, query: Json) -> Iterator[Any]:
+    def _listing(self, model: type[W], path: str, query: Json) -> Iterator[W]:
         query = {**query, "maxResults": PAGE_SIZE}
         while True:
             page = self._call("GET", path, params=query)
-            yield from page.get("items", ())
+            for record in page.get("items") or ():
+                try:
+                    yield _read(model, record)
+                except TaskError as error:
+                    log.warning("%s One %s record was skipped.", error, model.__name__)
             if not page.get("nextPageToken"):
                 return
             query["pageToken"] = page["nextPageToken"]
@@ -82,16 +89,14 @@ class TasksApi:
             try:
                 response = self._http.request(method, path, headers=headers, **options)
             except httpx.HTTPError as error:
-                raise GoogleError(f"Google did not answer ({type(error).__name__}).") from None
+                kind = NotAllowed if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) else GoogleError
+                raise kind(f"Google did not answer ({type(error).__name__}). Check the network.") from None
             if response.status_code != 401:
                 break
-        try:
-            reply = response.json()
-        except ValueError:
-            reply = None
+        reply = _object(response)
         if not response.is_success:
             raise _explain(response.status_code, reply)
-        if not isinstance(reply, dict) and response.content:
+        if reply is None and response.content:
             raise GoogleError(CAPTIVE)
         return reply or {}
 
@@ -100,43 +105,62 @@ class TasksApi:
 
         def transport(url: str, method: str = "GET", body: bytes | None = None, headers: Any = None, **_: Any) -> Any:
             response = self._http.request(method, url, content=body, headers=headers)
+            # google-auth would sleep and try again, and then report these as it reports bad credentials.
+            if response.is_server_error or response.status_code == 429:
+                raise NotAllowed(f"Google's sign-in service is unavailable (HTTP {response.status_code}).")
+            if _object(response) is None:
+                raise NotAllowed(CAPTIVE)
             return SimpleNamespace(status=response.status_code, headers=response.headers, data=response.content)
 
         try:
             self._credentials.refresh(transport)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise NotAllowed(f"Google's sign-in service did not answer ({type(error).__name__}).") from None
+            raise NotAllowed(
+                f"Google's sign-in service did not answer ({type(error).__name__}). Check the network."
+            ) from None
         except RefreshError as error:
-            if "invalid_grant" in str(error):
+            # A Workspace policy that ends sessions is an invalid_grant too, which google-auth rewords.
+            if "invalid_grant" in str(error) or "Reauthentication" in str(error):
                 raise NotAllowed(
                     "Google says that the refresh token has expired or was revoked. Authorize again and replace "
                     "the credentials file; no restart is needed."
                 ) from None
             raise NotAllowed("Google did not accept the credentials. Check the client id and secret.") from None
-        except (TypeError, ValueError):
-            raise NotAllowed(CAPTIVE) from None
 
 
 def _path(list_id: str, task_id: str = "") -> str:
     return f"lists/{quote(list_id, safe='@')}/tasks/{quote(task_id, safe='')}".rstrip("/")
 
 
+def _object(response: httpx.Response) -> Json | None:
+    try:
+        reply = decode(response.text)
+    except ValueError:
+        return None
+    return reply if isinstance(reply, dict) else None
+
+
 def _read(model: type[W], record: Any) -> W:
     try:
         return model.model_validate(record)
     except ValidationError:
-        raise GoogleError("Google's answer has a shape that this paseo-ops does not know.") from None
+        raise TaskError("Google's answer has a shape that this paseo-ops does not know.") from None
 
 
-def _explain(status: int, reply: Any) -> GoogleError:
+def _explain(status: int, reply: Json | None) -> GoogleError:
     match reply:
         case {"error": {"message": str(message), "errors": [{"reason": str(reason)}, *_]}}:
             pass
+        case {"error": {"message": str(message)}}:
+            reason = ""
+        case _ if status < 500 and status != 429:
+            # A proxy's 404 must not pass for a deleted task.
+            return NotAllowed(CAPTIVE)
         case _:
             message = reason = ""
     if status == 429 or (status == 403 and reason.endswith(("LimitExceeded", "quotaExceeded"))):
         return Throttled(THROTTLED)
     if status == 401 or reason in FORBIDDEN:
         return NotAllowed(FORBIDDEN.get(reason, "Google did not accept the credentials."))
-    kind = Missing if status in (404, 410) else TaskError if status >= 500 else TaskRefused
+    kind = TaskError if status >= 500 else {404: Missing, 410: Missing, 412: Outdated}.get(status, TaskRefused)
     return kind(f"Google answered HTTP {status}. {message}".strip())

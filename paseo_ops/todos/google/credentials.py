@@ -1,6 +1,8 @@
 """An OAuth authorized-user file. It belongs to another program, so it is only ever read."""
 
 import json
+import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,21 +25,25 @@ class Account:
 
 
 def load_account(chosen: str) -> Account:
-    file = Path(chosen.strip("\"'")).expanduser() if chosen else _only_file()
+    chosen = chosen.strip(" \"'")  # A file manager's "Copy as path" adds quotes.
+    # `Path.expanduser` raises for an unknown user.
+    file = Path(os.path.expanduser(chosen)) if chosen else _only_file()  # noqa: PTH111
     try:
-        if not file.is_file() or file.stat().st_size > MAX_BYTES:
-            raise NotAllowed(f"There is no credentials file of at most {MAX_BYTES // 1000} kB at {file}.")
+        if not file.is_file():
+            raise NotAllowed(f"There is no credentials file at {file}. Check its path in Settings.")
+        if file.stat().st_size > MAX_BYTES:
+            raise NotAllowed(f"{file} is over {MAX_BYTES // 1000} kB, so it is not a credentials file.")
         record = json.loads(file.read_bytes())
     except OSError as error:
         raise NotAllowed(f"The credentials file {file} cannot be read: {error.strerror}.") from None
-    except ValueError:
+    except (ValueError, RecursionError):
         raise NotAllowed(f"The credentials file {file} is empty or is not valid JSON.") from None
     record = record if isinstance(record, dict) else {}
     if missing := [key for key in KEYS if not (isinstance(record.get(key), str) and record[key].strip())]:
         raise NotAllowed(f"The credentials file {file} has no {' or '.join(missing)}. It must be an authorized user's.")
-    # Some tools list no scopes; Google's answer then tells.
-    scopes = record.get("scopes") or [SCOPE]
-    if SCOPE not in (scopes if isinstance(scopes, list) else str(scopes).split()):
+    # Tools write a list, one string or no scopes at all; with none, Google's answer tells.
+    scopes = record.get("scopes") or record.get("scope") or SCOPE
+    if SCOPE not in re.findall(r"[\w:/.-]+", str(scopes)):
         raise NotAllowed(f"The credentials in {file} lack the scope {SCOPE}. Authorize again with Tasks access.")
     name, token_uri = record.get("account") or file.stem, record.get("token_uri") or TOKEN_URI
     return Account(str(name), str(token_uri), *(record[key].strip() for key in KEYS))
@@ -45,7 +51,7 @@ def load_account(chosen: str) -> Account:
 
 def _only_file() -> Path:
     folder = Path(DEFAULT_FOLDER).expanduser()
-    files = sorted(file for file in folder.glob("*.json") if file.name != "oauth_states.json")
+    files = sorted(file for file in folder.glob("[!.]*.json") if file.name != "oauth_states.json")
     if not files:
         raise NotAllowed(f"There is no account file in {folder}. Name a credentials file in Settings.")
     if len(files) > 1:

@@ -12,7 +12,7 @@ class NotAllowed(GoogleError):
 
 
 class Throttled(NotAllowed):
-    pass
+    """The next sync waits longer each time."""
 
 
 class TaskError(GoogleError):
@@ -25,3 +25,7 @@ class TaskRefused(TaskError):
 
 class Missing(TaskRefused):
     pass
+
+
+class Outdated(TaskRefused):
+    """The task changed after it was read."""

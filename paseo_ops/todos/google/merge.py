@@ -1,13 +1,14 @@
 """Pure rules of the sync: merging one task, and matching a listing against the todos."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from paseo_ops import clock
 from paseo_ops.todos import checklist
 from paseo_ops.todos.google.task import Task, fitted
-from paseo_ops.todos.model import SYNCED_FIELDS, Conflict, GoogleLink, SyncedField, Todo
+from paseo_ops.todos.model import SYNCED_FIELDS, Conflict, GoogleLink, SyncedField, Todo, Values
+from paseo_ops.todos.store import owing
 
 GOOGLE = "Google Tasks"
 UNLINKED = GoogleLink()
@@ -28,63 +29,106 @@ class ListRules:
     def needs_upload(self, todo: Todo) -> bool:
         link = self.link(todo)
         old = todo.completed_at is not None and todo.completed_at < self.since and not link.uploading_at
-        return todo.sync_to_google and not todo.deleted_at and not link.task_id and not old
+        return _belongs_there(todo) and not link.task_id and not old
 
     def needs_patch(self, todo: Todo) -> bool:
         link = self.link(todo)
-        return todo.sync_to_google and not todo.deleted_at and bool(link.task_id and (link.edited or link.tagged))
+        return _belongs_there(todo) and bool(link.task_id and (link.edited or link.tagged))
+
+    def needs_removal(self, todo: Todo) -> bool:
+        return bool(self.link(self.retire(todo)).deleting)
 
     def is_pending(self, todo: Todo) -> bool:
-        return self.needs_upload(todo) or self.needs_patch(todo) or bool(self.link(self.retire(todo)).deleting)
+        return self.needs_upload(todo) or self.needs_patch(todo) or self.needs_removal(todo)
 
     def retire(self, todo: Todo) -> Todo:
-        """Hands the task of a deleted todo over for deletion. If the todo comes back it is uploaded afresh."""
+        """Hands the task of a deleted or switched-off todo over for deletion. If it comes back it is sent afresh."""
         link = self.link(todo)
-        if not (todo.deleted_at and todo.sync_to_google and link.task_id):
+        if _belongs_there(todo) or not link.task_id:
             return todo
-        return self.relink(todo, _without_task(_dooming(link, link.task_id)))
+        return self.relink(todo, _dooming(GoogleLink(deleting=link.deleting, retired=link.retired), link.task_id))
 
     def deleted_there(self, todo: Todo) -> Todo:
-        todo = self.relink(todo, _without_task(self.link(todo)))
-        return todo if todo.deleted_at else todo.but(deleted_at=clock.now(), deleted_by=GOOGLE, queued=None)
+        """The link keeps the last synced values, in case the deletion is undone there."""
+        link = self.link(todo)
+        todo = self.relink(todo, link.but(task_id=None, retired=(*link.retired, link.task_id)))
+        return todo.but(deleted_at=clock.now(), deleted_by=GOOGLE, queued=None) if _belongs_there(todo) else todo
 
-    def pull(self, todos: Mapping[str, Todo], tasks: Iterable[Task]) -> dict[str, Todo]:
+    def pull(self, todos: Mapping[str, Todo], tasks: Sequence[Task]) -> dict[str, Todo]:
         """The todos after this listing. A task's absence from it means nothing."""
-        result = dict(todos)
-        owners = {self.link(todo).task_id: todo.id for todo in todos.values()}
-        retired = {task_id for todo in todos.values() for task_id in self.link(todo).retired}
-        for task in tasks:
-            if task.id in retired:
-                continue
+        listed = {task.id for task in tasks}
+        result = {todo_id: self._follow(todo, listed) for todo_id, todo in todos.items()}
+        links = {todo_id: self.link(todo) for todo_id, todo in result.items()}
+        owners = {task_id: todo_id for todo_id, link in links.items() for task_id in _task_ids(link)}
+        # Someone may tidy the tag away before it is seen. The upload is then known by its text.
+        tagged = {task.tag for task in tasks if task.id not in owners}
+        unanswered = {
+            _text(link.remote): todo_id
+            for todo_id, link in links.items()
+            if link.uploading_at and link.remote and todo_id not in tagged
+        }
+        # Of two copies of an upload, the one that is left must become the link.
+        for task in sorted(tasks, key=lambda task: task.deleted):
             if task.id in owners:
-                todo = self.merge(result[owners[task.id]], task)
+                todo = result[owners[task.id]]
+                todo = self.merge(todo, task) if task.id == self.link(todo).task_id else self._revisit(todo, task)
             elif task.tag in result:
-                todo = self.adopt(result[task.tag], task)
+                todo = self._adopt(result[task.tag], task)
             elif task.deleted or not task.values.title or (task.completed and task.completed < self.since):
                 continue
+            elif _text(task.values) in unanswered:
+                todo = self._adopt(result[unanswered.pop(_text(task.values))], task)
             else:
                 todo = self.merge(self.relink(Todo(title=task.values.title), GoogleLink(task_id=task.id)), task)
             result[todo.id], owners[task.id] = todo, todo.id
         return {todo_id: self.retire(todo) for todo_id, todo in result.items()}
 
-    def adopt(self, todo: Todo, task: Task) -> Todo:
-        """Links the task that an upload became. If one is linked already, this one is a second copy."""
+    def _follow(self, todo: Todo, listed: set[str]) -> Todo:
+        """A link under another name is this list's if its task is here: `@default` is a second name for a list."""
+        for list_id, link in todo.google.items() if self.list_id not in todo.google else ():
+            if not listed.isdisjoint(_task_ids(link)):
+                others = {key: each for key, each in todo.google.items() if key != list_id}
+                return self.relink(todo.but(google=others), link)
+        return todo
+
+    def _revisit(self, todo: Todo, task: Task) -> Todo:
+        """A task that the todo has let go. It returns only if it is newer than when it went, so not through lag."""
+        link = self.link(todo)
+        if task.deleted:
+            return self.relink(todo, without_deletion(link, task.id))
+        vacant = not (link.task_id or link.uploading_at) and link.retired[-1] == task.id
+        wanted = todo.sync_to_google and (not todo.deleted_at or todo.deleted_by == GOOGLE)
+        if not (vacant and wanted and link.remote_updated and task.updated > link.remote_updated):
+            return todo
+        todo = self.relink(todo.but(deleted_at=None), link.but(task_id=task.id, retired=link.retired[:-1]))
+        return self.merge(todo, task)
+
+    def _adopt(self, todo: Todo, task: Task) -> Todo:
+        """Links the task that an upload became. If none is awaited, this one is a second copy."""
         link = self.link(todo)
         if link.uploading_at:
             return self.merge(self.relink(todo, link.but(task_id=task.id, uploading_at=None)), task)
-        return todo if task.deleted else self.relink(todo, _dooming(link, task.id))
+        link = link.but(retired=(task.id, *link.retired))
+        if task.deleted:
+            return self.relink(todo, link)
+        # Someone may have written in this copy.
+        for name in SYNCED_FIELDS:
+            if getattr(task.values, name) != getattr(fitted(todo.values, todo.id), name):
+                todo = _noting(todo, Conflict(field=name, value=_shown(getattr(task.values, name)), origin="Google"))
+        return self.relink(todo, link.but(deleting=(*link.deleting, task.id)))
 
     def merge(self, todo: Todo, task: Task) -> Todo:
         """Field by field against the last synced values. Where both sides changed one, the later edit wins."""
         link = self.link(todo)
         stale = link.remote_updated is not None and task.updated < link.remote_updated
-        if stale or not todo.sync_to_google or link.task_id != task.id:
+        if stale or link.task_id != task.id:
             return todo
         if task.deleted:
             return self.deleted_there(todo)
         theirs, mine, edited = task.values, todo.values, dict(link.edited)
         as_sent = fitted(mine)
         base = link.remote or (theirs if task.updated == link.remote_updated else as_sent)
+        before = todo
         for name in SYNCED_FIELDS:
             value = getattr(theirs, name)
             if value == getattr(as_sent, name):
@@ -99,7 +143,24 @@ class ListRules:
                     todo = _noting(todo, Conflict(field=name, value=_shown(getattr(mine, name)), origin="here"))
                 todo = _taking(todo, name, task)
         synced = link.but(remote=theirs, remote_updated=task.updated, edited=edited, tagged=task.tag is not None)
-        return self.relink(todo, synced)
+        # The links of other lists are owed what came from this one.
+        return self.relink(todo.but(google=owing(before, todo)), synced)
+
+
+def without_deletion(link: GoogleLink, task_id: str) -> GoogleLink:
+    return link.but(deleting=tuple(each for each in link.deleting if each != task_id))
+
+
+def _belongs_there(todo: Todo) -> bool:
+    return todo.sync_to_google and not todo.deleted_at
+
+
+def _task_ids(link: GoogleLink) -> tuple[str, ...]:
+    return (*link.retired, link.task_id) if link.task_id else link.retired
+
+
+def _text(values: Values) -> tuple[str, str]:
+    return values.title, values.notes.strip()
 
 
 def _taking(todo: Todo, name: SyncedField, task: Task) -> Todo:
@@ -122,7 +183,3 @@ def _shown(value: object) -> str:
 
 def _dooming(link: GoogleLink, task_id: str) -> GoogleLink:
     return link.but(deleting=(*link.deleting, task_id), retired=(*link.retired, task_id))
-
-
-def _without_task(link: GoogleLink) -> GoogleLink:
-    return GoogleLink(deleting=link.deleting, retired=link.retired)

@@ -1,13 +1,14 @@
 """One round of sync. Each step is stored before the next, so it can stop anywhere."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from paseo_ops import clock
+from paseo_ops.errors import Refusal
 from paseo_ops.todos.google.api import TasksApi
-from paseo_ops.todos.google.errors import GoogleError, Missing, NotAllowed, TaskError, TaskRefused
-from paseo_ops.todos.google.merge import ListRules
+from paseo_ops.todos.google.errors import GoogleError, Missing, NotAllowed, Outdated, TaskError, TaskRefused
+from paseo_ops.todos.google.merge import ListRules, without_deletion
 from paseo_ops.todos.google.task import Task, body, fitted
 from paseo_ops.todos.model import SYNCED_FIELDS, GoogleLink, Todo
 from paseo_ops.todos.store import TodoStore
@@ -15,6 +16,7 @@ from paseo_ops.todos.store import TodoStore
 UPLOAD_GRACE = timedelta(minutes=2)
 """How long an upload with no reply gets to show in a listing before it is sent again."""
 MAX_SERVER_ERRORS = 5
+"""In a row. After that the fault is taken to be Google's, not a task's."""
 
 
 class Sync:
@@ -27,6 +29,7 @@ class Sync:
 
     def run(self, wanted: Callable[[], bool] = lambda: True) -> dict[str, str]:
         """Returns the error of each todo that Google refused. It stops early once it is no longer `wanted`."""
+        listed_at = clock.now()
         tasks = self._api.tasks(self._list_id)
         with self._todos.editing() as items:
             items |= self._rules.pull(items, tasks)
@@ -35,42 +38,44 @@ class Sync:
             if not wanted():
                 break
             try:
-                self._push(todo_id)
-            except TaskError as error:
+                self._push(todo_id, listed_at)
+                server_errors = 0
+            except (TaskError, Refusal) as error:
                 errors[todo_id] = str(error)
-                server_errors += not isinstance(error, TaskRefused)
+                server_errors += not isinstance(error, TaskRefused | Refusal)
                 if server_errors >= MAX_SERVER_ERRORS:
                     raise GoogleError(str(error)) from None
-        return errors
+        return {todo_id: error for todo_id, error in errors.items() if todo_id in self._todos.items}
 
-    def _push(self, todo_id: str) -> None:
-        if (todo := self._todos.items.get(todo_id)) is None:
-            return
-        for task_id in self._rules.link(todo).deleting:
+    def _push(self, todo_id: str, listed_at: datetime) -> None:
+        for task_id in self._rules.link(self._change(todo_id, self._rules.retire)).deleting:
             self._delete(todo_id, task_id)
+        todo = _present(self._todos.items, todo_id)
+        link = self._rules.link(todo)
         if self._rules.needs_upload(todo):
-            self._upload(todo_id)
-        elif self._rules.needs_patch(todo):
+            if not link.uploading_at or abs(listed_at - link.uploading_at) >= self._grace:
+                self._upload(todo_id, link.uploading_at)
+        elif self._rules.needs_patch(todo) and link.task_id:
             try:
-                self._patch(todo_id, self._api.get(self._list_id, self._rules.link(todo).task_id or ""))
-            except Missing:
-                self._change(todo_id, self._rules.deleted_there)
+                self._update(todo_id, link.task_id)
+            except Outdated:
+                self._update(todo_id, link.task_id)
 
     def _delete(self, todo_id: str, task_id: str) -> None:
         with suppress(Missing):
             self._api.delete(self._list_id, task_id)
-        self._relink(
-            todo_id, lambda link, _: link.but(deleting=tuple(each for each in link.deleting if each != task_id))
-        )
+        self._relink(todo_id, lambda link, _: without_deletion(link, task_id))
 
-    def _upload(self, todo_id: str) -> None:
-        earlier = self._rules.link(self._todos.items[todo_id]).uploading_at
-        if earlier and abs(clock.now() - earlier) < self._grace:
-            return
+    def _update(self, todo_id: str, task_id: str) -> None:
+        try:
+            self._patch(todo_id, self._api.get(self._list_id, task_id))
+        except Missing:
+            self._change(todo_id, self._rules.deleted_there)
 
+    def _upload(self, todo_id: str, earlier: datetime | None) -> None:
         def intend(link: GoogleLink, todo: Todo) -> GoogleLink:
             # A repeat sends the same values, so that either copy can become the link.
-            first = link if earlier else link.but(remote=fitted(todo.values, todo.id), edited={})
+            first = link if earlier else link.but(remote=fitted(todo.values, todo.id), remote_updated=None, edited={})
             return first.but(uploading_at=clock.now())
 
         values = self._relink(todo_id, intend).remote
@@ -81,9 +86,8 @@ class Sync:
             still_unknown = earlier if isinstance(error, NotAllowed) else None
             self._relink(todo_id, lambda link, _: link.but(uploading_at=still_unknown))
             raise
-        self._relink(
-            todo_id, lambda link, _: link.but(task_id=task.id, uploading_at=None, remote=task.values, tagged=True)
-        )
+        uploaded = {"task_id": task.id, "remote": task.values, "remote_updated": task.updated, "tagged": True}
+        self._relink(todo_id, lambda link, _: link.but(**uploaded, uploading_at=None))
         self._patch(todo_id, task)
 
     def _patch(self, todo_id: str, task: Task) -> None:
@@ -97,7 +101,7 @@ class Sync:
 
         def acknowledge(todo: Todo) -> Todo:
             link = self._rules.link(todo)
-            remote = task.values.but(**{name: getattr(reply.values, name) for name in fields})
+            remote = (link.remote or task.values).but(**{name: getattr(reply.values, name) for name in fields})
             later = {name: at for name, at in link.edited.items() if at != sent.edited.get(name)}
             return self._rules.merge(self._rules.relink(todo, link.but(remote=remote, edited=later)), reply)
 
@@ -110,5 +114,11 @@ class Sync:
     def _change(self, todo_id: str, edit: Callable[[Todo], Todo]) -> Todo:
         """Not through `TodoStore.change`, which would count what came from Google as owed to it."""
         with self._todos.editing() as items:
-            items[todo_id] = edit(items[todo_id])
+            items[todo_id] = edit(_present(items, todo_id))
         return items[todo_id]
+
+
+def _present(todos: Mapping[str, Todo], todo_id: str) -> Todo:
+    if todo_id not in todos:
+        raise Refusal("That todo has been deleted for good.")
+    return todos[todo_id]

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable
 from datetime import date
+from typing import Annotated
 from urllib.parse import quote, unquote
+
+from pydantic import BeforeValidator
 
 from paseo_ops.clock import Moment
 from paseo_ops.daemon.wire import Json, Wire
@@ -28,7 +31,8 @@ class Task(Wire):
     title: str = ""
     notes: str = ""
     status: str = "needsAction"
-    due: str | None = None
+    due: Annotated[date, BeforeValidator(lambda text: str(text)[:10])] | None = None
+    """A date dressed as midnight UTC. Converting it would move it by a day."""
     completed: Moment | None = None
     deleted: bool = False
 
@@ -38,10 +42,8 @@ class Task(Wire):
 
     @property
     def values(self) -> Values:
-        # `due` is a date dressed as midnight UTC. Converting it would move it by a day.
-        due = date.fromisoformat(self.due[:10]) if self.due else None
         return Values(
-            title=self.title.strip(), notes=_TAG.sub("", self.notes), due=due, done=self.status == "completed"
+            title=self.title.strip(), notes=_TAG.sub("", self.notes), due=self.due, done=self.status == "completed"
         )
 
 
