@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
+from paseo_ops.actions.agents import MAX_MESSAGE
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import DaemonError, NoReply, Unreachable
@@ -17,7 +18,9 @@ RUN_LABEL = "paseo-ops.run"
 TODO_LABEL = "paseo-ops.todo"
 
 
-def check_launchable(todo: Todo, seen: Todo) -> None:
+def check_launchable(todo: Todo, seen: Todo, launch: Launch) -> None:
+    if len(launch.prompt) > MAX_MESSAGE:
+        raise Refusal(f"A prompt can have at most {MAX_MESSAGE:,} characters. Shorten the notes or the subtasks.")
     if todo.done or todo.deleted_at:
         raise Refusal(f"That todo is {'deleted' if todo.deleted_at else 'done'} now.")
     if len(todo.runs) != len(seen.runs) or (todo.run and todo.run.status in RUNNING):
@@ -43,13 +46,13 @@ class Launcher:
                 preset_label=preset.label,
                 runtime="/".join(filter(None, (preset.provider, preset.model))),
                 directory=launch.directory,
-                mode=launch.mode,
+                mode=launch.mode or preset.mode,  # With none, some providers default to full access.
                 briefing=launch.briefing,
                 unsent_prompt=launch.prompt,
             )
 
             def intend(todo: Todo) -> Todo:
-                check_launchable(todo, seen)
+                check_launchable(todo, seen, launch)
                 return todo.but(runs=(*todo.runs, run), queued=None, project=todo.project or launch.directory)
 
             self.in_flight.add(run.id)
@@ -77,11 +80,13 @@ class Launcher:
                 workspace = commands.open_workspace(launch.directory)
             config = {"provider": preset.provider, "model": preset.model, "thinkingOptionId": preset.thinking}
             labels = {TODO_LABEL: todo.id, RUN_LABEL: run.id}
-            agent = commands.create(workspace, todo.title, config | {"modeId": launch.mode}, labels)
+            agent = commands.create(workspace, todo.title, config | {"modeId": run.mode}, labels)
             update(lambda now: now.but(agent_id=agent.id, workspace_id=workspace.id, directory=agent.cwd))
             # The prompt goes separately and last, so that even the fastest first turn is seen whole.
             commands.client.follow([agent.id])
             commands.send(agent.id, launch.prompt)
+        except StorageError as error:
+            raise StorageError(f"The agent was made but did not get its prompt, because of this: {error}") from None
         except DaemonError as error:
             if not isinstance(error, NoReply):
                 cause = str(error)

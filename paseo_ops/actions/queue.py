@@ -25,7 +25,7 @@ class QueueActions:
                 for position, (seen, launch) in enumerate(entries, last + 1):
                     if seen.id not in items:
                         raise Refusal("That todo has been deleted for good.")
-                    check_launchable(items[seen.id], seen)
+                    check_launchable(items[seen.id], seen, launch)
                     items[seen.id] = items[seen.id].but(queued=Queued(position=position, launch=launch, by=actor.name))
             return f"Queued {counted(len(entries), 'todo')}."
 

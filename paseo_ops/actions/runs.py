@@ -19,7 +19,7 @@ class RunActions:
     commands: Commands
     store: TodoStore
     catch_up: Callable[[str], None]
-    """Reads an agent's unread turns, starting it if need be."""
+    """Starts an agent, so that the tracker reads its unread turns."""
 
     def message(self, todo: Todo, agent: Agent, verb: str, text: str) -> Action:
         return Action(verb, agent.id, todo.title, lambda actor: send(self.commands, agent, text))
@@ -27,7 +27,7 @@ class RunActions:
     def read_result(self, todo: Todo, agent: Agent) -> Action:
         def run(actor: Actor) -> str:
             self.catch_up(agent.id)
-            return "Read."
+            return "The agent was started. Its result will show in a moment."
 
         return Action("Read result", agent.id, todo.title, run)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from paseo_ops.todos.transfer import Transfer, plugin_file
 from paseo_ops.validation import checked, revised
 
 MAX_PASTED = 1_000
-_LIST_MARK = re.compile(r"^\s*(?:(?:[-*+•]|\d+[.)])(?:\s+|$))?(?:\[[ xX]?\]\s+)?")
+_LIST_MARK = re.compile(r"^\s*(?:(?:[-*+•]|\d+[.)])(?:\s+|$))?(?:\[[ xX]?\](?:\s+|$))?")
+_FIELD_NAMES = {"due": "due date", "jira_override": "Jira key", "sync_to_google": "Google sync"}
 
 
 def titles(pasted: str) -> list[str]:
@@ -29,16 +31,22 @@ def titles(pasted: str) -> list[str]:
 
 
 def editing(store: TodoStore, seen: Todo, verb: str, edit: Callable[[Todo, Actor], Todo], message: str) -> Action:
-    def apply(todo: Todo, actor: Actor) -> Todo:
-        if todo.deleted_at and not seen.deleted_at:
-            raise Refusal(f"That todo has been deleted by {todo.deleted_by}. Restore it under Deleted first.")
-        return edit(todo, actor)
-
     def run(actor: Actor) -> str:
-        store.change(seen.id, lambda todo: apply(todo, actor))
+        store.change(seen.id, lambda todo: edit(_undeleted(todo, seen), actor))
         return message
 
     return Action(verb, seen.id, seen.title, run)
+
+
+def _undeleted(todo: Todo, seen: Todo) -> Todo:
+    if todo.deleted_at and not seen.deleted_at:
+        raise Refusal(f"That todo has been deleted by {todo.deleted_by}. Restore it under Deleted first.")
+    return todo
+
+
+def _check_branch(todo: Todo, seen: Todo, subtask_id: str) -> None:
+    if checklist.branch(todo, subtask_id) - {subtask_id, *(each.id for each in seen.subtasks)}:
+        raise Refusal("It has a new subtask below it. Look again.")
 
 
 @dataclass(frozen=True)
@@ -53,25 +61,35 @@ class TodoActions:
         def run(actor: Actor) -> str:
             if not 0 < len(lines) <= MAX_PASTED:
                 raise Refusal(f"Type a title, or paste up to {MAX_PASTED:,} of them, one a line.")
-            # The list shows the newest first, so the first line is made last.
-            self.store.add([checked(Todo, {"title": title}) for title in reversed(lines)])
+            # The list shows the newest first, and the pasted order must not hang on the clock's resolution.
+            now, tick = clock.now(), timedelta(microseconds=1)
+            self.store.add(
+                [checked(Todo, {"title": title, "created_at": now - place * tick}) for place, title in enumerate(lines)]
+            )
             return f"Added {counted(len(lines), 'todo')}."
 
         return Action("Add todo", "todos", "; ".join(lines), run)
 
     def edit(self, seen: Todo, fields: Mapping[str, Any]) -> Action:
         """Saves only what differs from `seen`, and refuses to overwrite someone else's change of the same field."""
-        changes = {name: value for name, value in fields.items() if value != getattr(seen, name)}
 
-        def edit(todo: Todo, actor: Actor) -> Todo:
-            for name, value in changes.items():
-                if getattr(todo, name) not in (getattr(seen, name), value):
-                    raise Refusal(f"Someone else changed the {name} meanwhile. Copy yours, then open the todo again.")
-            return revised(todo, **changes)
+        def run(actor: Actor) -> str:
+            wanted = revised(seen, **fields)
+            changes = {name: getattr(wanted, name) for name in fields if getattr(wanted, name) != getattr(seen, name)}
 
-        return editing(
-            self.store, seen, "Edit todo", edit, f"Saved {', '.join(changes) or 'nothing'}.".replace("_", " ")
-        )
+            def edit(todo: Todo) -> Todo:
+                for name, value in changes.items():
+                    if getattr(todo, name) not in (getattr(seen, name), value):
+                        what = _FIELD_NAMES.get(name, name)
+                        raise Refusal(
+                            f"Someone else changed the {what} meanwhile. Copy yours, then open the todo again."
+                        )
+                return _undeleted(todo, seen).but(**changes)
+
+            self.store.change(seen.id, edit)
+            return f"Saved {', '.join(_FIELD_NAMES.get(name, name) for name in changes) or 'nothing'}."
+
+        return Action("Edit todo", seen.id, seen.title, run)
 
     def complete(self, seen: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
@@ -82,7 +100,10 @@ class TodoActions:
         return editing(self.store, seen, "Complete todo", edit, "Done.")
 
     def reopen(self, seen: Todo) -> Action:
-        return editing(self.store, seen, "Reopen todo", lambda todo, by: checklist.reopen(todo, by.name), "Reopened.")
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            return checklist.reopen(todo, actor.name) if todo.done else todo
+
+        return editing(self.store, seen, "Reopen todo", edit, "Reopened.")
 
     def add_subtasks(self, seen: Todo, pasted: str, parent_id: str | None) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
@@ -93,11 +114,17 @@ class TodoActions:
         return editing(self.store, seen, "Add subtask", edit, "Added.")
 
     def tick(self, seen: Todo, subtask_id: str, done: bool) -> Action:
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            if done:
+                _check_branch(todo, seen, subtask_id)
+            return checklist.tick(todo, subtask_id, done)
+
         verb, message = ("Tick subtask", "Ticked.") if done else ("Untick subtask", "Unticked.")
-        return editing(self.store, seen, verb, lambda todo, _: checklist.tick(todo, subtask_id, done), message)
+        return editing(self.store, seen, verb, edit, message)
 
     def remove_subtask(self, seen: Todo, subtask_id: str) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
+            _check_branch(todo, seen, subtask_id)
             return checklist.remove_subtask(todo, subtask_id)
 
         return editing(self.store, seen, "Remove subtask", edit, "Removed.")
@@ -115,7 +142,10 @@ class TodoActions:
         return editing(self.store, seen, "Delete todo", edit, "Deleted. To undo it, restore it under Deleted.")
 
     def restore(self, seen: Todo) -> Action:
-        return editing(self.store, seen, "Restore todo", lambda todo, _: todo.but(deleted_at=None), "Restored.")
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            return todo.but(deleted_at=None, deleted_by="", queued=None) if todo.deleted_at else todo
+
+        return editing(self.store, seen, "Restore todo", edit, "Restored.")
 
     def purge(self, seen: Todo) -> Action:
         def run(actor: Actor) -> str:

@@ -9,10 +9,17 @@ from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.words import shortened, size
 from paseo_ops.storage.settings import NoticeKind
-from paseo_ops.todos.model import RunStatus
+from paseo_ops.todos.model import Run, RunStatus, Todo
 
+LOW_MEMORY = "memory"
 STILL_NEWS = timedelta(days=1)
 """Switching notifications on, or an import, must not announce last month."""
+_OUTCOMES = {
+    RunStatus.BLOCKED: "is blocked",
+    RunStatus.REPORTED: "is reported done",
+    RunStatus.PARTIAL: "was delivered, with subtasks open",
+    RunStatus.DELIVERED: "was delivered",
+}
 
 
 class Notice(NamedTuple):
@@ -33,23 +40,19 @@ def notices(fleet: Fleet) -> Iterator[Notice]:
             key = f"{item.id}:{item.agent.last_used_at.isoformat()}"
             yield Notice(key, "failure", f"{name} {'failed' if item.kind == 'failure' else 'is dead'}.", "")
     if (headroom := memory_shortage(fleet)) is not None:
-        yield Notice("memory", "memory", f"Memory is low: {size(headroom)} is free.", "memory")
-    outcomes: dict[RunStatus, tuple[NoticeKind, str]] = {
-        RunStatus.BLOCKED: ("todo", "is blocked"),
-        RunStatus.DELIVERED: ("todo", "was delivered"),
-        RunStatus.PARTIAL: ("todo", "was delivered"),
-    }
+        yield Notice(LOW_MEMORY, "memory", f"Memory is low: {size(headroom)} is free.", "memory")
     for todo in fleet.todos.values():
-        run = todo.run
-        if not run or todo.deleted_at or run.overridden or fleet.now - (run.changed_at or run.started_at) > STILL_NEWS:
-            continue
-        if run.status == RunStatus.FAILED and not run.agent_id:
-            yield Notice(f"launch:{run.id}", "failure", f"The launch of {_quoted(todo.title)} failed.", "todos")
-        elif run.status in outcomes:
-            kind, what = outcomes[run.status]
-            # A chat after a delivery is no new delivery, but each blocked turn is a new block.
-            key = f"todo:{run.id}:{run.turns if run.status == RunStatus.BLOCKED else 'delivered'}"
-            yield Notice(key, kind, f"The todo {_quoted(todo.title)} {what}.", "todos")
+        if (run := todo.run) and not (todo.deleted_at or run.overridden):
+            yield from _of_run(fleet, todo, run)
+
+
+def _of_run(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notice]:
+    if run.status == RunStatus.FAILED and not run.agent_id and fleet.now - run.started_at < STILL_NEWS:
+        yield Notice(f"launch:{run.id}", "failure", f"The launch of {_quoted(todo.title)} failed.", "todos")
+    elif run.status in _OUTCOMES and run.decided_at and fleet.now - run.decided_at < STILL_NEWS:
+        # The deciding turn is the event: a chat, a tick or an acceptance after it is no new delivery.
+        key = f"todo:{run.id}:{run.decided_at.isoformat()}"
+        yield Notice(key, "todo", f"The todo {_quoted(todo.title)} {_OUTCOMES[run.status]}.", "todos")
 
 
 def _quoted(title: str) -> str:

@@ -12,9 +12,11 @@ TODO_STATUSES = ("open", "queued", "running", "waiting", "done")
 
 
 def run_status(fleet: Fleet, run: Run) -> RunStatus:
-    """The stored status, except that an agent with a pending request is waiting."""
+    """The stored status, unless its agent has a pending request, or is at work on a delivery's open subtasks."""
     agent = fleet.agents.get(run.agent_id or "")
-    return RunStatus.WAITING if run.status in RUNNING and agent and agent.pending_permissions else run.status
+    at_work = run.status == RunStatus.PARTIAL and agent and agent.running and agent.loaded
+    status = RunStatus.WORKING if at_work else run.status
+    return RunStatus.WAITING if status in RUNNING and agent and agent.pending_permissions else status
 
 
 def todo_status(fleet: Fleet, todo: Todo) -> str:
@@ -31,7 +33,8 @@ def todo_counts(fleet: Fleet) -> Counter[str]:
 
 @derived
 def queue(fleet: Fleet) -> list[Todo]:
-    queued = [(todo.queued.position, todo.id) for todo in fleet.todos.values() if todo.queued]
+    wanted = (todo for todo in fleet.todos.values() if todo.queued and not (todo.done or todo.deleted_at))
+    queued = [(todo.queued.position, todo.id) for todo in wanted if todo.queued]
     return [fleet.todos[todo_id] for _, todo_id in sorted(queued)]
 
 

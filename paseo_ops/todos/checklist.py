@@ -50,38 +50,50 @@ def settle(todo: Todo) -> Todo:
     return todo
 
 
-def add_subtask(todo: Todo, title: str, parent_id: str | None, source: str, who: str = "") -> Todo:
+def add_subtask(todo: Todo, title: str, parent_id: str | None, source: str, who: str = "", done: bool = False) -> Todo:
+    """An open one reopens all that is above it."""
     if len(todo.subtasks) >= MAX_SUBTASKS:
         raise Refusal(f"A todo can have at most {MAX_SUBTASKS} subtasks.")
     above = _lineage(todo, parent_id) if parent_id else set()
     if len(above) >= MAX_DEPTH:
         raise Refusal(f"Subtasks can nest at most {MAX_DEPTH} deep.")
-    subtask = checked(Subtask, {"title": title, "parent_id": parent_id, "source": source, "added_by": who})
-    return settle(_set_done(todo.but(subtasks=(*todo.subtasks, subtask)), above, False))
+    fields = {"title": title, "parent_id": parent_id, "source": source, "added_by": who}
+    subtask = checked(Subtask, fields | {"completed_at": clock.now() if done else None})
+    todo = todo.but(subtasks=(*todo.subtasks, subtask))
+    return todo if done else settle(_set_done(todo, above, False))
 
 
 def tick(todo: Todo, subtask_id: str, done: bool) -> Todo:
     """Ticking takes in the subtasks below it, and unticking those above."""
-    return settle(_set_done(todo, (_branch if done else _lineage)(todo, subtask_id), done))
+    return settle(_set_done(todo, (branch if done else _lineage)(todo, subtask_id), done))
 
 
 def remove_subtask(todo: Todo, subtask_id: str) -> Todo:
-    branch = _branch(todo, subtask_id)
-    return settle(todo.but(subtasks=tuple(each for each in todo.subtasks if each.id not in branch)))
+    removed = branch(todo, subtask_id)
+    return settle(todo.but(subtasks=tuple(each for each in todo.subtasks if each.id not in removed)))
+
+
+def branch(todo: Todo, subtask_id: str) -> set[str]:
+    """It and all the subtasks below it."""
+    found = _lineage(todo, subtask_id) & {subtask_id}
+    for subtask, _ in outline(todo):
+        if subtask.parent_id in found:
+            found.add(subtask.id)
+    return found
 
 
 def apply_line(todo: Todo, line: SubtaskLine) -> tuple[Todo, list[str]]:
-    """An agent's subtask marker, and what it changed. It ticks only the subtask that it names."""
+    """An agent's subtask marker, and what it changed. It ticks only the subtask that it names.
+
+    It never completes the todo, since a later line may add to it: `settle` after the last.
+    """
     parent_id, title = _resolve(todo, line.title)
-    changes = []
     if not (subtask := _find(todo, title, parent_id)):
-        todo = add_subtask(todo, title, parent_id, "agent")
-        subtask = todo.subtasks[-1]
-        changes.append(f"Added: {subtask.title}")
+        todo = add_subtask(todo, title, parent_id, "agent", done=line.done)
+        return todo, [f"{'Added and ticked' if line.done else 'Added'}: {todo.subtasks[-1].title}"]
     if line.done and not subtask.done:
-        todo = settle(_set_done(todo, {subtask.id}, True))
-        changes.append(f"Ticked: {subtask.title}")
-    return todo, changes
+        return _set_done(todo, {subtask.id}, True), [f"Ticked: {subtask.title}"]
+    return todo, []
 
 
 def _resolve(todo: Todo, path: str) -> tuple[str | None, str]:
@@ -112,14 +124,6 @@ def _lineage(todo: Todo, subtask_id: str) -> set[str]:
     while current and current not in found:
         found.add(current)
         current = parents.get(current)
-    return found
-
-
-def _branch(todo: Todo, subtask_id: str) -> set[str]:
-    found = _lineage(todo, subtask_id) & {subtask_id}
-    for subtask, _ in outline(todo):
-        if subtask.parent_id in found:
-            found.add(subtask.id)
     return found
 
 

@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple
 from markdown_it import MarkdownIt
 
 _MARKDOWN = MarkdownIt("commonmark").disable("inline")
-_BULLET = re.compile(r"(?:[-+*•]|\d+[.)])\s+")
+_BULLET = re.compile(r"^(?:[-+*•]|\d+[.)])\s+")
 _MARKER = re.compile(r"(?P<open>[*_`]*)TODO-(?P<name>STATUS|SUBTASK-DONE|SUBTASK)(?P<mid>[*_`]*:[*_`]*)\s*(?P<rest>.*)")
 _BLOCKED = re.compile(r"BLOCKED[*_`]*(?::[*_`]*\s*(?P<reason>.*))?")
+_INDENTED = re.compile(r"(?: {4}|\t)\s*TODO-")
 _PLACEHOLDER = re.compile(r"<[^<>]*>(?: > <[^<>]*>)*")
 
 
@@ -35,16 +36,18 @@ def read(messages: Sequence[str]) -> Report:
     for message in messages:
         statuses = []
         for line in _own_lines(message) if "TODO-" in message else ():
-            if not (marker := _MARKER.fullmatch(_BULLET.sub("", line, 1) if _BULLET.match(line) else line)):
+            if not (marker := _MARKER.fullmatch(_BULLET.sub("", line))):
                 continue
             value = _value(marker)
             if marker["name"] != "STATUS":
                 if value and not _PLACEHOLDER.fullmatch(value):
                     subtasks.append(SubtaskLine(value, marker["name"] == "SUBTASK-DONE"))
-            elif value == "DONE":
+            elif value.strip("*_`") == "DONE":
                 statuses.append(Report("done", "", line))
             elif blocked := _BLOCKED.fullmatch(value.lstrip("*_`")):
                 statuses.append(Report("blocked", blocked["reason"] or "", line))
+            else:
+                statuses.append(Report())  # "BLOCKED - no key" is no marker, but it does contradict a DONE.
     agreed = len({each.status for each in statuses}) == 1 and not _PLACEHOLDER.fullmatch(statuses[-1].reason)
     status = statuses[-1] if agreed else Report()
     return Report(status.status, status.reason, status.line, tuple(subtasks))
@@ -66,4 +69,6 @@ def _own_lines(message: str) -> Iterator[str]:
     for token in _MARKDOWN.parse(message):
         if token.map and token.type in ("fence", "code_block", "blockquote_open", "html_block"):
             excluded.update(range(*token.map))
+    # With no blank line before it, indented code is part of the paragraph to Markdown, but not to its writer.
+    excluded.update(number for number, line in enumerate(lines) if _INDENTED.match(line))
     return (line.strip() for number, line in enumerate(lines) if number not in excluded)

@@ -5,7 +5,7 @@ from datetime import date
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from paseo_ops import clock
 from paseo_ops.clock import Moment
@@ -85,10 +85,16 @@ class Run(Record):
     turns: int = 0
     read_until: Moment | None = None
     """On the daemon's clock. A later user message means a turn that has not been read."""
-    read_turns: tuple[tuple[str | None, str], ...] = ()
-    """The id and the fingerprint of the latest turns read."""
+    read_turns: tuple[str, ...] = ()
+    """The fingerprints of the latest turns read."""
+    decided_at: Moment | None = None
+    """When the turn ended that last set the status. A person's changes do not move it."""
     overridden: bool = False
     """A person decided after the last turn that was seen to start, so nothing from before then may undo it."""
+
+    @property
+    def set_aside(self) -> bool:
+        return self.overridden and self.status == RunStatus.STOPPED
 
     def became(self, status: RunStatus, note: str | None = None) -> "Run":
         unchanged = (status, note) == (self.status, self.note)
@@ -151,7 +157,7 @@ class Todo(Record):
     notes: str = Field("", max_length=MAX_NOTES)
     due: date | None = None
     project: Directory = ""
-    jira_override: Annotated[str, Field(pattern=f"^({jira.KEY})?$")] | None = None
+    jira_override: Annotated[str, AfterValidator(jira.typed_key)] | None = None
     """None to detect the key, and empty for "no key"."""
     created_at: Moment = Field(default_factory=clock.now)
     updated_at: Moment = Field(default_factory=clock.now)

@@ -15,14 +15,16 @@ BUILT_IN = {
     "review_template": "Review your delivery of this task: {{title}}\n\n{{notes}}\n\nCheck what you did against the "
     "task{{jiraReview}}, point by point. Mend any gap that you find, then report again.",
 }
+# No line of it is a marker, so an agent that repeats it reports nothing.
 PROTOCOL = """\
-A program tracks this task by lines in your replies. Write each on a line of its own, outside code blocks and \
-quotations.
+A program tracks this task by lines in your replies. Write each on a line of its own, not indented, and outside code \
+blocks and quotations.
 
-    TODO-SUBTASK: <title>            adds a subtask; write <parent> > <title> to nest it
-    TODO-SUBTASK-DONE: <title>       ticks a subtask that you have finished
-    TODO-STATUS: DONE                ends your last message when the whole task is finished and checked
-    TODO-STATUS: BLOCKED: <reason>   ends your last message when you cannot go on without me
+- To add a subtask: `TODO-SUBTASK: <title>`
+- To add one below another: `TODO-SUBTASK: <parent> > <title>`
+- To tick a subtask that you have finished: `TODO-SUBTASK-DONE: <title>`
+- To end your last message, when the whole task is finished and checked: `TODO-STATUS: DONE`
+- To end your last message, when you cannot go on without me: `TODO-STATUS: BLOCKED: <reason>`
 
 Give no status while you are only asking a question or describing a plan."""
 GO_AHEAD = "Go ahead with the task now, and report with the TODO lines as described."

@@ -1,19 +1,23 @@
 """What a finished turn does to its run and its todo."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import Literal
 
-from paseo_ops.daemon.timeline import FAILURE_PREFIX, Turn
+from paseo_ops.daemon.timeline import FAILURE_PREFIX, USER, Turn
 from paseo_ops.errors import Refusal
 from paseo_ops.todos import checklist, markers
 from paseo_ops.todos.cards import MAX_REPLY, Card
 from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
 
-REMEMBERED_TURNS = 20
+REMEMBERED_TURNS = 100
+FINGERPRINTED = 200
 MAX_NOTE = 1_000
+LAST_TICK = "It ticked its last subtask, but that turn was not seen to complete."
 Ending = Literal["completed", "canceled", "failed", "unseen"]
 
 
@@ -27,24 +31,41 @@ class Ended:
 
 
 def fingerprint(turn: Turn) -> str:
-    """A restart drops turn ids and errors and may merge messages, but the words of a reply stay."""
-    reply = "".join(message for message in turn.messages if not message.startswith(FAILURE_PREFIX))
-    return hashlib.sha256("".join(reply.split()).encode()).hexdigest()[:12]
+    """Of the end of its reply, which is what survives: a restart drops ids and errors, and a page cuts off the start.
+
+    Turn ids will not do: Claude, Codex and OpenCode count theirs anew each time that an agent is loaded.
+    """
+    reply = "".join(message.partition(FAILURE_PREFIX)[0] for message in turn.messages)
+    return hashlib.sha256("".join(reply.split())[-FINGERPRINTED:].encode()).hexdigest()[:12]
 
 
-def unread(run: Run, history: Sequence[Turn], has_new_message: bool) -> Sequence[Turn]:
-    """The turns of `history` after the last one that the run has read."""
-    if not run.read_turns:
-        return history[-1:] if run.turns else history  # An imported run has had turns that left no trace here.
-    ids = {turn_id for turn_id, _ in run.read_turns if turn_id}
-    prints = {each for _, each in run.read_turns} - {fingerprint(Turn(None, ()))}
-    for index in reversed(range(len(history))):
-        turn = history[index]
-        # After a new message the last turn is new, even if its reply repeats an earlier one.
-        must_be_new = has_new_message and index == len(history) - 1
-        if turn.id in ids if turn.id else fingerprint(turn) in prints and not must_be_new:
-            return history[index + 1 :]
-    return history
+def by_message(history: Iterable[Turn]) -> list[Turn]:
+    """Cut at every user message, since history cannot tell a steer from a new turn with a repeated id."""
+    pieces = []
+    for turn in history:
+        cuts = [index for index, item in enumerate(turn.items) if index and item.type == USER]
+        pieces += [Turn(turn.id, turn.items[start:end]) for start, end in pairwise([0, *cuts, None])]
+    return pieces
+
+
+def reaches_back(run: Run, history: Sequence[Turn], expected: bool) -> bool:
+    """Whether the end of a history is enough for `unread`."""
+    earlier = history[:-1] if expected else history
+    return run.read_turns[-1] in map(fingerprint, earlier) if run.read_turns else bool(run.turns and earlier)
+
+
+def unread(run: Run, history: Sequence[Turn], expected: bool) -> Sequence[Turn]:
+    """The turns after those that the run has read. `expected` says that the agent is known to have had one."""
+    if run.turns and not run.read_turns:  # An imported run has had turns that left no trace here.
+        return history[-1:] if expected else ()
+    # Replies can repeat, so the whole sequence is lined up, and not only its last.
+    matcher = SequenceMatcher(None, run.read_turns, [fingerprint(turn) for turn in history], autojunk=False)
+    ours, theirs, size = ((0, 0, 0), *matcher.get_matching_blocks())[-2]
+    unmatched = len(run.read_turns) - ours - size
+    start = theirs + size + unmatched
+    if expected:
+        return history[max(theirs + size, min(start, len(history) - 1)) :]
+    return [turn for turn in history[start:] if turn.messages]
 
 
 def started(todo: Todo, run: Run) -> Todo:
@@ -55,19 +76,14 @@ def started(todo: Todo, run: Run) -> Todo:
 
 
 def finish(todo: Todo, run: Run, ended: Ended) -> tuple[Todo, Card]:
-    messages = ended.turn.messages
     briefing = run.briefing and run.turns == 0
-    failure = next((text for text in messages[-1:] if text.startswith(FAILURE_PREFIX)), "")
-    failed = ended.ending == "failed" or (ended.ending == "unseen" and bool(failure))
-    report = markers.Report() if failed or ended.ending == "canceled" else markers.read(messages)
+    error = _error(ended)
+    report = markers.Report() if error or ended.ending == "canceled" else markers.read(ended.turn.messages)
     decides = todo.run is not None and todo.run.id == run.id and not run.overridden
 
     note, line = None, report.line
-    if failed:
-        outcome = RunStatus.FAILED
-        line = note = (
-            ended.error or failure.removeprefix(FAILURE_PREFIX).strip().partition("\n")[0] or "The turn failed"
-        )
+    if error:
+        outcome, line, note = RunStatus.FAILED, error, error
     elif ended.ending == "canceled":
         outcome, line = RunStatus.STOPPED, "The turn was cancelled"
     elif briefing:
@@ -80,41 +96,59 @@ def finish(todo: Todo, run: Run, ended: Ended) -> tuple[Todo, Card]:
     else:
         outcome, line = RunStatus.WAITING, "No status line"
 
-    # A later chat does not undo a delivery. Only the agent's own BLOCKED does.
-    keeps_delivery = run.status in DELIVERIES and (outcome != RunStatus.BLOCKED or run.overridden)
-    set_aside = run.overridden and run.status == RunStatus.STOPPED
-    if not keeps_delivery and not set_aside:
+    if not _stands(run, outcome):
         if decides and run.status in DELIVERIES:
             todo = todo.but(completed_at=None)
-        run = run.became(outcome, note and note[:MAX_NOTE]).but(changed_at=ended.at)
-    position = run.turns
-    run = run.but(
-        briefing=briefing,
-        unsent_prompt=None,
-        turns=position + 1,
-        read_until=ended.at,
-        read_turns=(*run.read_turns, (ended.turn.id, fingerprint(ended.turn)))[-REMEMBERED_TURNS:],
-    )
-    todo = todo.with_run(run)
-
-    changes: list[str] = []
-    for subtask_line in report.subtasks if decides else ():
-        try:
-            todo, changed = checklist.apply_line(todo, subtask_line)
-        except Refusal as refusal:
-            changed = [f"Not added: {refusal}"]
-        changes += changed
-    todo = checklist.settle(todo)
+        run = run.became(outcome, note and note[:MAX_NOTE]).but(changed_at=ended.at, decided_at=ended.at)
+    todo, changes = _apply(todo.with_run(run), report.subtasks if decides else ())
+    run = todo.find_run(run.id) or run
+    if changes and ended.ending == "unseen" and run.status in DELIVERIES and not (todo.done or todo.open_subtasks):
+        # Its last tick would complete the todo, and the turn may have been cancelled.
+        run, outcome = run.became(RunStatus.REPORTED, LAST_TICK), RunStatus.REPORTED
     if outcome == RunStatus.DELIVERED and todo.open_subtasks:
         outcome = RunStatus.PARTIAL
-    reply = "\n".join(messages)
+
+    reply = "\n".join(ended.turn.messages)
     card = Card(
         run_id=run.id,
-        position=position,
+        position=run.turns,
         at=ended.at,
         outcome=outcome,
         line=line[:MAX_NOTE],
-        changes=tuple(dict.fromkeys(changes)),
+        changes=changes,
         reply=reply if len(reply) <= MAX_REPLY else f"…{reply[-MAX_REPLY:]}",
     )
-    return todo, card
+    run = run.but(
+        briefing=briefing,
+        unsent_prompt=None,
+        turns=run.turns + 1,
+        read_until=ended.at,
+        read_turns=(*run.read_turns, *map(fingerprint, by_message([ended.turn])))[-REMEMBERED_TURNS:],
+    )
+    return checklist.settle(todo.with_run(run)), card
+
+
+def _error(ended: Ended) -> str | None:
+    """History shows a failure only by its last message."""
+    last = "".join(ended.turn.messages[-1:])
+    told = last.removeprefix(FAILURE_PREFIX).strip().partition("\n")[0] if last.startswith(FAILURE_PREFIX) else None
+    failed = ended.ending == "failed" or (ended.ending == "unseen" and told is not None)
+    return (ended.error or told or "The turn failed") if failed else None
+
+
+def _stands(run: Run, outcome: RunStatus) -> bool:
+    """A later chat does not undo a delivery: only the agent's own BLOCKED does, and never over a person's word."""
+    if run.status in DELIVERIES:
+        return outcome != RunStatus.BLOCKED or run.overridden
+    return run.set_aside or (run.status, outcome) == (RunStatus.REPORTED, RunStatus.WAITING)
+
+
+def _apply(todo: Todo, lines: Iterable[markers.SubtaskLine]) -> tuple[Todo, tuple[str, ...]]:
+    changes: list[str] = []
+    for line in lines:
+        try:
+            todo, changed = checklist.apply_line(todo, line)
+        except Refusal as refusal:
+            changed = [f"Not added: {refusal}"]
+        changes += changed
+    return todo, tuple(dict.fromkeys(changes))

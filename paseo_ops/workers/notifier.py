@@ -5,22 +5,27 @@ import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.errors import OpsError
-from paseo_ops.fleet.notices import Notice, notices
+from paseo_ops.fleet.notices import LOW_MEMORY, Notice, notices
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
 from paseo_ops.storage.marks import Marks
+
+if TYPE_CHECKING:
+    from apprise import Apprise
 
 log = logging.getLogger(__name__)
 
 LINES = 15
 RETRY_SECONDS = 60.0
-REARM = {"memory": timedelta(minutes=30)}
+LONGEST_RETRY_SECONDS = 3_600.0
+REARM = timedelta(minutes=30)
 """Low memory has no identity: it is a new event once it has been over for this long."""
-FORGET_AFTER = timedelta(days=30)
+MARKS_KEPT = 5_000
+"""By count and not by age, so that a clock that jumps makes it forget nothing."""
 
 
 class NotSent(OpsError):
@@ -39,6 +44,7 @@ class Notifier:
         self._sent = sent
         self._own_url = own_url
         self._send_at: float | None = None
+        self._failures = 0
 
     def test(self) -> Action:
         def run(actor: Actor) -> str:
@@ -48,9 +54,9 @@ class Notifier:
         return Action("Send a test notification", "notifications", "Notifications", run)
 
     def _step(self) -> float | None:
-        fleet = self._fleet()
         if not self.enabled:
             return None
+        fleet = self._fleet()
         present = {each.key: each for each in notices(fleet) if fleet.daemon.connected or each.kind == "memory"}
         self._age_marks(fleet, set(present))
         due = [each for each in present.values() if each.key not in self._sent.items]
@@ -68,17 +74,24 @@ class Notifier:
         except NotSent as error:
             log.warning("%s", error)
             self._sent.update({}, [each.key for each in due])
-            self._send_at = time.monotonic() + RETRY_SECONDS
-            return RETRY_SECONDS
-        self._send_at = None
+            wait = min(RETRY_SECONDS * 2 ** min(self._failures, 10), LONGEST_RETRY_SECONDS)
+            self._send_at, self._failures = time.monotonic() + wait, self._failures + 1
+            return wait
+        self._send_at, self._failures = None, 0
         return None
 
     def _age_marks(self, fleet: Fleet, present: set[str]) -> None:
-        """A mark holds the time when its event was last known to be going on."""
-        ages = {key: (fleet.now - at) / REARM.get(key, FORGET_AFTER) for key, at in self._sent.items.items()}
-        renewed = {key: fleet.now for key, age in ages.items() if key in present and age > 0.1}
-        over = [key for key, age in ages.items() if key not in present and age > 1 and fleet.daemon.connected]
-        self._sent.update(renewed, over)
+        marks = self._sent.items
+        # Low memory's mark holds when it was last seen. With no sample, it is not known to be over.
+        if (seen_at := marks.get(LOW_MEMORY)) and fleet.recent_sample:
+            age = fleet.now - seen_at
+            if age < timedelta(0) or (LOW_MEMORY in present and age > REARM / 10):
+                self._sent.update({LOW_MEMORY: fleet.now})
+            elif age > REARM:
+                self._sent.update({}, [LOW_MEMORY])
+        if len(marks) > MARKS_KEPT and fleet.daemon.connected:
+            over = sorted(marks.keys() - present, key=marks.__getitem__)
+            self._sent.update({}, over[: len(marks) - MARKS_KEPT])
 
     def _compose(self, due: list[Notice]) -> tuple[str, str]:
         lines = [each.text for each in due[:LINES]] + [f"And {len(due) - LINES} more."] * (len(due) > LINES)
@@ -90,7 +103,7 @@ class Notifier:
         return f"{(self._fleet().settings.dashboard_url or self._own_url).rstrip('/')}/{page}"
 
     @cached_property
-    def _services(self) -> Any:
+    def _services(self) -> "Apprise":
         # Imported here: it is large, and notifications are off by default.
         import apprise
 
@@ -107,7 +120,8 @@ class Notifier:
 
     def _send(self, title: str, body: str) -> None:
         try:
-            results = [bool(each) for each in self._services.notify(body, title, body_format="text")]
+            with self._services.notify(body, title, body_format="text") as outcome:
+                results = [bool(each) for each in outcome]
             # If one service took it, trying again would repeat it there.
             if not any(results):
                 raise NotSent("No service in PASEO_OPS_NOTIFY accepted the notification. Check its URLs.")

@@ -9,6 +9,7 @@ from paseo_ops.fleet import progress
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
 from paseo_ops.memory.sampler import Sampler
+from paseo_ops.todos.model import Todo
 
 RECHECK_SECONDS = 15.0
 
@@ -25,8 +26,7 @@ class QueueRunner:
 
     def _step(self) -> float | None:
         fleet = self._fleet()
-        queue = [todo for todo in progress.queue(fleet) if not (todo.run and todo.run.status in progress.RUNNING)]
-        if not queue or progress.queue_hold(fleet):
+        if not _next(fleet):
             return None
         # Each sample wakes this loop, so one that finds too little must not lead straight to the next.
         not_before = self._memory_checked_at + RECHECK_SECONDS if progress.memory_hold(fleet) else 0
@@ -34,12 +34,19 @@ class QueueRunner:
             return wait
         self._sampler.fresh()
         self._memory_checked_at = time.monotonic()
-        fleet, head = self._fleet(), queue[0]
-        if progress.queue_hold(fleet) or progress.memory_hold(fleet) or not head.queued:
+        fleet = self._fleet()
+        if not (head := _next(fleet)) or not head.queued or progress.memory_hold(fleet):
             return RECHECK_SECONDS
         actor = Actor(f"The queue, for {head.queued.by}", "operator")
-        outcome = self._path.run(actor, self._launcher.launch(head, head.queued.launch))
-        # A launch leaves the queue with its intent, however it ends. One that is still there could not be stored.
-        if outcome.status == "failed" and any(todo.id == head.id for todo in progress.queue(self._fleet())):
+        self._path.run(actor, self._launcher.launch(head, head.queued.launch))
+        # A launch leaves the queue with its intent, however it ends. One that is still there would only fail again.
+        if head in progress.queue(self._fleet()):
             self._retry_at = time.monotonic() + RECHECK_SECONDS
         return 0
+
+
+def _next(fleet: Fleet) -> Todo | None:
+    """A todo whose earlier agent has taken up work again keeps its place, and is passed over."""
+    ready = (todo for todo in progress.queue(fleet) if not (todo.run and todo.run.status in progress.RUNNING))
+    head = next(ready, None)
+    return head if head and not progress.queue_hold(fleet) else None

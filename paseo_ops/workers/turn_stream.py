@@ -1,64 +1,54 @@
 """Turns put together from the live stream, which alone tells how a turn ended."""
 
-from collections import OrderedDict
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from paseo_ops.daemon.timeline import ASSISTANT, Item, Streamed, Turn
+from paseo_ops.daemon.timeline import ASSISTANT, USER, Item, Streamed, Turn
 from paseo_ops.todos.turns import Ended, Ending
 
 ENDINGS: dict[str, Ending] = {"turn_completed": "completed", "turn_canceled": "canceled", "turn_failed": "failed"}
-TURNS_KEPT = 5_000
 _BREAK = Item(type="other")
+_MARKS = {USER: Item(type=USER)}
 
 
 @dataclass
 class OpenTurn:
     id: str | None
-    started_at: datetime
+    heard_at: datetime
     items: list[Item] = field(default_factory=list)
-
-    def end(self, ending: Ending, at: datetime, error: str | None = None) -> Ended:
-        return Ended(Turn(self.id, tuple(self.items)), ending, at, error)
-
-
-@dataclass
-class Witnessed:
-    start: bool = False
-    ending: Ending = "unseen"
-    error: str | None = None
 
 
 class TurnStream:
+    """Everything is kept by agent: most providers number turns, so ids repeat between agents."""
+
     def __init__(self) -> None:
         self.open: dict[str, OpenTurn] = {}
-        """By agent."""
-        self._witnessed: OrderedDict[str | None, Witnessed] = OrderedDict()
-
-    def witnessed(self, turn_id: str | None) -> Witnessed:
-        """What was seen of a turn, for when its text has to come from history."""
-        return self._witnessed.get(turn_id, Witnessed()) if turn_id else Witnessed()
+        self.endings: dict[str, dict[str | None, tuple[Ending, str | None]]] = {}
+        """How turns ended and with what error, by turn id, for when their text has to come from history."""
 
     def take(self, streamed: Streamed) -> Ended | None:
         """Returns a turn that has ended and was seen whole."""
-        event, turn = streamed.event, self.open.get(streamed.agent_id)
+        agent_id, event = streamed.agent_id, streamed.event
+        turn = self.open.get(agent_id)
         if event.type == "turn_started":
-            if not (turn and turn.id and turn.id == event.turn_id):
-                self.open[streamed.agent_id] = OpenTurn(event.turn_id, streamed.timestamp)
-            self._note(event.turn_id).start = True
-            return None
-        if turn and event.turn_id not in (None, turn.id):
-            turn = None
-        if event.item and turn:
-            turn.items.append(event.item if event.item.type == ASSISTANT else _BREAK)
-        elif ending := ENDINGS.get(event.type):
-            seen = self._note(event.turn_id)
-            seen.ending, seen.error = ending, event.error
-            if turn:
-                return self.open.pop(streamed.agent_id).end(ending, streamed.timestamp, event.error)
+            cut_off = self.cut_off(agent_id) if turn and turn.id != event.turn_id else None
+            self.open.setdefault(agent_id, OpenTurn(event.turn_id, streamed.timestamp))
+            return cut_off
+        ending = ENDINGS.get(event.type)
+        if turn and event.turn_id in (None, turn.id):
+            turn.heard_at = streamed.timestamp
+            if event.item:
+                turn.items.append(event.item if event.item.type == ASSISTANT else _MARKS.get(event.item.type, _BREAK))
+            return self._end(agent_id, ending, event.error) if ending else None
+        if ending:
+            self.endings.setdefault(agent_id, {})[event.turn_id] = ending, event.error
         return None
 
-    def _note(self, turn_id: str | None) -> Witnessed:
-        if len(self._witnessed) > TURNS_KEPT:
-            self._witnessed.popitem(last=False)
-        return self._witnessed.setdefault(turn_id, Witnessed())
+    def cut_off(self, agent_id: str) -> Ended:
+        """A close ends a turn without a word on the stream."""
+        return self._end(agent_id, "canceled", None)
+
+    def _end(self, agent_id: str, ending: Ending, error: str | None) -> Ended:
+        turn = self.open.pop(agent_id)
+        self.endings.setdefault(agent_id, {})[turn.id] = ending, error
+        return Ended(Turn(turn.id, tuple(turn.items)), ending, turn.heard_at, error)
