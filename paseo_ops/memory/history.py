@@ -15,6 +15,7 @@ class Span(NamedTuple):
 SPANS = {"1 h": Span(3_600, 10), "24 h": Span(86_400, 300), "7 days": Span(604_800, 1_800)}
 ByWorkspace = Mapping[str, tuple[int, int]]
 """Commit and resident."""
+_LAST_WRITTEN = "SELECT bucket, total FROM memory WHERE rowid = (SELECT max(rowid) FROM memory WHERE step = ?)"
 
 
 class Point(NamedTuple):
@@ -29,15 +30,15 @@ class History:
 
     def record(self, at: float, interval: int, figures: ByWorkspace) -> None:
         """Each step keeps its one sample with the highest total, so a peak is never averaged away."""
-        row = [at, interval, sum(commit for commit, _ in figures.values()), json.dumps(figures)]
+        total, text = sum(commit for commit, _ in figures.values()), json.dumps(figures)
         with self._database.writing() as sql:
             for seconds, step in SPANS.values():
-                sql.execute(
-                    "INSERT INTO memory VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (step, bucket) DO UPDATE SET "
-                    "at = excluded.at, interval = excluded.interval, total = excluded.total, "
-                    "figures = excluded.figures WHERE excluded.total >= total",
-                    [step, int(at // step), *row],
-                )
+                bucket = int(at // step)
+                # Only the row written last can hold this step's peak. Any other is from before the clock went back.
+                last = sql.execute(_LAST_WRITTEN, [step]).fetchone()
+                if last and last[0] == bucket and last[1] > total:
+                    continue
+                sql.execute("REPLACE INTO memory VALUES (?, ?, ?, ?, ?, ?)", [step, bucket, at, interval, total, text])
                 # By count and not by age, so that a clock that jumps ahead erases nothing.
                 sql.execute(
                     "DELETE FROM memory WHERE rowid IN "
@@ -50,9 +51,10 @@ class History:
             "SELECT bucket, at, interval, figures FROM memory WHERE step = ? AND at BETWEEN ? AND ? ORDER BY bucket",
             [span.step, now - span.seconds, now],
         )
-        points, previous = [], None
+        points, previous, previous_interval = [], None, 0
         for bucket, at, interval, figures in rows:
-            after_gap = previous is not None and (bucket - previous - 1) * span.step > 1.5 * interval
+            allowed = 1.5 * max(interval, previous_interval)
+            after_gap = previous is not None and (bucket - previous - 1) * span.step > allowed
             points.append(Point(at, {key: tuple(pair) for key, pair in json.loads(figures).items()}, after_gap))
-            previous = bucket
+            previous, previous_interval = bucket, interval
         return points
