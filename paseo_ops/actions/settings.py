@@ -63,6 +63,7 @@ def restore_last_good(store: DocumentFile[Any]) -> Action:
     def run(actor: Actor) -> str:
         if not store.damage:
             raise Refusal("The file has already been restored.")
-        return f"Restored. The file that could not be read is kept as {store.restore().name}."
+        kept = store.restore()
+        return f"Restored. The file that could not be read is kept as {kept.name}." if kept.exists() else "Restored."
 
     return Action("Restore the last good copy", store.file.name, store.file.name, run)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from itertools import islice
 from typing import NamedTuple
 
 from paseo_ops.storage.database import Database
@@ -33,7 +34,8 @@ class ActivityLog:
 
     def add(self, entry: LogEntry) -> None:
         """Never raises: a full disk is when someone most needs to stop or close an agent."""
-        fields = [entry.at, *(text[:MAX_FIELD] for text in entry[1:])]
+        # A process's name or a path need not be valid text, and SQLite takes nothing else.
+        fields = [entry.at, *(text[:MAX_FIELD].encode(errors="replace").decode() for text in entry[1:])]
         try:
             with self._database.writing() as sql:
                 newest = sql.execute("INSERT INTO activity VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", fields).lastrowid
@@ -48,4 +50,4 @@ class ActivityLog:
         words = text.casefold().split()
         rows = self._database.query("SELECT * FROM activity ORDER BY id DESC LIMIT ?", [self._kept if words else limit])
         found = (row for row in rows if all(word in " ".join(row[2:]).casefold() for word in words))
-        return [(row[0], LogEntry(*row[1:])) for row in found][:limit]
+        return [(row[0], LogEntry(*row[1:])) for row in islice(found, limit)]

@@ -1,6 +1,5 @@
 """The SQLite file, for what only grows or is only remembered."""
 
-import logging
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -9,8 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from paseo_ops.storage.folder import StorageError
-
-log = logging.getLogger(__name__)
 
 FORMAT = 1
 SCHEMA = f"""
@@ -43,6 +40,7 @@ class Database:
                 "todos and settings are not in it."
             ) from None
         if version > FORMAT:
+            self._connection.close()
             raise StorageError(f"{self.file} is in format {version}, from a newer paseo-ops. Upgrade to open it.")
 
     def close(self) -> None:

@@ -15,12 +15,17 @@ from tinydb.table import Document, Table
 
 from paseo_ops import clock
 from paseo_ops.storage.folder import StorageError, write_atomically
+from paseo_ops.validation import checked
 
 log = logging.getLogger(__name__)
 
 FORMAT = 1
 Tables = dict[str, dict[str, Any]]
 M = TypeVar("M", bound=BaseModel)
+
+
+class _Unreadable(StorageError):
+    """Damaged, as opposed to newer."""
 
 
 class _StagedStorage(Storage):
@@ -61,6 +66,8 @@ class DocumentFile(Generic[M]):
                 self._tables, self.items = self._load(file)
             except StorageError as error:
                 self.damage = str(error)
+                if isinstance(error, _Unreadable) and self.last_good_count() is None:
+                    self.damage += f" Mend it, or move it and {self._copy.name} away to start afresh; then restart."
 
     @contextmanager
     def editing(self) -> Iterator[dict[str, M]]:
@@ -87,39 +94,47 @@ class DocumentFile(Generic[M]):
             return None
 
     def restore(self) -> Path:
-        """Goes back to the last good copy, and returns where the file that could not be read is kept."""
+        """Goes back to the last good copy, and returns where the file that could not be read is kept, if any."""
         with self._lock:
             tables, items = self._load(self._copy)
             kept = self.file.with_name(f"{self.file.name}.unreadable-{clock.now():%Y%m%d-%H%M%S}")
-            if self.file.exists():
-                write_atomically(kept, self.file.read_bytes())
-            write_atomically(self.file, self._copy.read_bytes())
+            try:
+                if self.file.exists():
+                    self.file.replace(kept)  # Unlike a copy, this needs no free space and no right to read it.
+            except OSError as error:
+                raise StorageError(f"Could not set {self.file} aside: {error.strerror}.") from None
+            write_atomically(self.file, json.dumps(tables).encode())
             self._tables, self.items, self.damage = tables, items, None
         self._on_change()
         return kept
 
     def _load(self, file: Path) -> tuple[Tables, dict[str, M]]:
         try:
-            tables = json.loads(file.read_bytes())
+            tables, items = json.loads(file.read_bytes()), {}
             version = tables["meta"]["1"]["format"]
             if version > FORMAT:
                 raise StorageError(f"{file} is in format {version}, from a newer paseo-ops. Upgrade to open it.")
-            return tables, {key: self._model.model_validate(record) for key, record in tables[self.file.stem].items()}
+            for key, record in tables[self.file.stem].items():
+                items[key] = self._model.model_validate(record)
+            return tables, items
         except OSError as error:
             cause = str(error.strerror)
         except ValidationError as error:
-            cause = f"a record has a bad {'.'.join(map(str, error.errors()[0]['loc'])) or 'shape'}"
-        except ValueError as error:
+            cause = f"the record {key} has a bad {'.'.join(map(str, error.errors()[0]['loc'])) or 'shape'}"
+        except (ValueError, RecursionError) as error:
             cause = f"it is not valid JSON ({error})"
         except (KeyError, TypeError, AttributeError):
             cause = "it is not a paseo-ops file"
-        raise StorageError(f"{file} cannot be read: {cause}. It has been left as it is.")
+        raise _Unreadable(f"{file} cannot be read: {cause}. It has been left as it is.")
 
     def _save(self, changed: Mapping[str, M], stale: list[str]) -> None:
+        records = {key: item.model_dump(mode="json") for key, item in changed.items()}
+        for record in records.values():
+            checked(self._model, record)  # One that cannot be read back would spoil the file and its copy alike.
         database = _Database(self._tables, storage=_StagedStorage)
         table: Any = database.table(self.file.stem, cache_size=0)  # TinyDB's annotations allow only integer ids.
         table.remove(doc_ids=stale)
-        table.insert_multiple(Document(item.model_dump(mode="json"), key) for key, item in changed.items())  # type: ignore[arg-type]
+        table.insert_multiple(Document(record, key) for key, record in records.items())  # type: ignore[arg-type]
         tables = database.storage.read() or {}
         data = json.dumps(tables).encode()
         write_atomically(self.file, data)

@@ -1,12 +1,15 @@
 """Small remembered facts by key, read from memory and kept in SQLite."""
 
+import logging
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Generic, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from paseo_ops.storage.database import Database
+
+log = logging.getLogger(__name__)
 
 V = TypeVar("V")
 
@@ -18,8 +21,7 @@ class Marks(Generic[V]):
         self._json = TypeAdapter(value)
         self._on_change = on_change
         self._lock = threading.Lock()
-        rows = database.query("SELECT key, value FROM marks WHERE kind = ?", [kind])
-        self.items: Mapping[str, V] = {key: self._json.validate_json(text) for key, text in rows}
+        self.items: Mapping[str, V] = dict(self._read())
 
     def update(self, put: Mapping[str, V], drop: Iterable[str] = ()) -> None:
         dropped = set(drop)
@@ -32,3 +34,10 @@ class Marks(Generic[V]):
                 sql.executemany("DELETE FROM marks WHERE kind = ? AND key = ?", [(self._kind, key) for key in dropped])
             self.items = {key: value for key, value in {**self.items, **put}.items() if key not in dropped}
         self._on_change()
+
+    def _read(self) -> Iterator[tuple[str, V]]:
+        for key, text in self._database.query("SELECT key, value FROM marks WHERE kind = ?", [self._kind]):
+            try:
+                yield key, self._json.validate_json(text)
+            except ValidationError:
+                log.warning("The %s mark of %s cannot be read. It was skipped.", self._kind, key)

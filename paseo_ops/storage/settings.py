@@ -87,6 +87,8 @@ class Settings(BaseModel):
 
 
 DEFAULTS = Settings()
+_WHILE_DAMAGED = Settings(queue_paused=True)
+"""The queue may have been paused, or held to lower limits, in the file that cannot be read."""
 
 
 class SettingsStore(DocumentFile[Settings]):
@@ -95,7 +97,7 @@ class SettingsStore(DocumentFile[Settings]):
 
     @property
     def current(self) -> Settings:
-        return self.items.get("1", DEFAULTS)
+        return _WHILE_DAMAGED if self.damage else self.items.get("1", DEFAULTS)
 
     def change(self, edit: Callable[[Settings], dict[str, Any]]) -> None:
         """Saves only the fields that `edit` returns, so two people who change different ones both succeed."""

@@ -1,0 +1,64 @@
+import os
+import signal
+import stat
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from paseo_ops.storage.folder import StorageError, kept_secret, locked
+from paseo_ops.todos.model import Todo
+from paseo_ops.todos.store import TodoStore
+from tests.support.acting import do
+
+
+def test_a_second_server_is_refused_and_the_first_goes_on(serve, sim, services):
+    with pytest.raises(StorageError) as raised:
+        serve(sim)
+    assert str(raised.value) == (
+        f"Another paseo-ops is using {sim.home / 'paseo-ops'}. Stop it first, or give this one its own "
+        "PASEO_OPS_DATA_DIR."
+    )
+    do(services, services.todo_actions.add("Kept"))
+    services.stop()
+    assert [todo.title for todo in serve(sim).todos.items.values()] == ["Kept"]
+
+
+def test_the_folder_of_a_killed_server_is_free_at_once(folder, fork):
+    def hold(send):
+        with locked(folder):
+            send("held")
+            signal.pause()
+
+    process, pipe = fork(hold)
+    pipe.recv()
+    with pytest.raises(StorageError, match="Another paseo-ops"), locked(folder):
+        pass
+    process.kill()
+    process.join()
+    with locked(folder):
+        pass
+
+
+def test_the_folder_and_every_file_are_private_whatever_the_umask(serve, sim, folder, cleanup):
+    cleanup.callback(os.umask, os.umask(0))
+    folder.chmod(0o777)
+    services = serve(sim, paseo_ops_data_dir=folder)
+    do(services, services.todo_actions.add("Private"))
+    do(services, services.settings_actions.change(services.settings.current, {"max_running": 1}))
+    kept_secret(folder / "secret", 32)
+    names = ["lock", "secret", "history.sqlite", "history.sqlite-wal", "history.sqlite-shm"]
+    names += ["todos.json", "todos.json.last-good", "settings.json", "settings.json.last-good"]
+    assert {file.name: stat.S_IMODE(file.stat().st_mode) for file in folder.iterdir()} == dict.fromkeys(names, 0o600)
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+
+
+def test_a_secret_is_made_once(folder):
+    assert kept_secret(folder / "one", 32) == kept_secret(folder / "one", 32) != kept_secret(folder / "other", 32)
+
+
+def test_threads_that_change_one_todo_lose_nothing(folder):
+    store = TodoStore(folder)
+    store.add([Todo(id="a", title="Tally")])
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda _: store.change("a", lambda todo: todo.but(notes=todo.notes + "|")), range(40)))
+    assert TodoStore(folder).items["a"].notes == "|" * 40

@@ -1,0 +1,101 @@
+import os
+import resource
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+from paseo_ops.actions.path import Action, ActionPath, Outcome
+from paseo_ops.storage.activity import ActivityLog
+from paseo_ops.storage.database import Database
+from paseo_ops.storage.folder import StorageError, locked
+from paseo_ops.storage.marks import Marks
+from paseo_ops.todos.model import Todo
+from paseo_ops.todos.store import TodoStore
+from tests.support.acting import OPERATOR
+
+NOBODY = 65_534
+
+
+@contextmanager
+def full_disk():
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def lose_write_access(folder):
+    """Modes do not bind root. The folders above are closed to other users, so paths are relative from here on."""
+    os.chdir(folder)
+    folder.chmod(0o555)
+    if os.geteuid() == 0:
+        os.setuid(NOBODY)
+
+
+def test_a_full_disk_refuses_a_change_keeps_the_rest_and_leaves_no_litter(folder, in_child):
+    def work():
+        store = TodoStore(folder)
+        store.add([Todo(id="before", title="Before")])
+        with full_disk(), pytest.raises(StorageError) as raised:
+            store.add([Todo(id="during", title="During")])
+        assert str(raised.value) == f"Could not save {store.file}: File too large. Nothing was changed."
+        assert list(store.items) == list(TodoStore(folder).items) == ["before"]
+        assert sorted(file.name for file in folder.iterdir()) == ["todos.json", "todos.json.last-good"]
+        store.add([Todo(id="after", title="After")])
+
+    in_child(work)
+    assert list(TodoStore(folder).items) == ["before", "after"]
+
+
+def test_the_database_reports_a_full_disk_until_a_write_succeeds(folder, in_child):
+    def work():
+        database = Database(folder)
+        marks = Marks(database, "count", int)
+        marks.update({"before": 1})
+        with full_disk(), pytest.raises(StorageError, match="Check the disk's free space") as raised:
+            marks.update({"during": 2})
+        assert (database.problem, marks.items) == (str(raised.value), {"before": 1})
+        marks.update({"after": 3})
+        assert database.problem is None
+
+    in_child(work)
+    with closing(Database(folder)) as database:
+        assert Marks(database, "count", int).items == {"before": 1, "after": 3}
+
+
+def test_an_action_that_needs_no_disk_still_runs_when_it_is_full(folder, in_child):
+    def work():
+        database = Database(folder)
+        path = ActionPath(ActivityLog(database, lambda: None))
+        with full_disk():
+            outcome = path.run(OPERATOR, Action("Stop", "agent-1", "Checkout", lambda actor: "Stopped."))
+        assert outcome == Outcome("done", "Stopped.")
+        assert database.problem.startswith(f"Could not write to {database.file}")
+
+    in_child(work)
+
+
+def test_a_folder_that_turns_read_only_refuses_a_change_and_keeps_the_rest(folder, in_child):
+    def work():
+        os.chdir(folder)
+        store = TodoStore(Path())
+        lose_write_access(folder)
+        with pytest.raises(StorageError, match=r"^Could not save todos.json: Permission denied. Nothing was changed.$"):
+            store.change("kept", lambda todo: todo.but(title="Changed"))
+        assert store.items["kept"].title == "Kept"
+
+    TodoStore(folder).add([Todo(id="kept", title="Kept")])
+    in_child(work)
+    assert TodoStore(folder).items["kept"].title == "Kept"
+
+
+def test_a_data_folder_that_cannot_be_made_is_refused_with_the_way_out(folder, in_child):
+    def work():
+        lose_write_access(folder)
+        with pytest.raises(StorageError, match=r"Permission denied. Set PASEO_OPS_DATA_DIR"), locked(Path("below")):
+            pass
+
+    in_child(work)
