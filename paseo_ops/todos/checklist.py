@@ -109,10 +109,15 @@ def _resolve(todo: Todo, path: str) -> tuple[str | None, str]:
 
 def _find(todo: Todo, title: str, parent_id: str | None) -> Subtask | None:
     """With no parent named, a top-level subtask if there is one, else a nested one."""
-    words = title.casefold().split()
-    same = [each for each in todo.subtasks if each.title.casefold().split() == words]
+    wanted = _plain(title)
+    same = [each for each in todo.subtasks if _plain(each.title) == wanted]
     exact = [each for each in same if each.parent_id == parent_id]
     return min(exact or ([] if parent_id else same), key=lambda each: each.done, default=None)
+
+
+def _plain(title: str) -> list[str]:
+    """A marker loses the emphasis around its title, and an agent rarely repeats a title's backticks exactly."""
+    return title.replace("`", "").strip("*_").casefold().split()
 
 
 def _lineage(todo: Todo, subtask_id: str) -> set[str]:

@@ -11,7 +11,7 @@ _MARKDOWN = MarkdownIt("commonmark").disable("inline")
 _BULLET = re.compile(r"^(?:[-+*•]|\d+[.)])\s+")
 _MARKER = re.compile(r"(?P<open>[*_`]*)TODO-(?P<name>STATUS|SUBTASK-DONE|SUBTASK)(?P<mid>[*_`]*:[*_`]*)\s*(?P<rest>.*)")
 _BLOCKED = re.compile(r"BLOCKED[*_`]*(?::[*_`]*\s*(?P<reason>.*))?")
-_INDENTED = re.compile(r"(?: {4}|\t)\s*TODO-")
+_INDENTED = re.compile(r"(?: {4}|\t)\s*[*_`]*TODO-")
 _PLACEHOLDER = re.compile(r"<[^<>]*>(?: > <[^<>]*>)*")
 
 
