@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import AliasChoices, Field, model_validator
+from pydantic import AliasChoices, Field, field_validator, model_validator
 
 from paseo_ops.clock import EPOCH, Moment
 from paseo_ops.daemon.permission import Permission
-from paseo_ops.daemon.wire import Wire
+from paseo_ops.daemon.wire import Lenient, Wire
 
 PARENT_LABEL = "paseo.parent-agent-id"
 
@@ -21,9 +21,9 @@ class Usage(Wire):
 class Agent(Wire):
     id: str
     status: str = Field(validation_alias=AliasChoices("status", "lastStatus"))  # The second is its name on disk.
-    title: str | None = None
+    title: Lenient[str | None] = None
     provider: str = ""
-    model: str | None = None
+    model: Lenient[str | None] = None
     cwd: str = ""
     workspace_id: str | None = None
     labels: dict[str, str] = Field(default_factory=dict)
@@ -34,10 +34,10 @@ class Agent(Wire):
     archived_at: Moment | None = None
     pending_permissions: tuple[Permission, ...] = ()
     requires_attention: bool = False
-    attention_reason: str | None = None
-    attention_timestamp: Moment | None = None
-    last_error: str | None = None
-    last_usage: Usage | None = None
+    attention_reason: Lenient[str | None] = None
+    attention_timestamp: Lenient[Moment | None] = None
+    last_error: Lenient[str | None] = None
+    last_usage: Lenient[Usage | None] = None
     loaded: bool = False
     """The daemon holds its runtime, so reading its timeline wakes nothing. It does not prove a live process."""
 
@@ -48,6 +48,13 @@ class Agent(Wire):
         if isinstance(record, dict) and "activeTurn" in record:
             return {**record, "loaded": record.get("status") != "closed"}
         return record
+
+    @field_validator("labels", mode="before")
+    @classmethod
+    def _text_labels(cls, labels: Any) -> Any:
+        if isinstance(labels, dict):
+            return {key: value for key, value in labels.items() if isinstance(value, str)}
+        return labels
 
     @property
     def name(self) -> str:

@@ -99,7 +99,7 @@ class Connection:
 def _unwrap(frame: str) -> Message | None:
     try:
         value: Any = decode(frame)
-    except (ValueError, RecursionError):
+    except ValueError:
         log.warning("The daemon sent a frame that is not JSON. It was skipped.")
         return None
     match value:

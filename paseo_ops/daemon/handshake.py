@@ -72,7 +72,8 @@ def greeted(address: Address, password: str, credential: str = "") -> Iterator[t
 
 def _await_server_info(socket: ClientConnection) -> Server:
     while True:
-        frame = decode(socket.recv(TIMEOUT, decode=True))
+        received = socket.recv(TIMEOUT)
+        frame = decode(received if isinstance(received, str) else received.decode())
         if frame["type"] == "session" and frame["message"]["type"] == "status":
             payload = frame["message"]["payload"]
             if payload["status"] == "server_info":

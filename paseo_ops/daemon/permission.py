@@ -1,8 +1,13 @@
 """A request that an agent waits on, and the answers to it."""
 
-from pydantic import AliasChoices, Field, ValidationError
+from typing import Annotated
 
-from paseo_ops.daemon.wire import Json, Wire
+from pydantic import AliasChoices, BeforeValidator, Field, ValidationError
+
+from paseo_ops.daemon.wire import Json, Lenient, Wire
+
+Verbatim = Annotated[Json, BeforeValidator(lambda value: value if isinstance(value, dict) else {"value": value})]
+"""Kept whatever its shape, because nobody should allow what they were not shown."""
 
 
 class Choice(Wire):
@@ -38,10 +43,10 @@ class Permission(Wire):
     # Claude's tool requests have no title and no actions; ACP providers' have no input.
     title: str | None = None
     description: str | None = None
-    input: Json | None = None
-    detail: Json | None = None
-    metadata: Json | None = None
-    actions: tuple[Choice, ...] = ()
+    input: Verbatim | None = None
+    detail: Verbatim | None = None
+    metadata: Verbatim | None = None
+    actions: Lenient[tuple[Choice, ...]] = ()
 
     @property
     def command(self) -> str | None:

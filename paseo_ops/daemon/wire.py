@@ -2,11 +2,12 @@
 
 import json
 import logging
-from collections.abc import Iterable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, WrapValidator, model_validator
 from pydantic.alias_generators import to_camel
+from pydantic_core import PydanticUseDefault
 
 from paseo_ops.daemon.errors import NoReply
 
@@ -27,11 +28,24 @@ class Wire(BaseModel):
         return record
 
 
+def _or_default(value: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise PydanticUseDefault from None
+
+
 W = TypeVar("W", bound=Wire)
+T = TypeVar("T")
+Lenient = Annotated[T, WrapValidator(_or_default)]
+"""Absent if it cannot be read. For what only describes an agent: a new shape of it must not hide one that waits."""
 
 
 def decode(frame: str) -> Any:
-    value = json.loads(frame)
+    try:
+        value = json.loads(frame)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
     if "\\ud" in frame or "\\uD" in frame:
         # JavaScript that shortens a title can cut an emoji in half, and half of one is not valid text.
         value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
