@@ -1,0 +1,104 @@
+"""Todos and their agents, driven as a person would. A prompt is a script for the simulator's agent."""
+
+from paseo_ops.storage.settings import Preset
+from paseo_ops.todos.model import Launch
+from tests.support.acting import OPERATOR, do
+from tests.support.waiting import until
+
+PRESET = Preset(label="Default", provider="scripted", model="small", mode="ask")
+DONE = "@say TODO-STATUS: DONE"
+BLOCKED = "@say TODO-STATUS: BLOCKED: no key"
+WORK = "@sleep 600"
+
+
+def refusal(services, action):
+    outcome = services.path.run(OPERATOR, action)
+    assert outcome.status == "refused", outcome
+    return outcome.message
+
+
+class Desk:
+    """A server and its daemon. Any todo given to a method only names the todo, so an old copy will do."""
+
+    def __init__(self, serve, sim, **config):
+        self.sim = sim
+        self._serve = lambda: serve(sim, **config)
+        self.project = sim.home.parent / "shop"
+        self.project.mkdir(exist_ok=True)
+        self.start()
+        self.set(memory_floor_mb=0)  # The host's own free memory must decide nothing.
+
+    def start(self):
+        self.services = self._serve()
+
+    def stop(self):
+        self.services.stop()
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    def do(self, action):
+        return do(self.services, action)
+
+    def refusal(self, action):
+        return refusal(self.services, action)
+
+    def set(self, **fields):
+        self.do(self.services.settings_actions.change(self.services.settings.current, fields))
+
+    def add(self, title="Add coupons"):
+        self.do(self.services.todo_actions.add(title))
+        return list(self.services.todos.items.values())[-1]
+
+    def options(self, prompt, **changes):
+        fields = {"preset": PRESET, "directory": str(self.project), "briefing": False, "prompt": prompt}
+        return Launch(**fields | changes)
+
+    def launch(self, prompt, todo=None, **changes):
+        todo = self.now(todo or self.add())
+        self.do(self.services.launcher.launch(todo, self.options(prompt, **changes)))
+        return self.now(todo)
+
+    def now(self, todo):
+        return self.services.todos.items[todo.id]
+
+    def reaches(self, todo, status, turns=None):
+        """The todo, once its newest run has that status and has read that many turns."""
+
+        def reached():
+            run = (now := self.now(todo)).run
+            return run and run.status == status and turns in (None, run.turns) and now
+
+        try:
+            return until(reached)
+        except AssertionError:
+            raise AssertionError(f"It is not {status} after {turns} turns: {self.now(todo).run!r}") from None
+
+    def cards(self, todo):
+        """Of its newest run, oldest first."""
+        return self.services.cards.of_run(self.now(todo).run.id)[::-1]
+
+    def outcomes(self, todo):
+        return [card.outcome for card in self.cards(todo)]
+
+    def agent(self, todo):
+        """The simulator's own."""
+        return self.sim.world.agents[self.now(todo).run.agent_id]
+
+    def mirrored(self, todo, condition=lambda agent: not agent.running):
+        agent_id = self.now(todo).run.agent_id
+        return until(lambda: (agent := self.services.snapshot().agents.get(agent_id)) and condition(agent) and agent)
+
+    def tell(self, agent, script):
+        """A message from Paseo's own app. It returns when the turn has ended, unless the script never ends."""
+        self.sim.do(self.sim.world.message, agent, script)
+        until(lambda: WORK in script or agent.record["status"] != "running")
+
+    def prompts(self, todo):
+        return [row["item"]["text"] for row in self.agent(todo).rows if row["item"]["type"] == "user_message"]
+
+    def settle(self):
+        """Returns once the workers have been through all that came before, which a new todo's delivery proves."""
+        probe = self.reaches(self.launch(DONE, self.add("Probe")), "delivered")
+        self.do(self.services.todo_actions.delete(probe))
