@@ -53,7 +53,7 @@ class Launcher:
 
             def intend(todo: Todo) -> Todo:
                 check_launchable(todo, seen, launch)
-                return todo.but(runs=(*todo.runs, run), queued=None, project=todo.project or launch.directory)
+                return todo.but(runs=(*todo.runs, run), queued=None)
 
             self.in_flight.add(run.id)
             try:
@@ -67,8 +67,10 @@ class Launcher:
         return Action("Launch", seen.id, seen.title, run)
 
     def _start(self, todo: Todo, run: Run, launch: Launch) -> None:
-        def update(edit: Callable[[Run], Run]) -> None:
-            self._todos.change(todo.id, lambda now: now.with_run(edit(now.find_run(run.id) or run)))
+        def update(edit: Callable[[Run], Run], project: str = "") -> None:
+            self._todos.change(
+                todo.id, lambda now: now.with_run(edit(now.find_run(run.id) or run)).but(project=now.project or project)
+            )
 
         commands, preset = self._commands, launch.preset
         try:
@@ -81,7 +83,9 @@ class Launcher:
             config = {"provider": preset.provider, "model": preset.model, "thinkingOptionId": preset.thinking}
             labels = {TODO_LABEL: todo.id, RUN_LABEL: run.id}
             agent = commands.create(workspace, todo.title, config | {"modeId": run.mode}, labels)
-            update(lambda now: now.but(agent_id=agent.id, workspace_id=workspace.id, directory=agent.cwd))
+            found = {"agent_id": agent.id, "workspace_id": workspace.id, "directory": agent.cwd}
+            # The directory becomes the todo's project only now, so that a mistyped one does not stick.
+            update(lambda now: now.but(**found), launch.directory)
             # The prompt goes separately and last, so that even the fastest first turn is seen whole.
             commands.client.follow([agent.id])
             commands.send(agent.id, launch.prompt)
