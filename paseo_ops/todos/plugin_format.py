@@ -8,8 +8,9 @@ from pydantic import Field
 
 from paseo_ops.clock import Moment
 from paseo_ops.daemon.wire import Json, Wire
+from paseo_ops.errors import Refusal
 from paseo_ops.todos import checklist, jira
-from paseo_ops.todos.model import SYNCED_FIELDS, GoogleLink, Run, RunStatus, Todo
+from paseo_ops.todos.model import MAX_DEPTH, SYNCED_FIELDS, GoogleLink, Run, RunStatus, Todo
 from paseo_ops.validation import checked
 
 OURS = "paseoOps"
@@ -77,7 +78,7 @@ def read_todo(record: Any) -> Todo:
     if isinstance(record, dict) and isinstance(ours := record.get(OURS), dict):
         # The shared keys win, so that an export can be edited.
         shared = {name: record[name] for name in ("id", "title", "notes", "due") if name in record}
-        return checked(Todo, ours | shared)
+        return _well_nested(checked(Todo, ours | shared))
     theirs = checked(_Todo, record)
     notes = theirs.notes or ""
     done = theirs.status == "done"
@@ -99,6 +100,16 @@ def read_todo(record: Any) -> Todo:
         "google": _read_link(theirs),
     }
     return checked(Todo, fields)
+
+
+def _well_nested(todo: Todo) -> Todo:
+    """A subtask outside the outline could be neither seen nor ticked, and would keep its todo open."""
+    depths = [depth for _, depth in checklist.outline(todo)]
+    if len(depths) < len(todo.subtasks):
+        raise Refusal("A subtask's parent is missing, or is below it.")
+    if max(depths, default=0) >= MAX_DEPTH:
+        raise Refusal(f"Subtasks can nest at most {MAX_DEPTH} deep.")
+    return todo
 
 
 def _read_run(todo: _Todo, run: _Run) -> Run:
@@ -183,8 +194,9 @@ def read_settings(values: Json) -> Json:
         "google_minutes": google.get("intervalMinutes"),
         "presets": [
             {ours: preset[theirs] for theirs, ours in names.items() if preset.get(theirs)}
-            for preset in presets
             if isinstance(preset, dict)
+            else preset
+            for preset in presets
         ],
     }
     return {name: value for name, value in found.items() if value}

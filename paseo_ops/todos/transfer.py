@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from paseo_ops.daemon.wire import Json
+from paseo_ops.daemon.wire import Json, decode
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.storage.settings import DEFAULTS, Preset, Settings, SettingsStore
 from paseo_ops.todos import plugin_format
 from paseo_ops.todos.cards import Card, Cards
-from paseo_ops.todos.model import Todo
+from paseo_ops.todos.model import MAX_TODOS, Todo
 from paseo_ops.todos.plugin_format import OURS
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.validation import checked, revised
@@ -60,33 +60,12 @@ class Transfer:
 
     def import_file(self, file: Path, paseo_home: Path) -> Imported:
         """Adds what is not here yet. It never changes a todo that is, or a setting that someone has chosen."""
-        document = _load(file)
-        match document:
-            case {"version": 1, "todos": list(records)}:
-                ours = document.get(OURS, {"format": 1})
-            case {"version": version, "todos": list()}:
-                raise Refusal(f"{file} is version {version!r} of the format. This paseo-ops reads version 1.")
-            case _:
-                raise Refusal(f'{file} is not a todo file: it needs "version": 1 and a list of "todos".')
-        if not isinstance(ours, dict) or ours.get("format") != 1:
-            raise Refusal(f"{file} was exported by a newer paseo-ops. Upgrade to import it.")
-
+        records, ours = _load_todos(file)
         result = Imported()
-        new: dict[str, Todo] = {}
-        for position, record in enumerate([*records, *_listed(ours, "deleted")], 1):
-            try:
-                todo = plugin_format.read_todo(record)
-                if todo.id in new:
-                    raise Refusal("It has the id of an earlier one.")
-            except Refusal as refusal:
-                result.problems.append(f"Todo {position} was left out. {refusal}")
-                continue
-            if todo.id in self.todos.items:
-                result.known += 1
-            else:
-                new[todo.id] = todo
-        self._import_cards(_listed(ours, "cards"), {run.id for todo in new.values() for run in todo.runs}, result)
-        values = ours.get("settings") if OURS in document else _plugin_settings(paseo_home, result)
+        new = self._new_todos(records, result)
+        self.todos.check_room(len(new))
+        self._import_cards(_listed(ours or {}, "cards"), {run.id for todo in new.values() for run in todo.runs}, result)
+        values = ours.get("settings") if ours else _plugin_settings(paseo_home, result)
         values = values if isinstance(values, dict) else {}
         if any(todo.queued for todo in new.values()):
             values["queue_paused"] = True  # Reading a file must not start agents.
@@ -94,6 +73,31 @@ class Transfer:
         self.todos.add(new.values())
         result.added = len(new)
         return result
+
+    def _new_todos(self, records: list[Any], result: Imported) -> dict[str, Todo]:
+        here = self.todos.items
+        owners = {link.task_id: todo for todo in here.values() for link in todo.google.values() if link.task_id}
+        new: dict[str, Todo] = {}
+        for position, record in enumerate(records, 1):
+            try:
+                todo = plugin_format.read_todo(record)
+                if todo.id in new:
+                    raise Refusal("It has the id of an earlier one.")
+            except Refusal as refusal:
+                result.problems.append(f"Todo {position} was left out. {refusal}")
+                continue
+            if todo.id in here:
+                result.known += 1
+                continue
+            # With two owners of one task, deleting the spare would delete the task and then the other todo.
+            if twin := next((owners[link.task_id] for link in todo.google.values() if link.task_id in owners), None):
+                todo = todo.but(google={}, sync_to_google=False)
+                result.problems.append(
+                    f'Todo {position} came in with Google sync off: its task is already here as "{twin.title}". '
+                    "Delete the one you do not want."
+                )
+            new[todo.id] = todo
+        return new
 
     def _import_cards(self, records: list[Any], run_ids: set[str], result: Imported) -> None:
         cards = []
@@ -105,11 +109,30 @@ class Transfer:
         self.cards.put(card for card in cards if card.run_id in run_ids)
 
 
+def _load_todos(file: Path) -> tuple[list[Any], Json | None]:
+    """The records, and our additions if the file is an export."""
+    match document := _load(file):
+        case {"version": 1, "todos": list(records)}:
+            ours = document.get(OURS)
+        case {"version": version, "todos": list()}:
+            raise Refusal(f"{file} is version {version!r} of the format. This paseo-ops reads version 1.")
+        case _:
+            raise Refusal(f'{file} is not a todo file: it needs "version": 1 and a list of "todos".')
+    if ours is not None:
+        if not isinstance(ours, dict) or ours.get("format") != 1:
+            raise Refusal(f"{file} was exported by a newer paseo-ops. Upgrade to import it.")
+        records += _listed(ours, "deleted")
+    if len(records) > MAX_TODOS:
+        raise Refusal(f"{file} holds {len(records):,} todos. There can be at most {MAX_TODOS:,}.")
+    return records, ours
+
+
 def _load(file: Path) -> Any:
     try:
         if file.stat().st_size > MAX_FILE_MB << 20:
             raise Refusal(f"{file} is over the limit of {MAX_FILE_MB} MB.")
-        return json.loads(file.read_bytes())
+        data = file.read_bytes()
+        return decode(data.decode(json.detect_encoding(data)))  # PowerShell's `>` writes UTF-16.
     except OSError as error:
         raise Refusal(f"{file} cannot be read: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
@@ -142,7 +165,10 @@ def _new_settings(current: Settings, values: Json, result: Imported) -> Json:
             continue
         if all(preset.id != each.id and preset.label != each.label for each in settings.presets):
             settings = revised(settings, presets=(*settings.presets, preset))
-    for name in sorted(values.keys() & Settings.model_fields.keys() - {"presets", "google_enabled"}):
+    names = values.keys() & Settings.model_fields.keys() - {"presets", "google_enabled"}
+    if current.google_list_id:
+        names -= {"google_credentials", "google_since"}  # They were chosen with the list, even if left as they were.
+    for name in sorted(names):
         try:
             if getattr(current, name) == getattr(DEFAULTS, name):
                 settings = revised(settings, **{name: values[name]})

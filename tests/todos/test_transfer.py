@@ -1,0 +1,263 @@
+import json
+from contextlib import closing
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import pytest
+
+from paseo_ops import clock
+from paseo_ops.errors import Refusal
+from paseo_ops.storage.database import Database
+from paseo_ops.storage.folder import StorageError
+from paseo_ops.storage.settings import Preset, Settings, SettingsStore
+from paseo_ops.todos import transfer
+from paseo_ops.todos.cards import Card, Cards
+from paseo_ops.todos.model import MAX_TODOS, Conflict, GoogleLink, Launch, Queued, Run, RunStatus, Subtask, Todo
+from paseo_ops.todos.store import TodoStore
+from paseo_ops.todos.transfer import Imported, Transfer, plugin_file
+from tests.support.acting import do
+from tests.support.waiting import until
+
+PLUGIN = Path(__file__).parents[1] / "fixtures" / "plugin-todos.json"
+COUPONS, RESUME, EXPORTS = (f"0b6f6a52-0c1e-4c55-9a54-1f0d7c1a000{number}" for number in (1, 2, 3))
+
+
+@pytest.fixture
+def open_folder(cleanup):
+    def start(folder):
+        folder.mkdir(exist_ok=True)
+        cards = Cards(cleanup.enter_context(closing(Database(folder))))
+        return Transfer(TodoStore(folder), SettingsStore(folder), cards)
+
+    return start
+
+
+@pytest.fixture
+def here(open_folder, tmp_path):
+    return open_folder(tmp_path / "here")
+
+
+@pytest.fixture
+def bring(here, tmp_path):
+    def run(document, encoding="utf-8"):
+        file = tmp_path / "file.json"
+        file.write_text(document if isinstance(document, str) else json.dumps(document), encoding)
+        return here.import_file(file, tmp_path / "home")
+
+    return run
+
+
+@pytest.fixture
+def plugin():
+    return json.loads(PLUGIN.read_bytes())
+
+
+@pytest.fixture
+def plugin_settings(tmp_path):
+    file = tmp_path / "home" / "plugin-settings" / "paseo-agent-todos" / "agent-todos.json"
+    file.parent.mkdir(parents=True)
+    return lambda **values: file.write_text(json.dumps({"version": 1, "values": values}))
+
+
+def november(day):
+    return datetime(2026, 11, day, 9, 30, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_plugins_todos_come_in_with_their_subtasks_runs_and_links(here, bring, encoding):
+    assert bring(PLUGIN.read_text("utf-8"), encoding) == Imported(added=3)
+    coupons, resume, exports = here.todos.items.values()
+    assert (coupons.due, coupons.project, coupons.jira_key) == (date(2026, 11, 20), "/srv/demo/shop", "SHOP-142")
+    assert (coupons.notes, coupons.done) == ("Percent and fixed amounts.\nOne coupon an order.", False)
+    subtasks = [(each.title, each.source, each.completed_at) for each in coupons.subtasks]
+    assert subtasks == [("Schema", "user", november(3)), ("Add tests", "agent", None)]
+    assert (coupons.run.status, coupons.run.runtime, coupons.run.mode) == (RunStatus.PARTIAL, "scripted/small", "ask")
+    assert coupons.google == {"bGlzdC0x": GoogleLink(task_id="dGFzay0x", remote_updated=november(3))}
+    assert (resume.title, resume.completed_at) == ("Résumé upload: 日本語のファイル名", november(5))
+    assert (resume.sync_to_google, resume.run.status) == (False, RunStatus.DELIVERED)
+    assert (exports.jira_key, exports.created_at, exports.runs) == ("", november(6), ())
+
+
+def test_importing_twice_adds_nothing_and_undoes_no_edit(here, bring, plugin, plugin_settings):
+    plugin_settings(presets=[{"label": "Quick", "provider": "scripted"}])
+    bring(plugin)
+    here.todos.change(COUPONS, lambda todo: todo.but(title="Renamed"))
+    here.todos.change(EXPORTS, lambda todo: todo.but(deleted_at=clock.now()))
+    before = here.export()
+    assert bring(plugin) == Imported(known=3)
+    assert here.export() == before
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"title": None}, "Title: field required."),
+        ({"title": "x" * 2_001}, "Title: should have at most 2000 characters."),
+        ({"notes": "x" * 100_001}, "Notes: should have at most 100000 characters."),
+        ({"due": "01/02/2026"}, "Due: should be a date such as 2026-11-20."),
+        ({"status": "later"}, "Status: should be 'open', 'in_progress' or 'done'."),
+        ({"subtasks": [{"id": "a"}]}, "Subtasks 1 title: field required."),
+        ({"id": COUPONS}, "It has the id of an earlier one."),
+        (None, "The record: should be a JSON object."),
+    ],
+)
+def test_a_bad_record_is_reported_by_position_and_the_rest_come_in(here, bring, plugin, fields, cause):
+    plugin["todos"][1] = fields and plugin["todos"][1] | fields
+    assert bring(plugin) == Imported(added=2, problems=[f"Todo 2 was left out. {cause}"])
+    assert list(here.todos.items) == [COUPONS, EXPORTS]
+
+
+def test_half_an_emoji_does_not_keep_a_todo_out(here, bring, plugin):
+    plugin["todos"][0]["runs"][0]["note"] = "Cut short \ud83d"
+    assert bring(plugin) == Imported(added=3)
+    assert here.todos.items[COUPONS].run.note == "Cut short ?"
+
+
+def test_the_plugins_settings_come_in_with_sync_off_and_replace_no_choice(here, bring, plugin, plugin_settings):
+    preset = {"id": "p", "label": "Quick", "provider": "scripted", "modeId": "ask", "thinkingOptionId": "", "cwd": "/a"}
+    plugin_settings(
+        google={"enabled": True, "credentialsPath": "~/ada.json", "taskListId": "bGlzdC0x", "intervalMinutes": 0.5},
+        jiraBrowseUrl="https://jira.example.com/browse",
+        promptTemplate="Do {{title}}",
+        reviewPromptTemplate="Theirs",
+        presets=["Not one", preset],
+    )
+    here.settings.change(lambda _: {"review_template": "Mine"})
+    assert bring(plugin).problems == [
+        "Preset 1 was left out. The record: should be a JSON object.",
+        "A setting was left out. Google minutes: should be a valid integer, got a number with a fractional part.",
+    ]
+    assert here.settings.current == Settings(
+        google_credentials="~/ada.json",
+        google_list_id="bGlzdC0x",
+        jira_url="https://jira.example.com/browse",
+        start_template="Do {{title}}",
+        review_template="Mine",
+        presets=[Preset(id="p", label="Quick", provider="scripted", mode="ask", directory="/a")],
+    )
+
+
+def test_an_import_does_not_move_a_running_sync_to_another_account(here, bring, plugin, plugin_settings):
+    plugin_settings(google={"credentialsPath": "~/bob.json", "taskListId": "bobs"})
+    here.settings.change(lambda _: {"google_enabled": True, "google_list_id": "@default"})
+    bring(plugin)
+    assert here.settings.current == Settings(google_enabled=True, google_list_id="@default")
+
+
+def test_a_task_that_has_already_come_from_google_does_not_get_a_second_owner(here, bring, plugin):
+    here.todos.add([Todo(title="Coupons", google={"@default": GoogleLink(task_id="dGFzay0x")})])
+    assert bring(plugin).problems == [
+        'Todo 1 came in with Google sync off: its task is already here as "Coupons". Delete the one you do not want.'
+    ]
+    assert (here.todos.items[COUPONS].google, here.todos.items[COUPONS].sync_to_google) == ({}, False)
+
+
+def test_an_imported_run_goes_on_being_tracked(sim, services, plugin):
+    agent = sim.do(sim.world.add_agent, None, "Coupons", labels={"agent-todo": COUPONS})
+    plugin["todos"][0]["runs"][0] |= {"agentId": agent.id, "status": "running", "endedAt": None}
+    plugin_file(sim.home).parent.mkdir(parents=True)
+    plugin_file(sim.home).write_text(json.dumps(plugin))
+    message = do(services, services.todo_actions.import_plugin(sim.home))
+    assert message == "Todos imported: 3. Already here: 0. Settings imported: 0."
+    sim.do(sim.world.message, agent, "@say TODO-STATUS: BLOCKED: no schema")
+    until(lambda: services.todos.items[COUPONS].run.status == RunStatus.BLOCKED)
+    assert json.loads(plugin_file(sim.home).read_bytes()) == plugin
+
+
+def test_an_export_is_in_the_plugins_format(here, bring, plugin):
+    def instants(record):
+        return {key: value.replace(".000Z", "Z") if isinstance(value, str) else value for key, value in record.items()}
+
+    bring(plugin)
+    here.settings.change(lambda _: {"google_list_id": "bGlzdC0x"})
+    ours = here.export()["todos"][0]
+    theirs = json.loads(PLUGIN.read_bytes(), object_hook=instants)["todos"][0]
+    theirs["google"]["syncedAt"] = theirs["google"]["remoteUpdated"]
+    assert ours == theirs | {"paseoOps": ours["paseoOps"]}
+
+
+def test_an_export_beside_a_running_server_restores_everything(here, bring, open_folder, services):
+    preset = Preset(label="Quick", provider="scripted")
+    run = Run(agent_id="gone", status=RunStatus.ARCHIVED, turns=1)
+    card = Card(run_id=run.id, position=0, at=november(1), outcome=RunStatus.BLOCKED, reply="Which schema?")
+    full = Todo(
+        title="SHOP-1 Everything",
+        jira_override="",
+        subtasks=[Subtask(id="a", title="Parent"), Subtask(title="Child", parent_id="a", added_by="Ada")],
+        runs=[run],
+        google={"one": GoogleLink(task_id="t", edited={"due": november(2)}), "two": GoogleLink(retired=["u"])},
+        conflicts=[Conflict(field="title", value="Theirs", origin="Google")],
+    )
+    queued = Queued(position=1, by="Ada", launch=Launch(preset=preset, directory="/srv", prompt="Go"))
+    services.settings.change(lambda _: {"presets": [preset], "queue_paused": True, "idle_hours": 0.5})
+    services.todos.add([full, Todo(title="Deleted", deleted_at=november(3)), Todo(title="Next", queued=queued)])
+    services.cards.put([card])
+
+    assert bring(open_folder(services.config.data_dir).export()) == Imported(added=3, settings=3)
+    assert (here.todos.items, here.settings.current) == (services.todos.items, services.settings.current)
+    assert here.cards.of_run(run.id) == [card]
+    do(services, services.todo_actions.add("The server goes on"))
+
+
+def test_an_import_starts_no_agent_and_no_sync(here, bring, open_folder, tmp_path):
+    there = open_folder(tmp_path / "there")
+    launch = Launch(preset=Preset(label="Quick", provider="scripted"), directory="/srv", prompt="Go")
+    there.todos.add([Todo(title="Next", queued=Queued(position=1, by="Ada", launch=launch))])
+    there.settings.change(lambda _: {"google_enabled": True})
+    bring(there.export())
+    assert here.settings.current == Settings(queue_paused=True, google_enabled=False)
+
+
+@pytest.mark.parametrize(
+    ("parents", "cause"),
+    [
+        ([None, *"0123456"], None),
+        ([None, *"01234567"], "Subtasks can nest at most 8 deep."),
+        (["gone"], "A subtask's parent is missing, or is below it."),
+        (["1", "0"], "A subtask's parent is missing, or is below it."),
+    ],
+)
+def test_subtasks_that_could_not_be_shown_are_refused(bring, parents, cause):
+    subtasks = [{"id": str(number), "title": "Step", "parent_id": parent} for number, parent in enumerate(parents)]
+    document = {"version": 1, "todos": [{"id": "a", "title": "Edited by hand", "paseoOps": {"subtasks": subtasks}}]}
+    assert bring(document).problems == ([f"Todo 1 was left out. {cause}"] if cause else [])
+
+
+def test_a_damaged_store_is_neither_exported_as_empty_nor_half_imported_into(
+    open_folder, tmp_path, here, plugin_settings
+):
+    plugin_settings(promptTemplate="Do it")
+    here.todos.file.write_text("{")
+    damaged = open_folder(tmp_path / "here")
+    for attempt in (damaged.export, lambda: damaged.import_file(PLUGIN, tmp_path / "home")):
+        with pytest.raises(StorageError, match="cannot be read"):
+            attempt()
+    assert damaged.settings.current == Settings()
+
+
+@pytest.mark.parametrize(
+    ("document", "cause"),
+    [
+        ("", "is not valid JSON"),
+        ("[" * 100_000, "is not valid JSON"),
+        ([], "is not a todo file"),
+        ({"version": 2, "todos": []}, "is version 2 of the format"),
+        ({"version": 1, "todos": [], "paseoOps": {"format": 2}}, "exported by a newer paseo-ops"),
+        ({"version": 1, "todos": [{}] * (MAX_TODOS + 1)}, "holds 50,001 todos. There can be at most 50,000"),
+    ],
+    ids=["empty", "endlessly nested", "another kind", "their newer", "our newer", "too many"],
+)
+def test_a_file_that_cannot_be_taken_is_refused_whole(here, bring, document, cause):
+    with pytest.raises(Refusal, match=cause):
+        bring(document)
+    assert not here.todos.file.exists() and not here.settings.file.exists()
+
+
+def test_a_missing_or_huge_file_is_refused_unread(here, tmp_path):
+    file = tmp_path / "huge.json"
+    with pytest.raises(Refusal, match="cannot be read: No such file"):
+        here.import_file(file, tmp_path)
+    with file.open("wb") as stream:
+        stream.truncate((transfer.MAX_FILE_MB << 20) + 1)
+    with pytest.raises(Refusal, match="over the limit of 200 MB"):
+        here.import_file(file, tmp_path)
