@@ -36,8 +36,9 @@ def load_account(chosen: str) -> Account:
         record = json.loads(file.read_bytes())
     except OSError as error:
         raise NotAllowed(f"The credentials file {file} cannot be read: {error.strerror}.") from None
-    except (ValueError, RecursionError):
-        raise NotAllowed(f"The credentials file {file} is empty or is not valid JSON.") from None
+    except (ValueError, RecursionError) as error:
+        where = f" (line {error.lineno})" if isinstance(error, json.JSONDecodeError) and error.doc else ""
+        raise NotAllowed(f"The credentials file {file} is empty or is not valid JSON{where}.") from None
     record = record if isinstance(record, dict) else {}
     if missing := [key for key in KEYS if not (isinstance(record.get(key), str) and record[key].strip())]:
         raise NotAllowed(f"The credentials file {file} has no {' or '.join(missing)}. It must be an authorized user's.")

@@ -59,8 +59,13 @@ def test_scopes_may_be_one_string_or_absent(google, tmp_path, scopes):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("", "is empty"), ("[]", "has no refresh_token or client_id"), (" " * 200_000, "over 100 kB")],
-    ids=["empty", "a list", "huge"],
+    [
+        ("", "is empty"),
+        ('{\n"a": 1\n"b": 2}', "line 3"),
+        ("[]", "has no refresh_token or client_id"),
+        (" " * 200_000, "over 100 kB"),
+    ],
+    ids=["empty", "mistyped", "a list", "huge"],
 )
 def test_another_kind_of_file_is_said_plainly(tmp_path, text, message):
     (tmp_path / "ada.json").write_text(text)
