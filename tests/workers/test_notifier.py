@@ -1,0 +1,182 @@
+import json
+import threading
+from datetime import timedelta
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from paseo_ops import clock
+from paseo_ops.demo import session
+from paseo_ops.workers import notifier
+from tests.support.acting import OPERATOR
+from tests.support.launching import BLOCKED, DONE, Desk
+from tests.support.waiting import until
+
+OWN_URL = "http://127.0.0.1:8501"
+MORE_THAN_ANY_HOST_HAS = 10**9
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        status = self.server.status
+        (self.server.accepted if status == 200 else self.server.rejected).append(body)
+        self.send_response(status)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def receiver(cleanup):
+    server = cleanup.enter_context(HTTPServer(("127.0.0.1", 0), Receiver))
+    server.status, server.accepted, server.rejected = 200, [], []
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    cleanup.callback(server.shutdown)
+    return server
+
+
+@pytest.fixture
+def desk(serve, sim, receiver, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(notifier.Notifier, "burst_seconds", 0)
+    monkeypatch.setattr(notifier, "RETRY_SECONDS", 0.05)
+    Desk(serve, sim).stop()  # Stores its settings, so that a host that is really short of memory sends nothing.
+    return Desk(serve, sim, paseo_ops_notify=f"json://127.0.0.1:{receiver.server_port}/s3cret")
+
+
+@pytest.fixture
+def jump(monkeypatch, desk):
+    """Sets the wall clock this far from the true time, for the server and its daemon alike."""
+    true_time = clock.now
+
+    def by(**offset):
+        monkeypatch.setattr(clock, "now", lambda: true_time() + timedelta(**offset))
+        desk.services.sampler.fresh()
+        desk.services.publisher.publish()
+
+    return by
+
+
+def heard(receiver, count):
+    """The notices so far, without their links, once there are that many."""
+
+    def lines():
+        return [line for body in receiver.accepted for line in body["message"].splitlines()[:-1]]
+
+    until(lambda: len(lines()) >= count)
+    return lines()
+
+
+def agent_does(desk, title, script):
+    agent = desk.sim.do(desk.sim.world.add_agent, None, title)
+    desk.sim.do(desk.sim.world.message, agent, script)
+    until(lambda: agent.record["pendingPermissions"] or agent.record["status"] != "running")
+    return agent
+
+
+def test_a_todo_is_announced_once_for_each_outcome_across_chats_and_restarts(desk, receiver):
+    todo = desk.launch(BLOCKED)
+    heard(receiver, 1)
+    assert receiver.accepted[0]["message"] == f'The todo "Add coupons" is blocked.\n{OWN_URL}/todos'
+    desk.tell(desk.agent(todo), DONE)
+    heard(receiver, 2)
+    desk.tell(desk.agent(todo), "@say You are welcome.")
+    desk.reaches(todo, "delivered", 3)
+    desk.restart()
+    agent_does(desk, "Last", "@fail quota")
+    assert heard(receiver, 3)[1:] == ['The todo "Add coupons" was delivered.', '"Last" failed.']
+
+
+def test_each_kind_can_be_off_and_a_burst_is_one_message_with_no_secret(desk, receiver):
+    desk.set(notify_kinds=(), notify_after_minutes=0, memory_floor_mb=MORE_THAN_ANY_HOST_HAS)
+    desk.set(dashboard_url="https://ops.example/")
+    agent_does(desk, "Asker @all", "@ask curl -u s3cret")
+    agent_does(desk, "Faller", "@fail bad key s3cret")
+    desk.reaches(desk.launch("@say TODO-STATUS: BLOCKED: is s3cret the key?"), "blocked")
+    desk.set(notify_kinds=("memory",))
+    [low] = heard(receiver, 1)
+    assert low.startswith("Memory is low: ")
+    desk.set(notify_kinds=("request", "failure", "todo", "memory"))
+    heard(receiver, 4)
+    [_, burst] = receiver.accepted
+    assert burst["title"] == "paseo-ops: 3 updates"
+    assert burst["message"].splitlines() == [
+        '"Asker @\u200ball" has waited 0 min for an answer.',
+        '"Faller" failed.',
+        'The todo "Add coupons" is blocked.',
+        "https://ops.example/",
+    ]
+
+
+def test_failures_moments_apart_become_one_short_message(desk, receiver, monkeypatch):
+    monkeypatch.setattr(notifier.Notifier, "burst_seconds", 1.5)
+    for number in range(notifier.LINES + 2):
+        agent_does(desk, str(number), "@fail quota")
+    assert heard(receiver, 1)[-1] == "And 2 more."
+    assert [body["title"] for body in receiver.accepted] == ["paseo-ops: 17 updates"]
+
+
+def test_a_request_is_announced_after_its_minutes_and_once_however_the_clock_jumps(desk, receiver, jump):
+    agent_does(desk, "Asker", "@ask ls")
+    agent_does(desk, "First", "@fail quota")
+    assert heard(receiver, 1) == ['"First" failed.']
+    jump(minutes=11)
+    heard(receiver, 2)
+    for count, days in enumerate((400, -400, 0), 3):
+        jump(days=days)
+        agent_does(desk, f"At {days}", "@fail quota")
+        heard(receiver, count)
+    assert heard(receiver, 5)[1:] == [
+        '"Asker" has waited 11 min for an answer.',
+        '"At 400" failed.',
+        '"At -400" failed.',
+        '"At 0" failed.',
+    ]
+
+
+def test_low_memory_is_news_again_only_after_it_has_been_over_for_a_while(desk, receiver, jump):
+    desk.set(memory_floor_mb=MORE_THAN_ANY_HOST_HAS)
+    heard(receiver, 1)
+    for floor, minutes, count in ((0, 1, 2), (MORE_THAN_ANY_HOST_HAS, 2, 3), (0, 60, 4)):
+        desk.set(memory_floor_mb=floor)
+        jump(minutes=minutes)
+        agent_does(desk, "Between", "@fail quota")
+        heard(receiver, count)
+    desk.set(memory_floor_mb=MORE_THAN_ANY_HOST_HAS)
+    assert [line.startswith("Memory is low") for line in heard(receiver, 5)] == [True, False, False, False, True]
+
+
+@pytest.mark.parametrize("step", ["_open_project", "_message"])
+def test_a_launch_that_fails_at_any_step_is_announced(desk, receiver, sim, monkeypatch, step):
+    def refuse(self, request):
+        raise session.Failed("no s3cret")
+
+    monkeypatch.setattr(session.Session, step, refuse)
+    desk.restart()
+    desk.services.path.run(OPERATOR, desk.services.launcher.launch(desk.add(), desk.options(DONE)))
+    assert heard(receiver, 1) == ['The launch of "Add coupons" failed.']
+
+
+def test_a_notice_that_was_not_accepted_is_sent_later_and_its_url_is_never_logged(desk, receiver, caplog):
+    receiver.status = 500
+    agent_does(desk, "Faller", "@fail quota")
+    assert until(lambda: desk.services.notifier.problem).startswith("No service in PASEO_OPS_NOTIFY accepted")
+    receiver.status = 200
+    assert heard(receiver, 1) == ['"Faller" failed.']
+    until(lambda: desk.services.notifier.problem is None)
+    assert "s3cret" not in caplog.text
+
+
+def test_the_test_button_sends_a_message(desk, receiver):
+    assert desk.do(desk.services.notifier.test()) == "Sent."
+    assert [body["message"] for body in receiver.accepted] == [f"Notifications work.\n{OWN_URL}/"]
+
+
+@pytest.mark.parametrize(
+    ("urls", "cause"), [(None, "is not set"), ("nope://x", "has a URL that Apprise does not know")]
+)
+def test_the_test_button_says_what_is_wrong_with_the_variable(serve, sim, urls, cause):
+    services = serve(sim, paseo_ops_notify=urls)
+    assert services.path.run(OPERATOR, services.notifier.test()).message == f"PASEO_OPS_NOTIFY {cause}."
