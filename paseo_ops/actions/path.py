@@ -61,7 +61,11 @@ class ActionPath:
         with self._lock:
             if token not in self._by_token:
                 futures = self._by_token[token] = [Future[Outcome]() for _ in actions]
-                self._pool.submit(self._run_all, actor, actions, futures)
+                try:
+                    self._pool.submit(self._run_all, actor, actions, futures)
+                except RuntimeError:
+                    for future in futures:
+                        future.set_result(Outcome("refused", "paseo-ops is stopping. Nothing was done."))
                 if len(self._by_token) > TOKENS_KEPT:
                     self._by_token.popitem(last=False)
             return self._by_token[token]
@@ -72,8 +76,9 @@ class ActionPath:
             turn = self._turns.setdefault(action.target_id, threading.Lock())
         with turn:
             outcome = _attempt(actor, action)
-        what = (action.verb, action.target_id, action.target, outcome.status, outcome.message)
-        self._activity.add(LogEntry(time.time(), actor.name, actor.address, *what))
+            # Within the turn, so that the log has a target's actions in the order in which they ran.
+            what = (action.verb, action.target_id, action.target, outcome.status, outcome.message)
+            self._activity.add(LogEntry(time.time(), actor.name, actor.address, *what))
         return outcome
 
     def stop(self) -> None:
