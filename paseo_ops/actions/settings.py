@@ -8,7 +8,7 @@ from paseo_ops.actions.path import Action, Actor
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.documents import DocumentFile
 from paseo_ops.storage.settings import Preset, Settings, SettingsStore
-from paseo_ops.validation import checked
+from paseo_ops.validation import checked, revised
 
 
 @dataclass(frozen=True)
@@ -16,11 +16,21 @@ class SettingsActions:
     store: SettingsStore
 
     def change(self, seen: Settings, fields: Mapping[str, Any]) -> Action:
-        """Saves only what differs from `seen`."""
+        """Saves only what differs from `seen`, and refuses to overwrite someone else's change of the same field."""
         changes = {name: value for name, value in fields.items() if value != getattr(seen, name)}
 
+        def edit(settings: Settings) -> dict[str, Any]:
+            if changes.get("google_enabled") or "google_list_id" in changes:
+                raise Refusal("Sync is started, or moved to another list, from its preview.")
+            wanted = revised(settings, **changes)
+            for name in changes:
+                if getattr(settings, name) not in (getattr(seen, name), getattr(wanted, name)):
+                    what = name.replace("_", " ")
+                    raise Refusal(f"The {what} setting was changed meanwhile. Copy yours, then open the page again.")
+            return changes
+
         def run(actor: Actor) -> str:
-            self.store.change(lambda _: changes)
+            self.store.change(edit)
             return "Saved." if changes else "Nothing had changed."
 
         # Text is left out of the log: an address can hold a token.
@@ -29,6 +39,8 @@ class SettingsActions:
 
     def start_sync(self, credentials: str, list_id: str) -> Action:
         def edit(settings: Settings) -> dict[str, Any]:
+            if not list_id:
+                raise Refusal("Pick a task list first.")
             since = {"google_since": settings.sync_start(list_id)}
             return {"google_enabled": True, "google_credentials": credentials, "google_list_id": list_id} | since
 
