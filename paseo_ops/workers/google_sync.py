@@ -128,9 +128,7 @@ class GoogleSync:
         """A todo is owed to Google that was not there, or not like this, when the last round began."""
         rules, handled = _rules(settings), self._handled
         changed = (todo for todo in self._todos.items.values() if todo is not handled.get(todo.id))
-        return any(
-            rules.is_pending(todo) and (todo.id not in handled or _differs(todo, handled[todo.id])) for todo in changed
-        )
+        return any(rules.is_pending(todo) and _is_news(rules, todo, handled.get(todo.id)) for todo in changed)
 
     def _run(self, settings: Settings) -> None:
         self._handled = self._todos.items
@@ -170,6 +168,14 @@ def _rules(settings: Settings) -> ListRules:
 
 def _named(todo: Todo, is_deletion: bool) -> str:
     return f"{todo.title} (to be deleted)" if is_deletion else todo.title
+
+
+def _is_news(rules: ListRules, todo: Todo, before: Todo | None) -> bool:
+    if before is None or _differs(todo, before):
+        return True
+    # Undoing what that round brought from Google leaves the values as they were. Only the link tells.
+    link, earlier = rules.link(todo), rules.link(before)
+    return (link.task_id, link.edited) != (earlier.task_id, earlier.edited)
 
 
 def _differs(todo: Todo, other: Todo) -> bool:
