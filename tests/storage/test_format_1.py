@@ -1,0 +1,86 @@
+"""Every later release must open these samples. When the format changes, add new ones and leave these alone."""
+
+import json
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from paseo_ops.crew.remembered import Remembered
+from paseo_ops.memory.history import SPANS, History, Point
+from paseo_ops.storage.activity import ActivityLog
+from paseo_ops.storage.folder import kept_secret
+from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.settings import SettingsStore
+from paseo_ops.todos.cards import Cards
+from paseo_ops.todos.store import TodoStore
+from paseo_ops.todos.transfer import Transfer
+
+SAMPLES = Path(__file__).parents[1] / "fixtures" / "format-1"
+FIRST, SECOND, THIRD = (datetime(2026, 11, day, 9, 30, tzinfo=UTC) for day in (1, 2, 3))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(SAMPLES, tmp_path / "data")
+
+
+def narrowed(value, like):
+    """Without the keys that later releases have added."""
+    if isinstance(like, dict):
+        return {key: narrowed(value[key], each) for key, each in like.items()}
+    if isinstance(like, list):
+        return [narrowed(*pair) for pair in zip(value, like, strict=True)]
+    return value
+
+
+def assert_whole(store):
+    stored = json.loads((SAMPLES / store.file.name).read_bytes())[store.file.stem]
+    assert store.damage is None
+    assert narrowed({key: item.model_dump(mode="json") for key, item in store.items.items()}, stored) == stored
+
+
+@pytest.mark.parametrize("store", [TodoStore, SettingsStore])
+def test_every_value_of_a_document_file_is_read(folder, store):
+    assert_whole(store(folder))
+
+
+def test_the_log_and_the_memory_history_are_read(database):
+    at = THIRD.timestamp()
+    entry = (at, "Ada", "192.0.2.1", "Stop", "agent-1", "Checkout", "done", "Stopped.")
+    assert ActivityLog(database, lambda: None).search("", 10) == [(1, entry)]
+    for span in SPANS.values():
+        assert History(database).read(span, at) == [Point(at, {"workspace-1": (3_000, 2_000)}, False)]
+
+
+def test_cards_are_read(database):
+    [card] = Cards(database).of_run("run-1")
+    assert (card.position, card.at, card.outcome, card.line) == (1, THIRD, "partial", "TODO-STATUS: DONE")
+    assert (card.changes, card.reply) == (("Ticked: Schema",), "All but the tests.")
+
+
+def test_every_kind_of_mark_is_read(database):
+    assert Marks(database, "colour", int).items == {"workspace-1": 2}
+    assert Marks(database, "opened", bool).items == {"workspace-1": True}
+    for kind in ("seen", "sent", "signed-out"):
+        assert Marks(database, kind, datetime).items == {"key": THIRD}
+    agent = Marks(database, "remembered", Remembered).items["agent-1"]
+    assert (agent.error, agent.cost, agent.asked_at) == ("Out of credit", 0.25, {"request-1": SECOND})
+    assert (agent.dropped_at, agent.last_used_at) == (SECOND, FIRST)
+
+
+@pytest.mark.parametrize("name", ["password", "cookie-key"])
+def test_a_secret_is_read(folder, name):
+    assert kept_secret(folder / name, 32) == f"sample-{name}"
+
+
+def test_an_export_is_imported_whole_but_for_the_sync_switch(folder, database, tmp_path):
+    cards = Cards(database)
+    expected = cards.of_run("run-1")
+    cards.drop(["run-1"])
+    here = Transfer(TodoStore(tmp_path), SettingsStore(tmp_path), cards)
+    assert here.import_file(SAMPLES / "export.json", tmp_path).problems == []
+    assert_whole(here.todos)
+    assert here.settings.current == SettingsStore(folder).current.model_copy(update={"google_enabled": False})
+    assert cards.of_run("run-1") == expected
