@@ -1,0 +1,45 @@
+import pytest
+
+from paseo_ops.fleet.liveness import is_dead, quiet_minutes
+from paseo_ops.memory.model import DAEMON
+from tests.support.fleets import ASKING, agent, ago, fleet, instance, sample
+
+ONLY_THE_DAEMON = {DAEMON: instance(300)}
+
+
+@pytest.mark.parametrize(
+    ("fields", "situation", "dead"),
+    [
+        pytest.param({"loaded": False}, {}, True, id="left over from a crash"),
+        pytest.param({"loaded": False}, {"connected": False}, False, id="daemon away"),
+        pytest.param({}, {"holding": ONLY_THE_DAEMON}, True, id="no process"),
+        pytest.param({}, {"holding": {**ONLY_THE_DAEMON, "a": instance(9, attached=False)}}, True, id="only orphans"),
+        pytest.param({}, {"holding": {**ONLY_THE_DAEMON, "a": instance(9)}}, False, id="alive"),
+        pytest.param({"status": "idle"}, {"holding": ONLY_THE_DAEMON}, False, id="idle proves nothing"),
+        pytest.param({"updated_at": ago(seconds=5)}, {"holding": ONLY_THE_DAEMON}, False, id="still starting"),
+        pytest.param({"provider": "opencode"}, {"holding": ONLY_THE_DAEMON}, False, id="shared server"),
+        pytest.param({}, {"holding": {DAEMON: instance(300, unreadable=True)}}, False, id="unreadable markers"),
+        pytest.param({}, {"holding": {}}, False, id="daemon not among the processes"),
+        pytest.param({}, {}, False, id="no sample"),
+        pytest.param({"updated_at": ago(30)}, {"sample": sample(ONLY_THE_DAEMON, ago(5))}, False, id="old sample"),
+    ],
+)
+def test_a_running_agent_is_called_dead_only_on_evidence(fields, situation, dead):
+    subject = agent("a", **{"status": "running", **fields})
+    assert is_dead(fleet(subject, **situation), subject) == dead
+
+
+@pytest.mark.parametrize(
+    ("fields", "silent", "cpu", "minutes"),
+    [
+        ({"status": "running"}, 25, 0.5, 25),
+        ({"status": "running"}, 9, 0.5, None),
+        ({"status": "running"}, 25, 40.0, None),
+        ({"status": "running"}, 25, None, None),
+        (ASKING, 25, 0.5, None),
+        ({"status": "idle"}, 25, 0.5, None),
+    ],
+)
+def test_quiet_is_running_long_silent_and_known_to_use_no_cpu(fields, silent, cpu, minutes):
+    subject = agent("a", updated_at=ago(silent), **fields)
+    assert quiet_minutes(fleet(subject, holding={"a": instance(9, cpu=cpu)}), subject) == minutes
