@@ -53,9 +53,9 @@ class AutoOpen:
                 log.error("Auto open could not store that it opened %s. %s", workspace_id, error)
 
     def _step(self) -> float | None:
-        fleet = self._fleet()
-        workspaces = fleet.daemon.workspaces
         with self._lock:
+            fleet = self._fleet()
+            workspaces = fleet.daemon.workspaces
             if not fleet.settings.auto_open:
                 self._known, self._queue, self._announced = None, [], None
             elif fleet.daemon.connected and workspaces is not self._known:
