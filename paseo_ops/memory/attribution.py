@@ -24,8 +24,7 @@ def attribute(
     parents: dict[int, Process] = {}
     for process in by_pid.values():
         parent = by_pid.get(process.parent)
-        # Windows keeps a dead parent's pid, which a younger process may have by now.
-        if parent and parent is not process and parent.started <= process.started:
+        if parent and _can_be_parent(parent, process, parents):
             parents[process.pid] = parent
         children[process.parent if process.pid in parents else None].append(process)
 
@@ -65,6 +64,17 @@ def attribute(
             result.protected.add(current.key)
             current = parents.get(current.pid)
     return result
+
+
+def _can_be_parent(parent: Process, child: Process, parents: Mapping[int, Process]) -> bool:
+    """Windows keeps a dead parent's pid, which a younger process may have by now.
+
+    Start times that are equal, as unreadable ones are, cannot tell that, and a loop would hide all who are in it.
+    """
+    above: Process | None = parent
+    while above and above is not child and above.started == child.started:
+        above = parents.get(above.pid)
+    return above is not child and parent.started <= child.started
 
 
 def _claims(process: Process) -> list[Owner]:
