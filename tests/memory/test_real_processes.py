@@ -1,0 +1,127 @@
+"""Other tests' marked processes run beside these, so each looks only at an agent id of its own."""
+
+import signal
+import sys
+import uuid
+
+import pytest
+
+from paseo_ops.memory import signals
+from paseo_ops.memory.linux import Linux
+from paseo_ops.memory.scanner import Scanner
+from paseo_ops.memory.system import System
+from tests.support.fleets import MB
+from tests.support.processes import marked
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the figures are Linux's")
+
+
+@pytest.fixture
+def agent_id():
+    return str(uuid.uuid4())
+
+
+@pytest.fixture
+def start(cleanup, agent_id):
+    return lambda *args: cleanup.enter_context(marked(agent_id, *args))
+
+
+@pytest.fixture
+def scan(agent_id):
+    scanner = Scanner(Linux())
+    return lambda: scanner.scan(None).of_agent(agent_id)
+
+
+def pids(instance):
+    return {member.key[0] for member in instance.members}
+
+
+def test_forked_workers_are_not_counted_five_times_in_resident(start, scan):
+    family = start("held = b'x' * (60 << 20)\nfor _ in range(4): os.fork() or hold()", 5)
+    instance = scan()
+    assert pids(instance) == set(family.pids)
+    assert 60 * MB < instance.figures.resident < 80 * MB
+
+
+def test_the_survivor_of_a_fork_is_charged_for_what_it_shared(start, scan):
+    parent = start("held = b'x' * (60 << 20)\nos.fork()", 2)
+    scan()
+    parent.kill()
+    parent.wait()
+    [survivor] = scan().members
+    assert 60 * MB < survivor.figures.resident < 80 * MB
+
+
+def test_a_child_with_a_wiped_environment_stays_attributed_after_its_parent_dies(start, scan, agent_id):
+    parent = start("subprocess.Popen(['/bin/cat'], env={})")
+    [child] = pids(scan()) - {parent.pid}
+    parent.kill()
+    parent.wait()
+    assert pids(scan()) == {child}
+    assert Scanner(Linux()).scan(None).of_agent(agent_id) is None
+
+
+def test_a_reservation_of_address_space_weighs_nothing_but_promised_memory_does(start, scan):
+    reserver = start("kept = mmap.mmap(-1, 8 << 30, mmap.MAP_PRIVATE, prot=0)")
+    promised = start("kept = mmap.mmap(-1, 100 << 20, mmap.MAP_PRIVATE)")
+    user = start("held = b'x' * (40 << 20)")
+    members = scan().members
+    assert [member.key[0] for member in members] == [promised.pid, user.pid, reserver.pid]
+    assert members[0].figures.resident < 20 * MB and members[2].figures.commit < 20 * MB
+
+
+@pytest.mark.parametrize("reaped", [True, False])
+@pytest.mark.parametrize("moment", ["stat", "environ", "smaps"])
+def test_a_process_that_exits_mid_scan_is_left_out(start, agent_id, moment, reaped):
+    staying, leaving = start(), start()
+
+    class Interrupted(Linux):
+        def _read(self, name):
+            if name == f"{leaving.pid}/{moment}":
+                leaving.kill()
+                leaving.wait() if reaped else leaving.stdout.read()
+            return super()._read(name)
+
+    assert pids(Scanner(Interrupted()).scan(None).of_agent(agent_id)) == {staying.pid}
+
+
+def test_a_name_with_brackets_and_broken_text_is_read(start, scan):
+    start("open('/proc/self/comm', 'wb', 0).write(b'a) Z (b\\xff')")
+    assert [member.name for member in scan().members] == ["a) Z (b\ufffd"]
+
+
+def test_the_psutil_path_finds_the_same_processes_with_no_commit_figure(start, scan, agent_id):
+    start("subprocess.Popen(['/bin/cat'], env={})")
+    instance = Scanner(System()).scan(None).of_agent(agent_id)
+    assert (pids(instance), instance.figures.commit) == (pids(scan()), None)
+
+
+def test_a_reused_pid_is_neither_inspected_nor_signalled(start, scan):
+    bystander = start()
+    [member] = scan().members
+    earlier_holder = member._replace(key=(bystander.pid, member.key[1] - 1))
+    assert signals.inspect(Linux(), earlier_holder) is None
+    assert signals.end(Linux(), [earlier_holder.key]) == set()
+    bystander.stdin.close()
+    assert bystander.wait() == 0
+
+
+def test_only_what_ignores_a_request_to_end_is_killed(start, scan):
+    polite, stubborn = start(), start("signal.signal(signal.SIGTERM, signal.SIG_IGN)")
+    keys = [member.key for member in scan().members if member.key[0] in (polite.pid, stubborn.pid)]
+    assert signals.end(Linux(), keys, grace=0.5) == set()
+    assert (polite.wait(), stubborn.wait()) == (-signal.SIGTERM, -signal.SIGKILL)
+
+
+def test_a_port_a_terminal_and_cpu_use_are_signs_that_someone_uses_a_process(start, scan):
+    server = start("kept = socket.create_server(('127.0.0.1', 0))")
+    editor = start("kept = os.openpty()\nos.open(os.ttyname(kept[1]), os.O_RDWR)")
+    plain = start()
+    members = {member.key[0]: member for member in scan().members}
+
+    def signs(process, cpu):
+        return signals.inspect(Linux(), members[process.pid]._replace(cpu=cpu)).signs_of_use
+
+    [port] = signals.inspect(Linux(), members[server.pid]).ports
+    assert (signs(server, 0), signs(editor, 0)) == ([f"listens on {port}"], ["has a terminal"])
+    assert [signs(plain, cpu) for cpu in (0, 30, None)] == [[], ["uses 30% CPU"], ["CPU use unknown"]]
