@@ -69,7 +69,8 @@ def test_both_routes_work_over_a_socket(simulate, connect, tmp_path_factory):
     client = connect(f"unix://{sim.address}")
     assert list(settled(client).agents) == [lead.id]
     Commands(client).close(lead.id)
-    assert not lead.loaded
+    with pytest.raises(Rejected, match="The daemon has not loaded this agent, so there is nothing to close"):
+        Commands(client).close(lead.id)
 
 
 def test_a_proxy_in_the_environment_is_not_used(sim, connect, monkeypatch, cleanup, tmp_path):
