@@ -1,0 +1,94 @@
+"""Who is signed in. A sign-in is a signed cookie, so it outlives the server; only sign-outs are stored."""
+
+import hashlib
+import hmac
+import secrets
+import threading
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
+from typing import get_args
+
+from itsdangerous import BadData, URLSafeTimedSerializer
+
+from paseo_ops import clock
+from paseo_ops.actions.path import Actor, Role
+from paseo_ops.config import Config, reveal
+from paseo_ops.errors import Refusal
+from paseo_ops.storage.folder import kept_secret
+from paseo_ops.storage.marks import Marks
+from paseo_ops.web.hosts import Listening
+
+LIFETIME = timedelta(days=7)
+LOCAL_NAME = "Local user"
+
+
+class Access:
+    def __init__(
+        self, config: Config, listening: Listening, daemon_has_password: Callable[[], bool], ended: Marks[datetime]
+    ) -> None:
+        operator, viewer = reveal(config.paseo_ops_password), reveal(config.paseo_ops_viewer_password)
+        if operator and operator == viewer:
+            raise Refusal("PASEO_OPS_PASSWORD and PASEO_OPS_VIEWER_PASSWORD are the same. Give viewers another.")
+        self.password_file = None if operator else config.data_dir / "password"
+        """Where the operator's password is, if it was generated."""
+        self._passwords: dict[Role, str] = {"operator": operator, "viewer": viewer}
+        self._always = bool(not listening.is_private or operator or viewer or config.paseo_ops_allowed_hosts.strip())
+        self._daemon_has_password = daemon_has_password
+        self._secret = kept_secret(config.data_dir / "cookie-key", 32)
+        # Cookies ignore ports, so two servers on one host need two names.
+        self.cookie = f"paseo_ops_{hashlib.sha256(self._secret.encode()).hexdigest()[:8]}"
+        self._stored = ended
+        self._ended = set(ended.items)
+        self._lock = threading.Lock()
+
+    @property
+    def required(self) -> bool:
+        """It can turn true while the server runs: an open dashboard would undo the daemon's own password."""
+        return self._always or self._daemon_has_password()
+
+    def password(self, role: Role) -> str:
+        with self._lock:
+            if role == "operator" and self.password_file and not self._passwords[role]:
+                self._passwords[role] = kept_secret(self.password_file, 15)
+            return self._passwords[role]
+
+    def role_of(self, password: str) -> Role | None:
+        roles = [role for role in get_args(Role) if is_secret(password, self.password(role))]
+        return roles[0] if roles else None
+
+    def sign_in(self, name: str, role: Role) -> str:
+        """The cookie's value."""
+        return self._signer(role).dumps([secrets.token_hex(16), name])
+
+    def actor(self, cookies: Mapping[str, str], address: str = "") -> Actor | None:
+        if not self.required:
+            return Actor(LOCAL_NAME, "operator", address)
+        if found := self._read(cookies):
+            return Actor(found[1], found[2], address)
+        return None
+
+    def sign_out(self, cookies: Mapping[str, str]) -> None:
+        if found := self._read(cookies):
+            self._ended.add(found[0])  # First, so that it holds on a full disk too.
+            now = clock.now()
+            self._stored.update({found[0]: now}, (key for key, at in self._stored.items.items() if now - at > LIFETIME))
+
+    def _read(self, cookies: Mapping[str, str]) -> tuple[str, str, Role] | None:
+        for role in filter(self.password, get_args(Role)):
+            try:
+                key, name = self._signer(role).loads(cookies.get(self.cookie, ""), int(LIFETIME.total_seconds()))
+            except BadData:
+                continue
+            return None if key in self._ended else (key, name, role)
+        return None
+
+    def _signer(self, role: Role) -> URLSafeTimedSerializer:
+        """The password is part of the key, so changing it ends that role's sign-ins."""
+        salt = f"{role}:{self.password(role)}".encode(errors="replace")
+        return URLSafeTimedSerializer(self._secret, salt, signer_kwargs={"digest_method": hashlib.sha256})
+
+
+def is_secret(offered: str, secret: str) -> bool:
+    """In constant time, whatever the lengths. An empty secret matches nothing."""
+    first, second = (hashlib.sha256(text.encode(errors="replace")).digest() for text in (offered, secret))
+    return hmac.compare_digest(first, second) and bool(secret)

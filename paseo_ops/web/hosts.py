@@ -1,0 +1,58 @@
+"""The names under which this server answers. A page on any other name may be a site that rebound its DNS to us."""
+
+import ipaddress
+import socket
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import psutil
+
+from paseo_ops.daemon.address import is_loopback
+
+
+@dataclass(frozen=True)
+class Listening:
+    address: str
+    """Empty for all of this machine's."""
+    port: int
+    tls: bool = False
+
+    @property
+    def is_private(self) -> bool:
+        return bool(self.address) and is_loopback(self.address)
+
+    def urls(self) -> list[str]:
+        """The one to hand out comes first. Nothing on the network is asked."""
+        hosts = [self.address]
+        if self.address in ("", "0.0.0.0", "::"):
+            cards = (each for card in psutil.net_if_addrs().values() for each in card)
+            addresses = (each.address for each in cards if each.family == socket.AF_INET)
+            hosts = [*(address for address in addresses if not is_loopback(address)), socket.gethostname()]
+        scheme = "https" if self.tls else "http"
+        return [f"{scheme}://{f'[{host}]' if ':' in host else host}:{self.port}" for host in hosts]
+
+
+class Hosts:
+    def __init__(self, allowed: str) -> None:
+        own = socket.gethostname()
+        short = own.partition(".")[0]
+        names = ("localhost", own, short, f"{short}.local", socket.getfqdn(), *allowed.replace(",", " ").split())
+        self._names = set(map(_name, names)) - {""}
+
+    def admits(self, host: str) -> bool:
+        try:
+            return bool(ipaddress.ip_address(_name(host)))
+        except ValueError:
+            return _name(host) in self._names
+
+
+def is_same_origin(origin: str, host: str) -> bool:
+    return origin.lower() in (f"http://{host.lower()}", f"https://{host.lower()}")
+
+
+def _name(text: str) -> str:
+    """Of a Host header, or of an entry of the allowed list, which people also write as a URL."""
+    try:
+        return (urlsplit(text if "://" in text else f"//{text}").hostname or "").rstrip(".")
+    except ValueError:
+        return ""

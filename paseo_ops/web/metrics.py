@@ -1,0 +1,61 @@
+"""The fleet for Prometheus. A figure that is unknown is left out, never given as zero."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from paseo_ops.crew.state import State
+from paseo_ops.fleet.holdings import holdings
+from paseo_ops.fleet.inbox import inbox
+from paseo_ops.fleet.progress import TODO_STATUSES, todo_counts
+from paseo_ops.fleet.snapshot import Fleet
+
+
+@dataclass
+class FleetMetrics(Collector):
+    fleet: Fleet
+
+    def collect(self) -> Iterator[Metric]:
+        fleet = self.fleet
+        yield _single("daemon_up", "1 while the daemon is connected.", fleet.daemon.connected)
+        todos = todo_counts(fleet)
+        yield _family("todos", "Todos by status.", ["status"], (([each], todos[each]) for each in TODO_STATUSES))
+        if fleet.daemon.connected:
+            yield from self._agents()
+        if fleet.sample:
+            yield _single("sample_timestamp_seconds", "When memory was last sampled.", fleet.sample.at.timestamp())
+            yield _single("headroom_bytes", "Memory left before the first limit.", fleet.sample.host.headroom)
+            yield from self._workspaces()
+
+    def _agents(self) -> Iterator[Metric]:
+        fleet = self.fleet
+        states = Counter(fleet.states.values())
+        yield _family("agents", "Agents by state.", ["state"], (([each.value], states[each]) for each in State))
+        needs = inbox(fleet).needs
+        yield _single("inbox_items", "What needs a person now.", len(needs))
+        waits = ((fleet.now - item.since).total_seconds() for item in needs if item.kind == "request")
+        yield _single("longest_request_wait_seconds", "The oldest pending request's age.", max(waits, default=0))
+
+    def _workspaces(self) -> Iterator[Metric]:
+        held, labels = holdings(self.fleet), ["workspace_id", "workspace"]
+        groups = [([group.workspace_id, group.label], group.figures) for group in held.groups]
+        commit = ((names, figures.commit) for names, figures in groups if figures.commit is not None)
+        yield _family("workspace_commit_bytes", "Commit memory of a workspace's agents.", labels, commit)
+        resident = ((names, figures.resident) for names, figures in groups)
+        yield _family("workspace_resident_bytes", "Resident memory of a workspace's agents.", labels, resident)
+        if self.fleet.daemon.connected:
+            yield _single("leftover_resident_bytes", "Held by closed or archived agents.", held.leftovers.resident)
+
+
+def _single(name: str, meaning: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"paseo_ops_{name}", meaning, value=float(value))
+
+
+def _family(name: str, meaning: str, labels: Sequence[str], samples: Iterable[tuple[list[str], float]]) -> Metric:
+    family = GaugeMetricFamily(f"paseo_ops_{name}", meaning, labels=labels)
+    for values, value in samples:
+        family.add_metric(values, value)
+    return family

@@ -1,0 +1,107 @@
+"""The server's own part of the app: its lifespan, routes and middleware."""
+
+import asyncio
+import logging
+import os
+import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager
+from datetime import datetime
+from typing import Any
+
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from paseo_ops.config import Config, reveal
+from paseo_ops.errors import OpsError, Refusal
+from paseo_ops.services import Services
+from paseo_ops.storage.marks import Marks
+from paseo_ops.web.access import Access, is_secret
+from paseo_ops.web.gate import Gate
+from paseo_ops.web.hosts import Hosts, Listening
+from paseo_ops.web.login import Login
+from paseo_ops.web.metrics import FleetMetrics
+from paseo_ops.web.revisions import Revisions
+
+
+class Site:
+    # The lifespan sets these, before any request.
+    services: Services
+    access: Access
+    listening: Listening
+    login: Login
+
+    def __init__(self, option: Callable[[str], Any]) -> None:
+        """`option` reads Streamlit's configuration, which is final only once the lifespan starts."""
+        self._option = option
+        self._announced_sign_in = False
+        self.middleware = [Middleware(Gate, lambda: (self._hosts, self.access))]
+        self.routes = [
+            Route("/login", self._log_in, methods=["GET", "POST"]),
+            Route("/healthz", self._health),
+            Route("/metrics", self._metrics),
+            Route("/_ops/revisions", self._wait),
+        ]
+
+    @asynccontextmanager
+    async def lifespan(self, app: object) -> AsyncIterator[None]:
+        stack = ExitStack()
+        try:
+            await asyncio.to_thread(self._start, stack)
+        except OpsError as error:
+            print(f"paseo-ops cannot start. {error}", file=sys.stderr, flush=True)
+            os._exit(1)  # Whatever is raised here, Uvicorn buries under a traceback.
+        self._revisions = Revisions(self.services.publisher)
+        try:
+            yield
+        finally:
+            await asyncio.to_thread(stack.close)
+
+    def _start(self, stack: ExitStack) -> None:
+        option, config = self._option, Config()
+        if option("server.baseUrlPath").strip("/"):
+            raise Refusal(
+                "It must be at the root of its host: unset server.baseUrlPath, and give it a name of its own."
+            )
+        handler = logging.StreamHandler()
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+        logging.getLogger("paseo_ops").addHandler(handler)
+
+        tls = bool(option("server.sslCertFile"))
+        self.listening = Listening(option("server.address") or "", option("server.port"), tls)
+        self.services = services = stack.enter_context(Services.running(config, self.listening.urls()[0]))
+        ended = Marks(services.database, "signed-out", datetime)
+        self.access = Access(config, self.listening, lambda: services.client.has_password, ended)
+        self._hosts = Hosts(f"{config.paseo_ops_allowed_hosts} {self.listening.address}")
+        self.login = Login(self.access, services.activity, bool(config.paseo_ops_allowed_hosts.strip()))
+        print(f"paseo-ops is at {' or '.join(self.listening.urls())}", flush=True)
+        self._announce_sign_in()
+        services.publisher.listeners.add(self._announce_sign_in)
+
+    def _announce_sign_in(self) -> None:
+        if self.access.required and not self._announced_sign_in:
+            self._announced_sign_in = True
+            if file := self.access.password_file:
+                print(f"Sign in with the password {self.access.password('operator')} (kept in {file})", flush=True)
+            else:
+                print("Sign in with the password in PASEO_OPS_PASSWORD.", flush=True)
+
+    async def _log_in(self, request: Request) -> Response:
+        return await self.login.respond(request)
+
+    async def _wait(self, request: Request) -> Response:
+        return await self._revisions.respond(request)
+
+    async def _health(self, request: Request) -> Response:
+        return JSONResponse({"daemon": "connected" if self.services.fleet().daemon.connected else "disconnected"})
+
+    def _metrics(self, request: Request) -> Response:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        expected = reveal(self.services.config.paseo_ops_metrics_token)
+        if self.access.required and not (scheme.lower() == "bearer" and is_secret(token.strip(), expected)):
+            advice = "Set PASEO_OPS_METRICS_TOKEN on the server, and send it as a Bearer token."
+            return PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})
+        return Response(generate_latest(FleetMetrics(self.services.fleet())), media_type=CONTENT_TYPE_LATEST)
