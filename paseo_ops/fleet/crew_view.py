@@ -57,7 +57,8 @@ def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
 
     rows = [row(place.id, rails) for place, rails in _with_rails(visible[: query.limit])]
     if query.selected and query.selected in fleet.agents and all(each.id != query.selected for each in rows):
-        rows.insert(0, _row(fleet, fleet.agents[query.selected], "", _Fold(0, 0, False), True, True))
+        member = query.workspace_id is None or query.selected in members  # A link can name an archived agent.
+        rows.insert(0, _row(fleet, fleet.agents[query.selected], "", _Fold(0, 0, False), member, True))
     tiles = [
         Tile(
             state.label,

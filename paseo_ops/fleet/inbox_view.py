@@ -9,7 +9,7 @@ from paseo_ops.fleet.holdings import holdings, memory_shortage
 from paseo_ops.fleet.inbox import Item, inbox
 from paseo_ops.fleet.rows import Badge, Button, Note, Row, Tile, look
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.fleet.words import shortened, size
+from paseo_ops.fleet.words import folder_name, shortened, size
 from paseo_ops.todos.model import RunStatus, Todo
 
 DEAD = Badge("Dead", "red", "heart_broken")
@@ -78,7 +78,7 @@ def _todo_row(fleet: Fleet, item: Item, todo: Todo) -> Row:
         item.id,
         shortened(todo.title),
         badge,
-        ("todo", todo.run.directory, todo.run.runtime),
+        ("todo", folder_name(todo.run.directory), todo.run.runtime),
         at=item.since,
         notes=(Note(shortened(text), badge.tone),) if text else (),
         buttons=(*buttons, Button("Mark as done", "complete", (todo.id,))),

@@ -8,6 +8,7 @@ from itertools import islice
 
 from paseo_ops.daemon import links
 from paseo_ops.fleet import agent_rows, reclaim, words
+from paseo_ops.fleet.cost import workspace_spend
 from paseo_ops.fleet.holdings import Group, Holder, holdings
 from paseo_ops.fleet.rows import Button, Note, Row, Tile, link, look
 from paseo_ops.fleet.snapshot import Fleet, derived
@@ -69,10 +70,11 @@ def _group_row(fleet: Fleet, group: Group) -> Row:
         desktop = agent_rows.open_in_paseo(fleet, group.holders[0].agent.id)
         buttons += link("Open in Paseo", web) if web and group.workspace_id else desktop
     at, at_label = max(holder.last_used for holder in group.holders)
+    cost = workspace_spend(fleet, group.workspace_id).cost_text if group.workspace_id else ""
     return Row(
         f"workspace:{group.workspace_id}",
         words.shortened(group.label),
-        facts=(counted(len(group.holders), "instance"),),
+        facts=(counted(len(group.holders), "instance"), *filter(None, [cost])),
         at=at,
         at_label=at_label,
         figure=size(group.figures.size),

@@ -44,6 +44,7 @@ class Block:
     text: str = ""
     at: datetime | None = None
     badge: Badge | None = None
+    button: Button | None = None
 
 
 @dataclass(frozen=True)
@@ -93,5 +94,11 @@ def link(label: str, href: str | None, prominent: bool = False) -> tuple[Button,
 
 
 def view_only(row: Row) -> Row:
-    tick = row.tick and replace(row.tick, command="")
-    return replace(row, buttons=tuple(button for button in row.buttons if not button.changes), tick=tick)
+    """Without its changes, and without command lines, which can hold secrets."""
+    return replace(
+        row,
+        notes=tuple(Note("Asks to run a command", note.tone) if note.code else note for note in row.notes),
+        buttons=tuple(button for button in row.buttons if not button.changes),
+        blocks=tuple(replace(block, button=None) for block in row.blocks),
+        tick=row.tick and replace(row.tick, command=""),
+    )

@@ -53,5 +53,5 @@ def _crew_row(fleet: Fleet, root_id: str, state: State) -> Row:
         words.shortened(root.name, 80),
         BADGES[state],
         (fleet.workspace_label(root.workspace_id),),
-        select=look("Show this crew", "show-agent", root.id),
+        select=look("Show this crew", "jump", root.workspace_id or "", root.id),
     )

@@ -8,7 +8,7 @@ from paseo_ops.fleet import progress, run_rows
 from paseo_ops.fleet.cost import spend, todo_crew
 from paseo_ops.fleet.rows import PAGE, Badge, Block, Button, Note, Row, Tile, link, look
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.fleet.words import counted, shortened
+from paseo_ops.fleet.words import counted, folder_name, shortened
 from paseo_ops.todos import checklist, jira
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import DELIVERIES, RunStatus, Todo
@@ -120,7 +120,7 @@ def _row(fleet: Fleet, todo_id: str, today: date) -> Row:
     ticked = len(todo.subtasks) - len(todo.open_subtasks)
     facts = (
         f"due {todo.due}" if todo.due else "",
-        todo.project,
+        folder_name(todo.project),
         todo.jira_key,
         f"{ticked} of {counted(len(todo.subtasks), 'subtask')}" if todo.subtasks else "",
         spend(fleet, (agent.id for agent in crew)).text,
@@ -174,7 +174,8 @@ def _details(todo: Todo) -> tuple[Block, ...]:
     lost = (
         Block(f"The {each.field} that lost, from {each.origin}", each.value or "(empty)") for each in todo.conflicts
     )
-    return Block("Notes", todo.notes or "None.", todo.updated_at), *lost
+    project = [Block("Project", todo.project)] if todo.project else []
+    return Block("Notes", todo.notes or "None.", todo.updated_at), *project, *lost
 
 
 def _subtask_rows(todo: Todo) -> Iterator[Row]:

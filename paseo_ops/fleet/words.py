@@ -1,6 +1,7 @@
 """How figures and foreign text are put into words."""
 
 import unicodedata
+from pathlib import PureWindowsPath
 
 import humanize
 
@@ -19,6 +20,10 @@ def processes(count: int) -> str:
 
 def shortened(text: str, limit: int = 300) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def folder_name(directory: str) -> str:
+    return PureWindowsPath(directory).name or directory  # It reads both kinds of separator.
 
 
 def unmasked(text: str) -> str:

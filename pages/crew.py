@@ -1,0 +1,76 @@
+"""Crew: every agent, in its tree."""
+
+import streamlit as st
+
+from paseo_ops.crew.state import State
+from paseo_ops.fleet.cost import workspace_spend
+from paseo_ops.fleet.crew_view import CrewQuery, crew_view
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.ui import details, session
+from paseo_ops.ui.board import board, limit
+from paseo_ops.ui.live import live
+from paseo_ops.ui.text import aside
+
+
+def folded() -> frozenset[str]:
+    return session.kept("folded", frozenset)
+
+
+def states() -> frozenset[State]:
+    return frozenset(state for state in State if state in st.query_params.get("state", "").split(","))
+
+
+COMMANDS = {
+    "select": lambda agent_id: session.toggle_param("agent", agent_id),
+    "fold": lambda agent_id: session.keep("folded", folded() ^ {agent_id}),
+    "filter": lambda state: session.set_param("state", ",".join(sorted(states() ^ {state}))),
+}
+
+
+def turn_to(workspace_id: str) -> None:
+    session.set_param("workspace", workspace_id)
+    session.set_param("agent", None)
+    session.count_move()
+
+
+def pick_workspace(fleet: Fleet) -> str | None:
+    """The URL decides, and the widget follows it."""
+    if not st.session_state.dialog_open and (new := session.services().auto_open.take()):
+        turn_to(new)
+    current = st.query_params.get("workspace", "")
+    labels = {"": "All workspaces", **dict(sorted(fleet.workspace_labels.items(), key=lambda pair: pair[1].casefold()))}
+    labels.setdefault(current, fleet.workspace_label(current))
+    if st.session_state.get("workspace") != current:
+        st.session_state.workspace = current
+    st.selectbox(
+        "Workspace",
+        labels,
+        format_func=labels.__getitem__,
+        key="workspace",
+        on_change=lambda: turn_to(st.session_state.workspace),
+        label_visibility="collapsed",
+    )
+    return current or None
+
+
+@live("fleet", on=COMMANDS)
+def trees(fleet: Fleet) -> None:
+    with st.container(horizontal=True):
+        workspace_id = pick_workspace(fleet)
+        search = session.search_box("Search titles, ids, models, directories, labels")
+    query = CrewQuery(workspace_id, states(), search, folded(), st.query_params.get("agent"), limit("crew"))
+    view = crew_view(fleet, query)
+    rows = [details.opened(fleet, row, fleet.agents[row.id]) if row.opened else row for row in view.rows]
+    if not fleet.daemon.connected:
+        empty = "Unknown while the daemon is away."
+    elif search or query.states:
+        empty = "No agent matches. Clear the search, or press a chosen state again."
+    else:
+        empty = "No agents here yet. Start one in Paseo, or launch a todo."
+    board("crew", rows, tiles=view.tiles, more=view.more, empty=empty)
+    if spend := workspace_spend(fleet, workspace_id).text:
+        aside(f"{'This workspace, with its descendants' if workspace_id else 'All workspaces'}: {spend}")
+
+
+st.title("Crew", anchor=False)
+trees()

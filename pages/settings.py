@@ -1,0 +1,145 @@
+"""Settings, which everyone on this server shares."""
+
+import streamlit as st
+
+from paseo_ops.fleet.rows import Button, Row
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.todos.prompts import BUILT_IN
+from paseo_ops.ui import acting, forms, google, session
+from paseo_ops.ui.board import board
+from paseo_ops.ui.dialogs import presets
+from paseo_ops.ui.forms import settings_form
+from paseo_ops.ui.live import live
+from paseo_ops.ui.text import aside, callout
+
+services, can_act = session.services(), session.actor().can_act
+TEMPLATES = {"briefing_template": "Briefing", "start_template": "Start now", "review_template": "Review"}
+NOTICES = {
+    "request": "A request has waited",
+    "failure": "An agent or a launch failed",
+    "todo": "A todo is blocked or delivered",
+    "memory": "Memory is low",
+}
+
+
+def general() -> None:
+    with settings_form("general") as form:
+        form.toggle("show_active_crews", "Show Active crews in the sidebar", "Crews with a member working or waiting.")
+        form.toggle("auto_open", "Auto open new workspaces", "An open Crew page turns to each new workspace once.")
+        form.text("paseo_web_url", "Paseo's web address", "Left empty, Open in Paseo goes to the desktop app.")
+        example = "https://example.atlassian.net/browse/"
+        form.text("jira_url", "Jira's browse address", "With it, Jira keys become links.", example)
+
+
+def limits() -> None:
+    with settings_form("limits") as form:
+        form.number("sample_seconds", "Seconds between memory samples", "0 samples only at start and on Refresh.")
+        form.number("idle_hours", "Hours unused before an agent can close", "Counted from its last message.")
+        floor = "Under it the queue waits, a launch warns and the Inbox says so. 0 switches it off."
+        form.number("memory_floor_mb", "Memory floor, in MiB", floor)
+        form.number("max_running", "Most todos running at once", "The queue starts no more than this.")
+        form.number("max_waiting", "Most todos waiting for a person", "At this many the queue waits for you.")
+
+
+@live("fleet")
+def preset_list(fleet: Fleet) -> None:
+    rows = [
+        Row(
+            each.id,
+            each.label,
+            facts=tuple(filter(None, (each.provider, each.model, each.thinking, each.mode, each.directory))),
+            buttons=(
+                Button("Edit", "edit-preset", (each.id,), prominent=True),
+                Button("Delete", "delete-preset", (each.id,)),
+            ),
+        )
+        for each in fleet.settings.presets
+    ]
+    board("presets", rows, empty="No presets yet. A preset says which provider and model a todo is launched with.")
+    if can_act and st.button("Add a preset", icon=":material/add:"):
+        presets.edit(None)
+
+
+def prompts() -> None:
+    st.write(
+        "`{{title}}`, `{{notes}}` and `{{due}}` are filled in. With a Jira key, `{{jira}}` tells the agent to read the "
+        "ticket, and `{{jiraReview}}` adds it to a sentence about checking the work. The subtasks and the marker "
+        "protocol are always appended."
+    )
+    for name, label in TEMPLATES.items():
+        with settings_form(name) as form:
+            custom = getattr(form.seen, name)
+            text = st.text_area(label, custom or BUILT_IN[name], height="content", **form.widget(name))
+            form.fields[name] = "" if text == BUILT_IN[name] else text
+        if can_act and custom and st.button(f"Restore the default {label.lower()} prompt"):
+            forms.save(name, form.seen, {name: ""})
+
+
+@live("fleet")
+def google_tasks(fleet: Fleet) -> None:
+    if not fleet.settings.google_enabled:
+        st.write("Sync is off. When on, title, notes, due date and completion go both ways. Subtasks stay here.")
+    with st.container():
+        google.status(fleet)
+    if can_act:
+        google.set_up(fleet)
+
+
+def google_interval() -> None:
+    with settings_form("google") as form:
+        form.number("google_minutes", "Minutes between syncs", "A change made here is also sent within seconds.")
+
+
+def notifications() -> None:
+    notifier = services.notifier
+    if not notifier.enabled:
+        callout("Notifications are off. Put Apprise URLs in PASEO_OPS_NOTIFY and restart to switch them on.")
+    elif can_act and st.button("Send a test notification", icon=":material/notifications:"):
+        acting.at_once(notifier.test())
+    if notifier.problem:
+        callout(notifier.problem, "red")
+    with settings_form("notifications") as form:
+        kinds = NOTICES.items()
+        ticked = [
+            kind for kind, text in kinds if st.checkbox(text, kind in form.seen.notify_kinds, **form.widget(kind))
+        ]
+        form.fields["notify_kinds"] = tuple(ticked)
+        form.number("notify_after_minutes", "Minutes that a request waits first", "Time to see it yourself.")
+        own = session.site().listening.urls()[0]
+        form.text("dashboard_url", "This dashboard's address", "Notifications link to it.", own)
+
+
+def sharing() -> None:
+    site = session.site()
+    reach = "Only this machine can connect" if site.listening.is_private else "Other machines can connect"
+    sign_in = "Everyone must sign in." if site.access.required else "There is no sign-in: whoever connects can act."
+    callout(f"{reach}, at {' or '.join(site.listening.urls())}. {sign_in}", "blue")
+    st.write("To share it on your LAN, start it like this. It prints the address and the password to hand out.")
+    st.code("streamlit run app.py --server.address 0.0.0.0", language=None, wrap_lines=True)
+    st.write(
+        "An **operator** can approve commands that run as this machine's user, so share that password as you would a "
+        "shell. Plain HTTP shows it to the network: use TLS on any network that you do not trust.\n\n"
+        "- `PASEO_OPS_PASSWORD` sets the operator's password. Changing it signs operators out.\n"
+        "- `PASEO_OPS_VIEWER_PASSWORD` lets in **viewers**, who can only look.\n"
+        "- `PASEO_OPS_ALLOWED_HOSTS` lists the names that a reverse proxy serves it under.\n"
+        "- `PASEO_OPS_METRICS_TOKEN` is the Bearer token for `/metrics`.\n\n"
+        "Any of the first three, or a password on the daemon, switches sign-in on for this machine too."
+    )
+
+
+st.title("Settings", anchor=False)
+if not can_act:
+    aside("A viewer can look at these, but not change them.")
+SECTIONS = {
+    "General": [general],
+    "Limits": [limits],
+    "Presets": [preset_list],
+    "Prompts": [prompts],
+    "Google Tasks": [google_tasks, google_interval],
+    "Notifications": [notifications],
+    "Sharing": [sharing],
+}
+for tab, parts in zip(st.tabs(list(SECTIONS), key="section", width=760), SECTIONS.values(), strict=True):
+    with tab:
+        for part in parts:
+            part()

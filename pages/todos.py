@@ -1,0 +1,65 @@
+"""Todos: the tasks, and what became of those that were handed out."""
+
+import streamlit as st
+
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.todo_view import TABS, TodoQuery, queue_rows, todo_rows, todo_tiles
+from paseo_ops.todos.transfer import plugin_file
+from paseo_ops.ui import acting, google, session
+from paseo_ops.ui.board import board, limit
+from paseo_ops.ui.dialogs import launch, todos
+from paseo_ops.ui.live import live
+
+services = session.services()
+EMPTY = {
+    "Open": "Nothing is open. Add a todo above, then launch it to hand it to an agent.",
+    "Done": "Nothing is done yet.",
+    "All": "No todos yet. Add one above, or paste a list.",
+    "Deleted": "Nothing has been deleted.",
+}
+
+
+def add() -> None:
+    text = st.session_state.new_todos
+    outcome = acting.perform(services.todo_actions.add(text))
+    acting.toast_after_rerun(outcome)
+    if outcome.status != "done":
+        st.session_state.new_todos = text
+
+
+def queue(fleet: Fleet) -> None:
+    if not (rows := queue_rows(fleet)):
+        return
+    paused = fleet.settings.queue_paused
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Queue", anchor=False)
+        if session.actor().can_act and st.button("Resume the queue" if paused else "Pause the queue"):
+            acting.at_once(services.settings_actions.change(fleet.settings, {"queue_paused": not paused}))
+    board("queue", rows)
+
+
+@live("fleet", on={"select": lambda todo_id: session.toggle_param("todo", todo_id)})
+def listing(fleet: Fleet) -> None:
+    can_act = session.actor().can_act
+    board("counts", tiles=todo_tiles(fleet))
+    with st.container():
+        google.status(fleet)
+        queue(fleet)
+        if can_act:
+            st.chat_input("Add a todo, or paste a list with one a line", key="new_todos", on_submit=add)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        tab = st.segmented_control("Show", TABS, default="Open", required=True, key="tab", label_visibility="collapsed")
+        search = session.search_box("Search titles, notes, subtasks")
+        if can_act and fleet.daemon.connected and st.button("Queue several", icon=":material/playlist_add:"):
+            launch.queue()
+        if can_act and plugin_file(services.config.paseo_home).exists() and st.button("Import from Agent Todos"):
+            todos.import_plugin()
+    query = TodoQuery(session.today(), tab, search, st.query_params.get("todo"), limit("todos"))
+    rows, more = todo_rows(fleet, query, services.cards.of_run, services.google.status.refused)
+    empty = "Unknown until the file is restored." if services.todos.damage else EMPTY[tab]
+    board("todos", rows, more=more, empty="No todo matches." if search else empty)
+    acting.show_toasts()
+
+
+st.title("Todos", anchor=False)
+listing()

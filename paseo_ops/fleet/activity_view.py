@@ -1,0 +1,25 @@
+"""The Activity page as data."""
+
+from datetime import UTC, datetime
+
+from paseo_ops.fleet.rows import Badge, Note, Row
+from paseo_ops.storage.activity import LogEntry
+
+OUTCOMES = {
+    "done": Badge("Done", "green", "check_circle"),
+    "refused": Badge("Refused", "orange", "block"),
+    "failed": Badge("Failed", "red", "error"),
+    "unknown": Badge("Outcome unknown", "orange", "help"),
+}
+
+
+def activity_row(number: int, entry: LogEntry) -> Row:
+    at = datetime.fromtimestamp(entry.at, UTC)
+    return Row(
+        str(number),
+        ": ".join(filter(None, (entry.verb, entry.target))),
+        OUTCOMES.get(entry.outcome),
+        (entry.who, entry.address, entry.target_id, f"{at.astimezone():%Y-%m-%d %H:%M:%S %Z}"),
+        at=at,
+        notes=(Note(entry.message),),
+    )

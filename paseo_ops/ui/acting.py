@@ -1,0 +1,50 @@
+"""Handing actions to the action path, and telling the person how they went."""
+
+import uuid
+from collections.abc import Sequence
+from concurrent.futures import Future
+
+import streamlit as st
+
+from paseo_ops.actions.path import Action, Outcome
+from paseo_ops.ui import session
+from paseo_ops.ui.text import plain
+
+ICONS = {"done": "check_circle", "refused": "block", "failed": "error", "unknown": "help"}
+SHORT_TOAST = 60
+
+
+def new_token() -> str:
+    return uuid.uuid4().hex
+
+
+def start(actions: Sequence[Action], token: str) -> list[Future[Outcome]]:
+    return session.services().path.submit(session.actor(), token, actions)
+
+
+def perform(action: Action, token: str = "") -> Outcome:
+    outcome = start([action], token or new_token())[0].result()
+    session.services().publisher.publish()
+    return outcome
+
+
+def at_once(action: Action) -> Outcome:
+    """For changes that touch no agent and are easily undone, which need no dialog."""
+    outcome = perform(action)
+    toast(outcome)
+    return outcome
+
+
+def toast(outcome: Outcome) -> None:
+    brief = outcome.status == "done" and len(outcome.message) < SHORT_TOAST
+    st.toast(plain(outcome.message), icon=f":material/{ICONS[outcome.status]}:", duration="short" if brief else "long")
+
+
+def toast_after_rerun(outcome: Outcome) -> None:
+    """A toast made just before a rerun is never shown."""
+    st.session_state.setdefault("toasts", []).append(outcome)
+
+
+def show_toasts() -> None:
+    for outcome in st.session_state.pop("toasts", ()):
+        toast(outcome)

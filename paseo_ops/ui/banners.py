@@ -1,0 +1,46 @@
+"""What is wrong with the whole app, said on every page."""
+
+import humanize
+import streamlit as st
+
+from paseo_ops.actions.settings import restore_last_good
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.words import counted
+from paseo_ops.ui import acting, session
+from paseo_ops.ui.text import callout
+
+
+def show(fleet: Fleet) -> None:
+    services = session.services()
+    if services.config.paseo_ops_demo:
+        callout(
+            "These agents are simulated, and all that you do here is gone when it stops.", "blue", "This is a demo."
+        )
+    if fleet.daemon.problem:
+        callout(_no_daemon(fleet), "red", "No connection to the Paseo daemon.")
+    elif not fleet.daemon.connected:
+        callout("Connecting to the Paseo daemon…")
+    if services.database.problem:
+        callout(services.database.problem, "red", "History is not being saved.")
+    for store, noun in ((services.todos, "todos"), (services.settings, "settings")):
+        if not store.damage:
+            continue
+        count = store.last_good_count()
+        callout(store.damage, "red", f"The {noun} cannot be shown or changed.")
+        if count is not None and session.actor().can_act:
+            holding = f" ({counted(count, 'todo')})" if store is services.todos else ""
+            if st.button(f"Restore the last good copy of the {noun}{holding}", help="The unreadable file is kept."):
+                acting.toast_after_rerun(acting.perform(restore_last_good(store)))
+                st.rerun()
+
+
+def _no_daemon(fleet: Fleet) -> str:
+    daemon = fleet.daemon
+    if daemon.lost_at:
+        shown = f"What is shown is from {humanize.naturaldelta(fleet.now - daemon.lost_at)} ago. "
+    else:
+        shown = "What is shown comes from its records on disk. " if daemon.agents else ""
+    return (
+        f"{daemon.problem}\nLooked at {daemon.where}. {shown}It keeps trying.\n"
+        "To look around without a daemon, run: paseo-ops demo"
+    )

@@ -1,0 +1,105 @@
+"""Dialogs that steer one agent."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from paseo_ops.crew.archive import preview_archive
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.words import counted
+from paseo_ops.ui.dialogs.frame import Opening, dialog
+from paseo_ops.ui.session import services
+from paseo_ops.ui.text import callout
+
+NUDGE = "Please carry on, and tell me if anything is in your way."
+WAYS = {
+    "Interrupt": "Ends its turn now, and starts a new one with your message.",
+    "Prefer steering": "Joins the running turn where the provider can do that, and otherwise interrupts.",
+}
+
+
+def warn_of_a_message(agent: Agent) -> None:
+    """What sending it anything does besides."""
+    if agent.pending_permissions:
+        callout("It is waiting for an answer. A message cancels that request.", "orange")
+    elif agent.running and agent.loaded:
+        callout("It is working. A message interrupts its turn.", "orange")
+    if agent.archived_at:
+        callout("It is archived. A message brings it back and starts its process again.", "orange")
+    elif not agent.loaded:
+        callout("It is closed. A message resumes it, and starts its process again.", "orange")
+
+
+@dialog("Nudge")
+def nudge(opening: Opening, agent: Agent) -> None:
+    opening.agents("agent", [agent])
+    warn_of_a_message(agent)
+    text = st.text_area("Message", NUDGE, key=opening.key("text"))
+    opening.confirm("Send", lambda: services().agent_actions.nudge(agent, text))
+
+
+@dialog("Redirect")
+def redirect(opening: Opening, agent: Agent) -> None:
+    opening.agents("agent", [agent])
+    if agent.pending_permissions or not agent.loaded:
+        warn_of_a_message(agent)
+    text = st.text_area("What it should do instead", key=opening.key("text"))
+    way = st.radio("How", WAYS, captions=list(WAYS.values()), key=opening.key("way"))
+    opening.confirm("Send", lambda: services().agent_actions.redirect(agent, text, steer=way != "Interrupt"))
+
+
+@dialog("Stop")
+def stop(opening: Opening, agent: Agent) -> None:
+    opening.agents("agent", [agent])
+    st.write("Its turn ends now, and any request of its is cancelled. It stays loaded, with its history.")
+    opening.confirm("Stop", lambda: services().agent_actions.stop(agent))
+
+
+@dialog("Reload")
+def reload(opening: Opening, agent: Agent) -> None:
+    opening.agents("agent", [agent])
+    st.write("Paseo starts its process again, with its history. The turn that it was in is lost.")
+    opening.confirm("Reload", lambda: services().agent_actions.reload(agent))
+
+
+@dialog("Start the agent")
+def wake(opening: Opening, agent: Agent) -> None:
+    opening.agents("agent", [agent])
+    st.write("Paseo must start its process to read its messages. It is sent nothing, and holds memory until closed.")
+    opening.confirm("Start and read", lambda: services().agent_actions.wake(agent))
+
+
+@dialog("Detach")
+def detach(opening: Opening, agent: Agent) -> None:
+    opening.agents("agent", [agent])
+    if parent := opening.fleet.agents.get(agent.parent_id or ""):
+        st.write("It keeps running, with its own descendants, but is no longer a child of:")
+        opening.agents("parent", [parent])
+    opening.confirm("Detach", lambda: services().agent_actions.detach(agent))
+
+
+@dialog("Archive")
+def archive(opening: Opening, agent: Agent) -> None:
+    preview = preview_archive(agent, opening.fleet.agents.values())
+    st.write("**Archived** and closed. Paseo keeps the history.")
+    opening.agents("archived", preview.archived)
+    if working := sum(each.running for each in preview.archived):
+        callout(f"{counted(working, 'of them is', 'of them are')} working or waiting, and will be cut off.", "orange")
+    if preview.detached:
+        st.write("**Detached**, because they are in another workspace or open in a tab. They carry on.")
+        opening.agents("detached", preview.detached)
+    label = f"Archive {counted(len(preview.archived), 'agent')}"
+    opening.confirm(label, lambda: services().agent_actions.archive(preview))
+
+
+@dialog("Mark all as seen")
+def mark_all_seen(opening: Opening, results: Sequence[Agent], failures: Sequence[Agent]) -> None:
+    st.write("They leave the Inbox until they have news again. No agent is started or changed.")
+    chosen: list[Agent] = []
+    for agents, noun in ((results, "unread result"), (failures, "failure")):
+        if agents and st.checkbox(counted(len(agents), noun), True, opening.key(noun)):
+            chosen += agents
+    news = {agent.id: agent.news_at for agent in chosen}
+    opening.confirm(
+        "Mark as seen", lambda: services().agent_actions.mark_seen(news, counted(len(news), "agent")), not news
+    )

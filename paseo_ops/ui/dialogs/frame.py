@@ -1,0 +1,119 @@
+"""What all dialogs share: fresh widgets at each opening, and a confirmation that runs once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
+
+import streamlit as st
+
+from paseo_ops.actions.path import Action, Outcome
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.errors import Refusal
+from paseo_ops.fleet import agent_rows
+from paseo_ops.fleet.rows import Row
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.words import shortened, size
+from paseo_ops.todos.model import Todo
+from paseo_ops.ui import acting, session
+from paseo_ops.ui.board import board
+from paseo_ops.ui.text import callout
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@dataclass
+class Opening:
+    fleet: Fleet
+    """As it was when the dialog opened."""
+    token: str = field(default_factory=acting.new_token)
+    attempt: int = 0
+    begun: bool = False
+    problem: str = ""
+    _kept: dict[str, Any] = field(default_factory=dict)
+
+    def key(self, name: str) -> str:
+        """With a fixed key, text typed for one agent would reappear for the next."""
+        return f"{name}_{self.token}"
+
+    def once(self, name: str, make: Callable[[], T]) -> T:
+        """What is looked up for the dialog must not change under the person between its runs."""
+        if name not in self._kept:
+            self._kept[name] = make()
+        value: T = self._kept[name]
+        return value
+
+    def agents(self, name: str, agents: Sequence[Agent]) -> None:
+        board(self.key(name), [_row(self.fleet, agent) for agent in agents])
+
+    def todo(self, todo: Todo) -> None:
+        board(self.key("todo"), [Row(todo.id, shortened(todo.title), facts=(todo.project,))])
+
+    def confirm(self, label: str, action: Callable[[], Action], disabled: bool = False) -> None:
+        self.choose([(label, action)], disabled=disabled)
+
+    def choose(self, choices: Sequence[tuple[str, Callable[[], Action]]], disabled: bool = False) -> None:
+        """A button for each. Of several, none stands out. The dialog stays, with all its text, unless it is done."""
+        notice, style = st.empty(), _style(len(choices))
+        with st.container(horizontal=True):
+            clicked = [
+                action
+                for place, (label, action) in enumerate(choices)
+                if st.button(label, self.key(f"choice{place}"), type=style, disabled=disabled)
+            ]
+            self.cancel()
+        if clicked:
+            with notice, st.spinner("Waiting for the outcome…"):
+                self._perform(clicked[0])
+        if self.problem:
+            with notice:
+                callout(self.problem, "red")
+
+    def offer(self, label: str) -> None:
+        """For work that reports in the dialog itself: the button sets `begun`."""
+        with st.container(horizontal=True):
+            st.button(label, self.key("begin"), type="primary", on_click=setattr, args=(self, "begun", True))
+            self.cancel()
+
+    def cancel(self, label: str = "Cancel") -> None:
+        if st.button(label, self.key("cancel"), type="tertiary"):
+            st.rerun()
+
+    def _perform(self, action: Callable[[], Action]) -> None:
+        try:
+            outcome = acting.perform(action(), f"{self.token}:{self.attempt}")
+        except Refusal as incomplete:
+            outcome = Outcome("refused", str(incomplete))
+        if outcome.status == "done":
+            acting.toast_after_rerun(outcome)
+            st.rerun()
+        self.problem = outcome.message
+        # What may have happened keeps its token, so that another click cannot do it twice.
+        self.attempt += outcome.status != "unknown"
+
+
+def dialog(
+    title: str, width: Literal["small", "medium"] = "small"
+) -> Callable[[Callable[Concatenate[Opening, P], None]], Callable[P, None]]:
+    def decorate(body: Callable[Concatenate[Opening, P], None]) -> Callable[P, None]:
+        @wraps(body)
+        def open_dialog(*args: P.args, **kwargs: P.kwargs) -> None:
+            if not st.session_state.dialog_open:  # Two quick clicks can arrive in one run.
+                st.session_state.dialog_open = True
+                opening = Opening(session.services().fleet())
+                st.dialog(title, width=width, on_dismiss="rerun")(body)(opening, *args, **kwargs)
+
+        return open_dialog
+
+    return decorate
+
+
+def _style(choices: int) -> Literal["primary", "secondary"]:
+    return "primary" if choices == 1 else "secondary"
+
+
+def _row(fleet: Fleet, agent: Agent) -> Row:
+    facts, instance = (fleet.workspace_label(agent.workspace_id), agent.runtime), fleet.instance(agent.id)
+    badge = agent_rows.badge(fleet, agent) if agent.id in fleet.states else agent_rows.ARCHIVED
+    return Row(agent.id, shortened(agent.name), badge, facts, figure=size(instance.figures.size) if instance else "")

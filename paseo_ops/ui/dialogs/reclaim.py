@@ -1,0 +1,109 @@
+"""Dialogs that get memory back."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import humanize
+import streamlit as st
+
+from paseo_ops.actions.path import Outcome
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet import reclaim
+from paseo_ops.fleet.activity_view import OUTCOMES
+from paseo_ops.fleet.cost import todo_crew
+from paseo_ops.fleet.holdings import holdings
+from paseo_ops.fleet.rows import Note, Row
+from paseo_ops.fleet.words import counted, processes, shortened, size
+from paseo_ops.memory.signals import Leftover
+from paseo_ops.todos.model import Todo
+from paseo_ops.ui import acting
+from paseo_ops.ui.board import board
+from paseo_ops.ui.dialogs.frame import Opening, dialog
+from paseo_ops.ui.session import services
+from paseo_ops.ui.text import callout, plain, verbatim
+
+WHAT_CLOSING_DOES = (
+    "Closing ends an agent's process. It is not archived: its record and history stay, and a message resumes it. "
+    "A running turn, pending requests, and the shells and servers that it started are lost."
+)
+
+
+@dialog("Close")
+def close(opening: Opening, agent: Agent) -> None:
+    opening.agents("agent", [agent])
+    st.write(WHAT_CLOSING_DOES)
+    if objection := reclaim.objection(opening.fleet, agent):
+        callout(f"It may be in use: {objection}.", "orange")
+    opening.confirm("Close anyway" if objection else "Close agent", lambda: services().reclaim_actions.close(agent))
+
+
+@dialog("End leftovers", "medium")
+def leftovers(opening: Opening, agent: Agent) -> None:
+    opening.agents("agent", [agent])
+    with st.spinner("Looking at its processes…"):
+        found = opening.once("found", lambda: services().reclaim_actions.leftovers(agent))
+    if not found:
+        st.write("They have already ended.")
+        return opening.cancel("Done")
+    st.write("These outlived their agent. One may be someone's dev server or editor, so any in use starts unticked.")
+    chosen = [leftover.member for leftover in found if _tick(opening, leftover)]
+    return opening.confirm(
+        f"End {processes(len(chosen))}", lambda: services().reclaim_actions.end_leftovers(agent, chosen), not chosen
+    )
+
+
+def _tick(opening: Opening, leftover: Leftover) -> bool:
+    member, signs = leftover.member, leftover.signs_of_use
+    age = humanize.naturaldelta(opening.fleet.now - datetime.fromtimestamp(leftover.started_at, UTC))
+    facts = (member.name, f"pid {member.key[0]}", size(member.figures.size), f"running for {age}", *signs)
+    ticked = st.checkbox(plain(" · ".join(facts)), not signs, opening.key(f"process{member.key[0]}"))
+    verbatim(leftover.command)
+    return ticked
+
+
+@dialog("Reclaim all that can close", "medium")
+def reclaim_all(opening: Opening, workspace_id: str | None = None) -> None:
+    groups = (group for group in holdings(opening.fleet).groups if workspace_id in (None, group.workspace_id))
+    agents = (holder.agent for group in groups for holder in group.holders)
+    _close_many(opening, reclaim.reclaimable(opening.fleet, agents), must_be_stale=True)
+
+
+@dialog("Release the crew", "medium")
+def release(opening: Opening, todo: Todo) -> None:
+    opening.todo(todo)
+    crew = [agent for agent in todo_crew(opening.fleet, todo) if agent.loaded]
+    objections = {agent.id: reclaim.objection(opening.fleet, agent) for agent in crew}
+    for agent in crew:
+        if objections[agent.id]:
+            callout(f"{shortened(agent.name)} stays open: {objections[agent.id]}.", "orange")
+    _close_many(opening, [agent for agent in crew if not objections[agent.id]], must_be_stale=False)
+
+
+def _close_many(opening: Opening, agents: Sequence[Agent], must_be_stale: bool) -> None:
+    if not agents:
+        st.write("Nothing can close now.")
+        return opening.cancel("Done")
+    # All of it is in one placeholder, so that the progress bar replaces it at once.
+    preview = st.empty()
+    if not opening.begun:
+        with preview.container():
+            opening.agents("agents", agents)
+            held = size(reclaim.held_by(opening.fleet, agents))
+            st.write(f"This should free about **{held}**. Each is checked again at its turn.")
+            st.caption(WHAT_CLOSING_DOES)
+            return opening.offer(f"Close {counted(len(agents), 'agent')}")
+    actions = [services().reclaim_actions.close_if_idle(agent, must_be_stale) for agent in agents]
+    outcomes: list[Outcome] = []
+    for future in acting.start(actions, opening.token):
+        text = f"Closing {len(outcomes) + 1} of {len(agents)}. It goes on if you leave."
+        preview.progress(len(outcomes) / len(agents), text)
+        outcomes.append(future.result())
+    services().publisher.publish()
+    with preview.container():
+        st.progress(1.0, f"Closed {sum(outcome.status == 'done' for outcome in outcomes)} of {len(agents)}.")
+        board(opening.key("results"), [_result(*pair) for pair in zip(agents, outcomes, strict=True)])
+    return opening.cancel("Done")
+
+
+def _result(agent: Agent, outcome: Outcome) -> Row:
+    return Row(agent.id, shortened(agent.name), OUTCOMES[outcome.status], notes=(Note(outcome.message),))

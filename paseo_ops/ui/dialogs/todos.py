@@ -1,0 +1,95 @@
+"""Dialogs that change a todo."""
+
+from datetime import date
+
+import streamlit as st
+
+from paseo_ops.fleet.progress import RUNNING
+from paseo_ops.fleet.rows import Row
+from paseo_ops.fleet.words import counted, shortened
+from paseo_ops.todos import checklist, jira
+from paseo_ops.todos.model import Todo
+from paseo_ops.ui import acting, pickers
+from paseo_ops.ui.board import board
+from paseo_ops.ui.dialogs.frame import Opening, dialog
+from paseo_ops.ui.session import services
+from paseo_ops.ui.text import aside, callout
+
+
+@dialog("Edit todo", "medium")
+def edit(opening: Opening, todo: Todo) -> None:
+    key = opening.key
+    title = st.text_input("Title", todo.title, key=key("title"))
+    notes = st.text_area("Notes", todo.notes, height=180, key=key("notes"))
+    left, right = st.columns(2)
+    due = left.date_input("Due", todo.due, date.min, date.max, key("due"), format="YYYY-MM-DD")
+    ticket = right.text_input(
+        "Jira key", todo.jira_key, key=key("jira"), help="Found in the title or notes, unless you change or clear it."
+    ).strip()
+    project = pickers.project(opening.once("catalog", pickers.catalog), "Project", todo.project, key("project"))
+    syncs = st.toggle("Sync with Google Tasks", todo.sync_to_google, key("sync"), help="Applies while sync is on.")
+    fields = {"title": title, "notes": notes, "due": due, "project": project, "sync_to_google": syncs}
+    if ticket != todo.jira_key:
+        fields["jira_override"] = None if ticket == jira.detect(title, notes) else ticket
+    opening.confirm("Save", lambda: services().todo_actions.edit(todo, fields))
+
+
+@dialog("Add subtasks")
+def add_subtasks(opening: Opening, todo: Todo, parent_id: str | None) -> None:
+    opening.todo(todo)
+    for parent in (each for each in todo.subtasks if each.id == parent_id):
+        aside(f"Below: {parent.title}")
+    if todo.done:
+        callout("This todo is done. A new subtask reopens it.", "orange")
+    text = st.text_area("Subtasks, one a line", key=opening.key("text"))
+    opening.confirm("Add", lambda: services().todo_actions.add_subtasks(todo, text, parent_id))
+
+
+@dialog("Remove subtask")
+def remove_subtask(opening: Opening, todo: Todo, subtask_id: str) -> None:
+    branch = checklist.branch(todo, subtask_id)
+    _subtasks(opening, todo, branch)
+    label = f"Remove {counted(len(branch), 'subtask')}"
+    opening.confirm(label, lambda: services().todo_actions.remove_subtask(todo, subtask_id))
+
+
+@dialog("Mark as done")
+def complete(opening: Opening, todo: Todo) -> None:
+    opening.todo(todo)
+    st.write("A todo is done only when all its subtasks are. These are open:")
+    _subtasks(opening, todo, {each.id for each in todo.open_subtasks})
+    opening.confirm("Tick them all", lambda: services().todo_actions.complete(todo))
+
+
+@dialog("Delete todo")
+def delete(opening: Opening, todo: Todo) -> None:
+    opening.todo(todo)
+    st.write("It moves to Deleted, where you can restore it.")
+    if todo.run and todo.run.status in RUNNING:
+        callout("Its agent is working, and is not stopped by this.", "orange")
+    opening.confirm("Delete", lambda: services().todo_actions.delete(todo))
+
+
+@dialog("Delete for good")
+def purge(opening: Opening, todo: Todo) -> None:
+    opening.todo(todo)
+    st.write("Its notes, subtasks and run history go too. This cannot be undone.")
+    opening.confirm("Delete for good", lambda: services().todo_actions.purge(todo))
+
+
+@dialog("Import from Agent Todos")
+def import_plugin(opening: Opening) -> None:
+    st.write(
+        "This brings in the plugin's todos, runs, Google links and settings, with Google sync left off. Its file is "
+        "only read, and a todo that is already here is left as it is."
+    )
+    if not opening.begun:
+        return opening.offer("Import")
+    # The report can list many records, which a toast could not hold.
+    outcome = acting.perform(services().todo_actions.import_plugin(services().config.paseo_home), opening.token)
+    callout(outcome.message, "green" if outcome.status == "done" else "red")
+    return opening.cancel("Done")
+
+
+def _subtasks(opening: Opening, todo: Todo, ids: set[str]) -> None:
+    board(opening.key("subtasks"), [Row(each.id, shortened(each.title)) for each in todo.subtasks if each.id in ids])

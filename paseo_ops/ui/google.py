@@ -1,0 +1,100 @@
+"""Setting the Google sync up, and saying how it goes. Google is only ever called on a thread that no page waits for."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+import humanize
+import streamlit as st
+
+from paseo_ops.errors import OpsError
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.words import counted
+from paseo_ops.todos.google.task import TaskList
+from paseo_ops.ui import acting, session
+from paseo_ops.ui.text import aside, callout, scrolling
+from paseo_ops.workers.google_sync import Preview
+from paseo_ops.workers.lookups import in_background
+
+T = TypeVar("T")
+PREVIEWED = 200
+CREDENTIALS_HELP = (
+    "An OAuth authorized-user file with `refresh_token`, `client_id`, `client_secret` and the Tasks scope. "
+    "It is only read. Left empty, it is the one account under `~/.google_workspace_mcp/credentials/`."
+)
+
+
+def status(fleet: Fleet) -> None:
+    if not fleet.settings.google_enabled:
+        return
+    sync = session.services().google
+    state = sync.status
+    last = (
+        f"last synced {humanize.naturaldelta(fleet.now - state.synced_at)} ago" if state.synced_at else "not synced yet"
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        aside(f"Google Tasks: {'syncing' if state.running else last} · {counted(sync.pending(), 'change')} pending")
+        if session.actor().can_act and st.button("Sync now", icon=":material/sync:"):
+            acting.at_once(sync.sync_now())
+    if state.error:
+        callout(f"{state.error} It is tried again within {humanize.naturaldelta(state.retry_seconds)}.", "red")
+    elif state.refused:
+        callout(f"{counted(len(state.refused), 'todo')} could not be synced. Each says why.", "orange")
+
+
+def set_up(fleet: Fleet) -> None:
+    services, settings = session.services(), fleet.settings
+    path = st.text_input("Credentials file", settings.google_credentials, help=CREDENTIALS_HELP, key="credentials")
+    name = f"google:{path}"
+    with st.container(horizontal=True):
+        asked = st.button("Show the account's lists")
+        if settings.google_enabled and st.button("Switch sync off"):
+            acting.at_once(services.settings_actions.change(settings, {"google_enabled": False}))
+    in_use = settings.google_enabled and path == settings.google_credentials
+    if account := _answer(name, lambda: services.google.lists(path), asked, at_once=in_use):
+        _choose(fleet, path, *account)
+
+
+def _choose(fleet: Fleet, path: str, account: str, lists: list[TaskList]) -> None:
+    services, settings = session.services(), fleet.settings
+    aside(f"Account: {account}")
+    titles = {each.id: each.title or each.id for each in lists}
+    place = list(titles).index(settings.google_list_id) if settings.google_list_id in titles else 0
+    list_id = st.selectbox("Task list", titles, place, titles.__getitem__, "task_list")
+    in_use = (settings.google_enabled, settings.google_credentials, settings.google_list_id) == (True, path, list_id)
+    if in_use or not list_id:
+        return
+    name = f"preview:{path}:{list_id}"
+    if preview := _answer(name, lambda: services.google.preview(path, list_id), st.button("Preview the first sync")):
+        _show(preview)
+        if st.button("Start syncing this list", type="primary"):
+            session.forget(name)
+            acting.at_once(services.settings_actions.start_sync(path, list_id))
+
+
+def _show(preview: Preview) -> None:
+    for column, way, titles in zip(st.columns(2), ("To", "From"), (preview.up, preview.down), strict=True):
+        with column:
+            st.write(f"**{way} Google: {len(titles):,}**")
+            if titles:
+                scrolling("\n".join(titles[:PREVIEWED]) + ("\n…" if len(titles) > PREVIEWED else ""))
+    aside(f"Staying here only, because finished earlier or switched off: {preview.staying:,}")
+
+
+def _answer(name: str, call: Callable[[], T], again: bool, at_once: bool = False) -> T | None:
+    """The call's result once it has come. Its end publishes, which redraws the live fragment that this is in."""
+    future: Future[T] | None = session.kept(name, lambda: None)
+    if again or (at_once and future is None):
+        future, wake = in_background(call), session.services().publisher.loop.wake
+        future.add_done_callback(lambda _: wake())
+        session.keep(name, future)
+    if future is None:
+        return None
+    if not future.done():
+        aside("Asking Google…")
+        return None
+    try:
+        return future.result()
+    except OpsError as error:
+        callout(str(error), "red")
+        return None

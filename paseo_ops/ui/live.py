@@ -1,0 +1,38 @@
+"""Parts of a page that redraw themselves. They are fragments, because a full rerun would close an open dialog."""
+
+from collections.abc import Callable, Mapping
+from functools import wraps
+
+import streamlit as st
+
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.publisher import Topic
+from paseo_ops.storage.folder import StorageError
+from paseo_ops.ui import commands, session
+from paseo_ops.ui.board import take_clicks
+from paseo_ops.ui.components import component
+from paseo_ops.ui.text import callout
+
+Draw = Callable[[Fleet], None]
+
+
+def live(topic: Topic, on: Mapping[str, Callable[..., None]] | None = None) -> Callable[[Draw], Callable[[], None]]:
+    """Calls the function with the latest Fleet whenever the topic moves on. `on` adds the page's own commands."""
+
+    def decorate(draw: Draw) -> Callable[[], None]:
+        @st.fragment
+        @wraps(draw)
+        def fragment() -> None:
+            for command, ids in take_clicks():
+                commands.run(command, ids, on or {})
+            published = session.services().publisher.latest
+            data = [topic, published.revisions[topic]]
+            component("watch")(key=f"watch_{draw.__name__}", data=data, on_stale_change=lambda: None)
+            try:
+                draw(published.fleet)
+            except StorageError as error:
+                callout(str(error), "red")
+
+        return fragment
+
+    return decorate

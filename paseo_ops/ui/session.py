@@ -1,0 +1,86 @@
+"""What one browser tab knows: the services, who is looking, and what they have chosen on this page."""
+
+from collections.abc import Callable
+from datetime import date, timedelta
+from typing import TypeVar
+
+import streamlit as st
+
+from paseo_ops import clock
+from paseo_ops.actions.path import Actor
+from paseo_ops.services import Services
+from paseo_ops.web.site import Site
+
+T = TypeVar("T")
+
+
+def begin(site: Site, page: str) -> None:
+    """At each full run, which also closes any dialog."""
+    if st.session_state.get("page") != page:
+        st.session_state.update(site=site, page=page, kept={})
+    st.session_state.dialog_open = False
+    count_move()
+
+
+def site() -> Site:
+    found: Site = st.session_state.site
+    return found
+
+
+def services() -> Services:
+    return site().services
+
+
+def actor() -> Actor:
+    """Read from the cookie each time, so that a sign-in that has ended draws and does nothing more."""
+    if (found := site().access.actor(st.context.cookies, st.context.ip_address or "")) is None:
+        st.stop()
+    return found
+
+
+def kept(name: str, make: Callable[[], T]) -> T:
+    """A value that lasts until the person goes to another page."""
+    if name not in st.session_state.kept:
+        keep(name, make())
+    value: T = st.session_state.kept[name]
+    return value
+
+
+def keep(name: str, value: object) -> None:
+    st.session_state.kept[name] = value
+
+
+def forget(name: str) -> None:
+    st.session_state.kept.pop(name, None)
+
+
+def count_move() -> None:
+    """Lists hold their order under the pointer, except for what the person did themselves."""
+    st.session_state.moves = st.session_state.get("moves", 0) + 1
+
+
+def set_param(name: str, value: str | None) -> None:
+    if value:
+        st.query_params[name] = value
+    else:
+        st.query_params.pop(name, None)
+
+
+def toggle_param(name: str, value: str) -> None:
+    set_param(name, None if st.query_params.get(name) == value else value)
+
+
+def search_box(hint: str) -> str:
+    """Its text is the URL's `q`."""
+    return st.text_input(
+        "Search", key="q", type="search", placeholder=hint, live=True, bind="query-params", label_visibility="collapsed"
+    )
+
+
+def utc_offset() -> timedelta:
+    """The browser's, which may not be the server's."""
+    return -timedelta(minutes=st.context.timezone_offset or 0)
+
+
+def today() -> date:
+    return (clock.now() + utc_offset()).date()

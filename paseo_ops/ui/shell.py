@@ -1,0 +1,75 @@
+"""What surrounds every page: the sidebar, the tab's title and the banners."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from streamlit.navigation.page import Page
+
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.summary import summary
+from paseo_ops.ui import acting, banners, session
+from paseo_ops.ui.board import board
+from paseo_ops.ui.components import asset
+from paseo_ops.ui.live import live
+from paseo_ops.ui.text import aside
+from paseo_ops.web.site import Site
+
+# Not on the pages themselves: Streamlit would fetch a page's icon from Google, as the tab's.
+ICONS = {
+    "Inbox": "inbox",
+    "Crew": "account_tree",
+    "Memory": "memory",
+    "Todos": "checklist",
+    "Activity": "history",
+    "Settings": "settings",
+}
+
+
+def show(site: Site, pages: Sequence[Page]) -> None:
+    page = st.navigation(list(pages), position="hidden")
+    session.begin(site, page.title)
+    st.set_page_config(page_icon=asset("icon.svg"), layout="wide", initial_sidebar_state=250)
+    st.html(f"<style>{asset('page.css')}</style>")
+
+    @live("summary")
+    def sidebar(fleet: Fleet) -> None:
+        _navigation(fleet, pages)
+
+    @live("summary")
+    def top(fleet: Fleet) -> None:
+        count = _count(fleet)
+        st.set_page_config(page_title=f"{f'({count}) ' if count else ''}{page.title} · paseo-ops")
+        banners.show(fleet)
+
+    with st.sidebar:
+        sidebar()
+        _account(site)
+    with st.container(key="banners"):
+        top()
+    acting.show_toasts()
+    page.run()
+
+
+def _count(fleet: Fleet) -> str:
+    figures = summary(fleet)
+    return (f"{figures.needs:,}" if figures.needs else "") if figures.connected else "?"
+
+
+def _navigation(fleet: Fleet, pages: Sequence[Page]) -> None:
+    figures, count = summary(fleet), _count(fleet)
+    for page in pages:
+        badge = f" :orange-badge[{count}]" if count and not page.url_path else ""
+        st.page_link(page, label=page.title + badge, icon=f":material/{ICONS[page.title]}:", width="stretch")
+    aside(figures.memory)
+    if figures.active_crews is not None:
+        known = f"{figures.active_crews:,}" if figures.connected else "?"
+        with st.expander(f"Active crews: {known}", key="active_crews"):
+            board("crews", figures.crews, empty="No crew is working or waiting.", narrow=True)
+
+
+def _account(site: Site) -> None:
+    if site.access.required:
+        actor = session.actor()
+        aside(f"{actor.name} · {actor.role}")
+        if st.button("Sign out", icon=":material/logout:", type="tertiary"):
+            site.login.sign_out(actor, st.context.cookies)  # The revision route then sends each tab to the form.

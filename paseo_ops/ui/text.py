@@ -1,0 +1,40 @@
+"""Drawing text that came from an agent or a person. Most labels in Streamlit are Markdown, so none gets it raw."""
+
+import html
+import re
+import string
+
+import streamlit as st
+
+from paseo_ops.fleet.rows import Tone
+from paseo_ops.fleet.words import unmasked
+
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+TALLEST_LINES = 14
+
+
+def plain(text: str) -> str:
+    """For labels and toasts. A backslash alone would still link URLs and turn `->` into an arrow."""
+    return _PUNCTUATION.sub(lambda mark: f"\N{ZERO WIDTH SPACE}\\{mark[0]}", " ".join(text.split()))
+
+
+def callout(text: str, tone: Tone = "gray", heading: str = "") -> None:
+    """Like `st.warning`, but what is copied out of it is exactly the text."""
+    title = f"<strong>{html.escape(heading)}</strong> " if heading else ""
+    role = "alert" if tone == "red" else "note"
+    st.html(f'<p class="ops-callout {tone}" role="{role}">{title}{html.escape(text)}</p>')
+
+
+def aside(text: str) -> None:
+    """Like `st.caption`."""
+    st.html(f'<p class="ops-aside">{html.escape(text)}</p>')
+
+
+def verbatim(text: str) -> None:
+    """All of it, wrapped and never scrolled, so that no part of a command is out of sight of its button."""
+    st.code(unmasked(text), language=None, wrap_lines=True)
+
+
+def scrolling(text: str) -> None:
+    tall = text.count("\n") + len(text) // 100 > TALLEST_LINES
+    st.code(text, language=None, wrap_lines=True, height=240 if tall else "content")
