@@ -71,6 +71,13 @@ def test_a_launch_that_the_daemon_rejects_shows_why_and_can_be_repeated(desk):
     assert ([run.status for run in todo.runs], todo.project) == (["failed", "delivered"], str(desk.project))
 
 
+def test_no_agent_is_made_when_the_intent_cannot_be_stored(desk, sim):
+    todo, file = desk.add(), desk.services.todos.file
+    file.unlink()
+    file.mkdir()  # Nothing can be renamed over a folder, even by root.
+    assert (click(desk, todo).result().status, sim.world.agents, desk.now(todo).runs) == ("failed", {}, ())
+
+
 def cut_off(desk, request):
     """Ends the server once the daemon has carried out this request of a launch, and starts another."""
     todo = desk.add()
