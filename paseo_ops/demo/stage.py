@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +28,7 @@ def staged() -> Iterator[dict[str, str]]:
 
 
 def main() -> None:
+    threading.stack_size(1 << 20)  # Each held process has a thread, whose whole stack would count as commit.
     with tempfile.TemporaryDirectory(prefix="paseo-demo-") as root, Simulator(Path(root, "home")) as simulator:
         scenario = simulator.do(Scenario, simulator.world, Path(root))
         simulator.do(scenario.backdate)

@@ -21,7 +21,7 @@ def board(
     empty: str = "",
     narrow: bool = False,
 ) -> None:
-    """A click on any of its buttons waits in `take_clicks` for the fragment's next run."""
+    """A click on any of its buttons waits in `take_click` for its fragment's next run."""
     if not session.actor().can_act:
         rows = [view_only(row) for row in rows]
     data = {
@@ -33,8 +33,10 @@ def board(
         "moves": st.session_state.moves,
     }
 
+    mailbox = st.session_state.get("mailbox", "")
+
     def clicked() -> None:
-        st.session_state.setdefault("clicks", []).append(st.session_state[key].get("click"))
+        st.session_state[mailbox] = st.session_state[key].get("click")
 
     component("board", "board.css")(key=key, data=[_json(data)], on_click_change=clicked)
 
@@ -48,14 +50,16 @@ def show_more(key: str) -> None:
     session.keep(f"limit:{key}", limit(key) + PAGE)
 
 
-def take_clicks() -> list[tuple[str, list[str]]]:
-    """Each is a command and its ids. They come from the browser, so neither can be trusted."""
-    clicks = []
-    for click in st.session_state.pop("clicks", ()):
-        match click:
-            case [str(command), *ids] if all(isinstance(each, str) for each in ids):
-                clicks.append((command, ids))
-    return clicks
+def take_click(fragment: str) -> tuple[str, list[str]] | None:
+    """A command and its ids, from the boards that this fragment drew. Neither can be trusted.
+
+    Streamlit merges runs that arrive together, so each fragment has a mailbox of its own.
+    """
+    st.session_state.mailbox = mailbox = f"click:{fragment}"
+    match st.session_state.pop(mailbox, None):
+        case [str(command), *ids] if all(isinstance(each, str) for each in ids):
+            return command, ids
+    return None
 
 
 def _json(value: Any) -> Any:

@@ -9,7 +9,7 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.publisher import Topic
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.ui import commands, session
-from paseo_ops.ui.board import take_clicks
+from paseo_ops.ui.board import take_click
 from paseo_ops.ui.components import component
 from paseo_ops.ui.text import callout
 
@@ -20,14 +20,19 @@ def live(topic: Topic, on: Mapping[str, Callable[..., None]] | None = None) -> C
     """Calls the function with the latest Fleet whenever the topic moves on. `on` adds the page's own commands."""
 
     def decorate(draw: Draw) -> Callable[[], None]:
+        key = f"watch_{draw.__name__}"
+
+        def woken() -> None:
+            st.session_state.dialog_open = st.session_state[key].get("stale") == "under a dialog"
+
         @st.fragment
         @wraps(draw)
         def fragment() -> None:
-            for command, ids in take_clicks():
-                commands.run(command, ids, on or {})
+            if click := take_click(key):
+                commands.run(*click, on or {})
             published = session.services().publisher.latest
             data = [topic, published.revisions[topic]]
-            component("watch")(key=f"watch_{draw.__name__}", data=data, on_stale_change=lambda: None)
+            component("watch")(key=key, data=data, on_stale_change=woken)
             try:
                 draw(published.fleet)
             except StorageError as error:

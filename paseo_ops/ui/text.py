@@ -10,7 +10,7 @@ from paseo_ops.fleet.rows import Tone
 from paseo_ops.fleet.words import unmasked
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
-TALLEST_LINES = 14
+TALLEST_LINES = 8
 
 
 def plain(text: str) -> str:
@@ -37,4 +37,4 @@ def verbatim(text: str) -> None:
 
 def scrolling(text: str) -> None:
     tall = text.count("\n") + len(text) // 100 > TALLEST_LINES
-    st.code(text, language=None, wrap_lines=True, height=240 if tall else "content")
+    st.code(text, language=None, wrap_lines=True, height=190 if tall else "content")

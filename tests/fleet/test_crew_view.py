@@ -62,9 +62,7 @@ def test_all_workspaces_list_everyone_who_is_not_archived():
     assert ids(view(*ACROSS)) == ["boss", "cousin", "lead", "away", "homeless", "drifter", "orphan"]
 
 
-@pytest.mark.parametrize(
-    "search", ["", pytest.param("orphan", marks=pytest.mark.xfail(reason="a pinned row is always drawn as a member"))]
-)
+@pytest.mark.parametrize("search", ["", "orphan"])
 def test_a_foreign_ancestor_can_only_be_opened_even_when_the_address_selects_it(search):
     shown = view(*ACROSS, workspace_id="shop", selected="boss", search=search)
     assert [commands(row) for row in shown.rows if row.id == "boss"] == [["Open in Paseo"]]

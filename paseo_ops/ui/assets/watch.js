@@ -41,7 +41,9 @@ async function poll(shared) {
 export default function ({ parentElement, data: [topic, drawn], setTriggerValue }) {
   const first = !window.paseoOpsWatch
   const shared = (window.paseoOpsWatch ??= { watchers: new Map(), latest: {} })
-  shared.watchers.set(parentElement, { topic, drawn, askedAt: 0, rerun: () => setTriggerValue("stale", true) })
+  // Only the browser knows that a dialog was dismissed.
+  const rerun = () => setTriggerValue("stale", document.querySelector("[role=dialog]") ? "under a dialog" : "in view")
+  shared.watchers.set(parentElement, { topic, drawn, askedAt: 0, rerun })
   if (first) {
     document.addEventListener("visibilitychange", () => check(shared))
     poll(shared)

@@ -99,10 +99,8 @@ def dialog(
     def decorate(body: Callable[Concatenate[Opening, P], None]) -> Callable[P, None]:
         @wraps(body)
         def open_dialog(*args: P.args, **kwargs: P.kwargs) -> None:
-            if not st.session_state.dialog_open:  # Two quick clicks can arrive in one run.
-                st.session_state.dialog_open = True
-                opening = Opening(session.services().fleet())
-                st.dialog(title, width=width, on_dismiss="rerun")(body)(opening, *args, **kwargs)
+            st.session_state.dialog_open = True
+            st.dialog(title, width=width)(body)(Opening(session.services().fleet()), *args, **kwargs)
 
         return open_dialog
 

@@ -22,7 +22,8 @@ def edit(opening: Opening, todo: Todo) -> None:
     title = st.text_input("Title", todo.title, key=key("title"))
     notes = st.text_area("Notes", todo.notes, height=180, key=key("notes"))
     left, right = st.columns(2)
-    due = left.date_input("Due", todo.due, date.min, date.max, key("due"), format="YYYY-MM-DD")
+    st.session_state.setdefault(key("due"), todo.due)  # A widget with a default of its own cannot be cleared.
+    due = left.date_input("Due", None, date.min, date.max, key("due"), format="YYYY-MM-DD")
     ticket = right.text_input(
         "Jira key", todo.jira_key, key=key("jira"), help="Found in the title or notes, unless you change or clear it."
     ).strip()
