@@ -1,5 +1,6 @@
 import os
 from contextlib import ExitStack
+from itertools import count
 
 import pytest
 from hypothesis import settings
@@ -8,6 +9,7 @@ from paseo_ops.config import Config
 from paseo_ops.daemon.client import DaemonClient, Timing
 from paseo_ops.demo.simulator import Simulator
 from paseo_ops.services import Services
+from tests.support.server import Server
 from tests.support.waiting import until
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
@@ -22,6 +24,7 @@ def own_environment(monkeypatch, tmp_path):
     for name in list(os.environ):
         if name.startswith("PASEO_"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("PASEO_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PASEO_HOST", f"unix://{tmp_path}/nobody.sock")
@@ -72,3 +75,27 @@ def serve(cleanup):
 @pytest.fixture
 def services(serve, sim):
     return serve(sim)
+
+
+@pytest.fixture
+def data(tmp_path):
+    """The data folder of a server that `run` starts."""
+    (folder := tmp_path / "data").mkdir()
+    return folder
+
+
+@pytest.fixture
+def run(cleanup, tmp_path, data):
+    """Starts `streamlit run app.py` with a simulator and these variables. A traceback in its log fails the test."""
+    numbers = count()
+
+    def start(sim, connected=True, **variables):
+        daemon = {"PASEO_HOST": sim.address, "PASEO_HOME": sim.home} if sim else {}
+        server = Server(tmp_path / f"server-{next(numbers)}.log", {"PASEO_OPS_DATA_DIR": data, **daemon, **variables})
+        cleanup.callback(check, server)
+        return cleanup.enter_context(server).ready(connected)
+
+    def check(server):
+        assert "Traceback" not in server.output, server.output
+
+    return start

@@ -12,7 +12,7 @@ from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.progress import WAITS_FOR_A_PERSON
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.todos.model import RunStatus, Todo
+from paseo_ops.todos.model import Todo
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,6 @@ def _todo_items(fleet: Fleet) -> Iterator[Item]:
     for todo in fleet.todos.values():
         if not (run := todo.run) or todo.done or todo.deleted_at or todo.queued:
             continue
-        # A failed agent is an item of its own; a launch that failed has no agent to be one.
-        if run.status in WAITS_FOR_A_PERSON or (run.status == RunStatus.FAILED and not run.agent_id):
+        # A failed agent is an item of its own; a launch that failed has no failed agent to be one.
+        if run.status in WAITS_FOR_A_PERSON or run.failed_to_launch:
             yield Item("todo", run.changed_at or run.started_at, fleet.agents.get(run.agent_id or ""), todo=todo)

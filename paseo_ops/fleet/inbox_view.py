@@ -72,7 +72,7 @@ def _todo_row(fleet: Fleet, item: Item, todo: Todo) -> Row:
     assert todo.run
     badge, text = run_rows.BADGES[todo.run.status], run_rows.explanation(todo.run)
     buttons = run_rows.controls(fleet, todo, todo.run)
-    if fleet.daemon.connected and todo_view.can_launch(todo):
+    if fleet.daemon.connected and todo_view.can_launch(fleet, todo):
         buttons.append(Button("Launch again", "launch", (todo.id,), prominent=item.agent is None))
     return Row(
         item.id,

@@ -47,8 +47,7 @@ def notices(fleet: Fleet) -> Iterator[Notice]:
 
 
 def _of_run(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notice]:
-    never_began = not run.agent_id or run.unsent_prompt  # Any later failure is its agent's own notice.
-    if run.status == RunStatus.FAILED and never_began and fleet.now - run.started_at < STILL_NEWS:
+    if run.failed_to_launch and fleet.now - run.started_at < STILL_NEWS:
         yield Notice(f"launch:{run.id}", "failure", f"The launch of {_quoted(todo.title)} failed.", "todos")
     elif run.status in _OUTCOMES and run.decided_at and fleet.now - run.decided_at < STILL_NEWS:
         # The deciding turn is the event: a chat, a tick or an acceptance after it is no new delivery.

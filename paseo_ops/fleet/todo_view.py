@@ -38,7 +38,7 @@ def todo_tiles(fleet: Fleet) -> list[Tile]:
         Tile("Waiting for you", f"{counts['waiting']:,}", badge=badges[RunStatus.WAITING]),
         Tile("Running", f"{counts['running']:,}", badge=badges[RunStatus.WORKING]),
         Tile("Queued", f"{counts['queued']:,}", badge=QUEUED),
-        Tile("Not started", f"{counts['open']:,}", badge=Badge("", "gray", "radio_button_unchecked")),
+        Tile("With no agent", f"{counts['open']:,}", badge=Badge("", "gray", "radio_button_unchecked")),
         Tile("Done", f"{counts['done']:,}", badge=badges[RunStatus.DELIVERED]),
     ]
 
@@ -51,8 +51,9 @@ def listed(fleet: Fleet, tab: str, search: str) -> list[Todo]:
     return sorted(found, key=lambda todo: (todo.due or date.max, -todo.created_at.timestamp()))
 
 
-def can_launch(todo: Todo) -> bool:
-    return not (todo.done or todo.deleted_at or todo.queued or (todo.run and todo.run.status in progress.RUNNING))
+def can_launch(fleet: Fleet, todo: Todo) -> bool:
+    statuses = {todo.run.status, progress.run_status(fleet, todo.run)} if todo.run else set()
+    return not (todo.done or todo.deleted_at or todo.queued or statuses & set(progress.RUNNING))
 
 
 def todo_rows(
@@ -128,7 +129,7 @@ def _row(fleet: Fleet, todo_id: str, today: date) -> Row:
     return Row(
         todo.id,
         shortened(todo.title),
-        QUEUED if todo.queued else run_rows.BADGES[progress.run_status(fleet, todo.run)] if todo.run else None,
+        _badge(fleet, todo),
         tuple(filter(None, facts)),
         notes=tuple(_notes(fleet, todo, today)),
         buttons=tuple(_buttons(fleet, todo, any(agent.loaded for agent in crew))),
@@ -136,6 +137,15 @@ def _row(fleet: Fleet, todo_id: str, today: date) -> Row:
         tick=Button("Done", "reopen" if todo.done else "complete", ids),
         ticked=todo.done,
     )
+
+
+def _badge(fleet: Fleet, todo: Todo) -> Badge | None:
+    if todo.queued:
+        return QUEUED
+    status = progress.run_status(fleet, todo.run) if todo.run else None
+    # On a todo that was ticked by hand, only an agent that is still at work is worth a word.
+    stale = todo.done and status not in (RunStatus.DELIVERED, *progress.RUNNING)
+    return None if status is None or stale else run_rows.BADGES[status]
 
 
 def _notes(fleet: Fleet, todo: Todo, today: date) -> Iterator[Note]:
@@ -156,7 +166,7 @@ def _buttons(fleet: Fleet, todo: Todo, crew_is_loaded: bool) -> Iterator[Button]
     controls = run_rows.controls(fleet, todo, run) if run else []
     yield from controls
     if fleet.daemon.connected:
-        if can_launch(todo):
+        if can_launch(fleet, todo):
             next_step = not any(button.prominent for button in controls)
             yield Button("Launch again" if run else "Launch", "launch", ids, prominent=next_step)
             yield Button("Queue", "queue", ids, prominent=next_step)

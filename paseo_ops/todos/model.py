@@ -96,6 +96,10 @@ class Run(Record):
     def set_aside(self) -> bool:
         return self.overridden and self.status == RunStatus.STOPPED
 
+    @property
+    def failed_to_launch(self) -> bool:
+        return self.status == RunStatus.FAILED and bool(not self.agent_id or self.unsent_prompt)
+
     def became(self, status: RunStatus, note: str | None = None) -> "Run":
         unchanged = (status, note) == (self.status, self.note)
         return self if unchanged else self.but(status=status, note=note, changed_at=clock.now())

@@ -1,7 +1,4 @@
-import json
-import threading
 from datetime import timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -10,40 +7,24 @@ from paseo_ops.demo import session
 from paseo_ops.workers import notifier
 from tests.support.acting import OPERATOR
 from tests.support.launching import BLOCKED, DONE, Desk
+from tests.support.receiver import Receiver
 from tests.support.waiting import until
 
 OWN_URL = "http://127.0.0.1:8501"
 MORE_THAN_ANY_HOST_HAS = 10**9
 
 
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status = self.server.status
-        (self.server.accepted if status == 200 else self.server.rejected).append(body)
-        self.send_response(status)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def receiver(cleanup):
-    server = cleanup.enter_context(HTTPServer(("127.0.0.1", 0), Receiver))
-    server.status, server.accepted, server.rejected = 200, [], []
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    cleanup.callback(server.shutdown)
-    return server
+    return cleanup.enter_context(Receiver())
 
 
 @pytest.fixture
 def desk(serve, sim, receiver, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(notifier.Notifier, "burst_seconds", 0)
     monkeypatch.setattr(notifier, "RETRY_SECONDS", 0.05)
     Desk(serve, sim).stop()  # Stores its settings, so that a host that is really short of memory sends nothing.
-    return Desk(serve, sim, paseo_ops_notify=f"json://127.0.0.1:{receiver.server_port}/s3cret")
+    return Desk(serve, sim, paseo_ops_notify=receiver.url)
 
 
 @pytest.fixture

@@ -1,21 +1,41 @@
 // Reruns its fragment when its topic has moved past the revision that the fragment drew.
 // All the watchers of a tab share one poll, and none asks again before it was redrawn, so a slow server is not flooded.
 
-const PATIENCE_MS = 5000
+const PATIENCE_MS = 3000
+const AFTER_A_CLICK_MS = 250
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
 
+// Streamlit batches widget changes with setTimeout(0) and reruns only the first one's fragment, so a click that came
+// just after a watcher would be lost. This sends the watcher's batch at once, alone.
+function sendAlone(trigger) {
+  const { setTimeout } = window
+  const flushes = []
+  window.setTimeout = (flush) => flushes.push(flush)
+  try {
+    trigger()
+  } finally {
+    window.setTimeout = setTimeout
+  }
+  for (const flush of flushes) flush()
+}
+
 function check(shared) {
-  for (const [element, watcher] of shared.watchers) {
-    if (!element.isConnected) {
-      shared.watchers.delete(element)
-      continue
-    }
-    // A hidden tab keeps only its title up to date.
-    const wanted = !document.hidden || watcher.topic === "summary"
-    if (wanted && shared.latest[watcher.topic] > watcher.drawn && Date.now() - watcher.askedAt > PATIENCE_MS) {
-      watcher.askedAt = Date.now()
-      watcher.rerun()
-    }
+  for (const element of shared.watchers.keys()) if (!element.isConnected) shared.watchers.delete(element)
+  const due = [...shared.watchers.values()].filter(
+    ({ topic, drawn, askedAt }) =>
+      // A hidden tab keeps only its title up to date.
+      (!document.hidden || topic === "summary") && shared.latest[topic] > drawn && Date.now() - askedAt > PATIENCE_MS,
+  )
+  clearTimeout(shared.retry)
+  // A request names the page that it came from, so one that overtook a change of page would undo that.
+  const busy = document.querySelector("[data-test-script-state=running]")
+  if (due.length && (busy || Date.now() - shared.clickedAt < AFTER_A_CLICK_MS)) {
+    shared.retry = setTimeout(check, 25, shared)
+    return
+  }
+  for (const watcher of due) {
+    watcher.askedAt = Date.now()
+    sendAlone(watcher.rerun)
   }
 }
 
@@ -40,12 +60,13 @@ async function poll(shared) {
 
 export default function ({ parentElement, data: [topic, drawn], setTriggerValue }) {
   const first = !window.paseoOpsWatch
-  const shared = (window.paseoOpsWatch ??= { watchers: new Map(), latest: {} })
+  const shared = (window.paseoOpsWatch ??= { watchers: new Map(), latest: {}, clickedAt: 0 })
   // Only the browser knows that a dialog was dismissed.
   const rerun = () => setTriggerValue("stale", document.querySelector("[role=dialog]") ? "under a dialog" : "in view")
   shared.watchers.set(parentElement, { topic, drawn, askedAt: 0, rerun })
   if (first) {
     document.addEventListener("visibilitychange", () => check(shared))
+    document.addEventListener("click", () => (shared.clickedAt = Date.now()), true)
     poll(shared)
   }
   check(shared)

@@ -36,7 +36,9 @@ def queue(opening: Opening, todos: Sequence[Todo] = ()) -> None:
     if todos:
         opening.todo(todos[0])
     else:
-        found = filter(todo_view.can_launch, todo_view.listed(opening.fleet, "Open", ""))
+        found = (
+            todo for todo in todo_view.listed(opening.fleet, "Open", "") if todo_view.can_launch(opening.fleet, todo)
+        )
         labels = {todo.id: f"{place}. {shortened(todo.title, 80)}" for place, todo in enumerate(found, 1)}
         picked = st.multiselect(
             "Todos, in the order that they start", labels, format_func=labels.__getitem__, key=opening.key("todos")

@@ -1,0 +1,77 @@
+import csv
+import re
+
+import psutil
+from playwright.sync_api import expect
+
+from tests.support.fleets import add
+
+LONG_AGO = "2020-01-01T00:00:00.000Z"
+
+
+def holding(sim, title, megabytes, workspace="shop", **fields):
+    agent = add(sim, title, workspace=workspace, **fields)
+    sim.do(agent.spawn, "claude", megabytes)
+    return agent
+
+
+def test_memory_is_charted_listed_and_reclaimed_with_proof(run, sim, visit):
+    fresh = holding(sim, "=Fresh", 60, "docs")
+    stale = [holding(sim, title, 10, lastUserMessageAt=LONG_AGO) for title in ("Stale one", "Stale two")]
+    tab = visit(run(sim), "/memory")
+    expect(tab.tile("Agents' commit")).to_contain_text("3 instances in 2 workspaces")
+    expect(tab.sidebar).to_contain_text("3 instances")
+    expect(tab.main.locator(".st-key-now .ytick")).to_have_text(["docs", "shop"])
+    expect(tab.main.locator(".st-key-now .bars .point")).to_have_count(3)
+    expect(tab.row("Stale one")).to_contain_text("Can close")
+    expect(tab.row("=Fresh")).not_to_contain_text("Can close")
+    tab.main.get_by_text("24 h").click()
+    tab.press("Refresh")
+    expect(tab.main.locator(".st-key-history .legendtext")).to_have_text(["docs", "shop"])
+
+    with tab.page.expect_download() as download:
+        tab.press("CSV")
+    first = next(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+    assert (first["title"], int(first["commit_bytes"]) >> 20 in range(60, 80)) == ("'=Fresh", True)
+
+    tab.press("Reclaim all that can close")
+    expect(tab.dialog).to_contain_text("This should free about")
+    sim.do(sim.world.message, stale[1], "@sleep 600")
+    tab.press("Close 2 agents")
+    expect(tab.dialog).to_contain_text("Closed 1 of 2.")
+    expect(tab.dialog.get_by_role("listitem").filter(has_text="Stale one")).to_contain_text(
+        re.compile(r"Freed 1\d MiB")
+    )
+    expect(tab.dialog.get_by_role("listitem").filter(has_text="Stale two")).to_contain_text("sent another message")
+    tab.cancel("Done")
+
+    tab.act("=Fresh", "Close")
+    tab.confirm("Close agent", "Closed. Freed 6")
+    assert [agent.loaded for agent in (fresh, *stale)] == [False, False, True]
+    assert not fresh.record["archivedAt"]
+
+
+def test_leftovers_that_may_be_in_use_start_unticked_and_are_spared(run, sim, visit):
+    agent = add(sim, "Gone")
+    sim.do(agent.spawn, "vite", 8, "detach", "listen")
+    sim.do(agent.spawn, "esbuild", 4, "detach")
+    sim.do(agent.close)
+    tab = visit(run(sim), "/memory")
+    tab.act("Gone", "End leftovers")
+    server, idle = (tab.dialog.get_by_test_id("stCheckbox").filter(has_text=name) for name in ("vite", "esbuild"))
+    expect(server).to_contain_text("listens on")
+    expect(server.get_by_role("checkbox")).not_to_be_checked()
+    expect(idle.get_by_role("checkbox")).to_be_checked()
+    expect(tab.dialog).to_contain_text("holder.py vite 8")
+    spared = int(re.search(r"pid (\d+)", server.inner_text())[1])
+    tab.confirm("End 1 process", "Ended 1 process")
+    expect(tab.row("Gone")).not_to_contain_text("esbuild")
+    assert psutil.Process(spared).name() == "vite"
+
+
+def test_a_daemon_on_another_host_is_not_given_this_hosts_memory(run, sim, visit, tmp_path):
+    holding(sim, "Elsewhere", 4)
+    tab = visit(run(sim, PASEO_HOME=tmp_path / "another"), "/memory")
+    expect(tab.main).to_contain_text("The daemon runs on another host")
+    expect(tab.sidebar).to_contain_text("Memory unknown")
+    expect(tab.tile("Available")).to_be_hidden()

@@ -1,0 +1,110 @@
+import json
+import re
+
+from playwright.sync_api import expect
+
+from paseo_ops.todos.model import Subtask, Todo
+from paseo_ops.todos.store import TodoStore
+from tests.support.fleets import add
+from tests.support.launching import PRESET
+from tests.support.receiver import Receiver
+from tests.support.tab import Tab
+
+PASSWORDS = {"PASEO_OPS_PASSWORD": "to act", "PASEO_OPS_VIEWER_PASSWORD": "to look"}
+
+
+def test_a_sign_in_survives_a_reload_and_signing_out_ends_every_tab(run, sim, visit):
+    server = run(sim, **PASSWORDS)
+    tab = visit(server, "/memory")
+    tab.sign_in("Ada", "to act")
+    tab.page.reload()
+    expect(tab.main.get_by_role("heading", level=1)).to_have_text("Memory")
+    other = Tab(tab.page.context.new_page(), server.url)
+    other.page.goto("/activity")
+    expect(other.row("Sign in")).to_contain_text("Ada")
+    tab.press("Sign out")
+    for each in (tab, other):
+        expect(each.page.get_by_label("Password")).to_be_visible()
+
+
+def test_a_viewer_who_forges_a_trigger_is_refused_and_logged(run, sim, visit, data):
+    agent = add(sim, script="@ask deploy --token hunter2")
+    sim.do(agent.spawn, "claude", 1)
+    TodoStore(data).add([todo := Todo(title="Untouched")])
+    tab = visit(run(sim, **PASSWORDS))
+    tab.sign_in("Vic", "to look")
+    expect(tab.row("Lead")).to_contain_text("Asks to run a command")
+    expect(tab.main).not_to_contain_text(re.compile("hunter2|Answer|Nudge|Archive"))
+
+    request_id = agent.record["pendingPermissions"][0]["id"]
+    forgeries = (["answer", agent.id, request_id], ["leftovers", agent.id], ["complete", todo.id])
+    for count, forged in enumerate(forgeries, 1):
+        tab.main.locator(".board").first.evaluate("(board, click) => board.getRootNode().board.send(click)", forged)
+        log = Tab(tab.page.context.new_page(), "")
+        log.page.goto("/activity?q=refused+vic")
+        expect(log.titles()).to_have_count(count)
+        log.page.close()
+    expect(tab.dialog).to_be_hidden()
+    tab.go("Settings")
+    expect(tab.page.get_by_role("button", name="Save").first).to_be_disabled()
+    assert (agent.responses, TodoStore(data).items[todo.id].done) == ([], False)
+
+
+def test_text_from_agents_and_people_stays_text_everywhere(run, sim, visit, data, settings, cleanup, tmp_path):
+    listener = cleanup.enter_context(Receiver())
+    url = f"http://127.0.0.1:{listener.server_port}"
+    text = f"![x]({url}/a) <img src={url}/b> [y]({url}/c) {url}/d **z** -> :smile: $q$"
+    workspace = sim.do(sim.world.add_workspace, "/srv/a", f"<a href='{url}'>w</a>{text}")
+
+    def agent(title, script):
+        made = sim.do(sim.world.add_agent, workspace, f"{title} {text}", megabytes=1, config={"model": text})
+        sim.do(sim.world.message, made, script)
+
+    actions = [{"id": "a", "label": f"Go {text}", "behavior": "allow"}]
+    questions = [
+        {"header": f"{multi}{text}", "question": text, "allowOther": True, "multiSelect": multi}
+        | {"options": [{"label": text, "description": text}]}
+        for multi in (True, False)
+    ]
+    tool = {"name": text, "title": text, "description": text, "input": {text: [text]}, "actions": actions}
+    agent("Tool", f"@request {json.dumps(tool)}")
+    agent("Question", f"@request {json.dumps({'kind': 'question', 'input': {'questions': questions}})}")
+    agent("Failure", f"@say {text}\n@fail {text}")
+    settings(presets=(PRESET.model_copy(update={"label": text[:100]}),))
+    TodoStore(data).add([Todo(title=f"Todo {text}", notes=text, project=f"/{text}", subtasks=(Subtask(title=text),))])
+    # Without the page's own policy, which would hide a fault behind its backstop.
+    tab = visit(run(sim, **PASSWORDS), bypass_csp=True)
+    tab.sign_in(f"![n]({url}/n)", "to act")
+
+    def check(place, expected=text):
+        expect(place).to_contain_text(expected)
+        tab.settled()
+        assert tab.page.locator(f"a[href*='{url}'], img[src*='{url}']").count() == 0
+
+    tab.sidebar.get_by_text("Active crews").click()
+    check(tab.sidebar)
+    for title, label in (("Question", "Answer"), ("Failure", "Nudge"), ("Failure", "Archive"), ("Tool", "Answer")):
+        tab.act(title, label)
+        check(tab.dialog.get_by_role("button", name="Cancel"), "Cancel")
+        check(tab.dialog)
+        tab.cancel()
+    tab.act("Tool", "Answer")
+    tab.dialog.get_by_role("button", name="Go").click()
+    check(tab.page.get_by_test_id("stToast"), f"Answered: Go {text}")
+    tab.go("Crew")
+    tab.row("Failure").locator(".title").click()
+    check(tab.row("Failure").locator(".block", has_text="It said").first)
+    tab.go("Memory")
+    check(tab.main.locator(".st-key-now .ytick"), "<a href=")
+    tab.main.locator(".st-key-now .bars .point").first.hover(force=True)
+    check(tab.main.locator(".st-key-now .hovertext"), "<img")
+    tab.go("Todos")
+    tab.row("Todo").locator(".title").click()
+    check(tab.row("Todo").locator(".block").first)
+    tab.act("Todo", "Launch")
+    tab.dialog.get_by_role("button", name="Launch").click()
+    check(tab.dialog.get_by_role("alert"), "Directory not found: /![x]")
+    tab.cancel()
+    tab.go("Activity")
+    check(tab.row("Launch"))
+    assert listener.fetched == []

@@ -1,0 +1,71 @@
+"""A browser tab, driven by what a person sees."""
+
+from playwright.sync_api import expect
+
+
+class Tab:
+    def __init__(self, page, origin):
+        self.page = page
+        self.main = page.get_by_test_id("stMain")
+        self.sidebar = page.get_by_test_id("stSidebar")
+        self.dialog = page.get_by_role("dialog")
+        self.faults = []
+        own = (origin, "data:", "blob:")
+        page.on("pageerror", self.faults.append)
+        page.on("request", lambda request: request.url.startswith(own) or self.faults.append(request.url))
+
+    def titles(self):
+        return self.main.locator("li:not([inert]) .title")
+
+    def row(self, title):
+        return self.main.get_by_role("listitem").filter(has=self.page.locator(".title", has_text=title)).first
+
+    def tile(self, label):
+        return self.main.locator(".tile", has_text=label)
+
+    def act(self, title, label):
+        """Presses a row's button, through its menu if it is there."""
+        row = self.row(title)
+        button = row.get_by_role("button", name=label, exact=True, include_hidden=True).first
+        if button.evaluate("button => !!button.closest('li:not([data-open]) .menu')"):
+            row.get_by_role("button", name="More actions").click()
+        button.click()
+
+    def press(self, label):
+        self.page.get_by_role("button", name=label).filter(visible=True).last.click()
+
+    def confirm(self, label, toast):
+        self.dialog.get_by_role("button", name=label, exact=True).click()
+        expect(self.dialog).to_be_hidden()
+        self.toasted(toast)
+
+    def cancel(self, label="Cancel"):
+        self.dialog.get_by_role("button", name=label, exact=True).click()
+        expect(self.dialog).to_be_hidden()
+        self.settled()
+
+    def toasted(self, text):
+        expect(self.page.get_by_test_id("stToast").filter(has_text=text).first).to_be_visible()
+        self.settled()
+
+    def settled(self):
+        """A full run that is still under way would close the next dialog."""
+        expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label).filter(visible=True).click()
+        self.page.get_by_role("option", name=option).click()
+
+    def go(self, page):
+        self.sidebar.get_by_role("link", name=page).click()
+        expect(self.main.get_by_role("heading", level=1)).to_have_text(page)
+
+    def look_away(self):
+        """Lists hold their order while the pointer is over them."""
+        self.page.mouse.move(0, 0)
+
+    def sign_in(self, name, password):
+        self.page.get_by_label("Your name").fill(name)
+        self.page.get_by_label("Password").fill(password)
+        self.press("Sign in")
+        expect(self.sidebar).to_contain_text(name)

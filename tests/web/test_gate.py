@@ -1,0 +1,109 @@
+import socket
+
+import pytest
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from paseo_ops.web.hosts import Hosts, Listening
+
+BROWSER = {"Accept": "text/html"}
+PAGES = ["/settings", "/", "/crew", "/memory", "/todos", "/activity"]
+BEHIND_THE_GATE = [
+    "/_stcore/health",
+    "/_stcore/host-config",
+    "/_stcore/metrics",
+    "/_ops/revisions",
+    "/media/a.csv",
+    "/favicon.png",
+    "/login/",
+    "/login/../crew",
+    "/healthz/%2e%2e/crew",
+]
+
+
+def stream(server, host=None, **headers):
+    """Always dials the server itself, whatever Host says."""
+    address, port = server.url.removeprefix("http://").split(":")
+    own = socket.create_connection((address, int(port)))
+    uri = f"ws://{host or address}:{port}/_stcore/stream"
+    return connect(uri, sock=own, subprotocols=["streamlit"], additional_headers=headers, proxy=None)
+
+
+def is_refused(server, host=None, **headers):
+    try:
+        with stream(server, host, **headers):
+            return False
+    except InvalidStatus as refusal:
+        return refusal.response.status_code == 403
+
+
+def test_with_no_password_only_our_own_names_and_origin_are_served(run, sim):
+    server = run(sim)
+    with server.client() as client:
+        for host in ("localhost:1", "127.0.0.2", "[::1]:8501", socket.gethostname().upper()):
+            assert client.get("/", headers={"Host": host}).status_code == 200
+        for host in ("rebound.test", "localhost.rebound.test", "127.0.0.1.rebound.test", "["):
+            for path in ("/", "/healthz", "/metrics", "/login"):
+                reply = client.get(path, headers={"Host": host})
+                assert (reply.status_code, "PASEO_OPS_ALLOWED_HOSTS" in reply.text) == (403, True)
+        for origin in ("http://127.0.0.1:1", "http://other.test", "null", f"{server.url}.other.test"):
+            assert client.get("/metrics", headers={"Origin": origin}).status_code == 403
+            assert is_refused(server, Origin=origin)
+        assert "img-src 'self'" in client.get("/", headers={"Origin": server.url}).headers["Content-Security-Policy"]
+        assert client.get("/login").headers["Location"] == "/"
+    assert is_refused(server, "rebound.test")
+    assert not is_refused(server, Origin=server.url)
+
+
+def test_without_signing_in_only_the_form_and_the_health_check_answer(run, sim):
+    server = run(sim, PASEO_OPS_PASSWORD="open sesame", PASEO_OPS_ALLOWED_HOSTS="ops.example.test")
+    with server.client("127.0.0.2") as client:
+        for page in PAGES:
+            reply = client.get(page, headers=BROWSER)
+            assert (reply.status_code, reply.next_request.url.params["next"]) == (303, page)
+        for path in PAGES + BEHIND_THE_GATE:
+            assert client.get(path).status_code == 401, path
+        assert client.put("/_stcore/upload_file/a/b").status_code == 401
+        assert is_refused(server)
+        assert client.get("/healthz").json() == {"daemon": "connected"}
+        assert client.get("/login", headers={"Host": "ops.example.test"}).status_code == 200
+
+        client.post("/login", data={"name": "Ada", "password": "open sesame"})
+        assert [client.get(page).status_code for page in PAGES] == [200] * len(PAGES)
+        [(name, value)] = client.cookies.items()
+    assert not is_refused(server, Cookie=f"{name}={value}")
+    assert is_refused(server, Cookie=f"{name}=x{value}")
+
+
+def test_an_open_socket_ends_when_the_daemon_turns_out_to_have_a_password(run, simulate):
+    sim = simulate(password="secret", modern=True)
+    sim.go_away()
+    server = run(sim, connected=False)
+    with stream(server) as early:
+        sim.come_back()
+        server.ready()
+        early.send(b"")
+        with pytest.raises(ConnectionClosed) as closed:
+            early.recv(20)
+    assert closed.value.rcvd.code == 1008
+    assert "Sign in with the password" in server.output
+
+
+def test_the_allowed_list_is_read_as_people_type_it():
+    hosts = Hosts(" Ops.Example.test, https://proxy.test:8443/ ,other.test:80\nlast.test.")
+    assert all(map(hosts.admits, ["ops.example.test:443", "proxy.test", "OTHER.test.", "last.test"]))
+    assert not any(map(hosts.admits, ["example.test", "a.proxy.test", ""]))
+
+
+@pytest.mark.parametrize(
+    ("address", "private"), [("127.0.0.1", True), ("::1", True), ("localhost", True), ("0.0.0.0", False), ("", False)]
+)
+def test_only_a_loopback_address_is_private(address, private):
+    assert Listening(address, 8501).is_private is private
+
+
+def test_the_address_to_hand_out_is_one_that_others_can_reach():
+    assert Listening("::1", 443, tls=True).urls() == ["https://[::1]:443"]
+    urls = Listening("0.0.0.0", 8501).urls()
+    assert urls[-1] == f"http://{socket.gethostname()}:8501"
+    assert not any("//0.0.0.0" in url or "//127." in url for url in urls)
