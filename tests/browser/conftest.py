@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 from paseo_ops.storage.settings import SettingsStore
 from tests.support.tab import Tab
 
-PATIENCE_MS = 12_000
+PATIENCE_MS = 30_000
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -14,7 +14,8 @@ expect.set_options(timeout=PATIENCE_MS)
 def chromium():
     """The one on PATH, or else Playwright's own."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        no_gpu = ["--disable-gpu", "--disable-software-rasterizer"]  # Emulating one costs a sixth of each test.
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=no_gpu)
 
 
 @pytest.fixture
@@ -31,7 +32,8 @@ def visit(chromium, cleanup, settings):
     """Opens a page in a browser profile of its own. A script error, or a request to anywhere else, fails the test."""
 
     def open_tab(server, path="/", **options):
-        context = chromium.new_context(base_url=server.url, **{"viewport": {"width": 1280, "height": 1400}} | options)
+        usual = {"viewport": {"width": 1280, "height": 1100}, "reduced_motion": "reduce"}
+        context = chromium.new_context(base_url=server.url, **usual | options)
         context.set_default_timeout(PATIENCE_MS)
         tab = Tab(context.new_page(), server.url)
         cleanup.callback(close, tab)

@@ -90,7 +90,8 @@ def test_the_view_is_in_the_address_and_survives_a_reload(run, sim, visit):
 
 
 def test_rows_that_reorder_disturb_neither_typing_nor_a_resting_pointer(run, sim, visit):
-    one, two, three = (add(sim, title) for title in ("One", "Two", "Three"))
+    years = {"One": 2021, "Two": 2022, "Three": 2023}
+    one, two, three = (add(sim, title, createdAt=f"{year}-01-01T00:00:00.000Z") for title, year in years.items())
     tab = visit(run(sim), "/crew")
     for label in ("Workspace", "Search"):  # They load last, and move the list.
         expect(tab.page.get_by_label(label, exact=True)).to_be_visible()

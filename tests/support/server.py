@@ -31,7 +31,7 @@ class Server:
         return self
 
     def __exit__(self, *_):
-        self.stop()
+        self.kill()
 
     @property
     def output(self):

@@ -1,0 +1,53 @@
+import subprocess
+import sys
+
+import psutil
+from playwright.sync_api import expect
+
+from paseo_ops.memory.scanner import this_system
+from tests.support.receiver import Receiver
+from tests.support.server import ROOT, Server
+from tests.support.waiting import until
+
+TEAL = "rgb(15, 118, 110)"
+
+
+def install(folder):
+    """From a wheel. Only its dependencies come from this environment."""
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
+    [wheel] = folder.glob("*.whl")
+    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-compile"]
+    subprocess.run([*pip, "--target", folder / "site", wheel], check=True)
+    return folder / "site"
+
+
+def test_the_installed_demo_shows_every_state_at_390_px_and_touches_nothing_real(visit, sim, cleanup, tmp_path):
+    site, real, temporary = install(tmp_path), tmp_path / "real", tmp_path / "temporary"
+    temporary.mkdir()
+    receiver = cleanup.enter_context(Receiver())
+    variables = {"PYTHONPATH": site, "TMPDIR": temporary, "PASEO_OPS_DATA_DIR": real, "PASEO_OPS_NOTIFY": receiver.url}
+    variables |= {"PASEO_HOST": sim.address, "PASEO_OPS_PASSWORD": "ignored"}
+    command = [site / "bin" / "paseo-ops", "demo"]
+    server = cleanup.enter_context(Server(tmp_path / "demo.log", variables, command, cwd=tmp_path)).ready()
+
+    tab = visit(server, viewport={"width": 390, "height": 844})
+    expect(tab.main).to_contain_text("This is a demo.")
+    expect(tab.row("Migrate").get_by_role("button", name="Answer")).to_have_css("background-color", TEAL)
+    for page, landmark in (("todos", "Overdue"), ("memory", "Leftovers"), ("crew", "4 descendants")):
+        tab.page.goto(f"/{page}")
+        expect(tab.main).to_contain_text(landmark)
+        assert tab.main.evaluate("main => main.scrollWidth <= main.clientWidth")
+    expect(tab.main.locator(".tile .value").filter(has_not_text="0")).to_have_count(6)
+    ids = tab.main.get_by_role("listitem").evaluate_all("rows => rows.map(row => row.dataset.id)")
+    tab.page.close()
+
+    started = psutil.Process(server.process.pid).children(recursive=True)
+    markers = {process.pid: process.markers for process in this_system().processes()}
+    held = [psutil.Process(pid) for pid, found in markers.items() if found and found.agent in ids]
+    assert len(held) > 10
+    assert sum(each.memory_info().rss for each in held) < 500 << 20
+    server.stop()
+    until(lambda: not any(temporary.iterdir()))
+    until(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in started + held))
+    assert (real.exists(), sim.requests, receiver.accepted) == (False, {}, [])
+    assert "Traceback" not in server.output

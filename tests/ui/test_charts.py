@@ -1,0 +1,36 @@
+from datetime import timedelta
+
+from paseo_ops.memory.history import SPANS, Point
+from paseo_ops.ui import charts
+from tests.support.fleets import NOW, agent, fleet, instance
+
+MIB = 1 << 20
+
+
+def bars(sizes, slots):
+    agents = [agent(name, workspace=name) for name in sizes]
+    figure = charts.by_workspace(fleet(*agents, holding={name: instance(sizes[name]) for name in sizes}), False, slots)
+    return figure["data"], figure["layout"]["yaxis"]["ticktext"]
+
+
+def test_a_workspace_keeps_its_colour_when_its_rank_changes():
+    slots = {"shop": 0, "docs": 1}
+    before, after = (bars(sizes, slots)[0] for sizes in ({"shop": 9, "docs": 1}, {"shop": 1, "docs": 9}))
+    assert [bar["marker"]["color"] for bar in before] == [bar["marker"]["color"] for bar in reversed(after)]
+
+
+def test_past_the_largest_six_the_rest_are_other_and_no_colour_repeats():
+    sizes = {f"w{number}": number for number in range(1, 10)}
+    traces, labels = bars(sizes, {name: 8 * number for name, number in sizes.items()})
+    assert (len(labels), labels[-1]) == (7, "other (3)")
+    assert len({trace["marker"]["color"] for trace in traces}) == 7
+    assert sum(traces[-1]["x"]) / traces[0]["x"][0] == (1 + 2 + 3) / 9
+
+
+def test_a_gap_breaks_the_line_and_a_lone_sample_gets_a_dot():
+    samples = [(-900, 1, False), (-600, 2, True), (-590, 3, False)]
+    points = [Point(NOW.timestamp() + at, {"shop": (size * MIB, 0)}, gap) for at, size, gap in samples]
+    [line] = charts.over_time(fleet(), points, SPANS["1 h"], False, {}, timedelta(hours=2))["data"]
+    assert line["y"] == [1, None, 2, 3]
+    assert line["marker"]["size"] == [5, 0, 0, 0]
+    assert line["x"][0] == f"{NOW + timedelta(hours=2, seconds=-900):%Y-%m-%d %H:%M:%S}"
