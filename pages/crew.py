@@ -35,19 +35,20 @@ def turn_to(workspace_id: str) -> None:
 
 def pick_workspace(fleet: Fleet) -> str | None:
     """The URL decides, and the widget follows it."""
-    if not st.session_state.dialog_open and (new := session.services().auto_open.take()):
+    may_turn = session.actor().can_act and not st.session_state.dialog_open  # A workspace opens once, for one page.
+    if may_turn and (new := session.services().auto_open.take()):
         turn_to(new)
     current = st.query_params.get("workspace", "")
     labels = {"": "All workspaces", **dict(sorted(fleet.workspace_labels.items(), key=lambda pair: pair[1].casefold()))}
     labels.setdefault(current, fleet.workspace_label(current))
-    if st.session_state.get("workspace") != current:
-        st.session_state.workspace = current
+    key = f"workspace:{current}:{labels[current]}"  # The browser knows a choice by its label, which can change.
     st.selectbox(
         "Workspace",
         labels,
-        format_func=labels.__getitem__,
-        key="workspace",
-        on_change=lambda: turn_to(st.session_state.workspace),
+        list(labels).index(current),
+        labels.__getitem__,
+        key,
+        on_change=lambda: turn_to(picked if (picked := st.session_state[key]) in labels else current),
         label_visibility="collapsed",
     )
     return current or None

@@ -4,7 +4,7 @@ import humanize
 import streamlit as st
 
 from paseo_ops.fleet import reclaim
-from paseo_ops.fleet.holdings import holdings
+from paseo_ops.fleet.holdings import closable, holdings
 from paseo_ops.fleet.memory_view import memory_csv, memory_rows, memory_tiles
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.words import processes, size
@@ -66,10 +66,10 @@ def plot(key: str, figure: object) -> None:
 def instances(fleet: Fleet) -> None:
     if not (sample := fleet.sample):
         return
-    closable = reclaim.reclaimable(fleet, (holder.agent for holder in holdings(fleet).holders))
+    agents = closable(fleet)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if closable and session.actor().can_act:
-            label = f"Reclaim all that can close ({size(reclaim.held_by(fleet, closable))})"
+        if agents and session.actor().can_act:
+            label = f"Reclaim all that can close ({size(reclaim.held_by(fleet, agents))})"
             if st.button(label, key="reclaim", type="primary"):
                 reclaim_all()
         st.button("Refresh", icon=":material/refresh:", on_click=refresh)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from paseo_ops.fleet.rows import Button, Row
+from paseo_ops.fleet.run_rows import preset_row
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.prompts import BUILT_IN
 from paseo_ops.ui import acting, forms, google, session
@@ -39,22 +39,12 @@ def limits() -> None:
         form.number("memory_floor_mb", "Memory floor, in MiB", floor)
         form.number("max_running", "Most todos running at once", "The queue starts no more than this.")
         form.number("max_waiting", "Most todos waiting for a person", "At this many the queue waits for you.")
+        form.toggle("queue_paused", "Pause the queue", "Todos can be queued, but none starts.")
 
 
 @live("fleet")
 def preset_list(fleet: Fleet) -> None:
-    rows = [
-        Row(
-            each.id,
-            each.label,
-            facts=tuple(filter(None, (each.provider, each.model, each.thinking, each.mode, each.directory))),
-            buttons=(
-                Button("Edit", "edit-preset", (each.id,), prominent=True),
-                Button("Delete", "delete-preset", (each.id,)),
-            ),
-        )
-        for each in fleet.settings.presets
-    ]
+    rows = [preset_row(preset) for preset in fleet.settings.presets]
     board("presets", rows, empty="No presets yet. A preset says which provider and model a todo is launched with.")
     if can_act and st.button("Add a preset", icon=":material/add:"):
         presets.edit(None)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from paseo_ops.fleet import progress
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.todo_view import TABS, TodoQuery, queue_rows, todo_rows, todo_tiles
 from paseo_ops.todos.transfer import plugin_file
@@ -11,6 +12,10 @@ from paseo_ops.ui.dialogs import launch, todos
 from paseo_ops.ui.live import live
 
 services = session.services()
+COMMANDS = {
+    "select": lambda todo_id: session.toggle_param("todo", todo_id),
+    "all-cards": lambda todo_id: session.keep(f"all-cards:{todo_id}", True),
+}
 EMPTY = {
     "Open": "Nothing is open. Add a todo above, then launch it to hand it to an agent.",
     "Done": "Nothing is done yet.",
@@ -28,17 +33,17 @@ def add() -> None:
 
 
 def queue(fleet: Fleet) -> None:
-    if not (rows := queue_rows(fleet)):
+    rows, paused = queue_rows(fleet, limit("queue")), fleet.settings.queue_paused
+    if not (rows or paused):
         return
-    paused = fleet.settings.queue_paused
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Queue", anchor=False)
         if session.actor().can_act and st.button("Resume the queue" if paused else "Pause the queue"):
             acting.at_once(services.settings_actions.change(fleet.settings, {"queue_paused": not paused}))
-    board("queue", rows)
+    board("queue", rows, more=len(progress.queue(fleet)) - len(rows), empty="Empty, and paused.")
 
 
-@live("fleet", on={"select": lambda todo_id: session.toggle_param("todo", todo_id)})
+@live("fleet", on=COMMANDS)
 def listing(fleet: Fleet) -> None:
     can_act = session.actor().can_act
     board("counts", tiles=todo_tiles(fleet))
@@ -54,7 +59,10 @@ def listing(fleet: Fleet) -> None:
             launch.queue()
         if can_act and plugin_file(services.config.paseo_home).exists() and st.button("Import from Agent Todos"):
             todos.import_plugin()
-    query = TodoQuery(session.today(), tab, search, st.query_params.get("todo"), limit("todos"))
+    selected = st.query_params.get("todo")
+    query = TodoQuery(
+        session.today(), tab, search, selected, limit("todos"), session.kept(f"all-cards:{selected}", bool)
+    )
     rows, more = todo_rows(fleet, query, services.cards.of_run, services.google.status.refused)
     empty = "Unknown until the file is restored." if services.todos.damage else EMPTY[tab]
     board("todos", rows, more=more, empty="No todo matches." if search else empty)

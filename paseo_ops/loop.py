@@ -1,12 +1,16 @@
-"""The one kind of background thread."""
+"""Background threads: one that repeats, and one for a single call."""
 
 import logging
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
 
 from paseo_ops.errors import OpsError
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 RETRY_SECONDS = 5.0
 
@@ -50,3 +54,17 @@ class Loop:
                 pause, last_error = RETRY_SECONDS, repr(error)
             self._stopped.wait(self._rest)
             self._woken.wait(pause)
+
+
+def in_background(call: Callable[[], T]) -> Future[T]:
+    """On a thread of its own that cannot hold up the server's exit."""
+    future = Future[T]()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="lookup", daemon=True).start()
+    return future

@@ -23,8 +23,12 @@ def check_launchable(todo: Todo, seen: Todo, launch: Launch) -> None:
         raise Refusal(f"A prompt can have at most {MAX_MESSAGE:,} characters. Shorten the notes or the subtasks.")
     if todo.done or todo.deleted_at:
         raise Refusal(f"That todo is {'deleted' if todo.deleted_at else 'done'} now.")
-    if len(todo.runs) != len(seen.runs) or (todo.run and todo.run.status in RUNNING):
+    # One that failed before it had an agent, as with a mistyped directory, may be corrected in the same dialog.
+    newer = [run for run in todo.runs[len(seen.runs) :] if run.agent_id or run.status != RunStatus.FAILED]
+    if newer or (todo.run and todo.run.status in RUNNING):
         raise Refusal("That todo has already been launched.")
+    if (todo.title, todo.notes) != (seen.title, seen.notes):
+        raise Refusal("That todo has been edited since you looked, so its prompt is out of date. Open it again.")
     if (todo.queued and todo.queued.launch) != (seen.queued and seen.queued.launch):
         raise Refusal("That todo is in the queue now." if todo.queued else "That todo has left the queue.")
 
@@ -44,7 +48,7 @@ class Launcher:
             preset = launch.preset
             run = Run(
                 preset_label=preset.label,
-                runtime="/".join(filter(None, (preset.provider, preset.model))),
+                runtime=preset.runtime,
                 directory=launch.directory,
                 mode=launch.mode or preset.mode,  # With none, some providers default to full access.
                 briefing=launch.briefing,

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 Role = Literal["operator", "viewer"]
 TOKENS_KEPT = 2_000
+ONLY_LOOKS = "A viewer can only look. Sign in with the operator's password to make changes."
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class ActionPath:
 
 def _attempt(actor: Actor, action: Action) -> Outcome:
     if not actor.can_act:
-        return Outcome("refused", "A viewer can only look. Sign in with the operator's password to make changes.")
+        return Outcome("refused", ONLY_LOOKS)
     try:
         return Outcome("done", action.run(actor))
     except Refusal as refusal:

@@ -13,6 +13,8 @@ from paseo_ops.todos import checklist
 from paseo_ops.todos.model import Run, RunStatus, Todo
 from paseo_ops.todos.store import TodoStore
 
+MOVED_ON = "The run has moved on since you looked. Look again."
+
 
 @dataclass(frozen=True)
 class RunActions:
@@ -50,5 +52,5 @@ class RunActions:
 def _same_run(todo: Todo, seen: Todo) -> Run:
     run, saw = todo.run, seen.run
     if not run or not saw or (run.id, run.status, run.turns) != (saw.id, saw.status, saw.turns):
-        raise Refusal("The run has moved on since you looked. Look again.")
+        raise Refusal(MOVED_ON)
     return run

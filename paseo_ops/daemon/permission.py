@@ -62,9 +62,11 @@ class Permission(Wire):
         if self.kind != "question":
             return ()
         try:
-            return tuple(map(Question.model_validate, (self.input or {}).get("questions", ())))
+            questions = tuple(map(Question.model_validate, (self.input or {}).get("questions", ())))
         except (ValidationError, TypeError):
             return ()
+        # Answers go by header, so of two questions that share one, only the last could be answered.
+        return questions if len({each.header for each in questions}) == len(questions) else ()
 
     @property
     def summary(self) -> str:

@@ -13,6 +13,7 @@ class Workspace(Wire):
     directory: str | None = Field(None, validation_alias=AliasChoices("workspaceDirectory", "cwd"))
     title: str | None = None
     project_display_name: str = ""
+    # They move when it is used, which is how Auto open knows that it was updated.
     status_entered_at: Moment | None = None
     activity_at: Moment | None = None
 

@@ -32,7 +32,9 @@ def open_in_paseo(fleet: Fleet, agent_id: str, prominent: bool = False) -> tuple
 
 
 def request_note(request: Permission) -> Note:
-    return Note(words.shortened(words.unmasked(request.summary)), "orange", code=request.command is not None)
+    # Any field of a tool's request can hold a command or a token, depending on the provider.
+    for_viewers = "" if request.questions else f"Has a {request.kind} request. Only operators see what it is."
+    return Note(words.shortened(words.unmasked(request.summary)), "orange", request.command is not None, for_viewers)
 
 
 def notes(fleet: Fleet, agent: Agent) -> list[Note]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet.reclaim import has_leftovers
+from paseo_ops.fleet.reclaim import has_leftovers, reclaimable
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.memory.model import Figures, Instance, Kind, Owner, total
 
@@ -65,6 +65,12 @@ def holdings(fleet: Fleet) -> Holdings:
     ]
     groups.sort(key=lambda group: -group.figures.size)
     return Holdings(groups, others, total([group.figures for group in groups]), total(leftovers))
+
+
+def closable(fleet: Fleet, workspace_id: str | None = None) -> list[Agent]:
+    """What "Reclaim all" closes in one workspace, or on the host."""
+    groups = (group for group in holdings(fleet).groups if workspace_id in (None, group.workspace_id))
+    return reclaimable(fleet, (holder.agent for group in groups for holder in group.holders))
 
 
 def memory_shortage(fleet: Fleet) -> int | None:

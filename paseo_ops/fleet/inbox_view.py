@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from paseo_ops.crew.state import State
 from paseo_ops.fleet import agent_rows, reclaim, run_rows, todo_view
-from paseo_ops.fleet.holdings import holdings, memory_shortage
+from paseo_ops.fleet.holdings import closable, memory_shortage
 from paseo_ops.fleet.inbox import Item, inbox
 from paseo_ops.fleet.rows import Badge, Button, Note, Row, Tile, look
 from paseo_ops.fleet.snapshot import Fleet, derived
@@ -90,6 +90,6 @@ def _memory_row(fleet: Fleet) -> Row:
     floor = size(fleet.settings.memory_floor_mb << 20)
     row = Row("memory", f"{size(memory_shortage(fleet) or 0)} is free, under the floor of {floor}", LOW_MEMORY)
     buttons = [look("Open Memory", "show-memory", prominent=True)]
-    if closable := reclaim.reclaimable(fleet, (holder.agent for holder in holdings(fleet).holders)):
-        buttons.insert(0, Button(f"Reclaim {size(reclaim.held_by(fleet, closable))}", "reclaim", prominent=True))
+    if agents := closable(fleet):
+        buttons.insert(0, Button(f"Reclaim {size(reclaim.held_by(fleet, agents))}", "reclaim", prominent=True))
     return replace(row, buttons=tuple(buttons))

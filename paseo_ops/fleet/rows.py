@@ -34,6 +34,8 @@ class Note:
     text: str
     tone: Tone | None = None
     code: bool = False
+    for_viewers: str = ""
+    """Said instead of a text that can hold secrets."""
 
 
 @dataclass(frozen=True)
@@ -97,8 +99,10 @@ def view_only(row: Row) -> Row:
     """Without its changes, and without command lines, which can hold secrets."""
     return replace(
         row,
-        notes=tuple(Note("Asks to run a command", note.tone) if note.code else note for note in row.notes),
+        notes=tuple(Note(note.for_viewers, note.tone) if note.for_viewers else note for note in row.notes),
         buttons=tuple(button for button in row.buttons if not button.changes),
-        blocks=tuple(replace(block, button=None) for block in row.blocks),
+        blocks=tuple(
+            replace(each, button=None) if each.button and each.button.changes else each for each in row.blocks
+        ),
         tick=row.tick and replace(row.tick, command=""),
     )

@@ -2,8 +2,9 @@
 
 from paseo_ops.fleet import agent_rows
 from paseo_ops.fleet.progress import RUNNING, WAITS_FOR_A_PERSON
-from paseo_ops.fleet.rows import Badge, Block, Button, look
+from paseo_ops.fleet.rows import Badge, Block, Button, Row, look
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.storage.settings import Preset
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
 
@@ -35,6 +36,13 @@ def explanation(run: Run) -> str:
 def card_block(card: Card) -> Block:
     text = "\n\n".join(filter(None, ("\n".join(card.changes), card.reply)))
     return Block(f"Turn {card.position + 1}: {card.line}", text, card.at, BADGES[card.outcome])
+
+
+def preset_row(preset: Preset) -> Row:
+    ids = (preset.id,)
+    facts = tuple(filter(None, (preset.runtime, preset.thinking, preset.mode, preset.directory)))
+    buttons = (Button("Edit", "edit-preset", ids, prominent=True), Button("Delete", "delete-preset", ids))
+    return Row(preset.id, preset.label, facts=facts, buttons=buttons)
 
 
 def controls(fleet: Fleet, todo: Todo, run: Run) -> list[Button]:

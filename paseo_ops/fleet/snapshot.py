@@ -1,6 +1,5 @@
 """The Fleet: one frozen picture of everything. What is derived from it is computed once, however many watch."""
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -12,6 +11,7 @@ from paseo_ops.crew.remembered import NOTHING, Remembered
 from paseo_ops.crew.state import RANK, State, state_of
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.view import DaemonView
+from paseo_ops.fleet.words import distinct
 from paseo_ops.memory.model import Instance, Sample
 from paseo_ops.storage.settings import DEFAULTS, Settings
 from paseo_ops.todos.model import Run, Todo
@@ -65,10 +65,7 @@ class Fleet:
 
     @cached_property
     def workspace_labels(self) -> dict[str, str]:
-        """Names repeat, so those that do get the end of their id."""
-        labels = {each.id: each.label for each in self.daemon.workspaces.values()}
-        uses = Counter(labels.values())
-        return {key: label if uses[label] == 1 else f"{label} ({key[-4:]})" for key, label in labels.items()}
+        return distinct({each.id: each.label for each in self.daemon.workspaces.values()})
 
     @cached_property
     def recent_sample(self) -> Sample | None:

@@ -28,12 +28,15 @@ def summary(fleet: Fleet) -> Summary:
     held = holdings(fleet)
     memory = f"{words.counted(len(held.holders), 'instance')} · {words.size(held.figures.size)}"
     crews = active_crews(fleet) if fleet.settings.show_active_crews else None
+    rows = [_crew_row(fleet, *crew) for crew in (crews or [])[:CREWS_LISTED]]
+    if unlisted := len(crews or []) - len(rows):
+        rows.append(Row("more", f"{unlisted:,} more, on Crew", select=look("Crew", "show-active")))
     return Summary(
         fleet.daemon.connected,
         len(inbox(fleet).needs),
         memory if fleet.sample else "Memory unknown",
         None if crews is None else len(crews),
-        tuple(_crew_row(fleet, *crew) for crew in (crews or [])[:CREWS_LISTED]),
+        tuple(rows),
     )
 
 

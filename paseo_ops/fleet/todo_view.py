@@ -30,6 +30,7 @@ class TodoQuery:
     search: str = ""
     selected: str | None = None
     limit: int = PAGE
+    all_cards: bool = False
 
 
 def todo_tiles(fleet: Fleet) -> list[Tile]:
@@ -74,7 +75,7 @@ def todo_rows(
             rows += [
                 replace(row, opened=True, blocks=_details(todo)),
                 *_subtask_rows(todo),
-                *_run_rows(fleet, todo, cards),
+                *_run_rows(fleet, todo, cards, query.all_cards),
             ]
         else:
             if todo.run and todo.run.briefing and todo.run.status == RunStatus.WAITING and not todo.done:
@@ -83,9 +84,9 @@ def todo_rows(
     return rows, max(0, len(found) - query.limit)
 
 
-def queue_rows(fleet: Fleet) -> list[Row]:
+def queue_rows(fleet: Fleet, limit: int = PAGE) -> list[Row]:
     rows = []
-    for place, todo in enumerate(progress.queue(fleet)[:PAGE]):
+    for place, todo in enumerate(progress.queue(fleet)[:limit]):
         assert todo.queued
         launch = todo.queued.launch
         hold = "" if place else progress.queue_hold(fleet) or progress.memory_hold(fleet) or "Starts next."
@@ -202,8 +203,11 @@ def _subtask_rows(todo: Todo) -> Iterator[Row]:
         )
 
 
-def _run_rows(fleet: Fleet, todo: Todo, cards: Callable[[str, int], list[Card]]) -> Iterator[Row]:
+def _run_rows(fleet: Fleet, todo: Todo, cards: Callable[[str, int], list[Card]], all_cards: bool) -> Iterator[Row]:
     for number, run in reversed(list(enumerate(todo.runs, 1))):
+        blocks = [*map(run_rows.card_block, cards(run.id, run.turns + 1 if all_cards else CARDS_SHOWN))]
+        if run.turns > CARDS_SHOWN and not all_cards:
+            blocks.append(Block("Earlier turns", button=look("Show them", "all-cards", todo.id)))
         yield Row(
             run.id,
             f"Run {number}",
@@ -213,6 +217,6 @@ def _run_rows(fleet: Fleet, todo: Todo, cards: Callable[[str, int], list[Card]])
             at_label="started",
             notes=(Note(run.note),) if run.note else (),
             buttons=tuple(replace(each, prominent=bool(each.href)) for each in run_rows.controls(fleet, todo, run)),
-            blocks=tuple(map(run_rows.card_block, cards(run.id, CARDS_SHOWN))),
+            blocks=tuple(blocks),
             rails=" ",
         )

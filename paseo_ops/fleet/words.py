@@ -1,6 +1,8 @@
 """How figures and foreign text are put into words."""
 
 import unicodedata
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import PureWindowsPath
 
 import humanize
@@ -20,6 +22,12 @@ def processes(count: int) -> str:
 
 def shortened(text: str, limit: int = 300) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def distinct(labels: Mapping[str, str]) -> dict[str, str]:
+    """Names by id. Those that repeat get the end of their id, for people and for widgets that go by label."""
+    uses = Counter(labels.values())
+    return {key: label if uses[label] == 1 else f"{label} ({key[-4:]})" for key, label in labels.items()}
 
 
 def folder_name(directory: str) -> str:

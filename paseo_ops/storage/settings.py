@@ -48,6 +48,10 @@ class Preset(BaseModel):
     mode: str | None = None
     directory: Directory = ""
 
+    @property
+    def runtime(self) -> str:
+        return f"{self.provider}/{self.model}" if self.model else self.provider
+
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
@@ -57,7 +61,7 @@ class Settings(BaseModel):
     auto_open: bool = False
 
     sample_seconds: int = Field(10, ge=0, le=3_600)
-    idle_hours: float = Field(12, ge=0, le=8_760)
+    idle_hours: float = Field(12.0, ge=0, le=8_760)
     memory_floor_mb: int = Field(2_048, ge=0)
 
     presets: tuple[Preset, ...] = ()

@@ -37,7 +37,10 @@ def at_once(action: Action) -> Outcome:
 
 def toast(outcome: Outcome) -> None:
     brief = outcome.status == "done" and len(outcome.message) < SHORT_TOAST
-    st.toast(plain(outcome.message), icon=f":material/{ICONS[outcome.status]}:", duration="short" if brief else "long")
+    # Streamlit drops a toast that equals one still on screen, so a second "Sent" would go with the first.
+    count = st.session_state.toast_count = st.session_state.get("toast_count", 0) + 1
+    text = plain(outcome.message) + "\N{ZERO WIDTH SPACE}" * (count % 8)
+    st.toast(text, icon=f":material/{ICONS[outcome.status]}:", duration="short" if brief else "long")
 
 
 def toast_after_rerun(outcome: Outcome) -> None:

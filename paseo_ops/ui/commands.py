@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from functools import partial
 from typing import TypeVar
 
 import streamlit as st
 
 from paseo_ops.actions.agents import ALREADY_ANSWERED
-from paseo_ops.actions.path import Action, Outcome
+from paseo_ops.actions.path import ONLY_LOOKS, Action, Actor
+from paseo_ops.actions.runs import MOVED_ON
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet import run_rows
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.settings import Preset
 from paseo_ops.todos.model import Run, Todo
-from paseo_ops.ui import acting, board, session
+from paseo_ops.ui import board, session
 from paseo_ops.ui.acting import at_once
 from paseo_ops.ui.dialogs import agents, answer, launch, presets, reclaim, runs, todos
 
@@ -26,6 +28,7 @@ LOOKS: Commands = {
     "show-agent": lambda agent_id: st.switch_page("pages/crew.py", query_params={"agent": agent_id}),
     "show-crew": lambda workspace_id: st.switch_page("pages/crew.py", query_params={"workspace": workspace_id}),
     "show-todo": lambda todo_id: st.switch_page("pages/todos.py", query_params={"todo": todo_id}),
+    "show-active": lambda: st.switch_page("pages/crew.py", query_params={"state": "needs_input,working"}),
     "show-memory": lambda: st.switch_page("pages/memory.py"),
     "jump": lambda workspace_id, agent_id: st.switch_page(
         "pages/crew.py", query_params={"workspace": workspace_id, "agent": agent_id}
@@ -41,10 +44,13 @@ def run(command: str, ids: list[str], of_the_page: Commands) -> None:
         elif session.actor().can_act:
             _found(_changes(), command, "command")(*ids)
         else:
-            # A viewer has no such button. The path refuses and logs it, before a dialog shows anything of operators'.
-            at_once(Action(command, " ".join(ids), "", lambda actor: ""))
+            raise Refusal(ONLY_LOOKS)  # Now, and not at a dialog's button: a dialog shows what is for operators.
     except Refusal as refusal:
-        acting.toast(Outcome("refused", str(refusal)))
+        at_once(Action(command.replace("-", " ").capitalize(), " ".join(ids), "", partial(_refuse, refusal)))
+
+
+def _refuse(refusal: Refusal, actor: Actor) -> str:
+    raise refusal
 
 
 def _changes() -> Commands:
@@ -84,9 +90,9 @@ def _changes() -> Commands:
         "accept": lambda *ids: at_once(run_actions.accept(_offering("accept", *ids))),
         "set-aside": lambda *ids: at_once(run_actions.set_aside(_offering("set-aside", *ids))),
         "reply": lambda *ids: runs.reply(*_run(*ids)),
-        "review": lambda *ids: runs.review(*_run(*ids)),
-        "resume": lambda *ids: runs.resume(*_run(*ids)),
-        "read-result": lambda *ids: runs.read_result(*_run(*ids)),
+        "review": lambda *ids: runs.review(*_served(*ids)),
+        "resume": lambda *ids: runs.resume(*_served(*ids)),
+        "read-result": lambda *ids: runs.read_result(*_served(*ids)),
         "edit-preset": lambda preset_id: presets.edit(_preset(preset_id)),
         "delete-preset": lambda preset_id: presets.delete(_preset(preset_id)),
     }
@@ -127,7 +133,7 @@ def _offering(command: str, todo_id: str, run_id: str) -> Todo:
     todo = _todo(todo_id)
     offered = run_rows.controls(_fleet(), todo, todo.run) if todo.run and todo.run.id == run_id else []
     if all(button.command != command for button in offered):
-        raise Refusal("The run has moved on since you looked. Look again.")
+        raise Refusal(MOVED_ON)
     return todo
 
 
@@ -135,6 +141,11 @@ def _run(todo_id: str, run_id: str) -> tuple[Todo, Run, Agent]:
     todo = _todo(todo_id)
     run = _found({each.id: each for each in todo.runs}, run_id, "run")
     return todo, run, _agent(run.agent_id or "")
+
+
+def _served(todo_id: str, run_id: str) -> tuple[Todo, Agent]:
+    todo, _, agent = _run(todo_id, run_id)
+    return todo, agent
 
 
 def _found(items: Mapping[str, T], key: str, noun: str) -> T:

@@ -9,12 +9,12 @@ import streamlit as st
 
 from paseo_ops.errors import OpsError
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.words import counted
+from paseo_ops.fleet.words import counted, distinct
+from paseo_ops.loop import in_background
 from paseo_ops.todos.google.task import TaskList
 from paseo_ops.ui import acting, session
 from paseo_ops.ui.text import aside, callout, scrolling
 from paseo_ops.workers.google_sync import Preview
-from paseo_ops.workers.lookups import in_background
 
 T = TypeVar("T")
 PREVIEWED = 200
@@ -58,7 +58,7 @@ def set_up(fleet: Fleet) -> None:
 def _choose(fleet: Fleet, path: str, account: str, lists: list[TaskList]) -> None:
     services, settings = session.services(), fleet.settings
     aside(f"Account: {account}")
-    titles = {each.id: each.title or each.id for each in lists}
+    titles = distinct({each.id: each.title or each.id for each in lists})
     place = list(titles).index(settings.google_list_id) if settings.google_list_id in titles else 0
     list_id = st.selectbox("Task list", titles, place, titles.__getitem__, "task_list")
     in_use = (settings.google_enabled, settings.google_credentials, settings.google_list_id) == (True, path, list_id)

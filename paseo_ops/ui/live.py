@@ -31,7 +31,7 @@ def live(topic: Topic, on: Mapping[str, Callable[..., None]] | None = None) -> C
             if click := take_click(key):
                 commands.run(*click, on or {})
             published = session.services().publisher.latest
-            data = [topic, published.revisions[topic]]
+            data = [topic, published.revisions[topic], st.session_state.moves]
             component("watch")(key=key, data=data, on_stale_change=woken)
             try:
                 draw(published.fleet)

@@ -8,6 +8,7 @@ import streamlit as st
 from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.daemon.provider import Option, Provider
 from paseo_ops.daemon.workspace import Project
+from paseo_ops.fleet.words import distinct
 from paseo_ops.storage.settings import Preset
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import callout
@@ -28,7 +29,8 @@ class Catalog:
 
 def catalog() -> Catalog:
     try:
-        lists = services().lookups.catalog()
+        with st.spinner("Asking the daemon for its providers and projects…"):
+            lists = services().lookups.catalog()
     except DaemonError as error:
         return Catalog(problem=str(error))
     return Catalog(*lists) if lists else Catalog(problem="The daemon is slow to list its providers.")
@@ -36,7 +38,9 @@ def catalog() -> Catalog:
 
 def project(catalog: Catalog, label: str, current: str, key: str) -> str:
     directories = list(dict.fromkeys(filter(None, (current, *(each.directory for each in catalog.projects)))))
-    st.session_state.setdefault(key, current or None)  # A widget with a default of its own cannot be cleared.
+    # A widget with a default of its own cannot be cleared. It follows `current` until the person chooses.
+    if st.session_state.get(key) == st.session_state.get(f"{key}_offered"):
+        st.session_state[key] = st.session_state[f"{key}_offered"] = current or None
     hint = "Pick one, or type an absolute directory"
     picked = st.selectbox(label, directories, None, key=key, placeholder=hint, accept_new_options=True)
     return (picked or "").strip().strip("\"'")
@@ -71,14 +75,19 @@ def preset(catalog: Catalog, old: Preset | None, key: str) -> dict[str, object]:
     name = st.text_input("Name", old.label if old else "", key=f"{key}_name", placeholder=usual_name)
     directory = project(catalog, "Directory, for todos with no project (optional)", old.directory if old else "", key)
     fields = {"provider": provider_id or "", "model": model, "thinking": thinking, "mode": mode_id}
-    return {"label": name or usual_name, "directory": directory, **fields, **({"id": old.id} if old else {})}
+    return {
+        "label": name or usual_name or "Preset",
+        "directory": directory,
+        **fields,
+        **({"id": old.id} if old else {}),
+    }
 
 
 def _option(
     label: str, options: Iterable[Option], current: str | None, key: str, help: str | None = None
 ) -> str | None:
     listed = list(options)
-    labels = {each.id: each.label or each.id for each in listed}
+    labels = distinct({each.id: each.label or each.id for each in listed})
     if current:
         labels.setdefault(current, current)
     wanted = current or next((each.id for each in listed if each.is_default), None)

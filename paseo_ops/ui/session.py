@@ -55,7 +55,7 @@ def forget(name: str) -> None:
 
 
 def count_move() -> None:
-    """Lists hold their order under the pointer, except for what the person did themselves."""
+    """Tells the browser that what the person did has been drawn: lists may reorder, and watchers may ask again."""
     st.session_state.moves = st.session_state.get("moves", 0) + 1
 
 

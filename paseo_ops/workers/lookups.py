@@ -14,6 +14,7 @@ from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.provider import Provider
 from paseo_ops.daemon.timeline import Item
 from paseo_ops.daemon.workspace import Project
+from paseo_ops.loop import in_background
 
 T = TypeVar("T")
 
@@ -21,6 +22,7 @@ KEPT = 64
 ENTRIES = 40
 MESSAGES = 4
 PATIENCE = 0.5
+PROBE_SECONDS = 10.0
 
 
 class Lookups:
@@ -33,7 +35,16 @@ class Lookups:
         self._answers: OrderedDict[Hashable, tuple[float, Future[Any]]] = OrderedDict()
 
     def catalog(self) -> tuple[list[Provider], list[Project]] | None:
-        return self._shared("catalog", 3, lambda: (self._commands.providers(), self._commands.projects()), 5)
+        def read() -> tuple[list[Provider], list[Project]]:
+            # The daemon starts to probe its providers only when it is first asked.
+            deadline = time.monotonic() + PROBE_SECONDS
+            while True:
+                providers = self._commands.providers()
+                if all(each.status != "loading" for each in providers) or time.monotonic() > deadline:
+                    return providers, self._commands.projects()
+                time.sleep(0.25)
+
+        return self._shared("catalog", 3, read, PROBE_SECONDS + 2)
 
     def messages(self, agent: Agent) -> list[Item] | None:
         """The latest things said. It reads nothing from an agent that is not loaded."""
@@ -60,17 +71,3 @@ class Lookups:
             result: T = answer.result(max(0, asked_at + patience - time.monotonic()))
             return result
         return None
-
-
-def in_background(call: Callable[[], T]) -> Future[T]:
-    """On a thread of its own that cannot hold up the server's exit."""
-    future = Future[T]()
-
-    def run() -> None:
-        try:
-            future.set_result(call())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="lookup", daemon=True).start()
-    return future

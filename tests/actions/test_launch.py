@@ -115,3 +115,18 @@ def test_a_prompt_whose_reply_was_lost_is_not_sent_again(desk, sim):
     todo = cut_off(desk, "send_agent_message_request")
     until(lambda: desk.now(todo).run.turns)
     assert (len(sim.world.agents), desk.prompts(todo), desk.now(todo).run.unsent_prompt) == (1, [DONE], None)
+
+
+def test_a_launch_that_failed_on_its_directory_can_be_corrected_from_the_same_look(desk):
+    todo = desk.add()
+    mistyped = desk.services.launcher.launch(todo, desk.options(DONE, directory="/no/such/folder"))
+    assert desk.services.path.run(OPERATOR, mistyped).status == "failed"
+    desk.do(desk.services.launcher.launch(todo, desk.options(DONE)))
+    assert [run.status for run in desk.reaches(todo, "delivered").runs] == ["failed", "delivered"]
+
+
+def test_a_todo_that_was_edited_after_its_prompt_was_shown_is_not_launched(desk):
+    todo = desk.add()
+    desk.do(desk.services.todo_actions.edit(todo, {"notes": "Do not touch production."}))
+    assert "has been edited" in desk.refusal(desk.services.launcher.launch(todo, desk.options(DONE)))
+    assert not desk.sim.world.agents

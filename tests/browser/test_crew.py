@@ -78,6 +78,9 @@ def test_the_view_is_in_the_address_and_survives_a_reload(run, sim, visit):
     wanted = {f"workspace={failed.record['workspaceId']}", "state=failed", "q=brok", f"agent={failed.id}"}
     assert set(tab.page.url.partition("?")[2].split("&")) == wanted
 
+    workspace = sim.world.workspaces[failed.record["workspaceId"]] | {"title": "manual"}
+    sim.do(sim.world.push, "workspace_update", {"kind": "upsert", "workspace": workspace})
+    expect(tab.page.get_by_role("combobox", name="Workspace")).to_have_value("manual")
     tab.page.reload()
     expect(tab.row("Broken")).to_contain_text("Trying")
     expect(tab.tile("Failed")).to_have_attribute("aria-pressed", "true")

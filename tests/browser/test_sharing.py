@@ -33,7 +33,7 @@ def test_a_viewer_who_forges_a_trigger_is_refused_and_logged(run, sim, visit, da
     TodoStore(data).add([todo := Todo(title="Untouched")])
     tab = visit(run(sim, **PASSWORDS))
     tab.sign_in("Vic", "to look")
-    expect(tab.row("Lead")).to_contain_text("Asks to run a command")
+    expect(tab.row("Lead")).to_contain_text("Has a tool request")
     expect(tab.main).not_to_contain_text(re.compile("hunter2|Answer|Nudge|Archive"))
 
     request_id = agent.record["pendingPermissions"][0]["id"]

@@ -31,9 +31,8 @@ def test_answers_are_keyed_by_header_beside_the_input_as_received():
 
 
 def test_free_text_is_offered_with_no_options_or_where_the_provider_allows_it():
-    request = question(
-        REGIONS, {**REGIONS, "allowOther": True}, {**REGIONS, "isOther": True}, {**REGIONS, "options": []}
-    )
+    variants = ({}, {"allowOther": True}, {"isOther": True}, {"options": []})
+    request = question(*({**REGIONS, "header": str(each), **each} for each in variants))
     assert [each.takes_text for each in request.questions] == [False, True, True, True]
 
 
@@ -45,3 +44,8 @@ def test_only_a_denial_carries_a_reason():
     once = Choice(id="once", label="Allow once", behavior="allow")
     assert decision(True, once, "ignored") == {"behavior": "allow", "selectedActionId": "once"}
     assert decision(False, None, "Not now") == {"behavior": "deny", "message": "Not now"}
+
+
+def test_questions_that_share_a_header_make_no_form_because_one_answer_would_be_lost():
+    questions = [{"header": "Where", "question": text} for text in ("Build where?", "Deploy where?")]
+    assert Permission(id="p", kind="question", input={"questions": questions}).questions == ()

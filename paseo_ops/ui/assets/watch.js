@@ -2,7 +2,8 @@
 // All the watchers of a tab share one poll, and none asks again before it was redrawn, so a slow server is not flooded.
 
 const PATIENCE_MS = 3000
-const AFTER_A_CLICK_MS = 250
+const MOVE_PATIENCE_MS = 10000
+const MOVERS = "[data-click], [data-testid=stPageLink-NavLink]"
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
 
 // Streamlit batches widget changes with setTimeout(0) and reruns only the first one's fragment, so a click that came
@@ -27,9 +28,9 @@ function check(shared) {
       (!document.hidden || topic === "summary") && shared.latest[topic] > drawn && Date.now() - askedAt > PATIENCE_MS,
   )
   clearTimeout(shared.retry)
-  // A request names the page that it came from, so one that overtook a change of page would undo that.
-  const busy = document.querySelector("[data-test-script-state=running]")
-  if (due.length && (busy || Date.now() - shared.clickedAt < AFTER_A_CLICK_MS)) {
+  // A request carries the URL that it came from, so it would undo a person's move that has not been drawn yet.
+  const moving = Date.now() - shared.movedAt < MOVE_PATIENCE_MS
+  if (due.length && (moving || document.querySelector("[data-test-script-state=running]"))) {
     shared.retry = setTimeout(check, 25, shared)
     return
   }
@@ -58,15 +59,19 @@ async function poll(shared) {
   }
 }
 
-export default function ({ parentElement, data: [topic, drawn], setTriggerValue }) {
+export default function ({ parentElement, data: [topic, drawn, moves], setTriggerValue }) {
   const first = !window.paseoOpsWatch
-  const shared = (window.paseoOpsWatch ??= { watchers: new Map(), latest: {}, clickedAt: 0 })
+  const shared = (window.paseoOpsWatch ??= { watchers: new Map(), latest: {}, moves })
+  if (moves !== shared.moves || first) Object.assign(shared, { moves, movedAt: 0 })
   // Only the browser knows that a dialog was dismissed.
   const rerun = () => setTriggerValue("stale", document.querySelector("[role=dialog]") ? "under a dialog" : "in view")
   shared.watchers.set(parentElement, { topic, drawn, askedAt: 0, rerun })
   if (first) {
     document.addEventListener("visibilitychange", () => check(shared))
-    document.addEventListener("click", () => (shared.clickedAt = Date.now()), true)
+    const moved = () => (shared.movedAt = Date.now())
+    const isMove = (event) => event.detail < 2 && !event.ctrlKey && !event.metaKey && event.composedPath()[0].closest?.(MOVERS)
+    document.addEventListener("click", (event) => isMove(event) && moved(), true)
+    window.addEventListener("popstate", moved)
     poll(shared)
   }
   check(shared)

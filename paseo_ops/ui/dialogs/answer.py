@@ -18,12 +18,11 @@ from paseo_ops.ui.text import aside, callout, plain, verbatim
 @dialog("Answer", "medium")
 def answer(opening: Opening, agent: Agent, request: Permission) -> None:
     opening.agents("agent", [agent])
+    _show(request, agent)
     chosen = {
         question.header: _ask(question, opening.key(f"question{place}"))
         for place, question in enumerate(request.questions)
     }
-    if not chosen:
-        _show(request, agent)
     reason = st.text_input("Reason, if you deny it (optional)", key=opening.key("reason"))
 
     def decide(label: str, allow: bool, choice: Choice | None = None) -> Action:
@@ -43,13 +42,13 @@ def answer(opening: Opening, agent: Agent, request: Permission) -> None:
         if not chosen:
             callout("This question has a form that paseo-ops cannot read. Answer it in Paseo.", "orange")
     # Providers may list "always" first. The narrowest answer goes there instead.
-    ways.sort(key=lambda way: (not way[1], "always" in way[0].casefold()))
+    ways.sort(key=lambda way: (not way[1], "always" in f"{way[0]} {way[2] and way[2].id}".casefold()))
     buttons = [(plain(way[0]), partial(decide, *way)) for way in ways]
     opening.choose([("Send answers", send_answers), *buttons] if chosen else buttons)
 
 
 def _show(request: Permission, agent: Agent) -> None:
-    """All of it. The command or plan comes first, and then every field that holds anything else."""
+    """All of it. The command or plan comes first, then every field that holds anything but the questions."""
     main = request.command or request.plan
     aside(f"{request.name or request.kind} · in {agent.cwd}")
     for text in dict.fromkeys((request.title, request.description)):
@@ -58,9 +57,9 @@ def _show(request: Permission, agent: Agent) -> None:
     if main:
         verbatim(main)
     shown = [main, "shell"]
-    for record in (request.input, request.detail):
+    for record in (request.input, request.detail, request.metadata):
         for name, value in (record or {}).items():
-            if value not in shown:
+            if value not in shown and not (name == "questions" and request.questions):
                 shown.append(value if isinstance(value, str) else main)
                 aside(unmasked(name))
                 verbatim(value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False))

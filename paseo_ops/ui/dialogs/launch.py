@@ -55,7 +55,7 @@ def queue(opening: Opening, todos: Sequence[Todo] = ()) -> None:
 
 def _options(opening: Opening, todos: Sequence[Todo]) -> list[tuple[Todo, dict[str, object]]] | None:
     """The fields of each todo's Launch. None while there is no preset to launch with."""
-    key, settings = opening.key, services().settings.current
+    key, settings = opening.key, opening.fleet.settings
     catalog = opening.once("catalog", pickers.catalog)
     if not settings.presets:
         _first_preset(opening, catalog)
@@ -68,7 +68,7 @@ def _options(opening: Opening, todos: Sequence[Todo]) -> list[tuple[Todo, dict[s
     one = len(todos) == 1
     label = "Project" if one else "Project, for the todos that have none"
     usual = (todos[0].project if one else "") or preset.directory
-    directory = pickers.project(catalog, label, usual, key(f"project{usual}"))
+    directory = pickers.project(catalog, label, usual, key("project"))
     left, right = st.columns(2)
     briefing = left.toggle("Brief first", True, key("brief"), help="It replies with its plan, and waits for you.")
     worktree = right.toggle("In a new worktree", key=key("worktree"), help="So that parallel agents do not collide.")
@@ -88,16 +88,16 @@ def _options(opening: Opening, todos: Sequence[Todo]) -> list[tuple[Todo, dict[s
 def _first_preset(opening: Opening, catalog: pickers.Catalog) -> None:
     st.write("First make a preset: what agents are started with. Settings keeps it for next time.")
     fields = pickers.preset(catalog, None, opening.key("new"))
-    if st.button("Save the preset and go on", opening.key("save"), type="primary"):
+    if st.button("Save the preset and go on", opening.key("save"), type="primary", disabled=not fields["provider"]):
         outcome = acting.perform(services().settings_actions.save_preset(fields))
         if outcome.status == "done":
+            opening.fleet = services().fleet()
             st.rerun(scope="fragment")
         callout(outcome.message, "red")
 
 
 def _label(preset: Preset) -> str:
-    runtime = "/".join(filter(None, (preset.provider, preset.model)))
-    return preset.label if preset.label == runtime else f"{preset.label} ({runtime})"
+    return preset.label if preset.label == preset.runtime else f"{preset.label} ({preset.runtime})"
 
 
 def _checked(fields: dict[str, object]) -> Launch:

@@ -11,7 +11,7 @@ from paseo_ops.ui.session import services
 @dialog("Preset", "medium")
 def edit(opening: Opening, preset: Preset | None) -> None:
     fields = pickers.preset(opening.once("catalog", pickers.catalog), preset, opening.key("preset"))
-    opening.confirm("Save", lambda: services().settings_actions.save_preset(fields))
+    opening.confirm("Save", lambda: services().settings_actions.save_preset(fields), not fields["provider"])
 
 
 @dialog("Delete preset")

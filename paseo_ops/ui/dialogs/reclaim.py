@@ -11,7 +11,7 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.activity_view import OUTCOMES
 from paseo_ops.fleet.cost import todo_crew
-from paseo_ops.fleet.holdings import holdings
+from paseo_ops.fleet.holdings import closable
 from paseo_ops.fleet.rows import Note, Row
 from paseo_ops.fleet.words import counted, processes, shortened, size
 from paseo_ops.memory.signals import Leftover
@@ -63,9 +63,7 @@ def _tick(opening: Opening, leftover: Leftover) -> bool:
 
 @dialog("Reclaim all that can close", "medium")
 def reclaim_all(opening: Opening, workspace_id: str | None = None) -> None:
-    groups = (group for group in holdings(opening.fleet).groups if workspace_id in (None, group.workspace_id))
-    agents = (holder.agent for group in groups for holder in group.holders)
-    _close_many(opening, reclaim.reclaimable(opening.fleet, agents), must_be_stale=True)
+    _close_many(opening, closable(opening.fleet, workspace_id), must_be_stale=True)
 
 
 @dialog("Release the crew", "medium")

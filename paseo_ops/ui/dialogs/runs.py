@@ -30,17 +30,17 @@ def reply(opening: Opening, todo: Todo, run: Run, agent: Agent) -> None:
 
 
 @dialog("Ask for a review", "medium")
-def review(opening: Opening, todo: Todo, run: Run, agent: Agent) -> None:
+def review(opening: Opening, todo: Todo, agent: Agent) -> None:
     _send(opening, todo, agent, "Ask for a review", prompts.render("review_template", todo, opening.fleet.settings))
 
 
 @dialog("Resume", "medium")
-def resume(opening: Opening, todo: Todo, run: Run, agent: Agent) -> None:
+def resume(opening: Opening, todo: Todo, agent: Agent) -> None:
     _send(opening, todo, agent, "Resume", prompts.RECAP)
 
 
 @dialog("Read the result")
-def read_result(opening: Opening, todo: Todo, run: Run, agent: Agent) -> None:
+def read_result(opening: Opening, todo: Todo, agent: Agent) -> None:
     opening.agents("agent", [agent])
     st.write("Paseo must start its process to read what it said. It is sent nothing, and holds memory until closed.")
     opening.confirm("Start and read", lambda: services().run_actions.read_result(todo, agent))

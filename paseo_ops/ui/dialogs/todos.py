@@ -19,6 +19,7 @@ from paseo_ops.ui.text import aside, callout
 @dialog("Edit todo", "medium")
 def edit(opening: Opening, todo: Todo) -> None:
     key = opening.key
+    _warn_if_queued(todo)
     title = st.text_input("Title", todo.title, key=key("title"))
     notes = st.text_area("Notes", todo.notes, height=180, key=key("notes"))
     left, right = st.columns(2)
@@ -40,6 +41,7 @@ def add_subtasks(opening: Opening, todo: Todo, parent_id: str | None) -> None:
     opening.todo(todo)
     for parent in (each for each in todo.subtasks if each.id == parent_id):
         aside(f"Below: {parent.title}")
+    _warn_if_queued(todo)
     if todo.done:
         callout("This todo is done. A new subtask reopens it.", "orange")
     text = st.text_area("Subtasks, one a line", key=opening.key("text"))
@@ -90,6 +92,12 @@ def import_plugin(opening: Opening) -> None:
     outcome = acting.perform(services().todo_actions.import_plugin(services().config.paseo_home), opening.token)
     callout(outcome.message, "green" if outcome.status == "done" else "red")
     return opening.cancel("Done")
+
+
+def _warn_if_queued(todo: Todo) -> None:
+    if todo.queued:
+        advice = "To send a change, remove it from the queue and queue it again."
+        callout(f"It is queued, and will start with the prompt that was confirmed then. {advice}", "orange")
 
 
 def _subtasks(opening: Opening, todo: Todo, ids: set[str]) -> None:

@@ -1,0 +1,36 @@
+import pytest
+
+from paseo_ops.fleet.inbox_view import need_rows
+from paseo_ops.fleet.rows import view_only
+from paseo_ops.fleet.summary import summary
+from paseo_ops.fleet.words import distinct
+from tests.support.fleets import agent, commands, fleet
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"input": {"command": "deploy --token hunter2"}},
+        {"title": "deploy --token hunter2"},
+        {"name": "WebFetch", "detail": {"url": "https://example.test/?token=hunter2"}},
+        {"kind": "plan", "input": {"plan": "Run deploy --token hunter2"}},
+    ],
+)
+def test_a_viewer_is_shown_no_part_of_a_request_and_no_button_that_changes_anything(fields):
+    [row] = need_rows(fleet(agent("lead", pendingPermissions=[{"id": "r", "kind": "tool", **fields}])), 10)
+    assert "hunter2" in repr(row)
+    assert "hunter2" not in repr(view_only(row))
+    assert commands(view_only(row)) == ["Open in Paseo", "show-agent"]
+
+
+def test_the_sidebar_says_how_many_active_crews_it_leaves_out():
+    shown = summary(fleet(*(agent(f"lead-{number}", status="running") for number in range(33))))
+    assert (shown.active_crews, len(shown.crews), shown.crews[-1].title) == (33, 31, "3 more, on Crew")
+
+
+def test_names_that_repeat_are_told_apart():
+    assert distinct({"a-0001": "Work", "a-0002": "Work", "b": "Home"}) == {
+        "a-0001": "Work (0001)",
+        "a-0002": "Work (0002)",
+        "b": "Home",
+    }
