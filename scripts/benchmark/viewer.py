@@ -1,0 +1,61 @@
+"""A browser tab that times itself, so that driving it is not part of any figure."""
+
+import uuid
+from collections.abc import Sequence
+from statistics import median
+
+from playwright.sync_api import Browser
+
+from benchmark.daemon import Daemon
+
+# Resolves with the time of the first frame in which the selector matches, also inside components.
+WHEN = """
+window.when = (selector, text = "") => new Promise((resolve) => {
+  const roots = () => [document, ...[...document.querySelectorAll(".stBidiComponent, .stBidiComponent div")]
+    .map((host) => host.shadowRoot).filter(Boolean)]
+  const found = () => roots().some((root) => root.querySelector(selector)?.textContent.includes(text))
+  const look = () => found() ? requestAnimationFrame(() => resolve(Date.now())) : setTimeout(look, 15)
+  look()
+})
+"""
+ROW = ".board:not(.narrow) .title"
+
+
+class Viewer:
+    def __init__(self, browser: Browser, url: str) -> None:
+        context = browser.new_context(base_url=url, viewport={"width": 1280, "height": 900})
+        context.add_init_script(WHEN)
+        context.set_default_timeout(120_000)
+        self.page = context.new_page()
+
+    def open(self, path: str, selector: str = ROW) -> float:
+        """Seconds from the start of the navigation."""
+        self.page.goto("about:blank")
+        self.page.goto(path, wait_until="commit")
+        script = "async (selector) => (await when(selector)) - performance.timeOrigin"
+        return float(self.page.evaluate(script, selector)) / 1_000
+
+    def opening(self, path: str, selector: str = ROW) -> float:
+        """The median of five, after one that fills the browser's cache."""
+        return median([self.open(path, selector) for _ in range(6)][1:])
+
+    def click(self, button: str, selector: str, text: str = "") -> float:
+        """Seconds from a click on the first such button until the selector matches."""
+        script = """async (button, [selector, text]) => {
+          const began = Date.now(); button.click(); return (await when(selector, text)) - began }"""
+        return float(self.page.locator(button).first.evaluate(script, [selector, text])) / 1_000
+
+    def rest(self, seconds: float) -> None:
+        self.page.wait_for_timeout(1_000 * seconds)
+
+    def close(self) -> None:
+        self.page.context.close()
+
+
+def change_to_screen(daemon: Daemon, viewers: Sequence[Viewer]) -> list[float]:
+    """Seconds from one change in the daemon until each viewer shows it."""
+    title = uuid.uuid4().hex
+    for viewer in viewers:
+        viewer.page.evaluate("([selector, text]) => { window.shown = when(selector, text) }", [ROW, title])
+    changed_at = daemon.rename(title)
+    return [viewer.page.evaluate("shown") / 1_000 - changed_at for viewer in viewers]
