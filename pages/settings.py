@@ -5,9 +5,9 @@ import streamlit as st
 from paseo_ops.fleet.run_rows import preset_row
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.prompts import BUILT_IN
-from paseo_ops.ui import acting, forms, google, session
+from paseo_ops.ui import acting, google, session
 from paseo_ops.ui.board import board
-from paseo_ops.ui.dialogs import presets
+from paseo_ops.ui.dialogs import settings as dialogs
 from paseo_ops.ui.forms import settings_form
 from paseo_ops.ui.live import live
 from paseo_ops.ui.text import aside, callout
@@ -47,7 +47,7 @@ def preset_list(fleet: Fleet) -> None:
     rows = [preset_row(preset) for preset in fleet.settings.presets]
     board("presets", rows, empty="No presets yet. A preset says which provider and model a todo is launched with.")
     if can_act and st.button("Add a preset", icon=":material/add:"):
-        presets.edit(None)
+        dialogs.edit_preset(None)
 
 
 def prompts() -> None:
@@ -62,7 +62,7 @@ def prompts() -> None:
             text = st.text_area(label, custom or BUILT_IN[name], height="content", **form.widget(name))
             form.fields[name] = "" if text == BUILT_IN[name] else text
         if can_act and custom and st.button(f"Restore the default {label.lower()} prompt"):
-            forms.save(name, form.seen, {name: ""})
+            dialogs.restore_prompt(name)
 
 
 @live("fleet")
@@ -129,7 +129,7 @@ SECTIONS = {
     "Notifications": [notifications],
     "Sharing": [sharing],
 }
-for tab, parts in zip(st.tabs(list(SECTIONS), key="section", width=760), SECTIONS.values(), strict=True):
+for tab, parts in zip(st.tabs(list(SECTIONS), key="section", bind="query-params"), SECTIONS.values(), strict=True):
     with tab:
         for part in parts:
             part()

@@ -43,6 +43,19 @@ def queue(fleet: Fleet) -> None:
     board("queue", rows, more=len(progress.queue(fleet)) - len(rows), empty="Empty, and paused.")
 
 
+def pick_tab() -> str:
+    return st.segmented_control(
+        "Show",
+        TABS,
+        default="Open",
+        required=True,
+        key="show",
+        bind="query-params",
+        on_change=lambda: session.set_param("todo", None),  # The selected todo is listed under any tab.
+        label_visibility="collapsed",
+    )
+
+
 @live("fleet", on=COMMANDS)
 def listing(fleet: Fleet) -> None:
     can_act = session.actor().can_act
@@ -53,7 +66,7 @@ def listing(fleet: Fleet) -> None:
         if can_act:
             st.chat_input("Add a todo, or paste a list with one a line", key="new_todos", on_submit=add)
     with st.container(horizontal=True, vertical_alignment="center"):
-        tab = st.segmented_control("Show", TABS, default="Open", required=True, key="tab", label_visibility="collapsed")
+        tab = pick_tab()
         search = session.search_box("Search titles, notes, subtasks")
         if can_act and fleet.daemon.connected and st.button("Queue several", icon=":material/playlist_add:"):
             launch.queue()

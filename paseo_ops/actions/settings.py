@@ -8,6 +8,7 @@ from paseo_ops.actions.path import Action, Actor
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.documents import DocumentFile
 from paseo_ops.storage.settings import Preset, Settings, SettingsStore
+from paseo_ops.todos import prompts
 from paseo_ops.validation import checked, revised
 
 
@@ -22,6 +23,9 @@ class SettingsActions:
         def edit(settings: Settings) -> dict[str, Any]:
             if changes.get("google_enabled") or "google_list_id" in changes:
                 raise Refusal("Sync is started, or moved to another list, from its preview.")
+            for name in changes.keys() & prompts.BUILT_IN:
+                if unknown := prompts.unknown_placeholders(changes[name]):
+                    raise Refusal(f"{unknown[0]} is not a placeholder. These are: {', '.join(prompts.PLACEHOLDERS)}.")
             wanted = revised(settings, **changes)
             for name in changes:
                 if getattr(settings, name) not in (getattr(seen, name), getattr(wanted, name)):

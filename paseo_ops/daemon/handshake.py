@@ -28,7 +28,7 @@ HELLO = {
 }
 HTTP_CAUSES = {
     503: "The daemon is still starting.",
-    403: "The daemon refuses this host name. Use its IP address, or add the name to the daemon's `hostnames`.",
+    403: "The daemon refuses this host name. Use its IP address, or add the name to the daemon's hostnames.",
 }
 
 
@@ -94,7 +94,7 @@ def _explain(error: Exception, sent_password: bool) -> Unreachable:
             return Unreachable(f"It did not answer within {TIMEOUT:.0f} s. Check that the daemon is not hung.")
         case OSError():
             return Unreachable(
-                f"Nothing answers there ({error.strerror or error}). Start it with `paseo daemon start`, "
+                f"Nothing answers there ({error.strerror or error}). Start it with 'paseo daemon start', "
                 "or point PASEO_HOST or PASEO_HOME at the one that you run."
             )
     return Unreachable("What answers there does not speak Paseo's protocol. Check PASEO_HOST.")

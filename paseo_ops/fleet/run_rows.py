@@ -22,6 +22,7 @@ BADGES = {
     RunStatus.ARCHIVED: agent_rows.ARCHIVED,
 }
 EXPLANATIONS = {
+    RunStatus.WAITING: "Its agent has stopped with no status. Reply shows what it last said.",
     RunStatus.REPORTED: "Its last reply says DONE, but that turn was not seen to complete.",
     RunStatus.UNREAD: "A turn ended while paseo-ops was not watching. Reading it starts the agent.",
 }

@@ -62,7 +62,7 @@ class Settings(BaseModel):
 
     sample_seconds: int = Field(10, ge=0, le=3_600)
     idle_hours: float = Field(12.0, ge=0, le=8_760)
-    memory_floor_mb: int = Field(2_048, ge=0)
+    memory_floor_mb: int = Field(2_048, ge=0, le=1 << 30)
 
     presets: tuple[Preset, ...] = ()
     jira_url: WebAddress = ""

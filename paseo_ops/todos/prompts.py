@@ -6,6 +6,8 @@ from paseo_ops.storage.settings import Settings
 from paseo_ops.todos import checklist, jira
 from paseo_ops.todos.model import Todo
 
+PLACEHOLDERS = ("title", "notes", "due", "jira", "jiraReview")
+_PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _TASK = "Task: {{title}}\n{{due}}\n\n{{notes}}\n\n{{jira}}\n\n"
 BUILT_IN = {
     "briefing_template": _TASK + "Do not start yet, and change nothing. Read what this task depends on. Then reply "
@@ -44,10 +46,14 @@ def render(template_name: str, todo: Todo, settings: Settings, extra: str = "") 
     }
     template = getattr(settings, template_name) or BUILT_IN[template_name]
     paragraphs = (
-        re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda match: values.get(match[1], match[0]), paragraph).strip("\n")
+        _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), paragraph).strip("\n")
         for paragraph in template.replace("\r\n", "\n").split("\n\n")
     )
     return "\n\n".join(filter(None, (*paragraphs, extra.strip(), _subtasks(todo), PROTOCOL)))
+
+
+def unknown_placeholders(template: str) -> list[str]:
+    return [match[0] for match in _PLACEHOLDER.finditer(template) if match[1] not in PLACEHOLDERS]
 
 
 def go_ahead(answer: str) -> str:

@@ -18,7 +18,7 @@ from paseo_ops.storage.settings import Preset
 from paseo_ops.todos.model import Run, Todo
 from paseo_ops.ui import board, session
 from paseo_ops.ui.acting import at_once
-from paseo_ops.ui.dialogs import agents, answer, launch, presets, reclaim, runs, todos
+from paseo_ops.ui.dialogs import agents, answer, launch, reclaim, runs, settings, todos
 
 T = TypeVar("T")
 Commands = Mapping[str, Callable[..., object]]
@@ -93,8 +93,8 @@ def _changes() -> Commands:
         "review": lambda *ids: runs.review(*_served(*ids)),
         "resume": lambda *ids: runs.resume(*_served(*ids)),
         "read-result": lambda *ids: runs.read_result(*_served(*ids)),
-        "edit-preset": lambda preset_id: presets.edit(_preset(preset_id)),
-        "delete-preset": lambda preset_id: presets.delete(_preset(preset_id)),
+        "edit-preset": lambda preset_id: settings.edit_preset(_preset(preset_id)),
+        "delete-preset": lambda preset_id: settings.delete_preset(_preset(preset_id)),
     }
 
 

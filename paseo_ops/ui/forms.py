@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from paseo_ops.storage.settings import Settings
+from paseo_ops.storage.settings import DEFAULTS, Settings
 from paseo_ops.ui import acting, session
 from paseo_ops.ui.text import callout
 
@@ -23,7 +23,10 @@ class Form:
         self.fields[name] = st.text_input(label, help=help, placeholder=placeholder, **self._common(name))
 
     def number(self, name: str, label: str, help: str) -> None:
-        self.fields[name] = st.number_input(label, help=help, format="%g", **self._common(name))
+        kind, rules = type(getattr(DEFAULTS, name)), Settings.model_fields[name].metadata
+        low, high = (kind(next(getattr(rule, end) for rule in rules if hasattr(rule, end))) for end in ("ge", "le"))
+        shape: dict[str, Any] = {"format": "%g", "step": 1.0} if kind is float else {}
+        self.fields[name] = st.number_input(label, low, high, help=help, **shape | self._common(name))
 
     def toggle(self, name: str, label: str, help: str) -> None:
         self.fields[name] = st.toggle(label, help=help, **self._common(name))
@@ -38,17 +41,19 @@ class Form:
 
 @contextmanager
 def settings_form(name: str) -> Iterator[Form]:
-    form = session.kept(f"form:{name}", lambda: Form(session.services().settings.current))
+    services = session.services()
+    form = session.kept(f"form:{name}", lambda: Form(services.settings.current))
     with st.form(name):
         yield form
         if st.form_submit_button("Save", key=f"save_{name}", type="primary", disabled=not session.actor().can_act):
-            save(name, form.seen, form.fields)
+            outcome = acting.perform(services.settings_actions.change(form.seen, form.fields))
+            if outcome.status == "done":
+                renew(name)
+                acting.toast_after_rerun(outcome)
+                st.rerun()
+            callout(outcome.message, "red")
 
 
-def save(name: str, seen: Settings, fields: dict[str, Any]) -> None:
-    outcome = acting.perform(session.services().settings_actions.change(seen, fields))
-    if outcome.status == "done":
-        session.forget(f"form:{name}")
-        acting.toast_after_rerun(outcome)
-        st.rerun()
-    callout(outcome.message, "red")
+def renew(name: str) -> None:
+    """Makes a form show what is stored now."""
+    session.forget(f"form:{name}")

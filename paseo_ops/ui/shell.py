@@ -9,7 +9,7 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.summary import summary
 from paseo_ops.ui import acting, banners, session
 from paseo_ops.ui.board import board
-from paseo_ops.ui.components import asset
+from paseo_ops.ui.components import asset, component
 from paseo_ops.ui.live import live
 from paseo_ops.ui.text import aside
 from paseo_ops.web.site import Site
@@ -46,6 +46,7 @@ def show(site: Site, pages: Sequence[Page]) -> None:
         _account(site)
     with st.container(key="banners"):
         top()
+        component("manners")(key="manners")
     acting.show_toasts()
     page.run()
 

@@ -88,5 +88,7 @@ class Login:
 
 
 def _form(problem: str = "", name: str = "", status: int = 200) -> Response:
-    page = PAGE.substitute(problem=html.escape(problem), name=html.escape(name), max_name=MAX_NAME)
+    page = PAGE.substitute(
+        problem=html.escape(problem), name=html.escape(name), max_name=MAX_NAME, focus_name="" if name else "autofocus"
+    )
     return HTMLResponse(page, status, {"Cache-Control": "no-store"})

@@ -91,3 +91,9 @@ def test_a_bad_preset_is_refused(actions, saved, fields, message):
     with pytest.raises(Refusal, match=message):
         actions.save_preset({"label": "Other", "provider": "scripted"} | fields).run(OPERATOR)
     assert len(saved().presets) == 1
+
+
+def test_a_mistyped_placeholder_is_refused_by_name(services):
+    action = services.settings_actions.change(services.settings.current, {"start_template": "{{title}}: {{titel}}"})
+    assert services.path.run(OPERATOR, action).message.startswith("{{titel}} is not a placeholder.")
+    assert services.settings.current.start_template == ""

@@ -111,6 +111,7 @@ def test_rows_that_reorder_disturb_neither_typing_nor_a_resting_pointer(run, sim
     tell(sim, two, "@fail Out of quota")
     expect(tab.titles()).to_have_text(["Three", "Two", "One"])
     tab.page.keyboard.type(" thought")
+    tab.page.mouse.click(20, 600)  # Beside the dialog.
     tab.confirm("Send", "Message sent")
     assert one.rows[0]["item"]["text"] == "Half a thought"
 

@@ -27,7 +27,11 @@ def test_each_kind_of_request_is_shown_whole_and_answered_in_place(run, sim, vis
     expect(tab.page).to_have_title("(3) Inbox · paseo-ops")
     expect(tab.sidebar.get_by_role("link", name="Inbox")).to_contain_text("3")
 
-    tab.act("Shell", "Answer")
+    opener = tab.row("Shell").get_by_role("button", name="Answer")
+    opener.press("Enter")
+    tab.dialog.get_by_label("Reason").press("Escape")
+    expect(opener).to_be_focused()
+    opener.press("Enter")
     expect(tab.dialog).to_contain_text("long \\u202e && rm -rf build")
     expect(tab.dialog).to_contain_text("sandbox")
     tab.dialog.get_by_label("Reason").fill("Not that folder")

@@ -33,8 +33,15 @@ def test_the_installed_demo_shows_every_state_at_390_px_and_touches_nothing_real
     tab = visit(server, viewport={"width": 390, "height": 844})
     expect(tab.main).to_contain_text("This is a demo.")
     expect(tab.row("Migrate").get_by_role("button", name="Answer")).to_have_css("background-color", TEAL)
-    for page, landmark in (("todos", "Overdue"), ("memory", "Leftovers"), ("crew", "4 descendants")):
-        tab.page.goto(f"/{page}")
+    for page, landmark in {
+        "Settings": "Auto open",
+        "Todos": "Overdue",
+        "Memory": "Leftovers",
+        "Crew": "Payment",
+    }.items():
+        tab.page.get_by_test_id("stExpandSidebarButton").click()
+        tab.go(page)
+        expect(tab.sidebar).to_have_attribute("data-collapsed", "true")
         expect(tab.main).to_contain_text(landmark)
         assert tab.main.evaluate("main => main.scrollWidth <= main.clientWidth")
     expect(tab.main.locator(".tile .value").filter(has_not_text="0")).to_have_count(6)

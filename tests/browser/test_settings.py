@@ -44,6 +44,7 @@ def test_two_people_save_different_settings_and_both_are_kept(run, sim, visit, d
     bob.press("Save")
     until(lambda: SettingsStore(data).current.review_template == "Check {{title}}")
     bob.press("Restore the default review prompt")
+    bob.confirm("Restore", "Saved")
     expect(bob.page.get_by_role("textbox", name="Review")).to_contain_text("Review your delivery")
     assert (SettingsStore(data).current.review_template, SettingsStore(data).current.presets) == ("", ())
 

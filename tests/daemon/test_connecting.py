@@ -27,7 +27,7 @@ def test_it_starts_before_the_daemon_and_finds_it_where_the_pid_file_later_says(
     client = connect(None, paseo_home=home)
     view = settled(client)
     assert (view.connected, view.where, view.lost_at) == (False, f"{nowhere} (from {home / 'config.json'})", None)
-    assert "Start it with `paseo daemon start`" in view.problem
+    assert "Start it with 'paseo daemon start'" in view.problem
     with pytest.raises(Unreachable, match="not connected"):
         Commands(client).stop("anyone")
 

@@ -57,12 +57,19 @@ def _show(request: Permission, agent: Agent) -> None:
     if main:
         verbatim(main)
     shown = [main, "shell"]
-    for record in (request.input, request.detail, request.metadata):
+    for record in (request.input, request.detail):
         for name, value in (record or {}).items():
             if value not in shown and not (name == "questions" and request.questions):
                 shown.append(value if isinstance(value, str) else main)
                 aside(unmasked(name))
-                verbatim(value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False))
+                verbatim(value if isinstance(value, str) else _as_json(value))
+    if request.metadata:
+        with st.expander("The provider's own record"):
+            verbatim(_as_json(request.metadata))
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
 
 
 def _ask(question: Question, key: str) -> list[str]:

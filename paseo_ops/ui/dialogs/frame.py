@@ -22,6 +22,8 @@ from paseo_ops.ui.text import callout
 P = ParamSpec("P")
 T = TypeVar("T")
 
+LONGEST_TITLE = 140
+
 
 @dataclass
 class Opening:
@@ -48,7 +50,7 @@ class Opening:
         board(self.key(name), [_row(self.fleet, agent) for agent in agents])
 
     def todo(self, todo: Todo) -> None:
-        board(self.key("todo"), [Row(todo.id, shortened(todo.title), facts=(todo.project,))])
+        board(self.key("todo"), [Row(todo.id, shortened(todo.title, LONGEST_TITLE), facts=(todo.project,))])
 
     def confirm(self, label: str, action: Callable[[], Action], disabled: bool = False) -> None:
         self.choose([(label, action)], disabled=disabled)
@@ -112,6 +114,15 @@ def _style(choices: int) -> Literal["primary", "secondary"]:
 
 
 def _row(fleet: Fleet, agent: Agent) -> Row:
-    facts, instance = (fleet.workspace_label(agent.workspace_id), agent.runtime), fleet.instance(agent.id)
+    facts, instance = (
+        (fleet.workspace_label(agent.workspace_id), agent.runtime, "" if agent.loaded else "not loaded"),
+        fleet.instance(agent.id),
+    )
     badge = agent_rows.badge(fleet, agent) if agent.id in fleet.states else agent_rows.ARCHIVED
-    return Row(agent.id, shortened(agent.name), badge, facts, figure=size(instance.figures.size) if instance else "")
+    return Row(
+        agent.id,
+        shortened(agent.name, LONGEST_TITLE),
+        badge,
+        facts,
+        figure=size(instance.figures.size) if instance else "",
+    )

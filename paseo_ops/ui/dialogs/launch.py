@@ -8,14 +8,14 @@ from paseo_ops.actions.path import Action
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet import todo_view
 from paseo_ops.fleet.holdings import memory_shortage
-from paseo_ops.fleet.words import counted, shortened, size
+from paseo_ops.fleet.words import counted, distinct, shortened, size
 from paseo_ops.storage.settings import Preset
 from paseo_ops.todos import prompts
 from paseo_ops.todos.model import Launch, Todo
 from paseo_ops.ui import acting, pickers
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
-from paseo_ops.ui.text import aside, callout, scrolling
+from paseo_ops.ui.text import aside, callout, plain, scrolling
 from paseo_ops.validation import checked
 
 
@@ -39,7 +39,7 @@ def queue(opening: Opening, todos: Sequence[Todo] = ()) -> None:
         found = (
             todo for todo in todo_view.listed(opening.fleet, "Open", "") if todo_view.can_launch(opening.fleet, todo)
         )
-        labels = {todo.id: f"{place}. {shortened(todo.title, 80)}" for place, todo in enumerate(found, 1)}
+        labels = distinct({todo.id: shortened(todo.title, 80) for todo in found})
         picked = st.multiselect(
             "Todos, in the order that they start", labels, format_func=labels.__getitem__, key=opening.key("todos")
         )
@@ -66,7 +66,7 @@ def _options(opening: Opening, todos: Sequence[Todo]) -> list[tuple[Todo, dict[s
     with right:
         mode = pickers.mode(catalog, preset.provider, preset.mode, key(f"mode{preset.id}"))
     one = len(todos) == 1
-    label = "Project" if one else "Project, for the todos that have none"
+    label = "Project directory" if one else "Project directory, for the todos that have none"
     usual = (todos[0].project if one else "") or preset.directory
     directory = pickers.project(catalog, label, usual, key("project"))
     left, right = st.columns(2)
@@ -79,8 +79,9 @@ def _options(opening: Opening, todos: Sequence[Todo]) -> list[tuple[Todo, dict[s
     for todo in todos:
         prompt = prompts.render("briefing_template" if briefing else "start_template", todo, settings, extra)
         where = directory if one else todo.project or directory
-        aside("The exact prompt" if one else f"The exact prompt, in {where or 'no project yet'}")
-        scrolling(prompt)
+        with st.container() if one else st.expander(plain(f"The prompt for {shortened(todo.title, 60)}")):
+            aside("The exact prompt" if one else f"In {where or 'no project yet'}")
+            scrolling(prompt)
         entries.append((todo, {**shared, "directory": where, "prompt": prompt}))
     return entries
 

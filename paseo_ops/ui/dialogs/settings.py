@@ -1,0 +1,36 @@
+"""Dialogs that change presets and prompts."""
+
+import streamlit as st
+
+from paseo_ops.actions.path import Action
+from paseo_ops.storage.settings import Preset
+from paseo_ops.ui import forms, pickers
+from paseo_ops.ui.dialogs.frame import Opening, dialog
+from paseo_ops.ui.session import services
+from paseo_ops.ui.text import scrolling
+
+
+@dialog("Preset", "medium")
+def edit_preset(opening: Opening, preset: Preset | None) -> None:
+    fields = pickers.preset(opening.once("catalog", pickers.catalog), preset, opening.key("preset"))
+    opening.confirm("Save", lambda: services().settings_actions.save_preset(fields), not fields["provider"])
+
+
+@dialog("Delete preset")
+def delete_preset(opening: Opening, preset: Preset) -> None:
+    st.text(preset.label)
+    st.write("Todos that are already launched or queued with it are not affected.")
+    opening.confirm("Delete", lambda: services().settings_actions.delete_preset(preset))
+
+
+@dialog("Restore the default prompt", "medium")
+def restore_prompt(opening: Opening, name: str) -> None:
+    seen = opening.fleet.settings
+    st.write("This text is discarded:")
+    scrolling(getattr(seen, name))
+
+    def restore() -> Action:
+        forms.renew(name)
+        return services().settings_actions.change(seen, {name: ""})
+
+    opening.confirm("Restore", restore)
