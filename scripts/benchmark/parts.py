@@ -8,7 +8,7 @@ from typing import NamedTuple
 import psutil
 from playwright.sync_api import Browser
 
-from benchmark.rig import Rig, empty_app, rig, wait_for
+from benchmark.rig import BARE_FRAME, EMPTY_APP, Rig, other_app, rig, wait_for
 from benchmark.viewer import ROW, Viewer, change_to_screen
 from paseo_ops.config import Config
 from paseo_ops.daemon.client import DaemonClient
@@ -49,10 +49,12 @@ def speed(browser: Browser) -> Iterator[Figure]:
         scanner, daemon_pid = Scanner(this_system()), Home(large.folder / "home").supervisor_pid()
         bare = _timed(lambda: list(psutil.process_iter(["environ"])))
         yield Figure("One memory sample", _timed(lambda: scanner.scan(daemon_pid)), "s", 1.5 * bare, bare)
-        with empty_app(large.folder) as url:
-            for name, (path, selector) in PAGES.items():
-                empty = viewer.opening(url, "h1")
-                yield Figure(f"Opening {name}", viewer.opening(path, selector), "s", 1.5 * empty, empty)
+        with other_app(large.folder, EMPTY_APP) as url:
+            empty = median(viewer.opening(url, "h1") for _ in range(3))
+        for name, (path, selector) in PAGES.items():
+            yield Figure(f"Opening {name}", viewer.opening(path, selector), "s", 1.5 * empty, empty)
+        with other_app(large.folder, BARE_FRAME) as url:
+            yield Figure("Opening a bare sidebar, input and component", viewer.opening(url), "s", 1.5 * empty, empty)
         viewer.close()
 
 
@@ -139,7 +141,8 @@ def _delays(large: Rig, viewers: Sequence[Viewer], changes: int) -> list[float]:
 def _click_to_dialog(viewer: Viewer) -> float:
     viewer.rest(1)
     seconds = viewer.click(".button.primary", "[role=dialog] .stButton button")
-    viewer.page.keyboard.press("Escape")
+    viewer.page.get_by_role("button", name="Cancel").click()
+    viewer.page.get_by_role("dialog").wait_for(state="detached")
     return seconds
 
 

@@ -25,6 +25,13 @@ EMPTY_APP = """\
 import streamlit as st
 st.title("Empty")
 """
+BARE_FRAME = """\
+import streamlit as st
+st.sidebar.text("Sidebar")
+st.text_input("Search")
+draw = "({parentElement}) => { parentElement.innerHTML = '<p class=board><b class=title>Row' }"
+st.components.v2.component("list", js=f"export default {draw}\\n")()
+"""
 
 
 @dataclass(frozen=True)
@@ -68,9 +75,9 @@ def rig(agents: int = 2_000, todos: int = 1_000) -> Iterator[Rig]:
 
 
 @contextmanager
-def empty_app(folder: Path) -> Iterator[str]:
+def other_app(folder: Path, source: str) -> Iterator[str]:
     """With the same Streamlit configuration."""
-    (file := folder / "empty.py").write_text(EMPTY_APP)
+    (file := folder / "other.py").write_text(source)
     with _streamlit(file, {}) as (_, url):
         yield url
 
@@ -86,7 +93,7 @@ def wait_for(condition: Callable[[], object]) -> None:
 @contextmanager
 def _streamlit(app: Path, variables: Mapping[str, str]) -> Iterator[tuple[psutil.Process, str]]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("PASEO_")}
-    command = [sys.executable, "-m", "streamlit", "run", str(app), "--server.port", "0"]
+    command = [sys.executable, "-m", "streamlit", "run", str(app), "--server.port", "0", "--logger.level", "warning"]
     with subprocess.Popen(command, cwd=ROOT, env={**inherited, **variables}, stdout=subprocess.DEVNULL) as process:
         server = psutil.Process(process.pid)
 

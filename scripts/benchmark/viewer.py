@@ -42,6 +42,7 @@ class Viewer:
     def click(self, button: str, selector: str, text: str = "") -> float:
         """Seconds from a click on the first such button until the selector matches."""
         script = """async (button, [selector, text]) => {
+          if (!text && document.querySelector(selector)) throw Error("It is already there.")
           const began = Date.now(); button.click(); return (await when(selector, text)) - began }"""
         return float(self.page.locator(button).first.evaluate(script, [selector, text])) / 1_000
 

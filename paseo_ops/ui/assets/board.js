@@ -2,6 +2,7 @@
 
 const AGE_UNITS = [[86400, "d"], [3600, "h"], [60, "min"]]
 const AGE_TICK_MS = 20000
+const SCREENFUL = 15
 const RAILS = { "|": "pass", "+": "branch", L: "end", " ": "blank" }
 
 function el(tag, attributes, ...children) {
@@ -147,7 +148,11 @@ class Board {
     const hold = this.pointerOver && data.moves === this.data?.moves
     const first = !this.data
     this.data = data
-    const rows = data.rows ?? []
+    let rows = data.rows ?? []
+    if (first && rows.length > SCREENFUL && !rows.some((row) => row.opened)) {
+      rows = rows.slice(0, SCREENFUL) // The rest wait until these have been painted.
+      requestAnimationFrame(() => setTimeout(() => this.draw(this.data), 50))
+    }
     this.root.className = `board ${data.narrow ? "narrow" : ""} ${rows.some((row) => row.fold) ? "tree" : ""}`
     fill(this.tiles, data.tiles, (tiles = []) => tiles.map(tile))
 
