@@ -100,15 +100,12 @@ class Services:
         )
 
     def _topics(self, fleet: Fleet) -> Mapping[Topic, object]:
-        trouble = (
-            fleet.daemon.where,
-            fleet.daemon.problem,
-            self.database.problem,
-            self.todos.damage,
-            self.settings.damage,
-        )
+        daemon = fleet.daemon
+        # While the daemon is away, the banner's "from 5 minutes ago" must move on.
+        away = None if daemon.connected else (daemon.where, daemon.problem, int(fleet.now.timestamp() // 30))
         return {
-            "summary": (summary(fleet), trouble),
+            "summary": summary(fleet),
+            "trouble": (away, self.database.problem, self.todos.damage, self.settings.damage),
             "sample": (fleet.sample, fleet.daemon.connected),
             "activity": self.activity.revision,
         }

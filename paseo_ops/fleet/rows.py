@@ -1,8 +1,10 @@
 """Rows as plain data. One component draws them all, and every string in them is drawn as text."""
 
+import json
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 Tone = Literal["orange", "red", "green", "blue", "violet", "gray"]
 PAGE = 100
@@ -73,6 +75,15 @@ class Row:
     """One character a level: `|` passes by, `+` branches, `L` ends, and a space is blank."""
     style: Literal["", "heading", "dim", "highlight"] = ""
 
+    # Rows are shared by everyone who watches, so these are worked out once and not once a viewer.
+    @cached_property
+    def operator_json(self) -> str:
+        return as_json(self)
+
+    @cached_property
+    def viewer_json(self) -> str:
+        return as_json(view_only(self))
+
 
 @dataclass(frozen=True)
 class Tile:
@@ -106,3 +117,14 @@ def view_only(row: Row) -> Row:
         ),
         tick=row.tick and replace(row.tick, command=""),
     )
+
+
+def as_json(value: object) -> str:
+    """Empty fields are left out, because every change sends all the rows again."""
+    return json.dumps(value, default=_plain, separators=(",", ":"))
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, datetime):
+        return round(value.timestamp())
+    return {name: field for name in value.__dataclass_fields__ if (field := getattr(value, name))}

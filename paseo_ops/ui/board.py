@@ -1,13 +1,10 @@
 """The row list component, which draws every list and every row of figures."""
 
 from collections.abc import Sequence
-from dataclasses import is_dataclass
-from datetime import datetime
-from typing import Any
 
 import streamlit as st
 
-from paseo_ops.fleet.rows import PAGE, Row, Tile, look, view_only
+from paseo_ops.fleet.rows import PAGE, Row, Tile, as_json, look
 from paseo_ops.ui import session
 from paseo_ops.ui.components import component
 
@@ -22,12 +19,11 @@ def board(
     narrow: bool = False,
 ) -> None:
     """A click on any of its buttons waits in `take_click` for its fragment's next run."""
-    if not session.actor().can_act:
-        rows = [view_only(row) for row in rows]
+    can_act = session.actor().can_act
     data = {
-        "tiles": tiles,
-        "rows": rows,
-        "more": look(f"Show {min(more, PAGE)} more", "more", key) if more else None,
+        "tiles": as_json(tiles),
+        "rows": [row.operator_json if can_act else row.viewer_json for row in rows],
+        "more": as_json(look(f"Show {min(more, PAGE)} more", "more", key) if more else None),
         "empty": empty,
         "narrow": narrow,
         "moves": st.session_state.moves,
@@ -38,7 +34,7 @@ def board(
     def clicked() -> None:
         st.session_state[mailbox] = st.session_state[key].get("click")
 
-    component("board", "board.css")(key=key, data=[_json(data)], on_click_change=clicked)
+    component("board", "board.css")(key=key, data=[data], on_click_change=clicked)
 
 
 def limit(key: str) -> int:
@@ -60,14 +56,3 @@ def take_click(fragment: str) -> tuple[str, list[str]] | None:
         case [str(command), *ids] if all(isinstance(each, str) for each in ids):
             return command, ids
     return None
-
-
-def _json(value: Any) -> Any:
-    """Empty fields are left out, because every change sends all the rows again."""
-    if isinstance(value, str | int):
-        return value
-    if isinstance(value, datetime):
-        return round(value.timestamp())
-    if isinstance(value, list | tuple):
-        return [_json(each) for each in value]
-    return {name: _json(field) for name, field in (vars(value) if is_dataclass(value) else value).items() if field}

@@ -33,19 +33,15 @@ def show(site: Site, pages: Sequence[Page]) -> None:
 
     @live("summary")
     def sidebar(fleet: Fleet) -> None:
-        _navigation(fleet, pages)
-
-    @live("summary")
-    def top(fleet: Fleet) -> None:
         count = _count(fleet)
         st.set_page_config(page_title=f"{f'({count}) ' if count else ''}{page.title} · paseo-ops")
-        banners.show(fleet)
+        _navigation(fleet, pages)
 
     with st.sidebar:
         sidebar()
         _account(site)
     with st.container(key="banners"):
-        top()
+        live("trouble")(banners.show)()
         component("manners")(key="manners")
     acting.show_toasts()
     page.run()

@@ -1,6 +1,7 @@
 """The measurements. Each yields its figures as it gets them."""
 
 import time
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from statistics import median, quantiles
 from typing import NamedTuple
@@ -8,8 +9,9 @@ from typing import NamedTuple
 import psutil
 from playwright.sync_api import Browser
 
+from benchmark.remote import RemoteViewer
 from benchmark.rig import BARE_FRAME, EMPTY_APP, Rig, other_app, rig, wait_for
-from benchmark.viewer import ROW, Viewer, change_to_screen
+from benchmark.viewer import ROW, Viewer
 from paseo_ops.config import Config
 from paseo_ops.daemon.client import DaemonClient
 from paseo_ops.daemon.home import Home
@@ -73,12 +75,17 @@ def load(browser: Browser) -> Iterator[Figure]:
             viewer.page.goto("about:blank")
         viewers[0].open("/crew")
         one = _watched(large, viewers[:1])
+        remote = [RemoteViewer(large.url, "crew") for _ in range(19)]
+        elsewhere = _watched(large, [viewers[0], *remote])
+        yield Figure("20 viewers, 19 with no browser: change to screen, p95", elsewhere[2], "s", 2, one[2])
+        for each in remote:
+            each.close()
         for viewer in viewers[1:]:
             viewer.open("/crew")
         twenty = _watched(large, viewers)
         yield Figure("20 viewers: daemon requests a minute", twenty[0], "", one[0], one[0])
         yield Figure("20 viewers: scans a minute", twenty[1], "", one[1], one[1])
-        yield Figure("20 viewers: change to screen, p95", twenty[2], "s", 2, one[2])
+        yield Figure("20 viewers, all in Chromium here: change to screen, p95", twenty[2], "s", 2, one[2])
         yield Figure("20 viewers: server memory", large.megabytes, "MB", 250)
         for viewer in viewers:
             viewer.close()
@@ -130,11 +137,20 @@ def _tick(viewer: Viewer, count: int) -> float:
     return viewer.click(".opened + .row [role=checkbox]", ".opened .facts", f"{count % 2} of 2")
 
 
+def _change_to_screen(large: Rig, viewers: Sequence[Viewer | RemoteViewer]) -> list[float]:
+    """Seconds from one change in the daemon until each viewer has it."""
+    title = uuid.uuid4().hex
+    for viewer in viewers:
+        viewer.expect(title)
+    changed_at = large.daemon.rename(title)
+    return [viewer.shown_at() - changed_at for viewer in viewers]
+
+
 def _delays(large: Rig, viewers: Sequence[Viewer], changes: int) -> list[float]:
     delays = []
     for _ in range(changes):
         viewers[0].rest(0.6)
-        delays += change_to_screen(large.daemon, viewers)
+        delays += _change_to_screen(large, viewers)
     return delays
 
 
@@ -146,13 +162,13 @@ def _click_to_dialog(viewer: Viewer) -> float:
     return seconds
 
 
-def _watched(large: Rig, viewers: Sequence[Viewer]) -> tuple[int, int, float]:
+def _watched(large: Rig, viewers: Sequence[Viewer | RemoteViewer]) -> tuple[int, int, float]:
     """Daemon requests, scans and the p95 of delays, over one window with a change every three seconds."""
     began, requests, delays = time.monotonic(), large.daemon.requests(), []
     scans = {large.metric("sample_timestamp_seconds")}
     for second in range(3, WINDOW + 1, 3):
         if time.monotonic() < began + second:
-            delays += change_to_screen(large.daemon, viewers)
+            delays += _change_to_screen(large, viewers)
         time.sleep(max(0, began + second - time.monotonic()))
         scans.add(large.metric("sample_timestamp_seconds"))
     return large.daemon.requests() - requests, len(scans) - 1, _p95(delays)

@@ -1,12 +1,8 @@
 """A browser tab that times itself, so that driving it is not part of any figure."""
 
-import uuid
-from collections.abc import Sequence
 from statistics import median
 
 from playwright.sync_api import Browser
-
-from benchmark.daemon import Daemon
 
 # Resolves with the time of the first frame in which the selector matches, also inside components.
 WHEN = """
@@ -46,17 +42,14 @@ class Viewer:
           const began = Date.now(); button.click(); return (await when(selector, text)) - began }"""
         return float(self.page.locator(button).first.evaluate(script, [selector, text])) / 1_000
 
+    def expect(self, title: str) -> None:
+        self.page.evaluate("([selector, text]) => { window.shown = when(selector, text) }", [ROW, title])
+
+    def shown_at(self) -> float:
+        return float(self.page.evaluate("shown")) / 1_000
+
     def rest(self, seconds: float) -> None:
         self.page.wait_for_timeout(1_000 * seconds)
 
     def close(self) -> None:
         self.page.context.close()
-
-
-def change_to_screen(daemon: Daemon, viewers: Sequence[Viewer]) -> list[float]:
-    """Seconds from one change in the daemon until each viewer shows it."""
-    title = uuid.uuid4().hex
-    for viewer in viewers:
-        viewer.page.evaluate("([selector, text]) => { window.shown = when(selector, text) }", [ROW, title])
-    changed_at = daemon.rename(title)
-    return [viewer.page.evaluate("shown") / 1_000 - changed_at for viewer in viewers]

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -32,6 +33,7 @@ def test_the_installed_demo_shows_every_state_at_390_px_and_touches_nothing_real
 
     tab = visit(server, viewport={"width": 390, "height": 844})
     expect(tab.main).to_contain_text("This is a demo.")
+    expect(tab.page).to_have_title(re.compile(r"\(\d\) Inbox"))
     expect(tab.row("Migrate").get_by_role("button", name="Answer")).to_have_css("background-color", TEAL)
     for page, landmark in {
         "Settings": "Auto open",

@@ -1,6 +1,8 @@
 import shutil
 from datetime import date
 
+import psutil
+import pytest
 from playwright.sync_api import expect
 
 from paseo_ops.todos.model import Todo
@@ -172,3 +174,23 @@ def test_a_damaged_file_is_reported_and_restored_and_the_plugins_todos_come_in(r
     expect(tab.dialog).to_contain_text("Todos imported")
     assert f"Todos imported: {len(TodoStore(data).items) - 1}." in tab.dialog.inner_text()
     assert len(TodoStore(data).items) > 1
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="Only Linux can limit a running process's files.")
+def test_with_no_room_on_disk_the_page_says_so_keeps_the_text_and_recovers(run, sim, visit, data):
+    TodoStore(data).add([Todo(title="Kept")])
+    server = run(sim)
+    tab = visit(server, "/todos")
+    expect(tab.titles()).to_have_text(["Kept"])
+    process = psutil.Process(server.process.pid)
+    usual = process.rlimit(psutil.RLIMIT_FSIZE)
+    process.rlimit(psutil.RLIMIT_FSIZE, (0, usual[1]))
+    type_in(tab, "New")
+    tab.toasted("Nothing was changed")
+    expect(tab.main.get_by_role("alert")).to_contain_text("History is not being saved.")
+    expect(tab.page.get_by_placeholder("Add a todo")).to_have_value("New")
+
+    process.rlimit(psutil.RLIMIT_FSIZE, usual)
+    tab.page.get_by_placeholder("Add a todo").press("Enter")
+    expect(tab.titles()).to_have_text(["New", "Kept"])
+    expect(tab.main.get_by_role("alert")).to_be_hidden()

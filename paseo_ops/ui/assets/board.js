@@ -109,6 +109,12 @@ function newRow(id) {
   return Object.assign(el("li", { "data-id": id }, parts.rails, parts.lead, body), { parts })
 }
 
+function update(element, row) {
+  element.json = row.json
+  element.className = `row ${row.style ?? ""} ${row.opened ? "opened" : ""} ${row.ticked ? "ticked" : ""}`
+  for (const [name, [pick, draw]] of Object.entries(PARTS)) fill(element.parts[name], pick(row), draw)
+}
+
 class Board {
   constructor(parent) {
     this.rows = new Map()
@@ -148,13 +154,13 @@ class Board {
     const hold = this.pointerOver && data.moves === this.data?.moves
     const first = !this.data
     this.data = data
-    let rows = data.rows ?? []
+    let rows = data.rows.map((json) => ({ ...JSON.parse(json), json }))
     if (first && rows.length > SCREENFUL && !rows.some((row) => row.opened)) {
       rows = rows.slice(0, SCREENFUL) // The rest wait until these have been painted.
       requestAnimationFrame(() => setTimeout(() => this.draw(this.data), 50))
     }
     this.root.className = `board ${data.narrow ? "narrow" : ""} ${rows.some((row) => row.fold) ? "tree" : ""}`
-    fill(this.tiles, data.tiles, (tiles = []) => tiles.map(tile))
+    fill(this.tiles, data.tiles, (tiles) => JSON.parse(tiles).map(tile))
 
     const wanted = new Set(rows.map((row) => row.id))
     for (const [id, element] of this.rows) {
@@ -168,12 +174,11 @@ class Board {
     rows.forEach((row, place) => {
       if (!this.rows.has(row.id)) this.rows.set(row.id, this.list.appendChild(newRow(row.id)))
       const element = this.rows.get(row.id)
-      element.className = `row ${row.style ?? ""} ${row.opened ? "opened" : ""} ${row.ticked ? "ticked" : ""}`
-      for (const [name, [pick, draw]] of Object.entries(PARTS)) fill(element.parts[name], pick(row), draw)
+      if (element.json !== row.json) update(element, row)
       const there = this.list.children[place]
       if (there !== element) hold ? (held = true) : this.list.insertBefore(element, there)
     })
-    fill(this.foot, { more: data.more, empty: !this.rows.size && data.empty, held }, ({ more, empty }) => [
+    fill(this.foot, { more: JSON.parse(data.more), empty: !this.rows.size && data.empty, held }, ({ more, empty }) => [
       more && button(more),
       empty && el("p", { class: "empty" }, empty),
       held && el("p", { class: "hint" }, "The order is held while the pointer is over the list."),
