@@ -18,11 +18,14 @@ BADGES = {
     State.CLOSED: Badge(State.CLOSED.label, "gray", "bedtime"),
 }
 ARCHIVED = Badge("Archived", "gray", "inventory_2")
-DEAD = "It says that it is running, but its process is gone."
+DEAD = Badge("Dead", "red", "heart_broken")
+DEAD_TEXT = "It says that it is running, but its process is gone."
 
 
 def badge(fleet: Fleet, agent: Agent) -> Badge:
-    return ARCHIVED if agent.archived_at else BADGES[fleet.states[agent.id]]
+    if agent.archived_at:
+        return ARCHIVED
+    return DEAD if is_dead(fleet, agent) else BADGES[fleet.states[agent.id]]
 
 
 def open_in_paseo(fleet: Fleet, agent_id: str, prominent: bool = False) -> tuple[Button, ...]:
@@ -42,7 +45,7 @@ def notes(fleet: Fleet, agent: Agent) -> list[Note]:
     if error := fleet.error_of(agent):
         found.append(Note(words.shortened(error), "red"))
     if is_dead(fleet, agent):
-        found.append(Note(DEAD, "red"))
+        found.append(Note(DEAD_TEXT, "red"))
     elif minutes := quiet_minutes(fleet, agent):
         found.append(Note(f"Quiet for {minutes} min", "orange"))
     return found

@@ -12,7 +12,6 @@ from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.fleet.words import folder_name, shortened, size
 from paseo_ops.todos.model import RunStatus, Todo
 
-DEAD = Badge("Dead", "red", "heart_broken")
 DROPPED = Badge("Request dropped", "orange", "link_off")
 LOW_MEMORY = Badge("Low memory", "red", "memory")
 DROPPED_TEXT = "It was waiting for an answer when the daemon restarted or closed it. Nudge it to ask again."
@@ -50,9 +49,7 @@ def _row(fleet: Fleet, item: Item) -> Row:
     if item.request:
         badge, notes = agent_rows.BADGES[State.NEEDS_INPUT], [agent_rows.request_note(item.request)]
         buttons[:0] = [agent_rows.answer_button(agent, item.request)] if fleet.daemon.connected else []
-    elif item.kind == "dead":
-        badge = DEAD
-    else:
+    elif item.kind != "dead":
         buttons.append(agent_rows.seen_button(agent, prominent=True))
     if item.kind == "dropped":
         badge, notes = DROPPED, [Note(DROPPED_TEXT, "orange")]

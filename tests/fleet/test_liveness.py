@@ -1,5 +1,6 @@
 import pytest
 
+from paseo_ops.fleet.agent_rows import badge
 from paseo_ops.fleet.liveness import is_dead, quiet_minutes
 from paseo_ops.memory.model import DAEMON
 from tests.support.fleets import ASKING, agent, ago, fleet, instance, sample
@@ -26,7 +27,9 @@ ONLY_THE_DAEMON = {DAEMON: instance(300)}
 )
 def test_a_running_agent_is_called_dead_only_on_evidence(fields, situation, dead):
     subject = agent("a", **{"status": "running", **fields})
-    assert is_dead(fleet(subject, **situation), subject) == dead
+    snapshot = fleet(subject, **situation)
+    assert is_dead(snapshot, subject) == dead
+    assert (badge(snapshot, subject).label == "Dead") == dead
 
 
 @pytest.mark.parametrize(
