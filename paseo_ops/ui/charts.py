@@ -89,7 +89,8 @@ def over_time(
         for name, colour, keys in lines
     ]
     now = fleet.now.timestamp()
-    legend = {"orientation": "h", "y": -0.2, "font": {"size": 11}}
+    # At the figure's foot, so that a legend that wraps does not cover the axis' labels.
+    legend = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "font": {"size": 11}}
     window = {"type": "date", "range": [local(now - span.seconds), local(now)], "nticks": 5}
     amounts = {"ticksuffix": unit, "rangemode": "tozero"}
     return _figure(traces, window, amounts, hovermode="x unified", showlegend=True, legend=legend)
