@@ -2,20 +2,20 @@
 
 import streamlit as st
 
-from paseo_ops.fleet.activity_view import activity_row
-from paseo_ops.fleet.rows import PAGE
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.activity import KEPT
 from paseo_ops.ui import session
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.live import live
 from paseo_ops.ui.text import aside
+from paseo_ops.views.activity_view import activity_row
+from paseo_ops.views.rows import PAGE
 
 
 @live("activity")
 def log(fleet: Fleet) -> None:
     search, shown = session.search_box("Search people, actions, targets, outcomes"), limit("log")
-    entries = session.services().activity.search(search, shown + PAGE)
+    entries = session.services().stored.activity.search(search, shown + PAGE)
     empty = "No entry matches." if search else "Nothing yet. Every change, and every refusal, is listed here."
     board("log", [activity_row(*entry) for entry in entries[:shown]], more=len(entries[shown:]), empty=empty)
     aside(f"The newest {KEPT:,} entries are kept.")

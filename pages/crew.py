@@ -2,29 +2,15 @@
 
 import streamlit as st
 
-from paseo_ops.crew.state import State
 from paseo_ops.fleet.cost import workspace_spend
-from paseo_ops.fleet.crew_view import CrewQuery, crew_view
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.ui import details, session
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.live import live
+from paseo_ops.ui.navigation import folded, states
 from paseo_ops.ui.text import aside
-
-
-def folded() -> frozenset[str]:
-    return session.kept("folded", frozenset)
-
-
-def states() -> frozenset[State]:
-    return frozenset(state for state in State if state in st.query_params.get("state", "").split(","))
-
-
-COMMANDS = {
-    "select": lambda agent_id: session.toggle_param("agent", agent_id),
-    "fold": lambda agent_id: session.keep("folded", folded() ^ {agent_id}),
-    "filter": lambda state: session.set_param("state", ",".join(sorted(states() ^ {state}))),
-}
+from paseo_ops.views.crew_view import CrewQuery, crew_view
+from paseo_ops.views.spend import spend_text
 
 
 def turn_to(workspace_id: str) -> None:
@@ -54,7 +40,7 @@ def pick_workspace(fleet: Fleet) -> str | None:
     return current or None
 
 
-@live("fleet", on=COMMANDS)
+@live("fleet")
 def trees(fleet: Fleet) -> None:
     with st.container(horizontal=True):
         workspace_id = pick_workspace(fleet)
@@ -69,7 +55,7 @@ def trees(fleet: Fleet) -> None:
     else:
         empty = "No agents here yet. Start one in Paseo, or launch a todo."
     board("crew", rows, tiles=view.tiles, more=view.more, empty=empty)
-    if spend := workspace_spend(fleet, workspace_id).text:
+    if spend := spend_text(workspace_spend(fleet, workspace_id)):
         aside(f"{'This workspace, with its descendants' if workspace_id else 'All workspaces'}: {spend}")
 
 

@@ -5,15 +5,16 @@ import streamlit as st
 
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.holdings import closable, holdings
-from paseo_ops.fleet.memory_view import memory_csv, memory_rows, memory_tiles
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.words import processes, size
 from paseo_ops.memory.history import SPANS
 from paseo_ops.ui import charts, session
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.dialogs.reclaim import reclaim_all
 from paseo_ops.ui.live import live
-from paseo_ops.ui.text import aside, callout
+from paseo_ops.ui.text import aside, callout, download
+from paseo_ops.views.memory_view import memory_rows, memory_tiles
+from paseo_ops.web.memory_csv import MEMORY_CSV
+from paseo_ops.words import processes, size
 
 services = session.services()
 
@@ -39,11 +40,11 @@ def plots(fleet: Fleet) -> None:
     with left:
         measure = heading("By workspace", "Measure", ["Commit", "Resident"] if has_commit else ["Resident"])
         resident = measure == "Resident"
-        plot("now", holdings(fleet).groups and charts.by_workspace(fleet, resident, services.colours.items))
+        plot("now", holdings(fleet).groups and charts.by_workspace(fleet, resident, services.stored.colours.items))
     with right:
         span = SPANS[heading("History", "Period", list(SPANS))]
-        points = services.history.read(span, fleet.now.timestamp())
-        figure = charts.over_time(fleet, points, span, resident, services.colours.items, session.utc_offset())
+        points = services.stored.history.read(span, fleet.now.timestamp())
+        figure = charts.over_time(fleet, points, span, resident, services.stored.colours.items, session.utc_offset())
         plot("history", figure["data"] and figure)
     if not has_commit:
         aside("This system has no commit figure for a process, so resident memory is shown.")
@@ -72,25 +73,13 @@ def instances(fleet: Fleet) -> None:
             label = f"Reclaim all that can close ({size(reclaim.held_by(fleet, agents))})"
             if st.button(label, key="reclaim", type="primary"):
                 reclaim_all()
-        st.button("Refresh", icon=":material/refresh:", on_click=refresh)
-        st.download_button(
-            "CSV",
-            lambda: memory_csv(services.fleet()),
-            "memory.csv",
-            "text/csv",
-            on_click="ignore",
-            icon=":material/download:",
-        )
+        st.button("Refresh", icon=":material/refresh:", on_click=services.sample_now)
+        download("CSV", MEMORY_CSV)
         unread = f" · {processes(sample.unreadable)} could not be read" if sample.unreadable else ""
         manual = "" if fleet.settings.sample_seconds else " · sampling is manual"
         aside(f"Sampled {humanize.naturaldelta(fleet.now - sample.at)} ago{manual}{unread}")
     rows, more = memory_rows(fleet, limit("instances"))
     board("instances", rows, more=more, empty="No agent has a process now. One that Paseo loads will show here.")
-
-
-def refresh() -> None:
-    services.sampler.fresh()
-    services.publisher.publish()
 
 
 st.title("Memory", anchor=False)

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from paseo_ops.fleet.run_rows import preset_row
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.prompts import BUILT_IN
 from paseo_ops.ui import acting, google, session
@@ -11,6 +10,7 @@ from paseo_ops.ui.dialogs import settings as dialogs
 from paseo_ops.ui.forms import settings_form
 from paseo_ops.ui.live import live
 from paseo_ops.ui.text import aside, callout
+from paseo_ops.views.run_rows import preset_row
 
 services, can_act = session.services(), session.actor().can_act
 TEMPLATES = {"briefing_template": "Briefing", "start_template": "Start now", "review_template": "Review"}
@@ -44,7 +44,7 @@ def limits() -> None:
 
 @live("fleet")
 def preset_list(fleet: Fleet) -> None:
-    rows = [preset_row(preset) for preset in fleet.settings.presets]
+    rows = [preset_row(fleet, preset) for preset in fleet.settings.presets]
     board("presets", rows, empty="No presets yet. A preset says which provider and model a todo is launched with.")
     if can_act and st.button("Add a preset", icon=":material/add:"):
         dialogs.edit_preset(None)
@@ -58,7 +58,7 @@ def prompts() -> None:
     )
     for name, label in TEMPLATES.items():
         with settings_form(name) as form:
-            custom = getattr(form.seen, name)
+            custom = getattr(form.as_shown, name)
             text = st.text_area(label, custom or BUILT_IN[name], height="content", **form.widget(name))
             form.fields[name] = "" if text == BUILT_IN[name] else text
         if can_act and custom and st.button(f"Restore the default {label.lower()} prompt"):
@@ -91,7 +91,7 @@ def notifications() -> None:
     with settings_form("notifications") as form:
         kinds = NOTICES.items()
         ticked = [
-            kind for kind, text in kinds if st.checkbox(text, kind in form.seen.notify_kinds, **form.widget(kind))
+            kind for kind, text in kinds if st.checkbox(text, kind in form.as_shown.notify_kinds, **form.widget(kind))
         ]
         form.fields["notify_kinds"] = tuple(ticked)
         form.number("notify_after_minutes", "Minutes that a request waits first", "Time to see it yourself.")

@@ -4,18 +4,14 @@ import streamlit as st
 
 from paseo_ops.fleet import progress
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.todo_view import TABS, TodoQuery, queue_rows, todo_rows, todo_tiles
 from paseo_ops.todos.transfer import plugin_file
-from paseo_ops.ui import acting, google, session
+from paseo_ops.ui import acting, google, navigation, session
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.dialogs import launch, todos
 from paseo_ops.ui.live import live
+from paseo_ops.views.todo_view import TABS, TodoQuery, queue_rows, todo_rows, todo_tiles
 
 services = session.services()
-COMMANDS = {
-    "select": lambda todo_id: session.toggle_param("todo", todo_id),
-    "all-cards": lambda todo_id: session.keep(f"all-cards:{todo_id}", True),
-}
 EMPTY = {
     "Open": "Nothing is open. Add a todo above, then launch it to hand it to an agent.",
     "Done": "Nothing is done yet.",
@@ -26,7 +22,7 @@ EMPTY = {
 
 def add() -> None:
     text = st.session_state.new_todos
-    outcome = acting.perform(services.todo_actions.add(text))
+    outcome = acting.perform(services.actions.todos.add(text))
     acting.toast_after_rerun(outcome)
     if outcome.status != "done":
         st.session_state.new_todos = text
@@ -39,7 +35,7 @@ def queue(fleet: Fleet) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Queue", anchor=False)
         if session.actor().can_act and st.button("Resume the queue" if paused else "Pause the queue"):
-            acting.at_once(services.settings_actions.change(fleet.settings, {"queue_paused": not paused}))
+            acting.at_once(services.actions.settings.change(fleet.settings, {"queue_paused": not paused}))
     board("queue", rows, more=len(progress.queue(fleet)) - len(rows), empty="Empty, and paused.")
 
 
@@ -56,7 +52,7 @@ def pick_tab() -> str:
     )
 
 
-@live("fleet", on=COMMANDS)
+@live("fleet")
 def listing(fleet: Fleet) -> None:
     can_act = session.actor().can_act
     board("counts", tiles=todo_tiles(fleet))
@@ -73,11 +69,9 @@ def listing(fleet: Fleet) -> None:
         if can_act and plugin_file(services.config.paseo_home).exists() and st.button("Import from Agent Todos"):
             todos.import_plugin()
     selected = st.query_params.get("todo")
-    query = TodoQuery(
-        session.today(), tab, search, selected, limit("todos"), session.kept(f"all-cards:{selected}", bool)
-    )
-    rows, more = todo_rows(fleet, query, services.cards.of_run, services.google.status.refused)
-    empty = "Unknown until the file is restored." if services.todos.damage else EMPTY[tab]
+    query = TodoQuery(session.today(), tab, search, selected, limit("todos"), navigation.shows_all_cards(selected))
+    rows, more = todo_rows(fleet, query, services.stored.cards.of_run, services.google.status.refused)
+    empty = "Unknown until the file is restored." if services.health().files["todos"].damage else EMPTY[tab]
     board("todos", rows, more=more, empty="No todo matches." if search else empty)
     acting.show_toasts()
 

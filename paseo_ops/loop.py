@@ -13,6 +13,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 RETRY_SECONDS = 5.0
+TOLERATED_FAILURES = 1
+OWN_FAULT = "paseo-ops hit a fault of its own. The server's log has the details."
 
 
 class Loop:
@@ -22,6 +24,10 @@ class Loop:
     """
 
     def __init__(self, name: str, step: Callable[[], float | None], rest: float = 0.0) -> None:
+        self.name = name
+        self.problem: str | None = None
+        """Why its steps keep failing, until one succeeds."""
+        self.on_problem: Callable[[], None] = lambda: None
         self._step = step
         self._rest = rest
         self._woken = threading.Event()
@@ -41,17 +47,22 @@ class Loop:
         self._thread.join(timeout=3)
 
     def _run(self) -> None:
-        last_error = ""
+        last_error, failures = "", 0
         while True:
             self._woken.clear()
             if self._stopped.is_set():
                 return
             try:
-                pause, last_error = self._step(), ""
+                pause, last_error, failures, problem = self._step(), "", 0, None
             except Exception as error:
                 if repr(error) != last_error:
-                    log.error("%s: %s", self._thread.name, error, exc_info=not isinstance(error, OpsError))
-                pause, last_error = RETRY_SECONDS, repr(error)
+                    log.error("%s: %s", self.name, error, exc_info=not isinstance(error, OpsError))
+                pause, last_error, failures = RETRY_SECONDS, repr(error), failures + 1
+                cause = str(error) if isinstance(error, OpsError) else OWN_FAULT
+                problem = cause if failures > TOLERATED_FAILURES else None
+            if problem != self.problem:
+                self.problem = problem
+                self.on_problem()
             self._stopped.wait(self._rest)
             self._woken.wait(pause)
 

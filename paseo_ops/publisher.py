@@ -49,9 +49,20 @@ class Publisher:
             }
             self._values = values
             self._latest = latest = Published(fleet, {**revisions, "fleet": revision})
+        self._tell_listeners()
+        return latest
+
+    def announce_trouble(self) -> None:
+        """Redraws the banners without a new snapshot, since making one may be what fails."""
+        with self._lock:
+            if latest := self._latest:
+                revision = latest.revisions["fleet"] + 1
+                self._latest = Published(latest.fleet, {**latest.revisions, "fleet": revision, "trouble": revision})
+        self._tell_listeners()
+
+    def _tell_listeners(self) -> None:
         for listener in list(self.listeners):
             listener()
-        return latest
 
     def _step(self) -> float:
         self.publish()

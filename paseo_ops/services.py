@@ -13,6 +13,7 @@ from paseo_ops.actions.reclaim import ReclaimActions
 from paseo_ops.actions.runs import RunActions
 from paseo_ops.actions.settings import SettingsActions
 from paseo_ops.actions.todos import TodoActions
+from paseo_ops.backend import Actions, Health, Stored, Worker
 from paseo_ops.config import Config, reveal
 from paseo_ops.crew.remembered import Remembered
 from paseo_ops.daemon.client import DaemonClient, Timing
@@ -40,6 +41,8 @@ from paseo_ops.workers.tracker import Tracker
 
 
 class Services:
+    """Pages get it as a `Backend`, which leaves out all that they have no business with."""
+
     def __init__(self, config: Config, database: Database, own_url: str, timing: Timing | None) -> None:
         self.config = config
         self.database = database
@@ -48,11 +51,13 @@ class Services:
 
         self.settings = SettingsStore(config.data_dir, changed)
         self.todos = TodoStore(config.data_dir, changed)
-        self.cards = Cards(database)
-        self.history = History(database)
-        self.activity = ActivityLog(database, changed)
-        self.colours = Marks(database, "colour", int)
-        self._seen = Marks(database, "seen", datetime, changed)
+        self.stored = stored = Stored(
+            cards=Cards(database),
+            history=History(database),
+            activity=ActivityLog(database, changed),
+            colours=Marks(database, "colour", int),
+        )
+        self._acknowledged = Marks(database, "seen", datetime, changed)
         self._remembered = Marks(database, "remembered", Remembered, changed)
 
         self.client = DaemonClient(config, changed, timing)
@@ -65,27 +70,48 @@ class Services:
             changed,
         )
 
-        self.path = ActionPath(self.activity)
-        self.launcher = Launcher(commands, self.todos, changed)
-        tracker = Tracker(commands, self.todos, self.cards, self.launcher.in_flight)
+        self.path = ActionPath(stored.activity)
+        launcher = Launcher(commands, self.todos, self.snapshot, changed)
+        tracker = Tracker(commands, self.todos, stored.cards, launcher.in_flight)
         self.client.on_stream = tracker.on_stream
-        self.agent_actions = AgentActions(commands, self._seen)
-        self.reclaim_actions = ReclaimActions(commands, self.sampler, self.snapshot)
-        self.todo_actions = TodoActions(self.todos, self.settings, self.cards)
-        self.run_actions = RunActions(commands, self.todos, tracker.read_now)
-        self.queue_actions = QueueActions(self.todos)
-        self.settings_actions = SettingsActions(self.settings)
+        self.actions = Actions(
+            agents=AgentActions(commands, self._acknowledged),
+            reclaim=ReclaimActions(commands, self.sampler, self.snapshot),
+            todos=TodoActions(self.todos, self.settings, stored.cards),
+            launcher=launcher,
+            runs=RunActions(commands, self.todos, tracker.read_now),
+            queue=QueueActions(self.todos, self.snapshot),
+            settings=SettingsActions(self.settings),
+        )
 
         self.auto_open = AutoOpen(self.fleet, Marks(database, "opened", bool), changed)
         self.google = GoogleSync(config, self.todos, self.settings, changed)
         self.notifier = Notifier(
             reveal(config.paseo_ops_notify), self.fleet, Marks(database, "sent", datetime), own_url
         )
-        recorder = Recorder(self.fleet, self._remembered, self._seen, self.history, self.colours)
-        queue = QueueRunner(self.snapshot, self.sampler, self.launcher, self.path)
-        workers = (self.sampler, tracker, recorder, queue, self.auto_open, self.google, self.notifier)
-        self.publisher.listeners |= {worker.loop.wake for worker in workers}
-        self._loops = [self.publisher.loop, *(worker.loop for worker in workers)]
+        recorder = Recorder(self.fleet, self._remembered, self._acknowledged, stored.history, stored.colours)
+        queue = QueueRunner(self.snapshot, self.sampler, launcher, self.path)
+        workers = {
+            self.sampler.loop: "Memory is not being sampled.",
+            tracker.loop: "Todos are not being tracked.",
+            recorder.loop: "Requests, costs and memory are not being recorded.",
+            queue.loop: "The queue is not starting todos.",
+            self.auto_open.loop: "New workspaces are not being opened.",
+            self.google.loop: "Google Tasks is not being synced.",
+            self.notifier.loop: "Notifications are not being sent.",
+        }
+        self.publisher.listeners |= {loop.wake for loop in workers}
+        self._loops = {self.publisher.loop: "Pages are not being brought up to date.", **workers}
+        for loop in self._loops:
+            loop.on_problem = self.publisher.announce_trouble
+
+    def health(self) -> Health:
+        workers = [Worker(loop.name, consequence, loop.problem) for loop, consequence in self._loops.items()]
+        return Health(workers, self.database.problem, {"todos": self.todos, "settings": self.settings})
+
+    def sample_now(self) -> None:
+        self.sampler.fresh()
+        self.publisher.publish()
 
     def fleet(self) -> Fleet:
         """The published snapshot, which everyone shares."""
@@ -96,7 +122,13 @@ class Services:
         view = self.client.view
         sample = self.sampler.latest if view.local else None
         return Fleet(
-            view, clock.now(), sample, self.todos.items, self.settings.current, self._seen.items, self._remembered.items
+            view,
+            clock.now(),
+            sample,
+            self.todos.items,
+            self.settings.current,
+            self._acknowledged.items,
+            self._remembered.items,
         )
 
     def _topics(self, fleet: Fleet) -> Mapping[Topic, object]:
@@ -107,7 +139,7 @@ class Services:
             "summary": summary(fleet),
             "trouble": (away, self.database.problem, self.todos.damage, self.settings.damage),
             "sample": (fleet.sample, fleet.daemon.connected),
-            "activity": self.activity.revision,
+            "activity": self.stored.activity.revision,
         }
 
     @classmethod

@@ -10,15 +10,16 @@ LAYERS = [
     "app cli",
     "pages",
     "ui",
-    "web",
+    "views web",
     "services",
+    "backend",
     "publisher workers",
     "actions demo",
     "fleet",
     "crew memory todos",
     "daemon storage",
     "config loop validation",
-    "clock errors __init__",
+    "clock errors words __init__",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 
@@ -43,6 +44,14 @@ def importers(imports, module):
 def test_no_part_imports_one_above_or_beside_it(imports):
     pairs = {(part, name.split(".")[1]) for part, name in imports if name.startswith("paseo_ops.")}
     assert {(part, other) for part, other in pairs if part != other and DEPTH[other] <= DEPTH[part]} == set()
+
+
+def test_only_what_draws_imports_views(imports):
+    assert importers(imports, "paseo_ops.views") <= {"pages", "ui", "views", "cli"}
+
+
+def test_pages_reach_the_services_only_as_a_backend(imports):
+    assert not importers(imports, "paseo_ops.services") & {"pages", "ui", "views"}
 
 
 def test_streamlit_and_the_simulator_stay_where_they_belong(imports):

@@ -12,16 +12,16 @@ from paseo_ops.daemon.errors import AlreadyAnswered, NoReply, Unreachable
 from paseo_ops.daemon.permission import Permission, decision
 from paseo_ops.daemon.wire import Json
 from paseo_ops.errors import Refusal
-from paseo_ops.fleet.words import counted
 from paseo_ops.storage.marks import Marks
+from paseo_ops.words import counted
 
 MAX_MESSAGE = 200_000
 ALREADY_ANSWERED = "That request was already answered or withdrawn. Nothing was sent."
 
 
-def current(commands: Commands, seen: Agent) -> Agent:
+def current(commands: Commands, as_shown: Agent) -> Agent:
     try:
-        agent = commands.agent(seen.id)
+        agent = commands.agent(as_shown.id)
     except NoReply as error:
         # Only a look went unanswered, so the outcome is known.
         raise Unreachable(f"{error} Nothing was done.") from None
@@ -30,18 +30,18 @@ def current(commands: Commands, seen: Agent) -> Agent:
     return agent
 
 
-def unchanged(commands: Commands, seen: Agent) -> Agent:
+def unchanged(commands: Commands, as_shown: Agent) -> Agent:
     """Refuses if anything has happened that a message, a stop or a close would now cut off or bring back."""
-    agent = current(commands, seen)
-    if agent.archived_at and not seen.archived_at:
+    agent = current(commands, as_shown)
+    if agent.archived_at and not as_shown.archived_at:
         cause = "has been archived"
-    elif {each.id for each in agent.pending_permissions} - {each.id for each in seen.pending_permissions}:
+    elif {each.id for each in agent.pending_permissions} - {each.id for each in as_shown.pending_permissions}:
         cause = "has asked for something"
-    elif agent.last_user_message_at != seen.last_user_message_at:
+    elif agent.last_user_message_at != as_shown.last_user_message_at:
         cause = "has been sent another message"
-    elif _at_work(agent) and not (_at_work(seen) or seen.status == "initializing"):
+    elif _at_work(agent) and not (_at_work(as_shown) or as_shown.status == "initializing"):
         cause = "has started working"
-    elif seen.loaded and not agent.loaded:
+    elif as_shown.loaded and not agent.loaded:
         cause = "has been closed"
     else:
         return agent
@@ -53,43 +53,43 @@ def _at_work(agent: Agent) -> bool:
     return agent.status == "running" and not agent.pending_permissions
 
 
-def send(commands: Commands, seen: Agent, text: str, steer: bool = False) -> str:
+def send(commands: Commands, as_shown: Agent, text: str, steer: bool = False) -> str:
     if not text.strip():
         raise Refusal("Write a message first.")
     if len(text) > MAX_MESSAGE:
         raise Refusal(f"A message can have at most {MAX_MESSAGE:,} characters.")
-    unchanged(commands, seen)
-    commands.send(seen.id, text, steer)
+    unchanged(commands, as_shown)
+    commands.send(as_shown.id, text, steer)
     return "Message sent."  # The daemon does not say whether it steered or interrupted.
 
 
-def about(agent: Agent, verb: str, run: Callable[[], str]) -> Action:
+def agent_action(agent: Agent, verb: str, run: Callable[[], str]) -> Action:
     return Action(verb, agent.id, agent.name, lambda actor: run())
 
 
 @dataclass(frozen=True)
 class AgentActions:
     commands: Commands
-    seen: Marks[datetime]
+    acknowledged: Marks[datetime]
 
-    def nudge(self, seen: Agent, text: str) -> Action:
-        return about(seen, "Nudge", lambda: send(self.commands, seen, text))
+    def nudge(self, as_shown: Agent, text: str) -> Action:
+        return agent_action(as_shown, "Nudge", lambda: send(self.commands, as_shown, text))
 
-    def redirect(self, seen: Agent, text: str, steer: bool) -> Action:
-        return about(seen, "Redirect", lambda: send(self.commands, seen, text, steer))
+    def redirect(self, as_shown: Agent, text: str, steer: bool) -> Action:
+        return agent_action(as_shown, "Redirect", lambda: send(self.commands, as_shown, text, steer))
 
-    def stop(self, seen: Agent) -> Action:
+    def stop(self, as_shown: Agent) -> Action:
         def run() -> str:
-            if not unchanged(self.commands, seen).running:
+            if not unchanged(self.commands, as_shown).running:
                 raise Refusal("Its turn has already ended.")
-            self.commands.stop(seen.id)
+            self.commands.stop(as_shown.id)
             return "Stopped."
 
-        return about(seen, "Stop", run)
+        return agent_action(as_shown, "Stop", run)
 
-    def answer(self, seen: Agent, request: Permission, response: Json, label: str) -> Action:
+    def answer(self, as_shown: Agent, request: Permission, response: Json, label: str) -> Action:
         def run() -> str:
-            pending = {each.id: each for each in current(self.commands, seen).pending_permissions}
+            pending = {each.id: each for each in current(self.commands, as_shown).pending_permissions}
             if request.id not in pending:
                 return ALREADY_ANSWERED
             if pending[request.id] != request:
@@ -97,57 +97,57 @@ class AgentActions:
             if request.kind == "question" and response == decision(allow=True):
                 raise Refusal("A question needs its answers: the provider would otherwise pick for you.")
             try:
-                self.commands.answer(seen.id, request.id, response)
+                self.commands.answer(as_shown.id, request.id, response)
             except AlreadyAnswered:
                 return ALREADY_ANSWERED
             return f"Answered: {label}."
 
         # The log is open to viewers and outlives the request, so it names the tool and not the command.
-        return about(seen, f"Answer {request.name or request.kind} request", run)
+        return agent_action(as_shown, f"Answer {request.name or request.kind} request", run)
 
-    def detach(self, seen: Agent) -> Action:
+    def detach(self, as_shown: Agent) -> Action:
         def run() -> str:
-            if not seen.parent_id or current(self.commands, seen).parent_id != seen.parent_id:
+            if not as_shown.parent_id or current(self.commands, as_shown).parent_id != as_shown.parent_id:
                 raise Refusal("It is no longer that agent's child.")
-            self.commands.detach(seen.id)
+            self.commands.detach(as_shown.id)
             return "Detached."
 
-        return about(seen, "Detach", run)
+        return agent_action(as_shown, "Detach", run)
 
     def archive(self, preview: ArchivePreview) -> Action:
-        seen = preview.archived[0]
+        as_shown = preview.archived[0]
 
         def run() -> str:
-            now = preview_archive(unchanged(self.commands, seen), self.commands.client.view.agents.values())
+            now = preview_archive(unchanged(self.commands, as_shown), self.commands.client.view.agents.values())
             if not preview.covers(now):
                 raise Refusal("Its crew has changed since you looked. Nothing was archived: look again.")
-            self.commands.archive(seen.id)
+            self.commands.archive(as_shown.id)
             return f"Archived {counted(len(now.archived), 'agent')}."
 
-        return about(seen, "Archive", run)
+        return agent_action(as_shown, "Archive", run)
 
-    def reload(self, seen: Agent) -> Action:
+    def reload(self, as_shown: Agent) -> Action:
         def run() -> str:
-            if unchanged(self.commands, seen).updated_at > seen.updated_at:
+            if unchanged(self.commands, as_shown).updated_at > as_shown.updated_at:
                 raise Refusal("It has shown signs of life since you looked. Nothing was done: look again.")
-            self.commands.reload(seen.id)
+            self.commands.reload(as_shown.id)
             return "Reloaded. Nudge it to carry on."
 
-        return about(seen, "Reload", run)
+        return agent_action(as_shown, "Reload", run)
 
-    def wake(self, seen: Agent) -> Action:
+    def wake(self, as_shown: Agent) -> Action:
         def run() -> str:
-            self.commands.timeline(current(self.commands, seen).id, 1)
+            self.commands.timeline(current(self.commands, as_shown).id, 1)
             return "Started."
 
-        return about(seen, "Start to read messages", run)
+        return agent_action(as_shown, "Start to read messages", run)
 
     def mark_seen(self, news: Mapping[str, datetime], target: str) -> Action:
         """Kept here and not in the daemon, where clearing the flag would start a closed agent."""
 
         def run(actor: Actor) -> str:
             # A page that is behind must not make newer news unread again.
-            self.seen.update({key: max(at, self.seen.items.get(key, at)) for key, at in news.items()})
+            self.acknowledged.update({key: max(at, self.acknowledged.items.get(key, at)) for key, at in news.items()})
             return "Marked as seen."
 
         return Action("Mark as seen", next(iter(news)) if len(news) == 1 else "inbox", target, run)

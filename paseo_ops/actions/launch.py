@@ -9,7 +9,8 @@ from paseo_ops.actions.path import Action, Actor
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import DaemonError, NoReply, Unreachable
 from paseo_ops.errors import Refusal
-from paseo_ops.fleet.progress import RUNNING
+from paseo_ops.fleet.progress import is_under_way
+from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.todos.model import Launch, Run, RunStatus, Todo
 from paseo_ops.todos.store import TodoStore
@@ -18,30 +19,33 @@ RUN_LABEL = "paseo-ops.run"
 TODO_LABEL = "paseo-ops.todo"
 
 
-def check_launchable(todo: Todo, seen: Todo, launch: Launch) -> None:
+def check_launchable(fleet: Fleet, todo: Todo, as_shown: Todo, launch: Launch) -> None:
     if len(launch.prompt) > MAX_MESSAGE:
         raise Refusal(f"A prompt can have at most {MAX_MESSAGE:,} characters. Shorten the notes or the subtasks.")
     if todo.done or todo.deleted_at:
         raise Refusal(f"That todo is {'deleted' if todo.deleted_at else 'done'} now.")
     # One that failed before it had an agent, as with a mistyped directory, may be corrected in the same dialog.
-    newer = [run for run in todo.runs[len(seen.runs) :] if run.agent_id or run.status != RunStatus.FAILED]
-    if newer or (todo.run and todo.run.status in RUNNING):
+    newer = [run for run in todo.runs[len(as_shown.runs) :] if run.agent_id or run.status != RunStatus.FAILED]
+    if newer or is_under_way(fleet, todo):
         raise Refusal("That todo has already been launched.")
-    if (todo.title, todo.notes) != (seen.title, seen.notes):
+    if (todo.title, todo.notes) != (as_shown.title, as_shown.notes):
         raise Refusal("That todo has been edited since you looked, so its prompt is out of date. Open it again.")
-    if (todo.queued and todo.queued.launch) != (seen.queued and seen.queued.launch):
+    if (todo.queued and todo.queued.launch) != (as_shown.queued and as_shown.queued.launch):
         raise Refusal("That todo is in the queue now." if todo.queued else "That todo has left the queue.")
 
 
 class Launcher:
-    def __init__(self, commands: Commands, todos: TodoStore, on_end: Callable[[], None]) -> None:
+    def __init__(
+        self, commands: Commands, todos: TodoStore, fleet: Callable[[], Fleet], on_end: Callable[[], None]
+    ) -> None:
         self.in_flight: set[str] = set()
         """Runs that this process is launching. The tracker sorts out any other that is still "launching"."""
         self._commands = commands
         self._todos = todos
+        self._fleet = fleet
         self._on_end = on_end
 
-    def launch(self, seen: Todo, launch: Launch) -> Action:
+    def launch(self, as_shown: Todo, launch: Launch) -> Action:
         def run(actor: Actor) -> str:
             if not self._commands.client.view.connected:
                 raise Unreachable("The daemon is not connected.")
@@ -56,19 +60,19 @@ class Launcher:
             )
 
             def intend(todo: Todo) -> Todo:
-                check_launchable(todo, seen, launch)
+                check_launchable(self._fleet(), todo, as_shown, launch)
                 return todo.but(runs=(*todo.runs, run), queued=None)
 
             self.in_flight.add(run.id)
             try:
-                self._todos.change(seen.id, intend)
-                self._start(seen, run, launch)
+                self._todos.change(as_shown.id, intend)
+                self._start(as_shown, run, launch)
             finally:
                 self.in_flight.discard(run.id)
                 self._on_end()
             return "Launched. It will read the task and brief you first." if launch.briefing else "Launched."
 
-        return Action("Launch", seen.id, seen.title, run)
+        return Action("Launch", as_shown.id, as_shown.title, run)
 
     def _start(self, todo: Todo, run: Run, launch: Launch) -> None:
         def update(edit: Callable[[Run], Run], project: str = "") -> None:
@@ -87,9 +91,10 @@ class Launcher:
             config = {"provider": preset.provider, "model": preset.model, "thinkingOptionId": preset.thinking}
             labels = {TODO_LABEL: todo.id, RUN_LABEL: run.id}
             agent = commands.create(workspace, todo.title, config | {"modeId": run.mode}, labels)
-            found = {"agent_id": agent.id, "workspace_id": workspace.id, "directory": agent.cwd}
             # The directory becomes the todo's project only now, so that a mistyped one does not stick.
-            update(lambda now: now.but(**found), launch.directory)
+            update(
+                lambda now: now.but(agent_id=agent.id, workspace_id=workspace.id, directory=agent.cwd), launch.directory
+            )
             # The prompt goes separately and last, so that even the fastest first turn is seen whole.
             commands.client.follow([agent.id])
             commands.send(agent.id, launch.prompt)

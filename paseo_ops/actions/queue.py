@@ -1,20 +1,22 @@
 """Changes to the queue."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from paseo_ops.actions.launch import check_launchable
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.actions.todos import editing
 from paseo_ops.errors import Refusal
-from paseo_ops.fleet.words import counted
+from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.model import Launch, Queued, Todo
 from paseo_ops.todos.store import TodoStore
+from paseo_ops.words import counted
 
 
 @dataclass(frozen=True)
 class QueueActions:
     store: TodoStore
+    fleet: Callable[[], Fleet]
 
     def add(self, entries: Sequence[tuple[Todo, Launch]]) -> Action:
         def run(actor: Actor) -> str:
@@ -22,34 +24,36 @@ class QueueActions:
                 raise Refusal("Pick at least one todo.")
             with self.store.editing() as items:
                 last = max((todo.queued.position for todo in items.values() if todo.queued), default=0)
-                for position, (seen, launch) in enumerate(entries, last + 1):
-                    if seen.id not in items:
+                for position, (as_shown, launch) in enumerate(entries, last + 1):
+                    if as_shown.id not in items:
                         raise Refusal("That todo has been deleted for good.")
-                    check_launchable(items[seen.id], seen, launch)
-                    items[seen.id] = items[seen.id].but(queued=Queued(position=position, launch=launch, by=actor.name))
+                    check_launchable(self.fleet(), items[as_shown.id], as_shown, launch)
+                    items[as_shown.id] = items[as_shown.id].but(
+                        queued=Queued(position=position, launch=launch, by=actor.name)
+                    )
             return f"Queued {counted(len(entries), 'todo')}."
 
         return Action("Queue", "queue", "; ".join(todo.title for todo, _ in entries), run)
 
-    def remove(self, seen: Todo) -> Action:
+    def remove(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
             if not todo.queued:
                 raise Refusal("That todo has left the queue.")
             return todo.but(queued=None)
 
-        return editing(self.store, seen, "Remove from queue", edit, "Removed from the queue.")
+        return editing(self.store, as_shown, "Remove from queue", edit, "Removed from the queue.")
 
-    def move(self, seen: Todo, to_front: bool) -> Action:
+    def move(self, as_shown: Todo, to_front: bool) -> Action:
         def run(actor: Actor) -> str:
             with self.store.editing() as items:
                 entries = {todo.id: todo.queued for todo in items.values() if todo.queued}
                 order = sorted(entries, key=lambda todo_id: (entries[todo_id].position, todo_id))
-                if seen.id not in entries:
+                if as_shown.id not in entries:
                     raise Refusal("That todo has left the queue.")
-                place = order.index(seen.id)
+                place = order.index(as_shown.id)
                 order.insert(0 if to_front else max(0, place - 1), order.pop(place))
                 for position, todo_id in enumerate(order, 1):
                     items[todo_id] = items[todo_id].but(queued=entries[todo_id].but(position=position))
             return "Moved."
 
-        return Action("Move in queue", seen.id, seen.title, run)
+        return Action("Move in queue", as_shown.id, as_shown.title, run)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from paseo_ops.actions.agents import about, current, unchanged
+from paseo_ops.actions.agents import agent_action, current, unchanged
 from paseo_ops.actions.path import Action
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
@@ -12,11 +12,11 @@ from paseo_ops.daemon.errors import DaemonError, NoReply, Rejected
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.words import processes, size
 from paseo_ops.memory import signals
 from paseo_ops.memory.model import Instance, Member, total
 from paseo_ops.memory.sampler import Sampler
 from paseo_ops.memory.signals import Leftover
+from paseo_ops.words import processes, size
 
 RESCANS = (1.0, 2.0, 4.0)
 """Seconds after a close. A provider takes a moment to exit."""
@@ -29,28 +29,28 @@ class ReclaimActions:
     fleet: Callable[[], Fleet]
     """Built afresh at each call."""
 
-    def close(self, seen: Agent) -> Action:
+    def close(self, as_shown: Agent) -> Action:
         """By hand, after a warning: only a change since then stops it."""
 
         def run() -> str:
             self.sampler.fresh()
-            return self._close(unchanged(self.commands, seen))
+            return self._close(unchanged(self.commands, as_shown))
 
-        return about(seen, "Close", run)
+        return agent_action(as_shown, "Close", run)
 
-    def close_if_idle(self, seen: Agent, must_be_stale: bool) -> Action:
+    def close_if_idle(self, as_shown: Agent, must_be_stale: bool) -> Action:
         """One of many, so any objection at its turn stops it."""
 
         def run() -> str:
             self.sampler.fresh_with_cpu()
-            agent, fleet = unchanged(self.commands, seen), self.fleet()
+            agent, fleet = unchanged(self.commands, as_shown), self.fleet()
             if objection := reclaim.objection(fleet, agent):
                 raise Refusal(f"Left open: {objection}.")
             if must_be_stale and not reclaim.is_stale(fleet, agent):
                 raise Refusal("Left open: it no longer counts as one that can close.")
             return self._close(agent)
 
-        return about(seen, "Reclaim" if must_be_stale else "Release", run)
+        return agent_action(as_shown, "Reclaim" if must_be_stale else "Release", run)
 
     def leftovers(self, agent: Agent) -> list[Leftover]:
         """What `end_leftovers` may be asked to end, from a fresh sample."""
@@ -58,18 +58,18 @@ class ReclaimActions:
         found = (signals.inspect(self.sampler.scanner.system, member) for member in self._endable(agent))
         return [leftover for leftover in found if leftover]
 
-    def end_leftovers(self, seen: Agent, chosen: Sequence[Member]) -> Action:
+    def end_leftovers(self, as_shown: Agent, chosen: Sequence[Member]) -> Action:
         def run() -> str:
             if not chosen:
                 raise Refusal("Tick at least one process.")
             self.sampler.fresh()
-            if current(self.commands, seen).loaded:
+            if current(self.commands, as_shown).loaded:
                 raise Refusal("The agent has been started again, so these may be in use. Nothing was ended.")
             # A daemon that was started from this agent carries its marker, and only the pid file tells them apart.
             if not self.commands.client.home.supervisor_pid():
                 raise Refusal("The daemon's pid file does not say which process it is. Nothing was ended.")
             keys = {member.key for member in chosen}
-            targets = [member for member in self._endable(seen) if member.key in keys]
+            targets = [member for member in self._endable(as_shown) if member.key in keys]
             if not targets:
                 raise Refusal("They have already ended.")
             survivors = signals.end(self.sampler.scanner.system, (member.key for member in targets))
@@ -79,7 +79,7 @@ class ReclaimActions:
             report = f"Ended {processes(len(ended))} and freed {_amount(ended)}: {names}." if ended else ""
             return f"{report} {processes(len(survivors))} could not be ended.".strip() if survivors else report
 
-        return about(seen, "End leftovers", run)
+        return agent_action(as_shown, "End leftovers", run)
 
     def _endable(self, agent: Agent) -> list[Member]:
         instance = self.fleet().instance(agent.id)

@@ -33,24 +33,24 @@ class RunActions:
 
         return Action("Read result", agent.id, todo.title, run)
 
-    def accept(self, seen: Todo) -> Action:
+    def accept(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
             return checklist.settle(
-                todo.with_run(_same_run(todo, seen).became(RunStatus.DELIVERED).but(overridden=True))
+                todo.with_run(_same_run(todo, as_shown).became(RunStatus.DELIVERED).but(overridden=True))
             )
 
-        return editing(self.store, seen, "Accept", edit, "Accepted.")
+        return editing(self.store, as_shown, "Accept", edit, "Accepted.")
 
-    def set_aside(self, seen: Todo) -> Action:
+    def set_aside(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
-            run = _same_run(todo, seen).became(RunStatus.STOPPED, f"Set aside by {actor.name}")
+            run = _same_run(todo, as_shown).became(RunStatus.STOPPED, f"Set aside by {actor.name}")
             return todo.with_run(run.but(overridden=True))
 
-        return editing(self.store, seen, "Set aside", edit, "Set aside. Its agent was not touched.")
+        return editing(self.store, as_shown, "Set aside", edit, "Set aside. Its agent was not touched.")
 
 
-def _same_run(todo: Todo, seen: Todo) -> Run:
-    run, saw = todo.run, seen.run
+def _same_run(todo: Todo, as_shown: Todo) -> Run:
+    run, saw = todo.run, as_shown.run
     if not run or not saw or (run.id, run.status, run.turns) != (saw.id, saw.status, saw.turns):
         raise Refusal(MOVED_ON)
     return run

@@ -16,9 +16,9 @@ from paseo_ops.validation import checked, revised
 class SettingsActions:
     store: SettingsStore
 
-    def change(self, seen: Settings, fields: Mapping[str, Any]) -> Action:
-        """Saves only what differs from `seen`, and refuses to overwrite someone else's change of the same field."""
-        changes = {name: value for name, value in fields.items() if value != getattr(seen, name)}
+    def change(self, as_shown: Settings, fields: Mapping[str, Any]) -> Action:
+        """Saves only what differs from `as_shown`, and refuses to overwrite someone else's change of the same field."""
+        changes = {name: value for name, value in fields.items() if value != getattr(as_shown, name)}
 
         def edit(settings: Settings) -> dict[str, Any]:
             if changes.get("google_enabled") or "google_list_id" in changes:
@@ -28,7 +28,7 @@ class SettingsActions:
                     raise Refusal(f"{unknown[0]} is not a placeholder. These are: {', '.join(prompts.PLACEHOLDERS)}.")
             wanted = revised(settings, **changes)
             for name in changes:
-                if getattr(settings, name) not in (getattr(seen, name), getattr(wanted, name)):
+                if getattr(settings, name) not in (getattr(as_shown, name), getattr(wanted, name)):
                     what = name.replace("_", " ")
                     raise Refusal(f"The {what} setting was changed meanwhile. Copy yours, then open the page again.")
             return changes

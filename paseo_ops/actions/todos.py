@@ -10,7 +10,6 @@ from typing import Any
 from paseo_ops import clock
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.errors import Refusal
-from paseo_ops.fleet.words import counted
 from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos import checklist
 from paseo_ops.todos.cards import Cards
@@ -18,6 +17,7 @@ from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import Transfer, plugin_file
 from paseo_ops.validation import checked, revised
+from paseo_ops.words import counted
 
 MAX_PASTED = 1_000
 _LIST_MARK = re.compile(r"^\s*(?:(?:[-*+•]|\d+[.)])(?:\s+|$))?(?:\[[ xX]?\](?:\s+|$))?")
@@ -30,22 +30,22 @@ def titles(pasted: str) -> list[str]:
     return [line for line in lines if line]
 
 
-def editing(store: TodoStore, seen: Todo, verb: str, edit: Callable[[Todo, Actor], Todo], message: str) -> Action:
+def editing(store: TodoStore, as_shown: Todo, verb: str, edit: Callable[[Todo, Actor], Todo], message: str) -> Action:
     def run(actor: Actor) -> str:
-        store.change(seen.id, lambda todo: edit(_undeleted(todo, seen), actor))
+        store.change(as_shown.id, lambda todo: edit(_undeleted(todo, as_shown), actor))
         return message
 
-    return Action(verb, seen.id, seen.title, run)
+    return Action(verb, as_shown.id, as_shown.title, run)
 
 
-def _undeleted(todo: Todo, seen: Todo) -> Todo:
-    if todo.deleted_at and not seen.deleted_at:
+def _undeleted(todo: Todo, as_shown: Todo) -> Todo:
+    if todo.deleted_at and not as_shown.deleted_at:
         raise Refusal(f"That todo has been deleted by {todo.deleted_by}. Restore it under Deleted first.")
     return todo
 
 
-def _check_branch(todo: Todo, seen: Todo, subtask_id: str) -> None:
-    if checklist.branch(todo, subtask_id) - {subtask_id, *(each.id for each in seen.subtasks)}:
+def _check_branch(todo: Todo, as_shown: Todo, subtask_id: str) -> None:
+    if checklist.branch(todo, subtask_id) - {subtask_id, *(each.id for each in as_shown.subtasks)}:
         raise Refusal("It has a new subtask below it. Look again.")
 
 
@@ -70,88 +70,90 @@ class TodoActions:
 
         return Action("Add todo", "todos", "; ".join(lines), run)
 
-    def edit(self, seen: Todo, fields: Mapping[str, Any]) -> Action:
-        """Saves only what differs from `seen`, and refuses to overwrite someone else's change of the same field."""
+    def edit(self, as_shown: Todo, fields: Mapping[str, Any]) -> Action:
+        """Saves only what differs from `as_shown`, and refuses to overwrite someone else's change of the same field."""
 
         def run(actor: Actor) -> str:
-            wanted = revised(seen, **fields)
-            changes = {name: getattr(wanted, name) for name in fields if getattr(wanted, name) != getattr(seen, name)}
+            wanted = revised(as_shown, **fields)
+            changes = {
+                name: getattr(wanted, name) for name in fields if getattr(wanted, name) != getattr(as_shown, name)
+            }
 
             def edit(todo: Todo) -> Todo:
                 for name, value in changes.items():
-                    if getattr(todo, name) not in (getattr(seen, name), value):
+                    if getattr(todo, name) not in (getattr(as_shown, name), value):
                         what = _FIELD_NAMES.get(name, name)
                         raise Refusal(
                             f"Someone else changed the {what} meanwhile. Copy yours, then open the todo again."
                         )
-                return _undeleted(todo, seen).but(**changes)
+                return _undeleted(todo, as_shown).but(**changes)
 
-            self.store.change(seen.id, edit)
+            self.store.change(as_shown.id, edit)
             return f"Saved {', '.join(_FIELD_NAMES.get(name, name) for name in changes) or 'nothing'}."
 
-        return Action("Edit todo", seen.id, seen.title, run)
+        return Action("Edit todo", as_shown.id, as_shown.title, run)
 
-    def complete(self, seen: Todo) -> Action:
+    def complete(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
-            if {each.id for each in todo.open_subtasks} - {each.id for each in seen.open_subtasks}:
+            if {each.id for each in todo.open_subtasks} - {each.id for each in as_shown.open_subtasks}:
                 raise Refusal("It has a new open subtask. Look again.")
             return checklist.complete(todo)
 
-        return editing(self.store, seen, "Complete todo", edit, "Done.")
+        return editing(self.store, as_shown, "Complete todo", edit, "Done.")
 
-    def reopen(self, seen: Todo) -> Action:
+    def reopen(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
             return checklist.reopen(todo, actor.name) if todo.done else todo
 
-        return editing(self.store, seen, "Reopen todo", edit, "Reopened.")
+        return editing(self.store, as_shown, "Reopen todo", edit, "Reopened.")
 
-    def add_subtasks(self, seen: Todo, pasted: str, parent_id: str | None) -> Action:
+    def add_subtasks(self, as_shown: Todo, pasted: str, parent_id: str | None) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
             for title in titles(pasted) or [""]:
                 todo = checklist.add_subtask(todo, title, parent_id, "user", actor.name)
             return todo
 
-        return editing(self.store, seen, "Add subtask", edit, "Added.")
+        return editing(self.store, as_shown, "Add subtask", edit, "Added.")
 
-    def tick(self, seen: Todo, subtask_id: str, done: bool) -> Action:
+    def tick(self, as_shown: Todo, subtask_id: str, done: bool) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
             if done:
-                _check_branch(todo, seen, subtask_id)
+                _check_branch(todo, as_shown, subtask_id)
             return checklist.tick(todo, subtask_id, done)
 
         verb, message = ("Tick subtask", "Ticked.") if done else ("Untick subtask", "Unticked.")
-        return editing(self.store, seen, verb, edit, message)
+        return editing(self.store, as_shown, verb, edit, message)
 
-    def remove_subtask(self, seen: Todo, subtask_id: str) -> Action:
+    def remove_subtask(self, as_shown: Todo, subtask_id: str) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
-            _check_branch(todo, seen, subtask_id)
+            _check_branch(todo, as_shown, subtask_id)
             return checklist.remove_subtask(todo, subtask_id)
 
-        return editing(self.store, seen, "Remove subtask", edit, "Removed.")
+        return editing(self.store, as_shown, "Remove subtask", edit, "Removed.")
 
-    def forget_conflicts(self, seen: Todo) -> Action:
+    def forget_conflicts(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
-            return todo.but(conflicts=tuple(each for each in todo.conflicts if each not in seen.conflicts))
+            return todo.but(conflicts=tuple(each for each in todo.conflicts if each not in as_shown.conflicts))
 
-        return editing(self.store, seen, "Forget conflicting values", edit, "Forgotten.")
+        return editing(self.store, as_shown, "Forget conflicting values", edit, "Forgotten.")
 
-    def delete(self, seen: Todo) -> Action:
+    def delete(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
             return todo.but(deleted_at=clock.now(), deleted_by=actor.name, queued=None)
 
-        return editing(self.store, seen, "Delete todo", edit, "Deleted. To undo it, restore it under Deleted.")
+        return editing(self.store, as_shown, "Delete todo", edit, "Deleted. To undo it, restore it under Deleted.")
 
-    def restore(self, seen: Todo) -> Action:
+    def restore(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
             return todo.but(deleted_at=None, deleted_by="", queued=None) if todo.deleted_at else todo
 
-        return editing(self.store, seen, "Restore todo", edit, "Restored.")
+        return editing(self.store, as_shown, "Restore todo", edit, "Restored.")
 
-    def purge(self, seen: Todo) -> Action:
+    def purge(self, as_shown: Todo) -> Action:
         def run(actor: Actor) -> str:
             settings = self.settings.current
             with self.store.editing() as items:
-                if not (todo := items.pop(seen.id, None)) or not todo.deleted_at:
+                if not (todo := items.pop(as_shown.id, None)) or not todo.deleted_at:
                     raise Refusal("It is no longer among the deleted todos.")
                 link = todo.google.get(settings.google_list_id)
                 if settings.google_enabled and link and (link.task_id or link.deleting):
@@ -159,7 +161,7 @@ class TodoActions:
             self.cards.drop(run.id for run in todo.runs)
             return "Deleted for good."
 
-        return Action("Delete todo for good", seen.id, seen.title, run)
+        return Action("Delete todo for good", as_shown.id, as_shown.title, run)
 
     def import_plugin(self, paseo_home: Path) -> Action:
         transfer, file = Transfer(self.store, self.settings, self.cards), plugin_file(paseo_home)

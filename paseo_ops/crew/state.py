@@ -25,13 +25,13 @@ RANK = {state: rank for rank, state in enumerate(State)}
 NEEDS_A_PERSON = (State.NEEDS_INPUT, State.FAILED)
 
 
-def is_seen(agent: Agent, seen_until: datetime | None) -> bool:
-    return seen_until is not None and seen_until >= agent.news_at
+def is_acknowledged(agent: Agent, acknowledged_until: datetime | None) -> bool:
+    return acknowledged_until is not None and acknowledged_until >= agent.news_at
 
 
-def state_of(agent: Agent, seen_until: datetime | None = None, failed_before_close: bool = False) -> State:
+def state_of(agent: Agent, acknowledged_until: datetime | None = None, failed_before_close: bool = False) -> State:
     """Status and pending requests come first, because the attention reason goes stale."""
-    unread = agent.requires_attention and not is_seen(agent, seen_until)
+    unread = agent.requires_attention and not is_acknowledged(agent, acknowledged_until)
     closed = agent.status == "closed"
     if agent.status == "error" or (closed and unread and (failed_before_close or agent.attention_reason == "error")):
         return State.FAILED

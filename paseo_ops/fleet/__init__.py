@@ -1,1 +1,1 @@
-"""Pure functions of one Fleet: everything that joins agents, memory and todos."""
+"""Facts joined from one Fleet, for workers, actions and pages alike. No rows or buttons."""

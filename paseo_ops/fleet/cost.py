@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet import words
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import Todo
 
@@ -17,16 +16,6 @@ class Spend(NamedTuple):
 
     def plus(self, other: "Spend") -> "Spend":
         return Spend(self[0] + other[0], self[1] + other[1], self[2] + other[2], self[3] + other[3])
-
-    @property
-    def cost_text(self) -> str:
-        """Empty when nobody reports: unknown is not zero."""
-        share = "" if self.reporting == self.agents else f" ({self.reporting} of {self.agents} report cost)"
-        return f"${self.dollars:,.2f}{share}" if self.reporting else ""
-
-    @property
-    def text(self) -> str:
-        return ", ".join(filter(None, (self.cost_text, words.size(self.memory) if self.memory else "")))
 
 
 def cost_of(fleet: Fleet, agent: Agent) -> float | None:

@@ -8,6 +8,7 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.reclaim import has_leftovers, reclaimable
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.memory.model import Figures, Instance, Kind, Owner, total
+from paseo_ops.words import shortened
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,12 @@ def holdings(fleet: Fleet) -> Holdings:
     ]
     groups.sort(key=lambda group: -group.figures.size)
     return Holdings(groups, others, total([group.figures for group in groups]), total(leftovers))
+
+
+def owner_name(fleet: Fleet, owner: Owner) -> str:
+    """Of one of `Holdings.others`."""
+    names = {Kind.DAEMON: "Paseo daemon", Kind.TERMINAL: f"Terminals of {fleet.workspace_label(owner.id)}"}
+    return shortened(names.get(owner.kind, f"Agent {owner.id}"))
 
 
 def closable(fleet: Fleet, workspace_id: str | None = None) -> list[Agent]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from paseo_ops.crew.state import State, is_seen
+from paseo_ops.crew.state import State, is_acknowledged
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
 from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.liveness import is_dead
-from paseo_ops.fleet.progress import WAITS_FOR_A_PERSON
+from paseo_ops.fleet.progress import standing
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import Todo
 
@@ -54,12 +54,12 @@ def inbox(fleet: Fleet) -> Inbox:
 
 
 def _agent_items(fleet: Fleet, agent: Agent, state: State) -> Iterator[Item]:
-    remembered, seen = fleet.recall(agent), is_seen(agent, fleet.seen.get(agent.id))
+    remembered, acknowledged = fleet.recall(agent), is_acknowledged(agent, fleet.acknowledged.get(agent.id))
     for request in agent.pending_permissions:
         yield Item("request", remembered.asked_at.get(request.id, agent.updated_at), agent, request)
-    if state == State.FAILED and not seen:
+    if state == State.FAILED and not acknowledged:
         yield Item("failure", agent.news_at, agent)
-    elif remembered.dropped_at and not seen:
+    elif remembered.dropped_at and not acknowledged:
         yield Item("dropped", remembered.dropped_at, agent)
     elif is_dead(fleet, agent):
         yield Item("dead", agent.updated_at, agent)
@@ -70,5 +70,5 @@ def _todo_items(fleet: Fleet) -> Iterator[Item]:
         if not (run := todo.run) or todo.done or todo.deleted_at or todo.queued:
             continue
         # A failed agent is an item of its own; a launch that failed has no failed agent to be one.
-        if run.status in WAITS_FOR_A_PERSON or run.failed_to_launch:
+        if standing(fleet, run).needs_a_decision or run.failed_to_launch:
             yield Item("todo", run.changed_at or run.started_at, fleet.agents.get(run.agent_id or ""), todo=todo)

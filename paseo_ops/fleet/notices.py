@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.inbox import inbox
+from paseo_ops.fleet.progress import standing
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.words import shortened, size
 from paseo_ops.storage.settings import NoticeKind
 from paseo_ops.todos.model import Run, RunStatus, Todo
+from paseo_ops.words import shortened, size
 
 LOW_MEMORY = "memory"
 STILL_NEWS = timedelta(days=1)
@@ -47,12 +48,13 @@ def notices(fleet: Fleet) -> Iterator[Notice]:
 
 
 def _of_run(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notice]:
+    status = standing(fleet, run).status
     if run.failed_to_launch and fleet.now - run.started_at < STILL_NEWS:
         yield Notice(f"launch:{run.id}", "failure", f"The launch of {_quoted(todo.title)} failed.", "todos")
-    elif run.status in _OUTCOMES and run.decided_at and fleet.now - run.decided_at < STILL_NEWS:
+    elif status in _OUTCOMES and run.decided_at and fleet.now - run.decided_at < STILL_NEWS:
         # The deciding turn is the event: a chat, a tick or an acceptance after it is no new delivery.
         key = f"todo:{run.id}:{run.decided_at.isoformat()}"
-        yield Notice(key, "todo", f"The todo {_quoted(todo.title)} {_OUTCOMES[run.status]}.", "todos")
+        yield Notice(key, "todo", f"The todo {_quoted(todo.title)} {_OUTCOMES[status]}.", "todos")
 
 
 def _quoted(title: str) -> str:

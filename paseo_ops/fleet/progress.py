@@ -1,28 +1,52 @@
 """Where each todo stands, and whether the queue may start another."""
 
 from collections import Counter
+from typing import NamedTuple
 
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.fleet.words import counted, size
-from paseo_ops.todos.model import Run, RunStatus, Todo
+from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
+from paseo_ops.words import counted, size
 
 RUNNING = (RunStatus.LAUNCHING, RunStatus.WORKING)
 WAITS_FOR_A_PERSON = (RunStatus.WAITING, RunStatus.BLOCKED, RunStatus.REPORTED, RunStatus.UNREAD, RunStatus.PARTIAL)
 TODO_STATUSES = ("open", "queued", "running", "waiting", "done")
 
 
-def run_status(fleet: Fleet, run: Run) -> RunStatus:
+class Standing(NamedTuple):
+    """Where a run stands now. Pages, the Inbox, the queue and notices ask this, and never the stored status."""
+
+    status: RunStatus
+    under_way: bool
+    """Its agent is in a turn for it. If it waits all the same, it is for the answer to a request."""
+    delivered: bool
+
+    @property
+    def needs_a_decision(self) -> bool:
+        return self.status in WAITS_FOR_A_PERSON and not self.under_way
+
+
+def standing(fleet: Fleet, run: Run) -> Standing:
     """The stored status, unless its agent has a pending request, or is at work on a delivery's open subtasks."""
-    agent = fleet.agents.get(run.agent_id or "")
+    agent, delivered = fleet.agents.get(run.agent_id or ""), run.status in DELIVERIES
     at_work = run.status == RunStatus.PARTIAL and agent and agent.running and agent.loaded
     status = RunStatus.WORKING if at_work else run.status
-    return RunStatus.WAITING if status in RUNNING and agent and agent.pending_permissions else status
+    if status in RUNNING and agent and agent.pending_permissions:
+        return Standing(RunStatus.WAITING, True, delivered)
+    return Standing(status, status in RUNNING, delivered)
+
+
+def is_under_way(fleet: Fleet, todo: Todo) -> bool:
+    return todo.run is not None and standing(fleet, todo.run).under_way
+
+
+def can_launch(fleet: Fleet, todo: Todo) -> bool:
+    return not (todo.done or todo.deleted_at or todo.queued or is_under_way(fleet, todo))
 
 
 def todo_status(fleet: Fleet, todo: Todo) -> str:
     if todo.done or todo.queued:
         return "done" if todo.done else "queued"
-    status = run_status(fleet, todo.run) if todo.run else None
+    status = standing(fleet, todo.run).status if todo.run else None
     return "running" if status in RUNNING else "waiting" if status in WAITS_FOR_A_PERSON else "open"
 
 

@@ -11,10 +11,10 @@ from paseo_ops.crew.remembered import NOTHING, Remembered
 from paseo_ops.crew.state import RANK, State, state_of
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.view import DaemonView
-from paseo_ops.fleet.words import distinct
 from paseo_ops.memory.model import Instance, Sample
 from paseo_ops.storage.settings import DEFAULTS, Settings
 from paseo_ops.todos.model import Run, Todo
+from paseo_ops.words import distinct
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -28,7 +28,8 @@ class Fleet:
     """None before the first scan, and when the daemon is on another host."""
     todos: Mapping[str, Todo] = field(default_factory=dict)
     settings: Settings = DEFAULTS
-    seen: Mapping[str, datetime] = field(default_factory=dict)
+    acknowledged: Mapping[str, datetime] = field(default_factory=dict)
+    """By agent, the time of the latest news that someone marked as seen."""
     remembered: Mapping[str, Remembered] = field(default_factory=dict)
     memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -41,7 +42,7 @@ class Fleet:
     def states(self) -> dict[str, State]:
         """Of the agents that are not archived."""
         return {
-            agent.id: state_of(agent, self.seen.get(agent.id), self.recall(agent).error is not None)
+            agent.id: state_of(agent, self.acknowledged.get(agent.id), self.recall(agent).error is not None)
             for agent in self.agents.values()
             if not agent.archived_at
         }

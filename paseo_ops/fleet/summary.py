@@ -1,42 +1,49 @@
-"""What the sidebar of every page says. It is compared by value, so the sidebar reruns only when it would change."""
+"""The fleet in a few figures. It is compared by value, so the sidebar reruns only when it would change."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from paseo_ops.crew.state import State
-from paseo_ops.fleet import words
-from paseo_ops.fleet.agent_rows import BADGES
 from paseo_ops.fleet.holdings import holdings
 from paseo_ops.fleet.inbox import inbox
-from paseo_ops.fleet.rows import Row, look
 from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.words import size
 
 CREWS_LISTED = 30
+
+
+class ActiveCrew(NamedTuple):
+    root_id: str
+    name: str
+    state: State
+    workspace: str
 
 
 @dataclass(frozen=True)
 class Summary:
     connected: bool
     needs: int
-    memory: str
+    instances: int
+    held: str | None
+    """Rounded, so that not every sample changes it. None while memory is unknown."""
     active_crews: int | None
     """None when Settings hides it."""
-    crews: tuple[Row, ...]
+    crews: tuple[ActiveCrew, ...]
+    """The first of them."""
 
 
 @derived
 def summary(fleet: Fleet) -> Summary:
     held = holdings(fleet)
-    memory = f"{words.counted(len(held.holders), 'instance')} · {words.size(held.figures.size)}"
     crews = active_crews(fleet) if fleet.settings.show_active_crews else None
-    rows = [_crew_row(fleet, *crew) for crew in (crews or [])[:CREWS_LISTED]]
-    if unlisted := len(crews or []) - len(rows):
-        rows.append(Row("more", f"{unlisted:,} more, on Crew", select=look("Crew", "show-active")))
+    roots = ((fleet.agents[root_id], state) for root_id, state in (crews or [])[:CREWS_LISTED])
     return Summary(
         fleet.daemon.connected,
         len(inbox(fleet).needs),
-        memory if fleet.sample else "Memory unknown",
+        len(held.holders),
+        size(held.figures.size) if fleet.sample else None,
         None if crews is None else len(crews),
-        tuple(rows),
+        tuple(ActiveCrew(root.id, root.name, state, fleet.workspace_label(root.workspace_id)) for root, state in roots),
     )
 
 
@@ -47,14 +54,3 @@ def active_crews(fleet: Fleet) -> list[tuple[str, State]]:
     working = forest.with_ancestors(agent.id for agent in forest.agents.values() if agent.running) - waiting
     groups = ((waiting, State.NEEDS_INPUT), (working, State.WORKING))
     return [(root, state) for members, state in groups for root in forest.children(None) if root in members]
-
-
-def _crew_row(fleet: Fleet, root_id: str, state: State) -> Row:
-    root = fleet.agents[root_id]
-    return Row(
-        root.id,
-        words.shortened(root.name, 80),
-        BADGES[state],
-        (fleet.workspace_label(root.workspace_id),),
-        select=look("Show this crew", "jump", root.workspace_id or "", root.id),
-    )

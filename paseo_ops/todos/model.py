@@ -31,7 +31,7 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     def but(self, **changes: Any) -> Self:
-        """A changed copy, unchecked. What a person typed goes through `validation.revised`."""
+        """A changed copy, checked by mypy and not at run time. What a person typed goes through `revised`."""
         return self.model_copy(update=changes)
 
 

@@ -43,11 +43,11 @@ class TodoStore(DocumentFile[Todo]):
         return changed
 
 
-def owing(before: Todo, after: Todo) -> dict[str, GoogleLink]:
-    """The todo's links, each owed the fields that have changed."""
+def links_with_edits(before: Todo, after: Todo) -> dict[str, GoogleLink]:
+    """The todo's links, each marked with the changed fields that Google does not have yet."""
     edited = {name: clock.now() for name in SYNCED_FIELDS if getattr(before, name) != getattr(after, name)}
     return {list_id: link.but(edited=link.edited | edited) for list_id, link in after.google.items()}
 
 
 def _stamped(before: Todo, after: Todo) -> Todo:
-    return before if after == before else after.but(updated_at=clock.now(), google=owing(before, after))
+    return before if after == before else after.but(updated_at=clock.now(), google=links_with_edits(before, after))

@@ -5,9 +5,9 @@ import streamlit as st
 
 from paseo_ops.actions.settings import restore_last_good
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.words import counted
 from paseo_ops.ui import acting, session
 from paseo_ops.ui.text import callout
+from paseo_ops.words import counted
 
 
 def show(fleet: Fleet) -> None:
@@ -20,15 +20,18 @@ def show(fleet: Fleet) -> None:
         callout(_no_daemon(fleet), "red", "No connection to the Paseo daemon.")
     elif not fleet.daemon.connected:
         callout("Connecting to the Paseo daemon…")
-    if services.database.problem:
-        callout(services.database.problem, "red", "History is not being saved.")
-    for store, noun in ((services.todos, "todos"), (services.settings, "settings")):
+    health = services.health()
+    if health.database_problem:
+        callout(health.database_problem, "red", "History is not being saved.")
+    for worker in health.failing:
+        callout(f"{worker.problem} It keeps trying.", "red", worker.consequence)
+    for noun, store in health.files.items():
         if not store.damage:
             continue
         count = store.last_good_count()
         callout(store.damage, "red", f"The {noun} cannot be shown or changed.")
         if count is not None and session.actor().can_act:
-            holding = f" ({counted(count, 'todo')})" if store is services.todos else ""
+            holding = f" ({counted(count, 'todo')})" if noun == "todos" else ""
             if st.button(f"Restore the last good copy of the {noun}{holding}", help="The unreadable file is kept."):
                 acting.toast_after_rerun(acting.perform(restore_last_good(store)))
                 st.rerun()

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from paseo_ops.fleet.rows import PAGE, Row, Tile, as_json, look
 from paseo_ops.ui import session
 from paseo_ops.ui.components import component
+from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.rows import PAGE, Row, Tile, as_json
 
 
 def board(
@@ -20,10 +21,11 @@ def board(
 ) -> None:
     """A click on any of its buttons waits in `take_click` for its fragment's next run."""
     can_act = session.actor().can_act
+    show_rest = on_page.SHOW_MORE.button(session.services().fleet(), key, label=f"Show {min(more, PAGE)} more")
     data = {
         "tiles": as_json(tiles),
         "rows": [row.operator_json if can_act else row.viewer_json for row in rows],
-        "more": as_json(look(f"Show {min(more, PAGE)} more", "more", key) if more else None),
+        "more": as_json(show_rest if more else None),
         "empty": empty,
         "narrow": narrow,
         "moves": st.session_state.moves,
@@ -47,7 +49,7 @@ def show_more(key: str) -> None:
 
 
 def take_click(fragment: str) -> tuple[str, list[str]] | None:
-    """A command and its ids, from the boards that this fragment drew. Neither can be trusted.
+    """A control's name and its target's ids, from the boards that this fragment drew. Neither can be trusted.
 
     Streamlit merges runs that arrive together, so each fragment has a mailbox of its own.
     """

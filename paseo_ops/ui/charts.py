@@ -8,8 +8,8 @@ from typing import Any
 
 from paseo_ops.fleet.holdings import holdings
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.words import shortened, size
 from paseo_ops.memory.history import Point, Span
+from paseo_ops.words import shortened, size
 from paseo_ops.workers.recorder import CHARTED
 
 Figure = dict[str, Any]

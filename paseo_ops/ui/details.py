@@ -5,11 +5,14 @@ from dataclasses import replace
 from paseo_ops.daemon import timeline
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.errors import DaemonError
-from paseo_ops.fleet import run_rows
-from paseo_ops.fleet.rows import Block, Button, Row, look
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.words import shortened
 from paseo_ops.ui import session
+from paseo_ops.views import run_rows
+from paseo_ops.views.controls import agents as on_agent
+from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls.control import present
+from paseo_ops.views.rows import Block, Row
+from paseo_ops.words import shortened
 
 CARDS_SHOWN = 3
 LONGEST_MESSAGE = 20_000
@@ -20,14 +23,13 @@ def opened(fleet: Fleet, row: Row, agent: Agent) -> Row:
     blocks, buttons = [*row.blocks], [*row.buttons]
     if served := fleet.runs.get(agent.id):
         todo, run = served
-        blocks += map(run_rows.card_block, session.services().cards.of_run(run.id, CARDS_SHOWN))
-        buttons.append(look("Show the todo", "show-todo", todo.id))
+        blocks += map(run_rows.card_block, session.services().stored.cards.of_run(run.id, CARDS_SHOWN))
+        buttons += present(on_page.SHOW_TODO.button(fleet, todo.id))
     if not fleet.daemon.connected:
         blocks.append(Block(HEADING, "They cannot be read while the daemon is away."))
     elif agent.loaded:
         blocks += _messages(agent)
-    elif not agent.archived_at:
-        start = Button("Start the agent and read them", "wake", (agent.id,))
+    elif start := on_agent.WAKE.button(fleet, agent):
         blocks.append(Block(HEADING, "This agent is not loaded, and reading its messages starts it.", button=start))
     return replace(row, opened=True, blocks=tuple(blocks), buttons=tuple(buttons))
 

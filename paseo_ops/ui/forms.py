@@ -14,7 +14,7 @@ from paseo_ops.ui.text import callout
 
 @dataclass
 class Form:
-    seen: Settings
+    as_shown: Settings
     """As the form first showed them, so that what someone else saves meanwhile is not written back."""
     token: str = field(default_factory=acting.new_token)
     fields: dict[str, Any] = field(default_factory=dict)
@@ -36,17 +36,17 @@ class Form:
         return {"key": f"{name}_{self.token}", "disabled": not session.actor().can_act}
 
     def _common(self, name: str) -> dict[str, Any]:
-        return {"value": getattr(self.seen, name), **self.widget(name)}
+        return {"value": getattr(self.as_shown, name), **self.widget(name)}
 
 
 @contextmanager
 def settings_form(name: str) -> Iterator[Form]:
     services = session.services()
-    form = session.kept(f"form:{name}", lambda: Form(services.settings.current))
+    form = session.kept(f"form:{name}", lambda: Form(services.fleet().settings))
     with st.form(name):
         yield form
         if st.form_submit_button("Save", key=f"save_{name}", type="primary", disabled=not session.actor().can_act):
-            outcome = acting.perform(services.settings_actions.change(form.seen, form.fields))
+            outcome = acting.perform(services.actions.settings.change(form.as_shown, form.fields))
             if outcome.status == "done":
                 renew(name)
                 acting.toast_after_rerun(outcome)

@@ -9,11 +9,11 @@ import streamlit as st
 
 from paseo_ops.errors import OpsError
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.words import counted, distinct
 from paseo_ops.loop import in_background
 from paseo_ops.todos.google.task import TaskList
 from paseo_ops.ui import acting, session
 from paseo_ops.ui.text import aside, callout, scrolling
+from paseo_ops.words import counted, distinct
 from paseo_ops.workers.google_sync import Preview
 
 T = TypeVar("T")
@@ -49,7 +49,7 @@ def set_up(fleet: Fleet) -> None:
     with st.container(horizontal=True):
         asked = st.button("Show the account's lists")
         if settings.google_enabled and st.button("Switch sync off"):
-            acting.at_once(services.settings_actions.change(settings, {"google_enabled": False}))
+            acting.at_once(services.actions.settings.change(settings, {"google_enabled": False}))
     in_use = settings.google_enabled and path == settings.google_credentials
     if account := _answer(name, lambda: services.google.lists(path), asked, at_once=in_use):
         _choose(fleet, path, *account)
@@ -69,7 +69,7 @@ def _choose(fleet: Fleet, path: str, account: str, lists: list[TaskList]) -> Non
         _show(preview)
         if st.button("Start syncing this list", type="primary"):
             session.forget(name)
-            acting.at_once(services.settings_actions.start_sync(path, list_id))
+            acting.at_once(services.actions.settings.start_sync(path, list_id))
 
 
 def _show(preview: Preview) -> None:

@@ -1,6 +1,6 @@
 """Parts of a page that redraw themselves. They are fragments, because a full rerun would close an open dialog."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import wraps
 
 import streamlit as st
@@ -8,16 +8,17 @@ import streamlit as st
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.publisher import Topic
 from paseo_ops.storage.folder import StorageError
-from paseo_ops.ui import commands, session
+from paseo_ops.ui import session
 from paseo_ops.ui.board import take_click
 from paseo_ops.ui.components import component
+from paseo_ops.ui.handlers import handle_click
 from paseo_ops.ui.text import callout
 
 Draw = Callable[[Fleet], None]
 
 
-def live(topic: Topic, on: Mapping[str, Callable[..., None]] | None = None) -> Callable[[Draw], Callable[[], None]]:
-    """Calls the function with the latest Fleet whenever the topic moves on. `on` adds the page's own commands."""
+def live(topic: Topic) -> Callable[[Draw], Callable[[], None]]:
+    """Calls the function with the latest Fleet whenever the topic moves on."""
 
     def decorate(draw: Draw) -> Callable[[], None]:
         key = f"watch_{draw.__name__}"
@@ -29,7 +30,7 @@ def live(topic: Topic, on: Mapping[str, Callable[..., None]] | None = None) -> C
         @wraps(draw)
         def fragment() -> None:
             if click := take_click(key):
-                commands.run(*click, on or {})
+                handle_click(*click)
             published = session.services().publisher.latest
             data = [topic, published.revisions[topic], st.session_state.moves]
             component("watch")(key=key, data=data, on_stale_change=woken)

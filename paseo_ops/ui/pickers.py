@@ -8,10 +8,10 @@ import streamlit as st
 from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.daemon.provider import Option, Provider
 from paseo_ops.daemon.workspace import Project
-from paseo_ops.fleet.words import distinct
 from paseo_ops.storage.settings import Preset
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import callout
+from paseo_ops.words import distinct
 
 MODE_HELP = "What it may do without asking. It is fixed once the agent starts."
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from paseo_ops import clock
 from paseo_ops.actions.path import Actor
-from paseo_ops.services import Services
+from paseo_ops.backend import Backend
 from paseo_ops.web.site import Site
 
 T = TypeVar("T")
@@ -27,7 +27,7 @@ def site() -> Site:
     return found
 
 
-def services() -> Services:
+def services() -> Backend:
     return site().services
 
 

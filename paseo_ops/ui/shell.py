@@ -12,6 +12,7 @@ from paseo_ops.ui.board import board
 from paseo_ops.ui.components import asset, component
 from paseo_ops.ui.live import live
 from paseo_ops.ui.text import aside
+from paseo_ops.views.sidebar import crew_rows, memory_line
 from paseo_ops.web.site import Site
 
 # Not on the pages themselves: Streamlit would fetch a page's icon from Google, as the tab's.
@@ -42,7 +43,7 @@ def show(site: Site, pages: Sequence[Page]) -> None:
         _account(site)
     with st.container(key="banners"):
         live("trouble")(banners.show)()
-        component("manners")(key="manners")
+        component("streamlit_fixes")(key="streamlit_fixes")
     acting.show_toasts()
     page.run()
 
@@ -57,11 +58,11 @@ def _navigation(fleet: Fleet, pages: Sequence[Page]) -> None:
     for page in pages:
         badge = f" :orange-badge[{count}]" if count and not page.url_path else ""
         st.page_link(page, label=page.title + badge, icon=f":material/{ICONS[page.title]}:", width="stretch")
-    aside(figures.memory)
+    aside(memory_line(figures))
     if figures.active_crews is not None:
         known = f"{figures.active_crews:,}" if figures.connected else "?"
         with st.expander(f"Active crews: {known}", key="active_crews"):
-            board("crews", figures.crews, empty="No crew is working or waiting.", narrow=True)
+            board("crews", crew_rows(fleet), empty="No crew is working or waiting.", narrow=True)
 
 
 def _account(site: Site) -> None:

@@ -6,8 +6,8 @@ import string
 
 import streamlit as st
 
-from paseo_ops.fleet.rows import Tone
-from paseo_ops.fleet.words import unmasked
+from paseo_ops.views.rows import Tone
+from paseo_ops.words import unmasked
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 TALLEST_LINES = 8
@@ -28,6 +28,12 @@ def callout(text: str, tone: Tone = "gray", heading: str = "") -> None:
 def aside(text: str) -> None:
     """Like `st.caption`."""
     st.html(f'<p class="ops-aside">{html.escape(text)}</p>')
+
+
+def download(label: str, route: str) -> None:
+    """`st.download_button` serves a file that any rerun may sweep away before the browser has fetched it."""
+    link = f'<a class="ops-download" role="button" href="{html.escape(route)}" download>{html.escape(label)}</a>'
+    st.html(link, width="content")
 
 
 def verbatim(text: str) -> None:

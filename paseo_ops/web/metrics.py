@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from paseo_ops.backend import Health
 from paseo_ops.crew.state import State
 from paseo_ops.fleet.holdings import holdings
 from paseo_ops.fleet.inbox import inbox
@@ -17,10 +18,13 @@ from paseo_ops.fleet.snapshot import Fleet
 @dataclass
 class FleetMetrics(Collector):
     fleet: Fleet
+    health: Health
 
     def collect(self) -> Iterator[Metric]:
         fleet = self.fleet
         yield _single("daemon_up", "1 while the daemon is connected.", fleet.daemon.connected)
+        workers = (([worker.name], worker.problem is None) for worker in self.health.workers)
+        yield _family("worker_up", "0 while a background worker keeps failing.", ["worker"], workers)
         todos = todo_counts(fleet)
         yield _family("todos", "Todos by status.", ["status"], (([each], todos[each]) for each in TODO_STATUSES))
         if fleet.daemon.connected:

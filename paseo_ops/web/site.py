@@ -23,6 +23,7 @@ from paseo_ops.web.access import Access, is_secret
 from paseo_ops.web.gate import Gate
 from paseo_ops.web.hosts import Hosts, Listening
 from paseo_ops.web.login import Login
+from paseo_ops.web.memory_csv import MEMORY_CSV, memory_csv
 from paseo_ops.web.metrics import FleetMetrics
 from paseo_ops.web.revisions import Revisions
 
@@ -44,6 +45,7 @@ class Site:
             Route("/healthz", self._health),
             Route("/metrics", self._metrics),
             Route("/_ops/revisions", self._wait),
+            Route(MEMORY_CSV, self._memory_csv),
         ]
 
     @asynccontextmanager
@@ -76,7 +78,7 @@ class Site:
         ended = Marks(services.database, "signed-out", datetime)
         self.access = Access(config, self.listening, lambda: services.client.has_password, ended)
         self._hosts = Hosts(f"{config.paseo_ops_allowed_hosts} {self.listening.address}")
-        self.login = Login(self.access, services.activity, bool(config.paseo_ops_allowed_hosts.strip()))
+        self.login = Login(self.access, services.stored.activity, bool(config.paseo_ops_allowed_hosts.strip()))
         print(f"paseo-ops is at {' or '.join(self.listening.urls())}", flush=True)
         self._announce_sign_in()
         services.publisher.listeners.add(self._announce_sign_in)
@@ -96,7 +98,13 @@ class Site:
         return await self._revisions.respond(request)
 
     async def _health(self, request: Request) -> Response:
-        return JSONResponse({"daemon": "connected" if self.services.fleet().daemon.connected else "disconnected"})
+        daemon = "connected" if self.services.fleet().daemon.connected else "disconnected"
+        failing = [worker.name for worker in self.services.health().failing]
+        return JSONResponse({"daemon": daemon} | ({"failing_workers": failing} if failing else {}))
+
+    def _memory_csv(self, request: Request) -> Response:
+        headers = {"Content-Disposition": 'attachment; filename="memory.csv"', "Cache-Control": "no-store"}
+        return Response(memory_csv(self.services.fleet()), headers=headers, media_type="text/csv")
 
     def _metrics(self, request: Request) -> Response:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
@@ -104,4 +112,5 @@ class Site:
         if self.access.required and not (scheme.lower() == "bearer" and is_secret(token.strip(), expected)):
             advice = "Set PASEO_OPS_METRICS_TOKEN on the server, and send it as a Bearer token."
             return PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})
-        return Response(generate_latest(FleetMetrics(self.services.fleet())), media_type=CONTENT_TYPE_LATEST)
+        metrics = FleetMetrics(self.services.fleet(), self.services.health())
+        return Response(generate_latest(metrics), media_type=CONTENT_TYPE_LATEST)

@@ -83,8 +83,8 @@ class Notifier:
     def _age_marks(self, fleet: Fleet, present: set[str]) -> None:
         marks = self._sent.items
         # Low memory's mark holds when it was last seen. With no sample, it is not known to be over.
-        if (seen_at := marks.get(LOW_MEMORY)) and fleet.recent_sample:
-            age = fleet.now - seen_at
+        if (last_low_at := marks.get(LOW_MEMORY)) and fleet.recent_sample:
+            age = fleet.now - last_low_at
             if age < timedelta(0) or (LOW_MEMORY in present and age > REARM / 10):
                 self._sent.update({LOW_MEMORY: fleet.now})
             elif age > REARM:

@@ -47,6 +47,6 @@ class QueueRunner:
 
 def _next(fleet: Fleet) -> Todo | None:
     """A todo whose earlier agent has taken up work again keeps its place, and is passed over."""
-    ready = (todo for todo in progress.queue(fleet) if not (todo.run and todo.run.status in progress.RUNNING))
+    ready = (todo for todo in progress.queue(fleet) if not progress.is_under_way(fleet, todo))
     head = next(ready, None)
     return head if head and not progress.queue_hold(fleet) else None

@@ -21,25 +21,25 @@ class Recorder:
         self,
         fleet: Callable[[], Fleet],
         remembered: Marks[Remembered],
-        seen: Marks[datetime],
+        acknowledged: Marks[datetime],
         history: History,
         colours: Marks[int],
     ) -> None:
         self.loop = Loop("recorder", self._step)
         self._fleet = fleet
         self._remembered = remembered
-        self._seen = seen
+        self._acknowledged = acknowledged
         self._history = history
         self._colours = colours
         self._agents: Mapping[str, Agent] = {}
-        self._seen_before = seen.items
+        self._acknowledged_before = acknowledged.items
         self._sample: Sample | None = None
 
     def _step(self) -> None:
         fleet = self._fleet()
         if fleet.daemon.connected and fleet.agents is not self._agents:
             self._record_agents(fleet.agents)
-        self._seen_before = fleet.seen
+        self._acknowledged_before = fleet.acknowledged
         # Until the first attempt to connect ends, no process can be put in its workspace.
         if fleet.sample and fleet.sample is not self._sample and fleet.daemon.where:
             self._record_sample(fleet, fleet.sample)
@@ -53,7 +53,7 @@ class Recorder:
         empty = {key for key, value in changed.items() if value == NOTHING}
         # Trouble can come with no new turn to tell it by, so an earlier "seen" must not cover it.
         troubled = {key for key, value in changed.items() if value.has_new_trouble(held.get(key, NOTHING))}
-        self._seen.update({}, (deleted | troubled) & self._seen_before.keys())
+        self._acknowledged.update({}, (deleted | troubled) & self._acknowledged_before.keys())
         self._remembered.update(changed, empty | (deleted & held.keys()))
         self._agents = agents
 

@@ -14,7 +14,7 @@ QUESTION = '@request {"kind": "question", "input": {"questions": [{"header": "Re
 
 @pytest.fixture
 def actions(services):
-    return services.agent_actions
+    return services.actions.agents
 
 
 @pytest.fixture
@@ -31,8 +31,8 @@ def refused(services, sim):
 
 
 def asking(services, simulated):
-    seen = shown(services, simulated, lambda agent: agent.pending_permissions)
-    return seen, seen.pending_permissions[0]
+    as_shown = shown(services, simulated, lambda agent: agent.pending_permissions)
+    return as_shown, as_shown.pending_permissions[0]
 
 
 def since_you_looked(cause):
@@ -41,8 +41,8 @@ def since_you_looked(cause):
 
 def test_an_answer_carries_the_chosen_action_and_the_log_does_not_carry_the_command(sim, services, actions):
     lead = add(sim, script="@ask deploy --token sesame")
-    seen, request = asking(services, lead)
-    action = actions.answer(seen, request, decision(False, request.actions[2], "Not now"), "Reject")
+    as_shown, request = asking(services, lead)
+    action = actions.answer(as_shown, request, decision(False, request.actions[2], "Not now"), "Reject")
     assert do(services, action) == "Answered: Reject."
     assert lead.responses == [{"behavior": "deny", "selectedActionId": "no", "message": "Not now"}]
     assert "sesame" not in action.verb + action.target
@@ -50,8 +50,8 @@ def test_an_answer_carries_the_chosen_action_and_the_log_does_not_carry_the_comm
 
 def test_a_request_that_is_replaced_while_its_dialog_is_open_gets_no_answer(sim, services, actions, refused):
     lead = add(sim, script="@ask ls")
-    seen, request = asking(services, lead)
-    allow = actions.answer(seen, request, decision(True), "Allow")
+    as_shown, request = asking(services, lead)
+    allow = actions.answer(as_shown, request, decision(True), "Allow")
     sim.do(lead.update, pendingPermissions=[{**lead.record["pendingPermissions"][0], "detail": {"command": "rm x"}}])
     assert refused(allow) == "The request has changed since you looked. Nothing was sent: look again."
     tell(sim, lead, "@ask ls")
@@ -62,9 +62,9 @@ def test_a_request_that_is_replaced_while_its_dialog_is_open_gets_no_answer(sim,
 
 def test_two_people_who_answer_at_once_send_one_answer(sim, services, actions):
     lead = add(sim, script="@ask ls\n@ask rm x")
-    seen, request = asking(services, lead)
+    as_shown, request = asking(services, lead)
     futures = [
-        services.path.submit(OPERATOR, token, [actions.answer(seen, request, decision(True), "Allow")])[0]
+        services.path.submit(OPERATOR, token, [actions.answer(as_shown, request, decision(True), "Allow")])[0]
         for token in ("one", "other")
     ]
     assert {each.result(20) for each in futures} == {
@@ -76,19 +76,21 @@ def test_two_people_who_answer_at_once_send_one_answer(sim, services, actions):
 
 def test_a_question_takes_its_answers_and_never_a_bare_allow(sim, services, actions, refused):
     lead = add(sim, script=QUESTION)
-    seen, request = asking(services, lead)
-    assert refused(actions.answer(seen, request, decision(True), "Allow")).startswith("A question needs its answers")
-    do(services, actions.answer(seen, request, answers(request, {"Region": ["EU"]}), "EU"))
+    as_shown, request = asking(services, lead)
+    assert refused(actions.answer(as_shown, request, decision(True), "Allow")).startswith(
+        "A question needs its answers"
+    )
+    do(services, actions.answer(as_shown, request, answers(request, {"Region": ["EU"]}), "EU"))
     assert [each["updatedInput"]["answers"] for each in lead.responses] == [{"Region": "EU"}]
 
 
 def test_a_nudge_needs_an_operator_and_a_message_and_resumes_a_closed_agent(sim, services, actions, refused):
     lead = add(sim, status="closed")
-    seen = shown(services, lead)
-    assert refused(actions.nudge(seen, "Go on"), VIEWER).startswith("A viewer can only look.")
-    assert refused(actions.nudge(seen, " \n")) == "Write a message first."
-    assert refused(actions.nudge(seen, "x" * (MAX_MESSAGE + 1))) == "A message can have at most 200,000 characters."
-    assert do(services, actions.nudge(seen, "Go on")) == "Message sent."
+    as_shown = shown(services, lead)
+    assert refused(actions.nudge(as_shown, "Go on"), VIEWER).startswith("A viewer can only look.")
+    assert refused(actions.nudge(as_shown, " \n")) == "Write a message first."
+    assert refused(actions.nudge(as_shown, "x" * (MAX_MESSAGE + 1))) == "A message can have at most 200,000 characters."
+    assert do(services, actions.nudge(as_shown, "Go on")) == "Message sent."
     assert (lead.loads, lead.rows[0]["item"]["text"]) == (1, "Go on")
 
 
@@ -112,9 +114,9 @@ def test_a_nudge_cancels_the_request_that_was_seen_but_not_the_work_after_its_an
     waiting, answered = add(sim, script="@ask ls"), add(sim, script="@ask ls\n@sleep 60")
     do(services, actions.nudge(asking(services, waiting)[0], "Skip that"))
     assert (waiting.record["pendingPermissions"], waiting.responses) == ([], [])
-    seen, request = asking(services, answered)
+    as_shown, request = asking(services, answered)
     sim.do(answered.answer, request.id, decision(True))
-    assert refused(actions.nudge(seen, "Skip that")) == since_you_looked("has started working")
+    assert refused(actions.nudge(as_shown, "Skip that")) == since_you_looked("has started working")
 
 
 def test_a_redirect_and_a_stop_reach_only_the_turn_that_was_seen(sim, services, actions, refused):

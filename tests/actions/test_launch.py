@@ -15,7 +15,7 @@ def desk(serve, sim):
 
 
 def click(desk, todo, token="click", prompt=DONE, **changes):
-    action = desk.services.launcher.launch(todo, desk.options(prompt, **changes))
+    action = desk.services.actions.launcher.launch(todo, desk.options(prompt, **changes))
     return desk.services.path.submit(OPERATOR, token, [action])[0]
 
 
@@ -51,8 +51,8 @@ def test_a_double_click_and_a_second_browser_launch_once(desk, sim):
 
 def test_a_launch_that_no_longer_applies_makes_no_agent(desk, sim):
     done, deleted, wordy = desk.add(), desk.add(), desk.add()
-    desk.do(desk.services.todo_actions.complete(done))
-    desk.do(desk.services.todo_actions.delete(deleted))
+    desk.do(desk.services.actions.todos.complete(done))
+    desk.do(desk.services.actions.todos.delete(deleted))
     assert click(desk, done, "1").result().message == "That todo is done now."
     assert click(desk, deleted, "2").result().message == "That todo is deleted now."
     assert click(desk, wordy, "3", "x" * (MAX_MESSAGE + 1)).result().message.startswith("A prompt can have at most")
@@ -106,7 +106,7 @@ def test_an_agent_that_the_daemon_makes_late_is_still_found_by_its_label(desk, s
 def test_a_launch_cut_off_after_its_agent_was_made_finds_it_and_offers_the_prompt(desk, sim):
     todo = desk.reaches(cut_off(desk, "create_agent_request"), "waiting")
     assert (todo.run.note, todo.run.unsent_prompt, desk.prompts(todo)) == (NO_PROMPT, DONE, [])
-    desk.do(desk.services.run_actions.message(todo, desk.mirrored(todo), "Reply", todo.run.unsent_prompt))
+    desk.do(desk.services.actions.runs.message(todo, desk.mirrored(todo), "Reply", todo.run.unsent_prompt))
     assert desk.reaches(todo, "delivered").run.unsent_prompt is None
     assert (len(sim.world.agents), desk.prompts(todo)) == (1, [DONE])
 
@@ -119,14 +119,14 @@ def test_a_prompt_whose_reply_was_lost_is_not_sent_again(desk, sim):
 
 def test_a_launch_that_failed_on_its_directory_can_be_corrected_from_the_same_look(desk):
     todo = desk.add()
-    mistyped = desk.services.launcher.launch(todo, desk.options(DONE, directory="/no/such/folder"))
+    mistyped = desk.services.actions.launcher.launch(todo, desk.options(DONE, directory="/no/such/folder"))
     assert desk.services.path.run(OPERATOR, mistyped).status == "failed"
-    desk.do(desk.services.launcher.launch(todo, desk.options(DONE)))
+    desk.do(desk.services.actions.launcher.launch(todo, desk.options(DONE)))
     assert [run.status for run in desk.reaches(todo, "delivered").runs] == ["failed", "delivered"]
 
 
 def test_a_todo_that_was_edited_after_its_prompt_was_shown_is_not_launched(desk):
     todo = desk.add()
-    desk.do(desk.services.todo_actions.edit(todo, {"notes": "Do not touch production."}))
-    assert "has been edited" in desk.refusal(desk.services.launcher.launch(todo, desk.options(DONE)))
+    desk.do(desk.services.actions.todos.edit(todo, {"notes": "Do not touch production."}))
+    assert "has been edited" in desk.refusal(desk.services.actions.launcher.launch(todo, desk.options(DONE)))
     assert not desk.sim.world.agents

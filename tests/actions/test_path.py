@@ -122,7 +122,7 @@ def test_a_click_while_the_server_stops_is_refused(path, action, started):
 
 def test_an_action_whose_reply_never_came_is_unknown_and_is_not_sent_again(sim, services):
     agent = sim.do(sim.world.add_agent, None, "Checkout")
-    nudge = services.agent_actions.nudge(until(lambda: services.fleet().agents.get(agent.id)), "Go on")
+    nudge = services.actions.agents.nudge(until(lambda: services.fleet().agents.get(agent.id)), "Go on")
     server = services.client.view.server
     sim.unanswered.add("send_agent_message_request")
     [future] = services.path.submit(OPERATOR, "token", [nudge])
@@ -134,4 +134,4 @@ def test_an_action_whose_reply_never_came_is_unknown_and_is_not_sent_again(sim, 
     until(lambda: services.client.view.connected and services.client.view.server is not server)
     assert services.path.submit(OPERATOR, "token", [nudge])[0].result(10) == outcome
     assert sim.requests["send_agent_message_request"] == 1
-    assert [entry[5] for entry in logged(services.activity)] == ["unknown"]
+    assert [entry[5] for entry in logged(services.stored.activity)] == ["unknown"]

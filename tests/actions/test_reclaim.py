@@ -19,7 +19,7 @@ def actions(services, monkeypatch):
     monkeypatch.setattr(reclaim, "RESCANS", (0, 0.05, 0.1))
     for module in (sampler, scanner):
         monkeypatch.setattr(module, "SHORTEST_CPU_WINDOW", 0.3)
-    return services.reclaim_actions
+    return services.actions.reclaim
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_a_close_that_cannot_be_done_or_measured_says_so(sim, services, actions)
 
 def test_a_close_that_something_undid_is_not_reported_as_one(sim, services, actions):
     lead = add(sim)
-    seen = shown(services, lead)
+    as_shown = shown(services, lead)
 
     def wake_it(kind, payload):
         if lead.record["status"] == "closed" and lead.loads == 1:
@@ -78,7 +78,7 @@ def test_a_close_that_something_undid_is_not_reported_as_one(sim, services, acti
 
     sim.do(sim.world.listeners.append, wake_it)
     undone = "The daemon accepted the close, but the agent is loaded. Something may have started it again."
-    assert run(services, actions.close(seen)) == Outcome("failed", undone)
+    assert run(services, actions.close(as_shown)) == Outcome("failed", undone)
 
 
 def test_reclaim_all_rechecks_each_at_its_turn_and_signals_nothing(sim, services, actions, leave):
@@ -105,13 +105,13 @@ def test_reclaim_all_rechecks_each_at_its_turn_and_signals_nothing(sim, services
 def test_only_the_ticked_leftovers_of_that_agent_are_ended(sim, services, actions, leave):
     lead, other = add(sim, status="closed"), add(sim, status="closed")
     ticked, unticked, foreign = leave(lead), leave(lead), leave(other)
-    seen = shown(services, lead)
-    listed = {each.member.key[0]: each.member for each in actions.leftovers(seen)}
+    as_shown = shown(services, lead)
+    listed = {each.member.key[0]: each.member for each in actions.leftovers(as_shown)}
     assert set(listed) == {ticked.pid, unticked.pid}
     [foreign_leftover] = actions.leftovers(shown(services, other))
 
-    assert run(services, actions.end_leftovers(seen, [])) == Outcome("refused", "Tick at least one process.")
-    end = actions.end_leftovers(seen, [listed[ticked.pid], foreign_leftover.member])
+    assert run(services, actions.end_leftovers(as_shown, [])) == Outcome("refused", "Tick at least one process.")
+    end = actions.end_leftovers(as_shown, [listed[ticked.pid], foreign_leftover.member])
     assert re.fullmatch(rf"Ended 1 process and freed .+ resident: \S+ \(pid {ticked.pid}\)\.", do(services, end))
     assert run(services, end) == Outcome("refused", "They have already ended.")
     assert (ticked.wait(), untouched(unticked), untouched(foreign)) == (-signal.SIGTERM, True, True)
@@ -121,8 +121,8 @@ def test_leftovers_are_left_when_their_agent_is_back_or_unknown_or_the_daemon_ca
     sim, services, actions, leave
 ):
     lead = add(sim, status="closed")
-    process, seen = leave(lead), shown(services, lead)
-    end = actions.end_leftovers(seen, [each.member for each in actions.leftovers(seen)])
+    process, as_shown = leave(lead), shown(services, lead)
+    end = actions.end_leftovers(as_shown, [each.member for each in actions.leftovers(as_shown)])
     (sim.home / "paseo.pid").write_text("")
     assert run(services, end).message.startswith("The daemon's pid file does not say which process it is.")
     sim.do(lead.load)
@@ -135,11 +135,11 @@ def test_leftovers_are_left_when_their_agent_is_back_or_unknown_or_the_daemon_ca
 def test_a_daemon_started_from_the_agent_and_its_ancestors_are_never_ended(sim, services, actions, leave):
     lead = add(sim, status="closed")
     shell = leave(lead, "os.fork()", 2)
-    seen = shown(services, lead)
-    members = [each.member for each in actions.leftovers(seen)]
+    as_shown = shown(services, lead)
+    members = [each.member for each in actions.leftovers(as_shown)]
     assert {member.key[0] for member in members} == set(shell.pids)
     [daemon_pid] = set(shell.pids) - {shell.pid}
     (sim.home / "paseo.pid").write_text(f'{{"pid": {daemon_pid}}}')
-    assert actions.leftovers(seen) == []
-    assert run(services, actions.end_leftovers(seen, members)).status == "refused"
+    assert actions.leftovers(as_shown) == []
+    assert run(services, actions.end_leftovers(as_shown, members)).status == "refused"
     assert all(services.sampler.scanner.system.process(pid) for pid in shell.pids)

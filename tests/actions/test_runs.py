@@ -13,7 +13,7 @@ def desk(serve, sim):
 
 
 def message(desk, todo, text):
-    return desk.services.run_actions.message(todo, desk.mirrored(todo), "Reply", text)
+    return desk.services.actions.runs.message(todo, desk.mirrored(todo), "Reply", text)
 
 
 def test_the_go_ahead_is_sent_once_from_two_browsers_and_ends_the_briefing(desk):
@@ -50,7 +50,7 @@ def test_resume_revives_the_agents_own_session(desk, sim, archived):
 
 def test_a_reopened_delivery_stays_open_until_a_new_turn_delivers(desk):
     todo = desk.reaches(desk.launch(DONE), "delivered")
-    desk.do(desk.services.todo_actions.reopen(todo))
+    desk.do(desk.services.actions.todos.reopen(todo))
     desk.settle()
     assert (desk.now(todo).done, desk.now(todo).run.note) == (False, "Reopened by Ada")
     desk.do(message(desk, todo, "Refunds are missing."))
@@ -58,10 +58,10 @@ def test_a_reopened_delivery_stays_open_until_a_new_turn_delivers(desk):
 
 
 def test_setting_aside_touches_no_agent_and_is_refused_once_the_run_has_moved_on(desk):
-    seen = desk.reaches(desk.launch("@say Which?"), "waiting", 1)
-    desk.tell(desk.agent(seen), BLOCKED)
-    todo, actions = desk.reaches(seen, "blocked"), desk.services.run_actions
-    for action in (actions.set_aside(seen), actions.accept(seen)):
+    as_shown = desk.reaches(desk.launch("@say Which?"), "waiting", 1)
+    desk.tell(desk.agent(as_shown), BLOCKED)
+    todo, actions = desk.reaches(as_shown, "blocked"), desk.services.actions.runs
+    for action in (actions.set_aside(as_shown), actions.accept(as_shown)):
         assert desk.refusal(action) == "The run has moved on since you looked. Look again."
     desk.do(actions.set_aside(todo))
     desk.restart()

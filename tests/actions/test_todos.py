@@ -5,12 +5,12 @@ from datetime import date
 import pytest
 
 from paseo_ops.config import Config
-from paseo_ops.fleet.todo_view import listed
 from paseo_ops.services import Services
 from paseo_ops.storage.database import Database
 from paseo_ops.todos import checklist
 from paseo_ops.todos.model import MAX_DEPTH, MAX_NOTES, MAX_SUBTASKS, MAX_TITLE
 from paseo_ops.todos.store import TodoStore
+from paseo_ops.views.todo_view import listed
 from tests.support.acting import VIEWER, do
 from tests.support.launching import refusal
 
@@ -24,7 +24,7 @@ def services(tmp_path):
 
 @pytest.fixture
 def actions(services):
-    return services.todo_actions
+    return services.actions.todos
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def nest(services, todo, *names):
     """Each below the one before. Returns their ids."""
     ids = [None]
     for name in names:
-        do(services, services.todo_actions.add_subtasks(todo(), name, ids[-1]))
+        do(services, services.actions.todos.add_subtasks(todo(), name, ids[-1]))
         ids.append(todo().subtasks[-1].id)
     return ids[1:]
 
@@ -90,22 +90,25 @@ def test_the_longest_title_and_notes_reach_the_disk(services, actions, todo, tmp
     ],
 )
 def test_a_bad_edit_names_its_field_and_saves_no_other(services, actions, todo, fields, message):
-    seen = todo()
-    assert (refusal(services, actions.edit(seen, {"due": date(2026, 1, 2), **fields})), todo()) == (message, seen)
+    as_shown = todo()
+    assert (refusal(services, actions.edit(as_shown, {"due": date(2026, 1, 2), **fields})), todo()) == (
+        message,
+        as_shown,
+    )
 
 
 def test_two_people_editing_different_fields_both_keep_their_change(services, actions, todo):
-    seen, form = todo(), {"title": "Coupons", "notes": "", "due": None}
-    assert do(services, actions.edit(seen, form | {"notes": "Percent only"})) == "Saved notes."
-    assert do(services, actions.edit(seen, form | {"due": date(2026, 1, 2)})) == "Saved due date."
+    as_shown, form = todo(), {"title": "Coupons", "notes": "", "due": None}
+    assert do(services, actions.edit(as_shown, form | {"notes": "Percent only"})) == "Saved notes."
+    assert do(services, actions.edit(as_shown, form | {"due": date(2026, 1, 2)})) == "Saved due date."
     assert (todo().title, todo().notes, todo().due) == ("Coupons", "Percent only", date(2026, 1, 2))
 
 
 def test_the_second_edit_of_one_field_is_refused_unless_it_agrees(services, actions, todo):
-    seen = todo()
-    do(services, actions.edit(seen, {"notes": "First"}))
-    do(services, actions.edit(seen, {"notes": "First"}))
-    assert refusal(services, actions.edit(seen, {"notes": "Second"})).startswith("Someone else changed the notes")
+    as_shown = todo()
+    do(services, actions.edit(as_shown, {"notes": "First"}))
+    do(services, actions.edit(as_shown, {"notes": "First"}))
+    assert refusal(services, actions.edit(as_shown, {"notes": "Second"})).startswith("Someone else changed the notes")
     assert todo().notes == "First"
 
 
@@ -135,19 +138,19 @@ def test_completing_ticks_every_subtask_and_a_new_one_reopens_what_is_above_it(s
 
 def test_a_subtask_that_a_person_has_not_seen_is_neither_ticked_nor_removed(services, actions, todo):
     [top] = nest(services, todo, "top")
-    seen = todo()
-    do(services, actions.add_subtasks(seen, "late", top))
-    assert refusal(services, actions.complete(seen)) == "It has a new open subtask. Look again."
-    for action in (actions.tick(seen, top, True), actions.remove_subtask(seen, top)):
+    as_shown = todo()
+    do(services, actions.add_subtasks(as_shown, "late", top))
+    assert refusal(services, actions.complete(as_shown)) == "It has a new open subtask. Look again."
+    for action in (actions.tick(as_shown, top, True), actions.remove_subtask(as_shown, top)):
         assert refusal(services, action) == "It has a new subtask below it. Look again."
 
 
 def test_removing_a_subtask_removes_its_branch(services, actions, todo):
     _, middle, bottom = nest(services, todo, "top", "middle", "bottom")
-    seen = todo()
-    do(services, actions.remove_subtask(seen, middle))
+    as_shown = todo()
+    do(services, actions.remove_subtask(as_shown, middle))
     assert [(each.title, depth) for each, depth in checklist.outline(todo())] == [("top", 0)]
-    assert refusal(services, actions.tick(seen, bottom, True)) == "That subtask has been removed."
+    assert refusal(services, actions.tick(as_shown, bottom, True)) == "That subtask has been removed."
 
 
 def test_subtasks_are_refused_past_their_limits(services, actions, todo):
@@ -160,12 +163,12 @@ def test_subtasks_are_refused_past_their_limits(services, actions, todo):
 
 def test_a_delete_is_undone_whole(services, actions, todo):
     nest(services, todo, "top", "below")
-    seen = todo()
-    do(services, actions.delete(seen))
+    as_shown = todo()
+    do(services, actions.delete(as_shown))
     assert (titles(services, "All"), titles(services, "Deleted")) == ([], ["Coupons"])
-    assert refusal(services, actions.edit(seen, {"notes": "Late"})).startswith("That todo has been deleted by Ada.")
+    assert refusal(services, actions.edit(as_shown, {"notes": "Late"})).startswith("That todo has been deleted by Ada.")
     do(services, actions.restore(todo()))
-    assert todo().but(updated_at=seen.updated_at) == seen
+    assert todo().but(updated_at=as_shown.updated_at) == as_shown
 
 
 def test_only_a_todo_that_is_still_deleted_is_deleted_for_good(services, actions, todo):

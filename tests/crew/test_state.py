@@ -37,8 +37,10 @@ def test_a_failure_behind_a_stale_finished_flag_is_still_one_after_a_close():
     [("idle", "finished", State.IDLE), ("closed", "error", State.CLOSED), ("error", "error", State.FAILED)],
 )
 def test_once_seen_an_agent_shows_its_status(status, reason, state):
-    assert state_of(agent("a", status=status, **unread(reason, 5)), seen_until=ago(5)) == state
+    assert state_of(agent("a", status=status, **unread(reason, 5)), acknowledged_until=ago(5)) == state
 
 
 def test_a_later_turn_is_unread_again_though_the_daemon_never_renews_its_flag():
-    assert state_of(agent("a", last_user_message_at=ago(2), **unread(minutes=5)), seen_until=ago(5)) == State.READY
+    assert (
+        state_of(agent("a", last_user_message_at=ago(2), **unread(minutes=5)), acknowledged_until=ago(5)) == State.READY
+    )

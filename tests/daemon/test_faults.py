@@ -29,7 +29,7 @@ def frame(kind, payload):
 def test_a_daemon_killed_mid_request_leaves_the_outcome_unknown_and_nothing_is_sent_again(sim, services):
     lead = add(sim)
     sim.unanswered.add(MESSAGE)
-    nudge = services.agent_actions.nudge(shown(services, lead), "@sleep 60")
+    nudge = services.actions.agents.nudge(shown(services, lead), "@sleep 60")
     [outcome] = services.path.submit(OPERATOR, "token", [nudge])
     until(lambda: sim.requests[MESSAGE])
     sim.restart(crash=True)
@@ -43,7 +43,7 @@ def test_a_daemon_killed_mid_request_leaves_the_outcome_unknown_and_nothing_is_s
 def test_an_unanswered_change_is_unknown_but_an_unanswered_recheck_is_a_plain_failure(sim, serve):
     lead = add(sim, script="@sleep 60")
     services = serve(sim, timing(request=0.6))
-    stop = services.agent_actions.stop(shown(services, lead))
+    stop = services.actions.agents.stop(shown(services, lead))
     sim.unanswered = {"fetch_agent_request"}
     late = "The daemon did not reply within 1 s."
     assert services.path.run(OPERATOR, stop) == Outcome("failed", f"{late} Nothing was done.")

@@ -2,6 +2,7 @@ import pytest
 
 from paseo_ops.fleet.cost import Spend, crew_spend, spend, todo_crew, workspace_spend
 from paseo_ops.fleet.reclaim import held_by
+from paseo_ops.views.spend import cost_text, spend_text
 from tests.support.launching import BLOCKED, DONE, WORK, Desk
 from tests.support.waiting import until
 
@@ -18,9 +19,9 @@ def child_of(desk, parent, script, megabytes=None):
     return child
 
 
-def cost_text(desk, todo):
+def todo_cost(desk, todo):
     fleet = desk.services.snapshot()
-    return spend(fleet, [agent.id for agent in todo_crew(fleet, desk.now(todo))]).cost_text
+    return cost_text(spend(fleet, [agent.id for agent in todo_crew(fleet, desk.now(todo))]))
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,7 @@ def cost_text(desk, todo):
     ],
 )
 def test_an_unknown_cost_is_not_shown_as_zero(figures, text):
-    assert figures.text == text
+    assert spend_text(figures) == text
 
 
 def test_cost_counts_each_agents_last_reading_with_all_runs_and_descendants(desk):
@@ -44,9 +45,9 @@ def test_cost_counts_each_agents_last_reading_with_all_runs_and_descendants(desk
     desk.reaches(desk.launch(f"@cost 8\n{DONE}"), "delivered")
     desk.settle()
     fleet = desk.services.snapshot()
-    assert cost_text(desk, todo) == "$7.50 (3 of 4 report cost)"
-    assert crew_spend(fleet, lead.id).cost_text == "$3.50 (2 of 3 report cost)"
-    assert workspace_spend(fleet, todo.run.workspace_id).cost_text == "$15.50 (4 of 6 report cost)"
+    assert todo_cost(desk, todo) == "$7.50 (3 of 4 report cost)"
+    assert cost_text(crew_spend(fleet, lead.id)) == "$3.50 (2 of 3 report cost)"
+    assert cost_text(workspace_spend(fleet, todo.run.workspace_id)) == "$15.50 (4 of 6 report cost)"
 
 
 def test_cost_outlives_an_archive_and_a_restart(desk, sim):
@@ -54,7 +55,7 @@ def test_cost_outlives_an_archive_and_a_restart(desk, sim):
     until(lambda: desk.services.snapshot().remembered)
     sim.do(sim.world.archive, desk.agent(todo))
     desk.restart()
-    assert (desk.mirrored(todo).last_usage, cost_text(desk, todo)) == (None, "$1.25")
+    assert (desk.mirrored(todo).last_usage, todo_cost(desk, todo)) == (None, "$1.25")
 
 
 def test_release_closes_a_delivered_todos_crew_but_nothing_that_is_at_work(desk, monkeypatch):
@@ -71,7 +72,7 @@ def test_release_closes_a_delivered_todos_crew_but_nothing_that_is_at_work(desk,
     assert spend(fleet, crew).memory == held_by(fleet, crew.values()) > 8 << 20
 
     def release(agent):
-        return desk.services.reclaim_actions.close_if_idle(crew[agent.id], must_be_stale=False)
+        return desk.services.actions.reclaim.close_if_idle(crew[agent.id], must_be_stale=False)
 
     assert desk.do(release(idle)).startswith("Closed. Freed ")
     assert desk.refusal(release(busy)) == "Left open: it is working."

@@ -2,10 +2,10 @@ import pytest
 
 from paseo_ops.crew.remembered import Remembered
 from paseo_ops.fleet.inbox import inbox
-from paseo_ops.fleet.inbox_view import inbox_tiles, need_rows, result_rows
 from paseo_ops.fleet.summary import active_crews
 from paseo_ops.memory.model import Host
 from paseo_ops.todos.model import Run, RunStatus, Todo
+from paseo_ops.views.inbox_view import inbox_tiles, need_rows, result_rows
 from tests.support.acting import do
 from tests.support.fleets import ASKING, MB, REQUEST, add, agent, ago, commands, fleet, sample, shown, tell, unread
 from tests.support.waiting import until
@@ -51,7 +51,7 @@ def test_each_request_is_an_item_even_on_a_failed_agent_and_seen_hides_only_the_
     requests = (REQUEST, REQUEST.model_copy(update={"id": "p2"}))
     failed = agent("a", status="error", pending_permissions=requests, **unread("error", 5))
     assert needs(fleet(failed)) == ["failure:a", "request:a:p1", "request:a:p2"]
-    rows = need_rows(fleet(failed, seen={"a": ago(5)}), 9)
+    rows = need_rows(fleet(failed, acknowledged={"a": ago(5)}), 9)
     answers = [[button.ids for button in row.buttons if button.command == "answer"] for row in rows]
     assert answers == [[("a", "p1")], [("a", "p2")]]
 
@@ -88,7 +88,7 @@ def test_marking_hundreds_as_seen_wakes_nobody_is_stored_and_does_not_cover_late
     services = serve(sim)
     news = {item.agent.id: item.since for item in inbox(services.fleet()).results}
     assert len(news) == 200
-    do(services, services.agent_actions.mark_seen(news, "200 results"))
+    do(services, services.actions.agents.mark_seen(news, "200 results"))
     services.stop()
 
     services = serve(sim)
@@ -105,21 +105,21 @@ def test_a_request_that_a_restart_dropped_is_reported_until_the_agent_is_nudged(
     until(lambda: lead.id in services.fleet().remembered)
     sim.restart(crash)
     until(lambda: trouble(services) == [("dropped", lead.id)])
-    do(services, services.agent_actions.nudge(shown(services, lead), "@say carrying on"))
+    do(services, services.actions.agents.nudge(shown(services, lead), "@say carrying on"))
     until(lambda: trouble(services) == [])
 
 
 def test_a_request_dropped_while_the_dashboard_was_off_is_reported_even_after_an_earlier_seen(sim, serve):
     lead, services = add(sim, script="@ask make deploy"), serve(sim)
     until(lambda: lead.id in services.fleet().remembered)
-    do(services, services.agent_actions.mark_seen({lead.id: shown(services, lead).news_at}, "Lead"))
+    do(services, services.actions.agents.mark_seen({lead.id: shown(services, lead).news_at}, "Lead"))
     services.stop()
     sim.restart()
     services = serve(sim)
     until(lambda: trouble(services) == [("dropped", lead.id)])
 
 
-def test_a_failure_keeps_its_text_through_a_restart_of_both_until_it_is_seen(sim, serve):
+def test_a_failure_keeps_its_text_through_a_restart_of_both_until_it_is_acknowledged(sim, serve):
     lead, services = add(sim, script="@fail quota exceeded"), serve(sim)
     until(lambda: lead.id in services.fleet().remembered)
     services.stop()
@@ -128,5 +128,5 @@ def test_a_failure_keeps_its_text_through_a_restart_of_both_until_it_is_seen(sim
     closed = shown(services, lead)
     assert (closed.last_error, services.fleet().error_of(closed)) == (None, "quota exceeded")
     assert trouble(services) == [("failure", lead.id)]
-    do(services, services.agent_actions.mark_seen({lead.id: closed.news_at}, "Lead"))
+    do(services, services.actions.agents.mark_seen({lead.id: closed.news_at}, "Lead"))
     until(lambda: trouble(services) == [])

@@ -1,8 +1,8 @@
 import pytest
 
-from paseo_ops.fleet.agent_rows import badge
 from paseo_ops.fleet.liveness import is_dead, quiet_minutes
 from paseo_ops.memory.model import DAEMON
+from paseo_ops.views.agent_rows import badge
 from tests.support.fleets import ASKING, agent, ago, fleet, instance, sample
 
 ONLY_THE_DAEMON = {DAEMON: instance(300)}

@@ -51,8 +51,8 @@ def test_a_name_that_is_not_valid_text_is_still_logged(log):
 
 
 def test_the_log_is_kept_across_a_restart(serve, sim, services):
-    do(services, services.todo_actions.add("Before"))
+    do(services, services.actions.todos.add("Before"))
     services.stop()
     services = serve(sim)
-    do(services, services.todo_actions.add("After"))
-    assert targets(services.activity) == ["After", "Before"]
+    do(services, services.actions.todos.add("After"))
+    assert targets(services.stored.activity) == ["After", "Before"]

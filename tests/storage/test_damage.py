@@ -68,12 +68,12 @@ def test_with_no_good_copy_the_message_says_how_to_start_afresh(folder, good):
 def test_a_server_starts_on_a_damaged_file_and_restores_it_once(serve, sim, folder, good):
     good.file.write_text("{")
     services = serve(sim, paseo_ops_data_dir=folder)
-    assert services.path.run(OPERATOR, services.todo_actions.add("Third")).status == "failed"
+    assert services.path.run(OPERATOR, services.actions.todos.add("Third")).status == "failed"
     message = do(services, restore_last_good(services.todos))
     [kept] = folder.glob("todos.json.unreadable-*")
     assert message == f"Restored. The file that could not be read is kept as {kept.name}."
     assert services.path.run(OPERATOR, restore_last_good(services.todos)).status == "refused"
-    do(services, services.todo_actions.add("Third"))
+    do(services, services.actions.todos.add("Third"))
     assert [todo.title for todo in TodoStore(folder).items.values()] == ["First", "Second", "Third"]
 
 

@@ -18,7 +18,7 @@ def test_a_second_server_is_refused_and_the_first_goes_on(serve, sim, services):
         f"Another paseo-ops is using {sim.home / 'paseo-ops'}. Stop it first, or give this one its own "
         "PASEO_OPS_DATA_DIR."
     )
-    do(services, services.todo_actions.add("Kept"))
+    do(services, services.actions.todos.add("Kept"))
     services.stop()
     assert [todo.title for todo in serve(sim).todos.items.values()] == ["Kept"]
 
@@ -43,8 +43,8 @@ def test_the_folder_and_every_file_are_private_whatever_the_umask(serve, sim, fo
     cleanup.callback(os.umask, os.umask(0))
     folder.chmod(0o777)
     services = serve(sim, paseo_ops_data_dir=folder)
-    do(services, services.todo_actions.add("Private"))
-    do(services, services.settings_actions.change(services.settings.current, {"max_running": 1}))
+    do(services, services.actions.todos.add("Private"))
+    do(services, services.actions.settings.change(services.settings.current, {"max_running": 1}))
     kept_secret(folder / "secret", 32)
     names = ["lock", "secret", "history.sqlite", "history.sqlite-wal", "history.sqlite-shm"]
     names += ["todos.json", "todos.json.last-good", "settings.json", "settings.json.last-good"]

@@ -45,10 +45,10 @@ class Desk:
         return refusal(self.services, action)
 
     def set(self, **fields):
-        self.do(self.services.settings_actions.change(self.services.settings.current, fields))
+        self.do(self.services.actions.settings.change(self.services.settings.current, fields))
 
     def add(self, title="Add coupons"):
-        self.do(self.services.todo_actions.add(title))
+        self.do(self.services.actions.todos.add(title))
         return list(self.services.todos.items.values())[-1]
 
     def options(self, prompt, **changes):
@@ -57,7 +57,7 @@ class Desk:
 
     def launch(self, prompt, todo=None, **changes):
         todo = self.now(todo or self.add())
-        self.do(self.services.launcher.launch(todo, self.options(prompt, **changes)))
+        self.do(self.services.actions.launcher.launch(todo, self.options(prompt, **changes)))
         return self.now(todo)
 
     def now(self, todo):
@@ -77,7 +77,7 @@ class Desk:
 
     def cards(self, todo):
         """Of its newest run, oldest first."""
-        return self.services.cards.of_run(self.now(todo).run.id)[::-1]
+        return self.services.stored.cards.of_run(self.now(todo).run.id)[::-1]
 
     def outcomes(self, todo):
         return [card.outcome for card in self.cards(todo)]
@@ -101,4 +101,4 @@ class Desk:
     def settle(self):
         """Returns once the workers have been through all that came before, which a new todo's delivery proves."""
         probe = self.reaches(self.launch(DONE, self.add("Probe")), "delivered")
-        self.do(self.services.todo_actions.delete(probe))
+        self.do(self.services.actions.todos.delete(probe))

@@ -157,7 +157,7 @@ def test_an_imported_run_goes_on_being_tracked(sim, services, plugin):
     plugin["todos"][0]["runs"][0] |= {"agentId": agent.id, "status": "running", "endedAt": None}
     plugin_file(sim.home).parent.mkdir(parents=True)
     plugin_file(sim.home).write_text(json.dumps(plugin))
-    message = do(services, services.todo_actions.import_plugin(sim.home))
+    message = do(services, services.actions.todos.import_plugin(sim.home))
     assert message == "Todos imported: 3. Already here: 0. Settings imported: 0."
     sim.do(sim.world.message, agent, "@say TODO-STATUS: BLOCKED: no schema")
     until(lambda: services.todos.items[COUPONS].run.status == RunStatus.BLOCKED)
@@ -191,12 +191,12 @@ def test_an_export_beside_a_running_server_restores_everything(here, bring, open
     queued = Queued(position=1, by="Ada", launch=Launch(preset=preset, directory="/srv", prompt="Go"))
     services.settings.change(lambda _: {"presets": [preset], "queue_paused": True, "idle_hours": 0.5})
     services.todos.add([full, Todo(title="Deleted", deleted_at=november(3)), Todo(title="Next", queued=queued)])
-    services.cards.put([card])
+    services.stored.cards.put([card])
 
     assert bring(open_folder(services.config.data_dir).export()) == Imported(added=3, settings=3)
     assert (here.todos.items, here.settings.current) == (services.todos.items, services.settings.current)
     assert here.cards.of_run(run.id) == [card]
-    do(services, services.todo_actions.add("The server goes on"))
+    do(services, services.actions.todos.add("The server goes on"))
 
 
 def test_an_import_starts_no_agent_and_no_sync(here, bring, open_folder, tmp_path):

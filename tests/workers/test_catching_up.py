@@ -39,7 +39,7 @@ def unseen(desk, todo, *scripts, then=lambda agent: None):
 def test_missed_turns_are_read_in_order_and_never_again(desk, todo):
     unseen(desk, todo, "@say Which?", "@say TODO-SUBTASK: Docs", "@fail quota", BLOCKED)
     todo = desk.reaches(todo, "blocked", 5)
-    desk.do(desk.services.todo_actions.remove_subtask(todo, todo.subtasks[0].id))
+    desk.do(desk.services.actions.todos.remove_subtask(todo, todo.subtasks[0].id))
     desk.restart()
     desk.settle()
     assert desk.outcomes(todo) == ["waiting", "waiting", "waiting", "failed", "blocked"]
@@ -50,7 +50,7 @@ def test_a_done_from_history_is_only_reported_until_it_is_accepted(desk, todo):
     unseen(desk, todo, DONE)
     todo = desk.reaches(todo, "reported", 2)
     assert not todo.done
-    desk.do(desk.services.run_actions.accept(todo))
+    desk.do(desk.services.actions.runs.accept(todo))
     assert desk.reaches(todo, "delivered").done
 
 
@@ -83,7 +83,7 @@ def test_the_result_of_an_agent_that_is_not_loaded_is_unread_until_a_person_asks
     desk.reaches(todo, "unread", 1)
     desk.settle()
     assert (desk.agent(todo).loaded, sim.requests["fetch_agent_timeline_request"]) == (False, 0)
-    desk.do(desk.services.run_actions.read_result(todo, desk.mirrored(todo)))
+    desk.do(desk.services.actions.runs.read_result(todo, desk.mirrored(todo)))
     desk.reaches(todo, "reported", 2)
 
 
@@ -116,8 +116,8 @@ def test_a_daemon_restart_repeats_nothing_and_wakes_nobody(desk, todo, sim, cras
 
 def test_catching_up_undoes_neither_a_tick_nor_a_reopening(desk, todo):
     reopened = desk.reaches(desk.launch(DONE), "delivered")
-    desk.do(desk.services.todo_actions.reopen(reopened))
-    desk.do(desk.services.todo_actions.complete(todo))
+    desk.do(desk.services.actions.todos.reopen(reopened))
+    desk.do(desk.services.actions.todos.complete(todo))
     unseen(desk, todo, "@say TODO-SUBTASK: More\\nTODO-STATUS: BLOCKED")
     until(lambda: desk.now(todo).run.turns == 2)
     unseen(desk, reopened, DONE)
@@ -126,11 +126,11 @@ def test_catching_up_undoes_neither_a_tick_nor_a_reopening(desk, todo):
 
 
 def test_a_restored_todo_catches_up_on_what_happened_while_it_was_deleted(desk, todo):
-    desk.do(desk.services.todo_actions.delete(todo))
+    desk.do(desk.services.actions.todos.delete(todo))
     desk.tell(desk.agent(todo), DONE)
     desk.settle()
     assert desk.now(todo).run.turns == 1
-    desk.do(desk.services.todo_actions.restore(desk.now(todo)))
+    desk.do(desk.services.actions.todos.restore(desk.now(todo)))
     assert desk.reaches(todo, "delivered", 2).done
 
 
@@ -154,7 +154,7 @@ def test_an_imported_run_goes_on_being_tracked_without_its_old_turns(desk, sim):
     file.parent.mkdir(parents=True)
     file.write_text(json.dumps({"version": 1, "todos": [record]}).replace("2026-11", "2020-11"))
     sim.do(agent.update, lastUserMessageAt="2020-11-03T09:30:00.000Z")
-    desk.do(desk.services.todo_actions.import_plugin(sim.home))
+    desk.do(desk.services.actions.todos.import_plugin(sim.home))
     desk.settle()
     todo = desk.reaches(desk.services.todos.items[record["id"]], "partial", 1)
     desk.tell(agent, "@say TODO-SUBTASK-DONE: add tests")

@@ -44,7 +44,7 @@ def has_ended(status):
 
 
 def start(services, list_id=LIST):
-    return after(services, services.settings_actions.start_sync("", list_id))
+    return after(services, services.actions.settings.start_sync("", list_id))
 
 
 def sync_now(services):
@@ -60,7 +60,7 @@ def here(services):
 
 
 def test_sync_is_off_by_default_and_makes_no_request(google, services):
-    do(services, services.todo_actions.add("Local"))
+    do(services, services.actions.todos.add("Local"))
     assert services.path.run(OPERATOR, services.google.sync_now()).message == "Google sync is off."
     until(lambda: services.fleet().todos)
     services.stop()
@@ -109,10 +109,10 @@ def test_a_local_change_goes_up_soon_and_is_pending_until_then(google, services)
     start(services)
     pending = []
     google.before = lambda call: call.name == "insert" and pending.append(services.google.pending())
-    after(services, services.todo_actions.add("Draft"))
-    after(services, services.todo_actions.edit(here(services)["Draft"], {"title": "Final"}))
+    after(services, services.actions.todos.add("Draft"))
+    after(services, services.actions.todos.edit(here(services)["Draft"], {"title": "Final"}))
     assert (there(google), pending, services.google.pending()) == (["Final"], [1], 0)
-    after(services, services.todo_actions.delete(here(services)["Final"]))
+    after(services, services.actions.todos.delete(here(services)["Final"]))
     assert there(google) == []
 
 
@@ -122,12 +122,12 @@ def test_undoing_what_the_last_round_brought_goes_up_soon_too(google, services, 
     start(services)
     getattr(google, change)(task_id)
     sync_now(services)
-    do(services, getattr(services.todo_actions, undo)(here(services)["Task"]))
+    do(services, getattr(services.actions.todos, undo)(here(services)["Task"]))
     until(lambda: [task["status"] for task in google.tasks()] == ["needsAction"], timeout=10)
 
 
 def test_a_refused_task_is_named_and_does_not_set_off_round_after_round(google, services):
-    do(services, services.todo_actions.add("Refused"))
+    do(services, services.actions.todos.add("Refused"))
     google.fail("insert", 400, "invalid", times=float("inf"))
     assert start(services).refused == {here(services)["Refused"].id: "Google answered HTTP 400. It is invalid."}
     services.publisher.publish()
@@ -150,7 +150,7 @@ def test_throttling_doubles_the_wait_up_to_its_limit_and_then_the_sync_goes_on(g
 def test_a_local_change_does_not_cut_the_wait_short_but_sync_now_does(google, services):
     google.fail("list", 403, "rateLimitExceeded")
     assert start(services) == SyncStatus(error=THROTTLED, retry_seconds=30)
-    do(services, services.todo_actions.add("Later"))
+    do(services, services.actions.todos.add("Later"))
     with pytest.raises(AssertionError):
         until(google.tasks, timeout=0.7)
     assert sync_now(services).error is None
@@ -170,19 +170,19 @@ def test_nothing_waits_on_a_slow_google_and_switching_off_ends_the_round(google,
     asked, answer = threading.Event(), threading.Event()
     cleanup.callback(answer.set)
     google.before = lambda call: call.name == "insert" and (asked.set(), answer.wait())
-    do(services, services.todo_actions.add("First\nSecond"))
-    do(services, services.settings_actions.start_sync("", LIST))
+    do(services, services.actions.todos.add("First\nSecond"))
+    do(services, services.actions.settings.start_sync("", LIST))
     until(asked.is_set)
-    do(services, services.todo_actions.add("Third"))
+    do(services, services.actions.todos.add("Third"))
     assert (len(services.snapshot().todos), services.google.pending(), services.google.status.running) == (3, 3, True)
-    do(services, services.settings_actions.change(services.settings.current, {"google_enabled": False}))
+    do(services, services.actions.settings.change(services.settings.current, {"google_enabled": False}))
     answer.set()
     until(lambda: services.google.status == SyncStatus())
     assert there(google) == ["First"]
 
 
 def test_a_restarted_server_syncs_at_once_and_makes_no_copies(google, serve, sim, services):
-    do(services, services.todo_actions.add("Ours"))
+    do(services, services.actions.todos.add("Ours"))
     start(services)
     services.stop()
     google.add("Meanwhile")

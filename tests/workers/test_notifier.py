@@ -136,7 +136,7 @@ def test_a_launch_that_fails_at_any_step_is_announced(desk, receiver, sim, monke
 
     monkeypatch.setattr(session.Session, step, refuse)
     desk.restart()
-    desk.services.path.run(OPERATOR, desk.services.launcher.launch(desk.add(), desk.options(DONE)))
+    desk.services.path.run(OPERATOR, desk.services.actions.launcher.launch(desk.add(), desk.options(DONE)))
     assert heard(receiver, 1) == ['The launch of "Add coupons" failed.']
 
 

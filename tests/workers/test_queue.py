@@ -1,8 +1,8 @@
 import pytest
 
 from paseo_ops.fleet import progress
-from paseo_ops.fleet.todo_view import queue_rows
 from paseo_ops.memory.model import Host
+from paseo_ops.views.todo_view import queue_rows
 from tests.support.launching import BLOCKED, DONE, WORK, Desk
 from tests.support.waiting import until
 
@@ -16,7 +16,7 @@ def desk(serve, sim):
 
 def enqueue(desk, **prompts):
     todos = [desk.add(title) for title in prompts]
-    desk.do(desk.services.queue_actions.add([(todo, desk.options(prompts[todo.title])) for todo in todos]))
+    desk.do(desk.services.actions.queue.add([(todo, desk.options(prompts[todo.title])) for todo in todos]))
     return todos
 
 
@@ -42,7 +42,7 @@ def test_todos_start_in_order_as_slots_come_free(desk):
     desk.tell(desk.agent(a), DONE)
     desk.reaches(c, "working")
     assert (launched(desk), queued(desk)) == (["a", "b", "c"], ["d"])
-    assert desk.services.activity.search("launch queue", 1)[0][1].who == "The queue, for Ada"
+    assert desk.services.stored.activity.search("launch queue", 1)[0][1].who == "The queue, for Ada"
 
 
 @pytest.mark.parametrize("script", [BLOCKED, "@ask make clean"])
@@ -72,12 +72,12 @@ def test_each_admission_takes_a_fresh_sample_and_stops_at_the_floor(desk, monkey
 def test_a_paused_queue_is_reordered_and_survives_a_restart(desk):
     desk.set(queue_paused=True)
     a, b, c, d, e, f = enqueue(desk, **dict.fromkeys("abcdef", DONE))
-    actions = desk.services.queue_actions
+    actions = desk.services.actions.queue
     desk.do(actions.move(d, to_front=True))
     desk.do(actions.move(c, to_front=False))
     desk.do(actions.remove(a))
-    desk.do(desk.services.todo_actions.complete(e))
-    desk.do(desk.services.todo_actions.delete(f))
+    desk.do(desk.services.actions.todos.complete(e))
+    desk.do(desk.services.actions.todos.delete(f))
     assert desk.refusal(actions.move(a, to_front=True)) == "That todo has left the queue."
     desk.restart()
     holds(desk, "The queue is paused.")
@@ -90,7 +90,7 @@ def test_a_paused_queue_is_reordered_and_survives_a_restart(desk):
 def test_a_failed_launch_shows_its_error_and_does_not_block_the_rest(desk):
     desk.set(max_running=1, max_waiting=1)
     a, b = desk.add("a"), desk.add("b")
-    desk.do(desk.services.queue_actions.add([(a, desk.options(DONE, directory="/no/shop")), (b, desk.options(DONE))]))
+    desk.do(desk.services.actions.queue.add([(a, desk.options(DONE, directory="/no/shop")), (b, desk.options(DONE))]))
     desk.reaches(b, "delivered")
     assert ([run.note for run in desk.now(a).runs], queued(desk)) == (["Directory not found: /no/shop"], [])
 
@@ -117,8 +117,8 @@ def test_the_queue_waits_for_the_daemon(desk, sim):
 
 def test_a_todo_queued_from_another_browser_is_neither_queued_nor_launched_again(desk):
     desk.set(queue_paused=True)
-    [seen], other = enqueue(desk, a=DONE), desk.add("b")
-    again = desk.services.queue_actions.add([(other, desk.options(DONE)), (seen, desk.options(DONE))])
-    for action in (again, desk.services.launcher.launch(seen, desk.options(DONE))):
+    [as_shown], other = enqueue(desk, a=DONE), desk.add("b")
+    again = desk.services.actions.queue.add([(other, desk.options(DONE)), (as_shown, desk.options(DONE))])
+    for action in (again, desk.services.actions.launcher.launch(as_shown, desk.options(DONE))):
         assert desk.refusal(action) == "That todo is in the queue now."
     assert queued(desk) == ["a"]

@@ -74,7 +74,7 @@ def test_a_delivery_with_subtasks_open_is_done_when_the_last_is_ticked(desk):
     desk.tell(desk.agent(todo), "@say TODO-SUBTASK-DONE: a")
     todo = desk.reaches(todo, "partial", 2)
     assert not todo.done
-    desk.do(desk.services.todo_actions.tick(todo, todo.subtasks[1].id, True))
+    desk.do(desk.services.actions.todos.tick(todo, todo.subtasks[1].id, True))
     assert desk.reaches(todo, "delivered").done
 
 
@@ -120,7 +120,7 @@ def test_only_the_newest_run_decides(desk):
 def test_a_turn_under_way_does_not_undo_a_persons_tick(desk, sim):
     todo = desk.launch("@ask ls\n@say TODO-SUBTASK: More\\nTODO-STATUS: BLOCKED: no key")
     request = desk.mirrored(todo, lambda agent: agent.pending_permissions).pending_permissions[0]
-    desk.do(desk.services.todo_actions.complete(desk.reaches(todo, "working")))
+    desk.do(desk.services.actions.todos.complete(desk.reaches(todo, "working")))
     sim.do(desk.agent(todo).answer, request.id, {"behavior": "allow"})
     todo = desk.reaches(todo, "blocked", 1)
     assert (todo.done, todo.subtasks) == (True, ())

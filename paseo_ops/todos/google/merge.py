@@ -8,7 +8,7 @@ from paseo_ops import clock
 from paseo_ops.todos import checklist
 from paseo_ops.todos.google.task import Task, fitted
 from paseo_ops.todos.model import SYNCED_FIELDS, Conflict, GoogleLink, SyncedField, Todo, Values
-from paseo_ops.todos.store import owing
+from paseo_ops.todos.store import links_with_edits
 
 GOOGLE = "Google Tasks"
 UNLINKED = GoogleLink()
@@ -51,6 +51,7 @@ class ListRules:
     def deleted_there(self, todo: Todo) -> Todo:
         """The link keeps the last synced values, in case the deletion is undone there."""
         link = self.link(todo)
+        assert link.task_id
         todo = self.relink(todo, link.but(task_id=None, retired=(*link.retired, link.task_id)))
         return todo.but(deleted_at=clock.now(), deleted_by=GOOGLE, queued=None) if _belongs_there(todo) else todo
 
@@ -144,7 +145,7 @@ class ListRules:
                 todo = _taking(todo, name, task)
         synced = link.but(remote=theirs, remote_updated=task.updated, edited=edited, tagged=task.tag is not None)
         # The links of other lists are owed what came from this one.
-        return self.relink(todo.but(google=owing(before, todo)), synced)
+        return self.relink(todo.but(google=links_with_edits(before, todo)), synced)
 
 
 def without_deletion(link: GoogleLink, task_id: str) -> GoogleLink:

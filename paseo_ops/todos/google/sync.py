@@ -86,8 +86,12 @@ class Sync:
             still_unknown = earlier if isinstance(error, NotAllowed) else None
             self._relink(todo_id, lambda link, _: link.but(uploading_at=still_unknown))
             raise
-        uploaded = {"task_id": task.id, "remote": task.values, "remote_updated": task.updated, "tagged": True}
-        self._relink(todo_id, lambda link, _: link.but(**uploaded, uploading_at=None))
+        self._relink(
+            todo_id,
+            lambda link, _: link.but(
+                task_id=task.id, remote=task.values, remote_updated=task.updated, tagged=True, uploading_at=None
+            ),
+        )
         self._patch(todo_id, task)
 
     def _patch(self, todo_id: str, task: Task) -> None:

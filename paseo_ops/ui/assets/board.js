@@ -1,4 +1,4 @@
-// Draws the tiles and rows of paseo_ops/fleet/rows.py. Every string is appended as text, never as HTML.
+// Draws the tiles and rows of paseo_ops/views/rows.py. Every string is appended as text, never as HTML.
 
 const AGE_UNITS = [[86400, "d"], [3600, "h"], [60, "min"]]
 const AGE_TICK_MS = 20000
@@ -45,7 +45,13 @@ function tile(it) {
 
 function block(it) {
   const heading = el("div", { class: "heading-line" }, badge(it.badge), el("b", {}, it.heading), age(it.at))
-  return el("div", { class: "block" }, heading, it.text && el("div", { class: "text" }, it.text), it.button && button(it.button))
+  return el(
+    "div",
+    { class: "block" },
+    heading,
+    it.text && el("div", { class: "text" }, it.text),
+    it.button && button(it.button),
+  )
 }
 
 // The parts of a row: the fields that each shows, and how. Only a part that changed is rebuilt, which keeps a click,
@@ -55,16 +61,26 @@ const PARTS = {
   lead: [
     ({ fold, folded, tick, ticked, title }) => ({ fold, folded, tick, ticked, title }),
     ({ fold, folded, tick, ticked, title }) => [
-      fold && button(fold, { class: "bare", "aria-label": fold.label, "aria-expanded": !folded },
-        icon(folded ? "chevron_right" : "expand_more")),
-      tick && button(tick, { class: "bare", role: "checkbox", "aria-checked": !!ticked, "aria-label": title },
-        icon(ticked ? "check_box" : "check_box_outline_blank")),
+      fold &&
+      button(
+        fold,
+        { class: "bare", "aria-label": fold.label, "aria-expanded": !folded },
+        icon(folded ? "chevron_right" : "expand_more"),
+      ),
+      tick &&
+      button(
+        tick,
+        { class: "bare", role: "checkbox", "aria-checked": !!ticked, "aria-label": title },
+        icon(ticked ? "check_box" : "check_box_outline_blank"),
+      ),
     ],
   ],
   name: [
     ({ title, select, opened }) => ({ title, select, opened }),
     ({ title, select, opened }) => [
-      select ? button(select, { class: "title", "aria-expanded": !!opened }, title) : el("span", { class: "title" }, title),
+      select
+        ? button(select, { class: "title", "aria-expanded": !!opened }, title)
+        : el("span", { class: "title" }, title),
     ],
   ],
   state: [(row) => row.badge, (it) => [badge(it)]],
@@ -83,9 +99,11 @@ const PARTS = {
   actions: [
     (row) => row.buttons,
     (buttons = []) => [
-      ...buttons.filter((it) => it.prominent).map((it) => button(it, it.command === "answer" ? { class: "button primary" } : {})),
+      ...buttons.filter((it) => it.prominent).map((it) =>
+        button(it, it.command === "answer" ? { class: "button primary" } : {})
+      ),
       buttons.some((it) => !it.prominent) &&
-        el("button", { class: "bare", "data-menu": "", "aria-label": "More actions" }, icon("more_horiz")),
+      el("button", { class: "bare", "data-menu": "", "aria-label": "More actions" }, icon("more_horiz")),
     ],
   ],
   menu: [(row) => row.buttons, (buttons = []) => buttons.filter((it) => !it.prominent).map((it) => button(it))],
@@ -103,7 +121,13 @@ function fill(element, fields, draw) {
 
 function newRow(id) {
   const parts = Object.fromEntries(Object.keys(PARTS).map((name) => [name, el("div", { class: name })]))
-  const main = el("div", { class: "main" }, el("div", { class: "top" }, parts.name, parts.state), parts.facts, parts.notes)
+  const main = el(
+    "div",
+    { class: "main" },
+    el("div", { class: "top" }, parts.name, parts.state),
+    parts.facts,
+    parts.notes,
+  )
   const line = el("div", { class: "line" }, main, el("div", { class: "side" }, parts.figure, parts.actions))
   const body = el("div", { class: "body" }, line, parts.menu, parts.blocks)
   return Object.assign(el("li", { "data-id": id }, parts.rails, parts.lead, body), { parts })
@@ -141,7 +165,11 @@ class Board {
     const target = event.target.closest("button")
     const row = target?.closest("li")
     if (target?.dataset.click && event.detail < 2) this.send(JSON.parse(target.dataset.click))
-    if (row) target.closest(".menu") ? row.removeAttribute("data-open") : "menu" in target.dataset && row.toggleAttribute("data-open")
+    if (row) {
+      target.closest(".menu")
+        ? row.removeAttribute("data-open")
+        : "menu" in target.dataset && row.toggleAttribute("data-open")
+    }
   }
 
   release() {

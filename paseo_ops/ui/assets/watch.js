@@ -69,7 +69,8 @@ export default function ({ parentElement, data: [topic, drawn, moves], setTrigge
   if (first) {
     document.addEventListener("visibilitychange", () => check(shared))
     const moved = () => (shared.movedAt = Date.now())
-    const isMove = (event) => event.detail < 2 && !event.ctrlKey && !event.metaKey && event.composedPath()[0].closest?.(MOVERS)
+    const isMove = (event) =>
+      event.detail < 2 && !event.ctrlKey && !event.metaKey && event.composedPath()[0].closest?.(MOVERS)
     document.addEventListener("click", (event) => isMove(event) && moved(), true)
     window.addEventListener("popstate", moved)
     poll(shared)

@@ -6,10 +6,10 @@ import streamlit as st
 
 from paseo_ops.crew.archive import preview_archive
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet.words import counted
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import callout
+from paseo_ops.words import counted
 
 NUDGE = "Please carry on, and tell me if anything is in your way."
 WAYS = {
@@ -35,7 +35,7 @@ def nudge(opening: Opening, agent: Agent) -> None:
     opening.agents("agent", [agent])
     warn_of_a_message(agent)
     text = st.text_area("Message", NUDGE, key=opening.key("text"))
-    opening.confirm("Send", lambda: services().agent_actions.nudge(agent, text))
+    opening.confirm("Send", lambda: services().actions.agents.nudge(agent, text))
 
 
 @dialog("Redirect")
@@ -45,28 +45,28 @@ def redirect(opening: Opening, agent: Agent) -> None:
         warn_of_a_message(agent)
     text = st.text_area("What it should do instead", key=opening.key("text"))
     way = st.radio("How", WAYS, captions=list(WAYS.values()), key=opening.key("way"))
-    opening.confirm("Send", lambda: services().agent_actions.redirect(agent, text, steer=way != "Interrupt"))
+    opening.confirm("Send", lambda: services().actions.agents.redirect(agent, text, steer=way != "Interrupt"))
 
 
 @dialog("Stop")
 def stop(opening: Opening, agent: Agent) -> None:
     opening.agents("agent", [agent])
     st.write("Its turn ends now, and any request of its is cancelled. It stays loaded, with its history.")
-    opening.confirm("Stop", lambda: services().agent_actions.stop(agent))
+    opening.confirm("Stop", lambda: services().actions.agents.stop(agent))
 
 
 @dialog("Reload")
 def reload(opening: Opening, agent: Agent) -> None:
     opening.agents("agent", [agent])
     st.write("Paseo starts its process again, with its history. The turn that it was in is lost.")
-    opening.confirm("Reload", lambda: services().agent_actions.reload(agent))
+    opening.confirm("Reload", lambda: services().actions.agents.reload(agent))
 
 
 @dialog("Start the agent")
 def wake(opening: Opening, agent: Agent) -> None:
     opening.agents("agent", [agent])
     st.write("Paseo must start its process to read its messages. It is sent nothing, and holds memory until closed.")
-    opening.confirm("Start and read", lambda: services().agent_actions.wake(agent))
+    opening.confirm("Start and read", lambda: services().actions.agents.wake(agent))
 
 
 @dialog("Detach")
@@ -75,7 +75,7 @@ def detach(opening: Opening, agent: Agent) -> None:
     if parent := opening.fleet.agents.get(agent.parent_id or ""):
         st.write("It keeps running, with its own descendants, but is no longer a child of:")
         opening.agents("parent", [parent])
-    opening.confirm("Detach", lambda: services().agent_actions.detach(agent))
+    opening.confirm("Detach", lambda: services().actions.agents.detach(agent))
 
 
 @dialog("Archive")
@@ -89,7 +89,7 @@ def archive(opening: Opening, agent: Agent) -> None:
         st.write("**Detached**, because they are in another workspace or open in a tab. They carry on.")
         opening.agents("detached", preview.detached)
     label = f"Archive {counted(len(preview.archived), 'agent')}"
-    opening.confirm(label, lambda: services().agent_actions.archive(preview))
+    opening.confirm(label, lambda: services().actions.agents.archive(preview))
 
 
 @dialog("Mark all as seen")
@@ -101,5 +101,5 @@ def mark_all_seen(opening: Opening, results: Sequence[Agent], failures: Sequence
             chosen += agents
     news = {agent.id: agent.news_at for agent in chosen}
     opening.confirm(
-        "Mark as seen", lambda: services().agent_actions.mark_seen(news, counted(len(news), "agent")), not news
+        "Mark as seen", lambda: services().actions.agents.mark_seen(news, counted(len(news), "agent")), not news
     )

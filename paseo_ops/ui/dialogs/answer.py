@@ -9,10 +9,10 @@ from paseo_ops.actions.path import Action
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Choice, Permission, Question, answers, decision
 from paseo_ops.errors import Refusal
-from paseo_ops.fleet.words import unmasked
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout, plain, verbatim
+from paseo_ops.words import unmasked
 
 
 @dialog("Answer", "medium")
@@ -26,12 +26,12 @@ def answer(opening: Opening, agent: Agent, request: Permission) -> None:
     reason = st.text_input("Reason, if you deny it (optional)", key=opening.key("reason"))
 
     def decide(label: str, allow: bool, choice: Choice | None = None) -> Action:
-        return services().agent_actions.answer(agent, request, decision(allow, choice, reason.strip()), label)
+        return services().actions.agents.answer(agent, request, decision(allow, choice, reason.strip()), label)
 
     def send_answers() -> Action:
         if missing := [each.header for each in request.questions if not chosen[each.header] and not each.allow_empty]:
             raise Refusal(f"Answer this first: {', '.join(missing)}.")
-        return services().agent_actions.answer(agent, request, answers(request, chosen), "Answers sent")
+        return services().actions.agents.answer(agent, request, answers(request, chosen), "Answers sent")
 
     own = [(each.label, each.behavior == "allow", each) for each in request.actions]
     ways: list[tuple[str, bool, Choice | None]] = [*own] or [("Allow", True, None)]

@@ -10,14 +10,14 @@ import streamlit as st
 from paseo_ops.actions.path import Action, Outcome
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import Refusal
-from paseo_ops.fleet import agent_rows
-from paseo_ops.fleet.rows import Row
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.words import shortened, size
 from paseo_ops.todos.model import Todo
 from paseo_ops.ui import acting, session
 from paseo_ops.ui.board import board
 from paseo_ops.ui.text import callout
+from paseo_ops.views import agent_rows
+from paseo_ops.views.rows import Row
+from paseo_ops.words import shortened, size
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -6,9 +6,8 @@ import streamlit as st
 
 from paseo_ops.actions.path import Action
 from paseo_ops.errors import Refusal
-from paseo_ops.fleet import todo_view
 from paseo_ops.fleet.holdings import memory_shortage
-from paseo_ops.fleet.words import counted, distinct, shortened, size
+from paseo_ops.fleet.progress import can_launch
 from paseo_ops.storage.settings import Preset
 from paseo_ops.todos import prompts
 from paseo_ops.todos.model import Launch, Todo
@@ -17,6 +16,8 @@ from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout, plain, scrolling
 from paseo_ops.validation import checked
+from paseo_ops.views import todo_view
+from paseo_ops.words import counted, distinct, shortened, size
 
 
 @dialog("Launch", "medium")
@@ -27,7 +28,7 @@ def launch(opening: Opening, todo: Todo) -> None:
     if (free := memory_shortage(services().fleet())) is not None:
         floor = size(opening.fleet.settings.memory_floor_mb << 20)
         callout(f"Only {size(free)} of memory is free, under the floor of {floor}. Queue waits for more.", "orange")
-    opening.confirm("Launch", lambda: services().launcher.launch(todo, _checked(entries[0][1])))
+    opening.confirm("Launch", lambda: services().actions.launcher.launch(todo, _checked(entries[0][1])))
 
 
 @dialog("Queue", "medium")
@@ -36,9 +37,7 @@ def queue(opening: Opening, todos: Sequence[Todo] = ()) -> None:
     if todos:
         opening.todo(todos[0])
     else:
-        found = (
-            todo for todo in todo_view.listed(opening.fleet, "Open", "") if todo_view.can_launch(opening.fleet, todo)
-        )
+        found = (todo for todo in todo_view.listed(opening.fleet, "Open", "") if can_launch(opening.fleet, todo))
         labels = distinct({todo.id: shortened(todo.title, 80) for todo in found})
         picked = st.multiselect(
             "Todos, in the order that they start", labels, format_func=labels.__getitem__, key=opening.key("todos")
@@ -48,7 +47,7 @@ def queue(opening: Opening, todos: Sequence[Todo] = ()) -> None:
         return
 
     def add() -> Action:
-        return services().queue_actions.add([(todo, _checked(fields)) for todo, fields in entries])
+        return services().actions.queue.add([(todo, _checked(fields)) for todo, fields in entries])
 
     opening.confirm(f"Queue {counted(len(todos), 'todo')}", add, disabled=not todos)
 
@@ -90,7 +89,7 @@ def _first_preset(opening: Opening, catalog: pickers.Catalog) -> None:
     st.write("First make a preset: what agents are started with. Settings keeps it for next time.")
     fields = pickers.preset(catalog, None, opening.key("new"))
     if st.button("Save the preset and go on", opening.key("save"), type="primary", disabled=not fields["provider"]):
-        outcome = acting.perform(services().settings_actions.save_preset(fields))
+        outcome = acting.perform(services().actions.settings.save_preset(fields))
         if outcome.status == "done":
             opening.fleet = services().fleet()
             st.rerun(scope="fragment")

@@ -9,11 +9,8 @@ import streamlit as st
 from paseo_ops.actions.path import Outcome
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import reclaim
-from paseo_ops.fleet.activity_view import OUTCOMES
 from paseo_ops.fleet.cost import todo_crew
 from paseo_ops.fleet.holdings import closable
-from paseo_ops.fleet.rows import Note, Row
-from paseo_ops.fleet.words import counted, processes, shortened, size
 from paseo_ops.memory.signals import Leftover
 from paseo_ops.todos.model import Todo
 from paseo_ops.ui import acting
@@ -21,6 +18,9 @@ from paseo_ops.ui.board import board
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import callout, plain, verbatim
+from paseo_ops.views.activity_view import OUTCOMES
+from paseo_ops.views.rows import Note, Row
+from paseo_ops.words import counted, processes, shortened, size
 
 WHAT_CLOSING_DOES = (
     "Closing ends an agent's process. It is not archived: its record and history stay, and a message resumes it. "
@@ -34,21 +34,21 @@ def close(opening: Opening, agent: Agent) -> None:
     st.write(WHAT_CLOSING_DOES)
     if objection := reclaim.objection(opening.fleet, agent):
         callout(f"It may be in use: {objection}.", "orange")
-    opening.confirm("Close anyway" if objection else "Close agent", lambda: services().reclaim_actions.close(agent))
+    opening.confirm("Close anyway" if objection else "Close agent", lambda: services().actions.reclaim.close(agent))
 
 
 @dialog("End leftovers", "medium")
 def leftovers(opening: Opening, agent: Agent) -> None:
     opening.agents("agent", [agent])
     with st.spinner("Looking at its processes…"):
-        found = opening.once("found", lambda: services().reclaim_actions.leftovers(agent))
+        found = opening.once("found", lambda: services().actions.reclaim.leftovers(agent))
     if not found:
         st.write("They have already ended.")
         return opening.cancel("Done")
     st.write("These outlived their agent. One may be someone's dev server or editor, so any in use starts unticked.")
     chosen = [leftover.member for leftover in found if _tick(opening, leftover)]
     return opening.confirm(
-        f"End {processes(len(chosen))}", lambda: services().reclaim_actions.end_leftovers(agent, chosen), not chosen
+        f"End {processes(len(chosen))}", lambda: services().actions.reclaim.end_leftovers(agent, chosen), not chosen
     )
 
 
@@ -90,7 +90,7 @@ def _close_many(opening: Opening, agents: Sequence[Agent], must_be_stale: bool) 
             st.write(f"This should free about **{held}**. Each is checked again at its turn.")
             st.caption(WHAT_CLOSING_DOES)
             return opening.offer(f"Close {counted(len(agents), 'agent')}")
-    actions = [services().reclaim_actions.close_if_idle(agent, must_be_stale) for agent in agents]
+    actions = [services().actions.reclaim.close_if_idle(agent, must_be_stale) for agent in agents]
     outcomes: list[Outcome] = []
     for future in acting.start(actions, opening.token):
         text = f"Closing {len(outcomes) + 1} of {len(agents)}. It goes on if you leave."

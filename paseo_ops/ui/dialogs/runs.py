@@ -3,13 +3,13 @@
 import streamlit as st
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet import run_rows
 from paseo_ops.todos import prompts
 from paseo_ops.todos.model import Run, Todo
 from paseo_ops.ui.dialogs.agents import warn_of_a_message
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, scrolling
+from paseo_ops.views import run_rows
 
 
 @dialog("Reply", "medium")
@@ -17,7 +17,7 @@ def reply(opening: Opening, todo: Todo, run: Run, agent: Agent) -> None:
     if run.unsent_prompt:
         return _send(opening, todo, agent, "Send the prompt", run.unsent_prompt)
     opening.agents("agent", [agent])
-    for card in opening.once("cards", lambda: services().cards.of_run(run.id, 1)):
+    for card in opening.once("cards", lambda: services().stored.cards.of_run(run.id, 1)):
         aside("Its briefing" if run.briefing else run_rows.card_block(card).heading)
         scrolling(card.reply)
     warn_of_a_message(agent)
@@ -26,7 +26,7 @@ def reply(opening: Opening, todo: Todo, run: Run, agent: Agent) -> None:
     if run.briefing:
         aside(f"This is added: {prompts.GO_AHEAD}")
     verb, message = ("Go ahead", prompts.go_ahead(text)) if run.briefing else ("Reply", text)
-    return opening.confirm(verb, lambda: services().run_actions.message(todo, agent, verb, message))
+    return opening.confirm(verb, lambda: services().actions.runs.message(todo, agent, verb, message))
 
 
 @dialog("Ask for a review", "medium")
@@ -43,7 +43,7 @@ def resume(opening: Opening, todo: Todo, agent: Agent) -> None:
 def read_result(opening: Opening, todo: Todo, agent: Agent) -> None:
     opening.agents("agent", [agent])
     st.write("Paseo must start its process to read what it said. It is sent nothing, and holds memory until closed.")
-    opening.confirm("Start and read", lambda: services().run_actions.read_result(todo, agent))
+    opening.confirm("Start and read", lambda: services().actions.runs.read_result(todo, agent))
 
 
 def _send(opening: Opening, todo: Todo, agent: Agent, verb: str, text: str) -> None:
@@ -51,4 +51,4 @@ def _send(opening: Opening, todo: Todo, agent: Agent, verb: str, text: str) -> N
     warn_of_a_message(agent)
     aside("It is sent exactly this:")
     scrolling(text)
-    opening.confirm(verb, lambda: services().run_actions.message(todo, agent, verb, text))
+    opening.confirm(verb, lambda: services().actions.runs.message(todo, agent, verb, text))

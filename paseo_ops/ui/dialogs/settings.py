@@ -13,24 +13,24 @@ from paseo_ops.ui.text import scrolling
 @dialog("Preset", "medium")
 def edit_preset(opening: Opening, preset: Preset | None) -> None:
     fields = pickers.preset(opening.once("catalog", pickers.catalog), preset, opening.key("preset"))
-    opening.confirm("Save", lambda: services().settings_actions.save_preset(fields), not fields["provider"])
+    opening.confirm("Save", lambda: services().actions.settings.save_preset(fields), not fields["provider"])
 
 
 @dialog("Delete preset")
 def delete_preset(opening: Opening, preset: Preset) -> None:
     st.text(preset.label)
     st.write("Todos that are already launched or queued with it are not affected.")
-    opening.confirm("Delete", lambda: services().settings_actions.delete_preset(preset))
+    opening.confirm("Delete", lambda: services().actions.settings.delete_preset(preset))
 
 
 @dialog("Restore the default prompt", "medium")
 def restore_prompt(opening: Opening, name: str) -> None:
-    seen = opening.fleet.settings
+    as_shown = opening.fleet.settings
     st.write("This text is discarded:")
-    scrolling(getattr(seen, name))
+    scrolling(getattr(as_shown, name))
 
     def restore() -> Action:
         forms.renew(name)
-        return services().settings_actions.change(seen, {name: ""})
+        return services().actions.settings.change(as_shown, {name: ""})
 
     opening.confirm("Restore", restore)

@@ -4,9 +4,7 @@ from datetime import date
 
 import streamlit as st
 
-from paseo_ops.fleet.progress import RUNNING
-from paseo_ops.fleet.rows import Row
-from paseo_ops.fleet.words import counted, shortened
+from paseo_ops.fleet.progress import is_under_way
 from paseo_ops.todos import checklist, jira
 from paseo_ops.todos.model import Todo
 from paseo_ops.ui import acting, pickers
@@ -14,6 +12,8 @@ from paseo_ops.ui.board import board
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout
+from paseo_ops.views.rows import Row
+from paseo_ops.words import counted, shortened
 
 
 @dialog("Edit todo", "medium")
@@ -33,7 +33,7 @@ def edit(opening: Opening, todo: Todo) -> None:
     fields = {"title": title, "notes": notes, "due": due, "project": project, "sync_to_google": syncs}
     if ticket != todo.jira_key:
         fields["jira_override"] = None if ticket == jira.detect(title, notes) else ticket
-    opening.confirm("Save", lambda: services().todo_actions.edit(todo, fields))
+    opening.confirm("Save", lambda: services().actions.todos.edit(todo, fields))
 
 
 @dialog("Add subtasks")
@@ -45,7 +45,7 @@ def add_subtasks(opening: Opening, todo: Todo, parent_id: str | None) -> None:
     if todo.done:
         callout("This todo is done. A new subtask reopens it.", "orange")
     text = st.text_area("Subtasks, one a line", key=opening.key("text"))
-    opening.confirm("Add", lambda: services().todo_actions.add_subtasks(todo, text, parent_id))
+    opening.confirm("Add", lambda: services().actions.todos.add_subtasks(todo, text, parent_id))
 
 
 @dialog("Remove subtask")
@@ -53,31 +53,38 @@ def remove_subtask(opening: Opening, todo: Todo, subtask_id: str) -> None:
     branch = checklist.branch(todo, subtask_id)
     _subtasks(opening, todo, branch)
     label = f"Remove {counted(len(branch), 'subtask')}"
-    opening.confirm(label, lambda: services().todo_actions.remove_subtask(todo, subtask_id))
+    opening.confirm(label, lambda: services().actions.todos.remove_subtask(todo, subtask_id))
+
+
+def complete(todo: Todo) -> None:
+    if todo.open_subtasks:
+        _complete_with_subtasks(todo)
+    else:
+        acting.at_once(services().actions.todos.complete(todo))
 
 
 @dialog("Mark as done")
-def complete(opening: Opening, todo: Todo) -> None:
+def _complete_with_subtasks(opening: Opening, todo: Todo) -> None:
     opening.todo(todo)
     st.write("A todo is done only when all its subtasks are. These are open:")
     _subtasks(opening, todo, {each.id for each in todo.open_subtasks})
-    opening.confirm("Tick them all", lambda: services().todo_actions.complete(todo))
+    opening.confirm("Tick them all", lambda: services().actions.todos.complete(todo))
 
 
 @dialog("Delete todo")
 def delete(opening: Opening, todo: Todo) -> None:
     opening.todo(todo)
     st.write("It moves to Deleted, where you can restore it.")
-    if todo.run and todo.run.status in RUNNING:
+    if is_under_way(opening.fleet, todo):
         callout("Its agent is working, and is not stopped by this.", "orange")
-    opening.confirm("Delete", lambda: services().todo_actions.delete(todo))
+    opening.confirm("Delete", lambda: services().actions.todos.delete(todo))
 
 
 @dialog("Delete for good")
 def purge(opening: Opening, todo: Todo) -> None:
     opening.todo(todo)
     st.write("Its notes, subtasks and run history go too. This cannot be undone.")
-    opening.confirm("Delete for good", lambda: services().todo_actions.purge(todo))
+    opening.confirm("Delete for good", lambda: services().actions.todos.purge(todo))
 
 
 @dialog("Import from Agent Todos")
@@ -89,7 +96,7 @@ def import_plugin(opening: Opening) -> None:
     if not opening.begun:
         return opening.offer("Import")
     # The report can list many records, which a toast could not hold.
-    outcome = acting.perform(services().todo_actions.import_plugin(services().config.paseo_home), opening.token)
+    outcome = acting.perform(services().actions.todos.import_plugin(services().config.paseo_home), opening.token)
     callout(outcome.message, "green" if outcome.status == "done" else "red")
     return opening.cancel("Done")
 

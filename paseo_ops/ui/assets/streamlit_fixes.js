@@ -31,13 +31,15 @@ function returnFocus() {
 function closeSidebarAfterUse() {
   document.addEventListener("click", (event) => {
     const leads = event.composedPath()[0].closest?.("[data-testid=stPageLink-NavLink], .narrow [data-click]")
-    if (leads && innerWidth < PHONE_WIDTH) document.querySelector("[data-testid=stSidebarCollapseButton] button")?.click()
+    if (leads && innerWidth < PHONE_WIDTH) {
+      document.querySelector("[data-testid=stSidebarCollapseButton] button")?.click()
+    }
   })
 }
 
 export default function () {
-  if (window.paseoOpsManners) return
-  window.paseoOpsManners = true
+  if (window.paseoOpsFixes) return
+  window.paseoOpsFixes = true
   keepTypedText()
   returnFocus()
   closeSidebarAfterUse()

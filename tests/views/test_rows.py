@@ -1,9 +1,10 @@
 import pytest
 
-from paseo_ops.fleet.inbox_view import need_rows
-from paseo_ops.fleet.rows import view_only
 from paseo_ops.fleet.summary import summary
-from paseo_ops.fleet.words import distinct
+from paseo_ops.views.inbox_view import need_rows
+from paseo_ops.views.rows import view_only
+from paseo_ops.views.sidebar import crew_rows
+from paseo_ops.words import distinct
 from tests.support.fleets import agent, commands, fleet
 
 
@@ -24,8 +25,9 @@ def test_a_viewer_is_shown_no_part_of_a_request_and_no_button_that_changes_anyth
 
 
 def test_the_sidebar_says_how_many_active_crews_it_leaves_out():
-    shown = summary(fleet(*(agent(f"lead-{number}", status="running") for number in range(33))))
-    assert (shown.active_crews, len(shown.crews), shown.crews[-1].title) == (33, 31, "3 more, on Crew")
+    shown = fleet(*(agent(f"lead-{number}", status="running") for number in range(33)))
+    rows = crew_rows(shown)
+    assert (summary(shown).active_crews, len(rows), rows[-1].title) == (33, 31, "3 more, on Crew")
 
 
 def test_names_that_repeat_are_told_apart():

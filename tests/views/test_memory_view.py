@@ -1,8 +1,9 @@
 import csv
 
 from paseo_ops.fleet.holdings import holdings
-from paseo_ops.fleet.memory_view import memory_csv, memory_rows, memory_tiles
 from paseo_ops.memory.model import DAEMON, Host, Kind, Owner
+from paseo_ops.views.memory_view import memory_rows, memory_tiles
+from paseo_ops.web.memory_csv import memory_csv
 from tests.support.fleets import MB, agent, ago, commands, fleet, instance, sample
 
 OLD = {"last_user_message_at": ago(hours=13)}

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from paseo_ops.fleet.rows import Badge, Note, Row
 from paseo_ops.storage.activity import LogEntry
+from paseo_ops.views.rows import Badge, Note, Row
 
 OUTCOMES = {
     "done": Badge("Done", "green", "check_circle"),

@@ -9,10 +9,10 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.view import DaemonView
 from paseo_ops.fleet.progress import todo_counts
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.todo_view import TodoQuery, queue_rows, todo_rows
 from paseo_ops.storage.settings import Settings
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import Launch, Queued, Run, Subtask, Todo
+from paseo_ops.views.todo_view import TodoQuery, queue_rows, todo_rows
 from tests.support.launching import PRESET
 
 TODAY = date(2026, 3, 10)
@@ -130,4 +130,4 @@ def test_only_the_head_of_the_queue_says_what_it_waits_for_and_only_the_rest_can
         {"unqueue"},
         "The memory of the daemon's host is unknown",
     )
-    assert (second.id, commands(second), second.notes) == ("queued:b", {"queue-move", "unqueue"}, ())
+    assert (second.id, commands(second), second.notes) == ("queued:b", {"queue-move", "queue-first", "unqueue"}, ())

@@ -4,14 +4,20 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 
-from paseo_ops.fleet import progress, run_rows
+from paseo_ops.fleet import progress
 from paseo_ops.fleet.cost import spend, todo_crew
-from paseo_ops.fleet.rows import PAGE, Badge, Block, Button, Note, Row, Tile, link, look
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.fleet.words import counted, folder_name, shortened
 from paseo_ops.todos import checklist, jira
 from paseo_ops.todos.cards import Card
-from paseo_ops.todos.model import DELIVERIES, RunStatus, Todo
+from paseo_ops.todos.model import RunStatus, Todo
+from paseo_ops.views import run_rows
+from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls import todos as on_todo
+from paseo_ops.views.controls.control import present
+from paseo_ops.views.controls.targets import TodoSubtask
+from paseo_ops.views.rows import PAGE, Badge, Block, Button, Note, Row, Tile, link
+from paseo_ops.views.spend import spend_text
+from paseo_ops.words import counted, folder_name, shortened
 
 TABS: dict[str, Callable[[Todo], bool]] = {
     "Open": lambda todo: not todo.deleted_at and not todo.done,
@@ -52,11 +58,6 @@ def listed(fleet: Fleet, tab: str, search: str) -> list[Todo]:
     return sorted(found, key=lambda todo: (todo.due or date.max, -todo.created_at.timestamp()))
 
 
-def can_launch(fleet: Fleet, todo: Todo) -> bool:
-    statuses = {todo.run.status, progress.run_status(fleet, todo.run)} if todo.run else set()
-    return not (todo.done or todo.deleted_at or todo.queued or statuses & set(progress.RUNNING))
-
-
 def todo_rows(
     fleet: Fleet, query: TodoQuery, cards: Callable[[str, int], list[Card]], sync_errors: Mapping[str, str]
 ) -> tuple[list[Row], int]:
@@ -74,11 +75,11 @@ def todo_rows(
         if todo is selected:
             rows += [
                 replace(row, opened=True, blocks=_details(todo)),
-                *_subtask_rows(todo),
+                *_subtask_rows(fleet, todo),
                 *_run_rows(fleet, todo, cards, query.all_cards),
             ]
         else:
-            if todo.run and todo.run.briefing and todo.run.status == RunStatus.WAITING and not todo.done:
+            if todo.run and run_rows.is_briefed(fleet, todo.run) and not todo.done:
                 row = replace(row, blocks=tuple(Block("Its briefing", card.reply) for card in cards(todo.run.id, 1)))
             rows.append(row)
     return rows, max(0, len(found) - query.limit)
@@ -90,15 +91,14 @@ def queue_rows(fleet: Fleet, limit: int = PAGE) -> list[Row]:
         assert todo.queued
         launch = todo.queued.launch
         hold = "" if place else progress.queue_hold(fleet) or progress.memory_hold(fleet) or "Starts next."
-        moves = [("Up", "up"), ("To the front", "front")] if place else []
-        buttons = [Button(label, "queue-move", (todo.id, way), prominent=way == "up") for label, way in moves]
+        moves = (on_todo.QUEUE_UP.button(fleet, todo, True), on_todo.QUEUE_FIRST.button(fleet, todo))
         rows.append(
             Row(
                 f"queued:{todo.id}",
                 f"{place + 1}. {shortened(todo.title)}",
                 facts=(launch.preset.label, launch.directory, f"queued by {todo.queued.by}"),
                 notes=(Note(hold, "violet"),) if hold else (),
-                buttons=(*buttons, Button("Remove", "unqueue", (todo.id,), prominent=True)),
+                buttons=present(*moves, on_todo.UNQUEUE.button(fleet, todo, True)),
             )
         )
     return rows
@@ -113,9 +113,8 @@ def _matches(todo: Todo, terms: list[str]) -> bool:
 @derived
 def _row(fleet: Fleet, todo_id: str, today: date) -> Row:
     todo = fleet.todos[todo_id]
-    ids = (todo.id,)
     if todo.deleted_at:
-        buttons = (Button("Restore", "restore", ids, prominent=True), Button("Delete for good", "purge", ids))
+        buttons = present(on_todo.RESTORE.button(fleet, todo, True), on_todo.PURGE.button(fleet, todo))
         label = f"deleted by {todo.deleted_by}"
         return Row(todo.id, shortened(todo.title), at=todo.deleted_at, at_label=label, buttons=buttons)
     crew = todo_crew(fleet, todo)
@@ -125,7 +124,7 @@ def _row(fleet: Fleet, todo_id: str, today: date) -> Row:
         folder_name(todo.project),
         todo.jira_key,
         f"{ticked} of {counted(len(todo.subtasks), 'subtask')}" if todo.subtasks else "",
-        spend(fleet, (agent.id for agent in crew)).text,
+        spend_text(spend(fleet, (agent.id for agent in crew))),
     )
     return Row(
         todo.id,
@@ -133,9 +132,9 @@ def _row(fleet: Fleet, todo_id: str, today: date) -> Row:
         _badge(fleet, todo),
         tuple(filter(None, facts)),
         notes=tuple(_notes(fleet, todo, today)),
-        buttons=tuple(_buttons(fleet, todo, any(agent.loaded for agent in crew))),
-        select=look("Details", "select", todo.id),
-        tick=Button("Done", "reopen" if todo.done else "complete", ids),
+        buttons=_buttons(fleet, todo),
+        select=on_page.SELECT_TODO.button(fleet, todo.id),
+        tick=on_todo.COMPLETE.button(fleet, todo) or on_todo.REOPEN.button(fleet, todo),
         ticked=todo.done,
     )
 
@@ -143,7 +142,7 @@ def _row(fleet: Fleet, todo_id: str, today: date) -> Row:
 def _badge(fleet: Fleet, todo: Todo) -> Badge | None:
     if todo.queued:
         return QUEUED
-    status = progress.run_status(fleet, todo.run) if todo.run else None
+    status = progress.standing(fleet, todo.run).status if todo.run else None
     # On a todo that was ticked by hand, only an agent that is still at work is worth a word.
     stale = todo.done and status not in (RunStatus.DELIVERED, *progress.RUNNING)
     return None if status is None or stale else run_rows.BADGES[status]
@@ -153,8 +152,8 @@ def _notes(fleet: Fleet, todo: Todo, today: date) -> Iterator[Note]:
     if not todo.done:
         if todo.due and todo.due < today:
             yield Note(f"Overdue by {counted((today - todo.due).days, 'day')}", "red")
-        if todo.run and (text := run_rows.explanation(todo.run)):
-            yield Note(shortened(text), run_rows.BADGES[todo.run.status].tone)
+        if todo.run and (text := run_rows.explanation(fleet, todo.run)):
+            yield Note(shortened(text), run_rows.badge(fleet, todo.run).tone)
         there = todo.google.get(fleet.settings.google_list_id)
         if there and there.remote and there.remote.done and "done" not in there.edited:
             yield Note("Completed in Google Tasks while subtasks were open here.", "orange")
@@ -162,23 +161,18 @@ def _notes(fleet: Fleet, todo: Todo, today: date) -> Iterator[Note]:
         yield Note("Changed both here and in Google Tasks. Its details keep the value that lost.", "orange")
 
 
-def _buttons(fleet: Fleet, todo: Todo, crew_is_loaded: bool) -> Iterator[Button]:
-    ids, run = (todo.id,), todo.run
-    controls = run_rows.controls(fleet, todo, run) if run else []
-    yield from controls
-    if fleet.daemon.connected:
-        if can_launch(fleet, todo):
-            next_step = not any(button.prominent for button in controls)
-            yield Button("Launch again" if run else "Launch", "launch", ids, prominent=next_step)
-            yield Button("Queue", "queue", ids, prominent=next_step)
-        if run and run.status in DELIVERIES and crew_is_loaded:
-            yield Button("Release crew", "release", ids, prominent=todo.done)
-    yield from link(todo.jira_key, jira.link(fleet.settings.jira_url, todo.jira_key), prominent=True)
-    yield Button("Edit", "edit", ids)
-    yield Button("Add subtask", "add-subtask", ids)
-    if todo.conflicts:
-        yield Button("Forget the values that lost", "forget-conflicts", ids)
-    yield Button("Delete", "delete", ids)
+def _buttons(fleet: Fleet, todo: Todo) -> tuple[Button, ...]:
+    of_its_run = run_rows.buttons(fleet, todo, todo.run) if todo.run else ()
+    next_step = not any(button.prominent for button in of_its_run)
+    changes = (on_todo.EDIT, on_todo.ADD_SUBTASK, on_todo.FORGET_CONFLICTS, on_todo.DELETE)
+    return present(
+        *of_its_run,
+        on_todo.LAUNCH.button(fleet, todo, next_step, "Launch again" if todo.run else ""),
+        on_todo.QUEUE.button(fleet, todo, next_step),
+        on_todo.RELEASE.button(fleet, todo, todo.done),
+        *link(todo.jira_key, jira.link(fleet.settings.jira_url, todo.jira_key), prominent=True),
+        *(control.button(fleet, todo) for control in changes),
+    )
 
 
 def _details(todo: Todo) -> tuple[Block, ...]:
@@ -189,15 +183,15 @@ def _details(todo: Todo) -> tuple[Block, ...]:
     return Block("Notes", todo.notes or "None.", todo.updated_at), *project, *lost
 
 
-def _subtask_rows(todo: Todo) -> Iterator[Row]:
+def _subtask_rows(fleet: Fleet, todo: Todo) -> Iterator[Row]:
     for subtask, depth in checklist.outline(todo):
-        ids = (todo.id, subtask.id)
+        it = TodoSubtask(todo, subtask)
         yield Row(
             f"{todo.id}:{subtask.id}",
             shortened(subtask.title),
             facts=(f"added by {'the agent' if subtask.source == 'agent' else subtask.added_by or 'a person'}",),
-            buttons=(Button("Add a subtask below it", "add-subtask", ids), Button("Remove", "remove-subtask", ids)),
-            tick=Button("Done", "untick" if subtask.done else "tick", ids),
+            buttons=present(on_todo.ADD_SUBTASK_BELOW.button(fleet, it), on_todo.REMOVE_SUBTASK.button(fleet, it)),
+            tick=on_todo.TICK.button(fleet, it) or on_todo.UNTICK.button(fleet, it),
             ticked=subtask.done,
             rails=" " * (depth + 1),
         )
@@ -207,16 +201,16 @@ def _run_rows(fleet: Fleet, todo: Todo, cards: Callable[[str, int], list[Card]],
     for number, run in reversed(list(enumerate(todo.runs, 1))):
         blocks = [*map(run_rows.card_block, cards(run.id, run.turns + 1 if all_cards else CARDS_SHOWN))]
         if run.turns > CARDS_SHOWN and not all_cards:
-            blocks.append(Block("Earlier turns", button=look("Show them", "all-cards", todo.id)))
+            blocks.append(Block("Earlier turns", button=on_page.SHOW_ALL_CARDS.button(fleet, todo.id)))
         yield Row(
             run.id,
             f"Run {number}",
-            run_rows.BADGES[progress.run_status(fleet, run)],
+            run_rows.badge(fleet, run),
             tuple(filter(None, (run.preset_label, run.runtime, run.mode, run.directory))),
             at=run.started_at,
             at_label="started",
             notes=(Note(run.note),) if run.note else (),
-            buttons=tuple(replace(each, prominent=bool(each.href)) for each in run_rows.controls(fleet, todo, run)),
+            buttons=tuple(replace(each, prominent=bool(each.href)) for each in run_rows.buttons(fleet, todo, run)),
             blocks=tuple(blocks),
             rails=" ",
         )

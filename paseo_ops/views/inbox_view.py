@@ -1,16 +1,21 @@
 """The Inbox page as data."""
 
 from collections import Counter
-from dataclasses import replace
 
 from paseo_ops.crew.state import State
-from paseo_ops.fleet import agent_rows, reclaim, run_rows, todo_view
+from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.holdings import closable, memory_shortage
 from paseo_ops.fleet.inbox import Item, inbox
-from paseo_ops.fleet.rows import Badge, Button, Note, Row, Tile, look
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.fleet.words import folder_name, shortened, size
 from paseo_ops.todos.model import RunStatus, Todo
+from paseo_ops.views import agent_rows, run_rows
+from paseo_ops.views.controls import agents as on_agent
+from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls import todos as on_todo
+from paseo_ops.views.controls.control import present
+from paseo_ops.views.controls.targets import Asking
+from paseo_ops.views.rows import Badge, Button, Note, Row, Tile
+from paseo_ops.words import folder_name, shortened, size
 
 DROPPED = Badge("Request dropped", "orange", "link_off")
 LOW_MEMORY = Badge("Low memory", "red", "memory")
@@ -45,12 +50,15 @@ def _row(fleet: Fleet, item: Item) -> Row:
     if not (agent := item.agent):
         return _memory_row(fleet)
     badge, notes = agent_rows.badge(fleet, agent), agent_rows.notes(fleet, agent)
-    buttons = [button for button in agent_rows.controls(fleet, agent) if button.command not in ("answer", "seen")]
+    of_the_item = (on_agent.ANSWER.name, on_agent.MARK_AS_SEEN.name)
+    buttons: list[Button | None] = [
+        each for each in agent_rows.buttons(fleet, agent) if each.command not in of_the_item
+    ]
     if item.request:
         badge, notes = agent_rows.BADGES[State.NEEDS_INPUT], [agent_rows.request_note(item.request)]
-        buttons[:0] = [agent_rows.answer_button(agent, item.request)] if fleet.daemon.connected else []
-    elif item.kind != "dead":
-        buttons.append(agent_rows.seen_button(agent, prominent=True))
+        buttons.insert(0, on_agent.ANSWER.button(fleet, Asking(agent, item.request), True))
+    else:
+        buttons.append(agent_rows.seen_button(fleet, agent, prominent=True))
     if item.kind == "dropped":
         badge, notes = DROPPED, [Note(DROPPED_TEXT, "orange")]
     return Row(
@@ -60,17 +68,15 @@ def _row(fleet: Fleet, item: Item) -> Row:
         (fleet.workspace_label(agent.workspace_id), agent.runtime),
         at=item.since,
         notes=tuple(notes),
-        buttons=(*buttons, look("Show in Crew", "show-agent", agent.id)),
-        select=look("Details", "select", item.id, agent.id),
+        buttons=present(*buttons, on_page.SHOW_AGENT.button(fleet, agent)),
+        select=on_page.SELECT_ITEM.button(fleet, item.id),
     )
 
 
 def _todo_row(fleet: Fleet, item: Item, todo: Todo) -> Row:
     assert todo.run
-    badge, text = run_rows.BADGES[todo.run.status], run_rows.explanation(todo.run)
-    buttons = run_rows.controls(fleet, todo, todo.run)
-    if fleet.daemon.connected and todo_view.can_launch(fleet, todo):
-        buttons.append(Button("Launch again", "launch", (todo.id,), prominent=item.agent is None))
+    badge, text = run_rows.badge(fleet, todo.run), run_rows.explanation(fleet, todo.run)
+    again = on_todo.LAUNCH.button(fleet, todo, item.agent is None, "Launch again")
     return Row(
         item.id,
         shortened(todo.title),
@@ -78,15 +84,14 @@ def _todo_row(fleet: Fleet, item: Item, todo: Todo) -> Row:
         ("todo", folder_name(todo.run.directory), todo.run.runtime),
         at=item.since,
         notes=(Note(shortened(text), badge.tone),) if text else (),
-        buttons=(*buttons, Button("Mark as done", "complete", (todo.id,))),
-        select=look("Show the todo", "show-todo", todo.id),
+        buttons=present(*run_rows.buttons(fleet, todo, todo.run), again, on_todo.COMPLETE.button(fleet, todo)),
+        select=on_page.SHOW_TODO.button(fleet, todo.id),
     )
 
 
 def _memory_row(fleet: Fleet) -> Row:
     floor = size(fleet.settings.memory_floor_mb << 20)
-    row = Row("memory", f"{size(memory_shortage(fleet) or 0)} is free, under the floor of {floor}", LOW_MEMORY)
-    buttons = [look("Open Memory", "show-memory", prominent=True)]
-    if agents := closable(fleet):
-        buttons.insert(0, Button(f"Reclaim {size(reclaim.held_by(fleet, agents))}", "reclaim", prominent=True))
-    return replace(row, buttons=tuple(buttons))
+    label = f"Reclaim {size(reclaim.held_by(fleet, closable(fleet)))}"
+    buttons = present(on_agent.RECLAIM.button(fleet, None, True, label), on_page.SHOW_MEMORY.button(fleet, None, True))
+    title = f"{size(memory_shortage(fleet) or 0)} is free, under the floor of {floor}"
+    return Row("memory", title, LOW_MEMORY, buttons=buttons)

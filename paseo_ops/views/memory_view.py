@@ -1,19 +1,23 @@
 """The Memory page as data."""
 
-import csv
-import io
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
+from paseo_ops import words
 from paseo_ops.daemon import links
-from paseo_ops.fleet import agent_rows, reclaim, words
+from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.cost import workspace_spend
-from paseo_ops.fleet.holdings import Group, Holder, holdings
-from paseo_ops.fleet.rows import Button, Note, Row, Tile, link, look
+from paseo_ops.fleet.holdings import Group, Holder, closable, holdings, owner_name
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.fleet.words import counted, size
-from paseo_ops.memory.model import Figures, Host, Instance, Kind, Owner
+from paseo_ops.memory.model import Host, Instance, Kind, Owner
+from paseo_ops.views import agent_rows
+from paseo_ops.views.controls import agents as on_agent
+from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls.control import present
+from paseo_ops.views.rows import Note, Row, Tile, link
+from paseo_ops.views.spend import cost_text
+from paseo_ops.words import counted, size
 
 HEAVIEST = 4
 
@@ -59,18 +63,17 @@ def _rows(fleet: Fleet) -> Iterator[Row]:
 
 
 def _group_row(fleet: Fleet, group: Group) -> Row:
-    buttons = []
-    if closable := reclaim.reclaimable(fleet, (holder.agent for holder in group.holders)):
-        buttons.append(Button(f"Reclaim {len(closable)}", "reclaim", (group.workspace_id,), prominent=True))
-    if group.workspace_id:
-        buttons.append(look("Crew", "show-crew", group.workspace_id, prominent=True))
+    buttons = [
+        on_agent.RECLAIM.button(fleet, group.workspace_id, True, f"Reclaim {len(closable(fleet, group.workspace_id))}"),
+        on_page.SHOW_WORKSPACE.button(fleet, group.workspace_id, True),
+    ]
     if server := fleet.daemon.server:
         # The desktop app has no address for a workspace, so it opens at the workspace's largest agent.
         web = links.workspace_link(server.server_id, group.workspace_id, fleet.settings.paseo_web_url)
         desktop = agent_rows.open_in_paseo(fleet, group.holders[0].agent.id)
         buttons += link("Open in Paseo", web) if web and group.workspace_id else desktop
     at, at_label = max(holder.last_used for holder in group.holders)
-    cost = workspace_spend(fleet, group.workspace_id).cost_text if group.workspace_id else ""
+    cost = cost_text(workspace_spend(fleet, group.workspace_id)) if group.workspace_id else ""
     return Row(
         f"workspace:{group.workspace_id}",
         words.shortened(group.label),
@@ -78,14 +81,14 @@ def _group_row(fleet: Fleet, group: Group) -> Row:
         at=at,
         at_label=at_label,
         figure=size(group.figures.size),
-        buttons=tuple(buttons),
+        buttons=present(*buttons),
         style="heading",
     )
 
 
 def _holder_row(fleet: Fleet, holder: Holder) -> Row:
     agent, instance = holder.agent, holder.instance
-    notes, buttons = [Note(_heaviest(instance))], []
+    notes = [Note(_heaviest(instance))]
     stale, objection = reclaim.is_stale(fleet, agent), reclaim.objection(fleet, agent)
     if stale and objection:
         notes.append(Note(f"Long unused, but {objection}", "gray"))
@@ -93,9 +96,6 @@ def _holder_row(fleet: Fleet, holder: Holder) -> Row:
         notes.append(Note("Can close" if fleet.cpu(agent.id) is not None else "Can close (CPU use unknown)", "green"))
     if reclaim.has_leftovers(fleet, agent):
         notes.append(Note("Leftovers: these outlived their agent", "orange"))
-        buttons.append(Button("End leftovers", "leftovers", (agent.id,), prominent=True))
-    elif agent.loaded and fleet.daemon.connected:
-        buttons.append(Button("Close", "close", (agent.id,), prominent=True))
     at, at_label = holder.last_used
     return Row(
         agent.id,
@@ -106,20 +106,20 @@ def _holder_row(fleet: Fleet, holder: Holder) -> Row:
         at_label=at_label,
         figure=size(instance.figures.size),
         notes=tuple(notes),
-        buttons=(*buttons, look("Show in Crew", "show-agent", agent.id), *agent_rows.open_in_paseo(fleet, agent.id)),
+        buttons=present(
+            on_agent.END_LEFTOVERS.button(fleet, agent, True),
+            on_agent.CLOSE.button(fleet, agent, True),
+            on_page.SHOW_AGENT.button(fleet, agent),
+            *agent_rows.open_in_paseo(fleet, agent.id),
+        ),
         style="highlight" if stale and not objection else "",
     )
-
-
-def _other_name(fleet: Fleet, owner: Owner) -> str:
-    names = {Kind.DAEMON: "Paseo daemon", Kind.TERMINAL: f"Terminals of {fleet.workspace_label(owner.id)}"}
-    return words.shortened(names.get(owner.kind, f"Agent {owner.id}"))
 
 
 def _other_row(fleet: Fleet, owner: Owner, instance: Instance) -> Row:
     return Row(
         f"{owner.kind}:{owner.id}",
-        _other_name(fleet, owner),
+        owner_name(fleet, owner),
         facts=_facts(instance, instance.cpu if fleet.recent_sample else None),
         figure=size(instance.figures.size),
         notes=(Note(_heaviest(instance)),),
@@ -145,31 +145,3 @@ def _heaviest(instance: Instance) -> str:
     if unnamed := sum(len(sizes) for _, sizes in folded[HEAVIEST:]):
         parts.append(f"{unnamed} more")
     return " · ".join(parts)
-
-
-def memory_csv(fleet: Fleet) -> bytes:
-    """With a byte order mark, without which Excel misreads anything but ASCII."""
-    text = io.StringIO()
-    table = csv.writer(text)
-    names = "workspace title agent_id status runtime directory last_used"
-    table.writerow(f"{names} processes commit_bytes resident_bytes swap_bytes cpu_percent".split())
-
-    def write(texts: list[str], instance: Instance) -> None:
-        figures: Figures = instance.figures
-        cpu = None if instance.cpu is None else round(instance.cpu, 1)
-        table.writerow([*map(_inert, texts), len(instance.members), *figures, cpu])
-
-    held = holdings(fleet)
-    for group in held.groups:
-        for holder in group.holders:
-            agent, used = holder.agent, holder.last_used[0].isoformat(timespec="seconds")
-            status = agent_rows.badge(fleet, agent).label
-            write([group.label, agent.name, agent.id, status, agent.runtime, agent.cwd, used], holder.instance)
-    for owner, instance in held.others:
-        write(["", _other_name(fleet, owner), "", "", "", "", ""], instance)
-    return text.getvalue().encode("utf-8-sig")
-
-
-def _inert(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,13 +1,16 @@
 """What every list says about an agent, and the controls that it offers."""
 
-from paseo_ops.crew.state import State, is_seen
+from paseo_ops import words
+from paseo_ops.crew.state import State
 from paseo_ops.daemon import links
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
-from paseo_ops.fleet import words
 from paseo_ops.fleet.liveness import is_dead, quiet_minutes
-from paseo_ops.fleet.rows import Badge, Button, Note, link
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.views.controls import agents as on_agent
+from paseo_ops.views.controls.control import present
+from paseo_ops.views.controls.targets import Asking, News
+from paseo_ops.views.rows import Badge, Button, Note, link
 
 BADGES = {
     State.NEEDS_INPUT: Badge(State.NEEDS_INPUT.label, "orange", "front_hand"),
@@ -51,37 +54,23 @@ def notes(fleet: Fleet, agent: Agent) -> list[Note]:
     return found
 
 
-def answer_button(agent: Agent, request: Permission) -> Button:
-    return Button("Answer", "answer", (agent.id, request.id), prominent=True)
+def answer_buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
+    return present(*(on_agent.ANSWER.button(fleet, Asking(agent, each), True) for each in agent.pending_permissions))
 
 
-def controls(fleet: Fleet, agent: Agent) -> list[Button]:
+def seen_button(fleet: Fleet, agent: Agent, prominent: bool = False) -> Button | None:
+    return on_agent.MARK_AS_SEEN.button(fleet, News(agent, agent.news_at), prominent)
+
+
+def buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
     """All that applies to it now. The first one or two are on the row."""
-    if not fleet.daemon.connected or agent.archived_at:
-        return [*open_in_paseo(fleet, agent.id)]
-
-    def button(label: str, command: str, prominent: bool = False) -> Button:
-        return Button(label, command, (agent.id,), prominent=prominent)
-
-    buttons = [answer_button(agent, request) for request in agent.pending_permissions]
-    if is_dead(fleet, agent):
-        buttons.append(button("Reload", "reload", True))
-    elif agent.running and not agent.pending_permissions:
-        buttons.append(button("Redirect", "redirect", True))
-    else:
-        buttons.append(button("Nudge", "nudge", not buttons))
-    if agent.running and agent.loaded:
-        buttons.append(button("Stop", "stop"))
-    if fleet.states[agent.id] in (State.READY, State.FAILED) and not is_seen(agent, fleet.seen.get(agent.id)):
-        buttons.append(seen_button(agent))
-    buttons += open_in_paseo(fleet, agent.id)
-    if agent.loaded:
-        buttons.append(button("Close", "close"))
-    if agent.id in fleet.forest.parent and fleet.daemon.server and fleet.daemon.server.offers("agentDetach"):
-        buttons.append(button("Detach", "detach"))
-    return [*buttons, button("Archive", "archive")]
-
-
-def seen_button(agent: Agent, prominent: bool = False) -> Button:
-    """It carries the time of the news shown, so that newer news stays unread."""
-    return Button("Mark as seen", "seen", (agent.id, agent.news_at.isoformat()), prominent=prominent)
+    return present(
+        *answer_buttons(fleet, agent),
+        on_agent.RELOAD.button(fleet, agent, True),
+        on_agent.REDIRECT.button(fleet, agent, True),
+        on_agent.NUDGE.button(fleet, agent, not agent.pending_permissions),
+        on_agent.STOP.button(fleet, agent),
+        seen_button(fleet, agent),
+        *open_in_paseo(fleet, agent.id),
+        *(control.button(fleet, agent) for control in (on_agent.CLOSE, on_agent.DETACH, on_agent.ARCHIVE)),
+    )

@@ -20,7 +20,7 @@ class Badge:
 
 @dataclass(frozen=True)
 class Button:
-    """A command with the ids that it is about, or a link."""
+    """A link, or a control's name with its target's ids. `Control.button` makes the latter."""
 
     label: str
     command: str = ""
@@ -95,11 +95,6 @@ class Tile:
     badge: Badge | None = None
     select: Button | None = None
     pressed: bool = False
-
-
-def look(label: str, command: str, *ids: str, prominent: bool = False) -> Button:
-    """A command that changes nothing, so a viewer has it too."""
-    return Button(label, command, ids, prominent=prominent, changes=False)
 
 
 def link(label: str, href: str | None, prominent: bool = False) -> tuple[Button, ...]:

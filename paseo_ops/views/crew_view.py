@@ -3,13 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from paseo_ops import words
 from paseo_ops.crew.forest import Place
 from paseo_ops.crew.state import NEEDS_A_PERSON, State
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet import agent_rows, words
 from paseo_ops.fleet.cost import cost_of, crew_spend
-from paseo_ops.fleet.rows import PAGE, Block, Note, Row, Tile, look
 from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.views import agent_rows
+from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.rows import PAGE, Block, Note, Row, Tile
+from paseo_ops.views.spend import spend_text
 
 MAX_RAILS = 8
 
@@ -64,7 +67,7 @@ def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
             state.label,
             f"{counts[state]:,}" if fleet.daemon.server else "?",
             badge=agent_rows.BADGES[state],
-            select=look(state.label, "filter", state),
+            select=on_page.FILTER_STATE.button(fleet, state),
             pressed=state in query.states,
         )
         for state in State
@@ -111,7 +114,7 @@ def _row(fleet: Fleet, agent: Agent, rails: str, fold: _Fold, member: bool, open
     if fold.below:
         facts.append(words.counted(fold.below, "descendant"))
     # Summing at every level of a long chain would be quadratic.
-    if fold.below and (not rails or opened) and (spend := crew_spend(fleet, agent.id).text):
+    if fold.below and (not rails or opened) and (spend := spend_text(crew_spend(fleet, agent.id))):
         facts.append(f"crew: {spend}")
     if fold.folded and fold.needy:
         notes.append(Note(f"{words.counted(fold.needy, 'hidden member needs', 'hidden members need')} you", "orange"))
@@ -124,11 +127,11 @@ def _row(fleet: Fleet, agent: Agent, rails: str, fold: _Fold, member: bool, open
         at=agent.updated_at,
         figure=words.size(instance.figures.size) if instance else "",
         notes=tuple(notes),
-        buttons=tuple(agent_rows.controls(fleet, agent)) if member else agent_rows.open_in_paseo(fleet, agent.id, True),
+        buttons=agent_rows.buttons(fleet, agent) if member else agent_rows.open_in_paseo(fleet, agent.id, True),
         blocks=_details(fleet, agent) if opened and member else (),
-        select=look("Details", "select", agent.id) if member else None,
+        select=on_page.SELECT_AGENT.button(fleet, agent.id) if member else None,
         opened=opened and member,
-        fold=look("Unfold" if fold.folded else "Fold", "fold", agent.id) if fold.below else None,
+        fold=on_page.FOLD.button(fleet, agent.id, label="Unfold" if fold.folded else "") if fold.below else None,
         folded=fold.folded,
         rails=rails,
         style="" if member else "dim",

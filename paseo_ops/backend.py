@@ -1,0 +1,88 @@
+"""All that a page can reach of the service layer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from paseo_ops.actions.agents import AgentActions
+from paseo_ops.actions.launch import Launcher
+from paseo_ops.actions.path import ActionPath
+from paseo_ops.actions.queue import QueueActions
+from paseo_ops.actions.reclaim import ReclaimActions
+from paseo_ops.actions.runs import RunActions
+from paseo_ops.actions.settings import SettingsActions
+from paseo_ops.actions.todos import TodoActions
+from paseo_ops.config import Config
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.memory.history import History
+from paseo_ops.publisher import Publisher
+from paseo_ops.storage.activity import ActivityLog
+from paseo_ops.storage.documents import DocumentFile
+from paseo_ops.storage.marks import Marks
+from paseo_ops.todos.cards import Cards
+from paseo_ops.workers.auto_open import AutoOpen
+from paseo_ops.workers.google_sync import GoogleSync
+from paseo_ops.workers.lookups import Lookups
+from paseo_ops.workers.notifier import Notifier
+
+
+@dataclass(frozen=True)
+class Actions:
+    """Each makes Actions, which do nothing until the action path runs them."""
+
+    agents: AgentActions
+    reclaim: ReclaimActions
+    todos: TodoActions
+    launcher: Launcher
+    runs: RunActions
+    queue: QueueActions
+    settings: SettingsActions
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What only grows, and so is read on demand and not put in a snapshot."""
+
+    cards: Cards
+    history: History
+    activity: ActivityLog
+    colours: Marks[int]
+
+
+class Worker(NamedTuple):
+    name: str
+    consequence: str
+    """What it means to a person when it fails."""
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class Health:
+    """Of paseo-ops itself. It is not in the snapshot, because making one can fail too."""
+
+    workers: Sequence[Worker]
+    database_problem: str | None
+    files: Mapping[str, DocumentFile[Any]]
+    """By what they hold."""
+
+    @property
+    def failing(self) -> list[Worker]:
+        return [worker for worker in self.workers if worker.problem]
+
+
+class Backend(Protocol):
+    config: Config
+    publisher: Publisher
+    path: ActionPath
+    actions: Actions
+    stored: Stored
+    lookups: Lookups
+    auto_open: AutoOpen
+    google: GoogleSync
+    notifier: Notifier
+
+    def fleet(self) -> Fleet: ...
+
+    def health(self) -> Health: ...
+
+    def sample_now(self) -> None: ...

@@ -1,0 +1,114 @@
+"""What each control does. A click names its target by id, and the control finds it and rechecks that it is offered."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from paseo_ops.actions.path import Action, Actor
+from paseo_ops.backend import Actions
+from paseo_ops.errors import Refusal
+from paseo_ops.ui import board, navigation, session
+from paseo_ops.ui.acting import at_once
+from paseo_ops.ui.dialogs import agents, answer, launch, reclaim, runs, settings, todos
+from paseo_ops.views.controls import agents as on_agent
+from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls import runs as on_run
+from paseo_ops.views.controls import settings as on_settings
+from paseo_ops.views.controls import todos as on_todo
+from paseo_ops.views.controls.control import Control
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Handler(Generic[T]):
+    control: Control[T]
+    handle: Callable[[T], object]
+
+
+def on(control: Control[T], handle: Callable[[T], object]) -> Handler[Any]:
+    return Handler(control, handle)
+
+
+def unconfirmed(control: Control[T], action: Callable[[Actions, T], Action]) -> Handler[Any]:
+    """For changes that touch no agent and are easily undone."""
+    return Handler(control, lambda target: at_once(action(session.services().actions, target)))
+
+
+HANDLERS = (
+    # Getting around
+    on(on_page.SHOW_AGENT, lambda agent: navigation.go("crew", agent=agent.id)),
+    on(on_page.SHOW_CREW, navigation.show_crew),
+    on(on_page.SHOW_WORKSPACE, lambda workspace_id: navigation.go("crew", workspace=workspace_id)),
+    on(on_page.SHOW_ACTIVE, lambda _: navigation.go("crew", state="needs_input,working")),
+    on(on_page.SHOW_TODO, lambda todo_id: navigation.go("todos", todo=todo_id)),
+    on(on_page.SHOW_MEMORY, lambda _: navigation.go("memory")),
+    on(on_page.SHOW_MORE, board.show_more),
+    on(on_page.SELECT_ITEM, navigation.select_item),
+    on(on_page.SELECT_AGENT, lambda agent_id: session.toggle_param("agent", agent_id)),
+    on(on_page.SELECT_TODO, lambda todo_id: session.toggle_param("todo", todo_id)),
+    on(on_page.FOLD, navigation.toggle_fold),
+    on(on_page.FILTER_STATE, navigation.toggle_state),
+    on(on_page.SHOW_ALL_CARDS, navigation.show_all_cards),
+    # Agents
+    on(on_agent.ANSWER, lambda it: answer.answer(*it)),
+    on(on_agent.NUDGE, agents.nudge),
+    on(on_agent.REDIRECT, agents.redirect),
+    on(on_agent.STOP, agents.stop),
+    on(on_agent.RELOAD, agents.reload),
+    on(on_agent.WAKE, agents.wake),
+    on(on_agent.DETACH, agents.detach),
+    on(on_agent.ARCHIVE, agents.archive),
+    unconfirmed(on_agent.MARK_AS_SEEN, lambda do, news: do.agents.mark_seen({news.agent.id: news.at}, news.agent.name)),
+    # Memory
+    on(on_agent.CLOSE, reclaim.close),
+    on(on_agent.END_LEFTOVERS, reclaim.leftovers),
+    on(on_agent.RECLAIM, reclaim.reclaim_all),
+    on(on_todo.RELEASE, reclaim.release),
+    # Todos
+    on(on_todo.EDIT, todos.edit),
+    on(on_todo.COMPLETE, todos.complete),
+    unconfirmed(on_todo.REOPEN, lambda do, todo: do.todos.reopen(todo)),
+    unconfirmed(on_todo.FORGET_CONFLICTS, lambda do, todo: do.todos.forget_conflicts(todo)),
+    on(on_todo.DELETE, todos.delete),
+    unconfirmed(on_todo.RESTORE, lambda do, todo: do.todos.restore(todo)),
+    on(on_todo.PURGE, todos.purge),
+    on(on_todo.ADD_SUBTASK, lambda todo: todos.add_subtasks(todo, None)),
+    on(on_todo.ADD_SUBTASK_BELOW, lambda it: todos.add_subtasks(it.todo, it.subtask.id)),
+    on(on_todo.REMOVE_SUBTASK, lambda it: todos.remove_subtask(it.todo, it.subtask.id)),
+    unconfirmed(on_todo.TICK, lambda do, it: do.todos.tick(it.todo, it.subtask.id, True)),
+    unconfirmed(on_todo.UNTICK, lambda do, it: do.todos.tick(it.todo, it.subtask.id, False)),
+    # Launching and the queue
+    on(on_todo.LAUNCH, launch.launch),
+    on(on_todo.QUEUE, lambda todo: launch.queue([todo])),
+    unconfirmed(on_todo.QUEUE_UP, lambda do, todo: do.queue.move(todo, to_front=False)),
+    unconfirmed(on_todo.QUEUE_FIRST, lambda do, todo: do.queue.move(todo, to_front=True)),
+    unconfirmed(on_todo.UNQUEUE, lambda do, todo: do.queue.remove(todo)),
+    # Runs
+    unconfirmed(on_run.ACCEPT, lambda do, it: do.runs.accept(it.todo)),
+    unconfirmed(on_run.SET_ASIDE, lambda do, it: do.runs.set_aside(it.todo)),
+    on(on_run.REPLY, lambda it: runs.reply(*it)),
+    on(on_run.ASK_FOR_REVIEW, lambda it: runs.review(it.todo, it.agent)),
+    on(on_run.RESUME, lambda it: runs.resume(it.todo, it.agent)),
+    on(on_run.READ_RESULT, lambda it: runs.read_result(it.todo, it.agent)),
+    # Settings
+    on(on_settings.EDIT_PRESET, settings.edit_preset),
+    on(on_settings.DELETE_PRESET, settings.delete_preset),
+)
+_BY_NAME = {handler.control.name: handler for handler in HANDLERS}
+
+
+def handle_click(name: str, ids: list[str]) -> None:
+    session.count_move()
+    if not (handler := _BY_NAME.get(name)):
+        return  # From a page that an earlier release drew.
+    control = handler.control
+    try:
+        handler.handle(control.clicked(session.services().fleet(), session.actor(), ids))
+    except Refusal as refusal:
+        at_once(Action(control.label, " ".join(ids), "", partial(_refuse, refusal)))
+
+
+def _refuse(refusal: Refusal, actor: Actor) -> str:
+    raise refusal

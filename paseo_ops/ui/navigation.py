@@ -1,0 +1,47 @@
+"""What a tab shows of a page: where it is, and what is selected, folded and filtered there."""
+
+import streamlit as st
+
+from paseo_ops.crew.state import State
+from paseo_ops.ui import session
+
+
+def go(page: str, **query: str) -> None:
+    st.switch_page(f"pages/{page}.py", query_params=query)
+
+
+def show_crew(root_id: str) -> None:
+    root = session.services().fleet().agents.get(root_id)
+    go("crew", workspace=(root and root.workspace_id) or "", agent=root_id)
+
+
+def selected_item() -> str | None:
+    return session.kept("selected", lambda: None)
+
+
+def select_item(item_id: str) -> None:
+    session.keep("selected", None if selected_item() == item_id else item_id)
+
+
+def folded() -> frozenset[str]:
+    return session.kept("folded", frozenset)
+
+
+def toggle_fold(agent_id: str) -> None:
+    session.keep("folded", folded() ^ {agent_id})
+
+
+def states() -> frozenset[State]:
+    return frozenset(state for state in State if state in st.query_params.get("state", "").split(","))
+
+
+def toggle_state(state: str) -> None:
+    session.set_param("state", ",".join(sorted(states() ^ {state})))
+
+
+def shows_all_cards(todo_id: str | None) -> bool:
+    return session.kept(f"all-cards:{todo_id}", bool)
+
+
+def show_all_cards(todo_id: str) -> None:
+    session.keep(f"all-cards:{todo_id}", True)

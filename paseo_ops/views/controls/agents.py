@@ -1,0 +1,61 @@
+"""Controls on an agent."""
+
+from paseo_ops.crew.state import State, is_acknowledged
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.holdings import closable
+from paseo_ops.fleet.liveness import is_dead
+from paseo_ops.fleet.reclaim import has_leftovers
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.views.controls.control import Control
+from paseo_ops.views.controls.targets import AGENT, ASKING, NEWS, WORKSPACE_OR_HOST, News
+
+
+def _in_reach(fleet: Fleet, agent: Agent) -> bool:
+    return fleet.daemon.connected and not agent.archived_at
+
+
+def _at_work(fleet: Fleet, agent: Agent) -> bool:
+    return _in_reach(fleet, agent) and agent.running and not agent.pending_permissions and not is_dead(fleet, agent)
+
+
+def _at_rest(fleet: Fleet, agent: Agent) -> bool:
+    return _in_reach(fleet, agent) and not _at_work(fleet, agent) and not is_dead(fleet, agent)
+
+
+def _can_detach(fleet: Fleet, agent: Agent) -> bool:
+    server = fleet.daemon.server
+    return _in_reach(fleet, agent) and agent.id in fleet.forest.parent and bool(server and server.offers("agentDetach"))
+
+
+def _has_news(fleet: Fleet, news: News) -> bool:
+    agent = news.agent
+    worth_reading = fleet.states.get(agent.id) in (State.READY, State.FAILED) or fleet.recall(agent).dropped_at
+    return bool(worth_reading) and not is_acknowledged(agent, fleet.acknowledged.get(agent.id))
+
+
+ANSWER = Control("answer", "Answer", ASKING, lambda fleet, it: _in_reach(fleet, it.agent))
+NUDGE = Control("nudge", "Nudge", AGENT, _at_rest, withdrawn="It is no longer at rest. Look again.")
+REDIRECT = Control("redirect", "Redirect", AGENT, _at_work, withdrawn="It is no longer working. Look again.")
+STOP = Control(
+    "stop",
+    "Stop",
+    AGENT,
+    lambda fleet, agent: _in_reach(fleet, agent) and agent.running and agent.loaded,
+    withdrawn="Its turn has already ended.",
+)
+RELOAD = Control("reload", "Reload", AGENT, lambda fleet, agent: _in_reach(fleet, agent) and is_dead(fleet, agent))
+WAKE = Control(
+    "wake", "Start the agent and read them", AGENT, lambda fleet, agent: _in_reach(fleet, agent) and not agent.loaded
+)
+MARK_AS_SEEN = Control("seen", "Mark as seen", NEWS, _has_news, withdrawn="It has already been marked as seen.")
+DETACH = Control("detach", "Detach", AGENT, _can_detach)
+ARCHIVE = Control("archive", "Archive", AGENT, _in_reach)
+CLOSE = Control("close", "Close", AGENT, lambda fleet, agent: fleet.daemon.connected and agent.loaded)
+END_LEFTOVERS = Control("leftovers", "End leftovers", AGENT, has_leftovers)
+RECLAIM = Control(
+    "reclaim",
+    "Reclaim",
+    WORKSPACE_OR_HOST,
+    lambda fleet, where: bool(closable(fleet, where)),
+    withdrawn="Nothing can close now.",
+)

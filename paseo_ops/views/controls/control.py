@@ -1,0 +1,61 @@
+"""What a control is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Generic, TypeVar
+
+from paseo_ops.actions.path import ONLY_LOOKS, Actor, Role
+from paseo_ops.errors import Refusal
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.views.rows import Button
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class TargetType(Generic[T]):
+    """How a target goes to the browser as ids, and is found again from them."""
+
+    ids: Callable[[T], tuple[str, ...]]
+    find: Callable[..., T]
+    """Takes the Fleet and the ids. It raises a Refusal if the target is gone."""
+
+
+def _always(fleet: Fleet, target: object) -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class Control(Generic[T]):
+    name: str
+    """What the browser sends back."""
+    label: str
+    target: TargetType[T]
+    offered: Callable[[Fleet, T], bool] = _always
+    """Decides whether its button is drawn, and again whether a click on it counts."""
+    _: KW_ONLY
+    role: Role = "operator"
+    """The least that may use it. A viewer's controls change nothing."""
+    withdrawn: str = "That no longer applies. Look again."
+    """Said to a click that comes when it is no longer offered."""
+
+    def button(self, fleet: Fleet, target: T, prominent: bool = False, label: str = "") -> Button | None:
+        if not self.offered(fleet, target):
+            return None
+        ids, changes = self.target.ids(target), self.role == "operator"
+        return Button(label or self.label, self.name, ids, prominent=prominent, changes=changes)
+
+    def clicked(self, fleet: Fleet, actor: Actor, ids: Sequence[str]) -> T:
+        """The target as it is now, or a Refusal."""
+        # Now, and not at a dialog's button: a dialog shows what is for operators.
+        if self.role == "operator" and not actor.can_act:
+            raise Refusal(ONLY_LOOKS)
+        target = self.target.find(fleet, *ids)
+        if not self.offered(fleet, target):
+            raise Refusal(self.withdrawn)
+        return target
+
+
+def present(*buttons: Button | None) -> tuple[Button, ...]:
+    """Those that are offered."""
+    return tuple(button for button in buttons if button)

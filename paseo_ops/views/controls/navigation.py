@@ -1,0 +1,19 @@
+"""Controls that only change what this tab shows, so viewers have them too."""
+
+from paseo_ops.views.controls.control import Control
+from paseo_ops.views.controls.targets import AGENT, KEY, NOTHING
+
+SHOW_AGENT = Control("show-agent", "Show in Crew", AGENT, role="viewer")
+SHOW_CREW = Control("jump", "Show this crew", KEY, role="viewer")
+SHOW_WORKSPACE = Control("show-crew", "Crew", KEY, lambda fleet, workspace_id: bool(workspace_id), role="viewer")
+SHOW_ACTIVE = Control("show-active", "Crew", NOTHING, role="viewer")
+SHOW_TODO = Control("show-todo", "Show the todo", KEY, role="viewer")
+SHOW_MEMORY = Control("show-memory", "Open Memory", NOTHING, role="viewer")
+
+SHOW_MORE = Control("more", "Show more", KEY, role="viewer")
+SELECT_ITEM = Control("select-item", "Details", KEY, role="viewer")
+SELECT_AGENT = Control("select-agent", "Details", KEY, role="viewer")
+SELECT_TODO = Control("select-todo", "Details", KEY, role="viewer")
+FOLD = Control("fold", "Fold", KEY, role="viewer")
+FILTER_STATE = Control("filter", "Filter", KEY, role="viewer")
+SHOW_ALL_CARDS = Control("all-cards", "Show them", KEY, role="viewer")

@@ -1,0 +1,48 @@
+"""Controls on a todo's run."""
+
+from paseo_ops.actions.runs import MOVED_ON
+from paseo_ops.fleet.progress import standing
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
+from paseo_ops.views.controls.control import Control
+from paseo_ops.views.controls.targets import RUN, RUN_AGENT, RunAgent, TodoRun
+
+
+def decides(todo: Todo, run: Run) -> bool:
+    """Whether the todo's next step is this run's."""
+    return run is todo.run and not todo.done
+
+
+def _can_accept(fleet: Fleet, it: TodoRun) -> bool:
+    return decides(*it) and standing(fleet, it.run).status == RunStatus.REPORTED
+
+
+def _can_set_aside(fleet: Fleet, it: TodoRun) -> bool:
+    now = standing(fleet, it.run)
+    return decides(*it) and (now.needs_a_decision or now.status == RunStatus.FAILED)
+
+
+def _is_unread(fleet: Fleet, it: RunAgent) -> bool:
+    return fleet.daemon.connected and standing(fleet, it.run).status == RunStatus.UNREAD
+
+
+def _can_reply(fleet: Fleet, it: RunAgent) -> bool:
+    busy = standing(fleet, it.run).under_way or (it.agent.running and it.agent.loaded)
+    return fleet.daemon.connected and not busy and not _is_unread(fleet, it)
+
+
+def _can_review(fleet: Fleet, it: RunAgent) -> bool:
+    has_work = standing(fleet, it.run).status in (*DELIVERIES, RunStatus.REPORTED, RunStatus.WAITING)
+    return _can_reply(fleet, it) and has_work and not it.run.briefing
+
+
+def _can_resume(fleet: Fleet, it: RunAgent) -> bool:
+    return _can_reply(fleet, it) and (not it.agent.loaded or it.agent.archived_at is not None)
+
+
+ACCEPT = Control("accept", "Accept", RUN, _can_accept, withdrawn=MOVED_ON)
+SET_ASIDE = Control("set-aside", "Set aside", RUN, _can_set_aside, withdrawn=MOVED_ON)
+READ_RESULT = Control("read-result", "Read result", RUN_AGENT, _is_unread, withdrawn=MOVED_ON)
+REPLY = Control("reply", "Reply", RUN_AGENT, _can_reply, withdrawn=MOVED_ON)
+ASK_FOR_REVIEW = Control("review", "Ask for a review", RUN_AGENT, _can_review, withdrawn=MOVED_ON)
+RESUME = Control("resume", "Resume", RUN_AGENT, _can_resume, withdrawn=MOVED_ON)

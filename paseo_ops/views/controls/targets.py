@@ -1,0 +1,107 @@
+"""What controls act on."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import NamedTuple, TypeVar
+
+from paseo_ops.actions.agents import ALREADY_ANSWERED
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.permission import Permission
+from paseo_ops.errors import Refusal
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.storage.settings import Preset
+from paseo_ops.todos.model import Run, Subtask, Todo
+from paseo_ops.views.controls.control import TargetType
+
+T = TypeVar("T")
+Part = TypeVar("Part", Run, Subtask, Preset)
+
+
+class Asking(NamedTuple):
+    agent: Agent
+    request: Permission
+
+
+class News(NamedTuple):
+    agent: Agent
+    at: datetime
+    """Of the news that was shown, so that newer news stays unread."""
+
+
+class TodoRun(NamedTuple):
+    todo: Todo
+    run: Run
+
+
+class RunAgent(NamedTuple):
+    todo: Todo
+    run: Run
+    agent: Agent
+
+
+class TodoSubtask(NamedTuple):
+    todo: Todo
+    subtask: Subtask
+
+
+def _found(items: Mapping[str, T], key: str, noun: str) -> T:
+    if key not in items:
+        raise Refusal(f"That {noun} no longer exists.")
+    return items[key]
+
+
+def _among(parts: Iterable[Part], key: str, noun: str) -> Part:
+    return _found({part.id: part for part in parts}, key, noun)
+
+
+def _agent(fleet: Fleet, agent_id: str) -> Agent:
+    return _found(fleet.agents, agent_id, "agent")
+
+
+def _asking(fleet: Fleet, agent_id: str, request_id: str) -> Asking:
+    agent = _agent(fleet, agent_id)
+    for request in agent.pending_permissions:
+        if request.id == request_id:
+            return Asking(agent, request)
+    raise Refusal(ALREADY_ANSWERED)
+
+
+def _news(fleet: Fleet, agent_id: str, at: str) -> News:
+    return News(_agent(fleet, agent_id), datetime.fromisoformat(at))
+
+
+def _todo(fleet: Fleet, todo_id: str) -> Todo:
+    return _found(fleet.todos, todo_id, "todo")
+
+
+def _run(fleet: Fleet, todo_id: str, run_id: str) -> TodoRun:
+    todo = _todo(fleet, todo_id)
+    return TodoRun(todo, _among(todo.runs, run_id, "run"))
+
+
+def _run_agent(fleet: Fleet, todo_id: str, run_id: str) -> RunAgent:
+    todo, run = _run(fleet, todo_id, run_id)
+    return RunAgent(todo, run, _agent(fleet, run.agent_id or ""))
+
+
+def _subtask(fleet: Fleet, todo_id: str, subtask_id: str) -> TodoSubtask:
+    todo = _todo(fleet, todo_id)
+    return TodoSubtask(todo, _among(todo.subtasks, subtask_id, "subtask"))
+
+
+def _preset(fleet: Fleet, preset_id: str) -> Preset:
+    return _among(fleet.settings.presets, preset_id, "preset")
+
+
+NOTHING = TargetType[None](lambda _: (), lambda fleet: None)
+KEY = TargetType[str](lambda key: (key,), lambda fleet, key: key)
+"""An id or a name that is only passed on, and need not exist."""
+WORKSPACE_OR_HOST = TargetType[str | None](lambda key: () if key is None else (key,), lambda fleet, key=None: key)
+AGENT = TargetType[Agent](lambda agent: (agent.id,), _agent)
+ASKING = TargetType[Asking](lambda it: (it.agent.id, it.request.id), _asking)
+NEWS = TargetType[News](lambda it: (it.agent.id, it.at.isoformat()), _news)
+TODO = TargetType[Todo](lambda todo: (todo.id,), _todo)
+RUN = TargetType[TodoRun](lambda it: (it.todo.id, it.run.id), _run)
+RUN_AGENT = TargetType[RunAgent](lambda it: (it.todo.id, it.run.id), _run_agent)
+SUBTASK = TargetType[TodoSubtask](lambda it: (it.todo.id, it.subtask.id), _subtask)
+PRESET = TargetType[Preset](lambda preset: (preset.id,), _preset)

@@ -1,0 +1,83 @@
+"""What every list says about a run, and the controls that it offers."""
+
+from paseo_ops.fleet.progress import standing
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.storage.settings import Preset
+from paseo_ops.todos.cards import Card
+from paseo_ops.todos.model import Run, RunStatus, Todo
+from paseo_ops.views import agent_rows
+from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls import runs as on_run
+from paseo_ops.views.controls import settings as on_settings
+from paseo_ops.views.controls.control import present
+from paseo_ops.views.controls.targets import RunAgent, TodoRun
+from paseo_ops.views.rows import Badge, Block, Button, Row
+
+BADGES = {
+    RunStatus.LAUNCHING: Badge("Launching", "blue", "rocket_launch"),
+    RunStatus.WORKING: Badge("Working", "blue", "autorenew"),
+    RunStatus.WAITING: Badge("Waiting for you", "orange", "front_hand"),
+    RunStatus.BLOCKED: Badge("Blocked", "orange", "block"),
+    RunStatus.REPORTED: Badge("Reported done", "orange", "rule"),
+    RunStatus.UNREAD: Badge("Result unread", "orange", "mark_chat_unread"),
+    RunStatus.PARTIAL: Badge("Delivered, subtasks open", "orange", "checklist"),
+    RunStatus.DELIVERED: Badge("Delivered", "green", "task_alt"),
+    RunStatus.STOPPED: Badge("Stopped", "gray", "stop_circle"),
+    RunStatus.FAILED: Badge("Failed", "red", "error"),
+    RunStatus.ARCHIVED: agent_rows.ARCHIVED,
+}
+EXPLANATIONS = {
+    RunStatus.WAITING: "Its agent has stopped with no status. Reply shows what it last said.",
+    RunStatus.REPORTED: "Its last reply says DONE, but that turn was not seen to complete.",
+    RunStatus.UNREAD: "A turn ended while paseo-ops was not watching. Reading it starts the agent.",
+}
+
+
+def badge(fleet: Fleet, run: Run) -> Badge:
+    return BADGES[standing(fleet, run).status]
+
+
+def is_briefed(fleet: Fleet, run: Run) -> bool:
+    """Whether it waits for a go-ahead."""
+    now = standing(fleet, run)
+    return now.status == RunStatus.WAITING and not now.under_way and run.briefing and run.turns > 0
+
+
+def explanation(fleet: Fleet, run: Run) -> str:
+    if is_briefed(fleet, run):
+        return "It has read the task and waits for your go-ahead."
+    now = standing(fleet, run)
+    return "" if now.under_way else run.note or EXPLANATIONS.get(now.status, "")
+
+
+def card_block(card: Card) -> Block:
+    text = "\n\n".join(filter(None, ("\n".join(card.changes), card.reply)))
+    return Block(f"Turn {card.position + 1}: {card.line}", text, card.at, BADGES[card.outcome])
+
+
+def preset_row(fleet: Fleet, preset: Preset) -> Row:
+    facts = tuple(filter(None, (preset.runtime, preset.thinking, preset.mode, preset.directory)))
+    edit, delete = on_settings.EDIT_PRESET.button(fleet, preset, True), on_settings.DELETE_PRESET.button(fleet, preset)
+    return Row(preset.id, preset.label, facts=facts, buttons=present(edit, delete))
+
+
+def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
+    """The prominent ones are the next step."""
+    accept = on_run.ACCEPT.button(fleet, TodoRun(todo, run), True)
+    set_aside = on_run.SET_ASIDE.button(fleet, TodoRun(todo, run))
+    if not (agent := fleet.agents.get(run.agent_id or "")):
+        return present(accept, set_aside)
+    target, decides = RunAgent(todo, run, agent), on_run.decides(todo, run)
+    awaits_reply = decides and standing(fleet, run).status not in (RunStatus.REPORTED, RunStatus.STOPPED)
+    reply = "Send the prompt" if run.unsent_prompt else "Go ahead" if run.briefing else ""
+    return present(
+        accept,
+        *agent_rows.answer_buttons(fleet, agent),
+        on_run.READ_RESULT.button(fleet, target, decides),
+        on_run.REPLY.button(fleet, target, awaits_reply, reply),
+        on_run.ASK_FOR_REVIEW.button(fleet, target),
+        on_run.RESUME.button(fleet, target),
+        set_aside,
+        on_page.SHOW_AGENT.button(fleet, agent),
+        *agent_rows.open_in_paseo(fleet, agent.id),
+    )
