@@ -9,17 +9,18 @@ from typing import Any
 
 from paseo_ops.storage.folder import StorageError
 
-FORMAT = 1
-SCHEMA = f"""
-PRAGMA journal_mode = WAL;
-BEGIN;
-CREATE TABLE activity (id INTEGER PRIMARY KEY, at, who, address, verb, target_id, target, outcome, message);
-CREATE TABLE memory (step, bucket, at, interval, total, figures, PRIMARY KEY (step, bucket));
-CREATE TABLE cards (run_id, position, card, PRIMARY KEY (run_id, position));
-CREATE TABLE marks (kind, key, value, PRIMARY KEY (kind, key));
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+MIGRATIONS = (
+    """
+    CREATE TABLE activity (id INTEGER PRIMARY KEY, at, who, address, verb, target_id, target, outcome, message);
+    CREATE TABLE memory (step, bucket, at, interval, total, figures, PRIMARY KEY (step, bucket));
+    CREATE TABLE cards (run_id, position, card, PRIMARY KEY (run_id, position));
+    CREATE TABLE marks (kind, key, value, PRIMARY KEY (kind, key));
+    """,
+    """
+    """,
+)
+"""Each takes the file from one format to the next, starting from an empty one. A released one never changes."""
+FORMAT = len(MIGRATIONS)
 
 
 class Database:
@@ -32,8 +33,11 @@ class Database:
             self.file.touch(0o600)  # SQLite gives its side files the same mode.
             self._connection = sqlite3.connect(self.file, check_same_thread=False)
             [(version,)] = self._connection.execute("PRAGMA user_version")
-            if version == 0:
-                self._connection.executescript(SCHEMA)
+            if version < FORMAT:
+                steps = "".join(MIGRATIONS[version:])
+                self._connection.executescript(
+                    f"PRAGMA journal_mode = WAL; BEGIN; {steps} PRAGMA user_version = {FORMAT}; COMMIT;"
+                )
         except (OSError, sqlite3.Error) as error:
             raise StorageError(
                 f"{self.file} cannot be opened: {error}. It has been left as it is. If it is damaged, move it away: "

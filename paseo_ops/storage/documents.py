@@ -19,7 +19,8 @@ from paseo_ops.validation import checked
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks only fields that have defaults. An older release refuses a newer file, whose fields it would drop."""
 Tables = dict[str, dict[str, Any]]
 M = TypeVar("M", bound=BaseModel)
 
@@ -59,7 +60,7 @@ class DocumentFile(Generic[M]):
         self._model = model
         self._on_change = on_change
         self._copy = file.with_name(f"{file.name}.last-good")
-        self._tables: Tables = {"meta": {"1": {"format": FORMAT}}, file.stem: {}}
+        self._tables: Tables = {file.stem: {}}
         self._lock = threading.RLock()
         if file.exists() or self._copy.exists():
             try:
@@ -135,7 +136,7 @@ class DocumentFile(Generic[M]):
         table: Any = database.table(self.file.stem, cache_size=0)  # TinyDB's annotations allow only integer ids.
         table.remove(doc_ids=stale)
         table.insert_multiple(Document(record, key) for key, record in records.items())  # type: ignore[arg-type]
-        tables = database.storage.read() or {}
+        tables = (database.storage.read() or {}) | {"meta": {"1": {"format": FORMAT}}}
         data = json.dumps(tables).encode()
         write_atomically(self.file, data)
         self._tables = tables

@@ -21,7 +21,7 @@ DAMAGE = {
     "endlessly nested": (lambda data: b"[" * 100_000, "it is not valid JSON"),
     "another program's": (lambda data: b'{"version": 1, "todos": []}', "it is not a paseo-ops file"),
     "a bad record": (lambda data: data.replace(b'"Second"', b"null"), "the record b has a bad title"),
-    "newer": (lambda data: data.replace(b'"format": 1', b'"format": 2'), "in format 2, from a newer paseo-ops"),
+    "newer": (lambda data: data.replace(b'"format": 2', b'"format": 9'), "in format 9, from a newer paseo-ops"),
 }
 
 
@@ -99,7 +99,7 @@ def test_a_file_saved_by_an_editor_with_a_byte_order_mark_still_opens(folder, go
     [
         (lambda data: b"Not a database. " * 100, "move it away"),
         (lambda data: data[:5_000], "move it away"),
-        (lambda data: data[:60] + (2).to_bytes(4) + data[64:], "in format 2, from a newer paseo-ops"),
+        (lambda data: data[:60] + (9).to_bytes(4) + data[64:], "in format 9, from a newer paseo-ops"),
     ],
     ids=["another kind", "cut short", "newer"],
 )
