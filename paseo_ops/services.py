@@ -73,7 +73,7 @@ class Services:
         self.path = ActionPath(stored.activity)
         launcher = Launcher(commands, self.todos, self.snapshot, changed)
         tracker = Tracker(commands, self.todos, stored.cards, launcher.in_flight)
-        self.client.on_stream = tracker.on_stream
+        self.client.listen(tracker.on_stream)
         self.actions = Actions(
             agents=AgentActions(commands, self._acknowledged),
             reclaim=ReclaimActions(commands, self.sampler, self.snapshot),

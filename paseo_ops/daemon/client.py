@@ -17,12 +17,15 @@ from paseo_ops.daemon.errors import DaemonError, PasswordRefused, Unreachable
 from paseo_ops.daemon.handshake import Server, greeted
 from paseo_ops.daemon.home import Home
 from paseo_ops.daemon.mirror import agent_mirror, workspace_mirror
+from paseo_ops.daemon.subscriptions import LegacySubscriptions, OwnedSubscriptions, Subscriptions
 from paseo_ops.daemon.timeline import Streamed
 from paseo_ops.daemon.view import DaemonView
 from paseo_ops.daemon.wire import Json, parse_each
 from paseo_ops.loop import Loop
 
 log = logging.getLogger(__name__)
+
+Listener = Callable[[Streamed | None], None]
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,14 @@ class DaemonClient:
         self.home = Home(config.paseo_home)
         self.view = DaemonView()
         self.timing = timing or Timing()
-        self.on_stream: Callable[[Streamed | None], None] = lambda streamed: None
-        """Gets the followed agents' streams, and None where a lost connection leaves a gap in them."""
+        self._listeners: tuple[Listener, ...] = ()
         self._config = config
         self._on_change = on_change
         self._connection: Connection | None = None
+        self._subscriptions: Subscriptions | None = None
         self._address: Address | None = None
         self._asked_for_password = False
-        self._followed: set[str] = set()
+        self._followed: frozenset[str] = frozenset()
         self._following = threading.Lock()
         self._retry = self.timing.first_retry
         self._stopping = False
@@ -84,16 +87,33 @@ class DaemonClient:
             raise Unreachable("The daemon is not connected.")
         return connection.request(kind, fields, timeout or self.timing.request)
 
-    def follow(self, agent_ids: Iterable[str]) -> None:
-        """Adds these agents' turns to `on_stream`, from now on and after every reconnect. It wakes nobody."""
-        with self._following:
-            wanted = self._followed.union(agent_ids)
-            if wanted != self._followed and self._connection:
-                self._subscribe(wanted)
-            self._followed = wanted
+    def read_once(self, kind: str, fields: Json, timeout: float | None = None) -> Json:
+        """The first reply to a `subscribe_…` request, for what the daemon offers in no other way."""
+        if (subscriptions := self._subscriptions) is None:
+            raise Unreachable("The daemon is not connected.")
+        return subscriptions.read_once(kind, fields, timeout or self.timing.request)
 
-    def _subscribe(self, agent_ids: set[str]) -> None:
-        self.request("agent.timeline.set_subscription.request", {"agentIds": sorted(agent_ids)})
+    def listen(self, listener: Listener) -> None:
+        """It gets the followed agents' streams, and None where a lost connection leaves a gap in them.
+
+        It is called on the client's thread, before any view that follows from the event, so it must not block.
+        """
+        self._listeners += (listener,)
+
+    def follow(self, agent_ids: Iterable[str]) -> None:
+        """Listeners get these agents' streams from when this returns, and after every reconnect. It wakes nobody."""
+        with self._following:
+            self._follow_only(self._followed.union(agent_ids))
+
+    def release(self, agent_ids: Iterable[str]) -> None:
+        """Undoes `follow`, whoever asked for it. An agent that was followed along with others may still be heard."""
+        with self._following:
+            self._follow_only(self._followed.difference(agent_ids))
+
+    def _follow_only(self, agent_ids: frozenset[str]) -> None:
+        if agent_ids != self._followed and (subscriptions := self._subscriptions):
+            subscriptions.follow_only(agent_ids)
+        self._followed = agent_ids
 
     def _attempt(self) -> float:
         text, source = addresses.locate(self.home, reveal(self._config.paseo_host))
@@ -129,9 +149,10 @@ class DaemonClient:
     def _mirror(self, connection: Connection, server: Server, where: str) -> None:
         """Runs until the connection ends. Fresh mirrors replace the old data once both are complete."""
         with self._following:
-            self._connection = connection
+            kind = OwnedSubscriptions if server.offers("ownedSubscriptions") else LegacySubscriptions
+            self._connection, self._subscriptions = connection, kind(connection, self.timing.request)
             if self._followed:
-                self._subscribe(self._followed)
+                self._subscriptions.follow_only(self._followed)
         agents, workspaces = agent_mirror(connection), workspace_mirror(connection)
         ping_at = list_at = publish_at = time.monotonic()
         changed = local = False
@@ -162,14 +183,14 @@ class DaemonClient:
                 raise Unreachable(connection.problem)
             if message.type == "agent_stream":
                 for streamed in parse_each(Streamed, [message.payload]):
-                    self.on_stream(streamed)
+                    self._tell(streamed)
             changed |= agents.take(message) | workspaces.take(message)
 
     def _lose(self, where: str, problem: str) -> None:
-        self._connection = None
+        self._connection = self._subscriptions = None
         view = self.view
         if view.connected:
-            self.on_stream(None)
+            self._tell(None)
             view = replace(view, lost_at=clock.now())
         elif view.problem is None and self._address and not addresses.is_loopback(self._address.host):
             view = replace(view, local=False)
@@ -182,6 +203,10 @@ class DaemonClient:
         if (where, problem) != (view.where, view.problem) and not self._stopping:
             log.warning("No daemon at %s: %s", where, problem)
             self._publish(replace(view, connected=False, where=where, problem=problem))
+
+    def _tell(self, streamed: Streamed | None) -> None:
+        for listener in self._listeners:
+            listener(streamed)
 
     def _publish(self, view: DaemonView) -> None:
         self.view = view

@@ -50,11 +50,15 @@ class Connection:
         threading.Thread(target=self._read, name="daemon-reader", daemon=True).start()
 
     def request(self, kind: str, fields: Json, timeout: float) -> Json:
+        return self.exchange(kind, fields, timeout).result()
+
+    def exchange(self, kind: str, fields: Json, timeout: float) -> Message:
+        """The reply as it came, also if it says no."""
         request_id = fields.get("requestId") or str(uuid.uuid4())
         reply = self._waiting[request_id] = Future[Message]()
         try:
             self.send(kind, {**fields, "requestId": request_id})
-            return reply.result(timeout).result()
+            return reply.result(timeout)
         except TimeoutError:
             raise NoReply(f"The daemon did not reply within {timeout:.0f} s.") from None
         finally:

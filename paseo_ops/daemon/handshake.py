@@ -22,9 +22,12 @@ HELLO = {
     "clientType": "cli",
     "protocolVersion": 1,
     "appVersion": "0.12.0",  # Without one, the daemon hides the agents of most providers.
-    # Advertising `owned_subscriptions` would turn off the implicit pushes that the mirror lives on. Upstream plans
-    # to drop those after 2027-03-09; this is the place to switch.
-    "capabilities": {"selective_agent_timeline": True, "all_providers": True, "hello_rejection": True},
+    "capabilities": {
+        "selective_agent_timeline": True,
+        "all_providers": True,
+        "hello_rejection": True,
+        "owned_subscriptions": True,  # 0.5 ignores it. Later daemons drop the other way after 2027-03-09.
+    },
 }
 HTTP_CAUSES = {
     503: "The daemon is still starting.",

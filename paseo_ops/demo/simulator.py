@@ -20,7 +20,7 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from paseo_ops.daemon.wire import Json
-from paseo_ops.demo import records
+from paseo_ops.demo import records, requests  # noqa: F401  Importing it registers the handlers.
 from paseo_ops.demo.session import Session
 from paseo_ops.demo.world import World
 
@@ -38,6 +38,7 @@ class Simulator:
         self.password = password
         self.server_id = f"srv_{secrets.token_hex(6)}"
         self.requests: Counter[str] = Counter()
+        self.sessions: list[Session] = []
         # Faults and settings that a test can switch.
         self.mcp_enabled = True
         self.starting = False
@@ -114,8 +115,9 @@ class Simulator:
         offered = next(iter(client.scope["subprotocols"]), None)
         await client.accept(offered)
         with suppress(WebSocketDisconnect):
-            if self._admits(offered, (await client.receive_json()).get("auth")):
-                await self._converse(client)
+            hello = await client.receive_json()
+            if self._admits(offered, hello.get("auth")):
+                await self._converse(client, hello.get("capabilities", {}))
                 return
             if self.modern:
                 await client.send_json({"type": "hello.rejected", "reason": "incorrect_password"})
@@ -128,7 +130,7 @@ class Simulator:
         )
         return not self.password or subprotocol == f"paseo.bearer.{self.password}" or (self.modern and auth in modern)
 
-    async def _converse(self, client: WebSocket) -> None:
+    async def _converse(self, client: WebSocket, capabilities: Json) -> None:
         outbox: asyncio.Queue[str | None] = asyncio.Queue()
 
         def send(kind: str, payload: Json) -> None:
@@ -141,11 +143,13 @@ class Simulator:
                     await client.send_text(frame)
                 await client.close()
 
-        session = Session(self.world, send, self.modern)
+        session = Session(self.world, send, self.modern, self.modern and "owned_subscriptions" in capabilities)
+        features = records.FEATURES + (("ownedSubscriptions",) if self.modern else ())
         info = {"serverId": self.server_id, "hostname": "simulator", "version": "0.12.0" if self.modern else "0.5.0"}
-        send("status", {"status": "server_info", **info, "features": dict.fromkeys(records.FEATURES, True)})
+        send("status", {"status": "server_info", **info, "features": dict.fromkeys(features, True)})
         writer = asyncio.create_task(write())
         self._outboxes.append(outbox)
+        self.sessions.append(session)
         self.world.listeners.append(session.push)
         try:
             while (received := await client.receive())["type"] == "websocket.receive":
@@ -157,11 +161,12 @@ class Simulator:
                     continue
                 reply = session.handle(frame["message"])
                 self.requests[frame["message"]["type"]] += 1
-                if frame["message"]["type"] not in self.unanswered:
+                if reply and frame["message"]["type"] not in self.unanswered:
                     send(*reply)
         finally:
             self.world.listeners.remove(session.push)
             self._outboxes.remove(outbox)
+            self.sessions.remove(session)
             writer.cancel()
 
     async def _mcp(self, request: Request) -> Response:

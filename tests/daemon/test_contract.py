@@ -29,7 +29,7 @@ class Daemon(Commands):
         self.root = root
         self.created = []
         self.streamed = []
-        client.on_stream = self.streamed.append
+        client.listen(self.streamed.append)
 
     def workspace(self, name="shop"):
         directory = self.root / name

@@ -53,7 +53,7 @@ def test_the_last_data_stays_while_the_daemon_is_away_and_is_then_replaced(sim, 
 
 def test_after_a_restart_streams_are_followed_again_behind_a_gap(sim, connect):
     lead, client, streamed = add(sim), connect(sim.address), []
-    client.on_stream = streamed.append
+    client.listen(streamed.append)
     live(client)
     client.follow([lead.id])
     sim.restart()

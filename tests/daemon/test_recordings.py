@@ -81,7 +81,8 @@ def tap(sim, cleanup):
 
 def test_our_hello_is_the_recorded_one():
     hello = next(line["send"] for line in LINES["connect"] if "send" in line)
-    assert {**HELLO, "clientId": hello["clientId"]} == hello
+    assert {**HELLO, "clientId": hello["clientId"], "capabilities": hello["capabilities"]} == hello
+    assert HELLO["capabilities"].items() >= hello["capabilities"].items()
 
 
 @pytest.mark.parametrize(

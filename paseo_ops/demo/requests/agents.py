@@ -1,0 +1,70 @@
+"""Starting agents and changing them."""
+
+from paseo_ops.daemon.wire import Json
+from paseo_ops.demo.records import new_id, stamp
+from paseo_ops.demo.session import Failed, Invalid, Reply, Session, handles
+
+AGENT_MEGABYTES = 4
+
+
+@handles("get_providers_snapshot_request")
+def list_providers(session: Session, request: Json) -> Reply:
+    return "get_providers_snapshot_response", {"entries": session.world.providers, "generatedAt": stamp()}
+
+
+@handles("create_agent_request", failure=("status", {"status": "agent_create_failed"}))
+def create(session: Session, request: Json) -> Reply:
+    world, config = session.world, request["config"]
+    if len(config.get("title", "").encode("utf-16-le")) > 400:
+        raise Invalid
+    name = config["provider"]
+    provider = next((each for each in world.providers if each["provider"] == name), None)
+    if provider is None:
+        raise Failed(f"Provider {name} is not configured")
+    modes = [mode["id"] for mode in provider["modes"]]
+    if config.get("modeId", modes[0]) not in modes:
+        raise Failed(f"Invalid mode '{config['modeId']}' for provider '{name}'. Available modes: {', '.join(modes)}")
+    if (workspace := world.workspaces.get(request["workspaceId"])) is None:
+        raise Failed(f"Workspace not found: {request['workspaceId']}")
+    agent = world.add_agent(workspace, None, None, AGENT_MEGABYTES, config, labels=request.get("labels", {}))
+    return "status", {"status": "agent_created", "agentId": agent.id, "agent": agent.record}
+
+
+@handles("send_agent_message_request", failure=("send_agent_message_response", {"accepted": False}))
+def message(session: Session, request: Json) -> Reply:
+    agent, message_id = session.agent(request), request.get("messageId") or new_id()
+    if not (session.modern and message_id in agent.message_ids):
+        agent.message_ids.add(message_id)
+        session.world.message(agent, request["text"], message_id)
+    return "send_agent_message_response", {"agentId": agent.id, "accepted": True, "error": None}
+
+
+@handles("cancel_agent_request")
+def cancel(session: Session, request: Json) -> Reply:
+    agent = session.agent(request)
+    agent.stop()
+    return "cancel_agent_response", {"agentId": agent.id, "agent": agent.record, "error": None}
+
+
+@handles("agent.detach.request", failure=("agent.detach.response", {"accepted": False}))
+def detach(session: Session, request: Json) -> Reply:
+    session.world.detach(session.agent(request))
+    return "agent.detach.response", {"agentId": request["agentId"], "accepted": True, "error": None}
+
+
+@handles("archive_agent_request")
+def archive(session: Session, request: Json) -> Reply:
+    agent = session.agent(request)
+    session.world.archive(agent)
+    return "agent_archived", {"agentId": agent.id, "archivedAt": agent.record["archivedAt"]}
+
+
+@handles("refresh_agent_request")
+def reload(session: Session, request: Json) -> Reply:
+    agent = session.agent(request)
+    agent.stop()
+    agent.vanish()
+    agent.forget_turns()
+    agent.record["archivedAt"] = None
+    agent.load(keep_attention=True)
+    return "status", {"status": "agent_refreshed", "agentId": agent.id, "timelineSize": len(agent.rows)}
