@@ -17,7 +17,8 @@ def log(fleet: Fleet) -> None:
     search, shown = session.search_box("Search people, actions, targets, outcomes"), limit("log")
     entries = session.services().stored.activity.search(search, shown + PAGE)
     empty = "No entry matches." if search else "Nothing yet. Every change, and every refusal, is listed here."
-    board("log", [activity_row(*entry) for entry in entries[:shown]], more=len(entries[shown:]), empty=empty)
+    zone = session.zone()
+    board("log", [activity_row(*entry, zone) for entry in entries[:shown]], more=len(entries[shown:]), empty=empty)
     aside(f"The newest {KEPT:,} entries are kept.")
 
 

@@ -1,8 +1,9 @@
 """What one browser tab knows: the services, who is looking, and what they have chosen on this page."""
 
 from collections.abc import Callable
-from datetime import date, timedelta
+from datetime import date, timedelta, timezone, tzinfo
 from typing import TypeVar
+from zoneinfo import ZoneInfo
 
 import streamlit as st
 
@@ -33,7 +34,8 @@ def services() -> Backend:
 
 def actor() -> Actor:
     """Read from the cookie each time, so that a sign-in that has ended draws and does nothing more."""
-    if (found := site().access.actor(st.context.cookies, st.context.ip_address or "")) is None:
+    address = st.context.ip_address or "127.0.0.1"  # Streamlit gives None for loopback.
+    if (found := site().access.actor(st.context.cookies, address)) is None:
         st.stop()
     return found
 
@@ -80,6 +82,14 @@ def search_box(hint: str) -> str:
 def utc_offset() -> timedelta:
     """The browser's, which may not be the server's."""
     return -timedelta(minutes=st.context.timezone_offset or 0)
+
+
+def zone() -> tzinfo:
+    """The browser's, with its rules for daylight saving where this host knows them."""
+    try:
+        return ZoneInfo(st.context.timezone or "")
+    except (KeyError, ValueError, OSError):
+        return timezone(utc_offset())
 
 
 def today() -> date:

@@ -1,6 +1,6 @@
 """The Activity page as data."""
 
-from datetime import UTC, datetime
+from datetime import datetime, tzinfo
 
 from paseo_ops.storage.activity import LogEntry
 from paseo_ops.views.rows import Badge, Note, Row
@@ -13,13 +13,13 @@ OUTCOMES = {
 }
 
 
-def activity_row(number: int, entry: LogEntry) -> Row:
-    at = datetime.fromtimestamp(entry.at, UTC)
+def activity_row(number: int, entry: LogEntry, zone: tzinfo) -> Row:
+    at = datetime.fromtimestamp(entry.at, zone)
     return Row(
         str(number),
         ": ".join(filter(None, (entry.verb, entry.target))),
         OUTCOMES.get(entry.outcome),
-        (entry.who, entry.address, entry.target_id, f"{at.astimezone():%Y-%m-%d %H:%M:%S %Z}"),
+        (entry.who, entry.address, f"{at:%Y-%m-%d %H:%M:%S %Z}"),
         at=at,
         notes=(Note(entry.message),),
     )

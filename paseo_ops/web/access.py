@@ -4,9 +4,10 @@ import hashlib
 import hmac
 import secrets
 import threading
+import time
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from itsdangerous import BadData, URLSafeTimedSerializer
 
@@ -20,6 +21,13 @@ from paseo_ops.web.hosts import Listening
 
 LIFETIME = timedelta(days=7)
 LOCAL_NAME = "Local user"
+
+
+class SignIn(NamedTuple):
+    key: str
+    name: str
+    role: Role
+    at: datetime
 
 
 class Access:
@@ -63,23 +71,26 @@ class Access:
     def actor(self, cookies: Mapping[str, str], address: str = "") -> Actor | None:
         if not self.required:
             return Actor(LOCAL_NAME, "operator", address)
-        if found := self._read(cookies):
-            return Actor(found[1], found[2], address)
+        if found := self.read(cookies):
+            return Actor(found.name, found.role, address)
         return None
 
     def sign_out(self, cookies: Mapping[str, str]) -> None:
-        if found := self._read(cookies):
-            self._ended.add(found[0])  # First, so that it holds on a full disk too.
+        if found := self.read(cookies):
+            self._ended.add(found.key)  # First, so that it holds on a full disk too.
             now = clock.now()
-            self._stored.update({found[0]: now}, (key for key, at in self._stored.items.items() if now - at > LIFETIME))
+            expired = (key for key, at in self._stored.items.items() if now - at > LIFETIME)
+            self._stored.update({found.key: max(now, found.at)}, expired)
 
-    def _read(self, cookies: Mapping[str, str]) -> tuple[str, str, Role] | None:
+    def read(self, cookies: Mapping[str, str]) -> SignIn | None:
         for role in filter(self.password, get_args(Role)):
             try:
-                key, name = self._signer(role).loads(cookies.get(self.cookie, ""), int(LIFETIME.total_seconds()))
+                # Not with `max_age`, which also refuses a time in the future, as after the clock is set back.
+                (key, name), at = self._signer(role).loads(cookies.get(self.cookie, ""), return_timestamp=True)
             except BadData:
                 continue
-            return None if key in self._ended else (key, name, role)
+            over = key in self._ended or time.time() - at.timestamp() > LIFETIME.total_seconds()
+            return None if over else SignIn(key, name, role, at)
         return None
 
     def _signer(self, role: Role) -> URLSafeTimedSerializer:

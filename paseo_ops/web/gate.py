@@ -1,10 +1,11 @@
 """The one gate before everything. It is plain ASGI, because Starlette's own base class skips WebSockets."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from urllib.parse import urlencode
 
 from starlette.datastructures import MutableHeaders
-from starlette.requests import HTTPConnection
+from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -37,7 +38,10 @@ class Gate:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(HEADERS)
+                headers = MutableHeaders(scope=message)
+                headers.update(HEADERS)
+                if headers.get("content-type", "").startswith("text/html"):
+                    headers["Cache-Control"] = "no-store"  # Back, after a sign-out, must come to the gate again.
             await send(message)
 
         async def receive_while_signed_in() -> Message:
@@ -48,7 +52,9 @@ class Gate:
             return message
 
         if scope["type"] == "http":
-            return await (refusal or self._app)(scope, receive, send_with_headers)
+            with suppress(ClientDisconnect):  # A body that never finished is not a fault to log.
+                await (refusal or self._app)(scope, receive, send_with_headers)
+            return None
         if refusal:
             return await send({"type": "websocket.close", "code": POLICY_VIOLATION})
         return await self._app(scope, receive_while_signed_in, send)

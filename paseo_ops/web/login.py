@@ -5,6 +5,7 @@ import math
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.resources import files
 from string import Template
 from urllib.parse import parse_qsl
@@ -37,7 +38,7 @@ class Login:
         if not self._access.required:
             return onward
         if request.method != "POST":
-            return _form()
+            return onward if self._access.actor(request.cookies) else _form()
         body = b""
         async for chunk in request.stream():
             if len(body := body + chunk) > MAX_FORM_BYTES:
@@ -57,6 +58,9 @@ class Login:
             # Not the name: anyone could write to the log with it, and people type passwords there by mistake.
             await self._log("Someone", address, "refused", "Wrong password.")
             return _form("That password is not right.", name, 401)
+        # The new cookie replaces this browser's old one, which its open tabs would otherwise go on using.
+        with suppress(StorageError):
+            await run_in_threadpool(self._access.sign_out, request.cookies)
         await self._log(name, address, "done", f"Signed in as {role}.")
         onward.set_cookie(
             self._access.cookie,

@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from datetime import datetime
 from typing import Any
 
@@ -17,15 +17,19 @@ from starlette.routing import Route
 
 from paseo_ops.config import Config, reveal
 from paseo_ops.errors import OpsError, Refusal
+from paseo_ops.loop import in_background
 from paseo_ops.services import Services
 from paseo_ops.storage.marks import Marks
 from paseo_ops.web.access import Access, is_secret
+from paseo_ops.web.connections import limit_connections
 from paseo_ops.web.gate import Gate
 from paseo_ops.web.hosts import Hosts, Listening
 from paseo_ops.web.login import Login
 from paseo_ops.web.memory_csv import MEMORY_CSV, memory_csv
 from paseo_ops.web.metrics import FleetMetrics
 from paseo_ops.web.revisions import Revisions
+
+STOP_SECONDS = 2.0
 
 
 class Site:
@@ -50,6 +54,7 @@ class Site:
 
     @asynccontextmanager
     async def lifespan(self, app: object) -> AsyncIterator[None]:
+        limit_connections()
         stack = ExitStack()
         try:
             await asyncio.to_thread(self._start, stack)
@@ -60,7 +65,8 @@ class Site:
         try:
             yield
         finally:
-            await asyncio.to_thread(stack.close)
+            with suppress(TimeoutError):  # Every write is safe to cut off.
+                await asyncio.wait_for(asyncio.shield(asyncio.wrap_future(in_background(stack.close))), STOP_SECONDS)
 
     def _start(self, stack: ExitStack) -> None:
         option, config = self._option, Config()
@@ -95,7 +101,11 @@ class Site:
         return await self.login.respond(request)
 
     async def _wait(self, request: Request) -> Response:
-        return await self._revisions.respond(request)
+        response = await self._revisions.respond(request)
+        # Tabs share one cookie. One that was opened under another sign-in learns from this that it must load again.
+        sign_in = self.access.read(request.cookies) if self.access.required else None
+        response.headers["X-Sign-In"] = sign_in.key[:8] if sign_in else ""
+        return response
 
     async def _health(self, request: Request) -> Response:
         daemon = "connected" if self.services.fleet().daemon.connected else "disconnected"

@@ -51,6 +51,21 @@ def test_a_generated_password_is_printed_kept_private_and_outlives_a_restart(run
     assert (data / "password").read_text().strip() == password
 
 
+def test_a_new_sign_in_ends_that_browsers_earlier_one_and_the_form_forwards_whoever_has_one(run, sim):
+    server = run(sim, PASEO_OPS_PASSWORD="act", PASEO_OPS_VIEWER_PASSWORD="look")
+    with server.client() as browser, server.client() as other:
+        for client in (browser, other):
+            sign_in(client, "act")
+        assert browser.get("/login?next=/crew").headers["Location"] == "/crew"
+        assert browser.get("/crew").headers["Cache-Control"] == "no-store"
+        earlier = dict(browser.cookies)
+        assert sign_in(browser, "wrong").status_code == 401
+        assert browser.get("/crew").status_code == 200
+        sign_in(browser, "look")
+        with server.client(cookies=earlier) as open_tab:
+            assert [each.get("/crew").status_code for each in (open_tab, browser, other)] == [401, 200, 200]
+
+
 def test_bad_forms_are_refused_and_guessing_is_slowed_by_address(run, sim, data):
     server = run(sim, PASEO_OPS_PASSWORD="pässwörd &=")
     with server.client("127.0.0.2") as guesser, server.client("127.0.0.3") as teammate:
@@ -100,10 +115,10 @@ def test_a_sign_in_ends_when_its_own_password_changes(access):
     assert roles(paseo_ops_password="look", paseo_ops_viewer_password="act") == [None, None]
 
 
-def test_a_sign_in_expires(access, monkeypatch):
+def test_a_sign_in_expires_but_not_when_the_clock_is_set_back(access, monkeypatch):
     guarded, now = access(paseo_ops_password="act"), time.time()
     cookies = {guarded.cookie: guarded.sign_in("Ada", "operator")}
-    for late, name in ((-60, "Ada"), (60, None)):
+    for late, name in ((-60, "Ada"), (60, None), (-2 * LIFETIME.total_seconds(), "Ada")):
         monkeypatch.setattr(time, "time", lambda late=late: now + LIFETIME.total_seconds() + late)
         assert getattr(guarded.actor(cookies), "name", None) == name
 
