@@ -20,6 +20,7 @@ from paseo_ops.storage.activity import ActivityLog
 from paseo_ops.storage.documents import DocumentFile
 from paseo_ops.storage.marks import Marks
 from paseo_ops.todos.cards import Cards
+from paseo_ops.turns.journal import Journal
 from paseo_ops.workers.auto_open import AutoOpen
 from paseo_ops.workers.google_sync import GoogleSync
 from paseo_ops.workers.lookups import Lookups
@@ -43,6 +44,7 @@ class Actions:
 class Stored:
     """What only grows, and so is read on demand and not put in a snapshot."""
 
+    journal: Journal
     cards: Cards
     history: History
     activity: ActivityLog

@@ -31,6 +31,7 @@ from paseo_ops.storage.marks import Marks
 from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.store import TodoStore
+from paseo_ops.turns.journal import Journal
 from paseo_ops.workers.auto_open import AutoOpen
 from paseo_ops.workers.google_sync import GoogleSync
 from paseo_ops.workers.lookups import Lookups
@@ -52,6 +53,7 @@ class Services:
         self.settings = SettingsStore(config.data_dir, changed)
         self.todos = TodoStore(config.data_dir, changed)
         self.stored = stored = Stored(
+            journal=Journal(database, changed),
             cards=Cards(database),
             history=History(database),
             activity=ActivityLog(database, changed),
@@ -129,6 +131,7 @@ class Services:
             self.settings.current,
             self._acknowledged.items,
             self._remembered.items,
+            latest_turns=self.stored.journal.latest,
         )
 
     def _topics(self, fleet: Fleet) -> Mapping[Topic, object]:

@@ -17,6 +17,7 @@ LAYERS = [
     "actions demo",
     "fleet",
     "crew memory todos",
+    "turns",
     "daemon storage",
     "config loop validation",
     "clock errors words __init__",

@@ -14,6 +14,7 @@ from paseo_ops.daemon.view import DaemonView
 from paseo_ops.memory.model import Instance, Sample
 from paseo_ops.storage.settings import DEFAULTS, Settings
 from paseo_ops.todos.model import Run, Todo
+from paseo_ops.turns.model import Turn
 from paseo_ops.words import distinct
 
 P = ParamSpec("P")
@@ -31,6 +32,8 @@ class Fleet:
     acknowledged: Mapping[str, datetime] = field(default_factory=dict)
     """By agent, the time of the latest news that someone marked as seen."""
     remembered: Mapping[str, Remembered] = field(default_factory=dict)
+    latest_turns: Mapping[str, Turn] = field(default_factory=dict)
+    """By agent, the last that it finished. It may be in another by now."""
     memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property

@@ -17,6 +17,13 @@ MIGRATIONS = (
     CREATE TABLE marks (kind, key, value, PRIMARY KEY (kind, key));
     """,
     """
+    CREATE TABLE turns (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, agent_id, server_id, started_at, ended_at, outcome, cause, resets_at,
+        cost, cost_before, requests, waited, agent_name, provider, model, workspace_id, workspace
+    );
+    CREATE INDEX turns_by_agent ON turns (agent_id);
+    CREATE INDEX turns_by_end ON turns (ended_at);
+    CREATE TABLE turn_texts (id INTEGER PRIMARY KEY, error, last_message, messages);
     """,
 )
 """Each takes the file from one format to the next, starting from an empty one. A released one never changes."""

@@ -1,0 +1,63 @@
+"""A finished turn, as the journal keeps it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+MAX_LAST_MESSAGE = 20_000
+
+
+class Outcome(StrEnum):
+    COMPLETED = "completed"
+    FAILED = "failed"
+    STOPPED = "stopped"
+    """Someone stopped it, interrupted it with a message, or closed its agent."""
+    CUT_OFF = "cut_off"
+    """It lost its runtime, as in a restart of the daemon."""
+    UNKNOWN = "unknown"
+    """It ended unseen, and nothing shows that it failed. History cannot tell a stop from a completion."""
+
+    @property
+    def label(self) -> str:
+        return self.replace("_", " ").capitalize()
+
+
+class Cause(StrEnum):
+    """Why a turn failed."""
+
+    LIMIT = "limit"
+    OVERLOADED = "overloaded"
+    NO_CREDIT = "no_credit"
+    BAD_KEY = "bad_key"
+    OTHER = "other"
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    agent_id: str
+    outcome: Outcome
+    started_at: datetime
+    ended_at: datetime
+    """Both are on the daemon's clock. For a turn that ended unseen they are the best that is known."""
+    server_id: str = ""
+    error: str | None = None
+    cause: Cause | None = None
+    resets_at: datetime | None = None
+    """When the limit that failed it lifts, if the provider said."""
+    last_message: str = ""
+    """The end of the last thing that the agent said."""
+    cost: float | None = None
+    """The provider's running total for the agent, in dollars, when the turn ended."""
+    cost_before: float | None = None
+    """The reading before that. None if this is the agent's first in the journal."""
+    requests: int = 0
+    waited: float = 0.0
+    """Seconds for which at least one of its requests was pending."""
+    agent_name: str = ""
+    provider: str = ""
+    model: str = ""
+    workspace_id: str = ""
+    workspace: str = ""
+    """Its label. These five are as they were then, so that a report needs no daemon."""
+    id: int = 0
+    """Given by the journal, in the order of writing."""

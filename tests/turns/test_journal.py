@@ -1,0 +1,43 @@
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from paseo_ops.storage.database import Database
+from paseo_ops.turns.journal import Journal
+from paseo_ops.turns.model import Cause, Outcome, Turn
+
+NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(Database(tmp_path)) as opened:
+        yield opened
+
+
+def turn(agent_id, minutes, **fields):
+    at = NOON + timedelta(minutes=minutes)
+    return Turn(agent_id, Outcome.COMPLETED, at - timedelta(seconds=30), at, **fields)
+
+
+def test_a_turn_is_read_back_whole_after_a_restart(database):
+    failed = replace(turn("a", 1, error="429", cause=Cause.LIMIT, resets_at=NOON, cost=1.5), outcome=Outcome.FAILED)
+    _, latest, other = Journal(database).add([turn("a", 0), failed, turn("b", 0, last_message="Done.")])
+    assert latest == replace(failed, id=latest.id)
+    assert Journal(database).latest == {"a": latest, "b": other}
+
+
+def test_an_agents_turns_come_newest_first_in_pages(database):
+    journal = Journal(database)
+    journal.add([turn(agent_id, n, last_message=f"{agent_id}{n}") for n in range(3) for agent_id in "ab"])
+    first = journal.of_agent("a", 2)
+    assert [each.last_message for each in first] == ["a2", "a1"]
+    assert [each.last_message for each in journal.of_agent("a", 2, first[-1].id)] == ["a0"]
+
+
+def test_a_period_has_its_start_and_not_its_end(database):
+    journal = Journal(database)
+    journal.add([turn(name, minutes) for name, minutes in {"c": 5, "a": -1, "b": 0, "d": 10}.items()])
+    assert [each.agent_id for each in journal.between(NOON, NOON + timedelta(minutes=10))] == ["b", "c"]
