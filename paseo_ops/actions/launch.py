@@ -54,6 +54,7 @@ class Launcher:
                 preset_label=preset.label,
                 runtime=preset.runtime,
                 directory=launch.directory,
+                project=launch.directory,
                 mode=launch.mode or preset.mode,  # With none, some providers default to full access.
                 briefing=launch.briefing,
                 unsent_prompt=launch.prompt,

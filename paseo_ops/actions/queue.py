@@ -8,6 +8,7 @@ from paseo_ops.actions.path import Action, Actor
 from paseo_ops.actions.todos import editing
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.todos import order
 from paseo_ops.todos.model import Launch, Queued, Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.words import counted
@@ -23,14 +24,12 @@ class QueueActions:
             if not entries:
                 raise Refusal("Pick at least one todo.")
             with self.store.editing() as items:
-                last = max((todo.queued.position for todo in items.values() if todo.queued), default=0)
-                for position, (as_shown, launch) in enumerate(entries, last + 1):
+                for as_shown, launch in entries:
                     if as_shown.id not in items:
                         raise Refusal("That todo has been deleted for good.")
                     check_launchable(self.fleet(), items[as_shown.id], as_shown, launch)
-                    items[as_shown.id] = items[as_shown.id].but(
-                        queued=Queued(position=position, launch=launch, by=actor.name)
-                    )
+                    items[as_shown.id] = items[as_shown.id].but(queued=Queued(launch=launch, by=actor.name))
+                order.arrange(items, [todo.id for todo, _ in entries])
             return f"Queued {counted(len(entries), 'todo')}."
 
         return Action("Queue", "queue", "; ".join(todo.title for todo, _ in entries), run)
@@ -46,14 +45,11 @@ class QueueActions:
     def move(self, as_shown: Todo, to_front: bool) -> Action:
         def run(actor: Actor) -> str:
             with self.store.editing() as items:
-                entries = {todo.id: todo.queued for todo in items.values() if todo.queued}
-                order = sorted(entries, key=lambda todo_id: (entries[todo_id].position, todo_id))
-                if as_shown.id not in entries:
+                ids = [todo.id for todo in order.in_order(todo for todo in items.values() if todo.queued)]
+                if as_shown.id not in ids:
                     raise Refusal("That todo has left the queue.")
-                place = order.index(as_shown.id)
-                order.insert(0 if to_front else max(0, place - 1), order.pop(place))
-                for position, todo_id in enumerate(order, 1):
-                    items[todo_id] = items[todo_id].but(queued=entries[todo_id].but(position=position))
+                if place := ids.index(as_shown.id):
+                    order.move(items, as_shown.id, ids[0 if to_front else place - 1])
             return "Moved."
 
         return Action("Move in queue", as_shown.id, as_shown.title, run)

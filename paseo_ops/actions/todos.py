@@ -1,9 +1,7 @@
 """Changes to the list of todos."""
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +9,17 @@ from paseo_ops import clock
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.settings import SettingsStore
-from paseo_ops.todos import checklist
+from paseo_ops.todos import checklist, drafts, order, paste, sequence
 from paseo_ops.todos.cards import Cards
-from paseo_ops.todos.model import Todo
+from paseo_ops.todos.drafts import LaunchOptions
+from paseo_ops.todos.model import MAX_DEPTH, Queued, Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import Transfer, plugin_file
-from paseo_ops.validation import checked, revised
-from paseo_ops.words import counted
+from paseo_ops.validation import revised
+from paseo_ops.words import counted, shortened
 
 MAX_PASTED = 1_000
-_LIST_MARK = re.compile(r"^\s*(?:(?:[-*+•]|\d+[.)])(?:\s+|$))?(?:\[[ xX]?\](?:\s+|$))?")
 _FIELD_NAMES = {"due": "due date", "jira_override": "Jira key", "sync_to_google": "Google sync"}
-
-
-def titles(pasted: str) -> list[str]:
-    """One a line, without the bullets, numbers and boxes of the list that they came from."""
-    lines = (_LIST_MARK.sub("", line).strip() for line in pasted.lstrip("\ufeff").splitlines())
-    return [line for line in lines if line]
 
 
 def editing(store: TodoStore, as_shown: Todo, verb: str, edit: Callable[[Todo, Actor], Todo], message: str) -> Action:
@@ -55,20 +47,54 @@ class TodoActions:
     settings: SettingsStore
     cards: Cards
 
-    def add(self, pasted: str) -> Action:
-        lines = titles(pasted)
+    def add(
+        self,
+        text: str,
+        project: str = "",
+        after: Sequence[str] = (),
+        queue: LaunchOptions | None = None,
+        on_added: Callable[[list[Todo]], None] = lambda todos: None,
+    ) -> Action:
+        """A title or a pasted list, at the end of the list. It needs no daemon, and adds all or nothing."""
 
         def run(actor: Actor) -> str:
-            if not 0 < len(lines) <= MAX_PASTED:
+            pasted = paste.read(text, MAX_DEPTH)
+            if pasted.skipped and not pasted.items:
+                raise Refusal(f"There is no open work in that. {pasted.what_was_skipped}")
+            if not 0 < len(pasted.items) <= MAX_PASTED:
                 raise Refusal(f"Type a title, or paste up to {MAX_PASTED:,} of them, one a line.")
-            # The list shows the newest first, and the pasted order must not hang on the clock's resolution.
-            now, tick = clock.now(), timedelta(microseconds=1)
-            self.store.add(
-                [checked(Todo, {"title": title, "created_at": now - place * tick}) for place, title in enumerate(lines)]
-            )
-            return f"Added {counted(len(lines), 'todo')}."
+            new = [drafts.todo_of(item, project, dict.fromkeys(after), actor.name) for item in pasted.items]
+            if queue:
+                directory, settings = project or queue.preset.directory, self.settings.current
+                new = [
+                    todo.but(queued=Queued(launch=queue.launch(todo, directory, settings), by=actor.name))
+                    for todo in new
+                ]
+            with self.store.editing() as items:
+                self.store.check_room(len(new))
+                sequence.check_after(items, new[0].id, after)
+                new = order.at_the_end(items, new)
+                items |= {todo.id: todo for todo in new}
+            on_added(new)
+            subtasks = sum(len(todo.subtasks) for todo in new)
+            made = counted(len(new), "todo") + (f" with {counted(subtasks, 'subtask')}" if subtasks else "")
+            return f"Added{' and queued' if queue else ''} {made}. {pasted.what_was_skipped}".rstrip()
 
-        return Action("Add todo", "todos", "; ".join(lines), run)
+        return Action("Add todo", "todos", "; ".join(filter(None, map(str.strip, shortened(text).splitlines()))), run)
+
+    def move(self, as_shown: Todo, past: Todo | None) -> Action:
+        """To just beyond a todo that the person saw beside it; with none, to the top."""
+
+        def run(actor: Actor) -> str:
+            with self.store.editing() as items:
+                if as_shown.id not in items or (past and past.id not in items):
+                    raise Refusal("That todo has been deleted for good.")
+                if past and (items[as_shown.id].order < items[past.id].order) != (as_shown.order < past.order):
+                    raise Refusal("The order has changed since you looked. Look again.")
+                order.move(items, as_shown.id, past.id if past else None)
+            return "Moved."
+
+        return Action("Move todo", as_shown.id, as_shown.title, run)
 
     def edit(self, as_shown: Todo, fields: Mapping[str, Any]) -> Action:
         """Saves only what differs from `as_shown`, and refuses to overwrite someone else's change of the same field."""
@@ -107,13 +133,18 @@ class TodoActions:
 
         return editing(self.store, as_shown, "Reopen todo", edit, "Reopened.")
 
-    def add_subtasks(self, as_shown: Todo, pasted: str, parent_id: str | None) -> Action:
-        def edit(todo: Todo, actor: Actor) -> Todo:
-            for title in titles(pasted) or [""]:
-                todo = checklist.add_subtask(todo, title, parent_id, "user", actor.name)
-            return todo
+    def add_subtasks(self, as_shown: Todo, text: str, parent_id: str | None) -> Action:
+        def run(actor: Actor) -> str:
+            pasted = paste.read(text, MAX_DEPTH - 1)
+            if not pasted.items:
+                raise Refusal(f"Type a subtask, or paste a list of them. {pasted.what_was_skipped}".rstrip())
+            self.store.change(
+                as_shown.id,
+                lambda todo: drafts.with_subtasks(_undeleted(todo, as_shown), pasted.items, parent_id, actor.name),
+            )
+            return f"Added. {pasted.what_was_skipped}".rstrip()
 
-        return editing(self.store, as_shown, "Add subtask", edit, "Added.")
+        return Action("Add subtask", as_shown.id, as_shown.title, run)
 
     def tick(self, as_shown: Todo, subtask_id: str, done: bool) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
+from paseo_ops.todos.order import in_order
 from paseo_ops.words import counted, size
 
 RUNNING = (RunStatus.LAUNCHING, RunStatus.WORKING)
@@ -57,9 +58,7 @@ def todo_counts(fleet: Fleet) -> Counter[str]:
 
 @derived
 def queue(fleet: Fleet) -> list[Todo]:
-    wanted = (todo for todo in fleet.todos.values() if todo.queued and not (todo.done or todo.deleted_at))
-    queued = [(todo.queued.position, todo.id) for todo in wanted if todo.queued]
-    return [fleet.todos[todo_id] for _, todo_id in sorted(queued)]
+    return in_order(todo for todo in fleet.todos.values() if todo.queued and not (todo.done or todo.deleted_at))
 
 
 def queue_hold(fleet: Fleet) -> str | None:

@@ -17,6 +17,7 @@ MAX_NOTES = 100_000
 MAX_SUBTASKS = 500
 MAX_DEPTH = 8
 MAX_TODOS = 50_000
+MAX_AFTER = 50
 
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TITLE)]
 SyncedField = Literal["title", "notes", "due", "done"]
@@ -75,6 +76,17 @@ class Run(Record):
     preset_label: str = ""
     runtime: str = ""
     directory: str = ""
+    project: str = ""
+    """Where it was launched. For a run in a worktree, `directory` is elsewhere."""
+    branch: str | None = None
+    """Of the worktree that was made for it."""
+    started_from: str | None = None
+    """The unmerged branch that its own was cut from. None for the project's base branch."""
+    stacked_on: str | None = None
+    """The todo whose branch that is."""
+    merged_at: Moment | None = None
+    cleaned_at: Moment | None = None
+    """When its worktree was archived."""
     mode: str | None = None
     started_at: Moment = Field(default_factory=clock.now)
     changed_at: Moment | None = None
@@ -117,9 +129,10 @@ class Launch(Record):
 
 
 class Queued(Record):
-    position: int
     launch: Launch
     by: str
+    position: int = Field(0, ge=0, le=10**9)
+    """In the queue of format 1, which gives a todo its first `order`."""
 
 
 class Values(Record):
@@ -155,6 +168,15 @@ class Conflict(Record):
     origin: Literal["here", "Google"]
 
 
+def _unplaced(fields: dict[str, Any]) -> float:
+    """Todos from Google, the plugin or format 1 come before the rest: those queued, those due, then the newest."""
+    if queued := fields.get("queued"):
+        return float(queued.position - 2e12)
+    if due := fields.get("due"):
+        return float(due.toordinal() - 1e12)
+    return -float(fields.get("created_at", clock.now()).timestamp())
+
+
 class Todo(Record):
     id: str = Field(default_factory=new_id, min_length=1)
     title: Title
@@ -165,6 +187,8 @@ class Todo(Record):
     """None to detect the key, and empty for "no key"."""
     created_at: Moment = Field(default_factory=clock.now)
     updated_at: Moment = Field(default_factory=clock.now)
+    after: tuple[str, ...] = Field((), max_length=MAX_AFTER)
+    """The todos that must be done before the queue starts it."""
     completed_at: Moment | None = None
     deleted_at: Moment | None = None
     deleted_by: str = ""
@@ -175,6 +199,8 @@ class Todo(Record):
     google: dict[str, GoogleLink] = Field(default_factory=dict)
     """By task list, so that going back to an earlier list makes no copies."""
     conflicts: tuple[Conflict, ...] = ()
+    order: float = Field(default_factory=_unplaced, allow_inf_nan=False)
+    """Its priority in the list and the queue, lowest first."""
 
     @property
     def done(self) -> bool:

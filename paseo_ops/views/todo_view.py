@@ -10,6 +10,7 @@ from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos import checklist, jira
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import RunStatus, Todo
+from paseo_ops.todos.order import in_order
 from paseo_ops.views import run_rows
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
@@ -52,10 +53,12 @@ def todo_tiles(fleet: Fleet) -> list[Tile]:
 
 @derived
 def listed(fleet: Fleet, tab: str, search: str) -> list[Todo]:
-    """By due date, then newest."""
+    """By priority; what is finished, by when that was."""
     terms = search.casefold().split()
     found = [todo for todo in fleet.todos.values() if TABS[tab](todo) and (not terms or _matches(todo, terms))]
-    return sorted(found, key=lambda todo: (todo.due or date.max, -todo.created_at.timestamp()))
+    ended = {todo.id: moment for todo in found if (moment := todo.deleted_at or todo.completed_at)}
+    finished = sorted((todo for todo in found if todo.id in ended), key=lambda todo: ended[todo.id], reverse=True)
+    return in_order(todo for todo in found if todo.id not in ended) + finished
 
 
 def todo_rows(

@@ -53,15 +53,15 @@ def nest(services, todo, *names):
 
 
 def test_a_pasted_list_keeps_its_order_and_loses_its_bullets(services, actions):
-    pasted = "\ufeff- [ ] One\r\n\r\n  2) Two\n• Three\n-\n[x] Four\n-5 °C alarm\n3.5 mm jack\n[docs] Seven\nOne"
-    assert do(services, actions.add(pasted)) == "Added 8 todos."
-    assert titles(services) == ["One", "Two", "Three", "Four", "-5 °C alarm", "3.5 mm jack", "[docs] Seven", "One"]
+    pasted = "\ufeff- [ ] One\r\n\r\n2) Two\n• Three\n-\n[x] Four\n-5 °C alarm\n3.5 mm jack\n[docs] Seven\nOne"
+    assert do(services, actions.add(pasted)) == "Added 7 todos. Skipped 1 ticked item."
+    assert titles(services) == ["One", "Two", "Three", "-5 °C alarm", "3.5 mm jack", "[docs] Seven", "One"]
 
 
 @pytest.mark.parametrize(
     ("pasted", "message"),
     [
-        (" \n- ", "Type a title, or paste up to 1,000 of them, one a line."),
+        (" \n- \n[ ]", "Type a title, or paste up to 1,000 of them, one a line."),
         ("a\n" * 1_001, "Type a title, or paste up to 1,000 of them, one a line."),
         ("Fine\n" + "x" * (MAX_TITLE + 1), "Title: should have at most 2000 characters."),
     ],

@@ -51,7 +51,7 @@ def commands(row):
     return {button.command for button in row.buttons} - ALWAYS
 
 
-def test_todos_are_listed_by_due_date_then_newest():
+def test_todos_never_given_a_place_are_listed_by_due_date_then_newest():
     fleet = fleet_of(todo("old"), todo("new", 1), todo("later", 2, due=date(2027, 1, 1)), todo("soon", due=TODAY))
     assert ids(fleet) == ["soon", "later", "new", "old"]
 
@@ -123,7 +123,7 @@ def test_each_todo_is_counted_once_and_a_pending_request_counts_as_waiting():
 
 def test_only_the_head_of_the_queue_says_what_it_waits_for_and_only_the_rest_can_move():
     launch = Launch(preset=PRESET, directory="/shop", prompt="Go")
-    todos = [todo(name, queued=Queued(position=place, launch=launch, by="Ada")) for name, place in (("b", 7), ("a", 3))]
+    todos = [todo(name, order=place, queued=Queued(launch=launch, by="Ada")) for name, place in (("b", 7), ("a", 3))]
     head, second = queue_rows(fleet_of(*todos))
     assert (head.id, commands(head), head.notes[0].text[:42]) == (
         "queued:a",

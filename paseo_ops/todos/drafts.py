@@ -1,0 +1,40 @@
+"""Makes todos and subtasks of a pasted outline, and a launch of the options that a person chose."""
+
+from collections.abc import Iterable
+
+from paseo_ops.errors import Refusal
+from paseo_ops.storage.settings import Preset, Settings
+from paseo_ops.todos import checklist, prompts
+from paseo_ops.todos.model import Launch, Record, Todo
+from paseo_ops.todos.paste import Item
+from paseo_ops.todos.sequence import quoted
+from paseo_ops.validation import checked
+
+
+class LaunchOptions(Record):
+    preset: Preset
+    mode: str | None = None
+    worktree: bool = False
+    briefing: bool = True
+    extra: str = ""
+
+    def prompt(self, todo: Todo, settings: Settings) -> str:
+        return prompts.render("briefing_template" if self.briefing else "start_template", todo, settings, self.extra)
+
+    def launch(self, todo: Todo, directory: str, settings: Settings) -> Launch:
+        if not directory:
+            raise Refusal(f"Pick a project for {quoted(todo)}, or type its directory.")
+        return checked(Launch, dict(self) | {"directory": directory, "prompt": self.prompt(todo, settings)})
+
+
+def todo_of(item: Item, project: str, after: Iterable[str], who: str) -> Todo:
+    fields = {"title": item.title, "notes": "\n".join(item.notes), "project": project, "after": tuple(after)}
+    return with_subtasks(checked(Todo, fields), item.below, None, who)
+
+
+def with_subtasks(todo: Todo, items: Iterable[Item], parent_id: str | None, who: str) -> Todo:
+    for item in items:
+        title = " ".join([item.title, *item.notes])  # A subtask has no notes.
+        todo = checklist.add_subtask(todo, title, parent_id, "user", who, item.ticked)
+        todo = with_subtasks(todo, item.below, todo.subtasks[-1].id, who)
+    return todo

@@ -1,0 +1,57 @@
+"""Todos that come after others."""
+
+from collections.abc import Mapping, Sequence
+
+from paseo_ops.errors import Refusal
+from paseo_ops.todos.model import Run, Todo
+from paseo_ops.words import shortened
+
+
+def check_after(todos: Mapping[str, Todo], todo_id: str, after: Sequence[str]) -> None:
+    """Raises unless the todo may come after all of these."""
+    kept = todos[todo_id].after if todo_id in todos else ()
+    for other in (each for each in after if each not in kept):
+        if other not in todos:
+            raise Refusal(f"There is no todo with the id {shortened(other, 60)}.")
+        if todos[other].deleted_at:
+            raise Refusal(f"{quoted(todos[other])} is deleted, so nothing can come after it.")
+        if other == todo_id:
+            raise Refusal("A todo cannot come after itself.")
+        if todo_id in earlier(todos, other):
+            first, second = quoted(todos[todo_id]), quoted(todos[other])
+            raise Refusal(f"That would be a cycle: {second} already comes after {first}.")
+
+
+def earlier(todos: Mapping[str, Todo], todo_id: str) -> set[str]:
+    """All that it comes after, directly or through others."""
+    found: set[str] = set()
+    pending = [todo_id]
+    while pending:
+        if todo := todos.get(pending.pop()):
+            pending += set(todo.after) - found
+            found.update(todo.after)
+    return found
+
+
+def awaited(todos: Mapping[str, Todo], todo: Todo) -> list[str]:
+    """Those of its predecessors that are not done. Deleting one does not do its work."""
+    return [each for each in todo.after if each not in todos or not todos[each].done]
+
+
+def unmerged(todos: Mapping[str, Todo], todo: Todo, project: str) -> list[tuple[Todo, Run]]:
+    """The predecessors whose work in this project is on a branch of their own, less those that another builds on."""
+    found: list[tuple[Todo, Run]] = []
+    pending, met = list(todo.after), {todo.id}
+    while pending:
+        if (other := todos.get(pending.pop(0))) and other.id not in met:
+            met.add(other.id)
+            run = next((run for run in reversed(other.runs) if run.agent_id), None)
+            if run and run.branch and run.project == project and not run.merged_at and not other.deleted_at:
+                found.append((other, run))
+            pending += other.after
+    built_on = {run.started_from for _, run in found}
+    return [(other, run) for other, run in found if run.branch not in built_on]
+
+
+def quoted(todo: Todo) -> str:
+    return f"“{shortened(todo.title, 60)}”"
