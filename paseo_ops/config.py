@@ -1,5 +1,6 @@
 """The environment variables, read once at start."""
 
+import socket
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +23,9 @@ class Config(BaseSettings):
     paseo_ops_allowed_hosts: str = ""
     paseo_ops_metrics_token: SecretStr | None = None
     paseo_ops_notify: SecretStr | None = None
+    paseo_ops_name: str = ""
+    paseo_ops_read_token: SecretStr | None = None
+    paseo_ops_peers: SecretStr | None = None  # Each address holds its peer's token.
 
     # Not public: `paseo-ops demo` sets the first for its own server, and the tests point the second at their fake.
     paseo_ops_demo: bool = False
@@ -30,6 +34,11 @@ class Config(BaseSettings):
     @property
     def data_dir(self) -> Path:
         return self.paseo_ops_data_dir or self.paseo_home / "paseo-ops"
+
+    @property
+    def name(self) -> str:
+        """What this host is called on pages, in notifications and by its peers."""
+        return " ".join(self.paseo_ops_name.split()) or socket.gethostname()
 
 
 def reveal(secret: SecretStr | None) -> str:
