@@ -40,13 +40,14 @@ def is_loopback(host: str) -> bool:
 
 def locate(home: Home, paseo_host: str) -> tuple[str, str]:
     """The address as it is written, and where it was found."""
-    candidates = (
-        (paseo_host, "PASEO_HOST"),
-        (home.running_address(), str(home.path / "paseo.pid")),
-        (home.configured_address(), str(home.path / "config.json")),
-    )
-    fallback = (DEFAULT, f"the default, as neither PASEO_HOST nor {home.path} names an address")
-    return next(((text, source) for text, source in candidates if text), fallback)
+    if paseo_host:
+        return paseo_host, "PASEO_HOST"
+    if running := home.running_address():
+        return running, str(home.path / "paseo.pid")
+    stale = "; paseo.pid was left by a daemon that has ended" if home.has_stale_pid_file() else ""
+    if configured := home.configured_address():
+        return configured, f"{home.path / 'config.json'}{stale}"
+    return DEFAULT, f"the default, as neither PASEO_HOST nor {home.path} names an address{stale}"
 
 
 def parse(text: str) -> Address:
@@ -58,8 +59,11 @@ def parse(text: str) -> Address:
         raise BadAddress(f"ssh:// addresses are not supported. Forward the daemon's port with ssh -L. {ADVICE}")
     if text.startswith(("unix://", "/")) and (path := text.removeprefix("unix://")):
         return Address(socket_path=path)
-    if text.isdecimal():
-        text = f"127.0.0.1:{text}"
+    host, _, port = text.rpartition(":")
+    if port.isdecimal() and not host:
+        text = f"127.0.0.1:{port}"
+    elif ":" in host and _is_ip(host):
+        text = f"[{host}]:{port}"  # The daemon writes its pid file without the brackets.
     try:
         url = urlsplit(text if "://" in text else f"tcp://{text}")
         address = Address(url.hostname or "", url.port)
@@ -74,3 +78,10 @@ def parse(text: str) -> Address:
         tls=query.get("ssl") == "true",
         password=query.get("password", ""),
     )
+
+
+def _is_ip(host: str) -> bool:
+    try:
+        return bool(ipaddress.ip_address(host))
+    except ValueError:
+        return False

@@ -44,6 +44,8 @@ class DaemonClient:
     def __init__(self, config: Config, on_change: Callable[[], None], timing: Timing | None = None) -> None:
         self.home = Home(config.paseo_home)
         self.view = DaemonView()
+        self.failure: DaemonError | None = None
+        """What ended the latest attempt or connection."""
         self.timing = timing or Timing()
         self._listeners: tuple[Listener, ...] = ()
         self._config = config
@@ -116,15 +118,16 @@ class DaemonClient:
         self._followed = agent_ids
 
     def _attempt(self) -> float:
-        text, source = addresses.locate(self.home, reveal(self._config.paseo_host))
-        where = source
+        where = str(self.home.path)
         self._asked_for_password |= self.home.has_password()
         try:
+            text, where = addresses.locate(self.home, reveal(self._config.paseo_host))
             self._address = addresses.parse(text)
-            where = f"{self._address} (from {source})"
+            where = f"{self._address} (from {where})"
             with ExitStack() as stack:
                 self._mirror(*self._connect(stack, self._address), where)
         except DaemonError as error:
+            self.failure = error
             self._lose(where, str(error))
         except Exception:
             # Whatever ended the connection, pages must not go on showing it as live.

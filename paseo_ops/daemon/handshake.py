@@ -69,7 +69,7 @@ def greeted(address: Address, password: str, credential: str = "") -> Iterator[t
             socket.send(json.dumps(hello))
             server = _await_server_info(socket)
         except (OSError, WebSocketException, ValueError, KeyError, TypeError) as error:
-            raise _explain(error, bool(password)) from None
+            raise _explain(error, address, password) from None
         yield socket, server
 
 
@@ -83,11 +83,10 @@ def _await_server_info(socket: ClientConnection) -> Server:
                 return Server.model_validate(payload)
 
 
-def _explain(error: Exception, sent_password: bool) -> Unreachable:
+def _explain(error: Exception, address: Address, password: str) -> Unreachable:
     match error:
         case ConnectionClosed(rcvd=close) if close and close.code == PASSWORD_REFUSED:
-            cause = "The daemon refused the password." if sent_password else "The daemon needs a password."
-            return PasswordRefused(f"{cause} Set PASEO_PASSWORD to the daemon's password and restart paseo-ops.")
+            return PasswordRefused(_password_advice(address, password, close.reason))
         case ConnectionClosed():
             return Unreachable(f"The daemon closed the connection at hello ({error}).")
         case InvalidStatus(response=response):
@@ -101,3 +100,20 @@ def _explain(error: Exception, sent_password: bool) -> Unreachable:
                 "or point PASEO_HOST or PASEO_HOME at the one that you run."
             )
     return Unreachable("What answers there does not speak Paseo's protocol. Check PASEO_HOST.")
+
+
+def _password_advice(address: Address, password: str, reason: str) -> str:
+    if " " in address.password:
+        return (
+            "The daemon refused the password in PASEO_HOST, where a + stands for a space. Write each + as %2B, or "
+            "move the password to PASEO_PASSWORD; then restart paseo-ops."
+        )
+    if password and reason == "Password required":  # It was only in the hello, which this daemon does not read.
+        return (
+            "This daemon is too old to be sent a password that holds a character such as / or =, even the right one. "
+            "Give it one of only letters, digits, - and _ with 'paseo daemon set-password' (or in its own "
+            "PASEO_PASSWORD), restart it, and set PASEO_PASSWORD here to that. Or upgrade Paseo to 0.10 or later."
+        )
+    cause = "The daemon refused the password." if password else "The daemon needs a password."
+    place = "the password in PASEO_HOST" if address.password else "PASEO_PASSWORD"
+    return f"{cause} Set {place} to the daemon's password and restart paseo-ops."

@@ -121,7 +121,8 @@ class Simulator:
                 return
             if self.modern:
                 await client.send_json({"type": "hello.rejected", "reason": "incorrect_password"})
-            await client.close(4401, "Incorrect password" if offered else "Password required")
+            was_sent_one = offered or (self.modern and "auth" in hello)
+            await client.close(4401, "Incorrect password" if was_sent_one else "Password required")
 
     def _admits(self, subprotocol: str | None, auth: Any) -> bool:
         modern = (

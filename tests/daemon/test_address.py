@@ -1,12 +1,18 @@
 """Nothing here dials: addresses are only found and parsed."""
 
 import json
+import os
+import shutil
+import subprocess
 
+import psutil
 import pytest
 
+from paseo_ops import clock
 from paseo_ops.daemon.address import Address, locate, parse
 from paseo_ops.daemon.errors import BadAddress
 from paseo_ops.daemon.home import Home
+from tests.support.waiting import until
 
 CONFIG = json.dumps({"daemon": {"listen": "127.0.0.1:7002"}})
 
@@ -31,12 +37,56 @@ def test_a_pid_file_that_names_no_address_is_passed_over(tmp_path, content):
     assert Home(tmp_path).supervisor_pid() is None
 
 
+def test_a_pid_file_counts_only_while_the_process_that_wrote_it_lives(tmp_path, cleanup):
+    def source(process, **fields):
+        (tmp_path / "paseo.pid").write_text(json.dumps({"pid": process.pid, "listen": 7001, **fields}))
+        address, found_in = locate(home, "")
+        assert home.supervisor_pid() == (process.pid if address == "7001" else None)
+        return found_in
+
+    home, long_ago = Home(tmp_path), "2020-01-01T00:00:00.000Z"
+    live, stale = str(tmp_path / "paseo.pid"), f"{tmp_path}/config.json; paseo.pid was left by a daemon that has ended"
+    (tmp_path / "config.json").write_text(CONFIG)
+    (titled := tmp_path / "Paseo Supervisor").symlink_to(shutil.which("sh"))
+    other, supervisor = (
+        cleanup.enter_context(subprocess.Popen([each], stdin=subprocess.PIPE)) for each in ("sh", titled)
+    )
+
+    assert source(other, startedAt=clock.now().isoformat()) == live
+    assert source(other, startedAt=long_ago) == stale
+    assert source(supervisor, startedAt=long_ago) == live  # The clock was set forward.
+    assert source(other) == live
+    os.utime(tmp_path / "paseo.pid", (0, 0))
+    assert locate(home, "") == ("127.0.0.1:7002", stale)
+    other.kill()
+    until(lambda: psutil.Process(other.pid).status() == psutil.STATUS_ZOMBIE)
+    assert source(other) == stale
+    other.wait()
+    assert source(other) == stale
+
+
+@pytest.mark.parametrize(
+    ("content", "where"), [(b'{\n"daemon": sesame}', r" \(line 2\)"), (b"", r" \(line 1\)"), (b"\xff", "")]
+)
+def test_a_config_that_does_not_parse_is_an_error_unless_the_address_is_known_without_it(tmp_path, content, where):
+    (tmp_path / "config.json").write_bytes(content)
+    with pytest.raises(BadAddress, match=f"config.json is not valid JSON{where}, so the daemon's address is unknown"):
+        locate(Home(tmp_path), "")
+    assert locate(Home(tmp_path), "7000")[0] == "7000"
+    (tmp_path / "paseo.pid").write_text(json.dumps({"pid": os.getpid(), "listen": 7001}))
+    assert locate(Home(tmp_path), "")[0] == "7001"
+
+
 @pytest.mark.parametrize(
     ("text", "url"),
     [
         ("box.example:7000", "ws://box.example:7000/ws"),
         (" 7000\n", "ws://127.0.0.1:7000/ws"),
         ("[::1]:7000", "ws://[::1]:7000/ws"),
+        ("::1:7000", "ws://[::1]:7000/ws"),
+        (":::7000", "ws://[::1]:7000/ws"),
+        ("2001:db8::5:7000", "ws://[2001:db8::5]:7000/ws"),
+        (":7000", "ws://127.0.0.1:7000/ws"),
         ("0.0.0.0:7000", "ws://127.0.0.1:7000/ws"),
         ("[::]:7000", "ws://[::1]:7000/ws"),
         ("tcp://box.example:7000", "ws://box.example:7000/ws"),
@@ -70,6 +120,7 @@ def test_a_password_in_the_address_is_read_and_never_shown():
         ("sesame", "This form of address is not supported"),
         ("unix://", "This form of address is not supported"),
         ("box.example:sesame", "The address is not valid"),
+        ("::1", "The address is not valid"),
         ("70000", "The address is not valid"),
         ("[::1:7000", "The address is not valid"),
     ],

@@ -114,6 +114,29 @@ def test_a_wrong_password_is_told_from_a_missing_one(simulate, connect, tmp_path
     assert missing.has_password
 
 
+def test_a_password_that_cannot_arrive_gets_advice_that_works(simulate, connect):
+    for password in ("c2Vz/YW1l", "c2VzYW1l=="):
+        problem = settled(connect(simulate(password=password).address, paseo_password=password)).problem
+        assert "too old to be sent" in problem and "paseo daemon set-password" in problem and "c2Vz" not in problem
+    newer = simulate(modern=True, password="sesame")
+    assert settled(connect(newer.address, paseo_password="a/b=")).problem.endswith(ADVICE)
+
+    sim = simulate(password="open+sesame")
+    assert "Write each + as %2B" in settled(connect(f"tcp://{sim.address}?password=open+sesame")).problem
+    assert settled(connect(f"tcp://{sim.address}?password=open%2Bsesame")).connected
+    assert settled(connect(sim.address, paseo_password="open+sesame")).connected
+
+
+def test_a_broken_config_is_named_and_the_daemon_is_found_once_it_starts(connect, simulate, tmp_path, monkeypatch):
+    monkeypatch.setattr("paseo_ops.daemon.address.DEFAULT", str(tmp_path / "nobody.sock"))
+    (home := tmp_path / "home").mkdir()
+    (home / "config.json").write_text('{"daemon": {"listen": "127.0.0.1:7002",}}')
+    client = connect(None, paseo_home=home)
+    assert settled(client).problem.startswith(f"{home / 'config.json'} is not valid JSON (line 1)")
+    simulate()
+    until(lambda: client.view.connected)
+
+
 def test_the_local_credential_is_read_again_after_a_restart_and_cannot_close(simulate, connect):
     sim = simulate(modern=True, password="sesame")
     lead, client = add(sim), connect(sim.address)
