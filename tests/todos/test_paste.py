@@ -43,6 +43,10 @@ def test_a_single_line_is_a_title_as_typed(line):
         ("Plan\n====\nFix a\n---\nBackend\n-------\nFix b\n***", ["Fix a", "Fix b"]),
         ("- [x] A\n  - [ ] B\n  - [x] C\n✅ D", ["B"]),
         ("```markdown\n- A\n- B\n```", ["A", "B"]),
+        ("-\xa0[\xa0]\xa0A\n\x1b[32m- B\x1b[0m", ["A", "B"]),
+        ('Sprint 4\n\nKey,Summary\nS-1,"A, then B"\n,C', ["A, then B (S-1)", "C"]),
+        ("Title;Notes\nA;one\nB;", ["A (one)", "B"]),
+        ("Tasks, all of them\nA, B", ["Tasks, all of them", "A, B"]),
         ("A\n## Next\n  - B", ["A", "B"]),
     ],
 )
