@@ -36,7 +36,7 @@ def show(site: Site, pages: Sequence[Page]) -> None:
     def sidebar(fleet: Fleet) -> None:
         count = _count(fleet)
         st.set_page_config(page_title=f"{f'({count}) ' if count else ''}{page.title} · paseo-ops")
-        _navigation(fleet, pages)
+        _navigation(fleet, [each for each in pages if each.visibility == "visible"])
 
     with st.sidebar:
         sidebar()
@@ -44,6 +44,7 @@ def show(site: Site, pages: Sequence[Page]) -> None:
     with st.container(key="banners"):
         live("trouble")(banners.show)()
         component("streamlit_fixes")(key="streamlit_fixes")
+        component("copy")(key="copy")
     acting.show_toasts()
     page.run()
 

@@ -1,0 +1,119 @@
+"""The one path from an agent's Markdown to HTML: no raw HTML, no images, and only http and https links."""
+
+import html
+import re
+import time
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from paseo_ops.views.markup.code import code_block
+from paseo_ops.views.markup.safe import CUT_CHARACTERS, Html, as_typed, beginning
+from paseo_ops.words import counted
+
+# Past any of these, a text is shown as it was typed.
+LONGEST = 200_000
+DEEPEST = 24
+MOST_TOKENS = 60_000
+BASE_SECONDS, SECONDS_A_CHARACTER = 0.25, 10e-6  # Of CPU time. Some shapes take the parser quadratic time.
+
+COLOURING_SECONDS = 1.5
+"""After this, the rest of a text's code blocks are plain."""
+
+# Brackets belong to an address only in pairs, and punctuation only within it.
+_URL = re.compile(r"""(https?://(?:[^\s<>"()]|\([^\s<>"()]{0,200}\))+(?<!['.,;:!?\]]))""")
+_TAGS = (
+    "a blockquote br button code div em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul"
+)
+_CLEANER = nh3.Cleaner(
+    tags=set(_TAGS.split()),
+    attributes={"a": {"href"}, "ol": {"start"}}
+    | {tag: {"class"} for tag in ("button", "div", "span")}
+    | {tag: {"style"} for tag in ("td", "th")},
+    filter_style_properties={"text-align"},
+    url_schemes={"http", "https"},
+    set_tag_attribute_values={"a": {"target": "_blank"}},
+)
+
+
+class _TooCostly(Exception):
+    pass
+
+
+def rendered(text: str) -> Html:
+    """All of it. Whoever shows a text that may be huge cuts it first."""
+    return _remembered(text) if len(text) <= CUT_CHARACTERS else _render(text)
+
+
+def excerpt(text: str) -> Html:
+    """For places other than the agent's page, which has the rest."""
+    shown = beginning(text)
+    if not (rest := len(text.rstrip()) - len(shown.rstrip())):
+        return rendered(shown)
+    note = f"{counted(rest, 'more character')} can be read on the agent’s page."
+    return Html(f'{rendered(shown)}<p class="soft">{note}</p>')
+
+
+def _render(text: str) -> Html:
+    if len(text) > LONGEST:
+        return as_typed(text)
+    parser, env = _parser(), {"parse_by": time.thread_time() + BASE_SECONDS + SECONDS_A_CHARACTER * len(text)}
+    try:
+        tokens = parser.parse(text, env)
+    except _TooCostly:
+        return as_typed(text)
+    if any(child.level > DEEPEST for token in tokens for child in token.children or ()):
+        return as_typed(text)
+    env["colour_by"] = time.monotonic() + COLOURING_SECONDS
+    return Html(_CLEANER.clean(parser.renderer.render(tokens, parser.options, env)))
+
+
+_remembered = lru_cache(maxsize=256)(_render)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("js-default", {"breaks": True})
+    # An image becomes a link. Link definitions stay text: they would be invisible, and can be repeated without bound.
+    parser.disable(["image", "reference"])
+    parser.validateLink = lambda url: url.lower().startswith(("http://", "https://"))  # type: ignore[method-assign]
+    # Each `alt` is a rule that scans ahead line by line, and then asks this one too.
+    parser.block.ruler.before("table", "bound", _bound, {"alt": ["paragraph", "blockquote", "list"]})
+    parser.inline.ruler.before("text", "bound", _bound)
+    parser.add_render_rule("fence", _code)
+    parser.add_render_rule("code_block", _code)
+    parser.add_render_rule("text", _text)
+    parser.add_render_rule("link_open", _link)
+    parser.add_render_rule("link_close", _link)
+    parser.render("a", {"parse_by": float("inf")})  # Its rules are compiled at first use, which is not thread-safe.
+    return parser
+
+
+def _bound(state: StateBlock | StateInline, *_: object) -> bool:
+    """A rule that matches nothing, and is tried before every other."""
+    if state.level > DEEPEST or len(state.tokens) > MOST_TOKENS or time.thread_time() > state.env["parse_by"]:
+        raise _TooCostly
+    return False
+
+
+def _code(renderer: Any, tokens: Sequence[Token], place: int, options: Any, env: dict[str, Any]) -> str:
+    language = tokens[place].info.strip().partition(" ")[0] if time.monotonic() < env["colour_by"] else ""
+    return code_block(tokens[place].content.removesuffix("\n"), language)
+
+
+def _link(renderer: Any, tokens: Sequence[Token], place: int, options: Any, env: dict[str, Any]) -> str:
+    env["in_link"] = opens = tokens[place].nesting > 0
+    return f'<a href="{html.escape(str(tokens[place].attrs["href"]))}">' if opens else "</a>"
+
+
+def _text(renderer: Any, tokens: Sequence[Token], place: int, options: Any, env: dict[str, Any]) -> str:
+    """Agents write most addresses bare."""
+    text = tokens[place].content
+    parts = map(html.escape, [text] if env.get("in_link") else _URL.split(text))
+    return "".join(f'<a href="{part}">{part}</a>' if odd % 2 else part for odd, part in enumerate(parts))

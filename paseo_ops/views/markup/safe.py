@@ -1,0 +1,27 @@
+"""What may be put in a page as HTML, and how much of a text is shown at first."""
+
+import html
+from typing import NewType
+
+from paseo_ops.words import unmasked
+
+Html = NewType("Html", str)
+"""Made only of this project's own tags and of escaped text."""
+
+CUT_CHARACTERS = 20_000
+CUT_LINES = 400
+
+
+def escaped(text: str) -> Html:
+    """With its hidden characters spelled out."""
+    return Html(html.escape(unmasked(text)))
+
+
+def beginning(text: str) -> str:
+    """All of an ordinary text, and the first part of a huge one."""
+    return "\n".join(text[:CUT_CHARACTERS].split("\n", CUT_LINES)[:CUT_LINES])
+
+
+def as_typed(text: str) -> Html:
+    """With its line breaks, and nothing in it read as Markdown."""
+    return Html(f'<div class="as-typed">{html.escape(text)}</div>')
