@@ -14,6 +14,7 @@ def main() -> None:
         [
             st.Page("pages/inbox.py", title="Inbox", default=True),
             st.Page("pages/crew.py", title="Crew"),
+            st.Page("pages/agent.py", title="Agent", visibility="hidden"),
             st.Page("pages/memory.py", title="Memory"),
             st.Page("pages/todos.py", title="Todos"),
             st.Page("pages/activity.py", title="Activity"),

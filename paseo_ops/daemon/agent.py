@@ -18,12 +18,22 @@ class Usage(Wire):
     context_window_max_tokens: float | None = None
 
 
+class Mode(Wire):
+    """A permission mode: what an agent may do without asking."""
+
+    id: str
+    label: str
+    description: str = ""
+
+
 class Agent(Wire):
     id: str
     status: str = Field(validation_alias=AliasChoices("status", "lastStatus"))  # The second is its name on disk.
     title: Lenient[str | None] = None
     provider: str = ""
     model: Lenient[str | None] = None
+    current_mode_id: Lenient[str | None] = Field(None, validation_alias=AliasChoices("currentModeId", "lastModeId"))
+    available_modes: Lenient[tuple[Mode, ...]] = ()
     cwd: str = ""
     workspace_id: str | None = None
     labels: dict[str, str] = Field(default_factory=dict)
@@ -67,6 +77,11 @@ class Agent(Wire):
     @property
     def runtime(self) -> str:
         return f"{self.provider}/{self.model}" if self.model else self.provider
+
+    @property
+    def mode_label(self) -> str:
+        labels = (mode.label for mode in self.available_modes if mode.id == self.current_mode_id)
+        return next(labels, self.current_mode_id or "")
 
     @property
     def running(self) -> bool:

@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 from paseo_ops.clock import Moment
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.daemon.wire import Json, Wire
+from paseo_ops.daemon.wire import Json, Lenient, Wire
 
 USER = "user_message"
 ASSISTANT = "assistant_message"
+TOOL = "tool_call"
 FAILURE_PREFIX = "[System Error]"
 
 
@@ -17,16 +19,31 @@ class Item(Wire):
     type: str
     text: str = ""
     message_id: str | None = None
+    # Of a tool call.
+    call_id: Lenient[str] = ""
+    name: Lenient[str] = ""
+    status: Lenient[str] = ""
+    detail: Lenient[Json | None] = None
+    error: Any = None
+    # Of an error, and of the agent's own checklist.
+    message: Lenient[str] = ""
+    items: Lenient[tuple[Json, ...]] = ()
 
 
 class Entry(Wire):
     item: Item
     turn_id: str | None = None  # Gone after a daemon restart.
+    timestamp: Lenient[Moment | None] = None
+    seq_start: int = 0
+    seq_end: int = 0
+    """An entry joins the stream's events from one number to the other."""
 
 
 class TimelinePage(Wire):
     agent: Agent
     entries: tuple[Entry, ...] = ()
+    epoch: str = ""
+    """Sequence numbers start again in each."""
     has_older: bool = False
     start_cursor: Json | None = None
 
@@ -42,6 +59,8 @@ class Streamed(Wire):
     agent_id: str
     event: StreamEvent
     timestamp: Moment
+    seq: int | None = None
+    epoch: str | None = None
 
 
 @dataclass(frozen=True)

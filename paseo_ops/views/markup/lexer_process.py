@@ -12,7 +12,7 @@ from itertools import groupby
 
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
-from pygments.token import Token, _TokenType
+from pygments.token import Token, _TokenType, is_token_subtype
 from pygments.util import ClassNotFound
 
 LONGEST_SECONDS = 2
@@ -39,7 +39,7 @@ def lexer_for(language: str) -> Lexer | None:
 
 @lru_cache
 def class_of(token: _TokenType) -> str:
-    return next((name for name, kinds in CLASSES.items() if any(token in kind for kind in kinds)), "")
+    return next((name for name, kinds in CLASSES.items() if any(is_token_subtype(token, kind) for kind in kinds)), "")
 
 
 def main() -> None:

@@ -1,0 +1,39 @@
+"""One agent: what it is, what it has said, and what it waits for."""
+
+import streamlit as st
+
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.ui.board import board
+from paseo_ops.ui.live import live
+from paseo_ops.ui.text import callout, plain
+from paseo_ops.views.agent_header import header_row, relatives
+from paseo_ops.words import shortened
+
+agent_id = st.query_params.get("id", "")
+
+
+@live("fleet")
+def header(fleet: Fleet) -> None:
+    if not (agent := fleet.agents.get(agent_id)):
+        st.title("Agent", anchor=False)
+        callout(why_unknown(fleet), "orange")
+        st.page_link("pages/crew.py", label="Find it in Crew", icon=":material/account_tree:")
+        return
+    st.title(plain(shortened(agent.name, 140)), anchor=False)
+    board("header", [header_row(fleet, agent_id)])
+    if related := relatives(fleet, agent_id):
+        with st.container(horizontal=True, gap="xxsmall"):
+            for each in related:
+                icon = f":material/{each.icon}:"
+                st.page_link(f"pages/{each.page}.py", label=plain(each.label), icon=icon, query_params=each.query)
+
+
+def why_unknown(fleet: Fleet) -> str:
+    if not agent_id:
+        return "This address names no agent. Open one by its title in the Inbox or in Crew."
+    if not fleet.daemon.connected:
+        return "This agent is unknown while the daemon is away."
+    return f"This daemon has no agent with the id {shortened(agent_id, 80)}. It was deleted, or is on another host."
+
+
+header()

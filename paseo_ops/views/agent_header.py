@@ -1,0 +1,73 @@
+"""The head of an agent's page, as data."""
+
+from typing import NamedTuple
+
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.cost import cost_of
+from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.views import agent_rows, run_rows
+from paseo_ops.views.controls import agents as on_agent
+from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls.control import present
+from paseo_ops.views.rows import Badge, Row
+from paseo_ops.words import shortened, size
+
+CHILDREN_SHOWN = 6
+LONGEST_NAME = 50
+
+
+class Relative(NamedTuple):
+    """A link to an agent or a todo that this agent is tied to."""
+
+    label: str
+    page: str
+    query: dict[str, str]
+    icon: str
+
+
+@derived
+def header_row(fleet: Fleet, agent_id: str) -> Row:
+    agent, instance = fleet.agents[agent_id], fleet.instance(agent_id)
+    cost = cost_of(fleet, agent)
+    facts = (
+        agent.runtime,
+        f"mode: {agent.mode_label}" if agent.mode_label else "",
+        "" if cost is None else f"${cost:,.2f}",
+        size(instance.figures.size) if instance else "",
+    )
+    # Its requests are at the foot of the page.
+    controls = [each for each in agent_rows.buttons(fleet, agent) if each.command != on_agent.ANSWER.name]
+    asked = {agent_rows.request_note(request) for request in agent.pending_permissions}
+    return Row(
+        agent.id,
+        fleet.workspace_label(agent.workspace_id),
+        agent_rows.badge(fleet, agent),
+        tuple(filter(None, facts)),
+        at=agent.created_at,
+        at_label="created",
+        notes=tuple(note for note in agent_rows.notes(fleet, agent) if note not in asked),
+        buttons=present(*controls, on_page.SHOW_AGENT.button(fleet, agent)),
+    )
+
+
+@derived
+def relatives(fleet: Fleet, agent_id: str) -> list[Relative]:
+    found = []
+    if served := fleet.runs.get(agent_id):
+        todo, run = served
+        found.append(_relative("Todo", todo.title, run_rows.badge(fleet, run), "todos", {"todo": todo.id}))
+    if parent := fleet.agents.get(fleet.agents[agent_id].parent_id or ""):
+        found.append(_agent(fleet, "Parent", parent))
+    children = fleet.forest.children(agent_id)
+    found += [_agent(fleet, "Child", fleet.agents[child]) for child in children[:CHILDREN_SHOWN]]
+    if len(children) > CHILDREN_SHOWN:
+        found.append(Relative(f"All {len(children):,} children", "crew", {"agent": agent_id}, "account_tree"))
+    return found
+
+
+def _agent(fleet: Fleet, tie: str, agent: Agent) -> Relative:
+    return _relative(tie, agent.name, agent_rows.badge(fleet, agent), "agent", {"id": agent.id})
+
+
+def _relative(tie: str, name: str, badge: Badge, page: str, query: dict[str, str]) -> Relative:
+    return Relative(f"{tie}: {shortened(name, LONGEST_NAME)} ({badge.label})", page, query, badge.icon)
