@@ -13,13 +13,14 @@ from paseo_ops.errors import Refusal
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory import signals
+from paseo_ops.memory.leftovers import Leftover, inspect
 from paseo_ops.memory.model import Instance, Member, total
 from paseo_ops.memory.sampler import Sampler
-from paseo_ops.memory.signals import Leftover
 from paseo_ops.words import processes, size
 
 RESCANS = (1.0, 2.0, 4.0)
 """Seconds after a close. A provider takes a moment to exit."""
+STARTED_AGAIN = "The agent has been started again, so these may be in use. Nothing was ended."
 
 
 @dataclass(frozen=True)
@@ -52,38 +53,47 @@ class ReclaimActions:
 
         return agent_action(as_shown, "Reclaim" if must_be_stale else "Release", run)
 
-    def leftovers(self, agent: Agent) -> list[Leftover]:
-        """What `end_leftovers` may be asked to end, from a fresh sample."""
-        self.sampler.fresh_with_cpu()
-        found = (signals.inspect(self.sampler.scanner.system, member) for member in self._endable(agent))
-        return [leftover for leftover in found if leftover]
+    @property
+    def ends_gently(self) -> bool:
+        return self.sampler.scanner.system.ends_gently
 
-    def end_leftovers(self, as_shown: Agent, chosen: Sequence[Member]) -> Action:
+    def leftovers(self, agent_id: str) -> list[Leftover]:
+        """A close look at them, from a fresh sample. It changes nothing, so it serves for any marker."""
+        self.sampler.fresh_with_cpu()
+        return self._inspect(agent_id)
+
+    def end_leftovers(self, as_shown: Agent, chosen: Sequence[Leftover]) -> Action:
         def run() -> str:
-            if not chosen:
-                raise Refusal("Tick at least one process.")
-            self.sampler.fresh()
-            if current(self.commands, as_shown).loaded:
-                raise Refusal("The agent has been started again, so these may be in use. Nothing was ended.")
-            # A daemon that was started from this agent carries its marker, and only the pid file tells them apart.
-            if not self.commands.client.home.supervisor_pid():
-                raise Refusal("The daemon's pid file does not say which process it is. Nothing was ended.")
-            keys = {member.key for member in chosen}
-            targets = [member for member in self._endable(as_shown) if member.key in keys]
-            if not targets:
-                raise Refusal("They have already ended.")
-            survivors = signals.end(self.sampler.scanner.system, (member.key for member in targets))
-            self.sampler.fresh()
-            ended = [member for member in targets if member.key not in survivors]
-            names = ", ".join(f"{member.name} (pid {member.key[0]})" for member in ended)
-            report = f"Ended {processes(len(ended))} and freed {_amount(ended)}: {names}." if ended else ""
-            return f"{report} {processes(len(survivors))} could not be ended.".strip() if survivors else report
+            if current(self.commands, as_shown).loaded and not as_shown.loaded:
+                raise Refusal(STARTED_AGAIN)
+            return self._end(as_shown.id, chosen)
 
         return agent_action(as_shown, "End leftovers", run)
 
-    def _endable(self, agent: Agent) -> list[Member]:
-        instance = self.fleet().instance(agent.id)
-        return [member for member in instance.members if not member.protected] if instance else []
+    def _inspect(self, agent_id: str) -> list[Leftover]:
+        return inspect(self.sampler.scanner.system, reclaim.leftovers(self.fleet(), agent_id))
+
+    def _end(self, agent_id: str, chosen: Sequence[Leftover]) -> str:
+        if not chosen:
+            raise Refusal("Tick at least one process.")
+        # A daemon that was started from this agent carries its marker, and only the pid file tells them apart.
+        if not self.commands.client.home.supervisor_pid():
+            raise Refusal("The daemon's pid file does not say which process it is. Nothing was ended.")
+        self.sampler.fresh()
+        as_shown = {leftover.member.key: leftover for leftover in chosen}
+        targets = [leftover for leftover in self._inspect(agent_id) if leftover.member.key in as_shown]
+        if not targets:
+            raise Refusal("They have already ended.")
+        for target in targets:
+            if target.holds_something and not as_shown[target.member.key].holds_something:
+                change = f"{_named(target.member)} has come into use since you looked: {target.signs_of_use[0]}"
+                raise Refusal(f"{change}. Nothing was ended.")
+        survivors = signals.end(self.sampler.scanner.system, (target.member.key for target in targets))
+        self.sampler.fresh()
+        ended = [target.member for target in targets if target.member.key not in survivors]
+        names = ", ".join(map(_named, ended))
+        report = f"Ended {processes(len(ended))} and freed {_amount(ended)}: {names}." if ended else ""
+        return f"{report} {processes(len(survivors))} could not be ended.".strip() if survivors else report
 
     def _close(self, agent: Agent) -> str:
         before = self.fleet().instance(agent.id)
@@ -113,7 +123,12 @@ class ReclaimActions:
         return report
 
 
+def _named(member: Member) -> str:
+    return f"{member.name} (pid {member.key[0]})"
+
+
 def _amount(members: Sequence[Member]) -> str:
     figures = total([member.figures for member in members])
     resident = f"{size(figures.resident)} resident"
-    return resident if figures.commit is None else f"{size(figures.commit)} of commit, {resident}"
+    about = "about " * any(member.estimated for member in members)
+    return about + (resident if figures.commit is None else f"{size(figures.commit)} of commit, {resident}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet.reclaim import has_leftovers, reclaimable
+from paseo_ops.fleet.reclaim import has_leftovers, leftovers, reclaimable
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.memory.model import Figures, Instance, Kind, Owner, total
 from paseo_ops.words import shortened
@@ -52,12 +52,12 @@ class Holdings:
 @derived
 def holdings(fleet: Fleet) -> Holdings:
     instances = sorted(fleet.sample.instances.items() if fleet.sample else (), key=lambda pair: -pair[1].figures.size)
-    by_workspace, others, leftovers = defaultdict(list), [], []
+    by_workspace, others, left_over = defaultdict(list), [], []
     for owner, instance in instances:
         if owner.kind == Kind.AGENT and (agent := fleet.agents.get(owner.id)):
             by_workspace[agent.workspace_id or ""].append(Holder(agent, instance))
             if has_leftovers(fleet, agent):
-                leftovers.append(instance.figures)
+                left_over += [member.figures for member in leftovers(fleet, agent.id)]
         else:
             others.append((owner, instance))
     groups = [
@@ -65,7 +65,7 @@ def holdings(fleet: Fleet) -> Holdings:
         for key, holders in by_workspace.items()
     ]
     groups.sort(key=lambda group: -group.figures.size)
-    return Holdings(groups, others, total([group.figures for group in groups]), total(leftovers))
+    return Holdings(groups, others, total([group.figures for group in groups]), total(left_over))
 
 
 def owner_name(fleet: Fleet, owner: Owner) -> str:

@@ -5,16 +5,17 @@ from datetime import timedelta
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.memory.model import DAEMON, Member
 
 BUSY_PERCENT = 5.0
 
 
 def is_stale(fleet: Fleet, agent: Agent) -> bool:
-    """Long unused, or archived and still holding processes. It can close unless there is an `objection`."""
-    if not fleet.daemon.connected or not fleet.instance(agent.id):
+    """Loaded, with processes, and long unused or archived. It can close unless there is an `objection`."""
+    if not (fleet.daemon.connected and agent.loaded and fleet.instance(agent.id)):
         return False
     unused = fleet.now - agent.last_used_at > timedelta(hours=fleet.settings.idle_hours)
-    return bool(agent.archived_at) or (agent.loaded and not agent.running and unused)
+    return bool(agent.archived_at) or (not agent.running and unused)
 
 
 def objection(fleet: Fleet, agent: Agent) -> str | None:
@@ -31,14 +32,27 @@ def objection(fleet: Fleet, agent: Agent) -> str | None:
     return f"it used {cpu:.0f}% CPU in the last minute" if cpu is not None and cpu > BUSY_PERCENT else None
 
 
+def leftovers(fleet: Fleet, agent_id: str) -> list[Member]:
+    """The processes with this marker that no runtime accounts for: of a resumed agent, those of its earlier life."""
+    if not (instance := fleet.instance(agent_id)):
+        return []
+    members = [member for member in instance.members if not member.protected]
+    if not ((agent := fleet.agents.get(agent_id)) and agent.loaded):
+        return members
+    # Its runtime may be a shared server, or one whose marker cannot be read. Then there is no start to compare with.
+    daemon = fleet.sample.instances.get(DAEMON) if fleet.sample else None
+    if not instance.attached and (agent.running or (daemon and daemon.unreadable)):
+        return []
+    return [member for member in members if member.outlived]
+
+
 def has_leftovers(fleet: Fleet, agent: Agent) -> bool:
-    instance = fleet.instance(agent.id) if fleet.daemon.connected and not agent.loaded else None
-    return instance is not None and not all(member.protected for member in instance.members)
+    return fleet.daemon.connected and bool(leftovers(fleet, agent.id))
 
 
 def reclaimable(fleet: Fleet, agents: Iterable[Agent]) -> list[Agent]:
     """Those that "Reclaim all" closes. It never signals, so what the daemon has not loaded is not among them."""
-    return [agent for agent in agents if agent.loaded and is_stale(fleet, agent) and not objection(fleet, agent)]
+    return [agent for agent in agents if is_stale(fleet, agent) and not objection(fleet, agent)]
 
 
 def held_by(fleet: Fleet, agents: Iterable[Agent]) -> int:

@@ -1,7 +1,8 @@
 """Who owns each process: a pure function of one process table."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from paseo_ops.memory.model import DAEMON, DASHBOARD, UNMARKED, Key, Kind, Owner, Process
@@ -64,6 +65,21 @@ def attribute(
             result.protected.add(current.key)
             current = parents.get(current.pid)
     return result
+
+
+def outlived(group: Collection[Process], attribution: Attribution) -> set[Key]:
+    """Of one agent's processes, the trees that are cut off from the daemon and older than all that is not.
+
+    A younger one is a server that the present runtime detached on purpose.
+    """
+    if not attribution.under_daemon:
+        return set()  # The daemon was not found, so nothing can be told.
+    runtime_began = min((each.started for each in group if each.key in attribution.under_daemon), default=math.inf)
+    found: dict[int, Key] = {}
+    for process in sorted(group, key=lambda each: (each.started, each.pid)):
+        if process.key not in attribution.under_daemon and (process.started < runtime_began or process.parent in found):
+            found[process.pid] = process.key
+    return set(found.values())
 
 
 def _can_be_parent(parent: Process, child: Process, parents: Mapping[int, Process]) -> bool:

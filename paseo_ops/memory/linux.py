@@ -1,20 +1,26 @@
-"""Linux: commit and proportional sizes from `smaps`, and the limits of the kernel and the cgroup."""
+"""Linux: commit and proportional sizes from `smaps`, what a process holds open, and the limits that apply."""
 
 import os
 import re
+import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from paseo_ops.memory.model import MARKER_NAMES, UNMARKED, Figures, Host, Markers, Process
-from paseo_ops.memory.system import System
+from paseo_ops.memory import cgroup, sockets
+from paseo_ops.memory.model import MARKER_NAMES, UNMARKED, Figures, Holds, Host, Markers, Process
+from paseo_ops.memory.system import System, Unmeasured
 
 KERNEL_THREAD = 0x00200000
+ENDED = (b"Z", b"X")
 MARKER = re.compile(rb"\0(PASEO_\w+_ID)=([^\0]+)")
 SMAPS_FIELD = re.compile(rb"\n(Size|Pss|Anonymous|Swap|SwapPss|VmFlags): +([^\n]*)")
-# For each version: the folder under the mount, the limit, the use, and the cache that the kernel would drop first.
-CGROUP_V2 = ("", "memory.max", "memory.current", "inactive_file")
-CGROUP_V1 = ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file")
+STATUS_FIELD = re.compile(rb"\n(VmRSS|RssAnon|VmSwap):\s+(\d+)")
+LONGEST_SMAPS = 3 << 20
+"""About 4,000 regions. The kernel hands them out a few at a time, and each read waits its turn among the threads."""
+TERMINAL = re.compile(r"/dev/(pts/|ptmx|tty\d)")
+SOCKET = re.compile(r"socket:\[(\d+)\]")
 
 
 class Linux(System):
@@ -28,40 +34,62 @@ class Linux(System):
     def process(self, pid: int) -> Process | None:
         """Reads two files where psutil reads six, and keeps the start in ticks, which a clock change cannot move."""
         try:
-            head, _, tail = self._read(f"{pid}/stat").rpartition(b") ")
+            name, stat = self._stat(pid)
+            if not stat or int(stat[6]) & KERNEL_THREAD:
+                return None
+            thread, live = self._live_thread(pid) if stat[0] in ENDED else (None, stat)
+            markers = self._markers(thread or pid)
         except OSError:
             return None
-        stat = tail.split()
-        if not stat or stat[0] in (b"Z", b"X") or int(stat[6]) & KERNEL_THREAD:
-            return None
-        markers: Markers | None = UNMARKED
-        try:
-            environment = self._read(f"{pid}/environ")
-        except PermissionError:
-            markers = None
-        except OSError:
-            return None
-        else:
-            if b"PASEO_" in environment:
-                found = {key.decode(): _text(value) for key, value in MARKER.findall(b"\0" + environment)}
-                markers = Markers(*map(found.get, MARKER_NAMES))
         cpu, children_cpu = ((int(stat[user]) + int(stat[user + 1])) / self._ticks for user in (11, 13))
-        footprint = (int(stat[21]) * self._page, int(stat[20]))
-        name = _text(head.partition(b"(")[2])
-        return Process(pid, int(stat[19]), int(stat[1]), name, markers, cpu, footprint, children_cpu)
+        footprint = (int(live[21]) * self._page, int(live[20]))
+        return Process(pid, int(stat[19]), int(stat[1]), name, markers, cpu, footprint, children_cpu, thread)
+
+    def age(self, process: Process) -> float:
+        return time.clock_gettime(time.CLOCK_BOOTTIME) - process.started / self._ticks
 
     def figures(self, process: Process) -> Figures | None:
         try:
-            smaps = self._read(f"{process.pid}/smaps")
+            smaps = self._read(f"{process.described_by}/smaps", LONGEST_SMAPS)
         except PermissionError:
-            return super().figures(process)
+            raise Unmeasured from None
         except OSError:
             return None
+        if len(smaps) == LONGEST_SMAPS:
+            raise Unmeasured
         return smaps_figures(smaps) if smaps else None
 
-    def host(self) -> Host:
+    def estimate(self, process: Process) -> Figures | None:
+        """From the kernel's running totals. It misses memory that is only promised, and counts shared pages in full."""
+        try:
+            status = self._read(f"{process.described_by}/status")
+        except OSError:
+            return None
+        sizes = {name: int(size) << 10 for name, size in STATUS_FIELD.findall(status)}
+        if not sizes:
+            return None
+        resident, swap = sizes[b"VmRSS"], sizes.get(b"VmSwap", 0)
+        return Figures(sizes.get(b"RssAnon", resident) + swap, resident, swap)
+
+    def holds(self, process: Process) -> Holds | None:
+        """psutil misses terminals opened after its first look, and sockets in another network namespace."""
+        pid, targets = process.described_by, []
+        table = cache(lambda name: _text(self._read(f"{pid}/net/{name}")))
+        try:
+            for descriptor in Path(self._proc, str(pid), "fd").iterdir():
+                with suppress(FileNotFoundError):  # Closed meanwhile.
+                    targets.append(str(descriptor.readlink()))
+            terminal = int(self._stat(pid)[1][4]) != 0 or any(map(TERMINAL.match, targets))
+            if not (inodes := {found[1] for found in map(SOCKET.match, targets) if found}):
+                return Holds(terminal)
+            return Holds(terminal, frozenset(sockets.listening(table, inodes)), sockets.connections(table, inodes))
+        except OSError:
+            return None
+
+    def host(self, daemon_pid: int | None) -> Host:
+        """With no daemon to ask, this process's own cgroup is the best guess: they often share a container."""
         meminfo = dict(line.split()[:2] for line in self._read("meminfo").splitlines())
-        host = super().host()
+        host = super().host(daemon_pid)
         # Sandboxed kernels leave these out.
         with suppress(OSError, KeyError):
             host = replace(
@@ -71,30 +99,39 @@ class Linux(System):
                 commit_enforced=self._read("sys/vm/overcommit_memory").strip() == b"2",
             )
         with suppress(OSError):
-            if limits := [(limit, used) for limit, used in self._cgroup_limits() if limit < host.total]:
-                limit, used = min(limits, key=lambda pair: pair[0] - pair[1])
-                host = replace(host, container_limit=limit, container_used=used)
+            membership = os.fsdecode(self._read(f"{daemon_pid or 'self'}/cgroup"))
+            if limits := [each for each in cgroup.limits(self._cgroups, membership) if each.size < host.total]:
+                nearest = min(limits, key=lambda each: each.size - each.used)
+                host = replace(host, container_limit=nearest.size, container_used=nearest.used)
         return host
 
-    def _cgroup_limits(self) -> list[tuple[int, int]]:
-        """The limit and the use of this process's cgroup and of each one above it."""
-        limits = []
-        for line in self._read("self/cgroup").decode().splitlines():
-            _, controllers, group = line.split(":", 2)
-            if controllers and "memory" not in controllers.split(","):
-                continue
-            mount, limit_file, use_file, cache = CGROUP_V1 if controllers else CGROUP_V2
-            own = Path(group.lstrip("/"))
-            for folder in (self._cgroups / mount / each for each in (own, *own.parents)):
-                with suppress(OSError, ValueError):  # No such folder inside a container, or "max" for no limit.
-                    limit = int((folder / limit_file).read_text())
-                    stat = dict(row.split() for row in (folder / "memory.stat").read_text().splitlines())
-                    limits.append((limit, int((folder / use_file).read_text()) - int(stat.get(cache, 0))))
-        return limits
+    def _stat(self, pid: int) -> tuple[str, list[bytes]]:
+        """The name, and the fields that follow it."""
+        head, _, tail = self._read(f"{pid}/stat").rpartition(b") ")
+        return _text(head.partition(b"(")[2]), tail.split()
 
-    def _read(self, name: str) -> bytes:
-        with open(f"{self._proc}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 - a Path costs more than the read
-            return file.read()
+    def _live_thread(self, pid: int) -> tuple[int, list[bytes]]:
+        """Once its main thread has exited, a process reads as a zombie with no memory, however many others run."""
+        for task in Path(self._proc, str(pid), "task").iterdir():
+            with suppress(OSError):
+                if (stat := self._stat(int(task.name))[1]) and stat[0] not in ENDED:
+                    return int(task.name), stat
+        raise ProcessLookupError
+
+    def _markers(self, pid: int) -> Markers | None:
+        try:
+            environment = self._read(f"{pid}/environ")
+        except PermissionError:
+            return None
+        if b"PASEO_" not in environment:
+            return UNMARKED
+        found = {key.decode(): _text(value) for key, value in MARKER.findall(b"\0" + environment)}
+        return Markers(*map(found.get, MARKER_NAMES))
+
+    def _read(self, name: str, limit: int = -1) -> bytes:
+        # A Path costs more than the read, and only a buffered file reads on to a limit.
+        with open(f"{self._proc}/{name}", "rb", buffering=0 if limit < 0 else -1) as file:  # noqa: PTH123
+            return file.read(limit)
 
 
 def smaps_figures(smaps: bytes) -> Figures:

@@ -35,10 +35,27 @@ class Process(NamedTuple):
     """Cheap figures that move when its memory does."""
     children_cpu_seconds: float = 0.0
     """Of its ended children, so that a loop of short commands shows. Only Linux counts it."""
+    live_thread: int | None = None
+    """On Linux, one that still runs after the main thread has exited."""
 
     @property
     def key(self) -> Key:
         return self.pid, self.started
+
+    @property
+    def described_by(self) -> int:
+        """The id under which the system shows its memory and its files."""
+        return self.live_thread or self.pid
+
+
+class Holds(NamedTuple):
+    """What a process has open that someone else may depend on."""
+
+    terminal: bool | None
+    """None where the system does not say."""
+    listens_on: frozenset[str] = frozenset()
+    """Ports, and the paths of Unix sockets."""
+    connections: int = 0
 
 
 class Kind(StrEnum):
@@ -83,6 +100,12 @@ class Member(NamedTuple):
     """Percent of one core over the last minute; None without an earlier sample."""
     protected: bool = False
     """The daemon, the dashboard, or an ancestor of either."""
+    age: float | None = None
+    """Seconds since it started."""
+    estimated: bool = False
+    """Whether its figures are cheaper or older ones than usual."""
+    outlived: bool = False
+    """Cut off from the daemon, and from before the agent's present runtime, if it has one."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +119,18 @@ class Instance:
     """Whether any of them still descends from the daemon."""
     unreadable: bool = False
     """Whether the environment of any of them cannot be read."""
+    growth: float | None = None
+    """Bytes a second of what uses up the host's headroom; None without enough earlier samples."""
+
+    @property
+    def estimated(self) -> bool:
+        return any(member.estimated for member in self.members)
+
+    @property
+    def uptime(self) -> float | None:
+        """In seconds. What an earlier runtime left behind counts only if there is nothing else."""
+        present = [member for member in self.members if not member.outlived] or self.members
+        return max((member.age for member in present if member.age is not None), default=None)
 
 
 @dataclass(frozen=True)
@@ -109,6 +144,7 @@ class Host:
     commit_enforced: bool = False
     container_used: int | None = None
     container_limit: int | None = None
+    """Of the daemon's cgroup or one above it, whichever has the least room."""
 
     @property
     def headroom(self) -> int:

@@ -8,9 +8,12 @@ from paseo_ops.loop import Loop
 from paseo_ops.memory.model import Sample
 from paseo_ops.memory.scanner import SHORTEST_CPU_WINDOW, Scanner
 
+LISTING_SHARE = 0.02
+"""Of one core. With the meter's share for exact readings, it is the sampler's whole budget."""
+
 
 class Sampler:
-    """Scans at start, then every `interval()` seconds. With 0, only when someone asks."""
+    """Scans at start, then every `interval()` seconds, or less often if that is costly. With 0, only on request."""
 
     def __init__(
         self,
@@ -47,7 +50,10 @@ class Sampler:
         return sample
 
     def _step(self) -> float | None:
-        interval = self._interval()
-        if self.latest is None or 0 < interval <= time.monotonic() - self._scanned_at:
+        if self.latest is None or 0 < self._pause() <= time.monotonic() - self._scanned_at:
             self.fresh()
-        return self._scanned_at + interval - time.monotonic() if interval else None
+        return self._scanned_at + pause - time.monotonic() if (pause := self._pause()) else None
+
+    def _pause(self) -> float:
+        interval = self._interval()
+        return interval and max(interval, self.scanner.listing_cost / LISTING_SHARE)

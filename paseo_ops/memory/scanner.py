@@ -1,28 +1,24 @@
-"""One pass over the processes, with costly figures read only where they may have moved."""
+"""One pass over the processes."""
 
 import os
 import sys
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from paseo_ops import clock
-from paseo_ops.memory.attribution import attribute
+from paseo_ops.memory.attribution import Attribution, attribute, outlived
+from paseo_ops.memory.growth import Growth
 from paseo_ops.memory.linux import Linux
-from paseo_ops.memory.model import DASHBOARD, Figures, Instance, Key, Member, Owner, Process, Sample, total
+from paseo_ops.memory.meter import Meter, Reading
+from paseo_ops.memory.model import DASHBOARD, Instance, Key, Member, Owner, Process, Sample, total
 from paseo_ops.memory.system import System
 from paseo_ops.memory.windows import Windows
 
 CPU_WINDOW = 60.0
 SHORTEST_CPU_WINDOW = 0.9
-REREAD_EVERY = 30  # Scans. A process's fair share also moves when others map or drop the same pages.
-
-
-class _Read(NamedTuple):
-    footprint: tuple[int, int]
-    siblings: int
-    figures: Figures
 
 
 class _Earlier(NamedTuple):
@@ -36,17 +32,26 @@ def this_system() -> System:
 
 
 class Scanner:
-    def __init__(self, system: System, monotonic: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self,
+        system: System,
+        monotonic: Callable[[], float] = time.monotonic,
+        cpu_time: Callable[[], float] = time.thread_time,
+    ) -> None:
         self.system = system
         self.scans = 0
+        self.listing_cost = 0.0
+        """The CPU seconds that the last scan took to list the processes, which no estimate can spare it."""
         self._monotonic = monotonic
+        self._cpu_time = cpu_time
+        self._meter = Meter(system, monotonic, cpu_time)
+        self._growth = Growth()
         self._owners: dict[Key, Owner] = {}
-        self._reads: dict[Key, _Read] = {}
         self._cpu: deque[_Earlier] = deque()
 
     def scan(self, daemon_pid: int | None, interval: float = 0) -> Sample:
         """`interval` is the time between regular scans: CPU use is measured over that, if it is over a minute."""
-        at, now = clock.now(), self._monotonic()
+        at, now, spent_before = clock.now(), self._monotonic(), self._cpu_time()
         self.scans += 1
         processes = self.system.processes()
         attribution = attribute(processes, daemon_pid, os.getpid(), self._owners)
@@ -55,43 +60,61 @@ class Scanner:
         for process in processes:
             if (owner := self._owners.get(process.key)) and owner != DASHBOARD:
                 groups[owner][process.key] = process
+        self.listing_cost = self._cpu_time() - spent_before
 
-        earlier = self._earlier_cpu(now, interval)
-        reads: dict[Key, _Read] = {}
-        instances = {}
-
-        def percent(group: dict[Key, Process], before: dict[Key, Process]) -> float | None:
-            return 100 * _cpu_seconds(group, before) / (now - earlier.at) if earlier else None
-
-        for owner, group in groups.items():
-            members = []
-            siblings = hash(frozenset(group))
-            before = earlier.groups.get(owner, {}) if earlier else {}
-            for key, process in group.items():
-                if read := self._read(process, siblings):
-                    reads[key] = read
-                    cpu = percent({key: process}, {key: before[key]} if key in before else {})
-                    members.append(Member(key, process.name, read.figures, cpu, key in attribution.protected))
-            if members:
-                members.sort(key=lambda member: -member.figures.size)
-                instances[owner] = Instance(
-                    tuple(members),
-                    total([member.figures for member in members]),
-                    percent(group, before),
-                    any(member.key in attribution.under_daemon for member in members),
-                    any(process.markers is None for process in group.values()),
-                )
-        self._reads = reads
+        readings, earlier = self._meter.read(groups.values()), self._earlier_cpu(now, interval)
         self._cpu.append(_Earlier(now, groups))
-        return Sample(at, self.system.host(), instances, sum(process.markers is None for process in processes))
+        instances = {}
+        for owner, group in groups.items():
+            window = (now - earlier.at, earlier.groups.get(owner, {})) if earlier else None
+            if any(key in readings for key in group):
+                instances[owner] = self._instance(group, readings, attribution, window)
 
-    def _read(self, process: Process, siblings: int) -> _Read | None:
-        # A fork or an exit changes the others' shares and none of their own cheap figures.
-        held = self._reads.get(process.key)
-        if held and held[:2] == (process.footprint, siblings) and (self.scans + process.pid) % REREAD_EVERY:
-            return held
-        figures = self.system.figures(process)
-        return _Read(process.footprint, siblings, figures) if figures else None
+        host = self.system.host(daemon_pid)
+        # Memory that is only promised uses up no headroom, unless the commit limit is enforced.
+        sizes = {
+            owner: each.figures.size if host.commit_enforced else each.figures.resident
+            for owner, each in instances.items()
+        }
+        rates = self._growth.rates(now, sizes)
+        instances = {owner: replace(each, growth=rates.get(owner)) for owner, each in instances.items()}
+        return Sample(at, host, instances, sum(process.markers is None for process in processes))
+
+    def _instance(
+        self,
+        group: dict[Key, Process],
+        readings: dict[Key, Reading],
+        attribution: Attribution,
+        window: tuple[float, dict[Key, Process]] | None,
+    ) -> Instance:
+        """`window` is the seconds since an earlier scan, and the group as it was then."""
+        seconds, before = window or (0.0, {})
+
+        def percent(after: dict[Key, Process], before: dict[Key, Process]) -> float | None:
+            return 100 * _cpu_seconds(after, before) / seconds if window else None
+
+        left_behind = outlived(group.values(), attribution)
+        members = [
+            Member(
+                key,
+                process.name,
+                readings[key].figures,
+                percent({key: process}, {key: before[key]} if key in before else {}),
+                key in attribution.protected,
+                self.system.age(process),
+                readings[key].estimated,
+                key in left_behind,
+            )
+            for key, process in group.items()
+            if key in readings
+        ]
+        return Instance(
+            tuple(sorted(members, key=lambda member: -member.figures.size)),
+            total([member.figures for member in members]),
+            percent(group, before),
+            any(member.key in attribution.under_daemon for member in members),
+            any(process.markers is None for process in group.values()),
+        )
 
     def _earlier_cpu(self, now: float, interval: float) -> _Earlier | None:
         while self._cpu and now - self._cpu[0].at > max(CPU_WINDOW, interval) + 5:

@@ -1,15 +1,24 @@
 """Reading processes and the host through psutil: macOS as it is, and the base for Linux and Windows."""
 
+import time
 from contextlib import suppress
+from socket import SOCK_DGRAM
 from typing import Any
 
 import psutil
 
-from paseo_ops.memory.model import MARKER_NAMES, Figures, Host, Markers, Process
+from paseo_ops.memory.model import MARKER_NAMES, Figures, Holds, Host, Markers, Process
+
+
+class Unmeasured(Exception):
+    """A process's exact figures are denied, or cost too much to read."""
 
 
 class System:
     """macOS has no commit figure, and its proportional size needs root, so resident is RSS."""
+
+    ends_gently = True
+    """Whether a process can be asked to end before it is killed."""
 
     def __init__(self, source: Any = psutil) -> None:
         self._psutil = source
@@ -21,38 +30,74 @@ class System:
         """None if it has ended. Always read afresh: `process_iter` would hand back a reused pid's old start time."""
         try:
             handle = self._psutil.Process(pid)
-            info = handle.as_dict(["create_time", "ppid", "name", "status", "cpu_times", "memory_info"])
-            markers = _markers(handle)
+            info = handle.as_dict(["ppid", "status"])
+            if info["status"] == psutil.STATUS_ZOMBIE:
+                return None
+            return described(pid, handle, info["ppid"] or 0, markers_of(handle))
         except (psutil.Error, OSError):
             return None
-        if info["status"] == psutil.STATUS_ZOMBIE:
-            return None
-        times, memory = info["cpu_times"], info["memory_info"]
-        return Process(
-            pid,
-            info["create_time"] or 0.0,
-            info["ppid"] or 0,
-            (info["name"] or "").encode(errors="replace").decode(),
-            markers,
-            times.user + times.system if times else 0.0,
-            (memory.rss, memory.vms) if memory else (0, 0),
-        )
+
+    def age(self, process: Process) -> float | None:
+        """In seconds."""
+        return time.time() - process.started if process.started else None
 
     def figures(self, process: Process) -> Figures | None:
-        """None if it has ended."""
+        """Exact, and on some systems costly. None if it has ended. It may raise Unmeasured."""
+        return self.estimate(process)
+
+    def estimate(self, process: Process) -> Figures | None:
+        """Always cheap. None if it has ended."""
         return Figures(None, process.footprint[0])
 
-    def host(self) -> Host:
+    def holds(self, process: Process) -> Holds | None:
+        """None if that cannot be read."""
+        try:
+            handle = self._psutil.Process(process.pid)
+            terminal, sockets = self._has_terminal(handle), handle.net_connections("all")
+        except (psutil.Error, OSError):
+            return None
+        connections = sum(each.status == psutil.CONN_ESTABLISHED for each in sockets)
+        return Holds(terminal, frozenset(filter(None, map(_listens_on, sockets))), connections)
+
+    def host(self, daemon_pid: int | None) -> Host:
         memory, swap_used, swap_total = self._psutil.virtual_memory(), 0, 0
         with suppress(RuntimeError, OSError):  # Windows, with its performance counters switched off.
             swap = self._psutil.swap_memory()
             swap_used, swap_total = swap.used, swap.total
         return Host(memory.total, memory.available, swap_used, swap_total)
 
+    def _has_terminal(self, handle: psutil.Process) -> bool | None:
+        # psutil lists the terminals once and keeps the list, so it would miss any that was opened since.
+        self._psutil._psposix.get_terminal_map.cache_clear()
+        return handle.terminal() is not None
 
-def _markers(handle: psutil.Process) -> Markers | None:
+
+def described(pid: int, handle: psutil.Process, parent: int, markers: Markers | None) -> Process:
+    info = handle.as_dict(["create_time", "name", "cpu_times", "memory_info"])
+    times, memory = info["cpu_times"], info["memory_info"]
+    return Process(
+        pid,
+        info["create_time"] or 0.0,
+        parent,
+        (info["name"] or "").encode(errors="replace").decode(),
+        markers,
+        times.user + times.system if times else 0.0,
+        (memory.rss, memory.vms) if memory else (0, 0),
+    )
+
+
+def markers_of(handle: psutil.Process) -> Markers | None:
     try:
         environment = handle.environ()
     except (psutil.AccessDenied, OSError):  # For some system processes psutil passes on the system's own error.
         return None
-    return Markers(*(environment.get(name) or None for name in MARKER_NAMES))
+    # macOS gives an empty environment, and no error, for a restricted or retitled process.
+    return Markers(*(environment.get(name) or None for name in MARKER_NAMES)) if environment else None
+
+
+def _listens_on(socket: Any) -> str:
+    if isinstance(socket.laddr, str):
+        return socket.laddr  # Of Unix sockets, only the serving end has a path.
+    if socket.status == psutil.CONN_LISTEN:
+        return str(socket.laddr.port)
+    return f"{socket.laddr.port}/udp" if socket.type == SOCK_DGRAM and socket.laddr and not socket.raddr else ""

@@ -2,13 +2,14 @@
 
 import ctypes
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import psutil
 
 from paseo_ops.memory.model import Figures, Host, Process
-from paseo_ops.memory.system import System
+from paseo_ops.memory.system import System, described, markers_of
 
 _SIZES = (
     "CommitTotal CommitLimit CommitPeak PhysicalTotal PhysicalAvailable SystemCache "
@@ -25,21 +26,50 @@ class PerformanceInformation(ctypes.Structure):
 
 
 class Windows(System):
+    """psutil takes a snapshot of all processes for each `ppid` and `status`, and for each figure that is denied."""
+
+    ends_gently = False
+
     def __init__(self, source: Any = psutil, get_performance_info: Callable[[Any, int], int] | None = None) -> None:
         super().__init__(source)
         self._get_performance_info = get_performance_info or vars(ctypes)["windll"].psapi.GetPerformanceInfo
+        self._described: set[int] = set()
 
-    def figures(self, process: Process) -> Figures | None:
+    def processes(self) -> list[Process]:
+        """Takes one snapshot. An unreadable process is asked no more, unless it may be an agent's by descent."""
+        parents: dict[int, int] = self._psutil._ppid_map()  # What psutil's own `children` is built on.
+        found, unreadable = {}, {}
+        for pid, parent in parents.items():
+            with suppress(psutil.Error, OSError):
+                handle = self._psutil.Process(pid)
+                if (markers := markers_of(handle)) is None:
+                    unreadable[pid] = handle
+                else:
+                    found[pid] = described(pid, handle, parent, markers)
+        while wanted := [pid for pid in unreadable if parents[pid] in found or pid in self._described]:
+            for pid in wanted:
+                with suppress(psutil.Error, OSError):
+                    found[pid] = described(pid, unreadable.pop(pid), parents[pid], None)
+        self._described = set(found)
+        return [*found.values(), *(Process(pid, 0.0, parents[pid], "", None) for pid in unreadable)]
+
+    def process(self, pid: int) -> Process | None:
+        """Without its parent."""
         try:
-            memory = self._psutil.Process(process.pid).memory_info()
-        except psutil.NoSuchProcess:
+            handle = self._psutil.Process(pid)
+            return described(pid, handle, 0, markers_of(handle))
+        except (psutil.Error, OSError):
             return None
-        except psutil.AccessDenied:
-            return super().figures(process)
-        return Figures(memory.private, memory.rss)
 
-    def host(self) -> Host:
-        host, info = super().host(), PerformanceInformation()
+    def estimate(self, process: Process) -> Figures | None:
+        working_set, private = process.footprint  # psutil's `vms` is the private bytes here.
+        return Figures(private or None, working_set)
+
+    def _has_terminal(self, handle: psutil.Process) -> None:
+        return None
+
+    def host(self, daemon_pid: int | None) -> Host:
+        host, info = super().host(daemon_pid), PerformanceInformation()
         if not self._get_performance_info(ctypes.pointer(info), ctypes.sizeof(info)):
             return host
         commit, limit = info.CommitTotal * info.PageSize, info.CommitLimit * info.PageSize

@@ -106,12 +106,12 @@ def test_only_the_ticked_leftovers_of_that_agent_are_ended(sim, services, action
     lead, other = add(sim, status="closed"), add(sim, status="closed")
     ticked, unticked, foreign = leave(lead), leave(lead), leave(other)
     as_shown = shown(services, lead)
-    listed = {each.member.key[0]: each.member for each in actions.leftovers(as_shown)}
+    listed = {each.member.key[0]: each for each in actions.leftovers(as_shown.id)}
     assert set(listed) == {ticked.pid, unticked.pid}
-    [foreign_leftover] = actions.leftovers(shown(services, other))
+    [foreign_leftover] = actions.leftovers(shown(services, other).id)
 
     assert run(services, actions.end_leftovers(as_shown, [])) == Outcome("refused", "Tick at least one process.")
-    end = actions.end_leftovers(as_shown, [listed[ticked.pid], foreign_leftover.member])
+    end = actions.end_leftovers(as_shown, [listed[ticked.pid], foreign_leftover])
     assert re.fullmatch(rf"Ended 1 process and freed .+ resident: \S+ \(pid {ticked.pid}\)\.", do(services, end))
     assert run(services, end) == Outcome("refused", "They have already ended.")
     assert (ticked.wait(), untouched(unticked), untouched(foreign)) == (-signal.SIGTERM, True, True)
@@ -122,7 +122,7 @@ def test_leftovers_are_left_when_their_agent_is_back_or_unknown_or_the_daemon_ca
 ):
     lead = add(sim, status="closed")
     process, as_shown = leave(lead), shown(services, lead)
-    end = actions.end_leftovers(as_shown, [each.member for each in actions.leftovers(as_shown)])
+    end = actions.end_leftovers(as_shown, actions.leftovers(as_shown.id))
     (sim.home / "paseo.pid").write_text("")
     assert run(services, end).message.startswith("The daemon's pid file does not say which process it is.")
     sim.do(lead.load)
@@ -136,10 +136,38 @@ def test_a_daemon_started_from_the_agent_and_its_ancestors_are_never_ended(sim, 
     lead = add(sim, status="closed")
     shell = leave(lead, "os.fork()", 2)
     as_shown = shown(services, lead)
-    members = [each.member for each in actions.leftovers(as_shown)]
-    assert {member.key[0] for member in members} == set(shell.pids)
+    found = actions.leftovers(as_shown.id)
+    assert {each.member.key[0] for each in found} == set(shell.pids)
     [daemon_pid] = set(shell.pids) - {shell.pid}
     (sim.home / "paseo.pid").write_text(f'{{"pid": {daemon_pid}}}')
-    assert actions.leftovers(as_shown) == []
-    assert run(services, actions.end_leftovers(as_shown, members)).status == "refused"
+    assert actions.leftovers(as_shown.id) == []
+    assert run(services, actions.end_leftovers(as_shown, found)).status == "refused"
     assert all(services.sampler.scanner.system.process(pid) for pid in shell.pids)
+
+
+def test_a_resumed_agent_keeps_the_leftovers_of_its_earlier_life_and_gains_no_others(sim, services, actions):
+    lead = add(sim, megabytes=1)
+    sim.do(lead.spawn, "earlier", 1, "detach")
+    sim.do(lead.close)
+    shown(services, lead, lambda agent: not agent.loaded)
+    assert [each.member.name for each in actions.leftovers(lead.id)] == ["earlier"]
+    sim.do(lead.load)
+    sim.do(lead.spawn, "present", 1, "detach")
+    as_shown = shown(services, lead, lambda agent: agent.loaded)
+    [leftover] = actions.leftovers(lead.id)
+    assert ": earlier (pid" in do(services, actions.end_leftovers(as_shown, [leftover]))
+    names = [member.name for member in services.sampler.fresh().of_agent(lead.id).members]
+    assert (len(names), "present" in names, lead.loaded) == (2, True, True)
+
+
+def test_what_came_into_use_while_the_dialog_was_open_is_not_ended_unseen(sim, services, actions, leave):
+    lead = add(sim, status="closed")
+    listen = "global kept; kept = socket.create_server(('127.0.0.1', 0)); print(flush=True)"
+    server = leave(lead, f"def listen(*_): {listen}\nsignal.signal(signal.SIGUSR1, listen)")
+    as_shown = shown(services, lead)
+    end = actions.end_leftovers(as_shown, actions.leftovers(lead.id))
+    server.send_signal(signal.SIGUSR1)
+    server.stdout.readline()
+    assert "has come into use since you looked: listens on" in run(services, end).message
+    do(services, actions.end_leftovers(as_shown, actions.leftovers(lead.id)))
+    assert server.wait() == -signal.SIGTERM

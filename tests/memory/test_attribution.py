@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paseo_ops.memory.attribution import attribute
+from paseo_ops.memory.attribution import attribute, outlived
 from paseo_ops.memory.model import Markers, Process
 
 INIT, DAEMON_PID, DASHBOARD_PID = 1, 20, 30
@@ -106,3 +106,15 @@ def test_a_marked_process_is_its_markers_whatever_the_table_says_of_parents(rows
     table = [process(pid, parent, agent, started=started) for pid, (parent, started, agent) in enumerate(rows, 100)]
     marked = {each.pid: each.markers.agent for each in table if each.markers.agent}
     assert marked.items() <= owners(scan(*table)).items()
+
+
+def test_a_detached_tree_outlived_its_agent_if_it_is_older_than_the_runtime():
+    earlier, its_young_child = process(35, INIT, "lead"), process(60, 35, "lead")
+    runtime, detached_since = process(40, 20, "lead"), process(50, INIT, "lead")
+
+    def found(*group, daemon=DAEMON_PID):
+        return {pid for pid, _ in outlived(group, scan(process(20), *group, daemon=daemon))}
+
+    assert found(earlier, its_young_child, runtime, detached_since) == {35, 60}
+    assert found(earlier, detached_since) == {35, 50}
+    assert found(earlier, runtime, daemon=None) == set()

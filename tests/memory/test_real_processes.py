@@ -2,16 +2,20 @@
 
 import signal
 import sys
+import time
 import uuid
 
+import psutil
 import pytest
 
 from paseo_ops.memory import signals
+from paseo_ops.memory.leftovers import inspect
 from paseo_ops.memory.linux import Linux
 from paseo_ops.memory.scanner import Scanner
 from paseo_ops.memory.system import System
 from tests.support.fleets import MB
-from tests.support.processes import marked
+from tests.support.processes import LEAVE_MAIN_THREAD, marked
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the figures are Linux's")
 
@@ -76,11 +80,11 @@ def test_a_process_that_exits_mid_scan_is_left_out(start, agent_id, moment, reap
     staying, leaving = start(), start()
 
     class Interrupted(Linux):
-        def _read(self, name):
+        def _read(self, name, *limit):
             if name == f"{leaving.pid}/{moment}":
                 leaving.kill()
                 leaving.wait() if reaped else leaving.stdout.read()
-            return super()._read(name)
+            return super()._read(name, *limit)
 
     assert pids(Scanner(Interrupted()).scan(None).of_agent(agent_id)) == {staying.pid}
 
@@ -100,7 +104,7 @@ def test_a_reused_pid_is_neither_inspected_nor_signalled(start, scan):
     bystander = start()
     [member] = scan().members
     earlier_holder = member._replace(key=(bystander.pid, member.key[1] - 1))
-    assert signals.inspect(Linux(), earlier_holder) is None
+    assert inspect(Linux(), [earlier_holder]) == []
     assert signals.end(Linux(), [earlier_holder.key]) == set()
     bystander.stdin.close()
     assert bystander.wait() == 0
@@ -113,15 +117,24 @@ def test_only_what_ignores_a_request_to_end_is_killed(start, scan):
     assert (polite.wait(), stubborn.wait()) == (-signal.SIGTERM, -signal.SIGKILL)
 
 
-def test_a_port_a_terminal_and_cpu_use_are_signs_that_someone_uses_a_process(start, scan):
-    server = start("kept = socket.create_server(('127.0.0.1', 0))")
-    editor = start("kept = os.openpty()\nos.open(os.ttyname(kept[1]), os.O_RDWR)")
-    plain = start()
-    members = {member.key[0]: member for member in scan().members}
+def test_a_process_whose_main_thread_has_exited_is_counted_and_can_be_ended(start, scan):
+    process = start(f"held = b'x' * (40 << 20)\n{LEAVE_MAIN_THREAD}")
+    until(lambda: psutil.Process(process.pid).status() == psutil.STATUS_ZOMBIE)
+    [member] = scan().members
+    assert (member.key[0], 40 * MB < member.figures.resident < 60 * MB) == (process.pid, True)
+    assert signals.end(Linux(), [member.key]) == set()
+    assert process.wait() == -signal.SIGTERM
 
-    def signs(process, cpu):
-        return signals.inspect(Linux(), members[process.pid]._replace(cpu=cpu)).signs_of_use
 
-    [port] = signals.inspect(Linux(), members[server.pid]).ports
-    assert (signs(server, 0), signs(editor, 0)) == ([f"listens on {port}"], ["has a terminal"])
-    assert [signs(plain, cpu) for cpu in (0, 30, None)] == [[], ["uses 30% CPU"], ["CPU use unknown"]]
+def test_a_process_with_too_many_regions_is_estimated_and_marked_beside_an_exact_one(start, scan):
+    regions = "kept = [mmap.mmap(-1, 4096, mmap.MAP_PRIVATE, prot=1 + 2 * (each % 2)) for each in range(30_000)]"
+    fragmented, plain = start(f"held = b'x' * (40 << 20)\n{regions}"), start()
+    members = scan().members
+    assert [(each.key[0], each.estimated) for each in members] == [(fragmented.pid, True), (plain.pid, False)]
+    assert 40 * MB < members[0].figures.commit < 60 * MB
+
+
+def test_uptime_is_the_age_of_the_oldest_process(start, scan):
+    began = time.monotonic()
+    start()
+    assert 0 <= scan().uptime <= time.monotonic() - began + 0.02  # The kernel counts in hundredths.

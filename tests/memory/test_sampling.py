@@ -5,6 +5,7 @@ import pytest
 from paseo_ops.memory.model import Figures, Markers, Process
 from paseo_ops.memory.sampler import Sampler
 from paseo_ops.memory.scanner import Scanner
+from paseo_ops.memory.system import Unmeasured
 from tests.support.fleets import ROOMY
 from tests.support.waiting import until
 
@@ -12,16 +13,28 @@ from tests.support.waiting import until
 class Table:
     def __init__(self):
         self.rows, self.now, self.reads = [process(1)], 0.0, 0
-        self.scanner = Scanner(self, lambda: self.now)
+        self.spent, self.read_costs, self.listing_costs, self.unmeasurable = 0.0, 0.0, 0.0, False
+        self.scanner = Scanner(self, lambda: self.now, lambda: self.spent)
 
     def processes(self):
+        self.spent += self.listing_costs
         return self.rows
 
     def figures(self, process):
         self.reads += 1
-        return Figures(process.footprint[0])
+        self.spent += self.read_costs
+        if self.unmeasurable:
+            raise Unmeasured
+        return Figures(process.footprint[0], process.footprint[0])
 
-    def host(self):
+    def estimate(self, process):
+        """Short by a steady amount, as when memory is promised and untouched."""
+        return Figures(process.footprint[0] - 1, process.footprint[0])
+
+    def age(self, process):
+        return self.now
+
+    def host(self, daemon_pid):
         return ROOMY
 
     def scan(self, now, *rows, interval=10):
@@ -69,7 +82,11 @@ def test_costly_figures_are_read_only_for_attributed_processes_that_moved(table)
 def test_nothing_is_kept_of_processes_that_are_long_gone(table):
     for number in range(200):
         table.scan(10 * number, process(number))
-    assert [len(each) for each in (table.scanner._owners, table.scanner._reads, table.scanner._cpu)] == [1, 1, 7]
+    assert [len(each) for each in (table.scanner._owners, table.scanner._meter._attempts, table.scanner._cpu)] == [
+        1,
+        1,
+        7,
+    ]
 
 
 def test_an_interval_of_zero_scans_once_and_then_only_on_request_until_it_is_changed(table, cleanup):
@@ -83,3 +100,41 @@ def test_an_interval_of_zero_scans_once_and_then_only_on_request_until_it_is_cha
     setting["seconds"] = 0.02
     sampler.loop.wake()
     until(lambda: table.scanner.scans > 5)
+
+
+def test_costly_processes_that_keep_moving_stay_within_the_budget_and_all_get_their_turn(table):
+    table.read_costs, exact = 0.1, set()
+    for scan in range(60):
+        members = table.scan(10 * scan, *(process(number, size=100 + scan) for number in range(50))).members
+        exact |= {member.key for member in members if not member.estimated}
+    assert table.spent / 600 < 0.025
+    assert (len(exact), sum(member.estimated for member in members) > 40) == (50, True)
+    assert {member.figures.commit for member in members} == {159}
+
+
+def test_a_process_that_cannot_be_measured_is_seldom_tried_again_and_still_followed(table):
+    table.unmeasurable = True
+    instances = [table.scan(10 * scan, process(1, size=100 + scan)) for scan in range(30)]
+    assert table.reads <= 2
+    assert (instances[-1].estimated, instances[-1].figures.commit) == (True, 128)
+
+
+def test_a_host_that_is_slow_to_list_is_scanned_less_often(table):
+    table.listing_costs = 0.5
+    assert Sampler(table.scanner, lambda: None, lambda: 10, lambda: None)._step() > 20
+
+
+@pytest.mark.parametrize(
+    ("interval", "sizes", "growth"),
+    [
+        pytest.param(10, [100, 200], None, id="too soon to say"),
+        pytest.param(10, [100, 200, 300], 10, id="steady"),
+        pytest.param(10, [100, 100, 100, 900, 900], 0, id="one step up"),
+        pytest.param(10, [100] * 9 + [100, 200, 300, 400, 500, 600, 700], 10, id="only the last minute counts"),
+        pytest.param(100, [100, 100, 200, 300], 1, id="a slow interval"),
+        pytest.param(1, [100, 200, 300], None, id="scans around an action"),
+    ],
+)
+def test_growth_is_a_trend(table, interval, sizes, growth):
+    found = [table.scan(interval * scan, process(1, size=size)) for scan, size in enumerate(sizes)]
+    assert found[-1].growth == growth

@@ -1,17 +1,20 @@
 """Each system's readings, made up: psutil's documented shapes for Windows and macOS, and files for Linux."""
 
+import os
 import sys
 from types import SimpleNamespace as Shape
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
+from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.memory.linux import Linux, smaps_figures
-from paseo_ops.memory.model import Figures, Host
+from paseo_ops.memory.model import DAEMON, Figures, Holds, Host
 from paseo_ops.memory.scanner import Scanner
 from paseo_ops.memory.system import System
 from paseo_ops.memory.windows import Windows
-from tests.support.fleets import MB
+from tests.support.fleets import MB, agent, ago, fleet
 
 # Above any system's largest pid, so that none is the pid of the tests themselves.
 LEAD, CHILD, SYSTEM, GONE, ZOMBIE = range(1 << 23, (1 << 23) + 5)
@@ -23,9 +26,11 @@ class Handle:
     def __init__(self, **readings):
         usual = {"create_time": 5.0, "ppid": 0, "name": "node", "status": psutil.STATUS_RUNNING, "environ": {}}
         self.readings = {**usual, "cpu_times": Shape(user=1.0, system=0.5), **readings}
+        self.asked = set()
 
     def __getattr__(self, name):
-        def read():
+        def read(*arguments):
+            self.asked.add(name)
             if isinstance(self.readings[name], Exception):
                 raise self.readings[name]
             return self.readings[name]
@@ -33,6 +38,7 @@ class Handle:
         return read
 
     def as_dict(self, names):
+        self.asked |= set(names)
         return {name: None if self.readings[name] is DENIED else getattr(self, name)() for name in names}
 
 
@@ -49,7 +55,8 @@ def source(memory, **more):
         "virtual_memory": lambda: Shape(total=16_000 * MB, available=9_000 * MB),
         "swap_memory": lambda: Shape(used=100 * MB, total=2_000 * MB),
     }
-    return Shape(pids=handles.keys, Process=handles.get, **{**host, **more})
+    parents = {pid: handle.readings["ppid"] for pid, handle in handles.items() if pid not in (GONE, ZOMBIE)}
+    return Shape(pids=handles.keys, Process=handles.get, _ppid_map=Mock(return_value=parents), **{**host, **more})
 
 
 def performance_info(pointer, size):
@@ -63,6 +70,47 @@ def test_macos_has_no_commit_and_is_sorted_by_resident():
     assert [member.key for member in lead.members] == [(LEAD, 5.0), (CHILD, 6.0)]
     assert (lead.figures, lead.figures.size, sample.unreadable) == (Figures(None, 100 * MB), 100 * MB, 2)
     assert sample.host == Host(16_000 * MB, 9_000 * MB, 100 * MB, 2_000 * MB)
+
+
+def test_on_macos_an_empty_environment_is_unreadable_so_no_live_agent_is_taken_for_dead():
+    made_up = source(Shape(rss=MB, vms=MB))
+    made_up.Process(LEAD).readings["environ"] = {"PATH": "/bin"}
+    running = agent("lead", status="running", updated_at=ago(5))
+
+    def dead(environment):
+        made_up.Process(CHILD).readings["environ"] = environment
+        instances = Scanner(System(made_up)).scan(LEAD).instances
+        return is_dead(fleet(running, holding={DAEMON: instances[DAEMON]}), running)
+
+    assert (dead({}), dead({"PATH": "/bin"})) == (False, True)
+
+
+def test_windows_takes_one_snapshot_a_scan_and_asks_nothing_that_would_take_another():
+    made_up = source(Shape(rss=MB, vms=MB))
+    sample = Scanner(Windows(made_up, performance_info)).scan(None)
+    assert (len(sample.of_agent("lead").members), sample.unreadable, made_up._ppid_map.call_count) == (2, 2, 1)
+    assert not {"ppid", "status"} & (made_up.Process(LEAD).asked | made_up.Process(CHILD).asked)
+    assert made_up.Process(SYSTEM).asked == {"environ"}
+
+
+def test_the_windows_scan_finds_this_process_and_its_parent_through_the_real_psutil():
+    found = {process.pid: process for process in Windows(psutil, performance_info).processes()}
+    assert found[os.getpid()].parent == os.getppid()
+
+
+def test_windows_keeps_an_unreadable_child_after_its_parent_has_gone():
+    made_up = source(Shape(rss=MB, vms=MB))
+    scanner = Scanner(Windows(made_up, performance_info))
+    scanner.scan(None)
+    del made_up._ppid_map.return_value[LEAD]
+    assert [member.key for member in scanner.scan(None).of_agent("lead").members] == [(CHILD, 6.0)]
+
+
+def test_windows_cannot_say_who_has_a_console_and_has_no_gentle_stop():
+    made_up = source(Shape(rss=MB, vms=MB))
+    made_up.Process(LEAD).readings["net_connections"] = [Shape(laddr=Shape(port=80), status=psutil.CONN_LISTEN)]
+    windows = Windows(made_up, performance_info)
+    assert (windows.holds(windows.process(LEAD)), windows.ends_gently) == (Holds(None, frozenset({"80"})), False)
 
 
 def test_windows_counts_private_bytes_against_a_limit_that_it_enforces():
@@ -94,12 +142,12 @@ def test_linux_counts_an_accounted_region_in_full_and_any_other_by_what_is_touch
     assert smaps_figures(smaps.encode()) == Figures(1_450 << 10, 300 << 10, 25 << 10)
 
 
-def linux_host(root, files):
+def linux_host(root, files, daemon_pid=None):
     usual = {"proc/meminfo": "Committed_AS: 3072 kB\nCommitLimit: 4096 kB", "proc/sys/vm/overcommit_memory": 0}
     for name, content in {**usual, **files}.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(f"{content}\n")
-    return Linux(root).host()
+    return Linux(root).host(daemon_pid)
 
 
 @linux_only
@@ -132,3 +180,32 @@ def test_the_commit_limit_binds_only_where_the_kernel_enforces_it(tmp_path, mode
 def test_a_container_limit_is_found_above_the_own_group_and_spare_cache_is_not_use(tmp_path, files):
     host = linux_host(tmp_path, files)
     assert (host.container_limit, host.container_used, host.headroom) == (100 * MB, 60 * MB, 40 * MB)
+
+
+def group(path, used, **limits):
+    files = {"memory.current": used * MB, "memory.stat": "inactive_file 0", "memory.max": "max", "memory.high": "max"}
+    files |= {f"memory.{name}": size * MB for name, size in limits.items()}
+    return {f"sys/fs/cgroup/{path}/{name}": content for name, content in files.items()}
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("groups", "limit", "headroom"),
+    [
+        pytest.param(group("slice/paseo", 30, max=100), 100, 70, id="its own"),
+        pytest.param(group("slice/paseo", 30, high=80), 80, 50, id="only high"),
+        pytest.param(group("slice/paseo", 30, max=100, high=80), 80, 50, id="high under max"),
+        pytest.param(group("slice/paseo", 90, high=80), 80, 0, id="past high"),
+        pytest.param(group("slice/paseo", 30, max=100) | group("slice", 190, high=200), 200, 10, id="a fuller parent"),
+    ],
+)
+def test_the_limit_is_the_daemons_and_not_the_dashboards(tmp_path, groups, limit, headroom):
+    members = {"proc/77/cgroup": "0::/slice/paseo", "proc/self/cgroup": "0::/ops"}
+    host = linux_host(tmp_path, members | group("ops", 4, max=5) | groups, daemon_pid=77)
+    assert (host.container_limit, host.headroom) == (limit * MB, headroom * MB)
+
+
+@linux_only
+def test_a_daemon_outside_the_dashboards_cgroup_namespace_is_not_given_its_limit(tmp_path):
+    files = {"proc/77/cgroup": "0::/../paseo"} | group(".", 4, max=5)
+    assert linux_host(tmp_path, files, daemon_pid=77).container_limit is None

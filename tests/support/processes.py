@@ -11,6 +11,11 @@ def hold():
     os.read(0, 1)
     os._exit(0)
 """
+LEAVE_MAIN_THREAD = """
+import ctypes, threading
+threading.Thread(target=hold).start()
+ctypes.CDLL(None).pthread_exit(None)
+"""
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Dialogs that get memory back."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 import humanize
 import streamlit as st
@@ -11,7 +10,7 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.cost import todo_crew
 from paseo_ops.fleet.holdings import closable
-from paseo_ops.memory.signals import Leftover
+from paseo_ops.memory.leftovers import Leftover
 from paseo_ops.todos.model import Todo
 from paseo_ops.ui import acting
 from paseo_ops.ui.board import board
@@ -41,12 +40,12 @@ def close(opening: Opening, agent: Agent) -> None:
 def leftovers(opening: Opening, agent: Agent) -> None:
     opening.agents("agent", [agent])
     with st.spinner("Looking at its processes…"):
-        found = opening.once("found", lambda: services().actions.reclaim.leftovers(agent))
+        found = opening.once("found", lambda: services().actions.reclaim.leftovers(agent.id))
     if not found:
         st.write("They have already ended.")
         return opening.cancel("Done")
     st.write("These outlived their agent. One may be someone's dev server or editor, so any in use starts unticked.")
-    chosen = [leftover.member for leftover in found if _tick(opening, leftover)]
+    chosen = [leftover for leftover in found if _tick(opening, leftover)]
     return opening.confirm(
         f"End {processes(len(chosen))}", lambda: services().actions.reclaim.end_leftovers(agent, chosen), not chosen
     )
@@ -54,7 +53,7 @@ def leftovers(opening: Opening, agent: Agent) -> None:
 
 def _tick(opening: Opening, leftover: Leftover) -> bool:
     member, signs = leftover.member, leftover.signs_of_use
-    age = humanize.naturaldelta(opening.fleet.now - datetime.fromtimestamp(leftover.started_at, UTC))
+    age = humanize.naturaldelta(member.age or 0)
     facts = (member.name, f"pid {member.key[0]}", size(member.figures.size), f"running for {age}", *signs)
     ticked = st.checkbox(plain(" · ".join(facts)), not signs, opening.key(f"process{member.key[0]}"))
     verbatim(leftover.command)
