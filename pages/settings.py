@@ -10,6 +10,7 @@ from paseo_ops.ui.dialogs import settings as dialogs
 from paseo_ops.ui.forms import settings_form
 from paseo_ops.ui.live import live
 from paseo_ops.ui.text import aside, callout
+from paseo_ops.views.daemon_version import newer_daemon_notice
 from paseo_ops.views.run_rows import preset_row
 
 services, can_act = session.services(), session.actor().can_act
@@ -118,6 +119,8 @@ def sharing() -> None:
 
 
 st.title("Settings", anchor=False)
+if notice := newer_daemon_notice(services.fleet()):
+    callout(notice, "orange")
 if not can_act:
     aside("A viewer can look at these, but not change them.")
 SECTIONS = {

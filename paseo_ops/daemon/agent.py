@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import AliasChoices, Field, field_validator, model_validator
+from pydantic import AliasChoices, AliasPath, Field, field_validator, model_validator
 
 from paseo_ops.clock import EPOCH, Moment
 from paseo_ops.daemon.permission import Permission
@@ -48,6 +48,9 @@ class Agent(Wire):
     attention_timestamp: Lenient[Moment | None] = None
     last_error: Lenient[str | None] = None
     last_usage: Lenient[Usage | None] = None
+    session_id: Lenient[str] = Field("", validation_alias=AliasPath("runtimeInfo", "sessionId"))
+    background_tasks: Lenient[int] = Field(0, validation_alias=AliasPath("backgroundWork", "count"))
+    """Shells and helpers that outlast its turn. Only 0.16 and later count them."""
     loaded: bool = False
     """The daemon holds its runtime, so reading its timeline wakes nothing. It does not prove a live process."""
 
@@ -82,6 +85,11 @@ class Agent(Wire):
     def mode_label(self) -> str:
         labels = (mode.label for mode in self.available_modes if mode.id == self.current_mode_id)
         return next(labels, self.current_mode_id or "")
+
+    @property
+    def is_opencode(self) -> bool:
+        """A profile that extends OpenCode can have any name, but its sessions' ids have OpenCode's prefix."""
+        return "opencode" in self.provider or self.session_id.startswith("ses_")
 
     @property
     def running(self) -> bool:

@@ -17,6 +17,7 @@ from paseo_ops.daemon.errors import DaemonError, PasswordRefused, Unreachable
 from paseo_ops.daemon.handshake import Server, greeted
 from paseo_ops.daemon.home import Home
 from paseo_ops.daemon.mirror import agent_mirror, workspace_mirror
+from paseo_ops.daemon.resolutions import Resolutions
 from paseo_ops.daemon.subscriptions import LegacySubscriptions, OwnedSubscriptions, Subscriptions
 from paseo_ops.daemon.timeline import Streamed
 from paseo_ops.daemon.view import DaemonView
@@ -47,6 +48,7 @@ class DaemonClient:
         self.failure: DaemonError | None = None
         """What ended the latest attempt or connection."""
         self.timing = timing or Timing()
+        self.resolutions = Resolutions()
         self._listeners: tuple[Listener, ...] = ()
         self._config = config
         self._on_change = on_change
@@ -185,6 +187,7 @@ class DaemonClient:
             if message is None:
                 raise Unreachable(connection.problem)
             if message.type == "agent_stream":
+                self.resolutions.take(message)
                 for streamed in parse_each(Streamed, [message.payload]):
                     self._tell(streamed)
             changed |= agents.take(message) | workspaces.take(message)

@@ -17,6 +17,8 @@ from paseo_ops.daemon.wire import Json, Wire, decode
 TIMEOUT = 10.0
 MAX_FRAME = 64 << 20  # Replies are not chunked: a page of agents is 350 KB or more.
 PASSWORD_REFUSED = 4401
+NEWEST_READ = (0, 16)
+"""The latest release whose source this client was checked against."""
 HELLO = {
     "type": "hello",
     "clientType": "cli",
@@ -26,6 +28,7 @@ HELLO = {
         "selective_agent_timeline": True,
         "all_providers": True,
         "hello_rejection": True,
+        "background_agents": True,  # From 0.15 a listing's `includeBackground` needs it.
         "owned_subscriptions": True,  # 0.5 ignores it. Later daemons drop the other way after 2027-03-09.
     },
 }
@@ -40,6 +43,12 @@ class Server(Wire):
     hostname: str | None = None
     version: str | None = None
     features: Json | None = None
+
+    @property
+    def is_newer_than_read(self) -> bool:
+        """Only for saying so. What is asked of a daemon depends on what it `offers`."""
+        release = re.match(r"v?(\d+)\.(\d+)", self.version or "")
+        return release is not None and (int(release[1]), int(release[2])) > NEWEST_READ
 
     def offers(self, feature: str) -> bool:
         return bool((self.features or {}).get(feature))

@@ -27,7 +27,9 @@ class Question(Wire):
     header: str
     question: str
     options: tuple[QuestionOption, ...] = ()
-    multi_select: bool = False
+    multi_select: bool = Field(False, validation_alias=AliasChoices("multiSelect", "multiple"))
+    answered_with_a_list: bool = Field(False, validation_alias="multiple")
+    """OpenCode 2's word, and its way. The others take the chosen labels as one text."""
     allow_other: bool = Field(False, validation_alias=AliasChoices("allowOther", "isOther"))
     allow_empty: bool = False
 
@@ -38,15 +40,22 @@ class Question(Wire):
 
 class Permission(Wire):
     id: str
+    provider: str = ""
+    """The built-in one, also under a profile that extends it."""
     kind: str = "other"
     name: str = ""
-    # Claude's tool requests have no title and no actions; ACP providers' have no input.
+    # Claude's tool requests have no title and no actions; ACP providers' and OpenCode 2's have no input.
     title: str | None = None
     description: str | None = None
     input: Verbatim | None = None
     detail: Verbatim | None = None
     metadata: Verbatim | None = None
     actions: Lenient[tuple[Choice, ...]] = ()
+
+    @property
+    def takes_reason(self) -> bool:
+        """Whether the reason for a denial reaches the agent. Codex, OpenCode 2 and ACP providers get a bare no."""
+        return self.provider == "claude" or (self.provider == "opencode" and self.kind == "tool" and bool(self.input))
 
     @property
     def command(self) -> str | None:
@@ -71,7 +80,7 @@ class Permission(Wire):
     @property
     def summary(self) -> str:
         asked = " ".join(question.question for question in self.questions)
-        subject = self.plan or _text(self.detail, "filePath") or _text(self.detail, "url")
+        subject = self.plan or _text(self.detail, "filePath") or _text(self.detail, "url") or self.description
         return self.command or asked or ": ".join(filter(None, (self.title or self.name, subject))) or self.kind
 
 
@@ -91,5 +100,6 @@ def decision(allow: bool, choice: Choice | None = None, reason: str = "") -> Jso
 
 def answers(request: Permission, by_header: dict[str, list[str]]) -> Json:
     """A bare allow will not do for a question: Codex would take the first option, and others get no answer."""
-    joined = {header: ", ".join(labels) for header, labels in by_header.items()}
-    return {"behavior": "allow", "updatedInput": {**(request.input or {}), "answers": joined}}
+    lists = {question.header for question in request.questions if question.answered_with_a_list}
+    given = {header: labels if header in lists else ", ".join(labels) for header, labels in by_header.items()}
+    return {"behavior": "allow", "updatedInput": {**(request.input or {}), "answers": given}}

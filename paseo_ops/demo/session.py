@@ -39,11 +39,12 @@ class Session:
     world: World
     send: Push
     modern: bool
-    owned: bool
-    """Subscriptions add up under names that the daemon gives, and nothing else is pushed."""
+    capabilities: Json
 
     def __post_init__(self) -> None:
         self.subscriptions: dict[str, Forward] = {}
+        self.owned = self.modern and bool(self.capabilities.get("owned_subscriptions"))
+        """Subscriptions add up under names that the daemon gives, and nothing else is pushed."""
 
     def handle(self, request: Json) -> Reply | None:
         rpc_error = {"requestType": request["type"], "code": "handler_error"}
@@ -73,6 +74,8 @@ class Session:
         return {"subscriptionId": name}
 
     def push(self, kind: str, payload: Json) -> None:
+        if kind == "agent_permission_resolved" and not self.owned:
+            self.send(kind, payload)
         for name, forward in self.subscriptions.items():
             if (forwarded := forward(kind, payload)) is not None:
                 self.send(kind, {**forwarded, "subscriptionId": name} if self.owned else forwarded)

@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 
 class Simulator:
-    """`modern` switches on what was read in the sources of Paseo 0.10 and later; without it, it is 0.5."""
+    """`modern` switches on what was read in the sources of Paseo 0.8 to 0.16; without it, it is 0.5."""
 
     def __init__(self, home: Path, *, modern: bool = False, password: str = "", socket_path: str = "") -> None:
         self.world = World()
@@ -45,6 +45,8 @@ class Simulator:
         self.hung = False
         self.unanswered: set[str] = set()
         """Request types that are carried out but get no reply."""
+        self.overtaking: dict[str, Callable[[], object]] = {}
+        """By request type: what someone else does just before the next one arrives."""
 
         self._credential = ""
         self._outboxes: list[asyncio.Queue[str | None]] = []
@@ -144,9 +146,9 @@ class Simulator:
                     await client.send_text(frame)
                 await client.close()
 
-        session = Session(self.world, send, self.modern, self.modern and "owned_subscriptions" in capabilities)
+        session = Session(self.world, send, self.modern, capabilities)
         features = records.FEATURES + (("ownedSubscriptions",) if self.modern else ())
-        info = {"serverId": self.server_id, "hostname": "simulator", "version": "0.12.0" if self.modern else "0.5.0"}
+        info = {"serverId": self.server_id, "hostname": "simulator", "version": "0.16.0" if self.modern else "0.5.0"}
         send("status", {"status": "server_info", **info, "features": dict.fromkeys(features, True)})
         writer = asyncio.create_task(write())
         self._outboxes.append(outbox)
@@ -160,6 +162,7 @@ class Simulator:
                 if frame["type"] == "ping":
                     outbox.put_nowait('{"type": "pong"}')
                     continue
+                self.overtaking.pop(frame["message"]["type"], lambda: None)()
                 reply = session.handle(frame["message"])
                 self.requests[frame["message"]["type"]] += 1
                 if reply and frame["message"]["type"] not in self.unanswered:

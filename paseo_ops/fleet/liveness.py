@@ -18,7 +18,7 @@ def is_dead(fleet: Fleet, agent: Agent) -> bool:
         return True  # A status left over from before a daemon crash.
     sample = fleet.recent_sample
     # OpenCode's agents share one unmarked server, so having no process is normal for them.
-    if sample is None or DAEMON not in sample.instances or "opencode" in agent.provider:
+    if sample is None or DAEMON not in sample.instances or agent.is_opencode:
         return False
     if sample.instances[DAEMON].unreadable:
         return False  # Any of the daemon's children whose marker cannot be read may be this agent.

@@ -16,6 +16,7 @@ def question(*questions):
         ({"kind": "plan", "title": "Plan", "input": {"plan": "1. Add index"}}, "Plan: 1. Add index"),
         ({"name": "Write", "detail": {"filePath": "/srv/a.py"}}, "Write: /srv/a.py"),
         ({"kind": "question", "input": {"questions": [REGIONS]}}, "Deploy where?"),
+        ({"provider": "opencode", "name": "shell", "description": "make clean"}, "shell: make clean"),
         ({"kind": "mode"}, "mode"),
     ],
 )

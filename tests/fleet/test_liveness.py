@@ -19,6 +19,7 @@ ONLY_THE_DAEMON = {DAEMON: instance(300)}
         pytest.param({"status": "idle"}, {"holding": ONLY_THE_DAEMON}, False, id="idle proves nothing"),
         pytest.param({"updated_at": ago(seconds=5)}, {"holding": ONLY_THE_DAEMON}, False, id="still starting"),
         pytest.param({"provider": "opencode"}, {"holding": ONLY_THE_DAEMON}, False, id="shared server"),
+        pytest.param({"runtimeInfo": {"sessionId": "ses_1"}}, {"holding": ONLY_THE_DAEMON}, False, id="its profile"),
         pytest.param({}, {"holding": {DAEMON: instance(300, unreadable=True)}}, False, id="unreadable markers"),
         pytest.param({}, {"holding": {}}, False, id="daemon not among the processes"),
         pytest.param({}, {}, False, id="no sample"),

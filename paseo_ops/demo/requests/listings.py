@@ -9,11 +9,12 @@ MAX_PAGE = 200
 @handles("fetch_agents_request")
 def list_agents(session: Session, request: Json) -> Reply:
     wanted = request.get("filter", {})
+    sees_background = request.get("includeBackground") and session.capabilities.get("background_agents")
 
     def matches(record: Json) -> bool:
         return bool(
             (wanted.get("includeArchived") or not record["archivedAt"])
-            and (request.get("includeBackground") or not (session.modern and record.get("background")))
+            and (sees_background or not (session.modern and record.get("background")))
             and wanted.get("labels", {}).items() <= record["labels"].items()
         )
 

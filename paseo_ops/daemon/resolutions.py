@@ -1,0 +1,32 @@
+"""How the latest requests were resolved, by anyone, so that a person whose answer came second can be told."""
+
+import threading
+from collections import OrderedDict
+
+from paseo_ops.daemon.connection import Message
+
+KEPT = 500
+
+
+class Resolutions:
+    def __init__(self) -> None:
+        self._heard = threading.Condition()
+        self._behaviors: OrderedDict[tuple[str, str], str] = OrderedDict()
+
+    def take(self, message: Message) -> None:
+        """A followed agent's stream tells of each, but for OpenCode 1, whose requests just stop being pending."""
+        match message.payload:
+            case {
+                "agentId": str(agent_id),
+                "event": {"type": "permission_resolved", "requestId": str(key), "resolution": {"behavior": str(how)}},
+            }:
+                with self._heard:
+                    self._behaviors[agent_id, key] = how
+                    if len(self._behaviors) > KEPT:
+                        self._behaviors.popitem(last=False)
+                    self._heard.notify_all()
+
+    def behavior(self, agent_id: str, request_id: str, patience: float = 0) -> str | None:
+        """Either "allow" or "deny". The daemon also says "deny" of a request that it withdraws."""
+        with self._heard:
+            return self._heard.wait_for(lambda: self._behaviors.get((agent_id, request_id)), patience)
