@@ -6,8 +6,10 @@ from contextlib import suppress
 
 from paseo_ops.actions.agents import MAX_MESSAGE
 from paseo_ops.actions.path import Action, Actor
+from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import DaemonError, NoReply, Unreachable
+from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.progress import is_under_way
 from paseo_ops.fleet.snapshot import Fleet
@@ -41,6 +43,7 @@ class Launcher:
         self.in_flight: set[str] = set()
         """Runs that this process is launching. The tracker sorts out any other that is still "launching"."""
         self._commands = commands
+        self._checkouts = Checkouts(commands.client)
         self._todos = todos
         self._fleet = fleet
         self._on_end = on_end
@@ -81,12 +84,13 @@ class Launcher:
                 todo.id, lambda now: now.with_run(edit(now.find_run(run.id) or run)).but(project=now.project or project)
             )
 
-        commands, preset = self._commands, launch.preset
+        commands, preset, worktree = self._commands, launch.preset, None
         try:
             if launch.worktree:
                 words = re.findall(r"[a-z0-9]+", todo.title.lower())
                 branch = f"todo/{'-'.join([*words[:6], run.id[:6]])[-60:].lstrip('-')}"
-                workspace = commands.create_worktree(launch.directory, todo.title, branch)
+                workspace = worktree = self._checkouts.create_worktree(launch.directory, todo.title, branch)
+                update(lambda now: now.but(workspace_id=workspace.id, branch=branch))
             else:
                 workspace = commands.open_workspace(launch.directory)
             config = {"provider": preset.provider, "model": preset.model, "thinkingOptionId": preset.thinking}
@@ -100,10 +104,23 @@ class Launcher:
             commands.client.follow([agent.id])
             commands.send(agent.id, launch.prompt)
         except StorageError as error:
+            if worktree and self._discard(worktree):
+                raise
             raise StorageError(f"The agent was made but did not get its prompt, because of this: {error}") from None
+        except NoReply:
+            raise  # Its agent may be at work. The tracker finds out.
         except DaemonError as error:
-            if not isinstance(error, NoReply):
-                cause = str(error)
-                with suppress(StorageError):
-                    update(lambda now: now.became(RunStatus.FAILED, cause))
+            cause = str(error)
+            with suppress(StorageError):
+                if worktree and self._discard(worktree):
+                    update(lambda now: run)
+                update(lambda now: now.became(RunStatus.FAILED, cause))
             raise
+
+    def _discard(self, worktree: Workspace) -> bool:
+        """With its agent, if it got one. That has had no prompt, so there is no work to lose."""
+        try:
+            self._checkouts.archive_workspace(worktree.id)
+        except DaemonError:
+            return False
+        return True

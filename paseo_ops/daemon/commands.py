@@ -40,11 +40,6 @@ class Commands:
     def open_workspace(self, directory: str) -> Workspace:
         return parse(Workspace, self._slow("open_project_request", {"cwd": directory}).get("workspace"))
 
-    def create_worktree(self, directory: str, title: str, branch: str) -> Workspace:
-        source = {"kind": "worktree", "cwd": directory, "action": "branch-off", "branchName": branch}
-        reply = self._slow("workspace.create.request", {"title": _fit(title), "source": source})
-        return parse(Workspace, reply.get("workspace"))
-
     def stop(self, agent_id: str) -> None:
         self.client.request("cancel_agent_request", {"agentId": agent_id})
 
@@ -70,7 +65,7 @@ class Commands:
 
     def create(self, workspace: Workspace, title: str, config: Mapping[str, str | None], labels: Json) -> Agent:
         settings = {name: value for name, value in config.items() if value}
-        settings |= {"cwd": workspace.directory or "", "title": _fit(title)}
+        settings |= {"cwd": workspace.directory or "", "title": fit_title(title)}
         reply = self._slow("create_agent_request", {"config": settings, "workspaceId": workspace.id, "labels": labels})
         return parse(Agent, reply.get("agent"))
 
@@ -98,5 +93,5 @@ class Commands:
         return self.client.request(kind, fields, timeout or SLOW * self.client.timing.request)
 
 
-def _fit(title: str) -> str:
+def fit_title(title: str) -> str:
     return title.encode("utf-16-le")[: 2 * MAX_TITLE].decode("utf-16-le", errors="ignore")

@@ -29,6 +29,8 @@ class Message:
         """The payload of a reply, unless it is one of the daemon's ways of saying no."""
         if self.payload.get("code") == "unknown_schema":
             raise Rejected(f"The daemon does not know this request, or a field of it is invalid ({self._what()}).")
+        if isinstance(error := self.payload.get("error"), dict):  # As requests about a checkout have it.
+            raise Rejected(str(error.get("message")), str(error.get("code")))
         failed = self.payload.get("accepted") is False or self.payload.get("status") == "agent_create_failed"
         if failed or self.type == "rpc_error" or self.payload.get("error"):
             raise Rejected(str(self.payload.get("error") or f"The daemon did not accept {self._what()}."))

@@ -22,6 +22,14 @@ class PasswordRefused(Unreachable):
 class Rejected(DaemonError):
     """The daemon answered no. The text is its own."""
 
+    def __init__(self, message: str, code: str = "") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class MergeConflict(Rejected):
+    """The merge was undone."""
+
 
 class AlreadyAnswered(Rejected):
     """The permission request is no longer pending."""

@@ -45,6 +45,8 @@ def workspace(directory: str, name: str, title: str | None, project_root: str) -
         "status": "done",
         "statusEnteredAt": stamp(),
         "activityAt": None,
+        "workspaceKind": "local_checkout" if directory == project_root else "worktree",
+        **({} if directory == project_root else {"gitRuntime": {"currentBranch": name}}),
     }
 
 

@@ -16,6 +16,11 @@ class World:
     def __init__(self) -> None:
         self.agents: dict[str, SimAgent] = {}
         self.workspaces: dict[str, Json] = {}
+        self.worktrees: dict[str, str] = {}
+        """The directory of each that it made, and its base branch."""
+        self.statuses: dict[str, Json] = {}
+        """Of checkouts, as last read."""
+        self.pull_requests: dict[str, Json] = {}
         self.providers = [records.provider("scripted", ["small", "large"], {"ask": "Always ask", "auto": "Auto"})]
         self.terminals: list[Held] = []
         self.listeners: list[Push] = []

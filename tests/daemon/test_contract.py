@@ -218,13 +218,6 @@ def test_reload_keeps_history_without_turn_ids(daemon):
     assert [(turn.id, turn.messages) for turn in turns(daemon.timeline(agent_id, 9).entries)] == [(None, ["first"])]
 
 
-def test_a_worktree_is_a_new_workspace(daemon):
-    main = daemon.workspace()
-    worktree = daemon.create_worktree(main.directory, "Add coupons", "todo/add-coupons")
-    assert (worktree.label, worktree.name) == ("Add coupons", "Add coupons")
-    assert worktree.id != main.id and worktree.directory != main.directory
-
-
 def test_each_way_of_saying_no_is_a_rejection(daemon, tmp_path):
     assert daemon.agent("no-such-agent") is None
     for refused in (daemon.archive, daemon.detach, lambda agent_id: daemon.send(agent_id, "hi")):

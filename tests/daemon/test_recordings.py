@@ -16,6 +16,7 @@ from paseo_ops.daemon.provider import Provider
 from paseo_ops.daemon.timeline import Streamed, TimelinePage
 from paseo_ops.daemon.wire import parse
 from paseo_ops.daemon.workspace import Project, Workspace
+from paseo_ops.demo.repository import Repository
 from tests.support.fleets import add
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "recordings"
@@ -109,7 +110,8 @@ def test_the_simulator_refuses_what_the_daemon_refused_in_the_same_words(sim, ta
         assert verdict(tap.ask(request)) == verdict(real[request["requestId"]])
 
 
-def test_the_simulator_answers_the_recorded_requests_with_no_field_of_its_own(sim, tap):
+def test_the_simulator_answers_the_recorded_requests_with_no_field_of_its_own(sim, tap, tmp_path):
+    shop = Repository.create(tmp_path / "shop", {})
     lead, replayed = add(sim), set()
     workspace = next(iter(sim.world.workspaces))
     for name in ("connect", "launch-and-timeline", "stream", "interrupt-and-failure", "permission", "worktree", "crew"):
@@ -121,7 +123,7 @@ def test_the_simulator_answers_the_recorded_requests_with_no_field_of_its_own(si
                 continue
             ours = {"agentId": lead.id, "agentIds": [lead.id], "workspaceId": workspace, "cwd": "/srv/shop"}
             request = {key: ours.get(key, value) for key, value in recorded.items()}
-            request |= {"source": {**request["source"], "cwd": "/srv/shop"}} if "source" in request else {}
+            request |= {"source": {**request["source"], "cwd": shop.root}} if "source" in request else {}
             if request["type"] == "agent_permission_response":
                 # Its id is the simulator's own, and so are the words of a refusal that names it.
                 pending = sim.do(lambda: lead.record["pendingPermissions"])

@@ -1,5 +1,6 @@
 """Todos and their agents, driven as a person would. A prompt is a script for the simulator's agent."""
 
+from paseo_ops.demo.repository import Repository
 from paseo_ops.storage.settings import Preset
 from paseo_ops.todos.model import Launch
 from tests.support.acting import OPERATOR, do
@@ -24,7 +25,8 @@ class Desk:
         self.sim = sim
         self._serve = lambda: serve(sim, **config)
         self.project = sim.home.parent / "shop"
-        self.project.mkdir(exist_ok=True)
+        if not self.project.exists():
+            Repository.create(self.project, {"README.md": "# Shop\n"})
         self.start()
         self.set(memory_floor_mb=0)  # The host's own free memory must decide nothing.
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from paseo_ops.daemon.wire import Json
+from paseo_ops.demo.records import stamp
+from paseo_ops.demo.repository import DEFAULT_BRANCH, GitFailed, Repository
 from paseo_ops.demo.session import Failed, Reply, Session, handles
 from paseo_ops.demo.world import World
 
@@ -21,10 +23,50 @@ def open_project(session: Session, request: Json) -> Reply:
 
 @handles("workspace.create.request", failure=("workspace.create.response", {"workspace": None}))
 def create_worktree(session: Session, request: Json) -> Reply:
-    world = session.world
-    root, branch = _open(world, request["source"]["cwd"])["projectRootPath"], request["source"]["branchName"]
-    workspace = world.add_workspace(f"{root}-{branch.replace('/', '-')}", request.get("title"), branch, root)
+    world, source = session.world, request["source"]
+    project = Repository(_open(world, source["cwd"])["projectRootPath"])
+    if not project.root:
+        raise Failed("Create worktree requires a git repository")
+    branch, base = source["branchName"], source.get("refName", DEFAULT_BRANCH)
+    start, slug = base, source.get("worktreeSlug", branch).replace("/", "-")
+    if project.has_branch(branch):
+        start, branch = branch, slug
+    try:
+        workspace = add_worktree(world, project, request.get("title"), branch, start, base)
+    except GitFailed as error:
+        raise Failed(str(error)) from None
     return "workspace.create.response", {"workspace": workspace, "error": None}
+
+
+@handles("archive_workspace_request", failure=("archive_workspace_response", {"archivedAt": None}))
+def archive_workspace(session: Session, request: Json) -> Reply:
+    world, workspace_id = session.world, request["workspaceId"]
+    if not (workspace := world.workspaces.pop(workspace_id, None)):
+        raise Failed(f"Workspace not found: {workspace_id}")
+    for agent in list(world.agents.values()):
+        if agent.record["workspaceId"] == workspace_id and not agent.record["archivedAt"]:
+            world.archive(agent)
+    directory = workspace["workspaceDirectory"]
+    in_use = any(each["workspaceDirectory"] == directory for each in world.workspaces.values())
+    if directory in world.worktrees and not in_use:
+        del world.worktrees[directory]
+        Repository(workspace["projectRootPath"]).git("worktree", "remove", "--force", directory)
+    world.push("workspace_update", {"kind": "remove", "id": workspace_id})
+    return "archive_workspace_response", {"workspaceId": workspace_id, "archivedAt": stamp(), "error": None}
+
+
+def add_worktree(
+    world: World,
+    project: Repository,
+    title: str | None,
+    branch: str,
+    start: str = DEFAULT_BRANCH,
+    base: str = DEFAULT_BRANCH,
+) -> Json:
+    directory = f"{project.root}-{branch.replace('/', '-')}"
+    project.git("worktree", "add", "-b", branch, directory, start)
+    world.worktrees[directory] = base
+    return world.add_workspace(directory, title, branch, str(project.directory))
 
 
 def _open(world: World, directory: str) -> Json:
