@@ -20,8 +20,20 @@ T = TypeVar("T")
 PREVIEWED = 200
 CREDENTIALS_HELP = (
     "An OAuth authorized-user file with `refresh_token`, `client_id`, `client_secret` and the Tasks scope. "
-    "It is only read. Left empty, it is the one account under `~/.google_workspace_mcp/credentials/`."
+    "It is only read. Left empty, it is the one from `paseo-ops google-login`, or else the one account under "
+    "`~/.google_workspace_mcp/credentials/`."
 )
+STEPS = """\
+1. In [Google Cloud's console](https://console.cloud.google.com/apis/library/tasks.googleapis.com), pick or create a
+   project and enable the **Google Tasks API**.
+2. Under **Google Auth Platform**, set the app up and **publish** it. While it is in testing, only its test users can
+   sign in, and Google ends each sign-in after 7 days.
+3. Create a **client** of the type **Desktop app**, and download its JSON file.
+4. On this server's host, run `paseo-ops google-login FILE` with that file, and allow access in the browser.
+5. Press **Show the account's lists** here, and pick one.
+
+Tasks assigned to you from Google Docs or Chat do not sync.
+"""
 
 
 def status(fleet: Fleet) -> None:
@@ -44,6 +56,8 @@ def status(fleet: Fleet) -> None:
 
 def set_up(fleet: Fleet) -> None:
     services, settings = session.services(), fleet.settings
+    with st.expander("How to sign in to Google", expanded=not settings.google_enabled):
+        st.write(STEPS)
     path = st.text_input("Credentials file", settings.google_credentials, help=CREDENTIALS_HELP, key="credentials")
     name = f"google:{path}"
     with st.container(horizontal=True):

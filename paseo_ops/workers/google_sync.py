@@ -14,7 +14,7 @@ from paseo_ops.errors import OpsError, Refusal
 from paseo_ops.loop import Loop
 from paseo_ops.storage.settings import Settings, SettingsStore
 from paseo_ops.todos.google.api import TasksApi
-from paseo_ops.todos.google.credentials import Account, load_account
+from paseo_ops.todos.google.credentials import Account, chosen_or_own, load_account
 from paseo_ops.todos.google.errors import Throttled
 from paseo_ops.todos.google.merge import ListRules
 from paseo_ops.todos.google.sync import Sync
@@ -103,7 +103,7 @@ class GoogleSync:
     def _account(self, credentials: str) -> Account:
         if self._config.paseo_ops_demo:
             raise Refusal("The demo never reads credentials or calls Google.")
-        return load_account(credentials)
+        return load_account(chosen_or_own(credentials, self._config.data_dir))
 
     def _step(self) -> float | None:
         settings, now = self._settings.current, time.monotonic()
