@@ -1,5 +1,6 @@
 """What people set on the Settings page."""
 
+import re
 import uuid
 from collections.abc import Callable
 from datetime import datetime
@@ -7,7 +8,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from paseo_ops import clock
 from paseo_ops.clock import Moment
@@ -29,6 +30,14 @@ def _absolute(text: str) -> str:
     if text and not (PurePosixPath(text).is_absolute() or PureWindowsPath(text).is_absolute()):
         raise ValueError("must be an absolute path")
     return text
+
+
+def _project_keys(typed: Any) -> tuple[str, ...]:
+    text = " ".join(map(str, typed)) if isinstance(typed, list | tuple) else str(typed)
+    keys = tuple(dict.fromkeys(re.findall(r"[^\s,;]+", text.upper())))
+    if not all(re.fullmatch(r"[A-Z][A-Z0-9_]{1,19}", key) for key in keys):
+        raise ValueError("must be keys such as SHOP or PAY, with no issue number")
+    return keys
 
 
 WebAddress = Annotated[str, Field(max_length=2_000), AfterValidator(_web_address)]
@@ -53,6 +62,17 @@ class Preset(BaseModel):
         return f"{self.provider}/{self.model}" if self.model else self.provider
 
 
+class LastOptions(BaseModel):
+    """How a project's todos were last launched or queued."""
+
+    model_config = ConfigDict(frozen=True)
+
+    preset_id: str
+    mode: str | None = None
+    worktree: bool = False
+    briefing: bool = True
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
 
@@ -65,7 +85,10 @@ class Settings(BaseModel):
     memory_floor_mb: int = Field(2_048, ge=0, le=1 << 30)
 
     presets: tuple[Preset, ...] = ()
+    last_options: dict[str, LastOptions] = Field(default_factory=dict)
+    """By project, the most recent last."""
     jira_url: WebAddress = ""
+    jira_projects: Annotated[tuple[str, ...], BeforeValidator(_project_keys)] = Field((), max_length=500)
     briefing_template: Template = ""
     start_template: Template = ""
     review_template: Template = ""

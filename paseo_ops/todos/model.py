@@ -1,6 +1,7 @@
 """A todo and its parts, as they are stored."""
 
 import uuid
+from collections.abc import Sequence
 from datetime import date
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
@@ -183,7 +184,7 @@ class Todo(Record):
     notes: str = Field("", max_length=MAX_NOTES)
     due: date | None = None
     project: Directory = ""
-    jira_override: Annotated[str, AfterValidator(jira.typed_key)] | None = None
+    jira_override: Annotated[str, AfterValidator(jira.typed_key)] | None = Field(None, title="Jira key")
     """None to detect the key, and empty for "no key"."""
     created_at: Moment = Field(default_factory=clock.now)
     updated_at: Moment = Field(default_factory=clock.now)
@@ -195,7 +196,9 @@ class Todo(Record):
     subtasks: tuple[Subtask, ...] = Field((), max_length=MAX_SUBTASKS)
     runs: tuple[Run, ...] = ()
     queued: Queued | None = None
-    sync_to_google: bool = True
+    sync_to_google: bool = Field(True, title="Google sync")
+    keep_in_google: bool = False
+    """While it is deleted or its sync is off, its task is left alone instead of deleted."""
     google: dict[str, GoogleLink] = Field(default_factory=dict)
     """By task list, so that going back to an earlier list makes no copies."""
     conflicts: tuple[Conflict, ...] = ()
@@ -217,7 +220,13 @@ class Todo(Record):
 
     @property
     def jira_key(self) -> str:
-        return jira.detect(self.title, self.notes) if self.jira_override is None else self.jira_override
+        """As guessed with no list of projects. Pages and prompts use `ticket`."""
+        return self.ticket(())
+
+    def ticket(self, projects: Sequence[str]) -> str:
+        if self.jira_override is not None:
+            return self.jira_override
+        return jira.detect(self.title, self.notes, projects=projects)
 
     @property
     def values(self) -> Values:

@@ -35,7 +35,7 @@ RECAP = "We are picking this task up again. Recap what is done and what is left,
 
 def render(template_name: str, todo: Todo, settings: Settings, extra: str = "") -> str:
     """Placeholders are filled in one pass, so that one inside a title or notes stays as it is."""
-    key = todo.jira_key
+    key = todo.ticket(settings.jira_projects)
     ticket = " at ".join(filter(None, (key, jira.link(settings.jira_url, key))))
     values = {
         "title": todo.title,

@@ -1,7 +1,10 @@
 import pytest
 
+from paseo_ops.errors import Refusal
+from paseo_ops.storage.settings import Settings
 from paseo_ops.todos import jira
 from paseo_ops.todos.model import Todo
+from paseo_ops.validation import checked
 
 
 @pytest.mark.parametrize(
@@ -12,6 +15,8 @@ from paseo_ops.todos.model import Todo
         ("See SHOP-142.", "SHOP-142"),
         ("https://acme.example/browse/SHOP-142?focus=1", "SHOP-142"),
         ("Merge feature/SHOP-142-coupons", "SHOP-142"),
+        ("fix_SHOP-142", "SHOP-142"),
+        ("fix-SHOP-142_coupons", "SHOP-142"),
         ("修正SHOP-142を確認", "SHOP-142"),
         ("Read UTF-8 for SHOP-9, then SHOP-10", "SHOP-9"),
     ],
@@ -27,6 +32,7 @@ def test_the_first_key_is_detected(text, key):
         "SHA-256",
         "GPT-4",
         "GPT-4o",
+        "GLM-5",
         "CVE-2024-1234",
         "ISO-8859-1",
         "RFC-9110",
@@ -44,6 +50,20 @@ def test_the_first_key_is_detected(text, key):
 )
 def test_a_lookalike_is_no_key(text):
     assert jira.detect(f"Support {text} here") == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "key"), [("ACME-5 for FIX_SHOP-1", "SHOP-1"), ("fix/glm-5", "GLM-5"), ("WORKSHOP-2, SHOP-1.5", "")]
+)
+def test_a_list_of_projects_ends_the_guessing(text, key):
+    assert Todo(title=text).ticket(Settings(jira_projects=" shop,GLM; shop").jira_projects) == key
+
+
+def test_a_bad_key_is_refused_under_its_label():
+    with pytest.raises(Refusal, match=r"^Jira key: must be a key such as ABC-123"):
+        checked(Todo, {"title": "Coupons", "jira_override": "soon"})
+    with pytest.raises(Refusal, match="with no issue number"):
+        checked(Settings, {"jira_projects": "SHOP-1"})
 
 
 def test_the_title_wins_over_the_notes_and_a_person_over_both():

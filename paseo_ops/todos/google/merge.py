@@ -44,7 +44,7 @@ class ListRules:
     def retire(self, todo: Todo) -> Todo:
         """Hands the task of a deleted or switched-off todo over for deletion. If it comes back it is sent afresh."""
         link = self.link(todo)
-        if _belongs_there(todo) or not link.task_id:
+        if _belongs_there(todo) or todo.keep_in_google or not link.task_id:
             return todo
         return self.relink(todo, _dooming(GoogleLink(deleting=link.deleting, retired=link.retired), link.task_id))
 
@@ -54,6 +54,11 @@ class ListRules:
         assert link.task_id
         todo = self.relink(todo, link.but(task_id=None, retired=(*link.retired, link.task_id)))
         return todo.but(deleted_at=clock.now(), deleted_by=GOOGLE, queued=None) if _belongs_there(todo) else todo
+
+    def never_there(self, todo: Todo) -> Todo:
+        """Google knows nothing of its task, as after an import from another account. It is sent afresh."""
+        link = self.link(todo)
+        return self.relink(todo, GoogleLink(deleting=link.deleting, retired=(*link.retired, link.task_id or "")))
 
     def pull(self, todos: Mapping[str, Todo], tasks: Sequence[Task]) -> dict[str, Todo]:
         """The todos after this listing. A task's absence from it means nothing."""
@@ -126,6 +131,8 @@ class ListRules:
             return todo
         if task.deleted:
             return self.deleted_there(todo)
+        if todo.keep_in_google and not _belongs_there(todo):
+            return todo  # Each goes its own way, until the todo comes back.
         theirs, mine, edited = task.values, todo.values, dict(link.edited)
         as_sent = fitted(mine)
         base = link.remote or (theirs if task.updated == link.remote_updated else as_sent)

@@ -26,11 +26,13 @@ class Sync:
         self._rules = rules
         self._list_id = rules.list_id
         self._grace = grace
+        self._listed: set[str] = set()
 
     def run(self, wanted: Callable[[], bool] = lambda: True) -> dict[str, str]:
         """Returns the error of each todo that Google refused. It stops early once it is no longer `wanted`."""
         listed_at = clock.now()
         tasks = self._api.tasks(self._list_id)
+        self._listed = {task.id for task in tasks}
         with self._todos.editing() as items:
             items |= self._rules.pull(items, tasks)
         errors, server_errors = {}, 0
@@ -70,7 +72,11 @@ class Sync:
         try:
             self._patch(todo_id, self._api.get(self._list_id, task_id))
         except Missing:
-            self._change(todo_id, self._rules.deleted_there)
+            # A listing has the deleted tasks too, so only a task that it had can have been deleted since.
+            if task_id in self._listed:
+                self._change(todo_id, self._rules.deleted_there)
+            elif self._rules.needs_upload(self._change(todo_id, self._rules.never_there)):
+                self._upload(todo_id, None)
 
     def _upload(self, todo_id: str, earlier: datetime | None) -> None:
         def intend(link: GoogleLink, todo: Todo) -> GoogleLink:

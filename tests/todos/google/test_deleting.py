@@ -1,6 +1,8 @@
 import pytest
 
+from paseo_ops import clock
 from paseo_ops.todos.google.errors import GoogleError
+from paseo_ops.todos.model import GoogleLink
 from tests.support.fake_google import LIST
 
 any_answer_for_a_deleted_task = pytest.mark.parametrize(
@@ -107,3 +109,23 @@ def test_switching_off_takes_the_task_out_of_google_and_keeps_its_last_edit(goog
     here.edit(todo_id, sync_to_google=True)
     here.sync()
     assert [task["title"] for task in google.tasks()] == ["Private"]
+
+
+@pytest.mark.parametrize("leaving", [{"sync_to_google": False}, {"deleted_at": clock.now(), "deleted_by": "Ada"}])
+def test_a_kept_task_goes_its_own_way_and_is_joined_again_with_no_copy(google, here, leaving):
+    todo_id, task_id = here.synced("Shared")
+    here.edit(todo_id, keep_in_google=True, title="Private", **leaving)
+    google.edit(task_id, notes="Theirs")
+    assert here.sync() == here.sync() == {}
+    assert ([task["title"] for task in google.tasks()], here[todo_id].notes) == (["Shared"], "")
+    here.edit(todo_id, sync_to_google=True, deleted_at=None)
+    here.sync()
+    assert [(task["id"], task["title"]) for task in google.tasks()] == [(task_id, "Private")]
+    assert (list(here.store.items), here[todo_id].notes) == ([todo_id], "Theirs")
+
+
+def test_editing_a_todo_whose_task_google_never_had_sends_it_afresh(google, here):
+    todo_id = here.add("Imported", google={LIST: GoogleLink(task_id="elsewhere")})
+    here.edit(todo_id, title="Edited")
+    assert here.sync() == here.sync() == {}
+    assert here.titles() == [task["title"] for task in google.tasks()] == ["Edited"]
