@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from paseo_ops import clock
 from paseo_ops.clock import Moment
 from paseo_ops.daemon.wire import Json, Wire
-from paseo_ops.errors import Refusal
 from paseo_ops.todos import checklist, jira
-from paseo_ops.todos.model import MAX_DEPTH, SYNCED_FIELDS, GoogleLink, Run, RunStatus, Todo
-from paseo_ops.validation import checked
+from paseo_ops.todos.model import MAX_DEPTH, SYNCED_FIELDS, GoogleLink, Run, RunStatus, Todo, new_id
+from paseo_ops.validation import salvaged
 
 OURS = "paseoOps"
 _THEIR_STATUS = {
@@ -27,11 +27,11 @@ _OUR_STATUS = {theirs: ours for ours, theirs in _THEIR_STATUS.items()}
 
 
 class _Subtask(Wire):
-    id: str
+    id: str = Field(default_factory=new_id)
     title: str
     done: bool = False
     source: Literal["user", "agent"] = "user"
-    created_at: Moment
+    created_at: Moment = Field(default_factory=clock.now)
     completed_at: Moment | None = None
 
 
@@ -63,8 +63,8 @@ class _Todo(Wire):
     jira_key: str | None = None
     due: date | None = None
     status: Literal["open", "in_progress", "done"] = "open"
-    created_at: Moment
-    updated_at: Moment
+    created_at: Moment = Field(default_factory=clock.now)
+    updated_at: Moment = Field(default_factory=clock.now)
     completed_at: Moment | None = None
     sync_to_google: bool = True
     google: _Google | None = None
@@ -73,13 +73,13 @@ class _Todo(Wire):
     runs: list[_Run] = Field(default_factory=list)
 
 
-def read_todo(record: Any) -> Todo:
-    """Raises a Refusal that names the field at fault."""
+def read_todo(record: Any, dropped: list[str]) -> Todo:
+    """Says in `dropped` what it had to do without. With no id or title, it raises a Refusal that names the field."""
     if isinstance(record, dict) and isinstance(ours := record.get(OURS), dict):
         # The shared keys win, so that an export can be edited.
         shared = {name: record[name] for name in ("id", "title", "notes", "due") if name in record}
-        return _well_nested(checked(Todo, ours | shared))
-    theirs = checked(_Todo, record)
+        return _well_nested(salvaged(Todo, ours | shared, dropped), dropped)
+    theirs = salvaged(_Todo, record, dropped)
     notes = theirs.notes or ""
     done = theirs.status == "done"
     key = (theirs.jira_key or "").strip().upper()
@@ -99,17 +99,19 @@ def read_todo(record: Any) -> Todo:
         "runs": runs,
         "google": _read_link(theirs),
     }
-    return checked(Todo, fields)
+    return _well_nested(salvaged(Todo, fields, dropped), dropped)
 
 
-def _well_nested(todo: Todo) -> Todo:
+def _well_nested(todo: Todo, dropped: list[str]) -> Todo:
     """A subtask outside the outline could be neither seen nor ticked, and would keep its todo open."""
     depths = [depth for _, depth in checklist.outline(todo)]
     if len(depths) < len(todo.subtasks):
-        raise Refusal("A subtask's parent is missing, or is below it.")
-    if max(depths, default=0) >= MAX_DEPTH:
-        raise Refusal(f"Subtasks can nest at most {MAX_DEPTH} deep.")
-    return todo
+        dropped.append("The nesting of its subtasks: a parent is missing, or is below its child.")
+    elif max(depths, default=0) >= MAX_DEPTH:
+        dropped.append(f"The nesting of its subtasks: it can be at most {MAX_DEPTH} deep.")
+    else:
+        return todo
+    return todo.but(subtasks=tuple(each.but(parent_id=None) for each in todo.subtasks))
 
 
 def _read_run(todo: _Todo, run: _Run) -> Run:

@@ -1,6 +1,8 @@
 """Todos that come after others."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 
 from paseo_ops.errors import Refusal
 from paseo_ops.todos.model import Run, Todo
@@ -31,6 +33,17 @@ def earlier(todos: Mapping[str, Todo], todo_id: str) -> set[str]:
             pending += set(todo.after) - found
             found.update(todo.after)
     return found
+
+
+def in_or_behind_a_cycle(todos: Mapping[str, Todo]) -> set[str]:
+    """Those that could never start. Only a file can bring them in."""
+    sorter, stuck = TopologicalSorter({todo.id: todo.after for todo in todos.values()}), set(todos)
+    with suppress(CycleError):
+        sorter.prepare()
+    while ready := sorter.get_ready():
+        sorter.done(*ready)
+        stuck.difference_update(ready)
+    return stuck
 
 
 def awaited(todos: Mapping[str, Todo], todo: Todo) -> list[str]:

@@ -1,22 +1,26 @@
 """Import and export."""
 
-import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from paseo_ops.daemon.wire import Json, decode
+from paseo_ops.daemon.wire import Json
 from paseo_ops.errors import Refusal
+from paseo_ops.storage.documents import FORMAT
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.storage.settings import DEFAULTS, Preset, Settings, SettingsStore
-from paseo_ops.todos import plugin_format
+from paseo_ops.todos import plugin_format, sequence
 from paseo_ops.todos.cards import Card, Cards
-from paseo_ops.todos.model import MAX_TODOS, Todo
+from paseo_ops.todos.import_file import load
+from paseo_ops.todos.model import MAX_TODOS, Record, Todo
 from paseo_ops.todos.plugin_format import OURS
 from paseo_ops.todos.store import TodoStore
-from paseo_ops.validation import checked, revised
+from paseo_ops.turns.journal import Journal
+from paseo_ops.turns.model import Turn
+from paseo_ops.validation import M, checked, revised
 
-MAX_FILE_MB = 200
+PROBLEMS_LISTED = 200
 
 
 @dataclass
@@ -28,7 +32,12 @@ class Imported:
 
     def __str__(self) -> str:
         summary = f"Todos imported: {self.added}. Already here: {self.known}. Settings imported: {self.settings}."
-        return "\n".join([summary, *self.problems])
+        unlisted = len(self.problems) - PROBLEMS_LISTED
+        return "\n".join([summary, *self.problems[:PROBLEMS_LISTED], *[f"And {unlisted:,} more."] * (unlisted > 0)])
+
+
+class _Turn(Record):
+    turn: Turn
 
 
 def plugin_file(paseo_home: Path) -> Path:
@@ -40,6 +49,8 @@ class Transfer:
     todos: TodoStore
     settings: SettingsStore
     cards: Cards
+    journal: Journal | None = None
+    """For the turns of the todos' agents, from which the report has their cost and time."""
 
     def export(self) -> Json:
         if damage := self.todos.damage or self.settings.damage:
@@ -47,13 +58,17 @@ class Transfer:
         settings = self.settings.current
         todos = self.todos.items.values()
         cards = [card for todo in todos for run in todo.runs for card in self.cards.of_run(run.id)]
+        turns = [
+            turn for agent_id in _agents(todos) if self.journal for turn in self.journal.of_agent(agent_id, -1)[::-1]
+        ]
         return {
             "version": 1,
             "todos": [plugin_format.write_todo(todo, settings.google_list_id) for todo in todos if not todo.deleted_at],
             OURS: {
-                "format": 1,
+                "format": FORMAT,
                 "deleted": [plugin_format.write_todo(todo, "") for todo in todos if todo.deleted_at],
                 "cards": [card.model_dump(mode="json") for card in cards],
+                "turns": [_Turn(turn=turn).model_dump(mode="json") for turn in turns],
                 "settings": settings.model_dump(mode="json", exclude_defaults=True),
             },
         }
@@ -64,7 +79,13 @@ class Transfer:
         result = Imported()
         new = self._new_todos(records, result)
         self.todos.check_room(len(new))
-        self._import_cards(_listed(ours or {}, "cards"), {run.id for todo in new.values() for run in todo.runs}, result)
+        cards = list(_readable(Card, "Card", _listed(ours or {}, "cards"), result))
+        turns = [each.turn for each in _readable(_Turn, "Turn", _listed(ours or {}, "turns"), result)]
+        run_ids = {run.id for todo in new.values() for run in todo.runs}
+        self.cards.put(card for card in cards if card.run_id in run_ids)
+        if self.journal:
+            agents = _agents(new.values()).keys() - self.journal.latest.keys()
+            self.journal.add([turn for turn in turns if turn.agent_id in agents])
         values = ours.get("settings") if ours else _plugin_settings(paseo_home, result)
         values = values if isinstance(values, dict) else {}
         if any(todo.queued for todo in new.values()):
@@ -78,9 +99,11 @@ class Transfer:
         here = self.todos.items
         owners = {link.task_id: todo for todo in here.values() for link in todo.google.values() if link.task_id}
         new: dict[str, Todo] = {}
+        last = max([0, *(todo.order for todo in here.values())])
         for position, record in enumerate(records, 1):
+            dropped: list[str] = []
             try:
-                todo = plugin_format.read_todo(record)
+                todo = plugin_format.read_todo(record, dropped)
                 if todo.id in new:
                     raise Refusal("It has the id of an earlier one.")
             except Refusal as refusal:
@@ -89,6 +112,7 @@ class Transfer:
             if todo.id in here:
                 result.known += 1
                 continue
+            result.problems += [f"Todo {position} came in without this. {cause}" for cause in dropped]
             # With two owners of one task, deleting the spare would delete the task and then the other todo.
             if twin := next((owners[link.task_id] for link in todo.google.values() if link.task_id in owners), None):
                 todo = todo.but(google={}, sync_to_google=False)
@@ -96,22 +120,30 @@ class Transfer:
                     f'Todo {position} came in with Google sync off: its task is already here as "{twin.title}". '
                     "Delete the one you do not want."
                 )
-            new[todo.id] = todo
+            new[todo.id] = todo.but(order=todo.order + last) if todo.order > 0 else todo
+        for todo_id in sequence.in_or_behind_a_cycle({**here, **new}) & new.keys():
+            result.problems.append(f"{sequence.quoted(new[todo_id])} came in after no other: they formed a cycle.")
+            new[todo_id] = new[todo_id].but(after=())
         return new
 
-    def _import_cards(self, records: list[Any], run_ids: set[str], result: Imported) -> None:
-        cards = []
-        for position, record in enumerate(records, 1):
-            try:
-                cards.append(checked(Card, record))
-            except Refusal as refusal:
-                result.problems.append(f"Card {position} was left out. {refusal}")
-        self.cards.put(card for card in cards if card.run_id in run_ids)
+
+def _agents(todos: Iterable[Todo]) -> dict[str, None]:
+    return dict.fromkeys(run.agent_id for todo in todos for run in todo.runs if run.agent_id)
+
+
+def _readable(model: type[M], noun: str, records: list[Any], result: Imported) -> Iterator[M]:
+    for position, record in enumerate(records, 1):
+        try:
+            yield checked(model, record)
+        except Refusal as refusal:
+            result.problems.append(f"{noun} {position} was left out. {refusal}")
+            if len(result.problems) > 2 * MAX_TODOS:
+                raise Refusal(f"Too much of the file cannot be read. {result.problems[-1]}") from None
 
 
 def _load_todos(file: Path) -> tuple[list[Any], Json | None]:
     """The records, and our additions if the file is an export."""
-    match document := _load(file):
+    match document := load(file):
         case {"version": 1, "todos": list(records)}:
             ours = document.get(OURS)
         case {"version": version, "todos": list()}:
@@ -119,24 +151,12 @@ def _load_todos(file: Path) -> tuple[list[Any], Json | None]:
         case _:
             raise Refusal(f'{file} is not a todo file: it needs "version": 1 and a list of "todos".')
     if ours is not None:
-        if not isinstance(ours, dict) or ours.get("format") != 1:
+        if not isinstance(ours, dict) or ours.get("format") not in range(1, FORMAT + 1):
             raise Refusal(f"{file} was exported by a newer paseo-ops. Upgrade to import it.")
         records += _listed(ours, "deleted")
     if len(records) > MAX_TODOS:
         raise Refusal(f"{file} holds {len(records):,} todos. There can be at most {MAX_TODOS:,}.")
     return records, ours
-
-
-def _load(file: Path) -> Any:
-    try:
-        if file.stat().st_size > MAX_FILE_MB << 20:
-            raise Refusal(f"{file} is over the limit of {MAX_FILE_MB} MB.")
-        data = file.read_bytes()
-        return decode(data.decode(json.detect_encoding(data)))  # PowerShell's `>` writes UTF-16.
-    except OSError as error:
-        raise Refusal(f"{file} cannot be read: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
-        raise Refusal(f"{file} is not valid JSON: {error}.") from None
 
 
 def _listed(record: Json, key: str) -> list[Any]:
@@ -146,7 +166,7 @@ def _listed(record: Json, key: str) -> list[Any]:
 def _plugin_settings(paseo_home: Path, result: Imported) -> Json:
     for file in sorted(paseo_home.glob("plugin-settings/*/agent-todos.json")):
         try:
-            match _load(file):
+            match load(file):
                 case {"values": dict(values)}:
                     return plugin_format.read_settings(values)
             raise Refusal(f'{file} has no "values".')
@@ -157,12 +177,7 @@ def _plugin_settings(paseo_home: Path, result: Imported) -> Json:
 
 def _new_settings(current: Settings, values: Json, result: Imported) -> Json:
     settings = current
-    for position, record in enumerate(_listed(values, "presets"), 1):
-        try:
-            preset = checked(Preset, record)
-        except Refusal as refusal:
-            result.problems.append(f"Preset {position} was left out. {refusal}")
-            continue
+    for preset in _readable(Preset, "Preset", _listed(values, "presets"), result):
         if all(preset.id != each.id and preset.label != each.label for each in settings.presets):
             settings = revised(settings, presets=(*settings.presets, preset))
     names = values.keys() & Settings.model_fields.keys() - {"presets", "google_enabled"}

@@ -3,18 +3,21 @@ from contextlib import closing
 from datetime import UTC, date, datetime
 from pathlib import Path
 
+import psutil
 import pytest
 
 from paseo_ops import clock
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.folder import StorageError
-from paseo_ops.storage.settings import Preset, Settings, SettingsStore
-from paseo_ops.todos import transfer
+from paseo_ops.storage.settings import LastOptions, Preset, Settings, SettingsStore
+from paseo_ops.todos import checklist
 from paseo_ops.todos.cards import Card, Cards
 from paseo_ops.todos.model import MAX_TODOS, Conflict, GoogleLink, Launch, Queued, Run, RunStatus, Subtask, Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import Imported, Transfer, plugin_file
+from paseo_ops.turns.journal import Journal
+from paseo_ops.turns.model import Outcome, Turn
 from tests.support.acting import do
 from tests.support.waiting import until
 
@@ -26,8 +29,8 @@ COUPONS, RESUME, EXPORTS = (f"0b6f6a52-0c1e-4c55-9a54-1f0d7c1a000{number}" for n
 def open_folder(cleanup):
     def start(folder):
         folder.mkdir(exist_ok=True)
-        cards = Cards(cleanup.enter_context(closing(Database(folder))))
-        return Transfer(TodoStore(folder), SettingsStore(folder), cards)
+        database = cleanup.enter_context(closing(Database(folder)))
+        return Transfer(TodoStore(folder), SettingsStore(folder), Cards(database), Journal(database))
 
     return start
 
@@ -93,10 +96,6 @@ def test_importing_twice_adds_nothing_and_undoes_no_edit(here, bring, plugin, pl
     [
         ({"title": None}, "Title: field required."),
         ({"title": "x" * 2_001}, "Title: should have at most 2000 characters."),
-        ({"notes": "x" * 100_001}, "Notes: should have at most 100000 characters."),
-        ({"due": "01/02/2026"}, "Due: should be a date such as 2026-11-20."),
-        ({"status": "later"}, "Status: should be 'open', 'in_progress' or 'done'."),
-        ({"subtasks": [{"id": "a"}]}, "Subtasks 1 title: field required."),
         ({"id": COUPONS}, "It has the id of an earlier one."),
         (None, "The record: should be a JSON object."),
     ],
@@ -105,6 +104,35 @@ def test_a_bad_record_is_reported_by_position_and_the_rest_come_in(here, bring, 
     plugin["todos"][1] = fields and plugin["todos"][1] | fields
     assert bring(plugin) == Imported(added=2, problems=[f"Todo 2 was left out. {cause}"])
     assert list(here.todos.items) == [COUPONS, EXPORTS]
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"notes": "x" * 100_001}, "Notes: should have at most 100000 characters."),
+        ({"due": "01/02/2026"}, "Due: should be a date such as 2026-11-20."),
+        ({"createdAt": "last week"}, "CreatedAt: should be a time such as 2026-11-20T09:30:00Z."),
+        ({"status": "later"}, "Status: should be 'open', 'in_progress' or 'done'."),
+        ({"cwd": "~/shop"}, "Project: must be an absolute path."),
+        ({"jiraKey": "soon"}, "Jira key: must be a key such as ABC-123, or empty."),
+        ({"subtasks": [{"id": "a"}]}, "Subtasks 1 title: field required."),
+        ({"subtasks": [{"title": 7}]}, "Subtasks 1 title: should be a valid string."),
+        ({"google": []}, "Google: should be a JSON object."),
+        ({"paseoOps": {"queued": {"by": "Ada"}}}, "Queued launch: field required."),
+    ],
+    ids=lambda value: value[:12] if isinstance(value, str) else "",
+)
+def test_an_odd_optional_field_is_reported_and_its_todo_kept(here, bring, plugin, fields, cause):
+    plugin["todos"][1] |= fields
+    assert bring(plugin) == Imported(added=3, problems=[f"Todo 2 came in without this. {cause}"])
+    assert here.todos.items[RESUME].title == plugin["todos"][1]["title"]
+
+
+def test_a_cycle_in_a_file_is_undone(here, bring):
+    after = {"a": ["b"], "b": ["a"], "c": ["d"], "d": []}
+    todos = [{"id": name, "title": name, "paseoOps": {"after": others}} for name, others in after.items()]
+    assert len(bring({"version": 1, "todos": todos}).problems) == 2
+    assert [todo.after for todo in here.todos.items.values()] == [(), (), ("d",), ()]
 
 
 def test_half_an_emoji_does_not_keep_a_todo_out(here, bring, plugin):
@@ -178,11 +206,14 @@ def test_an_export_is_in_the_plugins_format(here, bring, plugin):
 
 def test_an_export_beside_a_running_server_restores_everything(here, bring, open_folder, services):
     preset = Preset(label="Quick", provider="scripted")
-    run = Run(agent_id="gone", status=RunStatus.ARCHIVED, turns=1)
+    run = Run(agent_id="gone", status=RunStatus.ARCHIVED, turns=1, branch="b", started_from="a", merged_at=november(2))
     card = Card(run_id=run.id, position=0, at=november(1), outcome=RunStatus.BLOCKED, reply="Which schema?")
     full = Todo(
         title="SHOP-1 Everything",
         jira_override="",
+        order=2.5,
+        after=["earlier"],
+        keep_in_google=True,
         subtasks=[Subtask(id="a", title="Parent"), Subtask(title="Child", parent_id="a", added_by="Ada")],
         runs=[run],
         google={"one": GoogleLink(task_id="t", edited={"due": november(2)}), "two": GoogleLink(retired=["u"])},
@@ -190,12 +221,16 @@ def test_an_export_beside_a_running_server_restores_everything(here, bring, open
     )
     queued = Queued(position=1, by="Ada", launch=Launch(preset=preset, directory="/srv", prompt="Go"))
     services.settings.change(lambda _: {"presets": [preset], "queue_paused": True, "idle_hours": 0.5})
+    last = {"/srv": LastOptions(preset_id=preset.id, worktree=True)}
+    services.settings.change(lambda _: {"last_options": last, "jira_projects": "SHOP"})
+    turns = services.stored.journal.add([Turn("gone", Outcome.COMPLETED, november(1), november(2), cost=0.5)])
     services.todos.add([full, Todo(title="Deleted", deleted_at=november(3)), Todo(title="Next", queued=queued)])
     services.stored.cards.put([card])
 
-    assert bring(open_folder(services.config.data_dir).export()) == Imported(added=3, settings=3)
+    assert bring(open_folder(services.config.data_dir).export()) == Imported(added=3, settings=5)
     assert (here.todos.items, here.settings.current) == (services.todos.items, services.settings.current)
     assert here.cards.of_run(run.id) == [card]
+    assert here.journal.of_agent("gone", 9) == turns
     do(services, services.actions.todos.add("The server goes on"))
 
 
@@ -212,15 +247,18 @@ def test_an_import_starts_no_agent_and_no_sync(here, bring, open_folder, tmp_pat
     ("parents", "cause"),
     [
         ([None, *"0123456"], None),
-        ([None, *"01234567"], "Subtasks can nest at most 8 deep."),
-        (["gone"], "A subtask's parent is missing, or is below it."),
-        (["1", "0"], "A subtask's parent is missing, or is below it."),
+        ([None, *"01234567"], "it can be at most 8 deep."),
+        (["gone"], "a parent is missing, or is below its child."),
+        (["1", "0"], "a parent is missing, or is below its child."),
     ],
 )
-def test_subtasks_that_could_not_be_shown_are_refused(bring, parents, cause):
+def test_subtasks_that_could_not_be_shown_come_in_side_by_side(here, bring, parents, cause):
     subtasks = [{"id": str(number), "title": "Step", "parent_id": parent} for number, parent in enumerate(parents)]
     document = {"version": 1, "todos": [{"id": "a", "title": "Edited by hand", "paseoOps": {"subtasks": subtasks}}]}
-    assert bring(document).problems == ([f"Todo 1 was left out. {cause}"] if cause else [])
+    assert bring(document).problems == (
+        [f"Todo 1 came in without this. The nesting of its subtasks: {cause}"] if cause else []
+    )
+    assert len(list(checklist.outline(here.todos.items["a"]))) == len(parents)
 
 
 def test_a_damaged_store_is_neither_exported_as_empty_nor_half_imported_into(
@@ -242,10 +280,12 @@ def test_a_damaged_store_is_neither_exported_as_empty_nor_half_imported_into(
         ("[" * 100_000, "is not valid JSON"),
         ([], "is not a todo file"),
         ({"version": 2, "todos": []}, "is version 2 of the format"),
-        ({"version": 1, "todos": [], "paseoOps": {"format": 2}}, "exported by a newer paseo-ops"),
+        ({"version": 1, "todos": [], "paseoOps": {"format": 3}}, "exported by a newer paseo-ops"),
         ({"version": 1, "todos": [{}] * (MAX_TODOS + 1)}, "holds 50,001 todos. There can be at most 50,000"),
+        ('{"todos": [' + "{}," * 300_000 + "and so on", "holds more than 100,000 todos"),
+        ('{"todos": [{"runs": [' + "[]," * 600_000 + "and so on", "records with next to nothing in them"),
     ],
-    ids=["empty", "endlessly nested", "another kind", "their newer", "our newer", "too many"],
+    ids=["empty", "endlessly nested", "another kind", "their newer", "our newer", "too many", "far too many", "hollow"],
 )
 def test_a_file_that_cannot_be_taken_is_refused_whole(here, bring, document, cause):
     with pytest.raises(Refusal, match=cause):
@@ -258,6 +298,11 @@ def test_a_missing_or_huge_file_is_refused_unread(here, tmp_path):
     with pytest.raises(Refusal, match="cannot be read: No such file"):
         here.import_file(file, tmp_path)
     with file.open("wb") as stream:
-        stream.truncate((transfer.MAX_FILE_MB << 20) + 1)
-    with pytest.raises(Refusal, match="over the limit of 200 MB"):
+        stream.truncate(psutil.virtual_memory().total)
+    with pytest.raises(Refusal, match="of memory, and this host has"):
         here.import_file(file, tmp_path)
+
+
+def test_text_that_looks_like_hollow_records_is_only_text(here, bring, plugin):
+    todos = [plugin["todos"][2] | {"id": str(number), "notes": '\\",{}' * 20_000} for number in range(20)]
+    assert bring({"version": 1, "todos": todos}) == Imported(added=20)
