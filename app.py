@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from paseo_ops.ui import shell
+from paseo_ops.ui import served, shell
 from paseo_ops.web.site import Site
 
 site = Site(st.get_option)
@@ -24,4 +24,4 @@ def main() -> None:
 
 
 # Streamlit finds this assignment by reading the file, so it cannot move into a function.
-app = st.App(main, lifespan=site.lifespan, routes=site.routes, middleware=site.middleware)
+app = st.App(main, lifespan=site.lifespan, routes=[*site.routes, served.SCRIPTS], middleware=site.middleware)

@@ -2,12 +2,14 @@
 
 import streamlit as st
 
+from paseo_ops.crew.state import State
 from paseo_ops.fleet.cost import workspace_spend
+from paseo_ops.fleet.projects import agents_projects
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.ui import details, session
+from paseo_ops.ui import details, filters, session
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.live import live
-from paseo_ops.ui.navigation import folded, states
+from paseo_ops.ui.navigation import folded
 from paseo_ops.ui.text import aside
 from paseo_ops.views.crew_view import CrewQuery, crew_view
 from paseo_ops.views.spend import spend_text
@@ -25,27 +27,18 @@ def pick_workspace(fleet: Fleet) -> str | None:
     if may_turn and (new := session.services().auto_open.take()):
         turn_to(new)
     current = st.query_params.get("workspace", "")
-    labels = {"": "All workspaces", **dict(sorted(fleet.workspace_labels.items(), key=lambda pair: pair[1].casefold()))}
-    labels.setdefault(current, fleet.workspace_label(current))
-    key = f"workspace:{current}:{labels[current]}"  # The browser knows a choice by its label, which can change.
-    st.selectbox(
-        "Workspace",
-        labels,
-        list(labels).index(current),
-        labels.__getitem__,
-        key,
-        on_change=lambda: turn_to(picked if (picked := st.session_state[key]) in labels else current),
-        label_visibility="collapsed",
-    )
-    return current or None
+    labels = {current: fleet.workspace_label(current)} if current else {}
+    return filters.pick("workspace", labels | fleet.workspace_labels, clears=("agent", "project"))
 
 
 @live("fleet")
 def trees(fleet: Fleet) -> None:
     with st.container(horizontal=True):
         workspace_id = pick_workspace(fleet)
+        project = filters.pick_project(fleet, agents_projects(fleet), clears=("agent", "workspace"))
         search = session.search_box("Search titles, ids, models, directories, labels")
-    query = CrewQuery(workspace_id, states(), search, folded(), st.query_params.get("agent"), limit("crew"))
+    states = frozenset(state for state in State if state in filters.pressed_tiles())
+    query = CrewQuery(workspace_id, states, search, folded(), st.query_params.get("agent"), limit("crew"), project)
     view = crew_view(fleet, query)
     rows = [details.opened(fleet, row, fleet.agents[row.id]) if row.opened else row for row in view.rows]
     if not fleet.daemon.connected:

@@ -1,7 +1,7 @@
 """Changes to an agent. Each takes the agent as the person saw it, and asks the daemon whether that still holds."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from paseo_ops.actions.path import Action, Actor
@@ -53,11 +53,16 @@ def _at_work(agent: Agent) -> bool:
     return agent.status == "running" and not agent.pending_permissions
 
 
-def send(commands: Commands, as_shown: Agent, text: str, steer: bool = False) -> str:
+def check_message(text: str) -> str:
     if not text.strip():
         raise Refusal("Write a message first.")
     if len(text) > MAX_MESSAGE:
         raise Refusal(f"A message can have at most {MAX_MESSAGE:,} characters.")
+    return text
+
+
+def send(commands: Commands, as_shown: Agent, text: str, steer: bool = False) -> str:
+    check_message(text)
     unchanged(commands, as_shown)
     commands.send(as_shown.id, text, steer)
     return "Message sent."  # The daemon does not say whether it steered or interrupted.
@@ -125,6 +130,17 @@ class AgentActions:
             return f"Archived {counted(len(now.archived), 'agent')}."
 
         return agent_action(as_shown, "Archive", run)
+
+    def archive_with_others(self, preview: ArchivePreview) -> Action:
+        """An ancestor among the others takes it along, which is then no cause to refuse."""
+        alone = self.archive(preview)
+
+        def run(actor: Actor) -> str:
+            if current(self.commands, preview.archived[0]).archived_at:
+                return "Archived already, or with its parent."
+            return alone.run(actor)
+
+        return replace(alone, run=run)
 
     def reload(self, as_shown: Agent) -> Action:
         def run() -> str:

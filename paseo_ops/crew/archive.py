@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from paseo_ops.crew.forest import Forest
 from paseo_ops.daemon.agent import Agent
 
 OPEN_TAB = "paseo.open-agent-tab."
@@ -33,6 +35,20 @@ def preview_archive(target: Agent, agents: Iterable[Agent]) -> ArchivePreview:
         for child in children[parent.id]:
             (detached if _survives(child, parent) else archived).append(child)
     return ArchivePreview(tuple(archived), tuple(detached))
+
+
+class Together(NamedTuple):
+    whole: ArchivePreview
+    parts: list[ArchivePreview]
+    """One for each target, ancestors first: archiving a child would change what its parent's preview said."""
+
+
+def preview_together(targets: Iterable[Agent], forest: Forest) -> Together:
+    by_depth = sorted(targets, key=lambda target: len(forest.with_ancestors([target.id])))
+    parts = [preview_archive(target, forest.agents.values()) for target in by_depth]
+    archived = {agent.id: agent for part in parts for agent in part.archived}
+    detached = {agent.id: agent for part in parts for agent in part.detached if agent.id not in archived}
+    return Together(ArchivePreview(tuple(archived.values()), tuple(detached.values())), parts)
 
 
 def _survives(child: Agent, parent: Agent) -> bool:

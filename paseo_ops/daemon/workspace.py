@@ -1,6 +1,6 @@
 """Workspaces and projects."""
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, AliasPath, Field
 
 from paseo_ops.clock import Moment
 from paseo_ops.daemon.wire import Wire
@@ -13,14 +13,29 @@ class Workspace(Wire):
     directory: str | None = Field(None, validation_alias=AliasChoices("workspaceDirectory", "cwd"))
     title: str | None = None
     project_display_name: str = ""
+    project_root_path: str | None = None
+    kind: str = Field("", validation_alias=AliasChoices("workspaceKind", "kind"))
+    branch: str | None = Field(
+        None,
+        validation_alias=AliasChoices(
+            AliasPath("gitRuntime", "currentBranch"), AliasPath("project", "checkout", "currentBranch"), "branch"
+        ),
+    )
     # They move when it is used, which is how Auto open knows that it was updated.
     status_entered_at: Moment | None = None
     activity_at: Moment | None = None
 
     @property
+    def project(self) -> str:
+        """Its project's root directory. The records on disk lack it."""
+        return self.project_root_path or self.directory or ""
+
+    @property
     def label(self) -> str:
-        """Its title; else its name, which is a branch such as "main" and says little without the project."""
-        return self.title or " / ".join(dict.fromkeys(filter(None, (self.project_display_name, self.name)))) or self.id
+        """Its title, or else its project and branch. A worktree's title is its task's, which its agent has too."""
+        if self.kind == "worktree" and self.branch:
+            return " · ".join(filter(None, (self.project_display_name, self.branch)))
+        return self.title or " · ".join(dict.fromkeys(filter(None, (self.project_display_name, self.name)))) or self.id
 
 
 class Project(Wire):

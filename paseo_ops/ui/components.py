@@ -2,20 +2,25 @@
 
 from collections.abc import Callable
 from functools import cache
-from importlib.resources import files
 
 import streamlit as st
 
+from paseo_ops.ui import served
 
-@cache
+# Streamlit runs a component's script from a blob, where only a whole URL can be imported.
+# It takes a single line for a file's name.
+LOADER = 'const module = await import(location.origin + "{path}")\nexport default module.default'
+
+
 def asset(name: str) -> str:
-    return files("paseo_ops.ui").joinpath("assets", name).read_text("utf-8")
+    return served.texts()[name]
 
 
 @cache
-def component(name: str, css: str = "") -> Callable[..., object]:
+def component(name: str, *stylesheets: str) -> Callable[..., object]:
     """Registered at first use, because that needs a running server.
 
     Give it `data` as a list: for a dictionary Streamlit imports pandas and Arrow to look for tables in it.
     """
-    return st.components.v2.component(name, js=asset(f"{name}.js"), css=asset(css) if css else None)
+    loader = LOADER.format(path=served.script_path(f"{name}.js"))
+    return st.components.v2.component(name, js=loader, css="".join(map(asset, stylesheets)) or None)

@@ -8,15 +8,16 @@ from typing import Any, Generic, TypeVar
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.backend import Actions
 from paseo_ops.errors import Refusal
-from paseo_ops.ui import board, navigation, session
+from paseo_ops.ui import board, filters, navigation, session
 from paseo_ops.ui.acting import at_once
-from paseo_ops.ui.dialogs import agents, answer, launch, reclaim, runs, settings, todos
+from paseo_ops.ui.board import BulkClick, Click
+from paseo_ops.ui.dialogs import agents, answer, launch, marked_agents, reclaim, runs, settings, todos
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import runs as on_run
 from paseo_ops.views.controls import settings as on_settings
 from paseo_ops.views.controls import todos as on_todo
-from paseo_ops.views.controls.control import Control
+from paseo_ops.views.controls.control import Control, Marked
 
 T = TypeVar("T")
 
@@ -29,6 +30,16 @@ class Handler(Generic[T]):
 
 def on(control: Control[T], handle: Callable[[T], object]) -> Handler[Any]:
     return Handler(control, handle)
+
+
+@dataclass(frozen=True)
+class BulkHandler(Generic[T]):
+    control: Control[T]
+    handle: Callable[[Marked[T]], object]
+
+
+def on_marked(control: Control[T], handle: Callable[[Marked[T]], object]) -> BulkHandler[Any]:
+    return BulkHandler(control, handle)
 
 
 def unconfirmed(control: Control[T], action: Callable[[Actions, T], Action]) -> Handler[Any]:
@@ -49,7 +60,7 @@ HANDLERS = (
     on(on_page.SELECT_AGENT, lambda agent_id: session.toggle_param("agent", agent_id)),
     on(on_page.SELECT_TODO, lambda todo_id: session.toggle_param("todo", todo_id)),
     on(on_page.FOLD, navigation.toggle_fold),
-    on(on_page.FILTER_STATE, navigation.toggle_state),
+    on(on_page.FILTER_STATE, filters.toggle_tile),
     on(on_page.SHOW_ALL_CARDS, navigation.show_all_cards),
     # Agents
     on(on_agent.ANSWER, lambda it: answer.answer(*it)),
@@ -96,18 +107,30 @@ HANDLERS = (
     on(on_settings.EDIT_PRESET, settings.edit_preset),
     on(on_settings.DELETE_PRESET, settings.delete_preset),
 )
+BULK_HANDLERS = (
+    on_marked(on_agent.NUDGE, marked_agents.nudge),
+    on_marked(on_agent.STOP, marked_agents.stop),
+    on_marked(on_agent.CLOSE, marked_agents.close),
+    on_marked(on_agent.ARCHIVE, marked_agents.archive),
+    on_marked(on_agent.MARK_AS_SEEN, marked_agents.mark_seen),
+)
 _BY_NAME = {handler.control.name: handler for handler in HANDLERS}
+_BULK_BY_NAME = {handler.control.name: handler for handler in BULK_HANDLERS}
 
 
-def handle_click(name: str, ids: list[str]) -> None:
+def handle_click(click: Click | BulkClick) -> None:
     session.count_move()
-    if not (handler := _BY_NAME.get(name)):
+    if not (handler := _BY_NAME.get(click.control)):
         return  # From a page that an earlier release drew.
-    control = handler.control
+    control, fleet, actor = handler.control, session.services().fleet(), session.actor()
     try:
-        handler.handle(control.clicked(session.services().fleet(), session.actor(), ids))
+        if isinstance(click, Click):
+            handler.handle(control.clicked(fleet, actor, click.ids))
+        elif bulk := _BULK_BY_NAME.get(control.name):
+            bulk.handle(control.clicked_for_several(fleet, actor, click.rows))
     except Refusal as refusal:
-        at_once(Action(control.label, " ".join(ids), "", partial(_refuse, refusal)))
+        target_id = " ".join(click.ids) if isinstance(click, Click) else "marked rows"
+        at_once(Action(control.label, target_id, "", partial(_refuse, refusal)))
 
 
 def _refuse(refusal: Refusal, actor: Actor) -> str:

@@ -30,7 +30,7 @@ def live(topic: Topic) -> Callable[[Draw], Callable[[], None]]:
         @wraps(draw)
         def fragment() -> None:
             if click := take_click(key):
-                handle_click(*click)
+                handle_click(click)
             published = session.services().publisher.latest
             data = [topic, published.revisions[topic], st.session_state.moves]
             component("watch")(key=key, data=data, on_stale_change=woken)

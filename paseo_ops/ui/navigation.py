@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from paseo_ops.crew.state import State
 from paseo_ops.ui import session
 
 
@@ -29,14 +28,6 @@ def folded() -> frozenset[str]:
 
 def toggle_fold(agent_id: str) -> None:
     session.keep("folded", folded() ^ {agent_id})
-
-
-def states() -> frozenset[State]:
-    return frozenset(state for state in State if state in st.query_params.get("state", "").split(","))
-
-
-def toggle_state(state: str) -> None:
-    session.set_param("state", ",".join(sorted(states() ^ {state})))
 
 
 def shows_all_cards(todo_id: str | None) -> bool:

@@ -54,6 +54,20 @@ def notes(fleet: Fleet, agent: Agent) -> list[Note]:
     return found
 
 
+def message_warnings(agent: Agent) -> list[str]:
+    """What sending it anything does besides."""
+    found = []
+    if agent.pending_permissions:
+        found.append("It is waiting for an answer. A message cancels that request.")
+    elif agent.running and agent.loaded:
+        found.append("It is working. A message interrupts its turn.")
+    if agent.archived_at:
+        found.append("It is archived. A message brings it back and starts its process again.")
+    elif not agent.loaded:
+        found.append("It is closed. A message resumes it, and starts its process again.")
+    return found
+
+
 def answer_buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
     return present(*(on_agent.ANSWER.button(fleet, Asking(agent, each), True) for each in agent.pending_permissions))
 

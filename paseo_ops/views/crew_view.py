@@ -8,11 +8,13 @@ from paseo_ops.crew.forest import Place
 from paseo_ops.crew.state import NEEDS_A_PERSON, State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.cost import cost_of, crew_spend
+from paseo_ops.fleet.projects import project_of
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.views import agent_rows
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.rows import PAGE, Block, Note, Row, Tile
 from paseo_ops.views.spend import spend_text
+from paseo_ops.views.tiles import filter_tile
 
 MAX_RAILS = 8
 
@@ -25,6 +27,7 @@ class CrewQuery:
     folded: frozenset[str] = frozenset()
     selected: str | None = None
     limit: int = PAGE
+    project: str | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,10 @@ class CrewView:
 def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
     forest, states = fleet.forest, fleet.states
     members = forest.crew(query.workspace_id)
+    if query.project:
+        members &= forest.with_descendants(
+            agent.id for agent in forest.agents.values() if project_of(fleet, agent) == query.project
+        )
     terms = query.search.casefold().split()
     found = {each for each in members if _matches(fleet, forest.agents[each], terms)} if terms else members
     counts = Counter(states[each] for each in found)
@@ -63,14 +70,8 @@ def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
         member = query.workspace_id is None or query.selected in members  # A link can name an archived agent.
         rows.insert(0, _row(fleet, fleet.agents[query.selected], "", _Fold(0, 0, False), member, True))
     tiles = [
-        Tile(
-            state.label,
-            f"{counts[state]:,}" if fleet.daemon.server else "?",
-            badge=agent_rows.BADGES[state],
-            select=on_page.FILTER_STATE.button(fleet, state),
-            pressed=state in query.states,
-        )
-        for state in State
+        filter_tile(fleet, state, state.label, counts[state] if fleet.daemon.server else None, badge, query.states)
+        for state, badge in agent_rows.BADGES.items()
     ]
     return CrewView(tiles, rows, max(0, len(visible) - query.limit))
 

@@ -1,4 +1,4 @@
-"""Rows as plain data. One component draws them all, and every string in them is drawn as text."""
+"""Rows as plain data. One component draws them all, and every string but `Block.html` is drawn as text."""
 
 import json
 from dataclasses import dataclass, replace
@@ -27,8 +27,13 @@ class Button:
     ids: tuple[str, ...] = ()
     href: str | None = None
     prominent: bool = False
-    """Shown on the row; the others are in its menu."""
+    """Shown on the row; the others are in its menu. The first is the row's main step, which Enter takes."""
+    primary: bool = False
+    """Filled with colour, for the step that someone is waiting for."""
     changes: bool = True
+    key: str = ""
+    bulk: str = ""
+    """Its label on the bar of the marked rows, if it can be used for several at once."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,8 @@ class Block:
     at: datetime | None = None
     badge: Badge | None = None
     button: Button | None = None
+    html: str = ""
+    """Shown instead of the text. It must come from the sanitizing renderer."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
 // Three things that Streamlit leaves undone, set up once for each tab.
 
+import * as cursor from "./cursor.js"
+import * as keyboard from "./keyboard.js"
+
 const PHONE_WIDTH = 768
 const dialog = () => document.querySelector("[role=dialog]")
 
@@ -17,13 +20,16 @@ function keepTypedText() {
   }
 }
 
-// A dialog cannot give the focus back to a button inside a component.
+// A dialog cannot give the focus back to what had it inside a component, which may be gone by then.
 function returnFocus() {
   let opener = null
-  document.addEventListener("click", (event) => {
-    if (!dialog()) opener = event.composedPath()[0].closest?.("[data-click]")
+  document.addEventListener("click", () => {
+    if (!dialog()) opener = document.activeElement.shadowRoot?.activeElement
   })
-  const restore = () => !dialog() && document.activeElement === document.body && opener?.focus({ preventScroll: true })
+  const restore = () => {
+    if (dialog() || document.activeElement !== document.body || !opener) return
+    for (const each of [cursor.selected(), opener]) each?.focus({ preventScroll: true })
+  }
   new MutationObserver(restore).observe(document.body, { childList: true })
 }
 
@@ -40,6 +46,7 @@ function closeSidebarAfterUse() {
 export default function () {
   if (window.paseoOpsFixes) return
   window.paseoOpsFixes = true
+  keyboard.listen()
   keepTypedText()
   returnFocus()
   closeSidebarAfterUse()

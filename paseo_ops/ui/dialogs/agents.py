@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from paseo_ops.crew.archive import preview_archive
+from paseo_ops.crew.archive import ArchivePreview, preview_archive
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import callout
+from paseo_ops.views.agent_rows import message_warnings
 from paseo_ops.words import counted
 
 NUDGE = "Please carry on, and tell me if anything is in your way."
@@ -19,15 +20,8 @@ WAYS = {
 
 
 def warn_of_a_message(agent: Agent) -> None:
-    """What sending it anything does besides."""
-    if agent.pending_permissions:
-        callout("It is waiting for an answer. A message cancels that request.", "orange")
-    elif agent.running and agent.loaded:
-        callout("It is working. A message interrupts its turn.", "orange")
-    if agent.archived_at:
-        callout("It is archived. A message brings it back and starts its process again.", "orange")
-    elif not agent.loaded:
-        callout("It is closed. A message resumes it, and starts its process again.", "orange")
+    for warning in message_warnings(agent):
+        callout(warning, "orange")
 
 
 @dialog("Nudge")
@@ -81,6 +75,12 @@ def detach(opening: Opening, agent: Agent) -> None:
 @dialog("Archive")
 def archive(opening: Opening, agent: Agent) -> None:
     preview = preview_archive(agent, opening.fleet.agents.values())
+    show_archived(opening, preview)
+    label = f"Archive {counted(len(preview.archived), 'agent')}"
+    opening.confirm(label, lambda: services().actions.agents.archive(preview))
+
+
+def show_archived(opening: Opening, preview: ArchivePreview) -> None:
     st.write("**Archived** and closed. Paseo keeps the history.")
     opening.agents("archived", preview.archived)
     if working := sum(each.running for each in preview.archived):
@@ -88,8 +88,6 @@ def archive(opening: Opening, agent: Agent) -> None:
     if preview.detached:
         st.write("**Detached**, because they are in another workspace or open in a tab. They carry on.")
         opening.agents("detached", preview.detached)
-    label = f"Archive {counted(len(preview.archived), 'agent')}"
-    opening.confirm(label, lambda: services().actions.agents.archive(preview))
 
 
 @dialog("Mark all as seen")

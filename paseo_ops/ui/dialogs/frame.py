@@ -16,7 +16,7 @@ from paseo_ops.ui import acting, session
 from paseo_ops.ui.board import board
 from paseo_ops.ui.text import callout
 from paseo_ops.views import agent_rows
-from paseo_ops.views.rows import Row
+from paseo_ops.views.rows import Note, Row
 from paseo_ops.words import shortened, size
 
 P = ParamSpec("P")
@@ -46,8 +46,8 @@ class Opening:
         value: T = self._kept[name]
         return value
 
-    def agents(self, name: str, agents: Sequence[Agent]) -> None:
-        board(self.key(name), [_row(self.fleet, agent) for agent in agents])
+    def agents(self, name: str, agents: Sequence[Agent], warn: Callable[[Agent], list[str]] = lambda _: []) -> None:
+        board(self.key(name), [_row(self.fleet, agent, warn(agent)) for agent in agents])
 
     def todo(self, todo: Todo) -> None:
         board(self.key("todo"), [Row(todo.id, shortened(todo.title, LONGEST_TITLE), facts=(todo.project,))])
@@ -79,7 +79,7 @@ class Opening:
             self.cancel()
 
     def cancel(self, label: str = "Cancel") -> None:
-        if st.button(label, self.key("cancel"), type="tertiary"):
+        if st.button(label, self.key(f"leave_{label}"), type="tertiary"):
             st.rerun()
 
     def _perform(self, action: Callable[[], Action]) -> None:
@@ -113,7 +113,7 @@ def _style(choices: int) -> Literal["primary", "secondary"]:
     return "primary" if choices == 1 else "secondary"
 
 
-def _row(fleet: Fleet, agent: Agent) -> Row:
+def _row(fleet: Fleet, agent: Agent, warnings: list[str]) -> Row:
     facts, instance = (
         (fleet.workspace_label(agent.workspace_id), agent.runtime, "" if agent.loaded else "not loaded"),
         fleet.instance(agent.id),
@@ -125,4 +125,5 @@ def _row(fleet: Fleet, agent: Agent) -> Row:
         badge,
         facts,
         figure=size(instance.figures.size) if instance else "",
+        notes=tuple(Note(text, "orange") for text in warnings),
     )

@@ -33,24 +33,30 @@ def _has_news(fleet: Fleet, news: News) -> bool:
     return bool(worth_reading) and not is_acknowledged(agent, fleet.acknowledged.get(agent.id))
 
 
-ANSWER = Control("answer", "Answer", ASKING, lambda fleet, it: _in_reach(fleet, it.agent))
-NUDGE = Control("nudge", "Nudge", AGENT, _at_rest, withdrawn="It is no longer at rest. Look again.")
-REDIRECT = Control("redirect", "Redirect", AGENT, _at_work, withdrawn="It is no longer working. Look again.")
+ANSWER = Control("answer", "Answer", ASKING, lambda fleet, it: _in_reach(fleet, it.agent), primary=True)
+NUDGE = Control("nudge", "Nudge", AGENT, _at_rest, withdrawn="It is no longer at rest. Look again.", key="n", bulk=True)
+REDIRECT = Control("redirect", "Redirect", AGENT, _at_work, withdrawn="It is no longer working. Look again.", key="r")
 STOP = Control(
     "stop",
     "Stop",
     AGENT,
     lambda fleet, agent: _in_reach(fleet, agent) and agent.running and agent.loaded,
     withdrawn="Its turn has already ended.",
+    key="s",
+    bulk=True,
 )
 RELOAD = Control("reload", "Reload", AGENT, lambda fleet, agent: _in_reach(fleet, agent) and is_dead(fleet, agent))
 WAKE = Control(
     "wake", "Start the agent and read them", AGENT, lambda fleet, agent: _in_reach(fleet, agent) and not agent.loaded
 )
-MARK_AS_SEEN = Control("seen", "Mark as seen", NEWS, _has_news, withdrawn="It has already been marked as seen.")
+MARK_AS_SEEN = Control(
+    "seen", "Mark as seen", NEWS, _has_news, withdrawn="It has already been marked as seen.", key="e", bulk=True
+)
 DETACH = Control("detach", "Detach", AGENT, _can_detach)
-ARCHIVE = Control("archive", "Archive", AGENT, _in_reach)
-CLOSE = Control("close", "Close", AGENT, lambda fleet, agent: fleet.daemon.connected and agent.loaded)
+ARCHIVE = Control("archive", "Archive", AGENT, _in_reach, key="a", bulk=True)
+CLOSE = Control(
+    "close", "Close", AGENT, lambda fleet, agent: fleet.daemon.connected and agent.loaded, key="c", bulk=True
+)
 END_LEFTOVERS = Control("leftovers", "End leftovers", AGENT, has_leftovers)
 RECLAIM = Control(
     "reclaim",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from paseo_ops.actions.path import ONLY_LOOKS, Actor, Role
 from paseo_ops.errors import Refusal
@@ -19,6 +19,25 @@ class TargetType(Generic[T]):
     ids: Callable[[T], tuple[str, ...]]
     find: Callable[..., T]
     """Takes the Fleet and the ids. It raises a Refusal if the target is gone."""
+
+
+class MarkedRow(NamedTuple):
+    title: str
+    ids: tuple[str, ...] | None
+    """None if the row does not offer the control."""
+
+
+class LeftOut(NamedTuple):
+    title: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Marked(Generic[T]):
+    """The marked rows, in the list's order."""
+
+    targets: Sequence[T]
+    left_out: Sequence[LeftOut] = ()
 
 
 def _always(fleet: Fleet, target: object) -> bool:
@@ -38,12 +57,27 @@ class Control(Generic[T]):
     """The least that may use it. A viewer's controls change nothing."""
     withdrawn: str = "That no longer applies. Look again."
     """Said to a click that comes when it is no longer offered."""
+    primary: bool = False
+    key: str = ""
+    """Presses its button on the selected row, or on the bar of the marked ones. No row may offer one key twice."""
+    bulk: bool = False
+    """Rows that offer it can be marked, and it is then offered for all of them at once."""
 
     def button(self, fleet: Fleet, target: T, prominent: bool = False, label: str = "") -> Button | None:
         if not self.offered(fleet, target):
             return None
         ids, changes = self.target.ids(target), self.role == "operator"
-        return Button(label or self.label, self.name, ids, prominent=prominent, changes=changes)
+        bulk = self.label if self.bulk else ""
+        return Button(
+            label or self.label,
+            self.name,
+            ids,
+            prominent=prominent,
+            primary=self.primary,
+            changes=changes,
+            key=self.key,
+            bulk=bulk,
+        )
 
     def clicked(self, fleet: Fleet, actor: Actor, ids: Sequence[str]) -> T:
         """The target as it is now, or a Refusal."""
@@ -54,6 +88,21 @@ class Control(Generic[T]):
         if not self.offered(fleet, target):
             raise Refusal(self.withdrawn)
         return target
+
+    def clicked_for_several(self, fleet: Fleet, actor: Actor, rows: Sequence[MarkedRow]) -> Marked[T]:
+        """Each row stands or falls alone. It is a Refusal only if none is left."""
+        targets: dict[tuple[str, ...], T] = {}  # One agent can have several rows.
+        left_out = []
+        for row in rows:
+            try:
+                if row.ids is None:
+                    raise Refusal(f"{self.label} does not apply to it.")
+                targets[row.ids] = self.clicked(fleet, actor, row.ids)
+            except Refusal as refusal:
+                left_out.append(LeftOut(row.title, str(refusal)))
+        if not targets:
+            raise Refusal(left_out[0].reason if left_out else self.withdrawn)
+        return Marked(list(targets.values()), left_out)
 
 
 def present(*buttons: Button | None) -> tuple[Button, ...]:

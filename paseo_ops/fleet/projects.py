@@ -1,0 +1,37 @@
+"""Which project a thing belongs to. A project is known by its root directory, which its worktrees share."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.words import folder_name
+
+
+def project_at(fleet: Fleet, directory: str) -> str:
+    """A directory that no workspace has is a project of its own."""
+    return _roots(fleet).get(directory, directory)
+
+
+def project_of(fleet: Fleet, agent: Agent) -> str:
+    workspace = fleet.daemon.workspaces.get(agent.workspace_id or "")
+    return (workspace and workspace.project) or project_at(fleet, agent.cwd)
+
+
+@derived
+def agents_projects(fleet: Fleet) -> frozenset[str]:
+    """Of the agents that are not archived."""
+    return frozenset(project_of(fleet, fleet.agents[agent_id]) for agent_id in fleet.states)
+
+
+def project_names(fleet: Fleet, projects: Iterable[str]) -> dict[str, str]:
+    """Paseo's name for each, or else its folder's. Two of one name are told apart by their directories."""
+    known = {each.project: each.project_display_name for each in fleet.daemon.workspaces.values()}
+    names = {project: known.get(project) or folder_name(project) for project in projects if project}
+    uses = Counter(names.values())
+    return {project: name if uses[name] == 1 else f"{name} ({project})" for project, name in names.items()}
+
+
+@derived
+def _roots(fleet: Fleet) -> dict[str, str]:
+    return {each.directory: each.project for each in fleet.daemon.workspaces.values() if each.directory}

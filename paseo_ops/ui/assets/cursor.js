@@ -1,0 +1,52 @@
+// The selected row. It has the browser's own focus, and belongs to the row, wherever an update moves that.
+
+import { boardOf, pageBoards, pageRows, rowsOf } from "./lists.js"
+
+const places = new Map() // By page, so that coming back from an agent finds the same row.
+
+export function selected() {
+  const { key, id } = places.get(location.pathname) ?? {}
+  const row = pageBoards().find((board) => board.key === key)?.rows.get(id)
+  return row?.inert ? undefined : row
+}
+
+// For a row that has been given the focus.
+export function follow(row) {
+  const board = row && boardOf(row)
+  if (!board) return
+  for (const each of pageBoards()) each.list.querySelector("[data-selected]")?.removeAttribute("data-selected")
+  row.toggleAttribute("data-selected", true)
+  places.set(location.pathname, { key: board.key, id: row.dataset.id })
+}
+
+export function select(row) {
+  row?.focus({ preventScroll: true, focusVisible: true })
+  row?.scrollIntoView({ block: "nearest" })
+}
+
+export function move(step) {
+  const rows = pageRows().filter((row) => row.checkVisibility())
+  const from = rows.indexOf(selected())
+  const last = from >= 0 && step > 0 && rows[from].nextElementSibling === null
+  const more = last && boardOf(rows[from]).foot.querySelector("button")
+  more ? more.click() : select(rows[from < 0 ? 0 : from + step] ?? rows[from])
+}
+
+// Call it before a board is redrawn, and what it returns afterwards: moving or rebuilding an element drops its focus.
+export function save(board) {
+  const row = selected()
+  const focused = board.root.getRootNode().activeElement
+  const others = row?.parentElement === board.list ? pageRows() : []
+  const place = others.indexOf(row)
+  // A row that leaves hands over to the next, so that a list can be cleared from the top with one key.
+  const heirs = [...others.slice(place + 1), ...others.slice(0, place).reverse()]
+  return () => {
+    const lost = focused && document.activeElement === document.body
+    if (lost && focused.isConnected) focused.focus({ preventScroll: true })
+    const now = selected() ?? heirs.find((each) => each.isConnected && !each.inert) ??
+      (others.length && rowsOf(board)[0])
+    if (!now) return
+    follow(now)
+    if (lost && document.activeElement === document.body) now.focus({ preventScroll: true })
+  }
+}

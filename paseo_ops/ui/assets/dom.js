@@ -1,0 +1,41 @@
+// The small pieces that every component draws. Every string is appended as text, never as HTML.
+
+const AGE_UNITS = [[86400, "d"], [3600, "h"], [60, "min"]]
+
+export function el(tag, attributes, ...children) {
+  const element = document.createElement(tag)
+  for (const [name, value] of Object.entries(attributes)) if (value != null) element.setAttribute(name, value)
+  element.append(...children.filter(Boolean))
+  return element
+}
+
+export const icon = (name) => el("span", { class: "icon", "aria-hidden": true, translate: "no" }, name)
+export const badge = (it) => it && el("span", { class: `badge ${it.tone}` }, icon(it.icon), it.label)
+
+export function ageText(at) {
+  const seconds = Date.now() / 1000 - at
+  const unit = AGE_UNITS.find(([size]) => seconds >= size)
+  return unit ? `${Math.floor(seconds / unit[0])} ${unit[1]} ago` : "just now"
+}
+
+export const age = (at) => at && el("time", { "data-at": at, title: new Date(at * 1000).toLocaleString() }, ageText(at))
+
+export function button(it, attributes = {}, ...content) {
+  if (!content.length) content = [it.label]
+  if (it.href) {
+    const target = it.href.startsWith("http") ? "_blank" : null
+    return el("a", { class: "button", href: it.href, target, rel: "noreferrer" }, ...content, icon("open_in_new"))
+  }
+  const click = it.command ? { "data-click": JSON.stringify([it.command, ...(it.ids ?? [])]) } : { disabled: "" }
+  return el("button", { class: "button", "aria-keyshortcuts": it.key, ...click, ...attributes }, ...content)
+}
+
+// Rebuilds an element only when its fields have changed, which keeps a click, the focus and a text selection alive.
+export function fill(element, fields, draw) {
+  const signature = JSON.stringify(fields ?? null)
+  if (element.signature === signature) return
+  const focused = [...element.children].indexOf(element.getRootNode().activeElement)
+  element.signature = signature
+  element.replaceChildren(...draw(fields).filter(Boolean))
+  element.children[focused]?.focus({ preventScroll: true })
+}

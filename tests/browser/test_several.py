@@ -1,0 +1,52 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.fleets import add
+
+WORK = "@sleep 600"
+
+
+def told(agent):
+    return [row["item"]["text"] for row in agent.rows if row["item"]["type"] == "user_message"]
+
+
+def test_marked_agents_are_nudged_stopped_and_archived_together(run, sim, visit):
+    lead = add(sim, "Lead")
+    child, far = add(sim, "Child", lead), add(sim, "Far", lead, "docs")
+    busy = add(sim, "Busy", workspace="api", script=WORK)
+    tab = visit(run(sim), "/crew")
+    bar = tab.page.get_by_role("toolbar", name="Marked rows")
+
+    tab.act("Busy", "Mark this row")
+    tab.row("Child").get_by_role("button", name="Mark this row").click(modifiers=["Shift"])
+    expect(bar).to_contain_text("3 marked")
+    bar.get_by_role("button", name="Nudge (2)").click()
+    expect(tab.dialog).to_contain_text(re.compile("Lead.*Child.*Left out.*Busy", re.S))
+    tab.cancel()
+    tab.page.keyboard.press("n")
+    tab.dialog.get_by_role("textbox").fill(" ")
+    tab.press("Send to 2 agents")
+    expect(tab.dialog).to_contain_text("Write a message first.")
+    tab.dialog.get_by_role("textbox").fill(WORK)
+    sim.do(sim.world.message, child, "@sleep 599")
+    tab.press("Send to 2 agents")
+    expect(tab.dialog).to_contain_text(re.compile("Sent to 1 of 2.*Lead.*Done.*Child.*Refused.*another message", re.S))
+    tab.cancel("Done")
+    assert (told(lead), told(child), told(far)) == ([WORK], ["@sleep 599"], [])
+    expect(bar).to_be_hidden()
+
+    tab.act("Far", "Mark this row")
+    bar.get_by_role("button", name="Mark all 4").click()
+    bar.get_by_role("button", name="Stop (3)").click()
+    tab.press("Stop 3 agents")
+    expect(tab.dialog).to_contain_text("Stopped 3 of 3.")
+    tab.cancel("Done")
+    assert {agent.record["status"] for agent in (lead, child, busy)} == {"idle"}
+
+    for title in ("Far", "Child", "Lead"):
+        tab.act(title, "Mark this row")
+    bar.get_by_role("button", name="Archive").click()
+    tab.press("Archive 3 agents")
+    expect(tab.dialog).to_contain_text("Archived 3 of 3.")
+    assert [bool(agent.record["archivedAt"]) for agent in (lead, child, far, busy)] == [True, True, True, False]
