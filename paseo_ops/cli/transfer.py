@@ -16,6 +16,7 @@ from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import Transfer, plugin_file
+from paseo_ops.turns.journal import Journal
 
 
 @click.command("import")
@@ -42,4 +43,4 @@ def export() -> None:
 @contextmanager
 def _transfer(config: Config) -> Iterator[Transfer]:
     with closing(Database(config.data_dir)) as database:
-        yield Transfer(TodoStore(config.data_dir), SettingsStore(config.data_dir), Cards(database))
+        yield Transfer(TodoStore(config.data_dir), SettingsStore(config.data_dir), Cards(database), Journal(database))
