@@ -204,6 +204,8 @@ class Todo(Record):
     conflicts: tuple[Conflict, ...] = ()
     order: float = Field(default_factory=_unplaced, allow_inf_nan=False)
     """Its priority in the list and the queue, lowest first."""
+    receipt: str = ""
+    """Stands for the API call that added it, if that had an idempotency key."""
 
     @property
     def done(self) -> bool:
