@@ -6,8 +6,10 @@ with FakeGoogle() as google:
     google.add("Buy milk")
 """
 
+import hashlib
 import json
 import threading
+from base64 import b64decode, urlsafe_b64encode
 from copy import deepcopy
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -58,6 +60,7 @@ class FakeGoogle:
         self.faults = []
         self.before = lambda call: None
         """Runs ahead of each call, to make something happen in the middle of a sync."""
+        self._consents = {}
         self._lagging = None
         self._numbers = count(1)
         self._lock = threading.RLock()
@@ -90,6 +93,11 @@ class FakeGoogle:
         return file
 
     # What a person does in Google's own apps.
+
+    def consent(self, asked):
+        """Allows what the query of a sign-in's address asks for, and gives the code that goes back."""
+        self._consents[code := f"code-{next(self._numbers)}"] = asked
+        return code
 
     def add(self, title, list_id=LIST, **fields):
         with self._lock:
@@ -180,7 +188,7 @@ class FakeGoogle:
 
     def _serve(self, call, list_id, headers):
         if call.name == "token":
-            return self._token(call.body)
+            return self._token(call.body, headers)
         if headers.get("Authorization", "").removeprefix("Bearer ") not in self.access_tokens:
             return _error(401, "authError")
         if call.name == "lists":
@@ -211,13 +219,24 @@ class FakeGoogle:
             return 204, ""
         return 200, self.edit(task["id"], **fields) if call.name == "patch" else task
 
-    def _token(self, form):
-        if (form["client_id"], form["client_secret"]) != ("client", "hush"):
+    def _token(self, form, headers):
+        basic = b64decode(headers.get("Authorization", "").removeprefix("Basic ")).decode()
+        if (basic or f"{form['client_id']}:{form['client_secret']}") != "client:hush":
             return 401, {"error": "invalid_client", "error_description": "Unauthorized"}
+        if form["grant_type"] == "authorization_code":
+            return self._exchange(form)
         if form["refresh_token"] != self.refresh_token:
             return 400, {"error": "invalid_grant", "error_description": "Token has been expired or revoked."}
         self.access_tokens.add(token := f"access-{next(self._numbers)}")
         return 200, {"access_token": token, "expires_in": 3_599, "scope": SCOPE, "token_type": "Bearer"}
+
+    def _exchange(self, form):
+        asked = self._consents.pop(form["code"], {})
+        challenge = urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest()).decode().rstrip("=")
+        if (challenge, form["redirect_uri"]) != (asked.get("code_challenge"), asked.get("redirect_uri")):
+            return 400, {"error": "invalid_grant"}
+        lasting = {"refresh_token": self.refresh_token} if asked.get("access_type") == "offline" else {}
+        return 200, {"access_token": "first", "expires_in": 3_599, "scope": asked["scope"], **lasting}
 
     def _shown(self, task, query):
         if "updatedMin" in query:
