@@ -63,6 +63,7 @@ class Health:
     """Of paseo-ops itself. It is not in the snapshot, because making one can fail too."""
 
     workers: Sequence[Worker]
+    folder_problem: str | None
     database_problem: str | None
     files: Mapping[str, DocumentFile[Any]]
     """By what they hold."""

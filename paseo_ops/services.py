@@ -44,14 +44,18 @@ from paseo_ops.workers.tracker import Tracker
 class Services:
     """Pages get it as a `Backend`, which leaves out all that they have no business with."""
 
-    def __init__(self, config: Config, database: Database, own_url: str, timing: Timing | None) -> None:
+    def __init__(
+        self, config: Config, hold: folder.Hold, database: Database, own_url: str, timing: Timing | None
+    ) -> None:
         self.config = config
+        self._hold = hold
         self.database = database
         self.publisher = Publisher(self.snapshot, self._topics)
         changed = self.publisher.loop.wake
 
         self.settings = SettingsStore(config.data_dir, changed)
         self.todos = TodoStore(config.data_dir, changed)
+        self.settings.write_ban = self.todos.write_ban = hold.problem
         self.stored = stored = Stored(
             journal=Journal(database, changed),
             cards=Cards(database),
@@ -109,7 +113,9 @@ class Services:
 
     def health(self) -> Health:
         workers = [Worker(loop.name, consequence, loop.problem) for loop, consequence in self._loops.items()]
-        return Health(workers, self.database.problem, {"todos": self.todos, "settings": self.settings})
+        return Health(
+            workers, self._hold.problem(), self.database.problem, {"todos": self.todos, "settings": self.settings}
+        )
 
     def sample_now(self) -> None:
         self.sampler.fresh()
@@ -140,7 +146,7 @@ class Services:
         away = None if daemon.connected else (daemon.where, daemon.problem, int(fleet.now.timestamp() // 30))
         return {
             "summary": summary(fleet),
-            "trouble": (away, self.database.problem, self.todos.damage, self.settings.damage),
+            "trouble": (away, self._hold.problem(), self.database.problem, self.todos.damage, self.settings.damage),
             "sample": (fleet.sample, fleet.daemon.connected),
             "activity": self.stored.activity.revision,
         }
@@ -149,8 +155,8 @@ class Services:
     @contextmanager
     def running(cls, config: Config, own_url: str, timing: Timing | None = None) -> Iterator["Services"]:
         with ExitStack() as stack:
-            stack.enter_context(folder.locked(config.data_dir))
-            services = cls(config, stack.enter_context(closing(Database(config.data_dir))), own_url, timing)
+            hold = stack.enter_context(folder.held(config.data_dir))
+            services = cls(config, hold, stack.enter_context(closing(Database(config.data_dir))), own_url, timing)
             stack.callback(services.path.stop)
             for loop in services._loops:
                 loop.start()

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,29 +30,59 @@ MIGRATIONS = (
 FORMAT = len(MIGRATIONS)
 
 
+_CANNOT_WRITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
+
+
 class Database:
+    """On a disk that is full or read-only when it opens, it works on a copy in memory."""
+
     def __init__(self, folder: Path) -> None:
         self.file = folder / "history.sqlite"
-        self.problem: str | None = None
-        """Why the latest write failed, until one succeeds."""
+        self._unsaved: str | None = None
         self._lock = threading.Lock()
         try:
-            self.file.touch(0o600)  # SQLite gives its side files the same mode.
-            self._connection = sqlite3.connect(self.file, check_same_thread=False)
-            [(version,)] = self._connection.execute("PRAGMA user_version")
-            if version < FORMAT:
-                steps = "".join(MIGRATIONS[version:])
-                self._connection.executescript(
-                    f"PRAGMA journal_mode = WAL; BEGIN; {steps} PRAGMA user_version = {FORMAT}; COMMIT;"
-                )
+            self._connection = self._open()
         except (OSError, sqlite3.Error) as error:
             raise StorageError(
                 f"{self.file} cannot be opened: {error}. It has been left as it is. If it is damaged, move it away: "
                 "todos and settings are not in it."
             ) from None
-        if version > FORMAT:
-            self._connection.close()
-            raise StorageError(f"{self.file} is in format {version}, from a newer paseo-ops. Upgrade to open it.")
+        self.problem: str | None = self._unsaved
+        """Why the latest write did not reach the disk, until one does."""
+
+    def _open(self) -> sqlite3.Connection:
+        try:
+            self.file.touch(0o600)  # SQLite gives its side files the same mode.
+            return self._migrated(sqlite3.connect(self.file, check_same_thread=False))
+        except (OSError, sqlite3.OperationalError) as error:
+            if isinstance(error, sqlite3.Error) and error.sqlite_errorcode & 0xFF not in _CANNOT_WRITE:
+                raise
+            self._unsaved = (
+                f"Could not write to {self.file}: {getattr(error, 'strerror', error)}. What happens now is kept only "
+                "until paseo-ops stops. Check the disk's free space and permissions, then restart it."
+            )
+        copy = sqlite3.connect(":memory:", check_same_thread=False)
+        if self.file.exists():
+            # Any other way of opening makes side files. A log that a crash left holds changes, and already has them.
+            log = self.file.with_name(f"{self.file.name}-wal")
+            how = "mode=ro" if log.exists() and log.stat().st_size else "immutable=1"
+            with closing(sqlite3.connect(f"{self.file.absolute().as_uri()}?{how}", uri=True)) as stored:
+                stored.backup(copy)
+        return self._migrated(copy)
+
+    def _migrated(self, connection: sqlite3.Connection) -> sqlite3.Connection:
+        with ExitStack() as on_failure:
+            on_failure.callback(connection.close)
+            [(version,)] = connection.execute("PRAGMA user_version")
+            if version > FORMAT:
+                raise StorageError(f"{self.file} is in format {version}, from a newer paseo-ops. Upgrade to open it.")
+            if version < FORMAT:
+                steps = "".join(MIGRATIONS[version:])
+                connection.executescript(
+                    f"PRAGMA journal_mode = WAL; BEGIN; {steps} PRAGMA user_version = {FORMAT}; COMMIT;"
+                )
+            on_failure.pop_all()
+        return connection
 
     def close(self) -> None:
         with self._lock:
@@ -73,4 +103,4 @@ class Database:
         except sqlite3.Error as error:
             self.problem = f"Could not write to {self.file}: {error}. Check the disk's free space and permissions."
             raise StorageError(self.problem) from None
-        self.problem = None
+        self.problem = self._unsaved

@@ -57,6 +57,8 @@ class DocumentFile(Generic[M]):
         self.file = file
         self.items: Mapping[str, M] = {}
         self.damage: str | None = None
+        self.write_ban: Callable[[], str | None] = lambda: None
+        """Why the file must not be written now."""
         self._model = model
         self._on_change = on_change
         self._copy = file.with_name(f"{file.name}.last-good")
@@ -129,6 +131,8 @@ class DocumentFile(Generic[M]):
         raise _Unreadable(f"{file} cannot be read: {cause}. It has been left as it is.")
 
     def _save(self, changed: Mapping[str, M], stale: list[str]) -> None:
+        if ban := self.write_ban():
+            raise StorageError(ban)
         records = {key: item.model_dump(mode="json") for key, item in changed.items()}
         for record in records.values():
             checked(self._model, record)  # One that cannot be read back would spoil the file and its copy alike.

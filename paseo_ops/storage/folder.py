@@ -3,7 +3,8 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,25 +16,58 @@ class StorageError(OpsError):
     pass
 
 
+@dataclass(frozen=True)
+class Hold:
+    """A process's right to write to the data folder."""
+
+    lock_file: Path
+    taken: os.stat_result | OSError
+    """The lock file as it was when it was locked, or why it could not be."""
+
+    def problem(self) -> str | None:
+        folder = self.lock_file.parent
+        if isinstance(self.taken, OSError):
+            return f"Nothing can be written to {folder}: {self.taken.strerror}. Mend that, then restart paseo-ops."
+        with suppress(OSError):
+            if os.path.samestat(self.taken, self.lock_file.stat()):
+                return None
+        return (
+            f"The data folder {folder}, or its lock, was deleted or moved while paseo-ops was running, so another "
+            "server may be using that place. Put it back, or restart paseo-ops with what is there now."
+        )
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[Hold]:
+    """A folder that exists and cannot be written to is no error here: a server can still show agents."""
+    file = folder / "lock"
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise StorageError(
+                f"The data folder {folder} cannot be made: {error.strerror}. Set PASEO_OPS_DATA_DIR to one that can."
+            ) from None
+        try:
+            folder.chmod(0o700)
+            stack.enter_context(FileLock(file, mode=0o600, thread_local=False, blocking=False))
+            hold = Hold(file, file.stat())
+        except Timeout:
+            raise StorageError(
+                f"Another paseo-ops is using {folder}. Stop it first, or give this one its own PASEO_OPS_DATA_DIR."
+            ) from None
+        except OSError as error:
+            hold = Hold(file, error)
+        yield hold
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder / "lock", mode=0o600, thread_local=False)
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder.chmod(0o700)
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise StorageError(
-            f"Another paseo-ops is using {folder}. Stop it first, or give this one its own PASEO_OPS_DATA_DIR."
-        ) from None
-    except OSError as error:
-        raise StorageError(
-            f"The data folder {folder} cannot be used: {error.strerror}. Set PASEO_OPS_DATA_DIR to one that can."
-        ) from None
-    try:
+    """For whoever has come to write."""
+    with held(folder) as hold:
+        if problem := hold.problem():
+            raise StorageError(problem)
         yield
-    finally:
-        lock.release()
 
 
 def write_atomically(file: Path, data: bytes) -> None:
@@ -59,9 +93,10 @@ def write_atomically(file: Path, data: bytes) -> None:
 
 
 def kept_secret(file: Path, length: int) -> str:
-    """A random secret that is made once and then read back."""
+    """A random secret that is made once and then read back. On a full disk it lasts until the restart."""
     if file.exists() and (secret := file.read_text("utf-8-sig").strip()):
         return secret
     secret = secrets.token_urlsafe(length)
-    write_atomically(file, f"{secret}\n".encode())
+    with suppress(StorageError):
+        write_atomically(file, f"{secret}\n".encode())
     return secret

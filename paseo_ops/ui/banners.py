@@ -21,7 +21,9 @@ def show(fleet: Fleet) -> None:
     elif not fleet.daemon.connected:
         callout("Connecting to the Paseo daemon…")
     health = services.health()
-    if health.database_problem:
+    if health.folder_problem:
+        callout(health.folder_problem, "red", "Nothing is being saved.")
+    elif health.database_problem:
         callout(health.database_problem, "red", "History is not being saved.")
     for worker in health.failing:
         callout(f"{worker.problem} It keeps trying.", "red", worker.consequence)

@@ -93,7 +93,9 @@ class Site:
         if self.access.required and not self._announced_sign_in:
             self._announced_sign_in = True
             if file := self.access.password_file:
-                print(f"Sign in with the password {self.access.password('operator')} (kept in {file})", flush=True)
+                password = self.access.password("operator")
+                kept = f"kept in {file}" if file.exists() else "until the next start: it could not be saved"
+                print(f"Sign in with the password {password} ({kept})", flush=True)
             else:
                 print("Sign in with the password in PASEO_OPS_PASSWORD.", flush=True)
 
