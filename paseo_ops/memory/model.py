@@ -106,6 +106,8 @@ class Member(NamedTuple):
     """Whether its figures are cheaper or older ones than usual."""
     outlived: bool = False
     """Cut off from the daemon, and from before the agent's present runtime, if it has one."""
+    runs_a_command: bool = False
+    """A shell whose end Claude Code waits for. What a command left running has lost its parent, and is not one."""
 
 
 @dataclass(frozen=True)

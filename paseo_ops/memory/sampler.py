@@ -10,6 +10,7 @@ from paseo_ops.memory.scanner import SHORTEST_CPU_WINDOW, Scanner
 
 LISTING_SHARE = 0.02
 """Of one core. With the meter's share for exact readings, it is the sampler's whole budget."""
+SHORTEST_PAUSE = 0.25
 
 
 class Sampler:
@@ -30,6 +31,12 @@ class Sampler:
         self._on_change = on_change
         self._lock = threading.Lock()
         self._scanned_at = 0.0
+        self._hurried = False
+
+    def hurry(self) -> None:
+        """Brings the next regular scan forward, as far as the budget allows."""
+        self._hurried = True
+        self.loop.wake()
 
     def fresh(self) -> Sample:
         return self._scan(self._interval())
@@ -44,6 +51,7 @@ class Sampler:
 
     def _scan(self, interval: int) -> Sample:
         with self._lock:
+            self._hurried = False
             self.latest = sample = self.scanner.scan(self._daemon_pid(), interval)
             self._scanned_at = time.monotonic()
         self._on_change()
@@ -56,4 +64,6 @@ class Sampler:
 
     def _pause(self) -> float:
         interval = self._interval()
-        return interval and max(interval, self.scanner.listing_cost / LISTING_SHARE)
+        return interval and max(
+            SHORTEST_PAUSE if self._hurried else interval, self.scanner.listing_cost / LISTING_SHARE
+        )

@@ -14,6 +14,7 @@ from paseo_ops.memory.growth import Growth
 from paseo_ops.memory.linux import Linux
 from paseo_ops.memory.meter import Meter, Reading
 from paseo_ops.memory.model import DASHBOARD, Instance, Key, Member, Owner, Process, Sample, total
+from paseo_ops.memory.shells import is_command_shell
 from paseo_ops.memory.system import System
 from paseo_ops.memory.windows import Windows
 
@@ -104,6 +105,7 @@ class Scanner:
                 self.system.age(process),
                 readings[key].estimated,
                 key in left_behind,
+                key in attribution.under_daemon and is_command_shell(process),
             )
             for key, process in group.items()
             if key in readings
