@@ -16,7 +16,8 @@ from paseo_ops.storage.marks import Marks
 from paseo_ops.words import counted
 
 MAX_MESSAGE = 200_000
-ALREADY_ANSWERED = "That request was already answered or withdrawn. Nothing was sent."
+ALREADY_ANSWERED = "That request was already answered or withdrawn. Your answer had no effect."
+DROPPED = "That request was dropped when the agent was closed or the daemon restarted. The agent must ask again."
 
 
 def current(commands: Commands, as_shown: Agent) -> Agent:
@@ -68,6 +69,15 @@ def send(commands: Commands, as_shown: Agent, text: str, steer: bool = False) ->
     return "Message sent."  # The daemon does not say whether it steered or interrupted.
 
 
+def _came_second(response: Json, first_behavior: str | None) -> str:
+    """Only an answer that went the other way is a refusal, so that nobody takes it for theirs."""
+    if first_behavior == "allow" and response["behavior"] != "allow":
+        raise Refusal("Someone else allowed it first, so it was not denied. Stop the agent if it must not go ahead.")
+    if first_behavior == "deny" and response["behavior"] != "deny":
+        raise Refusal("It was denied or withdrawn first, so it was not allowed.")
+    return ALREADY_ANSWERED
+
+
 def agent_action(agent: Agent, verb: str, run: Callable[[], str]) -> Action:
     return Action(verb, agent.id, agent.name, lambda actor: run())
 
@@ -94,17 +104,23 @@ class AgentActions:
 
     def answer(self, as_shown: Agent, request: Permission, response: Json, label: str) -> Action:
         def run() -> str:
-            pending = {each.id: each for each in current(self.commands, as_shown).pending_permissions}
+            agent = current(self.commands, as_shown)
+            pending = {each.id: each for each in agent.pending_permissions}
             if request.id not in pending:
-                return ALREADY_ANSWERED
+                behavior = self.commands.client.resolutions.behavior(agent.id, request.id)
+                if not agent.loaded and behavior != "allow":
+                    raise Refusal(DROPPED)
+                return _came_second(response, behavior)
             if pending[request.id] != request:
                 raise Refusal("The request has changed since you looked. Nothing was sent: look again.")
             if request.kind == "question" and response == decision(allow=True):
                 raise Refusal("A question needs its answers: the provider would otherwise pick for you.")
+            if "message" in response and not request.takes_reason:
+                raise Refusal("This provider would not get the reason. Deny it without one, and then nudge the agent.")
             try:
                 self.commands.answer(as_shown.id, request.id, response)
-            except AlreadyAnswered:
-                return ALREADY_ANSWERED
+            except AlreadyAnswered as first:
+                return _came_second(response, first.behavior)
             return f"Answered: {label}."
 
         # The log is open to viewers and outlives the request, so it names the tool and not the command.

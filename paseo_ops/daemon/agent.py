@@ -26,6 +26,12 @@ class Mode(Wire):
     description: str = ""
 
 
+class Helper(Wire):
+    """A subagent that a provider runs inside an agent, and that the daemon does not list as one."""
+
+    status: str
+
+
 class Agent(Wire):
     id: str
     status: str = Field(validation_alias=AliasChoices("status", "lastStatus"))  # The second is its name on disk.

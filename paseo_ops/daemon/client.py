@@ -86,10 +86,14 @@ class DaemonClient:
             raise Unreachable("The daemon is not connected.")
         return self._address
 
-    def request(self, kind: str, fields: Json, timeout: float | None = None) -> Json:
+    @property
+    def connection(self) -> Connection:
         if (connection := self._connection) is None:
             raise Unreachable("The daemon is not connected.")
-        return connection.request(kind, fields, timeout or self.timing.request)
+        return connection
+
+    def request(self, kind: str, fields: Json, timeout: float | None = None) -> Json:
+        return self.connection.request(kind, fields, timeout or self.timing.request)
 
     def read_once(self, kind: str, fields: Json, timeout: float | None = None) -> Json:
         """The first reply to a `subscribe_…` request, for what the daemon offers in no other way."""

@@ -3,10 +3,10 @@
 import uuid
 from collections.abc import Mapping
 
-from paseo_ops.daemon import mcp
-from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon import answering, mcp
+from paseo_ops.daemon.agent import Agent, Helper
 from paseo_ops.daemon.client import DaemonClient
-from paseo_ops.daemon.errors import AlreadyAnswered, NoReply, Rejected
+from paseo_ops.daemon.errors import NoReply, Rejected
 from paseo_ops.daemon.provider import Provider
 from paseo_ops.daemon.timeline import TimelinePage
 from paseo_ops.daemon.wire import Json, W, parse, parse_each
@@ -44,13 +44,11 @@ class Commands:
         self.client.request("cancel_agent_request", {"agentId": agent_id})
 
     def answer(self, agent_id: str, request_id: str, response: Json) -> None:
-        fields = {"agentId": agent_id, "requestId": request_id, "response": response}
-        try:
-            self.client.request("agent_permission_response", fields)
-        except Rejected as error:
-            if "No pending" in str(error):
-                raise AlreadyAnswered(str(error)) from None
-            raise
+        def pending() -> bool:
+            agent = self.agent(agent_id)
+            return agent is not None and any(each.id == request_id for each in agent.pending_permissions)
+
+        answering.answer(self.client, agent_id, request_id, response, pending)
 
     def detach(self, agent_id: str) -> None:
         self.client.request("agent.detach.request", {"agentId": agent_id})
@@ -75,6 +73,14 @@ class Commands:
         # Newer daemons drop a message whose id they have seen.
         self._slow("send_agent_message_request", {**fields, "messageId": str(uuid.uuid4())})
 
+    def running_helpers(self, agent_id: str) -> int:
+        """The provider's own subagents, which have no process of their own and can outlast a turn from 0.11."""
+        server = self.client.view.server
+        if not (server and server.offers("providerSubagents")):
+            return 0
+        helpers = self._list(Helper, "agent.provider_subagents.list.request", "subagents", {"parentAgentId": agent_id})
+        return sum(helper.status == "running" for helper in helpers)
+
     def reload(self, agent_id: str) -> None:
         self._slow("refresh_agent_request", {"agentId": agent_id})
 
@@ -84,8 +90,8 @@ class Commands:
         fields |= {"direction": "before", "cursor": before} if before else {"direction": "tail"}
         return parse(TimelinePage, self._slow("fetch_agent_timeline_request", fields, timeout))
 
-    def _list(self, model: type[W], kind: str, key: str) -> list[W]:
-        if not isinstance(records := self.client.request(kind, {}).get(key), list):
+    def _list(self, model: type[W], kind: str, key: str, fields: Json | None = None) -> list[W]:
+        if not isinstance(records := self.client.request(kind, fields or {}).get(key), list):
             raise NoReply(f"The daemon sent an unreadable list of {model.__name__} records.")
         return parse_each(model, records)
 

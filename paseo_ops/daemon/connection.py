@@ -5,8 +5,9 @@ import logging
 import socket as sockets
 import threading
 import uuid
+from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any
@@ -56,13 +57,19 @@ class Connection:
 
     def exchange(self, kind: str, fields: Json, timeout: float) -> Message:
         """The reply as it came, also if it says no."""
+        with self.asking(kind, fields) as reply:
+            try:
+                return reply.result(timeout)
+            except TimeoutError:
+                raise no_reply(timeout) from None
+
+    @contextmanager
+    def asking(self, kind: str, fields: Json) -> Iterator[Future[Message]]:
         request_id = fields.get("requestId") or str(uuid.uuid4())
         reply = self._waiting[request_id] = Future[Message]()
         try:
             self.send(kind, {**fields, "requestId": request_id})
-            return reply.result(timeout)
-        except TimeoutError:
-            raise NoReply(f"The daemon did not reply within {timeout:.0f} s.") from None
+            yield reply
         finally:
             self._waiting.pop(request_id, None)
 
@@ -100,6 +107,10 @@ class Connection:
             self.pushes.put(None)
             for reply in list(self._waiting.values()):
                 reply.set_exception(NoReply("The connection to the daemon was lost before it replied."))
+
+
+def no_reply(timeout: float) -> NoReply:
+    return NoReply(f"The daemon did not reply within {timeout:.0f} s.")
 
 
 def _unwrap(frame: str) -> Message | None:

@@ -34,6 +34,11 @@ class MergeConflict(Rejected):
 class AlreadyAnswered(Rejected):
     """The permission request is no longer pending."""
 
+    def __init__(self, behavior: str | None) -> None:
+        super().__init__("The request was already answered or withdrawn.")
+        self.behavior = behavior
+        """How it was resolved, if that was heard."""
+
 
 class NoReply(DaemonError):
     """The request was sent and no usable reply came, so it may or may not have been carried out."""

@@ -7,7 +7,14 @@ from pathlib import PurePath
 from paseo_ops import clock
 from paseo_ops.daemon.wire import Json
 
-FEATURES = ("agentDetach", "projectList", "providersSnapshot", "selectiveAgentTimeline", "workspaceMultiplicity")
+FEATURES = (
+    "agentDetach",
+    "projectList",
+    "providersSnapshot",
+    "providerSubagents",
+    "selectiveAgentTimeline",
+    "workspaceMultiplicity",
+)
 
 
 def new_id() -> str:

@@ -42,9 +42,9 @@ def since_you_looked(cause):
 def test_an_answer_carries_the_chosen_action_and_the_log_does_not_carry_the_command(sim, services, actions):
     lead = add(sim, script="@ask deploy --token sesame")
     as_shown, request = asking(services, lead)
-    action = actions.answer(as_shown, request, decision(False, request.actions[2], "Not now"), "Reject")
+    action = actions.answer(as_shown, request, decision(False, request.actions[2]), "Reject")
     assert do(services, action) == "Answered: Reject."
-    assert lead.responses == [{"behavior": "deny", "selectedActionId": "no", "message": "Not now"}]
+    assert lead.responses == [{"behavior": "deny", "selectedActionId": "no"}]
     assert "sesame" not in action.verb + action.target
 
 

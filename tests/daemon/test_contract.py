@@ -1,4 +1,4 @@
-"""What the client relies on, run against both flavours of the simulator.
+"""What the client relies on, run against the simulator with legacy and with owned subscriptions.
 
 With CONTRACT_PASEO_HOME naming the home of a running, throwaway daemon that has a provider called `scripted`, the
 same tests run against that daemon instead. See docs/compatibility.md.
@@ -6,6 +6,7 @@ same tests run against that daemon instead. See docs/compatibility.md.
 
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -65,9 +66,9 @@ class Daemon(Commands):
         return self.wait(agent_id, lambda agent: agent.pending_permissions).pending_permissions[0]
 
 
-@pytest.fixture(params=["real"] if REAL_HOME else ["0.5", "0.10+"])
+@pytest.fixture(params=["real"] if REAL_HOME else ["legacy", "owned"])
 def daemon(request, simulate, connect, tmp_path):
-    home = Path(REAL_HOME) if REAL_HOME else simulate(modern=request.param == "0.10+").home
+    home = Path(REAL_HOME) if REAL_HOME else simulate(modern=request.param == "owned").home
     address = Home(home).running_address()
     assert address, f"no daemon runs in {home}"
     daemon = Daemon(connect(address, paseo_home=home), tmp_path)
@@ -95,7 +96,7 @@ def test_lists_providers_and_projects(daemon):
     assert [model.id for model in provider.models] == ["small", "large"]
     assert [mode.id for mode in provider.modes] == ["ask", "auto"]
     assert workspace.directory in [project.directory for project in daemon.projects()]
-    assert until(lambda: daemon.client.view.workspaces.get(workspace.id)).label == "shop / main"
+    assert until(lambda: daemon.client.view.workspaces.get(workspace.id)).label == "shop · main"
     assert daemon.workspace().id == workspace.id
 
 
@@ -168,6 +169,28 @@ def test_a_request_is_answered_once(daemon, allow, choice, reply):
     assert daemon.replies(agent_id) == [[f"answer: {reply}\n"]]
     with pytest.raises(AlreadyAnswered):
         daemon.answer(agent_id, request.id, response)
+
+
+def test_of_two_answers_at_once_one_counts_and_the_other_is_told_so(daemon, connect):
+    other = Daemon(connect(str(daemon.client.address), paseo_home=daemon.client.home.path), daemon.root)
+    until(lambda: other.client.view.connected)
+    agent_id = daemon.new()
+    sides = {"allow": daemon, "deny": other}
+    for each in sides.values():
+        each.client.follow([agent_id])
+    request = daemon.ask(agent_id)
+    with ThreadPoolExecutor() as pool:
+        sent = {how: pool.submit(each.answer, agent_id, request.id, {"behavior": how}) for how, each in sides.items()}
+    [winner] = [how for how, answer in sent.items() if not answer.exception()]
+    [loser] = [answer.exception() for answer in sent.values() if answer.exception()]
+    assert loser.behavior in (winner, None)  # 0.5 tells nobody of an answer that it was storing when the second came.
+    daemon.wait(agent_id, lambda agent: agent.status == "idle")
+    assert daemon.replies(agent_id) == [["answer: yes\n" if winner == "allow" else "answer: no\n"]]
+
+
+def test_an_agent_without_subagents_has_no_helpers(daemon):
+    assert daemon.client.view.server.offers("providerSubagents")
+    assert daemon.running_helpers(daemon.new()) == 0
 
 
 def test_close_leaves_detached_processes_and_looking_wakes(daemon, cleanup):

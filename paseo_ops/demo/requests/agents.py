@@ -46,6 +46,14 @@ def cancel(session: Session, request: Json) -> Reply:
     return "cancel_agent_response", {"agentId": agent.id, "agent": agent.record, "error": None}
 
 
+@handles("agent.provider_subagents.list.request")
+def list_helpers(session: Session, request: Json) -> Reply:
+    agent = session.agent({"agentId": request["parentAgentId"]})
+    agent.load()  # Looking wakes.
+    helpers = [{"status": status} for status in agent.record.get("helpers", ())]
+    return "agent.provider_subagents.list.response", {"parentAgentId": agent.id, "subagents": helpers, "error": None}
+
+
 @handles("agent.detach.request", failure=("agent.detach.response", {"accepted": False}))
 def detach(session: Session, request: Json) -> Reply:
     session.world.detach(session.agent(request))

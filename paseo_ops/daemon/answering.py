@@ -1,0 +1,49 @@
+"""Sending an answer to an agent's request, and learning whether it was the one that counted.
+
+With owned subscriptions the daemon replies to it. A legacy socket gets only a refusal, or a broadcast of how the
+request was resolved, which can be of someone else's answer and which OpenCode 1 never sends.
+"""
+
+import re
+import time
+from collections.abc import Callable
+from concurrent.futures import wait
+from contextlib import suppress
+
+from paseo_ops.daemon.client import DaemonClient
+from paseo_ops.daemon.connection import Message, no_reply
+from paseo_ops.daemon.errors import AlreadyAnswered, DaemonError, Rejected
+from paseo_ops.daemon.wire import Json
+
+LOOK_EVERY = 0.3
+NOT_PENDING = re.compile("No pending|no longer pending")  # Each provider has its own words.
+
+
+def answer(client: DaemonClient, agent_id: str, request_id: str, response: Json, pending: Callable[[], bool]) -> None:
+    """`pending` asks the daemon whether the request still is."""
+    if (reply := _send(client, {"agentId": agent_id, "requestId": request_id, "response": response}, pending)) is None:
+        return
+    try:
+        resolution = reply.result().get("resolution")
+    except Rejected as error:
+        if not NOT_PENDING.search(str(error)):
+            raise
+        # The daemon refuses the second answer at once, and tells of the first later, if at all.
+        raise AlreadyAnswered(client.resolutions.behavior(agent_id, request_id, LOOK_EVERY)) from None
+    if isinstance(resolution, dict) and resolution != response:
+        raise AlreadyAnswered(resolution.get("behavior"))
+
+
+def _send(client: DaemonClient, fields: Json, pending: Callable[[], bool]) -> Message | None:
+    """None if the request is gone and the daemon has not refused the answer, which it would have by then."""
+    replies = bool(client.view.server and client.view.server.offers("ownedSubscriptions"))
+    deadline, gone = time.monotonic() + client.timing.request, False
+    with client.connection.asking("agent_permission_response", fields) as reply:
+        while not wait([reply], LOOK_EVERY).done:
+            if gone:
+                return None
+            if time.monotonic() > deadline:
+                raise no_reply(client.timing.request)
+            with suppress(DaemonError):  # A look that fails says nothing of the answer.
+                gone = not replies and not pending()
+        return reply.result()
