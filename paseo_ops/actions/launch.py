@@ -8,12 +8,13 @@ from paseo_ops.actions.agents import MAX_MESSAGE
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.commands import Commands
-from paseo_ops.daemon.errors import DaemonError, NoReply, Unreachable
+from paseo_ops.daemon.errors import DaemonError, NoReply, Rejected, Unreachable
 from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.progress import is_under_way
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.folder import StorageError
+from paseo_ops.todos import sequence
 from paseo_ops.todos.model import Launch, Run, RunStatus, Todo
 from paseo_ops.todos.store import TodoStore
 
@@ -53,11 +54,16 @@ class Launcher:
             if not self._commands.client.view.connected:
                 raise Unreachable("The daemon is not connected.")
             preset = launch.preset
+            below = sequence.unmerged(self._todos.items, as_shown, launch.directory) if launch.worktree else []
+            if reason := sequence.fork(below):
+                raise Refusal(reason)
             run = Run(
                 preset_label=preset.label,
                 runtime=preset.runtime,
                 directory=launch.directory,
                 project=launch.directory,
+                stacked_on=below[0][0].id if below else None,
+                started_from=below[0][1].branch if below else None,
                 mode=launch.mode or preset.mode,  # With none, some providers default to full access.
                 briefing=launch.briefing,
                 unsent_prompt=launch.prompt,
@@ -65,12 +71,14 @@ class Launcher:
 
             def intend(todo: Todo) -> Todo:
                 check_launchable(self._fleet(), todo, as_shown, launch)
+                if todo.after != as_shown.after:
+                    raise Refusal("What it comes after has changed since you looked. Open it again.")
                 return todo.but(runs=(*todo.runs, run), queued=None)
 
             self.in_flight.add(run.id)
             try:
                 self._todos.change(as_shown.id, intend)
-                self._start(as_shown, run, launch)
+                self._start(as_shown, run, launch, below)
             finally:
                 self.in_flight.discard(run.id)
                 self._on_end()
@@ -78,7 +86,7 @@ class Launcher:
 
         return Action("Launch", as_shown.id, as_shown.title, run)
 
-    def _start(self, todo: Todo, run: Run, launch: Launch) -> None:
+    def _start(self, todo: Todo, run: Run, launch: Launch, below: list[tuple[Todo, Run]]) -> None:
         def update(edit: Callable[[Run], Run], project: str = "") -> None:
             self._todos.change(
                 todo.id, lambda now: now.with_run(edit(now.find_run(run.id) or run)).but(project=now.project or project)
@@ -87,9 +95,13 @@ class Launcher:
         commands, preset, worktree = self._commands, launch.preset, None
         try:
             if launch.worktree:
+                for other, its_run in below:
+                    self._check_committed(other, its_run)
                 words = re.findall(r"[a-z0-9]+", todo.title.lower())
                 branch = f"todo/{'-'.join([*words[:6], run.id[:6]])[-60:].lstrip('-')}"
-                workspace = worktree = self._checkouts.create_worktree(launch.directory, todo.title, branch)
+                workspace = worktree = self._checkouts.create_worktree(
+                    launch.directory, todo.title, branch, run.started_from
+                )
                 update(lambda now: now.but(workspace_id=workspace.id, branch=branch))
             else:
                 workspace = commands.open_workspace(launch.directory)
@@ -116,6 +128,16 @@ class Launcher:
                     update(lambda now: run)
                 update(lambda now: now.became(RunStatus.FAILED, cause))
             raise
+
+    def _check_committed(self, todo: Todo, run: Run) -> None:
+        """A branch carries only what is committed. A stray file beside real commits must not stop a night's queue."""
+        if run.cleaned_at or not self._checkouts.status(run.directory).is_dirty:
+            return
+        if all(commit.is_on_base for commit in self._checkouts.commits(run.directory)):
+            raise Rejected(
+                f"{sequence.quoted(todo)} has committed none of its work, so this would start without it. "
+                "Ask its agent to commit, then launch again."
+            )
 
     def _discard(self, worktree: Workspace) -> bool:
         """With its agent, if it got one. That has had no prompt, so there is no work to lose."""

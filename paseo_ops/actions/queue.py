@@ -8,7 +8,7 @@ from paseo_ops.actions.path import Action, Actor
 from paseo_ops.actions.todos import editing
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.todos import order
+from paseo_ops.todos import order, sequence
 from paseo_ops.todos.model import Launch, Queued, Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.words import counted
@@ -19,7 +19,7 @@ class QueueActions:
     store: TodoStore
     fleet: Callable[[], Fleet]
 
-    def add(self, entries: Sequence[tuple[Todo, Launch]]) -> Action:
+    def add(self, entries: Sequence[tuple[Todo, Launch]], chained: bool = False) -> Action:
         def run(actor: Actor) -> str:
             if not entries:
                 raise Refusal("Pick at least one todo.")
@@ -28,8 +28,14 @@ class QueueActions:
                     if as_shown.id not in items:
                         raise Refusal("That todo has been deleted for good.")
                     check_launchable(self.fleet(), items[as_shown.id], as_shown, launch)
-                    items[as_shown.id] = items[as_shown.id].but(queued=Queued(launch=launch, by=actor.name))
-                order.arrange(items, [todo.id for todo, _ in entries])
+                    project = items[as_shown.id].project or launch.directory
+                    items[as_shown.id] = items[as_shown.id].but(
+                        project=project, queued=Queued(launch=launch, by=actor.name)
+                    )
+                ids = [todo.id for todo, _ in entries]
+                order.arrange(items, ids)
+                if chained:
+                    sequence.chain(items, ids)
             return f"Queued {counted(len(entries), 'todo')}."
 
         return Action("Queue", "queue", "; ".join(todo.title for todo, _ in entries), run)

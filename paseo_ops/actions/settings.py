@@ -1,15 +1,20 @@
 """Changes to the settings, and the way back from a damaged file."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.documents import DocumentFile
-from paseo_ops.storage.settings import Preset, Settings, SettingsStore
+from paseo_ops.storage.folder import StorageError
+from paseo_ops.storage.settings import LastOptions, Preset, Settings, SettingsStore
 from paseo_ops.todos import prompts
+from paseo_ops.todos.drafts import LaunchOptions
 from paseo_ops.validation import checked, revised
+
+PROJECTS_REMEMBERED = 200
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,22 @@ class SettingsActions:
             return "Preset saved."
 
         return Action("Save preset", "settings", str(fields.get("label")), run)
+
+    def remembering(self, options: LaunchOptions, projects: Sequence[str], action: Action) -> Action:
+        """Once the action has worked, its options are those that these projects offer next time."""
+        last = LastOptions.model_validate(dict(options) | {"preset_id": options.preset.id})
+
+        def edit(settings: Settings) -> dict[str, Any]:
+            others = [pair for pair in settings.last_options.items() if pair[0] not in projects]
+            return {"last_options": dict([*others, *((project, last) for project in projects)][-PROJECTS_REMEMBERED:])}
+
+        def run(actor: Actor) -> str:
+            message = action.run(actor)
+            with suppress(StorageError):  # The launch has happened, and must not be reported as failed.
+                self.store.change(edit)
+            return message
+
+        return replace(action, run=run)
 
     def delete_preset(self, preset: Preset) -> Action:
         def run(actor: Actor) -> str:

@@ -12,14 +12,20 @@ from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos import checklist, drafts, order, paste, sequence
 from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.drafts import LaunchOptions
-from paseo_ops.todos.model import MAX_DEPTH, Queued, Todo
+from paseo_ops.todos.model import MAX_DEPTH, Queued, Subtask, Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import Transfer, plugin_file
 from paseo_ops.validation import revised
 from paseo_ops.words import counted, shortened
 
 MAX_PASTED = 1_000
-_FIELD_NAMES = {"due": "due date", "jira_override": "Jira key", "sync_to_google": "Google sync"}
+_FIELD_NAMES = {
+    "due": "due date",
+    "jira_override": "Jira key",
+    "sync_to_google": "Google sync",
+    "keep_in_google": "what becomes of its Google task",
+    "after": "what it comes after",
+}
 
 
 def editing(store: TodoStore, as_shown: Todo, verb: str, edit: Callable[[Todo, Actor], Todo], message: str) -> Action:
@@ -34,6 +40,13 @@ def _undeleted(todo: Todo, as_shown: Todo) -> Todo:
     if todo.deleted_at and not as_shown.deleted_at:
         raise Refusal(f"That todo has been deleted by {todo.deleted_by}. Restore it under Deleted first.")
     return todo
+
+
+def _moved(todo: Todo) -> Todo:
+    """A queued todo must not start in a project other than the one that it shows."""
+    if not (todo.queued and todo.project):
+        return todo
+    return todo.but(queued=todo.queued.but(launch=todo.queued.launch.but(directory=todo.project)))
 
 
 def _check_branch(todo: Todo, as_shown: Todo, subtask_id: str) -> None:
@@ -112,7 +125,9 @@ class TodoActions:
                         raise Refusal(
                             f"Someone else changed the {what} meanwhile. Copy yours, then open the todo again."
                         )
-                return _undeleted(todo, as_shown).but(**changes)
+                sequence.check_after(self.store.items, todo.id, changes.get("after", ()))
+                todo = _undeleted(todo, as_shown).but(**changes)
+                return _moved(todo) if "project" in changes else todo
 
             self.store.change(as_shown.id, edit)
             return f"Saved {', '.join(_FIELD_NAMES.get(name, name) for name in changes) or 'nothing'}."
@@ -155,6 +170,12 @@ class TodoActions:
         verb, message = ("Tick subtask", "Ticked.") if done else ("Untick subtask", "Unticked.")
         return editing(self.store, as_shown, verb, edit, message)
 
+    def rename_subtask(self, as_shown: Todo, subtask: Subtask, title: str) -> Action:
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            return checklist.rename_subtask(todo, subtask, title)
+
+        return editing(self.store, as_shown, "Rename subtask", edit, "Renamed.")
+
     def remove_subtask(self, as_shown: Todo, subtask_id: str) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
             _check_branch(todo, as_shown, subtask_id)
@@ -168,9 +189,9 @@ class TodoActions:
 
         return editing(self.store, as_shown, "Forget conflicting values", edit, "Forgotten.")
 
-    def delete(self, as_shown: Todo) -> Action:
+    def delete(self, as_shown: Todo, keep_in_google: bool = False) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
-            return todo.but(deleted_at=clock.now(), deleted_by=actor.name, queued=None)
+            return todo.but(deleted_at=clock.now(), deleted_by=actor.name, queued=None, keep_in_google=keep_in_google)
 
         return editing(self.store, as_shown, "Delete todo", edit, "Deleted. To undo it, restore it under Deleted.")
 
@@ -188,7 +209,10 @@ class TodoActions:
                     raise Refusal("It is no longer among the deleted todos.")
                 link = todo.google.get(settings.google_list_id)
                 if settings.google_enabled and link and (link.task_id or link.deleting):
-                    raise Refusal("Its task is still in Google Tasks, and would come back as a new todo.")
+                    raise Refusal(
+                        "Its task is still in Google Tasks, and would come back as a new todo."
+                        + " Delete it there first." * todo.keep_in_google
+                    )
             self.cards.drop(run.id for run in todo.runs)
             return "Deleted for good."
 

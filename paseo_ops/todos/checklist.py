@@ -7,7 +7,7 @@ from paseo_ops import clock
 from paseo_ops.errors import Refusal
 from paseo_ops.todos.markers import SubtaskLine
 from paseo_ops.todos.model import DELIVERIES, MAX_DEPTH, MAX_SUBTASKS, RunStatus, Subtask, Todo
-from paseo_ops.validation import checked
+from paseo_ops.validation import checked, revised
 
 
 def outline(todo: Todo) -> Iterator[tuple[Subtask, int]]:
@@ -66,6 +66,13 @@ def add_subtask(todo: Todo, title: str, parent_id: str | None, source: str, who:
 def tick(todo: Todo, subtask_id: str, done: bool) -> Todo:
     """Ticking takes in the subtasks below it, and unticking those above."""
     return settle(_set_done(todo, (branch if done else _lineage)(todo, subtask_id), done))
+
+
+def rename_subtask(todo: Todo, as_shown: Subtask, title: str) -> Todo:
+    now = next((each for each in todo.subtasks if each.id == as_shown.id), None)
+    if not now or now.title != as_shown.title:
+        raise Refusal(f"That subtask has been {'renamed' if now else 'removed'} meanwhile.")
+    return todo.but(subtasks=tuple(revised(now, title=title) if each is now else each for each in todo.subtasks))
 
 
 def remove_subtask(todo: Todo, subtask_id: str) -> Todo:

@@ -19,7 +19,8 @@ class LaunchOptions(Record):
     extra: str = ""
 
     def prompt(self, todo: Todo, settings: Settings) -> str:
-        return prompts.render("briefing_template" if self.briefing else "start_template", todo, settings, self.extra)
+        extra = f"{self.extra.strip()}\n\n{prompts.COMMIT}" if self.worktree else self.extra
+        return prompts.render("briefing_template" if self.briefing else "start_template", todo, settings, extra)
 
     def launch(self, todo: Todo, directory: str, settings: Settings) -> Launch:
         if not directory:

@@ -29,6 +29,7 @@ blocks and quotations.
 - To end your last message, when you cannot go on without me: `TODO-STATUS: BLOCKED: <reason>`
 
 Give no status while you are only asking a question or describing a plan."""
+COMMIT = "You have a git worktree of your own. Commit your work on its branch before you report that it is done."
 GO_AHEAD = "Go ahead with the task now, and report with the TODO lines as described."
 RECAP = "We are picking this task up again. Recap what is done and what is left, then wait for my reply."
 

@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 
 from paseo_ops.errors import Refusal
 from paseo_ops.todos.model import Run, Todo
+from paseo_ops.validation import revised
 from paseo_ops.words import shortened
 
 
@@ -35,6 +37,13 @@ def earlier(todos: Mapping[str, Todo], todo_id: str) -> set[str]:
     return found
 
 
+def chain(todos: dict[str, Todo], ids: Sequence[str]) -> None:
+    """Makes each come after the one before it, as well."""
+    for first, then in pairwise(ids):
+        check_after(todos, then, [first])
+        todos[then] = revised(todos[then], after=tuple(dict.fromkeys((*todos[then].after, first))))
+
+
 def in_or_behind_a_cycle(todos: Mapping[str, Todo]) -> set[str]:
     """Those that could never start. Only a file can bring them in."""
     sorter, stuck = TopologicalSorter({todo.id: todo.after for todo in todos.values()}), set(todos)
@@ -44,11 +53,6 @@ def in_or_behind_a_cycle(todos: Mapping[str, Todo]) -> set[str]:
         sorter.done(*ready)
         stuck.difference_update(ready)
     return stuck
-
-
-def awaited(todos: Mapping[str, Todo], todo: Todo) -> list[str]:
-    """Those of its predecessors that are not done. Deleting one does not do its work."""
-    return [each for each in todo.after if each not in todos or not todos[each].done]
 
 
 def unmerged(todos: Mapping[str, Todo], todo: Todo, project: str) -> list[tuple[Todo, Run]]:
@@ -64,6 +68,14 @@ def unmerged(todos: Mapping[str, Todo], todo: Todo, project: str) -> list[tuple[
             pending += other.after
     built_on = {run.started_from for _, run in found}
     return [(other, run) for other, run in found if run.branch not in built_on]
+
+
+def fork(branches: Sequence[tuple[Todo, Run]]) -> str | None:
+    """Why no worktree can start from all of these."""
+    if len(branches) < 2:
+        return None
+    names = " and ".join(quoted(todo) for todo, _ in branches)
+    return f"Waits for a merge: it can start from one unmerged branch, and {names} each have their own."
 
 
 def quoted(todo: Todo) -> str:

@@ -74,7 +74,7 @@ def _choose(fleet: Fleet, path: str, account: str, lists: list[TaskList]) -> Non
     aside(f"Account: {account}")
     titles = distinct({each.id: each.title or each.id for each in lists})
     place = list(titles).index(settings.google_list_id) if settings.google_list_id in titles else 0
-    list_id = st.selectbox("Task list", titles, place, titles.__getitem__, "task_list")
+    list_id = st.selectbox("Task list", titles, place, titles.__getitem__, "task_list", filter_mode=None)
     in_use = (settings.google_enabled, settings.google_credentials, settings.google_list_id) == (True, path, list_id)
     if in_use or not list_id:
         return

@@ -1,18 +1,23 @@
 """Widgets that choose from the daemon's own lists. A stored choice that it no longer lists stays choosable."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
+from paseo_ops.actions.path import Action, Actor
 from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.daemon.provider import Option, Provider
 from paseo_ops.daemon.workspace import Project
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.todo_projects import known_projects
 from paseo_ops.storage.settings import Preset
 from paseo_ops.ui.session import services
-from paseo_ops.ui.text import callout
+from paseo_ops.ui.text import callout, plain
 from paseo_ops.words import distinct
 
+PROJECTS_OFFERED = 50
 MODE_HELP = "What it may do without asking. It is fixed once the agent starts."
 
 
@@ -36,21 +41,72 @@ def catalog() -> Catalog:
     return Catalog(*lists) if lists else Catalog(problem="The daemon is slow to list its providers.")
 
 
-def project(catalog: Catalog, label: str, current: str, key: str) -> str:
-    directories = list(dict.fromkeys(filter(None, (current, *(each.directory for each in catalog.projects)))))
-    # A widget with a default of its own cannot be cleared. It follows `current` until the person chooses.
+def project(
+    fleet: Fleet,
+    label: str,
+    current: str,
+    key: str,
+    catalog: Catalog | None = None,
+    on_pick: Callable[[str], None] = lambda directory: None,
+    hint: str = "Type an absolute directory, or pick one",
+) -> str:
+    """A text box, because a list that takes new entries drops one that was typed and not entered."""
+    listed = (each.directory for each in catalog.projects) if catalog else ()
+    known = [*filter(None, dict.fromkeys((*known_projects(fleet), *listed)))][:PROJECTS_OFFERED]
+    # It follows `current` until the person changes it.
     if st.session_state.get(key) == st.session_state.get(f"{key}_offered"):
-        st.session_state[key] = st.session_state[f"{key}_offered"] = current or None
-    hint = "Pick one, or type an absolute directory"
-    picked = st.selectbox(label, directories, None, key=key, placeholder=hint, accept_new_options=True)
-    return (picked or "").strip().strip("\"'")
+        st.session_state[key] = st.session_state[f"{key}_offered"] = current
+
+    def picked() -> None:
+        st.session_state[key] = directory = st.session_state[f"{key}_menu"]
+        st.session_state[f"{key}_offered"] = None
+        on_pick(directory)
+
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        typed = st.text_input(label, key=key, placeholder=hint, autocomplete="off")
+        if known:
+            st.menu_button("Projects", known, key=f"{key}_menu", on_click=picked, format_func=plain)
+    return as_directory(typed)
+
+
+def as_directory(typed: str) -> str:
+    """Without the quotation marks of a copied path, or a last slash that would make a second project of it."""
+    return re.sub(r"(?<=[^:/\\])[/\\]+$", "", typed.strip().strip("\"'"))
+
+
+def if_it_exists(directory: str | None, action: Action) -> Action:
+    """The action, refused if it was given a directory that is not there."""
+
+    def run(actor: Actor) -> str:
+        if directory:
+            lookups.check_directory(directory)
+        return action.run(actor)
+
+    lookups = services().lookups
+    return replace(action, run=run)
+
+
+def choice(label: str, labels: Mapping[str, str], current: str | None, key: str, help: str | None = None) -> str | None:
+    """It takes no typing, since text that was typed and not entered would show while another choice is used."""
+    place = list(labels).index(current) if current and current in labels else 0
+    return st.selectbox(
+        label,
+        labels,
+        place,
+        labels.__getitem__,
+        key,
+        help,
+        placeholder="None offered",
+        disabled=not labels,
+        filter_mode=None,
+    )
 
 
 def mode(catalog: Catalog, provider_id: str | None, current: str | None, key: str) -> str | None:
     return _option("Permission mode", catalog.provider(provider_id).modes, current, key, MODE_HELP)
 
 
-def preset(catalog: Catalog, old: Preset | None, key: str) -> dict[str, object]:
+def preset(fleet: Fleet, catalog: Catalog, old: Preset | None, key: str) -> dict[str, str | None]:
     """The fields of a Preset."""
     ready = [
         Option(id=each.id, label=each.label) for each in catalog.providers if each.enabled and each.status == "ready"
@@ -72,11 +128,14 @@ def preset(catalog: Catalog, old: Preset | None, key: str) -> dict[str, object]:
     with right:
         mode_id = mode(catalog, provider_id, same.mode if same else None, f"{key}_mode_{provider_id}")
     usual_name = "/".join(filter(None, (provider_id, model)))
-    name = st.text_input("Name", old.label if old else "", key=f"{key}_name", placeholder=usual_name)
-    directory = project(catalog, "Directory, for todos with no project (optional)", old.directory if old else "", key)
+    own_name = old.label if old and old.label != old.runtime else ""  # An automatic one follows the model.
+    name = st.text_input("Name", own_name, key=f"{key}_name", placeholder=usual_name)
+    directory = project(
+        fleet, "Directory, for todos with no project (optional)", old.directory if old else "", key, catalog
+    )
     fields = {"provider": provider_id or "", "model": model, "thinking": thinking, "mode": mode_id}
     return {
-        "label": name or usual_name or "Preset",
+        "label": name.strip() or usual_name or "Preset",
         "directory": directory,
         **fields,
         **({"id": old.id} if old else {}),
@@ -91,7 +150,4 @@ def _option(
     if current:
         labels.setdefault(current, current)
     wanted = current or next((each.id for each in listed if each.is_default), None)
-    place = list(labels).index(wanted) if wanted else 0
-    return st.selectbox(
-        label, labels, place, labels.__getitem__, key, help, placeholder="None offered", disabled=not labels
-    )
+    return choice(label, labels, wanted, key, help)

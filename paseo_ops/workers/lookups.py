@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from paseo_ops.daemon import timeline
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
+from paseo_ops.daemon.directories import check_directory
 from paseo_ops.daemon.provider import Provider
 from paseo_ops.daemon.timeline import Item
 from paseo_ops.daemon.workspace import Project
@@ -57,6 +58,10 @@ class Lookups:
 
         # Streaming output sends no update, so a running agent's messages are read again by age.
         return self._shared((agent.id, agent.updated_at, agent.status), 8 if agent.running else 600, read, PATIENCE)
+
+    def check_directory(self, directory: str, for_worktree: bool = False) -> None:
+        """It waits for the answer, and raises a Refusal."""
+        check_directory(self._commands.client, directory, for_worktree)
 
     def _shared(self, key: Hashable, max_age: float, read: Callable[[], T], patience: float) -> T | None:
         with self._lock:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from paseo_ops.actions.launch import Launcher
 from paseo_ops.actions.path import ActionPath, Actor
 from paseo_ops.fleet import progress
+from paseo_ops.fleet.queueing import queue_head
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
 from paseo_ops.memory.sampler import Sampler
@@ -46,7 +47,5 @@ class QueueRunner:
 
 
 def _next(fleet: Fleet) -> Todo | None:
-    """A todo whose earlier agent has taken up work again keeps its place, and is passed over."""
-    ready = (todo for todo in progress.queue(fleet) if not progress.is_under_way(fleet, todo))
-    head = next(ready, None)
+    head = queue_head(fleet)
     return head if head and not progress.queue_hold(fleet) else None

@@ -32,8 +32,7 @@ def test_a_first_todo_is_launched_briefed_delivered_and_released(run, sim, visit
     expect(tab.dialog).to_contain_text("Do not start yet")
     tab.dialog.get_by_role("button", name="Launch").click()
     expect(tab.dialog).to_contain_text("Pick a project")
-    tab.dialog.get_by_role("combobox", name="Project").fill(str(tmp_path))
-    tab.page.get_by_role("option", name=str(tmp_path)).click()
+    tab.dialog.get_by_label("Project directory").fill(str(tmp_path))
     tab.choose("Permission mode", "Auto")
     tab.dialog.get_by_label("Extra instructions").fill("Mind the tests.")
     tab.dialog.get_by_label("Extra instructions").blur()
@@ -192,5 +191,5 @@ def test_with_no_room_on_disk_the_page_says_so_keeps_the_text_and_recovers(run, 
 
     process.rlimit(psutil.RLIMIT_FSIZE, usual)
     tab.page.get_by_placeholder("Add a todo").press("Enter")
-    expect(tab.titles()).to_have_text(["New", "Kept"])
+    expect(tab.titles()).to_have_text(["Kept", "New"])
     expect(tab.main.get_by_role("alert")).to_be_hidden()

@@ -21,6 +21,17 @@ def open_project(session: Session, request: Json) -> Reply:
     return "open_project_response", {"workspace": _open(session.world, request["cwd"]), "error": None}
 
 
+@handles("file_explorer_request", failure=("file_explorer_response", {"directory": None}))
+def list_directory(session: Session, request: Json) -> Reply:
+    """Only its errors are read, so it lists nothing."""
+    path = Path(request["cwd"])
+    if not path.exists():
+        raise Failed(f"ENOENT: no such file or directory, realpath '{path}'")
+    if not path.is_dir():
+        raise Failed("Requested path is not a directory")
+    return "file_explorer_response", {"directory": {"path": ".", "entries": []}, "error": None}
+
+
 @handles("workspace.create.request", failure=("workspace.create.response", {"workspace": None}))
 def create_worktree(session: Session, request: Json) -> Reply:
     world, source = session.world, request["source"]

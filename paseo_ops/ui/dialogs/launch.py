@@ -1,95 +1,153 @@
 """Dialogs that hand todos to agents, now or through the queue."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import streamlit as st
 
 from paseo_ops.actions.path import Action
-from paseo_ops.errors import Refusal
+from paseo_ops.fleet import predecessors
 from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.progress import can_launch
-from paseo_ops.storage.settings import Preset
-from paseo_ops.todos import prompts
+from paseo_ops.storage.settings import LastOptions, Preset
+from paseo_ops.todos import sequence
+from paseo_ops.todos.drafts import LaunchOptions
 from paseo_ops.todos.model import Launch, Todo
+from paseo_ops.todos.order import in_order
 from paseo_ops.ui import acting, pickers
+from paseo_ops.ui.board import unmark
 from paseo_ops.ui.dialogs.frame import Opening, dialog
+from paseo_ops.ui.dialogs.several import show_left_out
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout, plain, scrolling
-from paseo_ops.validation import checked
-from paseo_ops.views import todo_view
+from paseo_ops.views.controls.control import LeftOut
 from paseo_ops.words import counted, distinct, shortened, size
+
+PROMPTS_SHOWN = 20
+Entries = list[tuple[Todo, Launch]]
+
+
+class _Choices(NamedTuple):
+    options: LaunchOptions
+    places: list[tuple[Todo, str]]
+    """Each todo with its directory."""
 
 
 @dialog("Launch", "medium")
 def launch(opening: Opening, todo: Todo) -> None:
     opening.todo(todo)
-    if (entries := _options(opening, [todo])) is None:
+    if not (choices := _choose(opening, [todo])):
         return
+    if names := predecessors.awaited(opening.fleet, todo):
+        callout(f"It comes after {' and '.join(names)}. Launch starts it now; Queue would wait.", "orange")
     if (free := memory_shortage(services().fleet())) is not None:
         floor = size(opening.fleet.settings.memory_floor_mb << 20)
         callout(f"Only {size(free)} of memory is free, under the floor of {floor}. Queue waits for more.", "orange")
-    opening.confirm("Launch", lambda: services().actions.launcher.launch(todo, _checked(entries[0][1])))
+    start = services().actions.launcher.launch
+    opening.confirm("Launch", lambda: _action(opening, choices, lambda entries: start(*entries[0])))
 
 
 @dialog("Queue", "medium")
-def queue(opening: Opening, todos: Sequence[Todo] = ()) -> None:
-    """With no todos, the person picks them."""
-    if todos:
+def queue(opening: Opening, marked: Sequence[Todo] = (), left_out: Sequence[LeftOut] = ()) -> None:
+    """With none marked, the person picks them."""
+    todos = marked or _pick(opening)
+    if marked and len(todos) == 1:
         opening.todo(todos[0])
-    else:
-        found = (todo for todo in todo_view.listed(opening.fleet, "Open", "") if can_launch(opening.fleet, todo))
-        labels = distinct({todo.id: shortened(todo.title, 80) for todo in found})
-        picked = st.multiselect(
-            "Todos, in the order that they start", labels, format_func=labels.__getitem__, key=opening.key("todos")
-        )
-        todos = [opening.fleet.todos[todo_id] for todo_id in picked]
-    if (entries := _options(opening, todos)) is None:
+    if not (choices := _choose(opening, todos)):
         return
+    hint = "Each waits until the one before it is done, and in a worktree starts from its branch."
+    chained = len(todos) > 1 and st.toggle("One after another", key=opening.key("chained"), help=hint)
+    show_left_out(opening, left_out)
 
     def add() -> Action:
-        return services().actions.queue.add([(todo, _checked(fields)) for todo, fields in entries])
+        action = _action(opening, choices, lambda entries: services().actions.queue.add(entries, chained))
+        unmark()
+        return action
 
     opening.confirm(f"Queue {counted(len(todos), 'todo')}", add, disabled=not todos)
 
 
-def _options(opening: Opening, todos: Sequence[Todo]) -> list[tuple[Todo, dict[str, object]]] | None:
-    """The fields of each todo's Launch. None while there is no preset to launch with."""
+def _pick(opening: Opening) -> list[Todo]:
+    fleet = opening.fleet
+    found = in_order(todo for todo in fleet.todos.values() if can_launch(fleet, todo))
+    labels = distinct({todo.id: shortened(todo.title, 80) for todo in found})
+    label, key = "Todos, in the order that they start", opening.key("todos")
+    picked = st.multiselect(label, labels, format_func=labels.__getitem__, key=key, filter_mode=None)
+    return [fleet.todos[todo_id] for todo_id in picked]
+
+
+def _action(opening: Opening, choices: _Choices, make: Callable[[Entries], Action]) -> Action:
+    options = choices.options
+    entries = [(todo, options.launch(todo, directory, opening.fleet.settings)) for todo, directory in choices.places]
+    projects = list(dict.fromkeys(directory for _, directory in choices.places))
+    for project in projects:
+        services().lookups.check_directory(project, options.worktree)
+    return services().actions.settings.remembering(options, projects, make(entries))
+
+
+def _choose(opening: Opening, todos: Sequence[Todo]) -> _Choices | None:
+    """None while there is no preset to launch with."""
     key, settings = opening.key, opening.fleet.settings
     catalog = opening.once("catalog", pickers.catalog)
     if not settings.presets:
         _first_preset(opening, catalog)
         return None
     presets = {preset.id: preset for preset in settings.presets}
-    left, right = st.columns(2)
-    preset = presets[left.selectbox("Preset", presets, format_func=lambda id_: _label(presets[id_]), key=key("preset"))]
-    with right:
-        mode = pickers.mode(catalog, preset.provider, preset.mode, key(f"mode{preset.id}"))
-    one = len(todos) == 1
-    label = "Project directory" if one else "Project directory, for the todos that have none"
-    usual = (todos[0].project if one else "") or preset.directory
-    directory = pickers.project(catalog, label, usual, key("project"))
-    left, right = st.columns(2)
-    briefing = left.toggle("Brief first", True, key("brief"), help="It replies with its plan, and waits for you.")
-    worktree = right.toggle("In a new worktree", key=key("worktree"), help="So that parallel agents do not collide.")
-    extra = st.text_area("Extra instructions (optional)", height=68, key=key("extra"))
+    own = opening.once("own", lambda: next((todo.project for todo in todos if todo.project), ""))
+    # Picking a project brings up its options. Typing one does not: they would change unseen, with the click on Launch.
+    usual_for = st.session_state.setdefault(key("usual_for"), own or settings.presets[0].directory)
+    last = settings.last_options.get(usual_for) or LastOptions(preset_id="")
 
-    shared = {"preset": preset, "mode": mode, "worktree": worktree, "briefing": briefing}
-    entries: list[tuple[Todo, dict[str, object]]] = []
-    for todo in todos:
-        prompt = prompts.render("briefing_template" if briefing else "start_template", todo, settings, extra)
-        where = directory if one else todo.project or directory
+    def picked(project: str) -> None:
+        if project in settings.last_options:
+            st.session_state[key("usual_for")] = project
+
+    top = st.container()
+    left, right = st.columns(2)
+    with left:
+        labels = distinct({preset.id: _label(preset) for preset in settings.presets})
+        preset = presets[pickers.choice("Preset", labels, last.preset_id, key(f"preset{usual_for}")) or ""]
+    with right:
+        usual_mode = (last.mode if preset.id == last.preset_id else None) or preset.mode
+        mode = pickers.mode(catalog, preset.provider, usual_mode, key(f"mode{usual_for}{preset.id}"))
+    one, directory = len(todos) == 1, ""
+    with top:
+        if one or not todos or not all(todo.project for todo in todos):
+            label = "Project directory" if one else "Project directory, for the todos that have none"
+            usual = (todos[0].project if one else "") or preset.directory
+            directory = pickers.project(opening.fleet, label, usual, key("project"), catalog, picked)
+    left, right = st.columns(2)
+    hint = "It replies with its plan, and waits for you."
+    briefing = left.toggle("Brief first", last.briefing, key(f"brief{usual_for}"), hint)
+    hint = "So that parallel agents do not collide."
+    worktree = right.toggle("In a new worktree", last.worktree, key(f"worktree{usual_for}"), hint)
+    extra = st.text_area("Extra instructions (optional)", height=68, key=key("extra"))
+    options = LaunchOptions(preset=preset, mode=mode, worktree=worktree, briefing=briefing, extra=extra)
+    choices = _Choices(options, [(todo, directory if one else todo.project or directory) for todo in todos])
+    _preview(opening, choices)
+    return choices
+
+
+def _preview(opening: Opening, choices: _Choices) -> None:
+    fleet, (options, places) = opening.fleet, choices
+    one = len(places) == 1
+    for todo, directory in places[:PROMPTS_SHOWN]:
         with st.container() if one else st.expander(plain(f"The prompt for {shortened(todo.title, 60)}")):
-            aside("The exact prompt" if one else f"In {where or 'no project yet'}")
-            scrolling(prompt)
-        entries.append((todo, {**shared, "directory": where, "prompt": prompt}))
-    return entries
+            aside("The exact prompt" if one else f"In {directory or 'no project yet'}")
+            scrolling(options.prompt(todo, fleet.settings))
+            for other, run in sequence.unmerged(fleet.todos, todo, directory)[:1]:
+                work = f"{run.branch}, the unmerged branch of {sequence.quoted(other)}"
+                aside(f"It starts from {work}." if options.worktree else f"With no worktree, it will not see {work}.")
+    if rest := places[PROMPTS_SHOWN:]:
+        aside(f"And {counted(len(rest), 'more todo')}, with prompts made in the same way.")
 
 
 def _first_preset(opening: Opening, catalog: pickers.Catalog) -> None:
     st.write("First make a preset: what agents are started with. Settings keeps it for next time.")
-    fields = pickers.preset(catalog, None, opening.key("new"))
+    fields = pickers.preset(opening.fleet, catalog, None, opening.key("new"))
     if st.button("Save the preset and go on", opening.key("save"), type="primary", disabled=not fields["provider"]):
-        outcome = acting.perform(services().actions.settings.save_preset(fields))
+        save = services().actions.settings.save_preset(fields)
+        outcome = acting.perform(pickers.if_it_exists(fields["directory"], save))
         if outcome.status == "done":
             opening.fleet = services().fleet()
             st.rerun(scope="fragment")
@@ -98,9 +156,3 @@ def _first_preset(opening: Opening, catalog: pickers.Catalog) -> None:
 
 def _label(preset: Preset) -> str:
     return preset.label if preset.label == preset.runtime else f"{preset.label} ({preset.runtime})"
-
-
-def _checked(fields: dict[str, object]) -> Launch:
-    if not fields["directory"]:
-        raise Refusal("Pick a project, or type its directory.")
-    return checked(Launch, fields)

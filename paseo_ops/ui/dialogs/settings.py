@@ -12,8 +12,9 @@ from paseo_ops.ui.text import scrolling
 
 @dialog("Preset", "medium")
 def edit_preset(opening: Opening, preset: Preset | None) -> None:
-    fields = pickers.preset(opening.once("catalog", pickers.catalog), preset, opening.key("preset"))
-    opening.confirm("Save", lambda: services().actions.settings.save_preset(fields), not fields["provider"])
+    fields = pickers.preset(opening.fleet, opening.once("catalog", pickers.catalog), preset, opening.key("preset"))
+    save = pickers.if_it_exists(fields["directory"], services().actions.settings.save_preset(fields))
+    opening.confirm("Save", lambda: save, not fields["provider"])
 
 
 @dialog("Delete preset")

@@ -39,7 +39,7 @@ def bulk_dialog(
             if not opening.begun:
                 with stage.container():
                     offer = body(opening, marked.targets)
-                    _left_out(opening, marked.left_out)
+                    show_left_out(opening, marked.left_out)
                     _ask(opening, offer)
             if opening.begun:
                 with stage:
@@ -83,7 +83,7 @@ def _ask(opening: Opening, offer: Offer) -> None:
             unmark()
 
 
-def _left_out(opening: Opening, left_out: Sequence[LeftOut]) -> None:
+def show_left_out(opening: Opening, left_out: Sequence[LeftOut]) -> None:
     if left_out:
         st.write("**Left out**")
         rows = [Row(str(place), shortened(it.title), facts=(it.reason,)) for place, it in enumerate(left_out)]

@@ -1,12 +1,13 @@
 """Dialogs that change a todo."""
 
+from collections.abc import Sequence
 from datetime import date
 
 import streamlit as st
 
 from paseo_ops.fleet.progress import is_under_way
 from paseo_ops.todos import checklist, jira
-from paseo_ops.todos.model import Todo
+from paseo_ops.todos.model import Subtask, Todo
 from paseo_ops.ui import acting, pickers
 from paseo_ops.ui.board import board
 from paseo_ops.ui.dialogs.frame import Opening, dialog
@@ -25,15 +26,36 @@ def edit(opening: Opening, todo: Todo) -> None:
     left, right = st.columns(2)
     st.session_state.setdefault(key("due"), todo.due)  # A widget with a default of its own cannot be cleared.
     due = left.date_input("Due", None, date.min, date.max, key("due"), format="YYYY-MM-DD")
+    known = opening.fleet.settings.jira_projects
     ticket = right.text_input(
-        "Jira key", todo.jira_key, key=key("jira"), help="Found in the title or notes, unless you change or clear it."
+        "Jira key",
+        todo.ticket(known),
+        key=key("jira"),
+        help="Found in the title or notes, unless you change or clear it.",
     ).strip()
-    project = pickers.project(opening.once("catalog", pickers.catalog), "Project", todo.project, key("project"))
+    project = pickers.project(
+        opening.fleet, "Project", todo.project, key("project"), opening.once("catalog", pickers.catalog)
+    )
     syncs = st.toggle("Sync with Google Tasks", todo.sync_to_google, key("sync"), help="Applies while sync is on.")
     fields = {"title": title, "notes": notes, "due": due, "project": project, "sync_to_google": syncs}
-    if ticket != todo.jira_key:
-        fields["jira_override"] = None if ticket == jira.detect(title, notes) else ticket
-    opening.confirm("Save", lambda: services().actions.todos.edit(todo, fields))
+    if ticket != todo.ticket(known):
+        fields["jira_override"] = None if ticket == jira.detect(title, notes, projects=known) else ticket
+    if todo.sync_to_google and not syncs:
+        fields["keep_in_google"] = ask_about_google(opening, [todo])
+    moved_to = project if project != todo.project else None
+    opening.confirm("Save", lambda: pickers.if_it_exists(moved_to, services().actions.todos.edit(todo, fields)))
+
+
+def ask_about_google(opening: Opening, todos: Sequence[Todo]) -> bool:
+    """For todos that are about to leave the sync: whether their tasks stay in Google."""
+    list_id = opening.fleet.settings.google_list_id
+    links = [link for todo in todos if (link := todo.google.get(list_id)) and (link.task_id or link.uploading_at)]
+    if not links:
+        return False
+    what = "its task" if len(todos) == 1 else counted(len(links), "task")
+    callout(f"This deletes {what} in Google Tasks at the next sync, unless you tick the box.", "orange")
+    kept = any(todo.keep_in_google and not todo.sync_to_google for todo in todos)
+    return st.checkbox(f"Keep {what} in Google Tasks", kept, opening.key("keep"))
 
 
 @dialog("Add subtasks")
@@ -44,8 +66,16 @@ def add_subtasks(opening: Opening, todo: Todo, parent_id: str | None) -> None:
     _warn_if_queued(todo)
     if todo.done:
         callout("This todo is done. A new subtask reopens it.", "orange")
-    text = st.text_area("Subtasks, one a line", key=opening.key("text"))
+    text = st.text_area("Subtasks, one a line. Indent to nest.", key=opening.key("text"))
     opening.confirm("Add", lambda: services().actions.todos.add_subtasks(todo, text, parent_id))
+
+
+@dialog("Rename subtask")
+def rename_subtask(opening: Opening, todo: Todo, subtask: Subtask) -> None:
+    opening.todo(todo)
+    _warn_if_queued(todo)
+    title = st.text_input("Title", subtask.title, key=opening.key("title"))
+    opening.confirm("Rename", lambda: services().actions.todos.rename_subtask(todo, subtask, title))
 
 
 @dialog("Remove subtask")
@@ -77,7 +107,8 @@ def delete(opening: Opening, todo: Todo) -> None:
     st.write("It moves to Deleted, where you can restore it.")
     if is_under_way(opening.fleet, todo):
         callout("Its agent is working, and is not stopped by this.", "orange")
-    opening.confirm("Delete", lambda: services().actions.todos.delete(todo))
+    keep = ask_about_google(opening, [todo])
+    opening.confirm("Delete", lambda: services().actions.todos.delete(todo, keep))
 
 
 @dialog("Delete for good")
