@@ -6,13 +6,13 @@ Lines of a prompt that start with `@` are the script:
     @sleep SECONDS  keep the turn running              @fail TEXT     fail the turn
     @ask COMMAND    wait for permission to run it      @request JSON  wait on this request
     @child MB       start a child process              @orphan MB     start one that outlives the agent
-    @cost DOLLARS   add to the reported cost
+    @cost DOLLARS   add to the reported cost           @item JSON     record this timeline item
 """
 
 import asyncio
 import json
 from collections.abc import Callable
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 from paseo_ops.daemon.wire import Json
@@ -37,6 +37,7 @@ class SimAgent:
         self.processes: list[Held] = []
         self.rows: list[Json] = []
         self.epoch = new_id()
+        self.seq = 0
         self.loads = 0
         self.responses: list[Json] = []
         self.message_ids: set[str] = set()
@@ -99,6 +100,9 @@ class SimAgent:
             if kind != "tool_call":
                 adjacent = [{"type": kind, "text": "".join(item["text"] for item in adjacent)}]
             self.rows += [{"item": item, "timestamp": stamp()} for item in adjacent]
+        self.seq = len(self.rows)
+        for seq, row in enumerate(self.rows, 1):
+            row |= {"seqStart": seq, "seqEnd": seq}
 
     def message(self, text: str, message_id: str, script: str) -> None:
         self.record["archivedAt"] = None
@@ -155,6 +159,8 @@ class SimAgent:
                 self._say(argument.replace("\\n", "\n"))
             case "tool":
                 self._record({"type": "tool_call", "callId": new_id(), "name": "read", "status": "completed"})
+            case "item":
+                self._record(json.loads(argument))
             case "sleep":
                 await asyncio.sleep(float(argument))
             case "ask":
@@ -191,16 +197,25 @@ class SimAgent:
     def _record(self, item: Json) -> None:
         """Streaming output moves `updatedAt` with no push."""
         self.record["updatedAt"] = stamp()
-        last = self.rows[-1]["item"] if self.rows else {}
-        if item["type"] == "assistant_message" and last.get("messageId", "") == item.get("messageId"):
-            last["text"] += item["text"]
-        else:
-            self.rows.append({"item": {**item}, "timestamp": stamp(), "turnId": self.record["activeTurn"]["turnId"]})
-        self._stream(type="timeline", item=item)
+        self.seq += 1
+        if not (row := self._row_continued_by(item)):
+            self.rows.append(row := {"seqStart": self.seq, "turnId": self.record["activeTurn"]["turnId"]})
+        joined = {**item, "text": row["item"]["text"] + item["text"]} if "item" in row and "text" in item else item
+        row |= {"item": joined, "timestamp": stamp(), "seqEnd": self.seq}
+        self._stream({"seq": self.seq, "epoch": self.epoch}, type="timeline", item=item)
 
-    def _stream(self, **event: Any) -> None:
+    def _row_continued_by(self, item: Json) -> Json | None:
+        """History joins the chunks of a message, and the states of a tool call."""
+        turn = takewhile(lambda row: row.get("turnId") == self.record["activeTurn"]["turnId"], reversed(self.rows))
+        if item["type"] == "tool_call":
+            return next((row for row in turn if row["item"].get("callId") == item["callId"]), None)
+        last = next(turn, None)
+        same = last and last["seqEnd"] == self.seq - 1 and last["item"].get("messageId", "") == item.get("messageId")
+        return last if same and item["type"] == "assistant_message" else None
+
+    def _stream(self, position: Json | None = None, **event: Any) -> None:
         event |= {"provider": self.record["provider"], "turnId": self.record["activeTurn"]["turnId"]}
-        self._push("agent_stream", {"agentId": self.id, "event": event, "timestamp": stamp()})
+        self._push("agent_stream", {"agentId": self.id, "event": event, "timestamp": stamp(), **(position or {})})
 
     def _settle(self, status: str, reason: str) -> None:
         # An unread flag is never renewed, which is how its reason goes stale.

@@ -51,6 +51,8 @@ class World:
         config = {"provider": "scripted", "model": "small", "cwd": directory, "title": title, **(config or {})}
         labels = {**fields.pop("labels", {}), **({PARENT_LABEL: parent.id} if parent else {})}
         agent = SimAgent(records.agent(config, workspace["id"] if workspace else None, labels), self.push, megabytes)
+        modes = (each["modes"] for each in self.providers if each["provider"] == config["provider"])
+        agent.record["availableModes"] = next(modes, [])
         self.agents[agent.id] = agent
         if fields.get("status") != "closed":
             agent.load()

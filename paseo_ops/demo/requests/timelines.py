@@ -1,5 +1,7 @@
 """Following agents' streams and reading their history."""
 
+from bisect import bisect_left
+
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo.session import Reply, Session, handles
 
@@ -21,13 +23,15 @@ def follow(session: Session, request: Json) -> Reply:
 def history(session: Session, request: Json) -> Reply:
     agent = session.agent(request)
     agent.load()  # Looking wakes.
-    end = request["cursor"]["seq"] - 1 if request.get("direction") == "before" else len(agent.rows)
+    end = len(agent.rows)
+    if request.get("direction") == "before" and request["cursor"]["epoch"] == agent.epoch:
+        end = bisect_left(agent.rows, request["cursor"]["seq"], key=lambda row: row["seqStart"])
     start = max(0, end - request.get("limit", DEFAULT_LIMIT))
     return "fetch_agent_timeline_response", {
         "agentId": agent.id,
         "agent": agent.record,
         "epoch": agent.epoch,
-        "startCursor": {"epoch": agent.epoch, "seq": start + 1},
+        "startCursor": {"epoch": agent.epoch, "seq": agent.rows[start]["seqStart"] if start < end else 1},
         "hasOlder": start > 0,
         "entries": agent.rows[start:end],
         "error": None,
