@@ -3,6 +3,7 @@
 import streamlit as st
 
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.ui import memory_plots
 from paseo_ops.ui.board import board
 from paseo_ops.ui.live import live
 from paseo_ops.ui.text import callout, plain
@@ -36,4 +37,14 @@ def why_unknown(fleet: Fleet) -> str:
     return f"This daemon has no agent with the id {shortened(agent_id, 80)}. It was deleted, or is on another host."
 
 
+@live("sample")
+def memory(fleet: Fleet) -> None:
+    if fleet.sample and agent_id in fleet.agents:
+        # Closed at first, and drawn only when open: Plotly is slow to load, and the conversation comes first.
+        with (section := st.expander("Memory", key="agent_memory_open", icon=":material/memory:", on_change="rerun")):
+            if section.open:
+                memory_plots.of_agent(fleet, agent_id)
+
+
 header()
+memory()

@@ -19,7 +19,7 @@ NOTICES = {
     "request": "A request has waited",
     "failure": "An agent or a launch failed",
     "todo": "A todo is blocked or delivered",
-    "memory": "Memory is low",
+    "memory": "Memory is low, or an agent takes too much",
 }
 
 
@@ -38,6 +38,10 @@ def limits() -> None:
         form.number("idle_hours", "Hours unused before an agent can close", "Counted from its last message.")
         floor = "Under it the queue waits, a launch warns and the Inbox says so. 0 switches it off."
         form.number("memory_floor_mb", "Memory floor, in MiB", floor)
+        large = "An agent whose processes hold more is raised in the Inbox. Nothing is ended. 0 switches it off."
+        form.number("agent_limit_mb", "Most memory for one agent, in MiB", large)
+        fast = "An agent whose growth would reach the floor within this is raised too. 0 switches it off."
+        form.number("growth_minutes", "Minutes of warning before the floor", fast)
         form.number("max_running", "Most todos running at once", "The queue starts no more than this.")
         form.number("max_waiting", "Most todos waiting for a person", "At this many the queue waits for you.")
         form.toggle("queue_paused", "Pause the queue", "Todos can be queued, but none starts.")

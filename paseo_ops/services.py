@@ -20,7 +20,9 @@ from paseo_ops.daemon.client import DaemonClient, Timing
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.summary import summary
+from paseo_ops.memory.alarms import Alarms
 from paseo_ops.memory.history import History
+from paseo_ops.memory.known import Known
 from paseo_ops.memory.sampler import Sampler
 from paseo_ops.memory.scanner import Scanner, this_system
 from paseo_ops.publisher import Publisher, Topic
@@ -35,6 +37,7 @@ from paseo_ops.turns.journal import Journal
 from paseo_ops.workers.auto_open import AutoOpen
 from paseo_ops.workers.google_sync import GoogleSync
 from paseo_ops.workers.lookups import Lookups
+from paseo_ops.workers.memory_recorder import MemoryRecorder
 from paseo_ops.workers.notifier import Notifier
 from paseo_ops.workers.queue import QueueRunner
 from paseo_ops.workers.recorder import Recorder
@@ -65,6 +68,8 @@ class Services:
         )
         self._acknowledged = Marks(database, "seen", datetime, changed)
         self._remembered = Marks(database, "remembered", Remembered, changed)
+        self._known = Known(database, changed)
+        self._alarms = Alarms(database, changed)
 
         self.client = DaemonClient(config, changed, timing)
         commands = Commands(self.client)
@@ -82,7 +87,7 @@ class Services:
         self.client.listen(tracker.on_stream)
         self.actions = Actions(
             agents=AgentActions(commands, self._acknowledged),
-            reclaim=ReclaimActions(commands, self.sampler, self.snapshot),
+            reclaim=ReclaimActions(commands, self.sampler, self.snapshot, self._alarms),
             todos=TodoActions(self.todos, self.settings, stored.cards),
             launcher=launcher,
             runs=RunActions(commands, self.todos, tracker.read_now),
@@ -95,12 +100,16 @@ class Services:
         self.notifier = Notifier(
             reveal(config.paseo_ops_notify), self.fleet, Marks(database, "sent", datetime), own_url
         )
-        recorder = Recorder(self.fleet, self._remembered, self._acknowledged, stored.history, stored.colours)
+        recorder = Recorder(self.fleet, self._remembered, self._acknowledged)
+        memory_recorder = MemoryRecorder(
+            self.fleet, stored.history, stored.colours, self._alarms, self._known, self.client.home.stored_workspaces
+        )
         queue = QueueRunner(self.snapshot, self.sampler, launcher, self.path)
         workers = {
             self.sampler.loop: "Memory is not being sampled.",
             tracker.loop: "Todos are not being tracked.",
-            recorder.loop: "Requests, costs and memory are not being recorded.",
+            recorder.loop: "Requests and costs are not being recorded.",
+            memory_recorder.loop: "Memory is not being recorded, and agents that take too much are not raised.",
             queue.loop: "The queue is not starting todos.",
             self.auto_open.loop: "New workspaces are not being opened.",
             self.google.loop: "Google Tasks is not being synced.",
@@ -137,6 +146,9 @@ class Services:
             self.settings.current,
             self._acknowledged.items,
             self._remembered.items,
+            known_agents=self._known.agents.items,
+            known_workspaces=self._known.workspaces.items,
+            alarms=self._alarms.items,
             latest_turns=self.stored.journal.latest,
         )
 

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
+from itertools import zip_longest
 from pathlib import PureWindowsPath
 
 import humanize
@@ -28,6 +29,25 @@ def distinct(labels: Mapping[str, str]) -> dict[str, str]:
     """Names by id. Those that repeat get the end of their id, for people and for widgets that go by label."""
     uses = Counter(labels.values())
     return {key: label if uses[label] == 1 else f"{label} ({key[-4:]})" for key, label in labels.items()}
+
+
+def abbreviated(labels: Mapping[str, str], limit: int) -> dict[str, str]:
+    """Short names by id. Those that begin alike lose their middle, so that the part where they differ shows."""
+    short = {}
+    for key, label in labels.items():
+        twins = [other for other in labels.values() if other != label and other[: limit - 1] == label[: limit - 1]]
+        if twins and len(label) > limit:
+            head, shared = limit // 3, max(_shared_start(label, twin) for twin in twins)
+            room = limit - head - 1
+            start = min(shared - room // 3, len(label) - room)
+            short[key] = f"{label[:head]}…{shortened(label[start:], room)}"
+        else:
+            short[key] = shortened(label, limit)
+    return distinct(short)
+
+
+def _shared_start(one: str, other: str) -> int:
+    return next((place for place, pair in enumerate(zip_longest(one, other)) if pair[0] != pair[1]), len(one))
 
 
 def folder_name(directory: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from paseo_ops.actions.agents import agent_action, current, unchanged
-from paseo_ops.actions.path import Action
+from paseo_ops.actions.path import Action, Actor
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import DaemonError, NoReply, Rejected
@@ -13,6 +13,8 @@ from paseo_ops.errors import Refusal
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory import signals
+from paseo_ops.memory.alarms import Alarms
+from paseo_ops.memory.known import KnownAgent
 from paseo_ops.memory.leftovers import Leftover, inspect
 from paseo_ops.memory.model import Instance, Member, total
 from paseo_ops.memory.sampler import Sampler
@@ -29,6 +31,7 @@ class ReclaimActions:
     sampler: Sampler
     fleet: Callable[[], Fleet]
     """Built afresh at each call."""
+    alarms: Alarms
 
     def close(self, as_shown: Agent) -> Action:
         """By hand, after a warning: only a change since then stops it."""
@@ -69,6 +72,22 @@ class ReclaimActions:
             return self._end(as_shown.id, chosen)
 
         return agent_action(as_shown, "End leftovers", run)
+
+    def end_leftovers_of_departed(self, known: KnownAgent, chosen: Sequence[Leftover]) -> Action:
+        def run(actor: Actor) -> str:
+            # It may be only archived, and a message brings such an agent back.
+            if (agent := self.commands.agent(known.id)) and agent.loaded:
+                raise Refusal(STARTED_AGAIN)
+            return self._end(known.id, chosen)
+
+        return Action("End leftovers", known.id, known.name, run)
+
+    def acknowledge_alarm(self, as_shown: Agent) -> Action:
+        def run() -> str:
+            self.alarms.acknowledge(as_shown.id)
+            return "Marked as seen."
+
+        return agent_action(as_shown, "Mark memory alarm as seen", run)
 
     def _inspect(self, agent_id: str) -> list[Leftover]:
         return inspect(self.sampler.scanner.system, reclaim.leftovers(self.fleet(), agent_id))

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from paseo_ops.demo.memory_history import store_history
 from paseo_ops.demo.scenario import Scenario
 from paseo_ops.demo.simulator import Simulator
-from paseo_ops.demo.stored import store_history, store_todos
+from paseo_ops.demo.stored import store_todos
 from paseo_ops.errors import OpsError
 from paseo_ops.storage import folder
 

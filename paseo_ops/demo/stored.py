@@ -1,6 +1,5 @@
-"""What the demo's data folder starts with: a preset, todos, and a week of made-up memory history."""
+"""What the demo's data folder starts with: a preset and todos."""
 
-import math
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
@@ -8,15 +7,11 @@ from pathlib import Path
 from paseo_ops import clock
 from paseo_ops.demo.agent import SimAgent
 from paseo_ops.demo.scenario import Scenario
-from paseo_ops.memory.history import SPANS, History
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.settings import Preset, SettingsStore
 from paseo_ops.todos.cards import Card, Cards
 from paseo_ops.todos.model import Run, RunStatus, Subtask, Todo
 from paseo_ops.todos.store import TodoStore
-
-MEGABYTES = {"storefront": 150, "billing-api": 52, "mobile": 50, "docs": 46}
-"""About what each workspace holds at the start, so that the history meets the first real sample."""
 
 
 def store_todos(data: Path, scenario: Scenario) -> None:
@@ -48,20 +43,3 @@ def store_todos(data: Path, scenario: Scenario) -> None:
         reply = "Eleven links were broken, and all are fixed.\n\nTODO-STATUS: DONE"
         card = Card(run_id=delivery.id, position=0, at=now, outcome=delivery.status, line=reply[-17:], reply=reply)
         Cards(database).put([card])
-
-
-def store_history(data: Path, scenario: Scenario) -> None:
-    now = clock.now().timestamp()
-    # Each span is filled at its own step. The server was "off" for a night, which leaves a gap.
-    steps = {ago: step for seconds, step in reversed(SPANS.values()) for ago in range(step, seconds, 3 * step)}
-    with closing(Database(data)) as database:
-        history = History(database)
-        for ago in sorted(steps, reverse=True):
-            if not 9 * 3_600 < ago < 14 * 3_600:
-                sizes = {scenario.workspaces[name]["id"]: _held(name, ago) for name in MEGABYTES}
-                history.record(now - ago, 3 * steps[ago], {key: (size, size) for key, size in sizes.items()})
-
-
-def _held(name: str, seconds_ago: int) -> int:
-    swing = math.sin(math.sqrt(seconds_ago) / len(name) / 1.7) * math.cos(seconds_ago / 9_000)
-    return int(MEGABYTES[name] * (1 - 0.4 * swing)) << 20

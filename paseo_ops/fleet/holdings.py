@@ -7,6 +7,7 @@ from datetime import datetime
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.reclaim import has_leftovers, leftovers, reclaimable
 from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.memory.known import KnownAgent
 from paseo_ops.memory.model import Figures, Instance, Kind, Owner, total
 from paseo_ops.words import shortened
 
@@ -38,6 +39,8 @@ class Holdings:
     """Everything is sorted largest first."""
 
     groups: list[Group]
+    departed: list[tuple[KnownAgent, Instance]]
+    """Agents that this daemon once listed, and no longer does. They were archived or deleted."""
     others: list[tuple[Owner, Instance]]
     """The daemon, Paseo's terminals, and markers that this daemon does not know."""
     figures: Figures
@@ -52,12 +55,15 @@ class Holdings:
 @derived
 def holdings(fleet: Fleet) -> Holdings:
     instances = sorted(fleet.sample.instances.items() if fleet.sample else (), key=lambda pair: -pair[1].figures.size)
-    by_workspace, others, left_over = defaultdict(list), [], []
+    by_workspace, departed, others, left_over = defaultdict(list), [], [], []
     for owner, instance in instances:
         if owner.kind == Kind.AGENT and (agent := fleet.agents.get(owner.id)):
             by_workspace[agent.workspace_id or ""].append(Holder(agent, instance))
             if has_leftovers(fleet, agent):
                 left_over += [member.figures for member in leftovers(fleet, agent.id)]
+        elif owner.kind == Kind.AGENT and (known := departed_agent(fleet, owner.id)):
+            departed.append((known, instance))
+            left_over += [member.figures for member in leftovers(fleet, known.id)]
         else:
             others.append((owner, instance))
     groups = [
@@ -65,7 +71,13 @@ def holdings(fleet: Fleet) -> Holdings:
         for key, holders in by_workspace.items()
     ]
     groups.sort(key=lambda group: -group.figures.size)
-    return Holdings(groups, others, total([group.figures for group in groups]), total(left_over))
+    return Holdings(groups, departed, others, total([group.figures for group in groups]), total(left_over))
+
+
+def departed_agent(fleet: Fleet, agent_id: str) -> KnownAgent | None:
+    """Only one that was met on this very daemon: any other marker may be another daemon's live agent."""
+    known, server = fleet.known_agents.get(agent_id), fleet.daemon.server
+    return known if known and server and known.server_id == server.server_id and agent_id not in fleet.agents else None
 
 
 def owner_name(fleet: Fleet, owner: Owner) -> str:

@@ -11,6 +11,8 @@ from paseo_ops.crew.remembered import NOTHING, Remembered
 from paseo_ops.crew.state import RANK, State, state_of
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.view import DaemonView
+from paseo_ops.memory.alarms import Alarm
+from paseo_ops.memory.known import KnownAgent, KnownWorkspace
 from paseo_ops.memory.model import Instance, Sample
 from paseo_ops.storage.settings import DEFAULTS, Settings
 from paseo_ops.todos.model import Run, Todo
@@ -34,6 +36,10 @@ class Fleet:
     remembered: Mapping[str, Remembered] = field(default_factory=dict)
     latest_turns: Mapping[str, Turn] = field(default_factory=dict)
     """By agent, the last that it finished. It may be in another by now."""
+    known_agents: Mapping[str, KnownAgent] = field(default_factory=dict)
+    known_workspaces: Mapping[str, KnownWorkspace] = field(default_factory=dict)
+    alarms: Mapping[str, Alarm] = field(default_factory=dict)
+    """By agent, of its memory."""
     memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -80,7 +86,10 @@ class Fleet:
     def workspace_label(self, workspace_id: str | None) -> str:
         if not workspace_id:
             return "No workspace"
-        return self.workspace_labels.get(workspace_id) or f"Archived workspace ({workspace_id[-4:]})"
+        if label := self.workspace_labels.get(workspace_id):
+            return label
+        known = self.known_workspaces.get(workspace_id)
+        return f"{known.label} (archived)" if known else f"Archived workspace ({workspace_id[-4:]})"
 
     def recall(self, agent: Agent) -> Remembered:
         return self.remembered.get(agent.id, NOTHING)

@@ -24,6 +24,10 @@ MIGRATIONS = (
     CREATE INDEX turns_by_agent ON turns (agent_id);
     CREATE INDEX turns_by_end ON turns (ended_at);
     CREATE TABLE turn_texts (id INTEGER PRIMARY KEY, error, last_message, messages);
+    ALTER TABLE memory ADD COLUMN peaks DEFAULT '[]';
+    CREATE TABLE agent_memory (
+        step, bucket, agent_id, size, resident, PRIMARY KEY (step, bucket, agent_id)
+    ) WITHOUT ROWID;
     """,
 )
 """Each takes the file from one format to the next, starting from an empty one. A released one never changes."""

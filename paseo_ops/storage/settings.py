@@ -83,6 +83,8 @@ class Settings(BaseModel):
     sample_seconds: int = Field(10, ge=0, le=3_600)
     idle_hours: float = Field(12.0, ge=0, le=8_760)
     memory_floor_mb: int = Field(2_048, ge=0, le=1 << 30)
+    agent_limit_mb: int = Field(8_192, ge=0, le=1 << 30)
+    growth_minutes: int = Field(5, ge=0, le=1_440)
 
     presets: tuple[Preset, ...] = ()
     last_options: dict[str, LastOptions] = Field(default_factory=dict)

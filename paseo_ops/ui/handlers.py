@@ -11,8 +11,9 @@ from paseo_ops.errors import Refusal
 from paseo_ops.ui import board, filters, navigation, session
 from paseo_ops.ui.acting import at_once
 from paseo_ops.ui.board import BulkClick, Click
-from paseo_ops.ui.dialogs import agents, answer, launch, marked_agents, reclaim, runs, settings, todos
+from paseo_ops.ui.dialogs import agents, answer, launch, leftovers, marked_agents, reclaim, runs, settings, todos
 from paseo_ops.views.controls import agents as on_agent
+from paseo_ops.views.controls import memory as on_memory
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import runs as on_run
 from paseo_ops.views.controls import settings as on_settings
@@ -50,6 +51,7 @@ def unconfirmed(control: Control[T], action: Callable[[Actions, T], Action]) -> 
 HANDLERS = (
     # Getting around
     on(on_page.SHOW_AGENT, lambda agent: navigation.go("crew", agent=agent.id)),
+    on(on_page.OPEN_AGENT, lambda agent: navigation.go("agent", id=agent.id)),
     on(on_page.SHOW_CREW, navigation.show_crew),
     on(on_page.SHOW_WORKSPACE, lambda workspace_id: navigation.go("crew", workspace=workspace_id)),
     on(on_page.SHOW_ACTIVE, lambda _: navigation.go("crew", state="needs_input,working")),
@@ -74,7 +76,10 @@ HANDLERS = (
     unconfirmed(on_agent.MARK_AS_SEEN, lambda do, news: do.agents.mark_seen({news.agent.id: news.at}, news.agent.name)),
     # Memory
     on(on_agent.CLOSE, reclaim.close),
-    on(on_agent.END_LEFTOVERS, reclaim.leftovers),
+    on(on_agent.END_LEFTOVERS, leftovers.end),
+    on(on_memory.END_LEFTOVERS_OF_DEPARTED, leftovers.end_for_departed),
+    on(on_memory.IDENTIFY, leftovers.identify),
+    unconfirmed(on_memory.ACKNOWLEDGE_ALARM, lambda do, agent: do.reclaim.acknowledge_alarm(agent)),
     on(on_agent.RECLAIM, reclaim.reclaim_all),
     on(on_todo.RELEASE, reclaim.release),
     # Todos

@@ -42,3 +42,12 @@ def live(topic: Topic) -> Callable[[Draw], Callable[[], None]]:
         return fragment
 
     return decorate
+
+
+def after_the_rest(topic: Topic) -> bool:
+    """False at a page's first run. The calling fragment then runs again, as soon as the browser has all the rest."""
+    if session.kept("rest_drawn", bool):
+        return True
+    session.keep("rest_drawn", True)
+    component("watch")(key="watch_the_rest", data=[topic, -1, st.session_state.moves], on_stale_change=lambda: None)
+    return False

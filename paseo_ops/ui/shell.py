@@ -7,7 +7,7 @@ from streamlit.navigation.page import Page
 
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.summary import summary
-from paseo_ops.ui import acting, banners, session
+from paseo_ops.ui import acting, banners, receipts, session
 from paseo_ops.ui.board import board
 from paseo_ops.ui.components import asset, component
 from paseo_ops.ui.live import live
@@ -45,6 +45,7 @@ def show(site: Site, pages: Sequence[Page]) -> None:
         live("trouble")(banners.show)()
         component("streamlit_fixes")(key="streamlit_fixes")
         component("copy")(key="copy")
+        receipts.show()
     acting.show_toasts()
     page.run()
 
@@ -59,7 +60,11 @@ def _navigation(fleet: Fleet, pages: Sequence[Page]) -> None:
     for page in pages:
         badge = f" :orange-badge[{count}]" if count and not page.url_path else ""
         st.page_link(page, label=page.title + badge, icon=f":material/{ICONS[page.title]}:", width="stretch")
-    aside(memory_line(figures))
+    if figures.held:
+        with st.container(key="memory_total"):
+            st.page_link("pages/memory.py", label=memory_line(figures), width="stretch")
+    else:
+        aside(memory_line(figures))
     if figures.active_crews is not None:
         known = f"{figures.active_crews:,}" if figures.connected else "?"
         with st.expander(f"Active crews: {known}", key="active_crews"):

@@ -1,39 +1,63 @@
 """The Memory page as data."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
+
+import humanize
 
 from paseo_ops import words
 from paseo_ops.daemon import links
+from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.cost import workspace_spend
 from paseo_ops.fleet.holdings import Group, Holder, closable, holdings, owner_name
+from paseo_ops.fleet.runaways import explanation, runaways
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.memory.model import Host, Instance, Kind, Owner
+from paseo_ops.memory.known import KnownAgent
+from paseo_ops.memory.model import Host, Instance, Kind, Owner, Sample
 from paseo_ops.views import agent_rows
 from paseo_ops.views.controls import agents as on_agent
+from paseo_ops.views.controls import memory as on_memory
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.rows import Note, Row, Tile, link
+from paseo_ops.views.rows import Badge, Note, Row, Tile, link
 from paseo_ops.views.spend import cost_text
 from paseo_ops.words import counted, size
 
 HEAVIEST = 4
+DEPARTED = Badge("Deleted or archived", "gray", "delete")
+ESTIMATE = "≈"
+
+
+def marked_size(count: int, estimated: bool) -> str:
+    return f"{ESTIMATE} {size(count)}" if estimated else size(count)
+
+
+def sample_line(fleet: Fleet, sample: Sample) -> str:
+    estimated = sum(member.estimated for instance in sample.instances.values() for member in instance.members)
+    parts = (
+        f"Sampled {humanize.naturaldelta(fleet.now - sample.at)} ago",
+        "" if fleet.settings.sample_seconds else "sampling is manual",
+        f"{words.processes(sample.unreadable)} could not be read" if sample.unreadable else "",
+        f"{ESTIMATE} marks an estimate: {words.processes(estimated)} not measured exactly" if estimated else "",
+    )
+    return " · ".join(filter(None, parts))
 
 
 def memory_tiles(fleet: Fleet, host: Host) -> list[Tile]:
     held = holdings(fleet)
     counts = f"{counted(len(held.holders), 'instance')} in {counted(len(held.groups), 'workspace')}"
     tiles = [
-        Tile("Agents' resident" if held.figures.commit is None else "Agents' commit", size(held.figures.size), counts),
+        Tile("Agents' resident" if held.figures.commit is None else "Agents' commit", _total(held.holders), counts),
         Tile("Available", size(host.available), f"of {size(host.total)}"),
     ]
     if host.commit is not None and host.commit_limit is not None:
         enforced = "" if host.commit_enforced else ", not enforced"
         tiles.append(Tile("System commit", size(host.commit), f"limit {size(host.commit_limit)}{enforced}"))
     if host.container_limit is not None and host.container_used is not None:
-        tiles.append(Tile("Container", size(host.container_used), f"limit {size(host.container_limit)}"))
+        tiles.append(Tile("Daemon's cgroup", size(host.container_used), f"limit {size(host.container_limit)}"))
     swap = (size(host.swap_used), f"of {size(host.swap_total)}") if host.swap_total else ("None", "")
     return [*tiles, Tile("Swap", *swap)]
 
@@ -43,6 +67,7 @@ def memory_rows(fleet: Fleet, limit: int) -> tuple[list[Row], int]:
     """The first rows, and how many more there are."""
     held = holdings(fleet)
     count = len(held.groups) + len(held.holders) + len(held.others) + len({owner.kind for owner, _ in held.others})
+    count += len(held.departed) + bool(held.departed)
     return list(islice(_rows(fleet), limit)), max(0, count - limit)
 
 
@@ -51,6 +76,10 @@ def _rows(fleet: Fleet) -> Iterator[Row]:
     for group in held.groups:
         yield _group_row(fleet, group)
         yield from (_holder_row(fleet, holder) for holder in group.holders)
+    if held.departed:
+        total = size(sum(instance.figures.size for _, instance in held.departed))
+        yield Row("departed", "Left by agents that are gone", figure=total, style="heading")
+        yield from (_departed_row(fleet, *each) for each in held.departed)
     headings = {
         Kind.DAEMON: "The daemon and its shared servers",
         Kind.TERMINAL: "Paseo's terminals",
@@ -65,7 +94,7 @@ def _rows(fleet: Fleet) -> Iterator[Row]:
 def _group_row(fleet: Fleet, group: Group) -> Row:
     buttons = [
         on_agent.RECLAIM.button(fleet, group.workspace_id, True, f"Reclaim {len(closable(fleet, group.workspace_id))}"),
-        on_page.SHOW_WORKSPACE.button(fleet, group.workspace_id, True),
+        on_page.SHOW_WORKSPACE.button(fleet, group.workspace_id),
     ]
     if server := fleet.daemon.server:
         # The desktop app has no address for a workspace, so it opens at the workspace's largest agent.
@@ -80,22 +109,26 @@ def _group_row(fleet: Fleet, group: Group) -> Row:
         facts=(counted(len(group.holders), "instance"), *filter(None, [cost])),
         at=at,
         at_label=at_label,
-        figure=size(group.figures.size),
+        figure=_total(group.holders),
         buttons=present(*buttons),
+        select=on_page.SHOW_WORKSPACE.button(fleet, group.workspace_id),
         style="heading",
     )
 
 
 def _holder_row(fleet: Fleet, holder: Holder) -> Row:
     agent, instance = holder.agent, holder.instance
-    notes = [Note(_heaviest(instance))]
+    notes = [Note(heaviest(instance))]
     stale, objection = reclaim.is_stale(fleet, agent), reclaim.objection(fleet, agent)
     if stale and objection:
         notes.append(Note(f"Long unused, but {objection}", "gray"))
     elif stale:
         notes.append(Note("Can close" if fleet.cpu(agent.id) is not None else "Can close (CPU use unknown)", "green"))
     if reclaim.has_leftovers(fleet, agent):
-        notes.append(Note("Leftovers: these outlived their agent", "orange"))
+        notes.append(Note(_leftovers(fleet, agent), "orange"))
+    if runaway := runaways(fleet).get(agent.id):
+        notes.append(Note(f"It {explanation(fleet, runaway)}", "red"))
+    can_close, close = stale and not objection, on_agent.CLOSE.button(fleet, agent, True)
     at, at_label = holder.last_used
     return Row(
         agent.id,
@@ -104,15 +137,36 @@ def _holder_row(fleet: Fleet, holder: Holder) -> Row:
         (*_facts(instance, fleet.cpu(agent.id)), agent.runtime, agent.cwd),
         at=at,
         at_label=at_label,
-        figure=size(instance.figures.size),
+        figure=marked_size(instance.figures.size, instance.estimated),
         notes=tuple(notes),
         buttons=present(
             on_agent.END_LEFTOVERS.button(fleet, agent, True),
-            on_agent.CLOSE.button(fleet, agent, True),
+            close and replace(close, primary=can_close),
             on_page.SHOW_AGENT.button(fleet, agent),
             *agent_rows.open_in_paseo(fleet, agent.id),
         ),
-        style="highlight" if stale and not objection else "",
+        select=on_page.OPEN_AGENT.button(fleet, agent),
+        style="highlight" if can_close else "",
+    )
+
+
+def _leftovers(fleet: Fleet, agent: Agent) -> str:
+    if not agent.loaded:
+        return "Leftovers: these outlived their agent"
+    members = reclaim.leftovers(fleet, agent.id)
+    held = size(sum(member.figures.size for member in members))
+    return f"Leftovers: {words.processes(len(members))} from before it was last started, holding {held}"
+
+
+def _departed_row(fleet: Fleet, known: KnownAgent, instance: Instance) -> Row:
+    return Row(
+        known.id,
+        known.name,
+        DEPARTED,
+        (*_facts(instance, fleet.cpu(known.id)), fleet.workspace_label(known.workspace_id)),
+        figure=marked_size(instance.figures.size, instance.estimated),
+        notes=(Note(heaviest(instance)),),
+        buttons=present(on_memory.END_LEFTOVERS_OF_DEPARTED.button(fleet, known, True)),
     )
 
 
@@ -121,19 +175,26 @@ def _other_row(fleet: Fleet, owner: Owner, instance: Instance) -> Row:
         f"{owner.kind}:{owner.id}",
         owner_name(fleet, owner),
         facts=_facts(instance, instance.cpu if fleet.recent_sample else None),
-        figure=size(instance.figures.size),
-        notes=(Note(_heaviest(instance)),),
+        figure=marked_size(instance.figures.size, instance.estimated),
+        notes=(Note(heaviest(instance)),),
+        buttons=present(on_memory.IDENTIFY.button(fleet, owner.id, True)) if owner.kind == Kind.AGENT else (),
     )
+
+
+def _total(holders: Sequence[Holder]) -> str:
+    instances = [holder.instance for holder in holders]
+    return marked_size(sum(each.figures.size for each in instances), any(each.estimated for each in instances))
 
 
 def _facts(instance: Instance, cpu: float | None) -> tuple[str, ...]:
     figures = instance.figures
     swap = (f"{size(figures.swap)} in swap",) if figures.swap else ()
     cpu_text = "CPU unknown" if cpu is None else f"{cpu:.0f}% CPU"
-    return words.processes(len(instance.members)), f"{size(figures.resident)} resident", *swap, cpu_text
+    up = () if instance.uptime is None else (f"up {humanize.naturaldelta(instance.uptime)}",)
+    return words.processes(len(instance.members)), f"{size(figures.resident)} resident", *swap, cpu_text, *up
 
 
-def _heaviest(instance: Instance) -> str:
+def heaviest(instance: Instance) -> str:
     """The heaviest process, then the next few with repeats folded."""
     first, *rest = instance.members
     by_name = defaultdict(list)

@@ -17,12 +17,12 @@ def memory_csv(fleet: Fleet) -> bytes:
     text = io.StringIO()
     table = csv.writer(text)
     names = "workspace title agent_id status runtime directory last_used"
-    table.writerow(f"{names} processes commit_bytes resident_bytes swap_bytes cpu_percent".split())
+    table.writerow(f"{names} processes commit_bytes resident_bytes swap_bytes cpu_percent estimated".split())
 
     def write(texts: list[str], instance: Instance) -> None:
         figures: Figures = instance.figures
         cpu = None if instance.cpu is None else round(instance.cpu, 1)
-        table.writerow([*map(_inert, texts), len(instance.members), *figures, cpu])
+        table.writerow([*map(_inert, texts), len(instance.members), *figures, cpu, int(instance.estimated)])
 
     held = holdings(fleet)
     for group in held.groups:
@@ -30,6 +30,8 @@ def memory_csv(fleet: Fleet) -> bytes:
             agent, used = holder.agent, holder.last_used[0].isoformat(timespec="seconds")
             status = _status(fleet, agent)
             write([group.label, agent.name, agent.id, status, agent.runtime, agent.cwd, used], holder.instance)
+    for known, instance in held.departed:
+        write([fleet.workspace_label(known.workspace_id), known.name, known.id, "Gone", "", "", ""], instance)
     for owner, instance in held.others:
         write(["", owner_name(fleet, owner), "", "", "", "", ""], instance)
     return text.getvalue().encode("utf-8-sig")

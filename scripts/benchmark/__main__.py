@@ -5,9 +5,9 @@ import shutil
 import click
 from playwright.sync_api import sync_playwright
 
-from benchmark import parts
+from benchmark import parts, sampler
 
-PARTS = {part.__name__: part for part in (parts.speed, parts.load, parts.churn, parts.scale)}
+PARTS = {part.__name__: part for part in (parts.speed, parts.load, parts.churn, parts.scale, sampler.sampler)}
 
 
 def shown(value: float | None, unit: str) -> str:

@@ -46,7 +46,15 @@ def test_memory_is_charted_listed_and_reclaimed_with_proof(run, sim, visit):
     tab.cancel("Done")
 
     tab.act("=Fresh", "Close")
-    tab.confirm("Close agent", "Closed. Freed 6")
+    tab.press("Close agent")
+    receipt = tab.main.get_by_role("note").filter(has_text="=Fresh: Closed. Freed 6")
+    expect(receipt).to_be_visible()
+    tab.press("Refresh")
+    expect(tab.row("=Fresh")).to_be_hidden()
+    expect(tab.main.get_by_role("row", name="=Fresh")).to_contain_text(re.compile(r"claude 6\d MiB"))
+    expect(receipt).to_be_visible()
+    tab.press("Dismiss")
+    expect(receipt).to_be_hidden()
     assert [agent.loaded for agent in (fresh, *stale)] == [False, False, True]
     assert not fresh.record["archivedAt"]
 
@@ -64,7 +72,8 @@ def test_leftovers_that_may_be_in_use_start_unticked_and_are_spared(run, sim, vi
     expect(idle.get_by_role("checkbox")).to_be_checked()
     expect(tab.dialog).to_contain_text("holder.py vite 8")
     spared = int(re.search(r"pid (\d+)", server.inner_text())[1])
-    tab.confirm("End 1 process", "Ended 1 process")
+    tab.press("End 1 process")
+    expect(tab.main).to_contain_text("Gone: Ended 1 process")
     expect(tab.row("Gone")).not_to_contain_text("esbuild")
     assert psutil.Process(spared).name() == "vite"
 

@@ -1,8 +1,11 @@
+from collections import Counter
 from contextlib import closing
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from paseo_ops.memory.history import SPANS, History, Point
+from paseo_ops.memory.history import SPANS, History, Peak, Point
 from paseo_ops.storage.database import Database
 
 HOUR, DAY, WEEK = SPANS.values()
@@ -72,3 +75,60 @@ def test_after_the_clock_is_set_back_the_chart_shows_what_is_measured_now(histor
     record(history, [0, 10, 20, 30, 40], commit=9)
     record(history, [12, 22], commit=1)
     assert commits(history, HOUR, 22) == [(0, 9), (12, 1), (22, 1)]
+
+
+def held(history, moment, **sizes):
+    """Each agent has a workspace of its own name, and a process that is named after the moment."""
+    at = START + moment
+    agents = [Peak(key, key.title(), key, at, size, size // 2, f"p{moment}", size - 1) for key, size in sizes.items()]
+    history.record(at, 10, {key: (size, size // 2) for key, size in sizes.items()}, agents)
+
+
+def test_a_peak_is_kept_though_the_total_was_higher_at_another_moment_of_the_step(history):
+    held(history, 0, shop=900, blog=10)
+    held(history, 10, shop=10, blog=1_000)
+    held(history, 20, shop=10)
+    for span in (DAY, WEEK):
+        assert [point.figures for point in history.read(span, START + 20)] == [
+            {"shop": (900, 450), "blog": (1_000, 500)}
+        ]
+    for span in (HOUR, DAY, WEEK):
+        assert history.peaks(span, START + 20) == [
+            Peak("blog", "Blog", "blog", START + 10, 1_000, 500, "p10", 999),
+            Peak("shop", "Shop", "shop", START, 900, 450, "p0", 899),
+        ]
+
+
+SAMPLE = st.tuples(st.integers(1, 400), st.dictionaries(st.sampled_from("abcdefgh"), st.integers(1, 99)))
+
+
+@settings(max_examples=30)
+@given(st.lists(SAMPLE, min_size=1, max_size=8))
+def test_every_range_has_each_ones_true_peak(tmp_path_factory, samples):
+    with closing(Database(tmp_path_factory.mktemp("history"))) as database:
+        database.query("PRAGMA synchronous = OFF")
+        history, moment, highest = History(database), 0, Counter()
+        for pause, sizes in samples:
+            held(history, moment := moment + pause, **sizes)
+            highest |= Counter(sizes)
+        for span in SPANS.values():
+            now = START + moment
+            assert [peak.size for peak in history.peaks(span, now)] == [size for _, size in highest.most_common(5)]
+            for key, size in highest.items():
+                for points in (history.read(span, now), history.of_agent(key, span, now)):
+                    assert max(point.figures.get(key, (0, 0)) for point in points) == (size, size // 2)
+
+
+def test_an_agents_own_history_has_its_gaps_and_goes_with_its_steps(history, database):
+    database.query("PRAGMA synchronous = OFF")
+    held(history, 0, shop=8)
+    held(history, 10, blog=4)
+    held(history, 500, shop=6)
+    assert history.of_agent("shop", HOUR, START + 500) == [
+        Point(START, {"shop": (8, 4)}, False),
+        Point(START + 10, {}, False),
+        Point(START + 500, {"shop": (6, 3)}, True),
+    ]
+    for moment in range(1_800, 400 * 1_800, 1_800):
+        held(history, moment, shop=1)
+    assert database.query("SELECT count(*) FROM agent_memory") == [(361 + 289 + 337,)]

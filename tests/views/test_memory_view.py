@@ -53,13 +53,13 @@ def test_workspaces_and_their_agents_come_largest_first_and_the_rest_is_kept_apa
     assert (len(first), more) == (5, 8)
 
 
-def test_a_row_offers_a_close_or_its_leftovers_and_an_unknown_marker_nothing():
+def test_a_row_offers_a_close_or_its_leftovers_and_an_unknown_marker_only_a_look():
     found = rows(fleet(*AGENTS, holding=HOLDING))
     assert [commands(found[key])[:1] for key in ("small", "busy", "closed", "agent:stranger", "daemon:")] == [
         ["close"],
         ["close"],
         ["leftovers"],
-        [],
+        ["identify"],
         [],
     ]
     assert [key for key, row in found.items() if row.style == "highlight"] == ["small"]
@@ -88,7 +88,7 @@ def test_the_header_has_only_the_figures_that_the_host_has():
     bare, full = Host(MB, MB), Host(MB, MB, commit=MB, commit_limit=MB, container_used=MB, container_limit=MB)
     assert memory_tiles(snapshot, bare)[0].hint == "4 instances in 3 workspaces"
     labels = [{tile.label for tile in memory_tiles(snapshot, host)} for host in (bare, full)]
-    assert labels[1] - labels[0] == {"System commit", "Container"}
+    assert labels[1] - labels[0] == {"System commit", "Daemon's cgroup"}
 
 
 def test_text_stays_text_in_the_table():

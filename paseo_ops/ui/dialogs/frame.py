@@ -12,7 +12,7 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.model import Todo
-from paseo_ops.ui import acting, session
+from paseo_ops.ui import acting, receipts, session
 from paseo_ops.ui.board import board
 from paseo_ops.ui.text import callout
 from paseo_ops.views import agent_rows
@@ -33,6 +33,8 @@ class Opening:
     attempt: int = 0
     begun: bool = False
     problem: str = ""
+    receipt_for: str = ""
+    """With a name here, what was done stays on the page under that name, in place of a toast."""
     _kept: dict[str, Any] = field(default_factory=dict)
 
     def key(self, name: str) -> str:
@@ -88,7 +90,10 @@ class Opening:
         except Refusal as incomplete:
             outcome = Outcome("refused", str(incomplete))
         if outcome.status == "done":
-            acting.toast_after_rerun(outcome)
+            if self.receipt_for:
+                receipts.add(self.token, self.receipt_for, outcome.message)
+            else:
+                acting.toast_after_rerun(outcome)
             st.rerun()
         self.problem = outcome.message
         # What may have happened keeps its token, so that another click cannot do it twice.

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import humanize
 import streamlit as st
 
 from paseo_ops.actions.path import Outcome
@@ -10,16 +9,15 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.cost import todo_crew
 from paseo_ops.fleet.holdings import closable
-from paseo_ops.memory.leftovers import Leftover
 from paseo_ops.todos.model import Todo
 from paseo_ops.ui import acting
 from paseo_ops.ui.board import board
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
-from paseo_ops.ui.text import callout, plain, verbatim
+from paseo_ops.ui.text import callout
 from paseo_ops.views.activity_view import OUTCOMES
 from paseo_ops.views.rows import Note, Row
-from paseo_ops.words import counted, processes, shortened, size
+from paseo_ops.words import counted, shortened, size
 
 WHAT_CLOSING_DOES = (
     "Closing ends an agent's process. It is not archived: its record and history stay, and a message resumes it. "
@@ -29,35 +27,12 @@ WHAT_CLOSING_DOES = (
 
 @dialog("Close")
 def close(opening: Opening, agent: Agent) -> None:
+    opening.receipt_for = agent.name
     opening.agents("agent", [agent])
     st.write(WHAT_CLOSING_DOES)
     if objection := reclaim.objection(opening.fleet, agent):
         callout(f"It may be in use: {objection}.", "orange")
     opening.confirm("Close anyway" if objection else "Close agent", lambda: services().actions.reclaim.close(agent))
-
-
-@dialog("End leftovers", "medium")
-def leftovers(opening: Opening, agent: Agent) -> None:
-    opening.agents("agent", [agent])
-    with st.spinner("Looking at its processes…"):
-        found = opening.once("found", lambda: services().actions.reclaim.leftovers(agent.id))
-    if not found:
-        st.write("They have already ended.")
-        return opening.cancel("Done")
-    st.write("These outlived their agent. One may be someone's dev server or editor, so any in use starts unticked.")
-    chosen = [leftover for leftover in found if _tick(opening, leftover)]
-    return opening.confirm(
-        f"End {processes(len(chosen))}", lambda: services().actions.reclaim.end_leftovers(agent, chosen), not chosen
-    )
-
-
-def _tick(opening: Opening, leftover: Leftover) -> bool:
-    member, signs = leftover.member, leftover.signs_of_use
-    age = humanize.naturaldelta(member.age or 0)
-    facts = (member.name, f"pid {member.key[0]}", size(member.figures.size), f"running for {age}", *signs)
-    ticked = st.checkbox(plain(" · ".join(facts)), not signs, opening.key(f"process{member.key[0]}"))
-    verbatim(leftover.command)
-    return ticked
 
 
 @dialog("Reclaim all that can close", "medium")

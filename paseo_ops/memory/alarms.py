@@ -1,0 +1,51 @@
+"""One alarm for each spell in which an agent holds too much memory or grows too fast, so that it is announced once."""
+
+import threading
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from paseo_ops.storage.database import Database
+from paseo_ops.storage.marks import Marks
+
+REARM = timedelta(minutes=30)
+"""An agent that hovers about a limit is one spell, until it has been clear of it for this long."""
+
+
+@dataclass(frozen=True)
+class Alarm:
+    raised_at: datetime
+    last_at: datetime
+    """When its cause last held."""
+    too_large: bool
+    """Whether the agent has passed the size limit in this spell."""
+    acknowledged: bool = False
+
+
+class Alarms:
+    def __init__(self, database: Database, on_change: Callable[[], None] = lambda: None) -> None:
+        self._marks = Marks(database, "alarm", Alarm, on_change)
+        self._lock = threading.Lock()
+
+    @property
+    def items(self) -> Mapping[str, Alarm]:
+        """By agent."""
+        return self._marks.items
+
+    def observe(self, at: datetime, too_large: Mapping[str, bool], holding: Collection[str]) -> None:
+        """`too_large` has each agent that has a cause now, and `holding` each that has a process."""
+        with self._lock:
+            kept = {key: each for key, each in self.items.items() if key in holding and at - each.last_at <= REARM}
+            for key, large in too_large.items():
+                alarm = kept.get(key, Alarm(at, at, large))
+                # Having seen that it grows is not having seen that it passed the limit.
+                if large and not alarm.too_large:
+                    alarm = replace(alarm, too_large=True, acknowledged=False)
+                kept[key] = replace(alarm, last_at=at)
+            changed = {key: each for key, each in kept.items() if each != self.items.get(key)}
+            self._marks.update(changed, self.items.keys() - kept)
+
+    def acknowledge(self, agent_id: str) -> None:
+        with self._lock:
+            if alarm := self.items.get(agent_id):
+                self._marks.update({agent_id: replace(alarm, acknowledged=True)})

@@ -1,0 +1,47 @@
+"""Agents and workspaces that were met here, since processes and history outlast the daemon's listing of them."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+from paseo_ops.storage.database import Database
+from paseo_ops.storage.marks import Marks
+
+KEPT_AFTER_LEAVING = 2_000
+"""Of each kind, those met last."""
+
+
+@dataclass(frozen=True)
+class KnownAgent:
+    id: str
+    name: str
+    workspace_id: str
+    server_id: str
+    """A data folder can be pointed at another daemon, which says nothing of the first one's agents."""
+    met_at: datetime
+
+
+@dataclass(frozen=True)
+class KnownWorkspace:
+    label: str
+    met_at: datetime
+
+
+K = TypeVar("K", KnownAgent, KnownWorkspace)
+
+
+class Known:
+    def __init__(self, database: Database, on_change: Callable[[], None] = lambda: None) -> None:
+        self.agents = Marks(database, "known-agent", KnownAgent, on_change)
+        self.workspaces = Marks(database, "known-workspace", KnownWorkspace, on_change)
+
+    def forget_oldest(self, needed_agents: Collection[str], needed_workspaces: Collection[str]) -> None:
+        _forget_oldest(self.agents, needed_agents)
+        _forget_oldest(self.workspaces, needed_workspaces)
+
+
+def _forget_oldest(marks: Marks[K], needed: Collection[str]) -> None:
+    known = marks.items
+    if len(spare := known.keys() - needed) > KEPT_AFTER_LEAVING:
+        marks.update({}, sorted(spare, key=lambda key: known[key].met_at)[:-KEPT_AFTER_LEAVING])

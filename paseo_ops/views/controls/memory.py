@@ -1,0 +1,39 @@
+"""Controls on what holds memory, other than an agent's own Close and End leftovers."""
+
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.errors import Refusal
+from paseo_ops.fleet.holdings import departed_agent
+from paseo_ops.fleet.reclaim import leftovers
+from paseo_ops.fleet.runaways import sounding
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.memory.known import KnownAgent
+from paseo_ops.views.controls.control import Control, TargetType
+from paseo_ops.views.controls.targets import AGENT, KEY
+
+
+def _departed(fleet: Fleet, agent_id: str) -> KnownAgent:
+    if not (known := departed_agent(fleet, agent_id)):
+        raise Refusal("That agent is listed again, or is not this daemon's. Look again.")
+    return known
+
+
+def _is_sounding(fleet: Fleet, agent: Agent) -> bool:
+    return any(runaway.agent.id == agent.id for runaway, _ in sounding(fleet))
+
+
+END_LEFTOVERS_OF_DEPARTED = Control(
+    "departed-leftovers",
+    "End leftovers",
+    TargetType[KnownAgent](lambda known: (known.id,), _departed),
+    lambda fleet, known: fleet.daemon.connected and bool(leftovers(fleet, known.id)),
+    withdrawn="They have already ended, or the daemon is away.",
+)
+IDENTIFY = Control(
+    "identify",
+    "Show processes",
+    KEY,
+    lambda fleet, marker: fleet.daemon.connected and marker not in fleet.agents and bool(leftovers(fleet, marker)),
+    withdrawn="They have already ended, or the daemon is away.",
+)
+"""It changes nothing, but is for operators: a command line can hold secrets."""
+ACKNOWLEDGE_ALARM = Control("alarm-seen", "Mark as seen", AGENT, _is_sounding, key="e")

@@ -1,0 +1,47 @@
+"""Low memory and runaway agents, as rows for the Inbox and for Memory."""
+
+from datetime import datetime
+
+from paseo_ops.fleet import reclaim
+from paseo_ops.fleet.holdings import closable, memory_shortage
+from paseo_ops.fleet.runaways import Runaway, explanation
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.views.controls import agents as on_agent
+from paseo_ops.views.controls import memory as on_memory
+from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls.control import present
+from paseo_ops.views.memory_view import heaviest, marked_size
+from paseo_ops.views.rows import Badge, Button, Note, Row
+from paseo_ops.words import shortened, size
+
+LOW_MEMORY = Badge("Low memory", "red", "memory")
+TOO_LARGE = Badge("Too large", "red", "memory")
+GROWING = Badge("Growing fast", "red", "trending_up")
+
+
+def shortage_row(fleet: Fleet, *buttons: Button | None) -> Row:
+    floor = size(fleet.settings.memory_floor_mb << 20)
+    reclaim_all = on_agent.RECLAIM.button(fleet, None, True, f"Reclaim {size(reclaim.held_by(fleet, closable(fleet)))}")
+    title = f"{size(memory_shortage(fleet) or 0)} is free, under the floor of {floor}"
+    return Row("memory", title, LOW_MEMORY, buttons=present(reclaim_all, *buttons))
+
+
+def runaway_row(fleet: Fleet, item_id: str, since: datetime, runaway: Runaway) -> Row:
+    agent, instance = runaway.agent, runaway.instance
+    return Row(
+        item_id,
+        shortened(agent.name),
+        TOO_LARGE if runaway.too_large else GROWING,
+        (fleet.workspace_label(agent.workspace_id), agent.runtime),
+        at=since,
+        figure=marked_size(instance.figures.size, instance.estimated),
+        notes=(Note(f"It {explanation(fleet, runaway)}.", "red"), Note(heaviest(instance))),
+        buttons=present(
+            on_agent.STOP.button(fleet, agent, True),
+            on_agent.CLOSE.button(fleet, agent, True),
+            on_agent.END_LEFTOVERS.button(fleet, agent, True),
+            on_memory.ACKNOWLEDGE_ALARM.button(fleet, agent, True),
+            on_page.SHOW_MEMORY.button(fleet, None),
+        ),
+        select=on_page.OPEN_AGENT.button(fleet, agent),
+    )

@@ -1,0 +1,110 @@
+"""Keeps what each sample would take with it: the history, the alarms, and the names of who held the memory."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.workspace import Workspace
+from paseo_ops.fleet.holdings import holdings
+from paseo_ops.fleet.runaways import runaways
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.loop import Loop
+from paseo_ops.memory.alarms import Alarms
+from paseo_ops.memory.history import History, Peak
+from paseo_ops.memory.known import Known, KnownAgent, KnownWorkspace
+from paseo_ops.memory.model import Instance, Kind, Sample
+from paseo_ops.storage.marks import Marks
+from paseo_ops.words import shortened
+
+CHARTED = 6
+"""Workspaces that a chart names; the rest are "other"."""
+
+
+class MemoryRecorder:
+    def __init__(
+        self,
+        fleet: Callable[[], Fleet],
+        history: History,
+        colours: Marks[int],
+        alarms: Alarms,
+        known: Known,
+        workspaces_on_disk: Callable[[], list[Workspace]],
+    ) -> None:
+        self.loop = Loop("memory-recorder", self._step)
+        self._fleet = fleet
+        self._history = history
+        self._colours = colours
+        self._alarms = alarms
+        self._known = known
+        self._workspaces_on_disk = workspaces_on_disk
+        self._looked_for: set[str] = set()
+        self._sample: Sample | None = None
+
+    def _step(self) -> None:
+        fleet = self._fleet()
+        # At once, and not at the next sample: an agent can come, leave a process and be deleted between two.
+        self._meet_agents(fleet, (fleet.agents[key] for key in fleet.states.keys() - self._known.agents.items.keys()))
+        self._meet_workspaces(fleet, fleet.daemon.workspaces.values())
+        # Until the first attempt to connect ends, no process can be put in its workspace.
+        if not (sample := fleet.sample) or not fleet.daemon.where:
+            return
+        holding = {owner.id for owner in sample.instances if owner.kind == Kind.AGENT}
+        self._alarms.observe(sample.at, {key: each.too_large for key, each in runaways(fleet).items()}, holding)
+        if sample is not self._sample:
+            self._meet_agents(fleet, (holder.agent for holder in holdings(fleet).holders))
+            self._record(fleet, sample)
+            self._name_archived_workspaces(fleet)
+            if fleet.daemon.connected:
+                self._known.forget_oldest(fleet.states.keys() | holding, fleet.daemon.workspaces.keys())
+            self._sample = sample
+
+    def _meet_agents(self, fleet: Fleet, agents: Iterable[Agent]) -> None:
+        if not (server := fleet.daemon.server):
+            return
+        changed = {}
+        for agent in agents:
+            met = KnownAgent(agent.id, shortened(agent.name), agent.workspace_id or "", server.server_id, fleet.now)
+            if not (known := self._known.agents.items.get(agent.id)) or replace(known, met_at=fleet.now) != met:
+                changed[agent.id] = met
+        self._known.agents.update(changed)
+
+    def _meet_workspaces(self, fleet: Fleet, workspaces: Iterable[Workspace]) -> None:
+        known = self._known.workspaces.items
+        renamed = (each for each in workspaces if each.id not in known or known[each.id].label != each.label)
+        self._known.workspaces.update({each.id: KnownWorkspace(each.label, fleet.now) for each in renamed})
+
+    def _name_archived_workspaces(self, fleet: Fleet) -> None:
+        """The daemon lists no archived workspace, but keeps its record."""
+        shown = {*self._colours.items, *(group.workspace_id for group in holdings(fleet).groups)}
+        if nameless := shown - self._known.workspaces.items.keys() - self._looked_for:
+            self._meet_workspaces(fleet, (each for each in self._workspaces_on_disk() if each.id in nameless))
+            self._looked_for |= nameless
+
+    def _record(self, fleet: Fleet, sample: Sample) -> None:
+        held = holdings(fleet)
+        # A workspace gets the next colour when it is first large enough to be named, and keeps it.
+        largest = (group.workspace_id for group in held.groups[:CHARTED])
+        uncoloured = [key for key in largest if key not in self._colours.items]
+        self._colours.update({key: slot for slot, key in enumerate(uncoloured, len(self._colours.items))})
+
+        everyone: list[tuple[Agent | KnownAgent, Instance]] = [(each.agent, each.instance) for each in held.holders]
+        workspaces: dict[str, tuple[int, int]] = {}
+        peaks = []
+        for agent, instance in everyone + list(held.departed):
+            figures, heaviest, key = instance.figures, instance.members[0], agent.workspace_id or ""
+            commit, resident = workspaces.get(key, (0, 0))
+            workspaces[key] = (commit + figures.size, resident + figures.resident)
+            peaks.append(
+                Peak(
+                    agent.id,
+                    shortened(agent.name, 140),
+                    shortened(fleet.workspace_label(key), 140),
+                    sample.at.timestamp(),
+                    figures.size,
+                    figures.resident,
+                    heaviest.name,
+                    heaviest.figures.size,
+                    instance.estimated,
+                )
+            )
+        self._history.record(sample.at.timestamp(), fleet.settings.sample_seconds, workspaces, peaks)
