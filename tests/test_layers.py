@@ -16,7 +16,7 @@ LAYERS = [
     "publisher workers",
     "actions demo",
     "fleet",
-    "crew memory todos",
+    "crew memory peers todos",
     "turns",
     "daemon storage",
     "config loop validation",

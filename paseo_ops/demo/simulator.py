@@ -179,6 +179,8 @@ class Simulator:
         if self.password and request.headers.get("authorization") != f"Bearer {self.password}":
             return JSONResponse({"error": "Unauthorized"}, 401)
         call = await request.json()
+        if call["method"] == "tools/list":
+            return _mcp_reply(call, {"tools": [{"name": "kill_agent"}]})
         agent_id = call["params"]["arguments"]["agentId"]
         self.requests["kill_agent"] += 1
         result: Json = {"content": [{"type": "text", "text": "{}"}], "structuredContent": {"success": True}}
@@ -186,5 +188,9 @@ class Simulator:
             agent.close()
         elif not self.modern:
             result = {"content": [{"type": "text", "text": f"Unknown agent '{agent_id}'"}], "isError": True}
-        data = json.dumps({"result": result, "jsonrpc": "2.0", "id": call["id"]})
-        return Response(f"event: message\ndata: {data}\n\n", media_type="text/event-stream")
+        return _mcp_reply(call, result)
+
+
+def _mcp_reply(call: Json, result: Json) -> Response:
+    data = json.dumps({"result": result, "jsonrpc": "2.0", "id": call["id"]})
+    return Response(f"event: message\ndata: {data}\n\n", media_type="text/event-stream")

@@ -14,6 +14,7 @@ from paseo_ops.daemon.view import DaemonView
 from paseo_ops.memory.alarms import Alarm
 from paseo_ops.memory.known import KnownAgent, KnownWorkspace
 from paseo_ops.memory.model import Instance, Sample
+from paseo_ops.peers.peer import Peer
 from paseo_ops.storage.settings import DEFAULTS, Settings
 from paseo_ops.todos.model import Run, Todo
 from paseo_ops.turns.model import Turn
@@ -40,6 +41,11 @@ class Fleet:
     known_workspaces: Mapping[str, KnownWorkspace] = field(default_factory=dict)
     alarms: Mapping[str, Alarm] = field(default_factory=dict)
     """By agent, of its memory."""
+    peers: tuple[Peer, ...] = ()
+    """As listed. `other_hosts` leaves out this host and the repeats."""
+    host_name: str = ""
+    boot_id: str = ""
+    """Tells this server's own status from a peer's."""
     memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property

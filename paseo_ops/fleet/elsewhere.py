@@ -1,0 +1,74 @@
+"""Who needs a person on the other hosts. Notifications and metrics leave these out: each host gives its own."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from paseo_ops.fleet.inbox import Item, inbox
+from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.peers.peer import Peer, PeerState
+from paseo_ops.peers.status import InboxEntry, Status
+
+
+class PeerItem(NamedTuple):
+    peer: Peer
+    entry: InboxEntry
+
+
+@dataclass(frozen=True)
+class Elsewhere:
+    needs: list[PeerItem]
+    """Longest wait first."""
+    results: list[PeerItem]
+    """Newest first."""
+    unlisted: list[tuple[Peer, int]]
+    """How many needs a peer has beyond those that its status lists."""
+    unknown: list[Peer]
+    """Those that are away, or whose daemon is. What they last listed may be long over, so it is not counted."""
+
+    @property
+    def count(self) -> int:
+        return len(self.needs) + sum(count for _, count in self.unlisted)
+
+
+@derived
+def other_hosts(fleet: Fleet) -> list[Peer]:
+    """Each once, and never this one, so that every host can be given the same list."""
+    found: dict[str, Peer] = {}
+    for peer in fleet.peers:
+        key = peer.status.boot_id if peer.status else peer.url
+        if key != fleet.boot_id and (key not in found or peer.state == PeerState.ONLINE):
+            found[key] = peer
+    return list(found.values())
+
+
+@derived
+def elsewhere(fleet: Fleet) -> Elsewhere:
+    hosts = other_hosts(fleet)
+    current = [(peer, peer.status) for peer in hosts if peer.is_current and peer.status]
+    box = inbox(fleet)
+    needs = _once(fleet, box.needs, current, lambda status: status.inbox)
+    results = _once(fleet, box.results, current, lambda status: status.results)
+    beyond = ((peer, (status.counts.needs or 0) - len(status.inbox)) for peer, status in current)
+    return Elsewhere(
+        sorted(needs, key=lambda item: item.entry.since),
+        sorted(results, key=lambda item: item.entry.since, reverse=True),
+        [(peer, count) for peer, count in beyond if count > 0],
+        [peer for peer in hosts if not peer.is_current],
+    )
+
+
+def _once(
+    fleet: Fleet,
+    own: Iterable[Item],
+    peers: Iterable[tuple[Peer, Status]],
+    entries: Callable[[Status], Iterable[InboxEntry]],
+) -> Iterator[PeerItem]:
+    """Two servers can watch one daemon, one of them through a tunnel, and then list the same items."""
+    server = fleet.daemon.server
+    known = {(server.server_id, item.id) for item in own} if server else set()
+    for peer, status in peers:
+        for entry in entries(status):
+            if (key := (status.daemon.id or status.boot_id, entry.id)) not in known:
+                known.add(key)
+                yield PeerItem(peer, entry)

@@ -1,0 +1,110 @@
+"""This host's status, for the API, the command line and its own row among the hosts."""
+
+from collections import Counter
+from functools import cache
+from importlib.metadata import version
+from urllib.parse import urlencode
+
+from paseo_ops.crew.state import State
+from paseo_ops.fleet.elsewhere import elsewhere, other_hosts
+from paseo_ops.fleet.holdings import holdings
+from paseo_ops.fleet.inbox import Item, inbox
+from paseo_ops.fleet.progress import TODO_STATUSES, todo_counts
+from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.peers.status import (
+    ITEMS_LISTED,
+    Counts,
+    DaemonStatus,
+    InboxEntry,
+    JoinedStatus,
+    MemoryStatus,
+    PeerStatus,
+    Status,
+)
+
+
+@cache
+def own_version() -> str:
+    return version("paseo-ops")
+
+
+def agent_page(agent_id: str) -> str:
+    return f"/agent?{urlencode({'id': agent_id})}"
+
+
+def todo_page(todo_id: str) -> str:
+    return f"/todos?{urlencode({'todo': todo_id})}"
+
+
+@derived
+def own_status(fleet: Fleet, url: str, with_requests: bool) -> Status:
+    """Its links start with `url`."""
+    daemon, server, box, sample = fleet.daemon, fleet.daemon.server, inbox(fleet), fleet.sample
+    states, todos = Counter(fleet.states.values()), todo_counts(fleet)
+    of_agents = {
+        "needs": len(box.needs),
+        "results": len(box.results),
+        "agents": {state.value: states[state] for state in State},
+    }
+    return Status(
+        host=fleet.host_name,
+        boot_id=fleet.boot_id,
+        version=own_version(),
+        daemon=DaemonStatus(
+            connected=daemon.connected,
+            id=server.server_id if server else None,
+            version=server.version if server else None,
+            problem=daemon.problem,
+        ),
+        counts=Counts.model_validate(
+            {"todos": {each: todos[each] for each in TODO_STATUSES}} | (of_agents if daemon.connected else {})
+        ),
+        memory=MemoryStatus(
+            held_bytes=holdings(fleet).figures.size,
+            headroom_bytes=sample.host.headroom,
+            total_bytes=sample.host.total,
+            sampled_at=sample.at,
+        )
+        if sample
+        else None,
+        inbox=tuple(_entry(fleet, item, url, with_requests) for item in box.needs[:ITEMS_LISTED]),
+        results=tuple(_entry(fleet, item, url, with_requests) for item in box.results[:ITEMS_LISTED]),
+    )
+
+
+def joined_status(fleet: Fleet, url: str, with_requests: bool) -> JoinedStatus:
+    there = elsewhere(fleet)
+    unlisted = {peer.url: count for peer, count in there.unlisted}
+    peers = []
+    for peer in other_hosts(fleet):
+        entries = tuple(item.entry for item in there.needs if item.peer is peer)
+        peers.append(
+            PeerStatus(
+                host=peer.name,
+                url=peer.url,
+                state=peer.state,
+                problem=peer.trouble,
+                heard_at=peer.heard_at,
+                needs=len(entries) + unlisted.get(peer.url, 0) if peer.is_current else None,
+                inbox=entries,
+            )
+        )
+    return JoinedStatus(**dict(own_status(fleet, url, with_requests)), peers=tuple(peers))
+
+
+def _entry(fleet: Fleet, item: Item, url: str, with_requests: bool) -> InboxEntry:
+    if item.todo:
+        title, page = item.todo.title, todo_page(item.todo.id)
+    elif item.agent:
+        title, page = item.agent.name, agent_page(item.agent.id)
+    else:
+        title, page = "Free memory is under the floor", "/memory"
+    return InboxEntry(
+        id=item.id,
+        kind=item.kind,
+        title=title,
+        since=item.since,
+        workspace=fleet.workspace_label(item.agent.workspace_id) if item.agent else None,
+        link=url + page,
+        request=item.request.summary if item.request and with_requests else None,
+    )

@@ -1,0 +1,121 @@
+"""Asking one peer for its status. Nothing that it sends is trusted: not its size, its pace, or where its links lead."""
+
+import re
+import ssl
+import time
+from dataclasses import replace
+from functools import cache
+
+import httpx
+from pydantic import ValidationError
+
+from paseo_ops import clock
+from paseo_ops.errors import OpsError
+from paseo_ops.peers.address import PeerAddress
+from paseo_ops.peers.peer import Peer, PeerState
+from paseo_ops.peers.status import ITEMS_LISTED, STATUS_PATH, InboxEntry, Status
+
+PATIENCE = 5.0
+MAX_REPLY_BYTES = 2_000_000
+SILENT = f"It did not answer within {PATIENCE:.0f} s."
+_TOO_OLD = "It has no status API. Upgrade paseo-ops there, or check that this is its address."
+_REFUSALS = {
+    401: "It refuses the token. Its entry in PASEO_OPS_PEERS needs the PASEO_OPS_READ_TOKEN that it runs with.",
+    403: "It does not answer to this name. Add the name to PASEO_OPS_ALLOWED_HOSTS there, or use its IP address.",
+    429: "It refuses tokens from here for a while, after wrong ones. Check the token in PASEO_OPS_PEERS.",
+}
+_OLD_GATE = b"Sign in at /login first."
+"""What a release from before the API answers on any route, when it is shared."""
+_PAGE = re.compile(r"https?://[^/]+(/[a-z]*(?:\?[\w=&%.~+-]{1,500})?)", re.ASCII)
+
+
+class _NoStatus(OpsError):
+    """Its text never quotes the peer or a library, either of which could repeat the token."""
+
+    def __init__(self, state: PeerState, problem: str) -> None:
+        super().__init__(problem)
+        self.state = state
+
+
+class PeerReader:
+    def __init__(self, address: PeerAddress) -> None:
+        self.peer = Peer(address.url)
+        # Compressed, a reply within the limit could still unpack to any size.
+        headers = {b"Accept": b"application/json", b"Accept-Encoding": b"identity"}
+        if address.token:
+            headers[b"Authorization"] = f"Bearer {address.token}".encode()
+        self._http = httpx.Client(headers=headers, timeout=PATIENCE, verify=_certificates(), trust_env=False)
+        self._body = b""
+
+    def close(self) -> None:
+        self._http.close()
+
+    def read(self) -> Peer:
+        try:
+            body = self._fetch()
+            status = self.peer.status if body and body == self._body else self._parse(body)
+        except _NoStatus as error:
+            return self.lose(error.state, str(error))
+        self.peer, self._body = Peer(self.peer.url, PeerState.ONLINE, None, status, clock.now()), body
+        return self.peer
+
+    def lose(self, state: PeerState, problem: str) -> Peer:
+        self.peer = replace(self.peer, state=state, problem=problem)
+        return self.peer
+
+    def _fetch(self) -> bytes:
+        deadline, body = time.monotonic() + PATIENCE, bytearray()
+        try:
+            with self._http.stream("GET", self.peer.url + STATUS_PATH) as response:
+                for chunk in response.iter_raw():
+                    body += chunk
+                    if len(body) > MAX_REPLY_BYTES:
+                        raise _NoStatus(PeerState.UNREADABLE, f"Its reply is over {MAX_REPLY_BYTES // 10**6} MB.")
+                    if time.monotonic() > deadline:
+                        raise _NoStatus(PeerState.OFFLINE, SILENT)
+        except httpx.TimeoutException:
+            raise _NoStatus(PeerState.OFFLINE, SILENT) from None
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
+            problem = (
+                "Its certificate is not trusted. Add its issuer to this system's, or to the file in SSL_CERT_FILE."
+                if untrusted
+                else "Nothing answers there. Check that paseo-ops runs on it, with --server.address 0.0.0.0."
+            )
+            raise _NoStatus(PeerState.OFFLINE, problem) from None
+        _check(response, bytes(body))
+        return bytes(body)
+
+    def _parse(self, body: bytes) -> Status:
+        try:
+            status = Status.model_validate_json(body)
+        except ValidationError:
+            raise _NoStatus(PeerState.UNREADABLE, "Its reply is not the status of a paseo-ops.") from None
+        return status.model_copy(update={"inbox": self._local(status.inbox), "results": self._local(status.results)})
+
+    def _local(self, entries: tuple[InboxEntry, ...]) -> tuple[InboxEntry, ...]:
+        """With links that lead to a page of this peer, at the address that it has here."""
+        pages = ((entry, _PAGE.fullmatch(entry.link)) for entry in entries[:ITEMS_LISTED])
+        return tuple(
+            entry.model_copy(update={"link": self.peer.url + (page[1] if page else "/"), "request": None})
+            for entry, page in pages
+        )
+
+
+def _check(response: httpx.Response, body: bytes) -> None:
+    code = response.status_code
+    is_page = code == 200 and response.headers.get("content-type", "").startswith("text/html")
+    if code == 404 or is_page or body == _OLD_GATE:
+        raise _NoStatus(PeerState.TOO_OLD, _TOO_OLD)
+    if code in _REFUSALS:
+        raise _NoStatus(PeerState.REFUSING, _REFUSALS[code])
+    if response.is_redirect:
+        raise _NoStatus(PeerState.UNREADABLE, "It redirects. Put its final address in PASEO_OPS_PEERS.")
+    if code != 200:
+        raise _NoStatus(PeerState.OFFLINE, f"It answered HTTP {code}.")
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """The system's, so that a private issuer works. Shared, because loading them takes 20 ms and a megabyte."""
+    return ssl.create_default_context()
