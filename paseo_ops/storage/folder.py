@@ -16,6 +16,10 @@ class StorageError(OpsError):
     pass
 
 
+class InUse(StorageError):
+    """Another process holds the folder."""
+
+
 @dataclass(frozen=True)
 class Hold:
     """A process's right to write to the data folder."""
@@ -37,23 +41,27 @@ class Hold:
         )
 
 
+def create(folder: Path) -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise StorageError(
+            f"The data folder {folder} cannot be made: {error.strerror}. Set PASEO_OPS_DATA_DIR to one that can."
+        ) from None
+
+
 @contextmanager
-def held(folder: Path) -> Iterator[Hold]:
+def held(folder: Path, patience: float = 0) -> Iterator[Hold]:
     """A folder that exists and cannot be written to is no error here: a server can still show agents."""
     file = folder / "lock"
+    create(folder)
     with ExitStack() as stack:
         try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise StorageError(
-                f"The data folder {folder} cannot be made: {error.strerror}. Set PASEO_OPS_DATA_DIR to one that can."
-            ) from None
-        try:
             folder.chmod(0o700)
-            stack.enter_context(FileLock(file, mode=0o600, thread_local=False, blocking=False))
+            stack.enter_context(FileLock(file, mode=0o600, thread_local=False, timeout=patience))
             hold = Hold(file, file.stat())
         except Timeout:
-            raise StorageError(
+            raise InUse(
                 f"Another paseo-ops is using {folder}. Stop it first, or give this one its own PASEO_OPS_DATA_DIR."
             ) from None
         except OSError as error:
