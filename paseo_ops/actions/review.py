@@ -42,6 +42,13 @@ class ReviewActions:
         self._git = threading.Lock()
         """Held from recheck to change: merges of different agents share a target."""
 
+    def read(self, agent: Agent) -> Review:
+        """What a person looks at before any of these. Unlike other reads it is never shared: it must be new."""
+        return read_review(self._checkouts, self._fleet(), agent)
+
+    def read_checkout(self, directory: str) -> Checkout:
+        return read_checkout(self._checkouts, directory)
+
     def send_back(self, as_shown: Agent, verb: str, message: str) -> Action:
         def run(actor: Actor) -> str:
             if not (todo := reopened_by_feedback(self._fleet(), as_shown)):
@@ -65,7 +72,7 @@ class ReviewActions:
         def run(actor: Actor) -> str:
             with self._git:
                 with _only_looking():
-                    now = read_review(self._checkouts, self._fleet(), agent)
+                    now = self.read(agent)
                 if problem := _moved(as_shown, now) or merge_obstacle(self._fleet(), now):
                     raise Refusal(f"{problem} Nothing was merged.")
                 try:
@@ -84,7 +91,7 @@ class ReviewActions:
                 if not (worktree := worktree_of(self._fleet(), agent)) or not worktree.directory:
                     raise Refusal("That worktree has already been cleaned up.")
                 with _only_looking():
-                    now = read_checkout(self._checkouts, worktree.directory)
+                    now = self.read_checkout(worktree.directory)
                 fleet = self._fleet()
                 if working := at_work_in(fleet, now.status.root or worktree.directory):
                     raise Refusal(still_working(working))

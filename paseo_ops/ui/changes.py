@@ -34,7 +34,7 @@ def show(agent_id: str) -> None:
         return
     try:
         with st.spinner("Reading the changes…"):
-            review = services.lookups.review(fleet, agent)
+            review = services.actions.review.read(agent)
     except DaemonError as error:
         callout(str(error), "red", "The changes could not be read.")
         st.button("Try again", icon=":material/refresh:")

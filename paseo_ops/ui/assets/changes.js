@@ -1,10 +1,6 @@
 // An agent's changed files, with comments drafted beside their lines. Drafts last as long as the tab, reloads included.
 
-function el(tag, properties = {}, ...children) {
-  const element = Object.assign(document.createElement(tag), properties)
-  element.append(...children.filter(Boolean))
-  return element
-}
+import { el } from "./dom.js"
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`
 
@@ -17,11 +13,12 @@ class Changes {
   constructor(parent, agent) {
     Object.assign(this, { agent, cards: new Map(), storageKey: `paseo-ops.comments.${agent}` })
     this.comments = JSON.parse(sessionStorage.getItem(this.storageKey) ?? "[]")
-    this.summary = el("span")
-    const request = el("button", { className: "request", onclick: () => this.request() }, "Request changes")
-    this.strays = el("div", { className: "strays" })
-    this.list = el("div")
-    this.root = el("div", { className: "changes markup" }, el("div", { className: "bar" }, this.summary, request))
+    this.summary = el("span", {})
+    const request = el("button", { class: "request" }, "Request changes")
+    request.onclick = () => this.request()
+    this.strays = el("div", { class: "strays" })
+    this.list = el("div", {})
+    this.root = el("div", { class: "changes markup" }, el("div", { class: "bar" }, this.summary, request))
     this.root.append(this.strays, this.list)
     parent.append(this.root)
   }
@@ -45,21 +42,21 @@ class Changes {
   card(file, before) {
     const drawn = JSON.stringify(file)
     if (before?.drawn === drawn) return before
-    const comment = el("button", { className: "on-file", ariaLabel: `Comment on ${file.path}` }, "Comment")
+    const comment = el("button", { class: "on-file", "aria-label": `Comment on ${file.path}` }, "Comment")
     const summary = el(
       "summary",
       {},
-      el("span", { className: "path" }, file.path),
-      el("span", { className: `label ${file.tone}` }, file.label),
-      el("span", { className: "facts" }, (file.facts ?? []).join(" · ")),
-      file.added && el("span", { className: "added" }, `+${file.added}`),
-      file.removed && el("span", { className: "removed" }, `−${file.removed}`),
+      el("span", { class: "path" }, file.path),
+      el("span", { class: `label ${file.tone}` }, file.label),
+      el("span", { class: "facts" }, (file.facts ?? []).join(" · ")),
+      file.added && el("span", { class: "added" }, `+${file.added}`),
+      file.removed && el("span", { class: "removed" }, `−${file.removed}`),
       comment,
     )
     const body = file.html
-      ? el("div", { innerHTML: file.html })
-      : el("p", { className: "soft" }, file.note ?? "Reading…")
-    const card = el("details", { open: Boolean(file.opened), drawn, file }, summary, body)
+      ? Object.assign(el("div", {}), { innerHTML: file.html })
+      : el("p", { class: "soft" }, file.note ?? "Reading…")
+    const card = Object.assign(el("details", {}, summary, body), { open: Boolean(file.opened), drawn })
     card.ontoggle = () => card.open && !file.html && !file.note && this.unfold()
     comment.onclick = () => this.begin(file, {})
     body.onclick = ({ target }) => {
@@ -98,9 +95,9 @@ class Changes {
 
   editor(comment) {
     const where = comment.line ? `${comment.path}:${comment.line}` : comment.path
-    const text = el("textarea", { value: comment.text, ariaLabel: `Comment on ${where}`, rows: 2 })
+    const text = el("textarea", { "aria-label": `Comment on ${where}`, rows: 2 }, comment.text)
     const remove = el("button", {}, "Remove")
-    const editor = el("div", { className: "comment-box" }, el("span", { className: "soft" }, where), remove, text)
+    const editor = el("div", { class: "comment-box" }, el("span", { class: "soft" }, where), remove, text)
     text.oninput = () => {
       comment.text = text.value
       this.save()
@@ -110,8 +107,6 @@ class Changes {
       editor.remove()
       this.save()
     }
-    // Outside the shadow root a key seems to be pressed on no field, and would count as a shortcut.
-    text.onkeydown = text.onkeyup = text.onkeypress = (event) => event.stopPropagation()
     return editor
   }
 

@@ -119,7 +119,7 @@ def clean_up(opening: Opening, agent: Agent) -> None:
     directory = (worktree and worktree.directory) or agent.cwd
     try:
         with st.spinner("Checking for uncommitted work…"):
-            checkout = opening.once("checkout", lambda: services().lookups.checkout(directory))
+            checkout = opening.once("checkout", lambda: services().actions.review.read_checkout(directory))
     except DaemonError as error:
         callout(str(error), "red", "The worktree could not be checked.")
         opening.cancel()
