@@ -9,6 +9,7 @@ from paseo_ops.actions.launch import Launcher
 from paseo_ops.actions.path import ActionPath
 from paseo_ops.actions.queue import QueueActions
 from paseo_ops.actions.reclaim import ReclaimActions
+from paseo_ops.actions.review import ReviewActions
 from paseo_ops.actions.runs import RunActions
 from paseo_ops.actions.settings import SettingsActions
 from paseo_ops.actions.todos import TodoActions
@@ -36,6 +37,7 @@ class Actions:
     todos: TodoActions
     launcher: Launcher
     runs: RunActions
+    review: ReviewActions
     queue: QueueActions
     settings: SettingsActions
 

@@ -28,6 +28,11 @@ class Checkouts:
         fields = {"cwd": directory, "compare": {"mode": mode}}
         return parse(Diff, self.client.read_once("subscribe_checkout_diff_request", fields)).files
 
+    def commit_diff(self, directory: str, sha: str, path: str) -> FileDiff:
+        """One with no changed lines, such as a binary one, has only its path."""
+        reply = self.client.request("checkout.commits.file_diff.request", {"cwd": directory, "sha": sha, "path": path})
+        return parse(FileDiff, reply.get("file") or {"path": path})
+
     def pull_request(self, directory: str) -> PullRequest | None:
         record = self.client.request("checkout_pr_status_request", {"cwd": directory}).get("status")
         return parse(PullRequest, record) if record else None

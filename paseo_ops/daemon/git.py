@@ -23,12 +23,17 @@ class Status(Wire):
     """One that Paseo made. It deletes no other."""
 
 
+class CommitFile(Wire):
+    path: str
+
+
 class Commit(Wire):
     sha: str
     subject: str = ""
     author_name: str = ""
     author_date: Lenient[Moment | None] = None
     is_on_base: bool
+    files: tuple[CommitFile, ...] = ()
 
 
 class Line(Wire):

@@ -71,9 +71,16 @@ class Repository:
         return dict(re.findall(r"^worktree (.+)\n.*\n(?:branch refs/heads/(.+))?", listed, re.MULTILINE))
 
     def log(self, revisions: str, *options: str) -> list[Json]:
-        lines = self.git("log", "--format=%H%x00%an%x00%aI%x00%s", *options, revisions).splitlines()
+        listed = self.git("log", "--format=%x1e%H%x00%an%x00%aI%x00%s", "--name-only", *options, revisions)
         keys = ("sha", "authorName", "authorDate", "subject")
-        return [dict(zip(keys, line.split("\0"), strict=True)) for line in lines]
+        return [
+            dict(zip(keys, fields.split("\0"), strict=True), files=[{"path": path} for path in paths if path])
+            for fields, *paths in (record.split("\n") for record in listed.split("\x1e")[1:])
+        ]
+
+    def show(self, sha: str, path: str) -> Json:
+        patch = self.git("show", "--format=", sha, "--", path)
+        return _file("A" if "\nnew file mode" in patch else "M", [path], patch)
 
     def diff(self, revisions: str) -> list[Json]:
         listed = (line.split("\t") for line in self.git("diff", "--name-status", revisions).splitlines())

@@ -7,7 +7,9 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
 from paseo_ops.fleet.liveness import is_dead, quiet_minutes
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.todos.model import DELIVERIES, RunStatus
 from paseo_ops.views.controls import agents as on_agent
+from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import Asking, News
 from paseo_ops.views.rows import Badge, Button, Note, link
@@ -76,12 +78,19 @@ def seen_button(fleet: Fleet, agent: Agent, prominent: bool = False) -> Button |
     return on_agent.MARK_AS_SEEN.button(fleet, News(agent, agent.news_at), prominent)
 
 
+def has_delivered(fleet: Fleet, agent: Agent) -> bool:
+    """Then its changes are the next thing to look at."""
+    served = fleet.runs.get(agent.id)
+    return served is not None and served[1].status in (*DELIVERIES, RunStatus.REPORTED) and not agent.running
+
+
 def buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
     """All that applies to it now. The first one or two are on the row."""
     return present(
         *answer_buttons(fleet, agent),
         on_agent.RELOAD.button(fleet, agent, True),
         on_agent.REDIRECT.button(fleet, agent, True),
+        on_review.REVIEW_CHANGES.button(fleet, agent, has_delivered(fleet, agent)),
         on_agent.NUDGE.button(fleet, agent, not agent.pending_permissions),
         on_agent.STOP.button(fleet, agent),
         seen_button(fleet, agent),

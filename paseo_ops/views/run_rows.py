@@ -7,6 +7,7 @@ from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import Run, RunStatus, Todo
 from paseo_ops.views import agent_rows
 from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls import runs as on_run
 from paseo_ops.views.controls import settings as on_settings
 from paseo_ops.views.controls.control import present
@@ -75,6 +76,7 @@ def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
         *agent_rows.answer_buttons(fleet, agent),
         on_run.READ_RESULT.button(fleet, target, decides),
         on_run.REPLY.button(fleet, target, awaits_reply, reply),
+        on_review.REVIEW_CHANGES.button(fleet, agent, agent_rows.has_delivered(fleet, agent)),
         on_run.ASK_FOR_REVIEW.button(fleet, target),
         on_run.RESUME.button(fleet, target),
         set_aside,

@@ -55,6 +55,9 @@ def test_a_checkout_tells_committed_from_uncommitted_work(checkouts, shop, workt
         ("remove", "rate = 1"),
         ("add", "rate = 2"),
     ]
+    newest = checkouts.commits(work.root)[0]
+    assert [file.path for file in newest.files] == ["né w.txt", "rates.py"]
+    assert checkouts.commit_diff(work.root, newest.sha, "rates.py").hunks == edited.hunks
     uncommitted = [(file.path, file.is_new, file.status) for file in checkouts.diff(work.root, "uncommitted")]
     assert uncommitted == [("dump.sql", True, "too_large"), ("logo.png", True, "binary"), ("rates.py", False, "ok")]
     assert checkouts.pull_request(work.root) is None

@@ -34,6 +34,12 @@ def commits(session: Session, request: Json) -> Reply:
     return "checkout.commits.list.response", {"commits": found, "error": None}
 
 
+@handles("checkout.commits.file_diff.request")
+def commit_diff(session: Session, request: Json) -> Reply:
+    file = Repository(request["cwd"]).show(request["sha"], request["path"])
+    return "checkout.commits.file_diff.response", {"file": file if file["hunks"] else None, "error": None}
+
+
 @handles("subscribe_checkout_diff_request")
 def diff(session: Session, request: Json) -> Reply:
     kind, name = "subscribe_checkout_diff_response", request.get("subscriptionId")

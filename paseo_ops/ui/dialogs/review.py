@@ -47,7 +47,9 @@ def request_changes(opening: Opening, review: Review, drafts: Sequence[Comment])
     opening.agents("agent", [agent])
     warn_of_a_message(agent)
     comments = [
-        draft.model_copy(update={"text": st.text_area(plain(draft.place), draft.text, 68, key=opening.key(f"c{place}"))})
+        draft.model_copy(
+            update={"text": st.text_area(plain(draft.place), draft.text, 68, key=opening.key(f"c{place}"))}
+        )
         for place, draft in enumerate(drafts)
     ]
     comments = [each for each in (*comments, _new_comment(opening, review, bool(drafts))) if each.text.strip()]
