@@ -10,6 +10,7 @@ from paseo_ops.actions.launch import Launcher
 from paseo_ops.actions.path import ActionPath
 from paseo_ops.actions.queue import QueueActions
 from paseo_ops.actions.reclaim import ReclaimActions
+from paseo_ops.actions.review import ReviewActions
 from paseo_ops.actions.runs import RunActions
 from paseo_ops.actions.settings import SettingsActions
 from paseo_ops.actions.todos import TodoActions
@@ -91,6 +92,7 @@ class Services:
             todos=TodoActions(self.todos, self.settings, stored.cards),
             launcher=launcher,
             runs=RunActions(commands, self.todos, tracker.read_now),
+            review=ReviewActions(commands, self.todos, self.snapshot),
             queue=QueueActions(self.todos, self.snapshot),
             settings=SettingsActions(self.settings),
         )

@@ -112,7 +112,7 @@ class ReviewActions:
         return Action("Clean up", agent.id, agent.name, run)
 
     def _record(self, workspace_id: str | None, edit: Callable[[Run], Run]) -> str:
-        """On the run that a worktree was made for. Git has changed by now, so a failure is only a remark for the outcome."""
+        """On the run that a worktree was made for. Git has changed by now, so a failure is only a remark."""
         ours = {
             run.id: todo.id
             for todo in self._todos.items.values()
