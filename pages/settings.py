@@ -1,8 +1,12 @@
 """Settings, which everyone on this server shares."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.storage.settings import title_of
 from paseo_ops.todos.prompts import BUILT_IN
 from paseo_ops.ui import acting, google, session
 from paseo_ops.ui.board import board
@@ -14,7 +18,6 @@ from paseo_ops.views.daemon_version import newer_daemon_notice
 from paseo_ops.views.run_rows import preset_row
 
 services, can_act = session.services(), session.actor().can_act
-TEMPLATES = {"briefing_template": "Briefing", "start_template": "Start now", "review_template": "Review"}
 NOTICES = {
     "request": "A request has waited",
     "failure": "An agent or a launch failed",
@@ -23,28 +26,33 @@ NOTICES = {
 }
 
 
-def general() -> None:
-    with settings_form("general") as form:
-        form.toggle("show_active_crews", "Show Active crews in the sidebar", "Crews with a member working or waiting.")
-        form.toggle("auto_open", "Auto open new workspaces", "An open Crew page turns to each new workspace once.")
-        form.text("paseo_web_url", "Paseo's web address", "Left empty, Open in Paseo goes to the desktop app.")
+def general(fleet: Fleet) -> None:
+    with settings_form("general", fleet.settings) as form:
+        form.toggle("show_active_crews", "Crews with a member working or waiting.")
+        form.toggle("auto_open", "An open Crew page turns to each new workspace once.")
+        form.text("paseo_web_url", "Left empty, Open in Paseo goes to the desktop app.")
         example = "https://example.atlassian.net/browse/"
-        form.text("jira_url", "Jira's browse address", "With it, Jira keys become links.", example)
+        form.text("jira_url", "With it, Jira keys become links.", example)
+        keys = "Only these count as Jira keys in a todo. Left empty, anything that looks like one does."
+        typed = st.text_input(
+            title_of("jira_projects"), help=keys, placeholder="SHOP, PAY", **form.widget("jira_projects", ", ".join)
+        )
+        form.fields["jira_projects"] = tuple(typed.replace(",", " ").upper().split())
 
 
-def limits() -> None:
-    with settings_form("limits") as form:
-        form.number("sample_seconds", "Seconds between memory samples", "0 samples only at start and on Refresh.")
-        form.number("idle_hours", "Hours unused before an agent can close", "Counted from its last message.")
+def limits(fleet: Fleet) -> None:
+    with settings_form("limits", fleet.settings) as form:
+        form.number("sample_seconds", "0 samples only at start and on Refresh.")
+        form.number("idle_hours", "Counted from its last message.")
         floor = "Under it the queue waits, a launch warns and the Inbox says so. 0 switches it off."
-        form.number("memory_floor_mb", "Memory floor, in MiB", floor)
+        form.number("memory_floor_mb", floor)
         large = "An agent whose processes hold more is raised in the Inbox. Nothing is ended. 0 switches it off."
-        form.number("agent_limit_mb", "Most memory for one agent, in MiB", large)
+        form.number("agent_limit_mb", large)
         fast = "An agent whose growth would reach the floor within this is raised too. 0 switches it off."
-        form.number("growth_minutes", "Minutes of warning before the floor", fast)
-        form.number("max_running", "Most todos running at once", "The queue starts no more than this.")
-        form.number("max_waiting", "Most todos waiting for a person", "At this many the queue waits for you.")
-        form.toggle("queue_paused", "Pause the queue", "Todos can be queued, but none starts.")
+        form.number("growth_minutes", fast)
+        form.number("max_running", "The queue starts no more than this.")
+        form.number("max_waiting", "At this many the queue waits for you.")
+        form.toggle("queue_paused", "Todos can be queued, but none starts.")
 
 
 @live("fleet")
@@ -55,18 +63,21 @@ def preset_list(fleet: Fleet) -> None:
         dialogs.edit_preset(None)
 
 
-def prompts() -> None:
+def _or_built_in(name: str, custom: str) -> str:
+    return custom or BUILT_IN[name]
+
+
+def prompts(fleet: Fleet) -> None:
     st.write(
         "`{{title}}`, `{{notes}}` and `{{due}}` are filled in. With a Jira key, `{{jira}}` tells the agent to read the "
         "ticket, and `{{jiraReview}}` adds it to a sentence about checking the work. The subtasks and the marker "
         "protocol are always appended."
     )
-    for name, label in TEMPLATES.items():
-        with settings_form(name) as form:
-            custom = getattr(form.as_shown, name)
-            text = st.text_area(label, custom or BUILT_IN[name], height="content", **form.widget(name))
+    for name in BUILT_IN:
+        with settings_form(name, fleet.settings) as form:
+            text = st.text_area(title_of(name), height="content", **form.widget(name, partial(_or_built_in, name)))
             form.fields[name] = "" if text == BUILT_IN[name] else text
-        if can_act and custom and st.button(f"Restore the default {label.lower()} prompt"):
+        if can_act and getattr(fleet.settings, name) and st.button(f"Restore the default {title_of(name).lower()}"):
             dialogs.restore_prompt(name)
 
 
@@ -80,12 +91,16 @@ def google_tasks(fleet: Fleet) -> None:
         google.set_up(fleet)
 
 
-def google_interval() -> None:
-    with settings_form("google") as form:
-        form.number("google_minutes", "Minutes between syncs", "A change made here is also sent within seconds.")
+def google_interval(fleet: Fleet) -> None:
+    with settings_form("google", fleet.settings) as form:
+        form.number("google_minutes", "A change made here is also sent within seconds.")
 
 
-def notifications() -> None:
+def _is_among(kind: str, kinds: tuple[str, ...]) -> bool:
+    return kind in kinds
+
+
+def notifications(fleet: Fleet) -> None:
     notifier = services.notifier
     if not notifier.enabled:
         callout("Notifications are off. Put Apprise URLs in PASEO_OPS_NOTIFY and restart to switch them on.")
@@ -93,18 +108,16 @@ def notifications() -> None:
         acting.at_once(notifier.test())
     if notifier.problem:
         callout(notifier.problem, "red")
-    with settings_form("notifications") as form:
-        kinds = NOTICES.items()
-        ticked = [
-            kind for kind, text in kinds if st.checkbox(text, kind in form.as_shown.notify_kinds, **form.widget(kind))
-        ]
+    with settings_form("notifications", fleet.settings) as form:
+        boxes = {kind: form.widget("notify_kinds", partial(_is_among, kind), kind) for kind in NOTICES}
+        ticked = [kind for kind, text in NOTICES.items() if st.checkbox(text, **boxes[kind])]
         form.fields["notify_kinds"] = tuple(ticked)
-        form.number("notify_after_minutes", "Minutes that a request waits first", "Time to see it yourself.")
+        form.number("notify_after_minutes", "Time to see it yourself.")
         own = session.site().listening.urls()[0]
-        form.text("dashboard_url", "This dashboard's address", "Notifications link to it.", own)
+        form.text("dashboard_url", "Notifications link to it.", own)
 
 
-def sharing() -> None:
+def sharing(fleet: Fleet) -> None:
     site = session.site()
     reach = "Only this machine can connect" if site.listening.is_private else "Other machines can connect"
     sign_in = "Everyone must sign in." if site.access.required else "There is no sign-in: whoever connects can act."
@@ -127,16 +140,23 @@ if notice := newer_daemon_notice(services.fleet()):
     callout(notice, "orange")
 if not can_act:
     aside("A viewer can look at these, but not change them.")
-SECTIONS = {
+SECTIONS: dict[str, list[Callable[[Fleet], None]]] = {
     "General": [general],
     "Limits": [limits],
-    "Presets": [preset_list],
+    "Presets": [lambda _: preset_list()],
     "Prompts": [prompts],
-    "Google Tasks": [google_tasks, google_interval],
+    "Google Tasks": [lambda _: google_tasks(), google_interval],
     "Notifications": [notifications],
     "Sharing": [sharing],
 }
-for tab, parts in zip(st.tabs(list(SECTIONS), key="section", bind="query-params"), SECTIONS.values(), strict=True):
-    with tab:
-        for part in parts:
-            part()
+
+
+@live("settings")
+def sections(fleet: Fleet) -> None:
+    for tab, parts in zip(st.tabs(list(SECTIONS), key="section", bind="query-params"), SECTIONS.values(), strict=True):
+        with tab:
+            for part in parts:
+                part(fleet)
+
+
+sections()

@@ -8,7 +8,7 @@ from typing import Literal
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
 
-Topic = Literal["fleet", "summary", "trouble", "sample", "activity"]
+Topic = Literal["fleet", "summary", "trouble", "sample", "activity", "settings"]
 TICK_SECONDS = 30.0
 """For rules that depend on time alone."""
 

@@ -162,6 +162,7 @@ class Services:
             "summary": summary(fleet),
             "trouble": (away, self._hold.problem(), self.database.problem, self.todos.damage, self.settings.damage),
             "sample": (fleet.sample, fleet.daemon.connected),
+            "settings": fleet.settings,
             "activity": self.stored.activity.revision,
         }
 

@@ -13,6 +13,9 @@ M = TypeVar("M", bound=BaseModel)
 Place = tuple[int | str, ...]
 
 _PLAINER = {
+    "int_from_float": "should be a whole number",
+    "int_type": "should be a whole number",
+    "float_type": "should be a number",
     "model_type": "should be a JSON object",
     "date_from_datetime_parsing": "should be a date such as 2026-11-20",
     "datetime_from_date_parsing": "should be a time such as 2026-11-20T09:30:00Z",

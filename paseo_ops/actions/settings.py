@@ -9,12 +9,19 @@ from paseo_ops.actions.path import Action, Actor
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.documents import DocumentFile
 from paseo_ops.storage.folder import StorageError
-from paseo_ops.storage.settings import LastOptions, Preset, Settings, SettingsStore
+from paseo_ops.storage.settings import LastOptions, Preset, Settings, SettingsStore, has_bad_port, title_of
 from paseo_ops.todos import prompts
 from paseo_ops.todos.drafts import LaunchOptions
 from paseo_ops.validation import checked, revised
 
 PROJECTS_REMEMBERED = 200
+
+
+def _logged(value: object) -> str:
+    """Text is left out of the log: an address can hold a token."""
+    if isinstance(value, bool):
+        return ": on" if value else ": off"
+    return f": {value:,}" if isinstance(value, int | float) else ""
 
 
 @dataclass(frozen=True)
@@ -34,19 +41,19 @@ class SettingsActions:
             wanted = revised(settings, **changes)
             for name in changes:
                 if getattr(settings, name) not in (getattr(as_shown, name), getattr(wanted, name)):
-                    what = name.replace("_", " ")
-                    raise Refusal(f"The {what} setting was changed meanwhile. Copy yours, then open the page again.")
+                    raise Refusal(f"{title_of(name)}: someone else changed it meanwhile. Copy yours, then discard it.")
+                if name.endswith("_url") and has_bad_port(getattr(wanted, name)):
+                    raise Refusal(f"{title_of(name)}: its port must be a number from 1 to 65535.")
             return changes
 
         def run(actor: Actor) -> str:
             self.store.change(edit)
             return "Saved." if changes else "Nothing had changed."
 
-        # Text is left out of the log: an address can hold a token.
-        named = (f"{name} = {value}" if isinstance(value, int | float) else name for name, value in changes.items())
-        return Action("Change settings", "settings", ", ".join(named).replace("_", " "), run)
+        named = (title_of(name) + _logged(value) for name, value in changes.items())
+        return Action("Change settings", "settings", "; ".join(named), run)
 
-    def start_sync(self, credentials: str, list_id: str) -> Action:
+    def start_sync(self, credentials: str, list_id: str, list_name: str = "") -> Action:
         def edit(settings: Settings) -> dict[str, Any]:
             if not list_id:
                 raise Refusal("Pick a task list first.")
@@ -57,7 +64,7 @@ class SettingsActions:
             self.store.change(edit)
             return "Sync is on."
 
-        return Action("Start Google sync", "settings", list_id, run)
+        return Action("Start Google sync", "settings", list_name, run)
 
     def save_preset(self, fields: Mapping[str, Any]) -> Action:
         def edit(settings: Settings) -> dict[str, Any]:

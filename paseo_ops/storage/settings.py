@@ -25,6 +25,14 @@ def _web_address(text: str) -> str:
     return text
 
 
+def has_bad_port(address: str) -> bool:
+    """Not part of the model: a file that holds such an address must still open."""
+    try:
+        return urlsplit(address).port == 0
+    except ValueError:
+        return True
+
+
 def _absolute(text: str) -> str:
     # The daemon may run on another system than this one.
     if text and not (PurePosixPath(text).is_absolute() or PureWindowsPath(text).is_absolute()):
@@ -76,39 +84,41 @@ class LastOptions(BaseModel):
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
 
-    paseo_web_url: WebAddress = ""
-    show_active_crews: bool = True
-    auto_open: bool = False
+    paseo_web_url: WebAddress = Field("", title="Paseo's web address")
+    show_active_crews: bool = Field(True, title="Show Active crews in the sidebar")
+    auto_open: bool = Field(False, title="Auto open new workspaces")
 
-    sample_seconds: int = Field(10, ge=0, le=3_600)
-    idle_hours: float = Field(12.0, ge=0, le=8_760)
-    memory_floor_mb: int = Field(2_048, ge=0, le=1 << 30)
-    agent_limit_mb: int = Field(8_192, ge=0, le=1 << 30)
-    growth_minutes: int = Field(5, ge=0, le=1_440)
+    sample_seconds: int = Field(10, ge=0, le=3_600, title="Seconds between memory samples")
+    idle_hours: float = Field(12.0, ge=0, le=8_760, title="Hours unused before an agent can close")
+    memory_floor_mb: int = Field(2_048, ge=0, le=1 << 30, title="Memory floor, in MiB")
+    agent_limit_mb: int = Field(8_192, ge=0, le=1 << 30, title="Most memory for one agent, in MiB")
+    growth_minutes: int = Field(5, ge=0, le=1_440, title="Minutes of warning before the floor")
 
-    presets: tuple[Preset, ...] = ()
+    presets: tuple[Preset, ...] = Field((), title="Presets")
     last_options: dict[str, LastOptions] = Field(default_factory=dict)
     """By project, the most recent last."""
-    jira_url: WebAddress = ""
-    jira_projects: Annotated[tuple[str, ...], BeforeValidator(_project_keys)] = Field((), max_length=500)
-    briefing_template: Template = ""
-    start_template: Template = ""
-    review_template: Template = ""
+    jira_url: WebAddress = Field("", title="Jira's browse address")
+    jira_projects: Annotated[tuple[str, ...], BeforeValidator(_project_keys)] = Field(
+        (), max_length=500, title="Jira project keys"
+    )
+    briefing_template: Template = Field("", title="Briefing prompt")
+    start_template: Template = Field("", title="Start now prompt")
+    review_template: Template = Field("", title="Review prompt")
 
-    queue_paused: bool = False
-    max_running: int = Field(3, ge=1, le=1_000)
-    max_waiting: int = Field(5, ge=1, le=1_000)
+    queue_paused: bool = Field(False, title="Pause the queue")
+    max_running: int = Field(3, ge=1, le=1_000, title="Most todos running at once")
+    max_waiting: int = Field(5, ge=1, le=1_000, title="Most todos waiting for a person")
 
-    google_enabled: bool = False
-    google_credentials: str = ""
-    google_list_id: str = ""
-    google_minutes: int = Field(5, ge=1, le=1_440)
+    google_enabled: bool = Field(False, title="Google sync")
+    google_credentials: str = Field("", title="Credentials file")
+    google_list_id: str = Field("", title="Task list")
+    google_minutes: int = Field(5, ge=1, le=1_440, title="Minutes between syncs")
     google_since: Moment | None = None
     """When this list was chosen. What was finished before then stays on its own side."""
 
-    notify_kinds: tuple[NoticeKind, ...] = ("request", "failure", "todo", "memory")
-    notify_after_minutes: int = Field(10, ge=0, le=1_440)
-    dashboard_url: WebAddress = ""
+    notify_kinds: tuple[NoticeKind, ...] = Field(("request", "failure", "todo", "memory"), title="What is notified")
+    notify_after_minutes: int = Field(10, ge=0, le=1_440, title="Minutes that a request waits first")
+    dashboard_url: WebAddress = Field("", title="This dashboard's address")
 
     def sync_start(self, list_id: str) -> datetime:
         """The `google_since` that choosing this list now would give."""
@@ -118,6 +128,11 @@ class Settings(BaseModel):
 DEFAULTS = Settings()
 _WHILE_DAMAGED = Settings(queue_paused=True)
 """The queue may have been paused, or held to lower limits, in the file that cannot be read."""
+
+
+def title_of(name: str) -> str:
+    """What people know a setting as."""
+    return Settings.model_fields[name].title or name
 
 
 class SettingsStore(DocumentFile[Settings]):

@@ -1,57 +1,82 @@
-"""A form of settings, which saves only what its person changed."""
+"""A form of settings. It saves only what its person changed, and otherwise follows what others save.
 
-from collections.abc import Iterator
+It is no `st.form`, which would keep from the server which fields someone has typed in.
+"""
+
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
 
-from paseo_ops.storage.settings import DEFAULTS, Settings
+from paseo_ops.storage.settings import Settings, title_of
 from paseo_ops.ui import acting, session
-from paseo_ops.ui.text import callout
+from paseo_ops.ui.text import aside, callout
 
 
 @dataclass
 class Form:
-    as_shown: Settings
-    """As the form first showed them, so that what someone else saves meanwhile is not written back."""
+    stored: Settings
     token: str = field(default_factory=acting.new_token)
     fields: dict[str, Any] = field(default_factory=dict)
+    edited: dict[str, Any] = field(default_factory=dict)
+    """For each field that its person has touched, the value that they started from."""
 
-    def text(self, name: str, label: str, help: str, placeholder: str = "") -> None:
-        self.fields[name] = st.text_input(label, help=help, placeholder=placeholder, **self._common(name))
+    @property
+    def as_shown(self) -> Settings:
+        return self.stored.model_copy(update=self.edited)
 
-    def number(self, name: str, label: str, help: str) -> None:
-        kind, rules = type(getattr(DEFAULTS, name)), Settings.model_fields[name].metadata
-        low, high = (kind(next(getattr(rule, end) for rule in rules if hasattr(rule, end))) for end in ("ge", "le"))
-        shape: dict[str, Any] = {"format": "%g", "step": 1.0} if kind is float else {}
-        self.fields[name] = st.number_input(label, low, high, help=help, **shape | self._common(name))
+    def text(self, name: str, help: str, placeholder: str = "") -> None:
+        self.fields[name] = st.text_input(title_of(name), help=help, placeholder=placeholder, **self.widget(name))
 
-    def toggle(self, name: str, label: str, help: str) -> None:
-        self.fields[name] = st.toggle(label, help=help, **self._common(name))
+    def number(self, name: str, help: str) -> None:
+        # Any number, for the model to judge: the widget would round 2.5, and drop what is out of range, in silence.
+        typed = st.number_input(title_of(name), step=1.0, format="%.12g", help=help, **self.widget(name, float))
+        self.fields[name] = int(typed) if typed is not None and typed.is_integer() else typed
 
-    def widget(self, name: str) -> dict[str, Any]:
-        """The arguments for a widget of another kind."""
-        return {"key": f"{name}_{self.token}", "disabled": not session.actor().can_act}
+    def toggle(self, name: str, help: str) -> None:
+        self.fields[name] = st.toggle(title_of(name), help=help, **self.widget(name))
 
-    def _common(self, name: str) -> dict[str, Any]:
-        return {"value": getattr(self.as_shown, name), **self.widget(name)}
+    def widget(self, name: str, shown: Callable[[Any], object] = lambda value: value, part: str = "") -> dict[str, Any]:
+        """The arguments for any widget. `shown` turns the setting into its value, and `part` tells several apart."""
+        start = self.edited.get(name, getattr(self.stored, name))
+        return {
+            "key": f"{name}{part}_{self.token}_{hash(start)}",  # A widget takes a new value only under a new key.
+            "value": shown(start),
+            "disabled": not session.actor().can_act,
+            "on_change": self.edited.setdefault,
+            "args": (name, start),
+        }
 
 
 @contextmanager
-def settings_form(name: str) -> Iterator[Form]:
-    services = session.services()
-    form = session.kept(f"form:{name}", lambda: Form(services.fleet().settings))
-    with st.form(name):
+def settings_form(name: str, stored: Settings) -> Iterator[Form]:
+    form = session.kept(f"form:{name}", lambda: Form(stored))
+    form.stored = stored
+    with st.container(border=True):
         yield form
-        if st.form_submit_button("Save", key=f"save_{name}", type="primary", disabled=not session.actor().can_act):
-            outcome = acting.perform(services.actions.settings.change(form.as_shown, form.fields))
-            if outcome.status == "done":
-                renew(name)
-                acting.toast_after_rerun(outcome)
-                st.rerun()
+        _save(name, form)
+
+
+def _save(name: str, form: Form) -> None:
+    notice = st.empty()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        clicked = st.button("Save", f"save_{name}", type="primary", disabled=not session.actor().can_act)
+        if any(form.fields[each] != getattr(form.stored, each) for each in form.edited):
+            st.button("Discard my changes", f"discard_{name}", on_click=renew, args=(name,), type="tertiary")
+            aside("Not saved yet.")
+    if clicked:
+        outcome = acting.perform(session.services().actions.settings.change(form.as_shown, form.fields))
+        if outcome.status == "done":
+            renew(name)
+            acting.toast_after_rerun(outcome)
+            st.rerun()
+        with notice:
             callout(outcome.message, "red")
+    elif overtaken := [title_of(each) for each, start in form.edited.items() if getattr(form.stored, each) != start]:
+        with notice:
+            callout(f"Someone else has saved a change to: {', '.join(overtaken)}.", "orange")
 
 
 def renew(name: str) -> None:

@@ -83,7 +83,7 @@ def _choose(fleet: Fleet, path: str, account: str, lists: list[TaskList]) -> Non
         _show(preview)
         if st.button("Start syncing this list", type="primary"):
             session.forget(name)
-            acting.at_once(services.actions.settings.start_sync(path, list_id))
+            acting.at_once(services.actions.settings.start_sync(path, list_id, titles[list_id]))
 
 
 def _show(preview: Preview) -> None:

@@ -26,7 +26,7 @@ PAGES = {
     "Memory, with its charts": ("/memory", ".st-key-history .scatterlayer .trace"),
     "Todos": ("/todos", ROW),
     "Activity": ("/activity", ".board:not(.narrow) :is(.title, .empty)"),
-    "Settings": ("/settings", "[data-testid=stFormSubmitButton]"),
+    "Settings": ("/settings", ".st-key-save_general"),
 }
 
 

@@ -26,7 +26,7 @@ def test_two_people_who_change_different_fields_of_one_form_both_succeed(actions
 
 def test_someone_elses_change_of_the_same_field_is_not_overwritten(actions, saved):
     actions.change(DEFAULTS, {"start_template": "Ada's"}).run(OPERATOR)
-    with pytest.raises(Refusal, match="The start template setting was changed meanwhile"):
+    with pytest.raises(Refusal, match="Start now prompt: someone else changed it meanwhile"):
         actions.change(DEFAULTS, {"start_template": "Bob's"}).run(OPERATOR)
     actions.change(DEFAULTS, {"start_template": "Ada's\n"}).run(OPERATOR)
     assert saved().start_template == "Ada's"
@@ -35,10 +35,21 @@ def test_someone_elses_change_of_the_same_field_is_not_overwritten(actions, save
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"jira_url": "javascript:alert(1)"}, "Jira url: must be an address that starts with http:// or https://."),
-        ({"jira_url": "jira.example.com"}, "Jira url: must be an address that starts with http:// or https://."),
-        ({"max_running": 0}, "Max running: should be greater than or equal to 1."),
-        ({"start_template": "x" * 20_001}, "Start template: should have at most 20000 characters."),
+        (
+            {"jira_url": "javascript:alert(1)"},
+            "Jira's browse address: must be an address that starts with http:// or https://.",
+        ),
+        (
+            {"jira_url": "jira.example.com"},
+            "Jira's browse address: must be an address that starts with http:// or https://.",
+        ),
+        (
+            {"jira_url": "https://jira.example.com:99999"},
+            "Jira's browse address: its port must be a number from 1 to 65535.",
+        ),
+        ({"max_running": 2.5}, "Most todos running at once: should be a whole number."),
+        ({"max_running": 0}, "Most todos running at once: should be greater than or equal to 1."),
+        ({"start_template": "x" * 20_001}, "Start now prompt: should have at most 20000 characters."),
     ],
 )
 def test_a_bad_value_is_named_and_nothing_is_saved(actions, saved, fields, message):
@@ -49,7 +60,7 @@ def test_a_bad_value_is_named_and_nothing_is_saved(actions, saved, fields, messa
 
 def test_the_log_gets_numbers_but_no_text(actions):
     action = actions.change(DEFAULTS, {"max_running": 2, "paseo_web_url": "https://example.com/?token=hush"})
-    assert action.target == "max running = 2, paseo web url"
+    assert action.target == "Most todos running at once: 2; Paseo's web address"
 
 
 @pytest.mark.parametrize("fields", [{"google_enabled": True}, {"google_list_id": "work"}])

@@ -153,7 +153,7 @@ def test_the_plugins_settings_come_in_with_sync_off_and_replace_no_choice(here, 
     here.settings.change(lambda _: {"review_template": "Mine"})
     assert bring(plugin).problems == [
         "Preset 1 was left out. The record: should be a JSON object.",
-        "A setting was left out. Google minutes: should be a valid integer, got a number with a fractional part.",
+        "A setting was left out. Minutes between syncs: should be a whole number.",
     ]
     assert here.settings.current == Settings(
         google_credentials="~/ada.json",
