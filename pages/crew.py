@@ -6,7 +6,7 @@ from paseo_ops.crew.state import State
 from paseo_ops.fleet.cost import workspace_spend
 from paseo_ops.fleet.projects import agents_projects
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.ui import details, filters, session
+from paseo_ops.ui import auto_open, details, filters, session
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.live import live
 from paseo_ops.ui.navigation import folded
@@ -15,17 +15,7 @@ from paseo_ops.views.crew_view import CrewQuery, crew_view
 from paseo_ops.views.spend import spend_text
 
 
-def turn_to(workspace_id: str) -> None:
-    session.set_param("workspace", workspace_id)
-    session.set_param("agent", None)
-    session.count_move()
-
-
 def pick_workspace(fleet: Fleet) -> str | None:
-    """The URL decides, and the widget follows it."""
-    may_turn = session.actor().can_act and not st.session_state.dialog_open  # A workspace opens once, for one page.
-    if may_turn and (new := session.services().auto_open.take()):
-        turn_to(new)
     current = st.query_params.get("workspace", "")
     labels = {current: fleet.workspace_label(current)} if current else {}
     return filters.pick("workspace", labels | fleet.workspace_labels, clears=("agent", "project"))
@@ -33,7 +23,8 @@ def pick_workspace(fleet: Fleet) -> str | None:
 
 @live("fleet")
 def trees(fleet: Fleet) -> None:
-    with st.container(horizontal=True):
+    auto_open.follow()
+    with st.container(horizontal=True, key="filters"):
         workspace_id = pick_workspace(fleet)
         project = filters.pick_project(fleet, agents_projects(fleet), clears=("agent", "workspace"))
         search = session.search_box("Search titles, ids, models, directories, labels")
@@ -43,12 +34,12 @@ def trees(fleet: Fleet) -> None:
     rows = [details.opened(fleet, row, fleet.agents[row.id]) if row.opened else row for row in view.rows]
     if not fleet.daemon.connected:
         empty = "Unknown while the daemon is away."
-    elif search or query.states:
-        empty = "No agent matches. Clear the search, or press a chosen state again."
+    elif search or query.states or project:
+        empty = "No agent matches. Clear the search or the project, or press a chosen state again."
     else:
         empty = "No agents here yet. Start one in Paseo, or launch a todo."
     board("crew", rows, tiles=view.tiles, more=view.more, empty=empty)
-    if spend := spend_text(workspace_spend(fleet, workspace_id)):
+    if not project and (spend := spend_text(workspace_spend(fleet, workspace_id))):
         aside(f"{'This workspace, with its descendants' if workspace_id else 'All workspaces'}: {spend}")
 
 

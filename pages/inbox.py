@@ -2,13 +2,22 @@
 
 import streamlit as st
 
-from paseo_ops.fleet.inbox import Item, inbox
+from paseo_ops.fleet.inbox import Item
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.ui import details, navigation, session
+from paseo_ops.ui import details, filters, navigation, session
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.dialogs.agents import mark_all_seen
 from paseo_ops.ui.live import live
-from paseo_ops.views.inbox_view import inbox_tiles, need_rows, result_rows
+from paseo_ops.views.inbox_view import (
+    EVERYTHING,
+    GROUPS,
+    InboxQuery,
+    filtered_inbox,
+    inbox_projects,
+    inbox_tiles,
+    need_rows,
+    result_rows,
+)
 from paseo_ops.views.rows import Row
 
 
@@ -20,26 +29,36 @@ def with_selected(fleet: Fleet, items: list[Item], rows: list[Row]) -> list[Row]
     ]
 
 
-@live("fleet")
-def items(fleet: Fleet) -> None:
-    box, can_act = inbox(fleet), session.actor().can_act
-    needs, results = need_rows(fleet, limit("needs")), result_rows(fleet, limit("results"))
-    calm = "Nobody needs you right now." if fleet.daemon.connected else "Unknown while the daemon is away."
-    board(
-        "needs",
-        with_selected(fleet, box.needs, needs),
-        tiles=inbox_tiles(fleet),
-        more=len(box.needs) - len(needs),
-        empty=calm,
-    )
+def empty_text(fleet: Fleet, query: InboxQuery, calm: str) -> str:
+    if not fleet.daemon.connected:
+        return "Unknown while the daemon is away."
+    return calm if query == EVERYTHING else "Nothing here matches the filters."
 
+
+def unread_results(fleet: Fleet, query: InboxQuery) -> None:
+    box, rows = filtered_inbox(fleet, query), result_rows(fleet, limit("results"), query)
     failures = [item.agent for item in box.needs if item.agent and item.kind in ("failure", "dropped")]
+    offered = session.actor().can_act and (box.results or failures)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Unread results", anchor=False)
-        if can_act and (box.results or failures) and st.button("Mark all as seen", icon=":material/done_all:"):
+        if offered and st.button("Mark all as seen", icon=":material/done_all:"):
             mark_all_seen([item.agent for item in box.results if item.agent], failures)
-    none = "None. An agent that finishes a turn shows here." if fleet.daemon.connected else calm
-    board("results", with_selected(fleet, box.results, results), more=len(box.results) - len(results), empty=none)
+    empty = empty_text(fleet, query, "None. An agent that finishes a turn shows here.")
+    board("results", with_selected(fleet, box.results, rows), more=len(box.results) - len(rows), empty=empty)
+
+
+@live("fleet")
+def items(fleet: Fleet) -> None:
+    with st.container(horizontal=True, key="filters"):
+        project = filters.pick_project(fleet, inbox_projects(fleet))
+        search = session.search_box("Search titles, models, workspaces")
+    query = InboxQuery(filters.pressed_tiles().intersection(GROUPS), project, search)
+    box, rows = filtered_inbox(fleet, query), need_rows(fleet, limit("needs"), query)
+    empty = "" if query.groups == {"results"} else empty_text(fleet, query, "Nobody needs you right now.")
+    rows = with_selected(fleet, box.needs, rows)
+    board("needs", rows, tiles=inbox_tiles(fleet, query), more=len(box.needs) - len(rows), empty=empty)
+    if not query.groups or "results" in query.groups:
+        unread_results(fleet, query)
 
 
 st.title("Inbox", anchor=False)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import zip_longest
 from pathlib import PureWindowsPath
 
@@ -23,6 +23,12 @@ def processes(count: int) -> str:
 
 def shortened(text: str, limit: int = 300) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def has_terms(terms: Iterable[str], *fields: str) -> bool:
+    """Whether each term, in lower case, is somewhere in the fields."""
+    text = "\n".join(fields).casefold()
+    return all(term in text for term in terms)
 
 
 def distinct(labels: Mapping[str, str]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Who is whose child. Parent labels are anyone's to write, so nothing here trusts them or recurses."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,11 +59,24 @@ class Forest:
             return set(self.agents)
         return self.with_descendants(agent.id for agent in self.agents.values() if agent.workspace_id == workspace_id)
 
-    def walk(self, shown: Set[str]) -> Iterator[Place]:
-        """Depth first over `shown`, which must hold the ancestors of all its members."""
+    def lowest_below(self, values: Mapping[str, int]) -> dict[str, int]:
+        """For these agents and their ancestors, the lowest value among each one's own and its descendants'."""
+        lowest: dict[str, int] = {}
+        current: str | None
+        for current in sorted(values, key=values.__getitem__):
+            value = values[current]
+            while current is not None and current not in lowest:
+                lowest[current] = value
+                current = self.parent.get(current)
+        return lowest
+
+    def walk(self, shown: Container[str], before: Callable[[str], Any] | None = None) -> Iterator[Place]:
+        """Depth first over `shown`, which must hold the ancestors of all its members. `before` reorders siblings."""
 
         def places(parent: str | None, depth: int) -> list[Place]:
             ids = [child for child in self.children(parent) if child in shown]
+            if before:
+                ids.sort(key=before)
             return [Place(child, depth, child == ids[-1]) for child in reversed(ids)]
 
         stack = places(None, 0)

@@ -52,6 +52,7 @@ HANDLERS = (
     # Getting around
     on(on_page.SHOW_AGENT, lambda agent: navigation.go("crew", agent=agent.id)),
     on(on_page.OPEN_AGENT, lambda agent: navigation.go("agent", id=agent.id)),
+    on(on_page.OPEN_PAGE, navigation.open_page),
     on(on_page.SHOW_CREW, navigation.show_crew),
     on(on_page.SHOW_WORKSPACE, lambda workspace_id: navigation.go("crew", workspace=workspace_id)),
     on(on_page.SHOW_ACTIVE, lambda _: navigation.go("crew", state="needs_input,working")),

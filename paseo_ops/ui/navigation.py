@@ -4,9 +4,26 @@ import streamlit as st
 
 from paseo_ops.ui import session
 
+# Not on the pages themselves: Streamlit would fetch a page's icon from Google, as the tab's.
+ICONS = {
+    "Inbox": "inbox",
+    "Crew": "account_tree",
+    "Memory": "memory",
+    "Todos": "checklist",
+    "Activity": "history",
+    "Settings": "settings",
+}
+
 
 def go(page: str, **query: str) -> None:
-    st.switch_page(f"pages/{page}.py", query_params=query)
+    """The destination is all that counts, even on the same page: no fold or search from before may hide it."""
+    session.leave()
+    st.switch_page(f"pages/{page}.py", query_params={name: value for name, value in query.items() if value})
+
+
+def open_page(title: str) -> None:
+    if title in ICONS:
+        go(title.lower())
 
 
 def show_crew(root_id: str) -> None:

@@ -1,5 +1,6 @@
 """What one browser tab knows: the services, who is looking, and what they have chosen on this page."""
 
+import uuid
 from collections.abc import Callable
 from datetime import date, timedelta, timezone, tzinfo
 from typing import TypeVar
@@ -21,6 +22,13 @@ def begin(site: Site, page: str) -> None:
         st.session_state.update(site=site, page=page, kept={})
     st.session_state.dialog_open = False
     count_move()
+    if (text := st.query_params.get("q", "")) != kept("search", str):
+        search_for(text)
+
+
+def leave() -> None:
+    """What is kept ends at the next full run."""
+    st.session_state.page = None
 
 
 def site() -> Site:
@@ -62,21 +70,35 @@ def count_move() -> None:
 
 
 def set_param(name: str, value: str | None) -> None:
-    if value:
-        st.query_params[name] = value
-    else:
+    if not value:
         st.query_params.pop(name, None)
+    elif value != st.query_params.get(name):
+        st.query_params[name] = value
 
 
 def toggle_param(name: str, value: str) -> None:
     set_param(name, None if st.query_params.get(name) == value else value)
 
 
+def search_for(text: str) -> None:
+    """Replaces the search box, since only a new one is sure to drop what the browser holds."""
+    keep("search", text)
+    keep("search_key", f"search_{uuid.uuid4().hex}")
+
+
 def search_box(hint: str) -> str:
-    """Its text is the URL's `q`."""
-    return st.text_input(
-        "Search", key="q", type="search", placeholder=hint, live=True, bind="query-params", label_visibility="collapsed"
+    """The URL's `q` fills it on arrival, and then follows it.
+
+    Bound to `q` by Streamlit, it would take back its old text when it is cleared, and carry it to other pages.
+    """
+    key = kept("search_key", lambda: f"search_{uuid.uuid4().hex}")
+    arrived_with = kept(key, lambda: kept("search", str))
+    text = st.text_input(
+        "Search", arrived_with, key=key, type="search", placeholder=hint, live=True, label_visibility="collapsed"
     )
+    keep("search", text)
+    set_param("q", text)
+    return text
 
 
 def utc_offset() -> timedelta:

@@ -7,23 +7,14 @@ from streamlit.navigation.page import Page
 
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.summary import summary
-from paseo_ops.ui import acting, banners, receipts, session
+from paseo_ops.ui import acting, banners, overlays, receipts, session
 from paseo_ops.ui.board import board
-from paseo_ops.ui.components import asset, component
+from paseo_ops.ui.components import asset
 from paseo_ops.ui.live import live
+from paseo_ops.ui.navigation import ICONS
 from paseo_ops.ui.text import aside
 from paseo_ops.views.sidebar import crew_rows, memory_line
 from paseo_ops.web.site import Site
-
-# Not on the pages themselves: Streamlit would fetch a page's icon from Google, as the tab's.
-ICONS = {
-    "Inbox": "inbox",
-    "Crew": "account_tree",
-    "Memory": "memory",
-    "Todos": "checklist",
-    "Activity": "history",
-    "Settings": "settings",
-}
 
 
 def show(site: Site, pages: Sequence[Page]) -> None:
@@ -31,21 +22,23 @@ def show(site: Site, pages: Sequence[Page]) -> None:
     session.begin(site, page.title)
     st.set_page_config(page_icon=asset("icon.svg"), layout="wide", initial_sidebar_state=250)
     st.html(f"<style>{asset('page.css')}</style>")
+    listed = [each for each in pages if each.visibility == "visible"]
 
     @live("summary")
     def sidebar(fleet: Fleet) -> None:
         count = _count(fleet)
         st.set_page_config(page_title=f"{f'({count}) ' if count else ''}{page.title} · paseo-ops")
-        _navigation(fleet, [each for each in pages if each.visibility == "visible"])
+        _navigation(fleet, listed)
 
     with st.sidebar:
         sidebar()
+        st.html(overlays.OPENERS)
         _account(site)
     with st.container(key="banners"):
         live("trouble")(banners.show)()
-        component("streamlit_fixes")(key="streamlit_fixes")
-        component("copy")(key="copy")
         receipts.show()
+    with st.container(key="out_of_flow"):
+        overlays.show({each.title: ICONS[each.title] for each in listed})
     acting.show_toasts()
     page.run()
 

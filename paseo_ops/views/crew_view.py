@@ -1,16 +1,17 @@
 """The Crew page as data."""
 
 from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass
 
 from paseo_ops import words
 from paseo_ops.crew.forest import Place
-from paseo_ops.crew.state import NEEDS_A_PERSON, State
+from paseo_ops.crew.state import NEEDS_A_PERSON, RANK, State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.cost import cost_of, crew_spend
 from paseo_ops.fleet.projects import project_of
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.views import agent_rows
+from paseo_ops.views import agent_facts, agent_rows
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.rows import PAGE, Block, Note, Row, Tile
 from paseo_ops.views.spend import spend_text
@@ -46,29 +47,34 @@ def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
             agent.id for agent in forest.agents.values() if project_of(fleet, agent) == query.project
         )
     terms = query.search.casefold().split()
-    found = {each for each in members if _matches(fleet, forest.agents[each], terms)} if terms else members
+    found = {each for each in members if agent_facts.matches(fleet, forest.agents[each], terms)} if terms else members
     counts = Counter(states[each] for each in found)
     if query.states:
         found = {each for each in found if states[each] in query.states}
-    places = list(forest.walk(forest.with_ancestors(found)))
+    filtered = bool(terms or query.states)
+    folded = frozenset() if filtered else query.folded  # A filter shows all that it finds, also in a folded branch.
+    places, visible = _arranged(fleet, found, query, folded)
 
     below, needy = Counter[str](), Counter[str]()
     for place in reversed(places):
         if parent := forest.parent.get(place.id):
             below[parent] += below[place.id] + 1
             needy[parent] += needy[place.id] + (place.id in members and states[place.id] in NEEDS_A_PERSON)
-    # A filter shows all that it finds, also inside a folded branch.
-    folded = frozenset() if terms or query.states else query.folded
-    visible = _unfolded(places, folded)
 
     def row(agent_id: str, rails: str) -> Row:
-        fold = _Fold(below[agent_id], needy[agent_id], agent_id in folded)
+        fold = _Fold(below[agent_id], needy[agent_id], agent_id in folded, not filtered and agent_id in members)
         return _row(fleet, fleet.agents[agent_id], rails, fold, agent_id in members, agent_id == query.selected)
 
     rows = [row(place.id, rails) for place, rails in _with_rails(visible[: query.limit])]
-    if query.selected and query.selected in fleet.agents and all(each.id != query.selected for each in rows):
+    folded_away = query.selected in found and all(place.id != query.selected for place in visible)
+    if (
+        query.selected
+        and query.selected in fleet.agents
+        and not folded_away
+        and all(each.id != query.selected for each in rows)
+    ):
         member = query.workspace_id is None or query.selected in members  # A link can name an archived agent.
-        rows.insert(0, _row(fleet, fleet.agents[query.selected], "", _Fold(0, 0, False), member, True))
+        rows.insert(0, _row(fleet, fleet.agents[query.selected], "", _Fold(), member, True))
     tiles = [
         filter_tile(fleet, state, state.label, counts[state] if fleet.daemon.server else None, badge, query.states)
         for state, badge in agent_rows.BADGES.items()
@@ -78,16 +84,31 @@ def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
 
 @dataclass(frozen=True)
 class _Fold:
-    below: int
-    needy: int
-    folded: bool
+    below: int = 0
+    """The rows under it, folded or not."""
+    needy: int = 0
+    folded: bool = False
+    whole: bool = True
+    """False where a filter or a workspace may leave descendants out."""
 
 
-def _matches(fleet: Fleet, agent: Agent, terms: list[str]) -> bool:
-    labels = (f"{key}={value}" for key, value in agent.labels.items())
-    fields = (agent.name, agent.id, agent.runtime, agent.cwd, fleet.workspace_label(agent.workspace_id), *labels)
-    text = "\n".join(fields).casefold()
-    return all(term in text for term in terms)
+def _arranged(
+    fleet: Fleet, found: Set[str], query: CrewQuery, folded: frozenset[str]
+) -> tuple[list[Place], list[Place]]:
+    """All the places, and those that no fold hides. A root sorts by the most urgent of its tree."""
+    forest = fleet.forest
+    urgency = forest.lowest_below({each: RANK[fleet.states[each]] for each in found})
+
+    def arranged(first: Set[str]) -> tuple[list[Place], list[Place]]:
+        places = list(forest.walk(urgency, lambda id: (id not in first, 0 if id in forest.parent else urgency[id])))
+        return places, _unfolded(places, folded)
+
+    places, visible = arranged(set())
+    if query.selected in urgency:
+        crew = forest.with_descendants([query.selected])
+        if any(place.id in crew for place in visible[query.limit :]):  # What a link leads to must not be cut off.
+            return arranged(forest.with_ancestors([query.selected]))
+    return places, visible
 
 
 def _unfolded(places: list[Place], folded: frozenset[str]) -> list[Place]:
@@ -111,11 +132,11 @@ def _with_rails(places: list[Place]) -> list[tuple[Place, str]]:
 
 def _row(fleet: Fleet, agent: Agent, rails: str, fold: _Fold, member: bool, opened: bool) -> Row:
     facts = [agent.runtime, fleet.workspace_label(agent.workspace_id)]
-    notes = agent_rows.notes(fleet, agent) if member else []
+    notes = agent_rows.notes(fleet, agent) + agent_facts.result_notes(fleet, agent) if member else []
     if fold.below:
-        facts.append(words.counted(fold.below, "descendant"))
+        facts.append(words.counted(fold.below, "descendant") + ("" if fold.whole else " shown"))
     # Summing at every level of a long chain would be quadratic.
-    if fold.below and (not rails or opened) and (spend := spend_text(crew_spend(fleet, agent.id))):
+    if fold.below and fold.whole and (not rails or opened) and (spend := spend_text(crew_spend(fleet, agent.id))):
         facts.append(f"crew: {spend}")
     if fold.folded and fold.needy:
         notes.append(Note(f"{words.counted(fold.needy, 'hidden member needs', 'hidden members need')} you", "orange"))
@@ -135,6 +156,7 @@ def _row(fleet: Fleet, agent: Agent, rails: str, fold: _Fold, member: bool, open
         fold=on_page.FOLD.button(fleet, agent.id, label="Unfold" if fold.folded else "") if fold.below else None,
         folded=fold.folded,
         rails=rails,
+        todo_badge=agent_facts.todo_badge(fleet, agent),
         style="" if member else "dim",
     )
 

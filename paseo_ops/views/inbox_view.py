@@ -1,47 +1,105 @@
 """The Inbox page as data."""
 
 from collections import Counter
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from paseo_ops.crew.state import State
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.holdings import closable, memory_shortage
-from paseo_ops.fleet.inbox import Item, inbox
+from paseo_ops.fleet.inbox import Inbox, Item, inbox
+from paseo_ops.fleet.projects import agents_projects, project_at, project_of
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import RunStatus, Todo
-from paseo_ops.views import agent_rows, run_rows
+from paseo_ops.views import agent_facts, agent_rows, run_rows
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import Asking
 from paseo_ops.views.rows import Badge, Button, Note, Row, Tile
-from paseo_ops.words import folder_name, shortened, size
+from paseo_ops.views.tiles import filter_tile
+from paseo_ops.words import folder_name, has_terms, shortened, size
 
 DROPPED = Badge("Request dropped", "orange", "link_off")
 LOW_MEMORY = Badge("Low memory", "red", "memory")
 DROPPED_TEXT = "It was waiting for an answer when the daemon restarted or closed it. Nudge it to ask again."
 
 
-def inbox_tiles(fleet: Fleet) -> list[Tile]:
-    box = inbox(fleet)
-    kinds = Counter(item.kind for item in box.needs)
-    figures = (
-        ("Requests", kinds["request"] + kinds["dropped"], agent_rows.BADGES[State.NEEDS_INPUT]),
-        ("Failed or dead", kinds["failure"] + kinds["dead"], agent_rows.BADGES[State.FAILED]),
-        ("Todos waiting", kinds["todo"], run_rows.BADGES[RunStatus.PARTIAL]),
-        ("Unread results", len(box.results), agent_rows.BADGES[State.READY]),
-    )
-    return [Tile(label, f"{count:,}" if fleet.daemon.server else "?", badge=badge) for label, count, badge in figures]
+class Group(NamedTuple):
+    label: str
+    badge: Badge
+    kinds: tuple[str, ...]
+
+
+GROUPS = {
+    "requests": Group("Requests", agent_rows.BADGES[State.NEEDS_INPUT], ("request", "dropped")),
+    "failed": Group("Failed or dead", agent_rows.BADGES[State.FAILED], ("failure", "dead", "cut_off")),
+    "todos": Group("Todos waiting", run_rows.BADGES[RunStatus.PARTIAL], ("todo",)),
+    "results": Group("Unread results", agent_rows.BADGES[State.READY], ("result",)),
+}
+"""The tiles, by their names in the URL."""
+
+
+@dataclass(frozen=True)
+class InboxQuery:
+    groups: frozenset[str] = frozenset()
+    project: str | None = None
+    search: str = ""
+
+
+EVERYTHING = InboxQuery()
 
 
 @derived
-def need_rows(fleet: Fleet, limit: int) -> list[Row]:
-    return [_row(fleet, item) for item in inbox(fleet).needs[:limit]]
+def inbox_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING) -> list[Tile]:
+    """They count what the project and the search leave."""
+    box = filtered_inbox(fleet, replace(query, groups=frozenset()))
+    counts, tiles = Counter[str](item.kind for item in (*box.needs, *box.results)), []
+    for name, group in GROUPS.items():
+        count = sum(counts[kind] for kind in group.kinds) if fleet.daemon.server else None
+        tiles.append(filter_tile(fleet, name, group.label, count, group.badge, query.groups))
+    return tiles
 
 
 @derived
-def result_rows(fleet: Fleet, limit: int) -> list[Row]:
-    return [_row(fleet, item) for item in inbox(fleet).results[:limit]]
+def filtered_inbox(fleet: Fleet, query: InboxQuery) -> Inbox:
+    box, terms = inbox(fleet), query.search.casefold().split()
+    kinds = {kind for name in query.groups for kind in GROUPS[name].kinds}
+
+    def wanted(item: Item) -> bool:
+        in_project = not query.project or _project(fleet, item) == query.project
+        return (not kinds or item.kind in kinds) and in_project and _matches(fleet, item, terms)
+
+    return Inbox([*filter(wanted, box.needs)], [*filter(wanted, box.results)])
+
+
+@derived
+def need_rows(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> list[Row]:
+    return [_row(fleet, item) for item in filtered_inbox(fleet, query).needs[:limit]]
+
+
+@derived
+def result_rows(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> list[Row]:
+    return [_row(fleet, item) for item in filtered_inbox(fleet, query).results[:limit]]
+
+
+@derived
+def inbox_projects(fleet: Fleet) -> frozenset[str]:
+    """With those that have nothing waiting, so that the choices hold still."""
+    return agents_projects(fleet) | {_project(fleet, item) for item in inbox(fleet).needs}
+
+
+def _project(fleet: Fleet, item: Item) -> str:
+    if item.agent:
+        return project_of(fleet, item.agent)
+    return project_at(fleet, item.todo.run.directory) if item.todo and item.todo.run else ""
+
+
+def _matches(fleet: Fleet, item: Item, terms: list[str]) -> bool:
+    """Not in a request's text, which a viewer could then guess at."""
+    title = item.todo.title if item.todo else ""
+    return agent_facts.matches(fleet, item.agent, terms, title) if item.agent else has_terms(terms, title)
 
 
 def _row(fleet: Fleet, item: Item) -> Row:
@@ -57,6 +115,9 @@ def _row(fleet: Fleet, item: Item) -> Row:
     if item.request:
         badge, notes = agent_rows.BADGES[State.NEEDS_INPUT], [agent_rows.request_note(item.request)]
         buttons.insert(0, on_agent.ANSWER.button(fleet, Asking(agent, item.request), True))
+    elif item.kind == "result":
+        notes += agent_facts.result_notes(fleet, agent)
+        buttons.insert(0, agent_rows.seen_button(fleet, agent, prominent=True))
     else:
         buttons.append(agent_rows.seen_button(fleet, agent, prominent=True))
     if item.kind == "dropped":
@@ -70,6 +131,7 @@ def _row(fleet: Fleet, item: Item) -> Row:
         notes=tuple(notes),
         buttons=present(*buttons, on_page.SHOW_AGENT.button(fleet, agent)),
         select=on_page.SELECT_ITEM.button(fleet, item.id),
+        todo_badge=agent_facts.todo_badge(fleet, agent),
     )
 
 
@@ -77,11 +139,12 @@ def _todo_row(fleet: Fleet, item: Item, todo: Todo) -> Row:
     assert todo.run
     badge, text = run_rows.badge(fleet, todo.run), run_rows.explanation(fleet, todo.run)
     again = on_todo.LAUNCH.button(fleet, todo, item.agent is None, "Launch again")
+    where = fleet.workspace_label(item.agent.workspace_id) if item.agent else folder_name(todo.run.directory)
     return Row(
         item.id,
         shortened(todo.title),
         badge,
-        ("todo", folder_name(todo.run.directory), todo.run.runtime),
+        ("todo", where, todo.run.runtime),
         at=item.since,
         notes=(Note(shortened(text), badge.tone),) if text else (),
         buttons=present(*run_rows.buttons(fleet, todo, todo.run), again, on_todo.COMPLETE.button(fleet, todo)),

@@ -43,6 +43,8 @@ class Note:
     code: bool = False
     for_viewers: str = ""
     """Said instead of a text that can hold secrets."""
+    quoted: bool = False
+    """An agent's own words, in their lines."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ class Row:
     folded: bool = False
     rails: str = ""
     """One character a level: `|` passes by, `+` branches, `L` ends, and a space is blank."""
+    todo_badge: Badge | None = None
     style: Literal["", "heading", "dim", "highlight"] = ""
 
     # Rows are shared by everyone who watches, so these are worked out once and not once a viewer.

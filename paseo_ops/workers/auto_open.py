@@ -1,6 +1,7 @@
 """Which workspace an open Crew page turns to next."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -27,16 +28,17 @@ class AutoOpen:
         self._lock = threading.Lock()
         self._opened = set(opened.items)
         self._known: Mapping[str, Workspace] | None = None
-        self._queue: list[str] = []
+        self._queue: dict[str, float] = {}  # With the time at which each joined it.
         self._next_at = 0.0
-        self._announced: str | None = None
+        self._announced: list[str] = []
 
-    def take(self) -> str | None:
-        """The next workspace, to the first page that asks."""
+    def take(self, since: float = -math.inf) -> str | None:
+        """The next workspace, to the first page that asks. `since`, on the monotonic clock, skips older ones."""
         with self._lock:
-            if not self._queue or time.monotonic() < self._next_at or not self._fleet().settings.auto_open:
+            workspace_id = next((key for key, at in self._queue.items() if at > since), None)
+            if not workspace_id or time.monotonic() < self._next_at or not self._fleet().settings.auto_open:
                 return None
-            workspace_id = self._queue.pop(0)
+            del self._queue[workspace_id]
             self._opened.add(workspace_id)
             self._next_at = time.monotonic() + PAUSE_SECONDS
         self._save(workspace_id, retry=True)
@@ -57,17 +59,17 @@ class AutoOpen:
             fleet = self._fleet()
             workspaces = fleet.daemon.workspaces
             if not fleet.settings.auto_open:
-                self._known, self._queue, self._announced = None, [], None
+                self._known, self._queue, self._announced = None, {}, []
             elif fleet.daemon.connected and workspaces is not self._known:
                 known = workspaces if self._known is None else self._known
                 changed = (key for key, workspace in workspaces.items() if known.get(key) != workspace)
-                wanted = dict.fromkeys((*self._queue, *changed))
-                self._queue = [key for key in wanted if key in workspaces and key not in self._opened]
+                wanted = {key: self._queue.get(key, time.monotonic()) for key in (*self._queue, *changed)}
+                self._queue = {key: at for key, at in wanted.items() if key in workspaces and key not in self._opened}
                 self._known = workspaces
-            if not self._queue or self._queue[0] == self._announced:
+            if not self._queue or list(self._queue) == self._announced:
                 return None
             if (wait := self._next_at - time.monotonic()) > 0:
                 return wait
-            self._announced = self._queue[0]
+            self._announced = list(self._queue)
         self._on_ready()
         return None

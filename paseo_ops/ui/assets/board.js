@@ -98,7 +98,12 @@ class Board {
     ])
     restoreCursor()
     marks.drawBar()
-    if (first) this.list.querySelector(".opened")?.scrollIntoView({ block: "nearest" })
+    const opened = this.list.querySelector(".opened:not([inert])")
+    if (opened && opened !== this.opened) {
+      cursor.follow(opened)
+      opened.scrollIntoView({ block: "nearest" })
+    }
+    this.opened = opened
   }
 }
 

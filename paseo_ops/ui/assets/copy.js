@@ -14,9 +14,7 @@ async function copy(button) {
   setTimeout(() => (button.textContent = "Copy"), SHOWN_MS)
 }
 
-export default function () {
-  if (window.paseoOpsCopy) return
-  window.paseoOpsCopy = true
+export function listenForCopy() {
   document.addEventListener("click", (event) => {
     const [target] = event.composedPath()
     if (target.matches?.(".code-block > .copy")) copy(target)

@@ -24,6 +24,8 @@ export function select(row) {
   row?.scrollIntoView({ block: "nearest" })
 }
 
+export const selectFirst = () => select(pageRows()[0])
+
 export function move(step) {
   const rows = pageRows().filter((row) => row.checkVisibility())
   const from = rows.indexOf(selected())

@@ -1,11 +1,14 @@
 // The keys of a page. Each presses a button that is on the page, so it does exactly what a click does.
 
 import * as cursor from "./cursor.js"
+import * as dialogKeys from "./dialog_keys.js"
+import { dialog, isCovered } from "./dom.js"
+import * as help from "./help.js"
 import * as marks from "./marks.js"
+import * as palette from "./palette.js"
 
 const FIELD = "input:not([type=checkbox], [type=radio]), textarea, select, [contenteditable]"
 const SEARCH = "[data-testid=stMain] input[type=search]"
-const dialog = () => document.querySelector("[role=dialog]")
 
 const press = (scope, ...selectors) => selectors.map((each) => scope?.querySelector(each)).find(Boolean)?.click()
 
@@ -13,6 +16,13 @@ function toggleMenu() {
   const row = cursor.selected()
   press(row, "[data-menu]")
   row?.querySelector(".menu > *")?.focus()
+}
+
+function search() {
+  const box = document.querySelector(SEARCH)
+  if (!box) return palette.open()
+  box.focus()
+  box.select()
 }
 
 function back() {
@@ -28,7 +38,8 @@ const KEYS = {
   o: () => press(cursor.selected(), "button.title, a.title"),
   x: () => press(cursor.selected(), "[data-mark]"),
   ".": toggleMenu,
-  "/": () => document.querySelector(SEARCH)?.select(),
+  "/": search,
+  "?": help.open,
   Escape: back,
 }
 
@@ -39,7 +50,8 @@ function pressControl(key) {
 
 function onPage(event, target) {
   if (event.ctrlKey || event.metaKey || event.altKey) return
-  if (target.matches(SEARCH) && ["Enter", "ArrowDown"].includes(event.key)) return cursor.move(1)
+  if (target.matches(SEARCH) && ["Enter", "ArrowDown"].includes(event.key)) return cursor.selectFirst()
+  if (target.matches(FIELD) && event.key === "Escape" && target.ariaExpanded !== "true") return target.blur()
   if (target.matches(FIELD)) return
   // Enter on a button that was reached with Tab is that button's.
   if (event.key === "Enter" && target.closest("button, a, summary")) return
@@ -49,8 +61,23 @@ function onPage(event, target) {
   event.key in KEYS ? KEYS[event.key]() : pressControl(event.key)
 }
 
+// Before any field sees them.
+function onChord(event) {
+  if (!(event.ctrlKey || event.metaKey) || event.altKey || event.shiftKey) return
+  if (event.key === "k") {
+    event.preventDefault()
+    if (!isCovered()) palette.open()
+  } else if (event.key === "Enter" && dialog()) {
+    event.preventDefault()
+    event.stopPropagation()
+    if (!event.repeat) dialogKeys.confirm()
+  }
+}
+
 export function listen() {
-  document.addEventListener("keydown", (event) => {
-    if (!event.isComposing && !dialog()) onPage(event, event.composedPath()[0])
-  })
+  dialogKeys.guideFocus()
+  window.addEventListener("keydown", onChord, true)
+  window.addEventListener("keydown", (event) => {
+    if (!event.isComposing && !isCovered()) onPage(event, event.composedPath()[0])
+  }, true)
 }

@@ -45,7 +45,7 @@ const PARTS = {
         : el("span", { class: "title" }, title),
     ],
   ],
-  state: [(row) => row.badge, (it) => [badge(it)]],
+  state: [(row) => [row.badge, row.todo_badge], (badges) => badges.map(badge)],
   facts: [
     ({ facts, at, at_label }) => ({ facts, at, at_label }),
     ({ facts = [], at, at_label }) => [
@@ -55,7 +55,10 @@ const PARTS = {
   ],
   notes: [
     (row) => row.notes,
-    (notes = []) => notes.map((it) => el("div", { class: `note ${it.tone ?? ""} ${it.code ? "code" : ""}` }, it.text)),
+    (notes = []) =>
+      notes.map((it) =>
+        el("div", { class: `note ${it.tone ?? ""} ${it.code ? "code" : it.quoted ? "quoted" : ""}` }, it.text)
+      ),
   ],
   figure: [(row) => row.figure, (figure) => [figure]],
   actions: [

@@ -1,10 +1,8 @@
-// Three things that Streamlit leaves undone, set up once for each tab.
+// Things that Streamlit leaves undone.
 
-import * as cursor from "./cursor.js"
-import * as keyboard from "./keyboard.js"
+import { dialog } from "./dom.js"
 
 const PHONE_WIDTH = 768
-const dialog = () => document.querySelector("[role=dialog]")
 
 // A stray click beside a dialog would discard what was typed in it. Escape and Cancel still close it.
 function keepTypedText() {
@@ -20,34 +18,34 @@ function keepTypedText() {
   }
 }
 
-// A dialog cannot give the focus back to what had it inside a component, which may be gone by then.
-function returnFocus() {
-  let opener = null
-  document.addEventListener("click", () => {
-    if (!dialog()) opener = document.activeElement.shadowRoot?.activeElement
-  })
-  const restore = () => {
-    if (dialog() || document.activeElement !== document.body || !opener) return
-    for (const each of [cursor.selected(), opener]) each?.focus({ preventScroll: true })
+// Each letter of a search would otherwise be a step for the Back button.
+function keepSearchesOutOfHistory() {
+  const push = history.pushState.bind(history)
+  const withoutSearch = (address) => {
+    const url = new URL(address, location)
+    url.searchParams.delete("q")
+    return url.href
   }
-  new MutationObserver(restore).observe(document.body, { childList: true })
+  history.pushState = (state, unused, address) =>
+    withoutSearch(address) === withoutSearch(location)
+      ? history.replaceState(state, unused, address)
+      : push(state, unused, address)
 }
 
 // On a phone the sidebar covers the page that it has just opened.
 function closeSidebarAfterUse() {
   document.addEventListener("click", (event) => {
-    const leads = event.composedPath()[0].closest?.("[data-testid=stPageLink-NavLink], .narrow [data-click]")
+    const leads = event.composedPath()[0].closest?.(
+      "[data-testid=stPageLink-NavLink], .narrow [data-click], [data-opens]",
+    )
     if (leads && innerWidth < PHONE_WIDTH) {
       document.querySelector("[data-testid=stSidebarCollapseButton] button")?.click()
     }
   })
 }
 
-export default function () {
-  if (window.paseoOpsFixes) return
-  window.paseoOpsFixes = true
-  keyboard.listen()
+export function fixStreamlit() {
   keepTypedText()
-  returnFocus()
+  keepSearchesOutOfHistory()
   closeSidebarAfterUse()
 }

@@ -1,10 +1,24 @@
 // Reruns its fragment when its topic has moved past the revision that the fragment drew.
 // All the watchers of a tab share one poll, and none asks again before it was redrawn, so a slow server is not flooded.
 
+import { isCovered } from "./dom.js"
+import { showFresh, showStale } from "./stale.js"
+
 const PATIENCE_MS = 3000
 const MOVE_PATIENCE_MS = 10000
+const POLL_PATIENCE_MS = 10000
+const BLIP_MS = 4000
+const LONGEST_LAG_MS = 15000
 const MOVERS = "[data-click], [data-testid=stPageLink-NavLink]"
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
+
+const watchers = new Map()
+let started = false
+let latest = {}
+let heardAt = Date.now()
+let lost = false
+let movedAt = 0
+let drawnMoves, retry, signIn
 
 // Streamlit batches widget changes with setTimeout(0) and reruns only the first one's fragment, so a click that came
 // just after a watcher would be lost. This sends the watcher's batch at once, alone.
@@ -20,18 +34,19 @@ function sendAlone(trigger) {
   for (const flush of flushes) flush()
 }
 
-function check(shared) {
-  for (const element of shared.watchers.keys()) if (!element.isConnected) shared.watchers.delete(element)
-  const due = [...shared.watchers.values()].filter(
-    ({ topic, drawn, askedAt }) =>
-      // A hidden tab keeps only its title up to date.
-      (!document.hidden || topic === "summary") && shared.latest[topic] > drawn && Date.now() - askedAt > PATIENCE_MS,
-  )
-  clearTimeout(shared.retry)
+function inUse() {
+  for (const element of watchers.keys()) if (!element.isConnected) watchers.delete(element)
+  // A hidden tab keeps only its title up to date.
+  return [...watchers.values()].filter(({ topic }) => !document.hidden || topic === "summary")
+}
+
+function check() {
+  const due = inUse().filter(({ topic, drawn, askedAt }) => latest[topic] > drawn && Date.now() - askedAt > PATIENCE_MS)
+  clearTimeout(retry)
   // A request carries the URL that it came from, so it would undo a person's move that has not been drawn yet.
-  const moving = Date.now() - shared.movedAt < MOVE_PATIENCE_MS
+  const moving = Date.now() - movedAt < MOVE_PATIENCE_MS
   if (due.length && (moving || document.querySelector("[data-test-script-state=running]"))) {
-    shared.retry = setTimeout(check, 25, shared)
+    retry = setTimeout(check, 25)
     return
   }
   for (const watcher of due) {
@@ -40,40 +55,70 @@ function check(shared) {
   }
 }
 
-async function poll(shared) {
+// The poll and Streamlit's socket are two connections, and either can hang while the other works.
+function judgeFreshness() {
+  const now = Date.now()
+  if (lost) return now - heardAt > BLIP_MS && showStale("There is no connection to paseo-ops.", heardAt)
+  const behind = inUse().filter(({ topic, drawn }) => (latest[topic] ?? drawn) !== drawn)
+  const since = Math.min(...behind.map((watcher) => (watcher.behindSince ??= now)))
+  if (now - since < LONGEST_LAG_MS) return showFresh()
+  showStale("paseo-ops has stopped redrawing this page.", since)
+  // Only a new page gets a new socket. It waits for what a person is in the middle of.
+  const typed = [...document.querySelectorAll("textarea")].some((field) => field.value)
+  if (!isCovered() && !typed && now - since > LONGEST_LAG_MS + BLIP_MS) location.reload()
+}
+
+async function ask(topics) {
+  const known = new URLSearchParams(Object.fromEntries(topics.map((topic) => [topic, latest[topic] ?? 0])))
+  const response = await fetch(`/_ops/revisions?${known}`, { signal: AbortSignal.timeout(POLL_PATIENCE_MS) })
+  if (response.status === 401) {
+    location.replace(`/login?${new URLSearchParams({ next: location.pathname + location.search })}`)
+    await new Promise(() => {})
+  }
+  if (!response.ok) throw Error(response.statusText)
+  const now = response.headers.get("X-Sign-In") ?? ""
+  if ((signIn ??= now) !== now) location.reload() // This browser has signed in as someone else.
+  return await response.json()
+}
+
+async function poll() {
   for (;;) {
-    const topics = document.hidden ? [] : [...shared.watchers.values()].map((watcher) => watcher.topic)
-    const known = new URLSearchParams(Object.fromEntries(topics.map((topic) => [topic, shared.latest[topic] ?? 0])))
+    const topics = document.hidden ? [] : inUse().map((watcher) => watcher.topic)
     try {
-      const response = await fetch(`/_ops/revisions?${known}`)
-      if (response.status === 401) {
-        return location.assign(`/login?${new URLSearchParams({ next: location.pathname + location.search })}`)
-      }
-      shared.latest = await response.json()
-      check(shared)
-      if (!topics.length) await pause(2000)
+      latest = await ask(topics)
+      heardAt = Date.now()
+      lost = false
+      check()
     } catch {
-      shared.latest = {} // A server that restarts counts from one again.
-      await pause(1000)
+      latest = {} // A server that restarts counts from one again.
+      lost = true
     }
+    judgeFreshness()
+    if (lost || !topics.length) await pause(lost ? 1000 : 2000)
   }
 }
 
+export function moveDrawn(moves) {
+  if (moves !== drawnMoves) movedAt = 0
+  drawnMoves = moves
+}
+
+function start() {
+  started = true
+  document.addEventListener("visibilitychange", check)
+  const moved = () => (movedAt = Date.now())
+  const isMove = (event) =>
+    event.detail < 2 && !event.ctrlKey && !event.metaKey && event.composedPath()[0].closest?.(MOVERS)
+  document.addEventListener("click", (event) => isMove(event) && moved(), true)
+  window.addEventListener("popstate", moved)
+  poll()
+}
+
 export default function ({ parentElement, data: [topic, drawn, moves], setTriggerValue }) {
-  const first = !window.paseoOpsWatch
-  const shared = (window.paseoOpsWatch ??= { watchers: new Map(), latest: {}, moves })
-  if (moves !== shared.moves || first) Object.assign(shared, { moves, movedAt: 0 })
+  moveDrawn(moves)
   // Only the browser knows that a dialog was dismissed.
-  const rerun = () => setTriggerValue("stale", document.querySelector("[role=dialog]") ? "under a dialog" : "in view")
-  shared.watchers.set(parentElement, { topic, drawn, askedAt: 0, rerun })
-  if (first) {
-    document.addEventListener("visibilitychange", () => check(shared))
-    const moved = () => (shared.movedAt = Date.now())
-    const isMove = (event) =>
-      event.detail < 2 && !event.ctrlKey && !event.metaKey && event.composedPath()[0].closest?.(MOVERS)
-    document.addEventListener("click", (event) => isMove(event) && moved(), true)
-    window.addEventListener("popstate", moved)
-    poll(shared)
-  }
-  check(shared)
+  const rerun = () => setTriggerValue("stale", isCovered() ? "under a dialog" : "in view")
+  watchers.set(parentElement, { topic, drawn, askedAt: 0, rerun })
+  if (!started) start()
+  check()
 }

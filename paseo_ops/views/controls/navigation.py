@@ -5,6 +5,7 @@ from paseo_ops.views.controls.targets import AGENT, KEY, NOTHING
 
 SHOW_AGENT = Control("show-agent", "Show in Crew", AGENT, role="viewer")
 OPEN_AGENT = Control("open-agent", "Open", AGENT, role="viewer")
+OPEN_PAGE = Control("open-page", "Open", KEY, role="viewer")
 SHOW_CREW = Control("jump", "Show this crew", KEY, role="viewer")
 SHOW_WORKSPACE = Control("show-crew", "Crew", KEY, lambda fleet, workspace_id: bool(workspace_id), role="viewer")
 SHOW_ACTIVE = Control("show-active", "Crew", NOTHING, role="viewer")

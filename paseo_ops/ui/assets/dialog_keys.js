@@ -1,0 +1,34 @@
+// The keyboard in Streamlit's dialogs.
+
+import * as cursor from "./cursor.js"
+import { dialog } from "./dom.js"
+
+const MESSAGE = "[class*=st-key-text_] textarea"
+const CONFIRM = "[data-testid=stBaseButton-primary], [data-testid=stBaseButton-primaryFormSubmit]"
+
+export function confirm() {
+  const buttons = [...dialog().querySelectorAll(CONFIRM)].filter((each) => each.checkVisibility())
+  if (buttons.length !== 1) return // Of several answers, none is the default.
+  buttons[0].focus() // A field hands over its text when it loses the focus.
+  setTimeout(() => buttons[0].click())
+}
+
+// A dialog that asks for a message is ready for typing, and the focus then goes back to where it was. Streamlit cannot
+// give it to what is inside a component, which may also be gone by then.
+export function guideFocus() {
+  let opener = null
+  let field = null
+  document.addEventListener("click", () => {
+    if (!dialog()) opener = document.activeElement.shadowRoot?.activeElement
+  })
+  new MutationObserver(() => {
+    const message = dialog()?.querySelector(MESSAGE)
+    if (message && message !== field && matchMedia("(pointer: fine)").matches) {
+      message.focus({ preventScroll: true })
+      message.select()
+    }
+    field = message
+    if (!opener || dialog() || document.activeElement !== document.body) return
+    for (const each of [cursor.selected(), opener]) each?.focus({ preventScroll: true })
+  }).observe(document.body, { childList: true, subtree: true })
+}

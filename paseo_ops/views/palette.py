@@ -1,0 +1,90 @@
+"""What the palette finds: pages, agents, workspaces and todos, and an agent's controls by their labels."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+from typing import TypeVar
+
+from paseo_ops.crew.state import RANK
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.views import agent_facts, agent_rows
+from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.rows import Badge, Row
+from paseo_ops.words import folder_name, has_terms, shortened
+
+T = TypeVar("T")
+
+OF_A_KIND = 8
+WORKSPACE = Badge("Workspace", "gray", "folder")
+TODO = Badge("Todo", "gray", "checklist")
+DONE = Badge("Done todo", "gray", "task_alt")
+
+
+def found(fleet: Fleet, text: str, page_icons: Mapping[str, str], can_act: bool) -> list[Row]:
+    """Names that begin with the text come first. With no text: the pages, and the agents that are most urgent."""
+    terms = text.casefold().split()
+    rows = [*_pages(fleet, terms, page_icons), *_agents(fleet, terms)]
+    if terms:
+        rows += [*_workspaces(fleet, terms), *_todos(fleet, terms)]
+        rows.sort(key=lambda row: _distance(row.title, terms))
+    # Last, so that Enter on a name never lands on a change.
+    return rows + list(islice(_controls(fleet, terms, can_act), OF_A_KIND))
+
+
+def _distance(name: str, terms: list[str]) -> tuple[bool, bool, bool]:
+    name, typed = name.casefold(), " ".join(terms)
+    return (name != typed, not name.startswith(typed), not has_terms(terms, name))
+
+
+def _best(named: Iterable[tuple[str, T]], terms: list[str]) -> list[T]:
+    return [each for _, each in sorted(named, key=lambda pair: _distance(pair[0], terms))[:OF_A_KIND]]
+
+
+def _pages(fleet: Fleet, terms: list[str], icons: Mapping[str, str]) -> Iterator[Row]:
+    for title, icon in icons.items():
+        if has_terms(terms, title):
+            yield Row(title, title, Badge("Page", "gray", icon), select=on_page.OPEN_PAGE.button(fleet, title))
+
+
+def _matching_agents(fleet: Fleet, terms: list[str]) -> list[Agent]:
+    matching = [agent for agent in fleet.forest.agents.values() if agent_facts.matches(fleet, agent, terms)]
+    return sorted(matching, key=lambda agent: (RANK[fleet.states[agent.id]], -agent.updated_at.timestamp()))
+
+
+def _agent_row(fleet: Fleet, agent: Agent) -> Row:
+    facts, select = (fleet.workspace_label(agent.workspace_id),), on_page.OPEN_AGENT.button(fleet, agent)
+    return Row(agent.id, shortened(agent.name), agent_rows.badge(fleet, agent), facts, select=select)
+
+
+def _agents(fleet: Fleet, terms: list[str]) -> list[Row]:
+    best = _best(((agent.name, agent) for agent in _matching_agents(fleet, terms)), terms)
+    return [_agent_row(fleet, agent) for agent in best]
+
+
+def _workspaces(fleet: Fleet, terms: list[str]) -> Iterator[Row]:
+    labels, workspaces = fleet.workspace_labels, fleet.daemon.workspaces.values()
+    matching = (each for each in workspaces if has_terms(terms, labels[each.id], each.name, each.project_display_name))
+    for each in _best(((labels[each.id], each) for each in matching), terms):
+        select = on_page.SHOW_WORKSPACE.button(fleet, each.id)
+        yield Row(each.id, shortened(labels[each.id]), WORKSPACE, (each.directory or "",), select=select)
+
+
+def _todos(fleet: Fleet, terms: list[str]) -> Iterator[Row]:
+    matching = [todo for todo in fleet.todos.values() if not todo.deleted_at and has_terms(terms, todo.title)]
+    for todo in _best(((todo.title, todo) for todo in sorted(matching, key=lambda todo: todo.done)), terms):
+        badge, select = DONE if todo.done else TODO, on_page.SHOW_TODO.button(fleet, todo.id)
+        yield Row(todo.id, shortened(todo.title), badge, (folder_name(todo.project),), select=select)
+
+
+def _controls(fleet: Fleet, terms: list[str], can_act: bool) -> Iterator[Row]:
+    """As "stop checkout": the start of a control's label, and then the agent."""
+    if len(terms) < 2 or not can_act:
+        return
+    for agent in _matching_agents(fleet, terms[1:])[:OF_A_KIND]:
+        for button in agent_rows.buttons(fleet, agent):
+            if button.command and button.label.casefold().startswith(terms[0]):
+                title = f"{button.label}: {shortened(agent.name)}"
+                yield replace(
+                    _agent_row(fleet, agent), id=" ".join((button.command, *button.ids)), title=title, select=button
+                )
