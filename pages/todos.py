@@ -4,12 +4,14 @@ import streamlit as st
 
 from paseo_ops.fleet import progress
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.todo_projects import latest_project, todos_projects
 from paseo_ops.todos.transfer import plugin_file
-from paseo_ops.ui import acting, google, navigation, session
+from paseo_ops.ui import acting, filters, google, navigation, pickers, session
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.dialogs import launch, todos
 from paseo_ops.ui.live import live
-from paseo_ops.views.todo_view import TABS, TodoQuery, queue_rows, todo_rows, todo_tiles
+from paseo_ops.views.queue_view import queue_rows
+from paseo_ops.views.todo_view import TABS, TodoQuery, todo_rows, todo_tiles
 
 services = session.services()
 EMPTY = {
@@ -22,10 +24,19 @@ EMPTY = {
 
 def add() -> None:
     text = st.session_state.new_todos
-    outcome = acting.perform(services.actions.todos.add(text))
+    project = pickers.as_directory(st.session_state.new_project)
+    outcome = acting.perform(pickers.if_it_exists(project, services.actions.todos.add(text, project)))
     acting.toast_after_rerun(outcome)
     if outcome.status != "done":
         st.session_state.new_todos = text
+
+
+def add_box(fleet: Fleet) -> None:
+    left, right = st.columns([3, 2], vertical_alignment="bottom")
+    left.chat_input("Add a todo, or paste a list with one a line", key="new_todos", on_submit=add)
+    with right:
+        usual = st.query_params.get("project") or session.kept("usual_project", lambda: latest_project(fleet))
+        pickers.project(fleet, "Add to project", usual, "new_project", hint="None, or an absolute directory")
 
 
 def queue(fleet: Fleet) -> None:
@@ -39,6 +50,12 @@ def queue(fleet: Fleet) -> None:
     board("queue", rows, more=len(progress.queue(fleet)) - len(rows), empty="Empty, and paused.")
 
 
+def leave_tab() -> None:
+    """The selected todo, and those of a pressed tile, are listed under any tab."""
+    session.set_param("todo", None)
+    session.set_param("state", None)
+
+
 def pick_tab() -> str:
     return st.segmented_control(
         "Show",
@@ -47,7 +64,7 @@ def pick_tab() -> str:
         required=True,
         key="show",
         bind="query-params",
-        on_change=lambda: session.set_param("todo", None),  # The selected todo is listed under any tab.
+        on_change=leave_tab,
         label_visibility="collapsed",
     )
 
@@ -55,24 +72,27 @@ def pick_tab() -> str:
 @live("fleet")
 def listing(fleet: Fleet) -> None:
     can_act = session.actor().can_act
-    board("counts", tiles=todo_tiles(fleet))
+    pressed = filters.pressed_tiles()
+    board("counts", tiles=todo_tiles(fleet, pressed, st.query_params.get("project")))
     with st.container():
         google.status(fleet)
         queue(fleet)
         if can_act:
-            st.chat_input("Add a todo, or paste a list with one a line", key="new_todos", on_submit=add)
+            add_box(fleet)
     with st.container(horizontal=True, vertical_alignment="center"):
         tab = pick_tab()
+        project = filters.pick_project(fleet, todos_projects(fleet), clears=("todo",))
         search = session.search_box("Search titles, notes, subtasks")
         if can_act and fleet.daemon.connected and st.button("Queue several", icon=":material/playlist_add:"):
             launch.queue()
         if can_act and plugin_file(services.config.paseo_home).exists() and st.button("Import from Agent Todos"):
             todos.import_plugin()
     selected = st.query_params.get("todo")
-    query = TodoQuery(session.today(), tab, search, selected, limit("todos"), navigation.shows_all_cards(selected))
+    all_cards = navigation.shows_all_cards(selected)
+    query = TodoQuery(session.today(), tab, search, selected, limit("todos"), all_cards, project, pressed)
     rows, more = todo_rows(fleet, query, services.stored.cards.of_run, services.google.status.refused)
     empty = "Unknown until the file is restored." if services.health().files["todos"].damage else EMPTY[tab]
-    board("todos", rows, more=more, empty="No todo matches." if search else empty)
+    board("todos", rows, more=more, empty="No todo matches." if search or project or pressed else empty)
     acting.show_toasts()
 
 

@@ -11,7 +11,18 @@ from paseo_ops.errors import Refusal
 from paseo_ops.ui import board, filters, navigation, session
 from paseo_ops.ui.acting import at_once
 from paseo_ops.ui.board import BulkClick, Click
-from paseo_ops.ui.dialogs import agents, answer, launch, leftovers, marked_agents, reclaim, runs, settings, todos
+from paseo_ops.ui.dialogs import (
+    agents,
+    answer,
+    launch,
+    leftovers,
+    marked_agents,
+    planning,
+    reclaim,
+    runs,
+    settings,
+    todos,
+)
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import memory as on_memory
 from paseo_ops.views.controls import navigation as on_page
@@ -91,6 +102,12 @@ HANDLERS = (
     on(on_todo.DELETE, todos.delete),
     unconfirmed(on_todo.RESTORE, lambda do, todo: do.todos.restore(todo)),
     on(on_todo.PURGE, todos.purge),
+    on(on_todo.AFTER, planning.after),
+    on(on_todo.MOVE_TO_PROJECT, lambda todo: planning.move_marked(Marked([todo]))),
+    unconfirmed(on_todo.MOVE_UP, lambda do, it: do.todos.move(*it)),
+    unconfirmed(on_todo.MOVE_DOWN, lambda do, it: do.todos.move(*it)),
+    unconfirmed(on_todo.MOVE_TO_TOP, lambda do, todo: do.todos.move(todo, None)),
+    on(on_todo.RENAME_SUBTASK, lambda it: todos.rename_subtask(*it)),
     on(on_todo.ADD_SUBTASK, lambda todo: todos.add_subtasks(todo, None)),
     on(on_todo.ADD_SUBTASK_BELOW, lambda it: todos.add_subtasks(it.todo, it.subtask.id)),
     on(on_todo.REMOVE_SUBTASK, lambda it: todos.remove_subtask(it.todo, it.subtask.id)),
@@ -114,6 +131,10 @@ HANDLERS = (
     on(on_settings.DELETE_PRESET, settings.delete_preset),
 )
 BULK_HANDLERS = (
+    on_marked(on_todo.QUEUE, lambda marked: launch.queue(marked.targets, marked.left_out)),
+    on_marked(on_todo.MOVE_TO_PROJECT, planning.move_marked),
+    on_marked(on_todo.COMPLETE, planning.complete_marked),
+    on_marked(on_todo.DELETE, planning.delete_marked),
     on_marked(on_agent.NUDGE, marked_agents.nudge),
     on_marked(on_agent.STOP, marked_agents.stop),
     on_marked(on_agent.CLOSE, marked_agents.close),

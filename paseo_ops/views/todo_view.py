@@ -1,11 +1,15 @@
 """The Todos page as data."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import pairwise
 
-from paseo_ops.fleet import progress
+from paseo_ops.fleet import predecessors, progress
 from paseo_ops.fleet.cost import spend, todo_crew
+from paseo_ops.fleet.projects import project_at
+from paseo_ops.fleet.queueing import passed_over
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos import checklist, jira
 from paseo_ops.todos.cards import Card
@@ -15,9 +19,10 @@ from paseo_ops.views import run_rows
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.controls.targets import TodoSubtask
+from paseo_ops.views.controls.targets import Passing, TodoSubtask
 from paseo_ops.views.rows import PAGE, Badge, Block, Button, Note, Row, Tile, link
 from paseo_ops.views.spend import spend_text
+from paseo_ops.views.tiles import filter_tile
 from paseo_ops.words import counted, folder_name, shortened
 
 TABS: dict[str, Callable[[Todo], bool]] = {
@@ -27,6 +32,13 @@ TABS: dict[str, Callable[[Todo], bool]] = {
     "Deleted": lambda todo: bool(todo.deleted_at),
 }
 QUEUED = Badge("Queued", "violet", "schedule")
+TILES = {
+    "waiting": ("Waiting for you", run_rows.BADGES[RunStatus.WAITING]),
+    "running": ("Running", run_rows.BADGES[RunStatus.WORKING]),
+    "queued": ("Queued", QUEUED),
+    "open": ("With no agent", Badge("", "gray", "radio_button_unchecked")),
+    "done": ("Done", run_rows.BADGES[RunStatus.DELIVERED]),
+}
 CARDS_SHOWN = 10
 
 
@@ -38,24 +50,34 @@ class TodoQuery:
     selected: str | None = None
     limit: int = PAGE
     all_cards: bool = False
+    project: str | None = None
+    statuses: frozenset[str] = frozenset()
+    """The pressed tiles. They count todos of any tab but Deleted, and so list them too."""
 
 
-def todo_tiles(fleet: Fleet) -> list[Tile]:
-    counts, badges = progress.todo_counts(fleet), run_rows.BADGES
-    return [
-        Tile("Waiting for you", f"{counts['waiting']:,}", badge=badges[RunStatus.WAITING]),
-        Tile("Running", f"{counts['running']:,}", badge=badges[RunStatus.WORKING]),
-        Tile("Queued", f"{counts['queued']:,}", badge=QUEUED),
-        Tile("With no agent", f"{counts['open']:,}", badge=Badge("", "gray", "radio_button_unchecked")),
-        Tile("Done", f"{counts['done']:,}", badge=badges[RunStatus.DELIVERED]),
-    ]
+def todo_tiles(fleet: Fleet, pressed: Set[str] = frozenset(), project: str | None = None) -> list[Tile]:
+    counts = _counts(fleet, project)
+    return [filter_tile(fleet, name, label, counts[name], badge, pressed) for name, (label, badge) in TILES.items()]
 
 
 @derived
-def listed(fleet: Fleet, tab: str, search: str) -> list[Todo]:
+def _counts(fleet: Fleet, project: str | None) -> Counter[str]:
+    if not project:
+        return progress.todo_counts(fleet)
+    return Counter(progress.todo_status(fleet, todo) for todo in listed(fleet, "All", "", project))
+
+
+@derived
+def listed(
+    fleet: Fleet, tab: str, search: str, project: str | None = None, statuses: frozenset[str] = frozenset()
+) -> list[Todo]:
     """By priority; what is finished, by when that was."""
     terms = search.casefold().split()
     found = [todo for todo in fleet.todos.values() if TABS[tab](todo) and (not terms or _matches(todo, terms))]
+    if project:
+        found = [todo for todo in found if project_at(fleet, todo.project) == project]
+    if statuses:
+        found = [todo for todo in found if progress.todo_status(fleet, todo) in statuses]
     ended = {todo.id: moment for todo in found if (moment := todo.deleted_at or todo.completed_at)}
     finished = sorted((todo for todo in found if todo.id in ended), key=lambda todo: ended[todo.id], reverse=True)
     return in_order(todo for todo in found if todo.id not in ended) + finished
@@ -65,14 +87,17 @@ def todo_rows(
     fleet: Fleet, query: TodoQuery, cards: Callable[[str, int], list[Card]], sync_errors: Mapping[str, str]
 ) -> tuple[list[Row], int]:
     """The first rows, and how many more todos there are. The selected todo is opened, and always among them."""
-    found = listed(fleet, query.tab, query.search)
+    statuses = query.statuses.intersection(TILES)
+    found = listed(fleet, "All" if statuses else query.tab, query.search, query.project, statuses)
+    below = dict(pairwise(todo.id for todo in found[: query.limit + 1]))
+    above = {lower: upper for upper, lower in below.items()}
     shown = found[: query.limit]
     selected = fleet.todos.get(query.selected or "")
     if selected and not selected.deleted_at and all(todo is not selected for todo in shown):
         shown.insert(0, selected)
     rows = []
     for todo in shown:
-        row = _row(fleet, todo.id, query.today)
+        row = _row(fleet, todo.id, query.today, above.get(todo.id), below.get(todo.id))
         if error := sync_errors.get(todo.id):
             row = replace(row, notes=(*row.notes, Note(f"Not synced. {error}", "red")))
         if todo is selected:
@@ -88,25 +113,6 @@ def todo_rows(
     return rows, max(0, len(found) - query.limit)
 
 
-def queue_rows(fleet: Fleet, limit: int = PAGE) -> list[Row]:
-    rows = []
-    for place, todo in enumerate(progress.queue(fleet)[:limit]):
-        assert todo.queued
-        launch = todo.queued.launch
-        hold = "" if place else progress.queue_hold(fleet) or progress.memory_hold(fleet) or "Starts next."
-        moves = (on_todo.QUEUE_UP.button(fleet, todo, True), on_todo.QUEUE_FIRST.button(fleet, todo))
-        rows.append(
-            Row(
-                f"queued:{todo.id}",
-                f"{place + 1}. {shortened(todo.title)}",
-                facts=(launch.preset.label, launch.directory, f"queued by {todo.queued.by}"),
-                notes=(Note(hold, "violet"),) if hold else (),
-                buttons=present(*moves, on_todo.UNQUEUE.button(fleet, todo, True)),
-            )
-        )
-    return rows
-
-
 def _matches(todo: Todo, terms: list[str]) -> bool:
     subtasks = (subtask.title for subtask in todo.subtasks)
     text = "\n".join((todo.title, todo.notes, todo.project, todo.jira_override or "", *subtasks)).casefold()
@@ -114,7 +120,7 @@ def _matches(todo: Todo, terms: list[str]) -> bool:
 
 
 @derived
-def _row(fleet: Fleet, todo_id: str, today: date) -> Row:
+def _row(fleet: Fleet, todo_id: str, today: date, above: str | None, below: str | None) -> Row:
     todo = fleet.todos[todo_id]
     if todo.deleted_at:
         buttons = present(on_todo.RESTORE.button(fleet, todo, True), on_todo.PURGE.button(fleet, todo))
@@ -125,7 +131,8 @@ def _row(fleet: Fleet, todo_id: str, today: date) -> Row:
     facts = (
         f"due {todo.due}" if todo.due else "",
         folder_name(todo.project),
-        todo.jira_key,
+        todo.ticket(fleet.settings.jira_projects),
+        _after(fleet, todo),
         f"{ticked} of {counted(len(todo.subtasks), 'subtask')}" if todo.subtasks else "",
         spend_text(spend(fleet, (agent.id for agent in crew))),
     )
@@ -135,7 +142,7 @@ def _row(fleet: Fleet, todo_id: str, today: date) -> Row:
         _badge(fleet, todo),
         tuple(filter(None, facts)),
         notes=tuple(_notes(fleet, todo, today)),
-        buttons=_buttons(fleet, todo),
+        buttons=_buttons(fleet, todo, _moves(fleet, todo, above, below)),
         select=on_page.SELECT_TODO.button(fleet, todo.id),
         tick=on_todo.COMPLETE.button(fleet, todo) or on_todo.REOPEN.button(fleet, todo),
         ticked=todo.done,
@@ -157,6 +164,8 @@ def _notes(fleet: Fleet, todo: Todo, today: date) -> Iterator[Note]:
             yield Note(f"Overdue by {counted((today - todo.due).days, 'day')}", "red")
         if todo.run and (text := run_rows.explanation(fleet, todo.run)):
             yield Note(shortened(text), run_rows.badge(fleet, todo.run).tone)
+        if todo.queued and (reason := passed_over(fleet, todo)):
+            yield Note(reason, "violet")
         there = todo.google.get(fleet.settings.google_list_id)
         if there and there.remote and there.remote.done and "done" not in there.edited:
             yield Note("Completed in Google Tasks while subtasks were open here.", "orange")
@@ -164,17 +173,36 @@ def _notes(fleet: Fleet, todo: Todo, today: date) -> Iterator[Note]:
         yield Note("Changed both here and in Google Tasks. Its details keep the value that lost.", "orange")
 
 
-def _buttons(fleet: Fleet, todo: Todo) -> tuple[Button, ...]:
+def _after(fleet: Fleet, todo: Todo) -> str:
+    """A queued todo has a note instead, for as long as it waits."""
+    if todo.done or todo.queued or not (names := predecessors.awaited(fleet, todo)):
+        return ""
+    return f"after {' and '.join(names)}"
+
+
+def _moves(fleet: Fleet, todo: Todo, above: str | None, below: str | None) -> tuple[Button, ...]:
+    return present(
+        on_todo.MOVE_UP.button(fleet, Passing(todo, fleet.todos[above])) if above else None,
+        on_todo.MOVE_DOWN.button(fleet, Passing(todo, fleet.todos[below])) if below else None,
+        on_todo.MOVE_TO_TOP.button(fleet, todo) if above else None,
+    )
+
+
+def _buttons(fleet: Fleet, todo: Todo, moves: tuple[Button, ...]) -> tuple[Button, ...]:
     of_its_run = run_rows.buttons(fleet, todo, todo.run) if todo.run else ()
     next_step = not any(button.prominent for button in of_its_run)
-    changes = (on_todo.EDIT, on_todo.ADD_SUBTASK, on_todo.FORGET_CONFLICTS, on_todo.DELETE)
+    changes = (on_todo.EDIT, on_todo.ADD_SUBTASK, on_todo.AFTER, on_todo.MOVE_TO_PROJECT, on_todo.FORGET_CONFLICTS)
+    ticket = todo.ticket(fleet.settings.jira_projects)
     return present(
         *of_its_run,
         on_todo.LAUNCH.button(fleet, todo, next_step, "Launch again" if todo.run else ""),
         on_todo.QUEUE.button(fleet, todo, next_step),
         on_todo.RELEASE.button(fleet, todo, todo.done),
-        *link(todo.jira_key, jira.link(fleet.settings.jira_url, todo.jira_key), prominent=True),
+        *link(ticket, jira.link(fleet.settings.jira_url, ticket), prominent=True),
         *(control.button(fleet, todo) for control in changes),
+        *moves,
+        on_todo.COMPLETE.button(fleet, todo),
+        on_todo.DELETE.button(fleet, todo),
     )
 
 
@@ -183,7 +211,8 @@ def _details(todo: Todo) -> tuple[Block, ...]:
         Block(f"The {each.field} that lost, from {each.origin}", each.value or "(empty)") for each in todo.conflicts
     )
     project = [Block("Project", todo.project)] if todo.project else []
-    return Block("Notes", todo.notes or "None.", todo.updated_at), *project, *lost
+    title = [Block("Title", todo.title)] if shortened(todo.title) != todo.title else []
+    return *title, Block("Notes", todo.notes or "None.", todo.updated_at), *project, *lost
 
 
 def _subtask_rows(fleet: Fleet, todo: Todo) -> Iterator[Row]:
@@ -192,8 +221,13 @@ def _subtask_rows(fleet: Fleet, todo: Todo) -> Iterator[Row]:
         yield Row(
             f"{todo.id}:{subtask.id}",
             shortened(subtask.title),
+            blocks=() if shortened(subtask.title) == subtask.title else (Block("Title", subtask.title),),
             facts=(f"added by {'the agent' if subtask.source == 'agent' else subtask.added_by or 'a person'}",),
-            buttons=present(on_todo.ADD_SUBTASK_BELOW.button(fleet, it), on_todo.REMOVE_SUBTASK.button(fleet, it)),
+            buttons=present(
+                on_todo.ADD_SUBTASK_BELOW.button(fleet, it),
+                on_todo.RENAME_SUBTASK.button(fleet, it),
+                on_todo.REMOVE_SUBTASK.button(fleet, it),
+            ),
             tick=on_todo.TICK.button(fleet, it) or on_todo.UNTICK.button(fleet, it),
             ticked=subtask.done,
             rails=" " * (depth + 1),

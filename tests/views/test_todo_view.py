@@ -12,11 +12,25 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.settings import Settings
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import Launch, Queued, Run, Subtask, Todo
-from paseo_ops.views.todo_view import TodoQuery, queue_rows, todo_rows
+from paseo_ops.views.queue_view import queue_rows
+from paseo_ops.views.todo_view import TodoQuery, todo_rows
 from tests.support.launching import PRESET
 
 TODAY = date(2026, 3, 10)
-ALWAYS = {"edit", "add-subtask", "delete", "show-agent", ""}
+ALWAYS = {
+    "after",
+    "complete",
+    "review-changes",
+    "move-to-project",
+    "move-up",
+    "move-down",
+    "move-to-top",
+    "edit",
+    "add-subtask",
+    "delete",
+    "show-agent",
+    "",
+}
 LAUNCH = {"launch", "queue"}
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from paseo_ops.fleet import progress
 from paseo_ops.memory.model import Host
-from paseo_ops.views.todo_view import queue_rows
+from paseo_ops.views.queue_view import queue_rows
 from tests.support.launching import BLOCKED, DONE, WORK, Desk
 from tests.support.waiting import until
 

@@ -44,6 +44,12 @@ class TodoSubtask(NamedTuple):
     subtask: Subtask
 
 
+class Passing(NamedTuple):
+    todo: Todo
+    neighbour: Todo
+    """The todo beside it on screen, which a filter decides."""
+
+
 def _found(items: Mapping[str, T], key: str, noun: str) -> T:
     if key not in items:
         raise Refusal(f"That {noun} no longer exists.")
@@ -104,4 +110,7 @@ TODO = TargetType[Todo](lambda todo: (todo.id,), _todo)
 RUN = TargetType[TodoRun](lambda it: (it.todo.id, it.run.id), _run)
 RUN_AGENT = TargetType[RunAgent](lambda it: (it.todo.id, it.run.id), _run_agent)
 SUBTASK = TargetType[TodoSubtask](lambda it: (it.todo.id, it.subtask.id), _subtask)
+PASSING = TargetType[Passing](
+    lambda it: (it.todo.id, it.neighbour.id), lambda fleet, one, other: Passing(_todo(fleet, one), _todo(fleet, other))
+)
 PRESET = TargetType[Preset](lambda preset: (preset.id,), _preset)
