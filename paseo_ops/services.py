@@ -1,5 +1,7 @@
 """The service layer: wires the parts, starts and stops them, and hands out snapshots."""
 
+import secrets
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
@@ -26,6 +28,7 @@ from paseo_ops.memory.history import History
 from paseo_ops.memory.known import Known
 from paseo_ops.memory.sampler import Sampler
 from paseo_ops.memory.scanner import Scanner, this_system
+from paseo_ops.peers.address import parse_peers
 from paseo_ops.publisher import Publisher, Topic
 from paseo_ops.storage import folder
 from paseo_ops.storage.activity import ActivityLog
@@ -40,9 +43,13 @@ from paseo_ops.workers.google_sync import GoogleSync
 from paseo_ops.workers.lookups import Lookups
 from paseo_ops.workers.memory_recorder import MemoryRecorder
 from paseo_ops.workers.notifier import Notifier
+from paseo_ops.workers.peers import PeerWatcher
 from paseo_ops.workers.queue import QueueRunner
 from paseo_ops.workers.recorder import Recorder
 from paseo_ops.workers.tracker import Tracker
+
+COMMAND_SECONDS = 1.5
+"""How long a server waits for the data folder, which a command may be holding."""
 
 
 class Services:
@@ -53,6 +60,7 @@ class Services:
     ) -> None:
         self.config = config
         self._hold = hold
+        self._boot_id = secrets.token_hex(8)
         self.database = database
         self.publisher = Publisher(self.snapshot, self._topics)
         changed = self.publisher.loop.wake
@@ -82,6 +90,8 @@ class Services:
             changed,
         )
 
+        self._peers = PeerWatcher(parse_peers(reveal(config.paseo_ops_peers)), changed)
+
         self.path = ActionPath(stored.activity)
         launcher = Launcher(commands, self.todos, self.snapshot, changed)
         tracker = Tracker(commands, self.todos, stored.cards, launcher.in_flight)
@@ -89,7 +99,7 @@ class Services:
         self.actions = Actions(
             agents=AgentActions(commands, self._acknowledged),
             reclaim=ReclaimActions(commands, self.sampler, self.snapshot, self._alarms),
-            todos=TodoActions(self.todos, self.settings, stored.cards),
+            todos=TodoActions(self.todos, self.settings, stored.cards, stored.journal),
             launcher=launcher,
             runs=RunActions(commands, self.todos, tracker.read_now),
             review=ReviewActions(commands, self.todos, self.snapshot),
@@ -119,6 +129,7 @@ class Services:
         }
         self.publisher.listeners |= {loop.wake for loop in workers}
         self._loops = {self.publisher.loop: "Pages are not being brought up to date.", **workers}
+        self._loops[self._peers.loop] = "Other hosts are not being read."  # No snapshot wakes it.
         for loop in self._loops:
             loop.on_problem = self.publisher.announce_trouble
 
@@ -151,6 +162,9 @@ class Services:
             known_agents=self._known.agents.items,
             known_workspaces=self._known.workspaces.items,
             alarms=self._alarms.items,
+            peers=self._peers.peers,
+            host_name=self.config.name,
+            boot_id=self._boot_id,
             latest_turns=self.stored.journal.latest,
         )
 
@@ -166,13 +180,38 @@ class Services:
             "activity": self.stored.activity.revision,
         }
 
+    def look_once(self) -> None:
+        """Publishes the daemon, the host and the peers as they are now. It is for services that are idle."""
+        self.client.start()
+        try:
+            self._peers.read_once()
+            deadline = time.monotonic() + self.client.timing.request
+            while not self.client.view.where and time.monotonic() < deadline:  # The first attempt sets it.
+                time.sleep(0.01)
+            self.sample_now()
+        finally:
+            self.client.stop()
+
+    @classmethod
+    @contextmanager
+    def idle(
+        cls, config: Config, hold: folder.Hold, own_url: str = "", timing: Timing | None = None
+    ) -> Iterator["Services"]:
+        """With no worker and no connection, so that nothing is started, sent or recorded unless it is asked for."""
+        with closing(Database(config.data_dir)) as database:
+            services = cls(config, hold, database, own_url, timing)
+            with closing(services._peers):
+                try:
+                    yield services
+                finally:
+                    services.path.stop()
+
     @classmethod
     @contextmanager
     def running(cls, config: Config, own_url: str, timing: Timing | None = None) -> Iterator["Services"]:
         with ExitStack() as stack:
-            hold = stack.enter_context(folder.held(config.data_dir))
-            services = cls(config, hold, stack.enter_context(closing(Database(config.data_dir))), own_url, timing)
-            stack.callback(services.path.stop)
+            hold = stack.enter_context(folder.held(config.data_dir, COMMAND_SECONDS))
+            services = stack.enter_context(cls.idle(config, hold, own_url, timing))
             for loop in services._loops:
                 loop.start()
                 stack.callback(loop.stop)

@@ -14,7 +14,8 @@ from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.drafts import LaunchOptions
 from paseo_ops.todos.model import MAX_DEPTH, Queued, Subtask, Todo
 from paseo_ops.todos.store import TodoStore
-from paseo_ops.todos.transfer import Transfer, plugin_file
+from paseo_ops.todos.transfer import Imported, Transfer, plugin_file
+from paseo_ops.turns.journal import Journal
 from paseo_ops.validation import revised
 from paseo_ops.words import counted, shortened
 
@@ -59,6 +60,7 @@ class TodoActions:
     store: TodoStore
     settings: SettingsStore
     cards: Cards
+    journal: Journal
 
     def add(
         self,
@@ -67,6 +69,7 @@ class TodoActions:
         after: Sequence[str] = (),
         queue: LaunchOptions | None = None,
         on_added: Callable[[list[Todo]], None] = lambda todos: None,
+        receipt: str = "",
     ) -> Action:
         """A title or a pasted list, at the end of the list. It needs no daemon, and adds all or nothing."""
 
@@ -86,7 +89,7 @@ class TodoActions:
             with self.store.editing() as items:
                 self.store.check_room(len(new))
                 sequence.check_after(items, new[0].id, after)
-                new = order.at_the_end(items, new)
+                new = order.at_the_end(items, (todo.but(receipt=receipt) for todo in new))
                 items |= {todo.id: todo for todo in new}
             on_added(new)
             subtasks = sum(len(todo.subtasks) for todo in new)
@@ -219,5 +222,12 @@ class TodoActions:
         return Action("Delete todo for good", as_shown.id, as_shown.title, run)
 
     def import_plugin(self, paseo_home: Path) -> Action:
-        transfer, file = Transfer(self.store, self.settings, self.cards), plugin_file(paseo_home)
-        return Action("Import", "todos", str(file), lambda actor: str(transfer.import_file(file, paseo_home)))
+        return self.import_file(plugin_file(paseo_home), paseo_home, lambda result: None)
+
+    def import_file(self, file: Path, paseo_home: Path, on_imported: Callable[[Imported], None]) -> Action:
+        def run(actor: Actor) -> str:
+            result = Transfer(self.store, self.settings, self.cards, self.journal).import_file(file, paseo_home)
+            on_imported(result)
+            return str(result)
+
+        return Action("Import", "todos", str(file), run)

@@ -1,5 +1,6 @@
 """The `paseo-ops` command."""
 
+import logging
 import sys
 from pkgutil import resolve_name
 
@@ -7,11 +8,18 @@ import click
 
 from paseo_ops.cli.serving import serve
 from paseo_ops.errors import OpsError
+from paseo_ops.words import unmasked
 
 COMMANDS = {
+    "add": "todos:add",
     "demo": "serving:demo",
+    "doctor": "doctor:doctor",
     "export": "transfer:export",
+    "google-login": "google:google_login",
     "import": "transfer:import_",
+    "list": "todos:list_",
+    "service": "service:service",
+    "status": "status:status",
 }
 
 
@@ -32,6 +40,8 @@ def commands() -> None:
 
     With no command it serves the app. To share it on a LAN: paseo-ops --server.address 0.0.0.0
     """
+    if click.get_current_context().invoked_subcommand != "demo":
+        logging.getLogger("paseo_ops").setLevel(logging.ERROR)  # A command says what is wrong in its own words.
 
 
 def main() -> None:
@@ -42,4 +52,4 @@ def main() -> None:
         else:
             commands(arguments, "paseo-ops")
     except OpsError as error:
-        sys.exit(str(error))
+        sys.exit(unmasked(str(error)))

@@ -1,46 +1,59 @@
 """Moving todos in and out: `import` and `export`."""
 
-import json
+import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
+from paseo_ops.cli.calling import call
+from paseo_ops.cli.output import say, say_json
 from paseo_ops.config import Config
 from paseo_ops.errors import Refusal
-from paseo_ops.storage import folder
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import Transfer, plugin_file
 from paseo_ops.turns.journal import Journal
+from paseo_ops.web.api.inputs import BadField
 
 
 @click.command("import")
 @click.argument("file", required=False, type=click.Path(path_type=Path))
 def import_(file: Path | None) -> None:
-    """Add the todos of an export, or of the Agent Todos plugin. Stop the server first."""
-    config = Config()
-    with folder.locked(config.data_dir), _transfer(config) as transfer:
-        result = transfer.import_file(file or plugin_file(config.paseo_home), config.paseo_home)
-    click.echo(result)
-    sys.exit(bool(result.problems))
+    """Add the todos of an export, or of the Agent Todos plugin."""
+    try:
+        with _readable_by_a_server(file or plugin_file(Config().paseo_home)) as path:
+            result = call("import_todos", {"file": str(path)})
+    except BadField as fault:
+        raise Refusal(fault.cause) from None
+    say(result["message"])
+    sys.exit(bool(result["problems"]))
 
 
 @click.command()
 def export() -> None:
-    """Print all todos as JSON. It works beside a running server."""
-    config = Config()
-    if not config.data_dir.is_dir():
-        raise Refusal(f"There is no data folder at {config.data_dir}. Check PASEO_OPS_DATA_DIR and PASEO_HOME.")
-    with _transfer(config) as transfer:
-        click.echo(json.dumps(transfer.export(), indent=2))
+    """Print all todos as JSON."""
+    if not (data_dir := Config().data_dir).is_dir():
+        raise Refusal(f"There is no data folder at {data_dir}. Check PASEO_OPS_DATA_DIR and PASEO_HOME.")
+    with closing(Database(data_dir)) as database:
+        say_json(Transfer(TodoStore(data_dir), SettingsStore(data_dir), Cards(database), Journal(database)).export())
 
 
 @contextmanager
-def _transfer(config: Config) -> Iterator[Transfer]:
-    with closing(Database(config.data_dir)) as database:
-        yield Transfer(TodoStore(config.data_dir), SettingsStore(config.data_dir), Cards(database), Journal(database))
+def _readable_by_a_server(file: Path) -> Iterator[Path]:
+    """A pipe, such as /dev/stdin, is this process's alone, so what comes through it is copied to a file."""
+    with ExitStack() as stack:
+        try:
+            source = stack.enter_context(file.open("rb"))
+            if file.is_fifo():
+                file = Path(stack.enter_context(TemporaryDirectory()), "piped.json")
+                with file.open("wb") as copy:
+                    shutil.copyfileobj(source, copy)
+        except OSError as error:
+            raise Refusal(f"{file} cannot be read: {error.strerror}.") from None
+        yield file.resolve()

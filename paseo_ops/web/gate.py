@@ -10,6 +10,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from paseo_ops.web.access import Access
+from paseo_ops.web.api.tokens import PREFIX, Tokens
 from paseo_ops.web.hosts import Hosts, is_same_origin
 
 OPEN_PATHS = ("/login", "/healthz", "/metrics")  # The last checks its own token.
@@ -24,7 +25,7 @@ POLICY_VIOLATION = 1008
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, rules: Callable[[], tuple[Hosts, Access]]) -> None:
+    def __init__(self, app: ASGIApp, rules: Callable[[], tuple[Hosts, Access, Tokens]]) -> None:
         """`rules` is a function because middleware is built before the lifespan starts."""
         self._app = app
         self._rules = rules
@@ -32,9 +33,9 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
-        hosts, access = self._rules()
+        hosts, access, tokens = self._rules()
         request = HTTPConnection(scope)
-        refusal = _refusal(request, hosts, access)
+        refusal = _refusal(request, hosts, access, tokens)
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -60,7 +61,7 @@ class Gate:
         return await self._app(scope, receive_while_signed_in, send)
 
 
-def _refusal(request: HTTPConnection, hosts: Hosts, access: Access) -> Response | None:
+def _refusal(request: HTTPConnection, hosts: Hosts, access: Access, tokens: Tokens) -> Response | None:
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
     if not hosts.admits(host):
         return PlainTextResponse(
@@ -73,6 +74,11 @@ def _refusal(request: HTTPConnection, hosts: Hosts, access: Access) -> Response 
             403,
         )
     path = request.scope["path"]
+    if path.startswith(PREFIX):
+        if isinstance(caller := tokens.caller(request), Response):
+            return caller
+        request.state.caller = caller
+        return None
     if (request.scope["type"] == "http" and path in OPEN_PATHS) or access.actor(request.cookies):
         return None
     if "text/html" in request.headers.get("accept", ""):

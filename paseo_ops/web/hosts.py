@@ -28,8 +28,13 @@ class Listening:
             cards = (each for card in psutil.net_if_addrs().values() for each in card)
             addresses = (each.address for each in cards if each.family == socket.AF_INET)
             hosts = [*(address for address in addresses if not is_loopback(address)), socket.gethostname()]
-        scheme = "https" if self.tls else "http"
-        return [f"{scheme}://{f'[{host}]' if ':' in host else host}:{self.port}" for host in hosts]
+        return [self._url(host) for host in hosts]
+
+    def from_this_host(self) -> str:
+        return self._url({"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.address, self.address))
+
+    def _url(self, host: str) -> str:
+        return f"{'https' if self.tls else 'http'}://{f'[{host}]' if ':' in host else host}:{self.port}"
 
 
 class Hosts:

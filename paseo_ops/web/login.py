@@ -11,7 +11,7 @@ from string import Template
 from urllib.parse import parse_qsl
 
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from paseo_ops.actions.path import Actor
@@ -48,7 +48,7 @@ class Login:
         if not 0 < len(name) <= MAX_NAME or not name.isprintable():
             return _form(f"Give your name, in at most {MAX_NAME} characters. The log shows it.", status=400)
 
-        address = self._address(request)
+        address = self.address(request)
         if wait := math.ceil(self._throttle.wait(address)):
             response = _form(f"Too many wrong passwords. Try again in {wait} s.", name, 429)
             response.headers["Retry-After"] = str(wait)
@@ -80,7 +80,7 @@ class Login:
             message = f"Signed out, but only until the server restarts. {error}"
         self._activity.add(LogEntry(time.time(), actor.name, actor.address, "Sign out", "", "", "done", message))
 
-    def _address(self, request: Request) -> str:
+    def address(self, request: HTTPConnection) -> str:
         # Uvicorn believes this header from any local process, which could then name a new address for each guess.
         if "x-forwarded-for" in request.headers and not self._behind_proxy:
             return "forwarded"

@@ -19,8 +19,11 @@ from paseo_ops.config import Config, reveal
 from paseo_ops.errors import OpsError, Refusal
 from paseo_ops.loop import in_background
 from paseo_ops.services import Services
+from paseo_ops.storage.contact import announced
 from paseo_ops.storage.marks import Marks
 from paseo_ops.web.access import Access, is_secret
+from paseo_ops.web.api import routes
+from paseo_ops.web.api.tokens import PREFIX, Tokens
 from paseo_ops.web.connections import limit_connections
 from paseo_ops.web.gate import Gate
 from paseo_ops.web.hosts import Hosts, Listening
@@ -43,11 +46,12 @@ class Site:
         """`option` reads Streamlit's configuration, which is final only once the lifespan starts."""
         self._option = option
         self._announced_sign_in = False
-        self.middleware = [Middleware(Gate, lambda: (self._hosts, self.access))]
+        self.middleware = [Middleware(Gate, lambda: (self._hosts, self.access, self._tokens))]
         self.routes = [
             Route("/login", self._log_in, methods=["GET", "POST"]),
             Route("/healthz", self._health),
             Route("/metrics", self._metrics),
+            Route(f"{PREFIX}{{rest:path}}", self._api, methods=routes.METHODS),
             Route("/_ops/revisions", self._wait),
             Route(MEMORY_CSV, self._memory_csv),
         ]
@@ -85,6 +89,8 @@ class Site:
         self.access = Access(config, self.listening, lambda: services.client.has_password, ended)
         self._hosts = Hosts(f"{config.paseo_ops_allowed_hosts} {self.listening.address}")
         self.login = Login(self.access, services.stored.activity, bool(config.paseo_ops_allowed_hosts.strip()))
+        contact = stack.enter_context(announced(config.data_dir, self.listening.from_this_host()))
+        self._tokens = Tokens(self.access, contact.token, reveal(config.paseo_ops_read_token), self.login.address)
         print(f"paseo-ops is at {' or '.join(self.listening.urls())}", flush=True)
         self._announce_sign_in()
         services.publisher.listeners.add(self._announce_sign_in)
@@ -101,6 +107,9 @@ class Site:
 
     async def _log_in(self, request: Request) -> Response:
         return await self.login.respond(request)
+
+    async def _api(self, request: Request) -> Response:
+        return await routes.respond(self.services, request)
 
     async def _wait(self, request: Request) -> Response:
         response = await self._revisions.respond(request)

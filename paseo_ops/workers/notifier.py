@@ -48,7 +48,7 @@ class Notifier:
 
     def test(self) -> Action:
         def run(actor: Actor) -> str:
-            self._send("paseo-ops test", f"Notifications work.\n{self._link('')}")
+            self._send(f"{self._sender}: test", f"Notifications work.\n{self._link('')}")
             return "Sent."
 
         return Action("Send a test notification", "notifications", "Notifications", run)
@@ -96,8 +96,12 @@ class Notifier:
     def _compose(self, due: list[Notice]) -> tuple[str, str]:
         lines = [each.text for each in due[:LINES]] + [f"And {len(due) - LINES} more."] * (len(due) > LINES)
         pages = {each.page for each in due}
-        title = "paseo-ops" if len(due) == 1 else f"paseo-ops: {len(due)} updates"
+        title = self._sender if len(due) == 1 else f"{self._sender}: {len(due)} updates"
         return title, "\n".join([*lines, self._link(pages.pop() if len(pages) == 1 else "")])
+
+    @property
+    def _sender(self) -> str:
+        return f"paseo-ops on {self._fleet().host_name}"
 
     def _link(self, page: str) -> str:
         return f"{(self._fleet().settings.dashboard_url or self._own_url).rstrip('/')}/{page}"

@@ -24,6 +24,7 @@ def desk(serve, sim, receiver, monkeypatch):
     monkeypatch.setattr(notifier.Notifier, "burst_seconds", 0)
     monkeypatch.setattr(notifier, "RETRY_SECONDS", 0.05)
     Desk(serve, sim).stop()  # Stores its settings, so that a host that is really short of memory sends nothing.
+    monkeypatch.setenv("PASEO_OPS_NAME", "build")
     return Desk(serve, sim, paseo_ops_notify=receiver.url)
 
 
@@ -82,7 +83,7 @@ def test_each_kind_can_be_off_and_a_burst_is_one_message_with_no_secret(desk, re
     desk.set(notify_kinds=("request", "failure", "todo", "memory"))
     heard(receiver, 4)
     [_, burst] = receiver.accepted
-    assert burst["title"] == "paseo-ops: 3 updates"
+    assert burst["title"] == "paseo-ops on build: 3 updates"
     assert burst["message"].splitlines() == [
         '"Asker @\u200ball" has waited 0 min for an answer.',
         '"Faller" failed.',
@@ -96,7 +97,7 @@ def test_failures_moments_apart_become_one_short_message(desk, receiver, monkeyp
     for number in range(notifier.LINES + 2):
         agent_does(desk, str(number), "@fail quota")
     assert heard(receiver, 1)[-1] == "And 2 more."
-    assert [body["title"] for body in receiver.accepted] == ["paseo-ops: 17 updates"]
+    assert [body["title"] for body in receiver.accepted] == ["paseo-ops on build: 17 updates"]
 
 
 def test_a_request_is_announced_after_its_minutes_and_once_however_the_clock_jumps(desk, receiver, jump):

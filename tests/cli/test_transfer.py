@@ -1,20 +1,13 @@
 import json
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import plugin_file
+from tests.support.commands import paseo_ops
 from tests.support.server import ROOT
 
 PLUGIN_TODOS = ROOT / "tests/fixtures/plugin-todos.json"
 COUNT = len(json.loads(PLUGIN_TODOS.read_bytes())["todos"])
-
-
-def paseo_ops(*arguments):
-    command = Path(sys.executable).with_name("paseo-ops")
-    return subprocess.run([command, *arguments], capture_output=True, text=True, timeout=60)
 
 
 def test_the_plugins_todos_are_imported_once_and_exported_beside_a_running_server(serve, sim, tmp_path, monkeypatch):
@@ -25,12 +18,10 @@ def test_the_plugins_todos_are_imported_once_and_exported_beside_a_running_serve
     assert (again.returncode, f"Todos imported: 0. Already here: {COUNT}." in again.stdout) == (0, True)
 
     services = serve(sim, paseo_ops_data_dir=sim.home / "paseo-ops")
-    locked_out = paseo_ops("import")
-    assert (locked_out.returncode, locked_out.stderr.startswith("Another paseo-ops is using")) == (1, True)
-    (export := tmp_path / "export.json").write_text(paseo_ops("export").stdout)
+    exported = paseo_ops("export").stdout
 
     monkeypatch.setenv("PASEO_OPS_DATA_DIR", str(tmp_path / "new"))
-    assert paseo_ops("import", export).returncode == 0
+    assert paseo_ops("import", "/dev/stdin", input=exported).returncode == 0
     assert TodoStore(tmp_path / "new").items.keys() == services.todos.items.keys()
 
 

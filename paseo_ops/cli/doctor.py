@@ -1,0 +1,33 @@
+"""`doctor`. What it prints is meant for bug reports, so it holds no secret, no title and no account's name."""
+
+import platform
+import re
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import click
+
+from paseo_ops.cli import checks
+from paseo_ops.cli.output import say
+from paseo_ops.config import Config
+
+_EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+
+
+@click.command()
+def doctor() -> None:
+    """Check the daemon, this host, the data folder, Google and the peers. It changes nothing."""
+    system = f"Python {platform.python_version()}, {platform.system()} {platform.release()}"
+    say(f"paseo-ops {version('paseo-ops')}, Streamlit {version('streamlit')}, {system}")
+    failed = False
+    for finding in checks.run(Config()):
+        say(f"{finding.verdict:<5} {finding.subject:<15} {_anonymous(finding.text)}")
+        failed |= finding.verdict == "FAIL"
+    if failed:
+        sys.exit("Mend what is marked FAIL, from the top.")
+
+
+def _anonymous(text: str) -> str:
+    text = re.sub(rf"(?<![\w/]){re.escape(str(Path.home()))}(?![\w-])", "~", " ".join(text.split()))
+    return _EMAIL.sub("ACCOUNT", text)

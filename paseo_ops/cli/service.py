@@ -1,0 +1,134 @@
+"""`service`: the file that has the system keep this installation running."""
+
+import os
+import plistlib
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import click
+from pydantic import SecretStr
+
+from paseo_ops.cli.serving import PASS_FLAGS_ON
+from paseo_ops.config import Config, reveal
+from paseo_ops.errors import Refusal
+from paseo_ops.storage import folder
+
+UNIT = """\
+[Unit]
+Description=paseo-ops, a console for the agents of a Paseo daemon
+
+[Service]
+ExecStart={command}
+{variables}
+EnvironmentFile=-{secrets}
+Restart=always
+RestartSec=5
+
+[Install]
+WantedBy=default.target
+"""
+SYSTEMD_STEPS = """\
+To start it now and at every boot, stop any paseo-ops that you run by hand, then:
+
+  mkdir -p ~/.config/systemd/user
+  {again} > ~/.config/systemd/user/paseo-ops.service
+  systemctl --user daemon-reload
+  systemctl --user enable --now paseo-ops
+  loginctl enable-linger
+
+The last line keeps it running while you are logged out. Its log: journalctl --user -u paseo-ops
+"""
+LAUNCHD_STEPS = """\
+To start it now and at every login, stop any paseo-ops that you run by hand, then:
+
+  mkdir -p ~/Library/LaunchAgents
+  {again} > ~/Library/LaunchAgents/paseo-ops.plist
+  launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/paseo-ops.plist
+
+Its log is service.log, in the data folder.
+"""
+
+
+@click.command(context_settings=PASS_FLAGS_ON)
+@click.argument("flags", nargs=-1, metavar="[STREAMLIT FLAGS]")
+def service(flags: tuple[str, ...]) -> None:
+    """Print a systemd user unit, or on macOS a launchd file, that serves with these flags and variables."""
+    if sys.platform == "win32":
+        raise Refusal("Windows has neither systemd nor launchd. Let Task Scheduler run paseo-ops when you log on.")
+    if flags and not flags[0].startswith("--"):
+        raise Refusal(f"{flags[0]} is not one of Streamlit's flags, such as --server.port 8600.")
+    config, program = Config(), _program()
+    secrets = config.data_dir.absolute() / "service.env"
+    notice = _keep_secrets(config, secrets)
+    render, steps = (launchd_file, LAUNCHD_STEPS) if sys.platform == "darwin" else (systemd_unit, SYSTEMD_STEPS)
+    click.echo(render([program, *flags], _plain_variables(config), secrets), nl=False)
+    click.echo(f"\n{notice}\n{steps.format(again=shlex.join([program, 'service', *flags]))}", err=True, nl=False)
+
+
+def systemd_unit(command: Sequence[str], variables: Mapping[str, str], secrets: Path) -> str:
+    # systemd expands variables in the arguments, and not in the program's path.
+    words = [command[0], *(word.replace("$", "$$") for word in command[1:])]
+    return UNIT.format(
+        command=" ".join(map(_for_systemd, words)),
+        variables="\n".join(f"Environment={_for_systemd(f'{name}={value}')}" for name, value in variables.items()),
+        secrets=re.sub(r"[\\*?\[]", r"\\\g<0>", str(secrets)).replace("%", "%%"),  # It is read as a pattern.
+    )
+
+
+def launchd_file(command: Sequence[str], variables: Mapping[str, str], secrets: Path) -> str:
+    log = str(secrets.with_name("service.log"))
+    job = {
+        "Label": "paseo-ops",
+        # launchd reads no environment file, so a shell does.
+        "ProgramArguments": ["/bin/sh", "-c", 'set -a; [ -f "$0" ] && . "$0"; exec "$@"', str(secrets), *command],
+        "EnvironmentVariables": dict(variables),
+        "KeepAlive": True,
+        "StandardOutPath": log,
+        "StandardErrorPath": log,
+    }
+    return plistlib.dumps(job).decode()
+
+
+def _for_systemd(word: str) -> str:
+    escaped = re.sub(r'[\\"]', r"\\\g<0>", word).replace("\n", r"\n").replace("%", "%%")
+    return escaped if re.fullmatch(r"[\w/.=:,@+-]+", word) else f'"{escaped}"'
+
+
+def _program() -> str:
+    places = (Path(sys.argv[0]).absolute().parent, Path(sys.executable).parent)
+    if not (found := shutil.which("paseo-ops", path=os.pathsep.join(map(str, places)))):
+        raise Refusal("The paseo-ops command is not installed for this Python. Install it with pip first.")
+    return found
+
+
+def _plain_variables(config: Config) -> dict[str, str]:
+    """Those that are set. The daemon's home always is, since a service inherits nothing from this shell."""
+    return {
+        name.upper(): str(value.absolute() if isinstance(value, Path) else value)
+        for name, value in config
+        if name in {"paseo_home", *config.model_fields_set} and not isinstance(value, SecretStr)
+    }
+
+
+def _keep_secrets(config: Config, file: Path) -> str:
+    """Writes the file once, since people edit it afterwards. Its quoting means the same to systemd and to a shell."""
+    lines = {
+        name.upper(): '{}="{}"\n'.format(name.upper(), re.sub(r'[\\"$`]', r"\\\g<0>", reveal(value)))
+        for name, value in config
+        if isinstance(value, SecretStr)
+    }
+    try:
+        kept = file.read_text("utf-8-sig", errors="replace")
+    except FileNotFoundError:
+        folder.create(file.parent)
+        heading = '# Secrets for the paseo-ops service, as NAME="value". Restart it after a change.\n'
+        folder.write_atomically(file, "".join([heading, *lines.values()]).encode(errors="surrogateescape"))
+        return f"Secrets go in {file}, which only you can read." + (f" It has {', '.join(lines)}." if lines else "")
+    except OSError as error:
+        raise Refusal(f"{file} cannot be read: {error.strerror}.") from None
+    others = ", ".join(name for name, line in lines.items() if line not in kept)
+    return f"Secrets go in {file}, which was left as it is." + (f" It lacks this shell's {others}." if others else "")

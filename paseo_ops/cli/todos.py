@@ -1,0 +1,71 @@
+"""`add` and `list`."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from paseo_ops.cli.calling import call
+from paseo_ops.cli.output import say, say_json, say_table
+from paseo_ops.errors import Refusal
+from paseo_ops.web.api.inputs import LARGEST_PAGE, BadField
+
+MAX_INPUT_BYTES = 2_000_000
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True, metavar="TEXT")
+@click.option("--project", metavar="DIR", help="The directory that its agent works in.")
+@click.option("--after", metavar="ID", multiple=True, help="A todo that must be done first. It can be repeated.")
+@click.option("--queue", metavar="PRESET", help="Queue it with the preset of this name.")
+@click.option("--worktree", is_flag=True, help="With --queue: work in a new git worktree.")
+@click.option("--start-now", is_flag=True, help="With --queue: start work at once, with no briefing first.")
+def add(text: tuple[str, ...], project: str | None, after: tuple[str, ...], **launch: Any) -> None:
+    """Add a todo, or with - a list from standard input. It prints the new ids."""
+    pasted = _standard_input() if text == ("-",) else " ".join(text)
+    try:
+        added = call("add", {"text": pasted, "project": _directory(project), "after": list(after), **launch})
+    except BadField as fault:
+        option = "" if fault.field in ("text", "body") else f"--{fault.field.replace('_', '-')}: "
+        raise Refusal(option + fault.cause) from None
+    say("\n".join(added["ids"]))
+    if added["skipped"]:
+        say(added["skipped"], err=True)
+
+
+@click.command("list")
+@click.option("--all", "with_done", is_flag=True, help="Those that are done too.")
+@click.option("--json", "as_json", is_flag=True, help="Print them as the API gives them.")
+def list_(with_done: bool, as_json: bool) -> None:
+    """List the todos that are not done: id, status and title."""
+    query: dict[str, object] = {"limit": LARGEST_PAGE} | ({} if with_done else {"done": False})
+    todos = (page := call("todos", query))["todos"]
+    while page["next_cursor"]:
+        todos += (page := call("todos", query | {"cursor": page["next_cursor"]}))["todos"]
+    if as_json:
+        say_json(todos)
+    elif todos:
+        say_table([(todo["id"], todo["status"], todo["title"]) for todo in todos])
+    else:
+        say("No todo is open. Add one with: paseo-ops add TEXT", err=True)
+
+
+def _standard_input() -> str:
+    if len(data := sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)) > MAX_INPUT_BYTES:
+        raise Refusal(f"The list is over the limit of {MAX_INPUT_BYTES // 10**6} MB.")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Refusal(f"Line {line} of the list is not UTF-8. Save it in that encoding.") from None
+
+
+def _directory(typed: str | None) -> str | None:
+    """An absolute one need not exist here, since the daemon may be on another host."""
+    if not typed:
+        return None
+    expanded = os.path.expanduser(typed)  # noqa: PTH111 (`Path.expanduser` raises for an unknown user)
+    if not (os.path.isabs(expanded) or os.path.isdir(expanded)):  # noqa: PTH112, PTH117
+        raise Refusal(f"--project: There is no directory {typed} here.")
+    return os.path.abspath(expanded)  # noqa: PTH100 (`Path.resolve` would follow links, and name another project)

@@ -1,0 +1,81 @@
+"""What a caller may send, and the error that names the field at fault."""
+
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from paseo_ops.errors import Refusal
+from paseo_ops.storage.settings import Directory
+from paseo_ops.words import shortened
+
+PAGE_SIZE = 100
+LARGEST_PAGE = 1_000
+
+
+class BadField(Refusal):
+    def __init__(self, field: str, cause: str) -> None:
+        super().__init__(f"{field}: {cause}")
+        self.field = field
+        self.cause = cause
+
+
+class KeyReused(BadField):
+    pass
+
+
+class Input(BaseModel):
+    # A misspelt option that was ignored would add a todo that is not what was asked for.
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class StatusQuery(Input):
+    peers: bool = False
+
+
+class PageQuery(Input):
+    limit: int = Field(PAGE_SIZE, ge=1, le=LARGEST_PAGE)
+    cursor: str = ""
+
+
+class AgentQuery(PageQuery):
+    archived: bool = False
+
+
+class TodoQuery(PageQuery):
+    done: bool | None = None
+
+
+class NewTodos(Input):
+    model_config = ConfigDict(strict=True)
+
+    text: str
+    project: Directory | None = None
+    after: Annotated[list[str] | None, BeforeValidator(lambda ids: [ids] if isinstance(ids, str) else ids)] = None
+    queue: str | None = None
+    worktree: bool = False
+    start_now: bool = False
+    idempotency_key: str | None = Field(None, min_length=1, max_length=255)
+
+
+class Import(Input):
+    file: Path
+
+
+M = TypeVar("M", bound=Input)
+
+
+def read(model: type[M], fields: Any) -> M:
+    if not isinstance(fields, dict):
+        raise BadField("body", "It must be a JSON object.")
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        # An unknown name comes first: if it is a misspelling, it explains the field that is missing.
+        fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        causes = {
+            "extra_forbidden": f"There is no such field. These are: {', '.join(model.model_fields)}",
+            "missing": "It is required",
+        }
+        cause = causes.get(fault["type"]) or fault["msg"].replace("Value error,", "It").replace("Input", "It")
+        raise BadField(shortened(str(next(iter(fault["loc"]), "body")), 60), f"{cause}.") from None

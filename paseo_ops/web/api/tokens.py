@@ -1,0 +1,54 @@
+"""Who calls the API."""
+
+import math
+from collections.abc import Callable
+
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse, Response
+
+from paseo_ops.actions.path import Actor
+from paseo_ops.storage.contact import COMMAND_LINE
+from paseo_ops.web.access import Access, is_secret
+from paseo_ops.web.throttle import Throttle
+
+PREFIX = "/api/"
+ADVICE = "Send PASEO_OPS_READ_TOKEN to read, or the data folder's api-token to write, as a Bearer token."
+
+
+def error(status: int, message: str, field: str | None = None, **headers: str) -> Response:
+    challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    named = {name.replace("_", "-"): value for name, value in headers.items()}
+    return JSONResponse({"error": message} | ({"field": field} if field else {}), status, challenge | named)
+
+
+class Tokens:
+    def __init__(
+        self, access: Access, write_token: str, read_token: str, address_of: Callable[[HTTPConnection], str]
+    ) -> None:
+        self._access = access
+        self._write_token = write_token
+        self._read_token = read_token.strip()
+        self._address_of = address_of
+        # Not the sign-in form's: a peer with an old token must not lock its user out of the pages.
+        self._throttle = Throttle()
+
+    def caller(self, request: HTTPConnection) -> Actor | Response:
+        """Or the refusal. Only the data folder's token makes an operator, so no page or cookie can write here."""
+        address = self._address_of(request)
+        scheme, _, token = request.headers.get("authorization", "").encode("latin-1").partition(b" ")
+        if scheme.lower() != b"bearer":
+            person = self._access.actor(request.cookies, address)
+            if person and request.scope.get("method") in ("GET", "HEAD"):
+                return Actor(person.name, "viewer", address)
+            return error(401, f"This needs a token. {ADVICE}")
+        offered = token.strip().decode(errors="replace")
+        # Ahead of the throttle: it is too long to guess, and the command line must work while someone tries.
+        if is_secret(offered, self._write_token):
+            is_command = request.headers.get("user-agent") == COMMAND_LINE
+            return Actor(COMMAND_LINE if is_command else "API", "operator", address)
+        if wait := math.ceil(self._throttle.wait(address)):
+            return error(429, f"Too many wrong tokens. Try again in {wait} s.", Retry_After=str(wait))
+        if is_secret(offered, self._read_token):
+            return Actor("API", "viewer", address)
+        self._throttle.failed(address)
+        return error(401, f"That token is not right. {ADVICE}")
