@@ -14,7 +14,7 @@ from tinydb.storages import Storage
 from tinydb.table import Document, Table
 
 from paseo_ops import clock
-from paseo_ops.storage.folder import StorageError, write_atomically
+from paseo_ops.storage.folder import StorageError, move, write_atomically
 from paseo_ops.validation import checked
 
 log = logging.getLogger(__name__)
@@ -103,7 +103,7 @@ class DocumentFile(Generic[M]):
             kept = self.file.with_name(f"{self.file.name}.unreadable-{clock.now():%Y%m%d-%H%M%S}")
             try:
                 if self.file.exists():
-                    self.file.replace(kept)  # Unlike a copy, this needs no free space and no right to read it.
+                    move(self.file, kept)  # Unlike a copy, this needs no free space and no right to read it.
             except OSError as error:
                 raise StorageError(f"Could not set {self.file} aside: {error.strerror}.") from None
             write_atomically(self.file, json.dumps(tables).encode())

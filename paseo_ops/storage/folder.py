@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from paseo_ops.errors import OpsError
+
+MOVE_PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1.0)
 
 
 class StorageError(OpsError):
@@ -78,6 +81,16 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
+def move(source: Path, target: Path) -> None:
+    """Windows refuses while a virus scanner or an indexer has either file open, which it does for a moment."""
+    for pause in MOVE_PAUSES:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
+
+
 def write_atomically(file: Path, data: bytes) -> None:
     """After a crash or a full disk the file is wholly old or wholly new. Only its owner can read it."""
     partial = file.with_name(f"{file.name}.partial")
@@ -86,7 +99,7 @@ def write_atomically(file: Path, data: bytes) -> None:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        partial.replace(file)
+        move(partial, file)
     except OSError as error:
         with suppress(OSError):
             partial.unlink()  # It would hold the disk's last free space.

@@ -2,10 +2,11 @@ import os
 import signal
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
-from paseo_ops.storage.folder import StorageError, kept_secret, locked
+from paseo_ops.storage.folder import StorageError, kept_secret, locked, write_atomically
 from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
 from tests.support.acting import do
@@ -62,3 +63,21 @@ def test_threads_that_change_one_todo_lose_nothing(folder):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda _: store.change("a", lambda todo: todo.but(notes=todo.notes + "|")), range(40)))
     assert TodoStore(folder).items["a"].notes == "|" * 40
+
+
+def test_a_file_that_a_scanner_holds_open_is_replaced_once_it_lets_go(tmp_path, monkeypatch):
+    file, replace, refusals = tmp_path / "todos.json", Path.replace, [2]
+
+    def as_on_windows(source, target):
+        if refusals[0]:
+            refusals[0] -= 1
+            raise PermissionError(13, "Access is denied")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    monkeypatch.setattr("paseo_ops.storage.folder.MOVE_PAUSES", (0, 0, 0))
+    write_atomically(file, b"first")
+    refusals[0] = 99
+    with pytest.raises(StorageError, match=r"Access is denied\. Nothing was changed"):
+        write_atomically(file, b"second")
+    assert file.read_bytes() == b"first"
