@@ -21,7 +21,9 @@ def list_agents(session: Session, request: Json) -> Reply:
     def forward(kind: str, payload: Json) -> Json | None:
         if kind != "agent_update":
             return None
-        return payload if matches(payload["agent"]) else {"kind": "remove", "agentId": payload["agent"]["id"]}
+        if payload["kind"] == "remove" or matches(payload["agent"]):
+            return payload
+        return {"kind": "remove", "agentId": payload["agent"]["id"]}
 
     page = _page([agent.record for agent in session.world.agents.values() if matches(agent.record)], request)
     if "subscribe" in request:
