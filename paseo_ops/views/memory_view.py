@@ -78,7 +78,7 @@ def _rows(fleet: Fleet) -> Iterator[Row]:
         yield from (_holder_row(fleet, holder) for holder in group.holders)
     if held.departed:
         total = size(sum(instance.figures.size for _, instance in held.departed))
-        yield Row("departed", "Left by agents that are gone", figure=total, style="heading")
+        yield Row("departed", "Agents that are no longer listed", figure=total, style="heading")
         yield from (_departed_row(fleet, *each) for each in held.departed)
     headings = {
         Kind.DAEMON: "The daemon and its shared servers",

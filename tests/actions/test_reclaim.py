@@ -5,9 +5,10 @@ import pytest
 
 from paseo_ops.actions import reclaim
 from paseo_ops.actions.path import Outcome
+from paseo_ops.fleet.holdings import departed_agent
 from paseo_ops.memory import sampler, scanner
 from tests.support.acting import OPERATOR, do
-from tests.support.fleets import add, shown, tell
+from tests.support.fleets import add, delete, shown, tell
 from tests.support.processes import marked
 from tests.support.waiting import until
 
@@ -171,3 +172,21 @@ def test_what_came_into_use_while_the_dialog_was_open_is_not_ended_unseen(sim, s
     assert "has come into use since you looked: listens on" in run(services, end).message
     do(services, actions.end_leftovers(as_shown, actions.leftovers(lead.id)))
     assert server.wait() == -signal.SIGTERM
+
+
+def test_leftovers_of_an_agent_that_is_no_longer_listed_are_ended_unless_the_daemon_runs_it(
+    sim, services, actions, leave
+):
+    lead = add(sim, "Doomed", status="closed")
+    process = leave(lead)
+    until(lambda: lead.id in services.fleet().known_agents)
+    delete(sim, lead)
+    known = until(lambda: departed_agent(services.fleet(), lead.id))
+    end = actions.end_leftovers_of_departed(known, actions.leftovers(lead.id))
+
+    sim.do(sim.world.agents.update, {lead.id: lead})
+    sim.do(lead.load)
+    assert run(services, end).message.startswith("The agent has been started again")
+    delete(sim, lead)
+    until(lambda: departed_agent(services.fleet(), lead.id))
+    assert (end.target, do(services, end)[:15], process.wait()) == ("Doomed", "Ended 1 process", -signal.SIGTERM)

@@ -4,7 +4,7 @@ import re
 import psutil
 from playwright.sync_api import expect
 
-from tests.support.fleets import add
+from tests.support.fleets import add, delete
 
 LONG_AGO = "2020-01-01T00:00:00.000Z"
 
@@ -76,6 +76,16 @@ def test_leftovers_that_may_be_in_use_start_unticked_and_are_spared(run, sim, vi
     expect(tab.main).to_contain_text("Gone: Ended 1 process")
     expect(tab.row("Gone")).not_to_contain_text("esbuild")
     assert psutil.Process(spared).name() == "vite"
+
+    delete(sim, agent)
+    expect(tab.row("Gone")).to_contain_text("Deleted or archived")
+    tab.settled()
+    tab.act("Gone", "End leftovers")
+    expect(tab.dialog).to_contain_text(f"In {psutil.Process(spared).cwd()}")
+    server.get_by_text("running for").click()
+    tab.press("End 1 process")
+    expect(tab.main).to_contain_text(f"vite (pid {spared})")
+    expect(tab.row("Gone")).to_be_hidden()
 
 
 def test_a_daemon_on_another_host_is_not_given_this_hosts_memory(run, sim, visit, tmp_path):

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from paseo_ops.fleet.reclaim import has_leftovers, held_by, is_stale, objection, reclaimable
+from paseo_ops.memory.model import DAEMON
 from paseo_ops.storage.settings import Settings
 from tests.support.fleets import MB, REQUEST, agent, ago, fleet, instance
 
@@ -62,3 +65,20 @@ def test_what_the_daemon_has_not_loaded_is_a_leftover_and_never_reclaimed():
     assert [each.id for each in crew if has_leftovers(snapshot, each)] == ["closed", "archived"]
     assert (reclaimable(snapshot, crew), held_by(snapshot, crew[:1])) == (crew[:1], 120 * MB)
     assert not has_leftovers(fleet(*crew, holding=holding, connected=False), crew[1])
+
+
+@pytest.mark.parametrize(
+    ("status", "attached", "daemon_unreadable", "expected"),
+    [
+        pytest.param("running", True, True, True, id="beside its new runtime"),
+        pytest.param("idle", False, False, True, id="resumed, with no process yet"),
+        pytest.param("running", False, False, False, id="at work in a shared server"),
+        pytest.param("idle", False, True, False, id="its runtime may be unreadable"),
+    ],
+)
+def test_a_loaded_agent_has_leftovers_only_where_its_runtime_can_be_told(status, attached, daemon_unreadable, expected):
+    held = instance(100, attached=attached)
+    held = replace(held, members=tuple(member._replace(outlived=True) for member in held.members))
+    subject = agent("a", status=status)
+    snapshot = fleet(subject, holding={"a": held, DAEMON: instance(1, unreadable=daemon_unreadable)})
+    assert has_leftovers(snapshot, subject) == expected

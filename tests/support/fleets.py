@@ -84,6 +84,13 @@ def tell(sim, simulated, script):
     sim.do(sim.world.message, simulated, script)
 
 
+def delete(sim, simulated):
+    """As Paseo's own app does. What it had detached lives on."""
+    sim.do(simulated.close)
+    sim.do(sim.world.agents.pop, simulated.id)
+    sim.do(sim.world.push, "agent_update", {"kind": "remove", "agentId": simulated.id})
+
+
 def shown(services, simulated, condition=lambda agent: agent.status != "initializing"):
     """The agent as a page would show it, once it meets the condition."""
     return until(lambda: (found := services.fleet().agents.get(simulated.id)) and condition(found) and found)

@@ -34,3 +34,22 @@ def test_a_gap_breaks_the_line_and_a_lone_sample_gets_a_dot():
     assert line["y"] == [1, None, 2, 3]
     assert line["marker"]["size"] == [5, 0, 0, 0]
     assert line["x"][0] == f"{NOW + timedelta(hours=2, seconds=-900):%Y-%m-%d %H:%M:%S}"
+
+
+def test_long_names_show_the_part_in_which_they_differ():
+    start = "customer-portal-redesign-phase"
+    names = [f"{start}-one", f"{start}-two", f"{start}-three-with-a-very-long-tail", "a" * 40, "short"]
+    labels = bars({name: 9 - place for place, name in enumerate(names)}, {})[1]
+    assert [word in label for word, label in zip(["One", "Two", "Three", "Aaa", "Short"], labels, strict=True)] == [
+        True
+    ] * 5
+    assert max(map(len, labels)) == charts.LABEL
+
+
+def test_an_agents_chart_has_a_line_for_each_figure_that_the_system_has():
+    def lines(*figures):
+        points = [Point(NOW.timestamp() + at, each, False) for at, each in enumerate(figures)]
+        return {line["name"]: line["y"] for line in charts.of_agent(fleet(), points, SPANS["1 h"], timedelta())["data"]}
+
+    assert lines({}, {"a": (3 * MIB, 2 * MIB)}) == {"Commit": [0, 3], "Resident": [0, 2]}
+    assert (lines({"a": (MIB, MIB)}), lines({})) == ({"Resident": [1]}, {})

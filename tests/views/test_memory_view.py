@@ -1,10 +1,16 @@
 import csv
+import re
+from dataclasses import replace
+from datetime import timedelta
 
 from paseo_ops.fleet.holdings import holdings
+from paseo_ops.memory.history import Peak
+from paseo_ops.memory.known import KnownAgent
 from paseo_ops.memory.model import DAEMON, Host, Kind, Owner
-from paseo_ops.views.memory_view import memory_rows, memory_tiles
+from paseo_ops.views.memory_history import peaks_table
+from paseo_ops.views.memory_view import memory_rows, memory_tiles, sample_line
 from paseo_ops.web.memory_csv import memory_csv
-from tests.support.fleets import MB, agent, ago, commands, fleet, instance, sample
+from tests.support.fleets import MB, NOW, agent, ago, commands, fleet, instance, sample
 
 OLD = {"last_user_message_at": ago(hours=13)}
 AGENTS = (
@@ -97,3 +103,44 @@ def test_text_stays_text_in_the_table():
     table = list(csv.DictReader(memory_csv(snapshot).decode("utf-8-sig").splitlines(keepends=True)))
     assert [row["title"] for row in table] == ["'=1+1", "' @SUM(A1)", "'-2", titles[3]]
     assert (table[0]["commit_bytes"], table[0]["resident_bytes"]) == (str(10 * MB), str(5 * MB))
+
+
+def test_only_a_row_that_can_close_has_its_close_highlighted_and_a_header_opens_its_workspace():
+    archived = agent("archived", status="closed", archived_at=ago(1))
+    found = rows(fleet(*AGENTS, archived, holding={**HOLDING, "archived": instance(5)}))
+    assert [(key, each.label) for key, row in found.items() for each in row.buttons if each.primary] == [
+        ("small", "Close")
+    ]
+    assert [note.text for note in found["archived"].notes[1:]] == ["Leftovers: these outlived their agent"]
+    assert (found["workspace:shop"].select.command, found["workspace:shop"].select.ids) == ("show-crew", ("shop",))
+
+
+def test_an_unlisted_agents_leftovers_can_be_ended_only_if_it_was_met_on_this_daemon():
+    servers = {"ours": "srv", "theirs": "another"}
+    known = {key: KnownAgent(key, f"Was {key}", "shop", server, NOW) for key, server in servers.items()}
+    snapshot = fleet(holding={key: instance(5) for key in (*servers, "stranger")}, known_agents=known)
+    assert [(row.title, commands(row)) for row in rows(snapshot).values() if row.style != "heading"] == [
+        ("Was ours", ["departed-leftovers"]),
+        ("Agent theirs", ["identify"]),
+        ("Agent stranger", ["identify"]),
+    ]
+    assert (memory_rows(snapshot, 1)[1], holdings(snapshot).leftovers.commit) == (4, 5 * MB)
+
+
+def test_an_estimate_is_marked_wherever_it_counts_and_uptime_is_the_present_runtimes():
+    held = instance(30, 20)
+    orphan, runtime = held.members
+    members = (orphan._replace(age=9 * 3_600, outlived=True, estimated=True), runtime._replace(age=2 * 3_600))
+    snapshot = fleet(agent("a"), holding={"a": replace(held, members=members)})
+    figures = [*(row.figure for row in rows(snapshot).values()), memory_tiles(snapshot, Host(MB, MB))[0].value]
+    assert figures == ["≈ 50 MiB"] * 3
+    assert sample_line(snapshot, snapshot.sample).endswith("≈ marks an estimate: 1 process not measured exactly")
+    assert "up 2 hours" in rows(snapshot)["a"].facts
+
+
+def test_a_peak_links_only_to_an_agent_that_is_there_and_its_names_stay_text():
+    peaks = [Peak(key, f"<b>{key}", "<i>", NOW.timestamp(), 9 * MB, MB, "<u>", 8 * MB) for key in ("small", "gone")]
+    table = peaks_table(fleet(*AGENTS), peaks, "1 h", timedelta(hours=2))
+    assert re.findall(r'href="(.*?)"', table) == ["/agent?id=small"]
+    cells = ("9 MiB", "&lt;u&gt; 8 MiB", "Sun 1 Mar, 14:00", "&lt;i&gt;")
+    assert "&lt;b&gt;gone</th>" + "".join(f"<td>{cell}</td>" for cell in cells) in table
