@@ -5,21 +5,24 @@ from datetime import date
 import pytest
 
 from paseo_ops.config import Config
+from paseo_ops.fleet import progress
 from paseo_ops.services import Services
+from paseo_ops.storage import folder
 from paseo_ops.storage.database import Database
 from paseo_ops.todos import checklist
+from paseo_ops.todos.drafts import LaunchOptions
 from paseo_ops.todos.model import MAX_DEPTH, MAX_NOTES, MAX_SUBTASKS, MAX_TITLE
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.views.todo_view import listed
 from tests.support.acting import VIEWER, do
-from tests.support.launching import refusal
+from tests.support.launching import PRESET, refusal
 
 
 @pytest.fixture
 def services(tmp_path):
     """Not started: the list needs no daemon and no worker."""
-    with closing(Database(tmp_path)) as database:
-        yield Services(Config(paseo_ops_data_dir=tmp_path), database, "", None)
+    with folder.held(tmp_path) as hold, closing(Database(tmp_path)) as database:
+        yield Services(Config(paseo_ops_data_dir=tmp_path), hold, database, "", None)
 
 
 @pytest.fixture
@@ -71,6 +74,33 @@ def test_a_bad_paste_adds_nothing(services, actions, pasted, message):
     assert (refusal(services, actions.add(pasted)), titles(services)) == (message, [])
 
 
+def test_a_paste_is_added_last_with_its_project_subtasks_and_predecessor_and_queued_in_order(services, actions, todo):
+    added, options = [], LaunchOptions(preset=PRESET, worktree=True)
+    action = actions.add("- A\n  - [x] One\n  - Two\n    - Below\n- B", "/srv/shop", [todo().id], options, added.extend)
+    assert do(services, action) == "Added and queued 2 todos with 3 subtasks."
+    assert (titles(services), progress.queue(services.snapshot())) == (["Coupons", "A", "B"], added)
+    outline = [(each.title, each.done, depth) for each, depth in checklist.outline(added[0])]
+    assert outline == [("One", True, 0), ("Two", False, 0), ("Below", False, 1)]
+    assert {(each.project, each.after, each.queued.launch.directory) for each in added} == {
+        ("/srv/shop", (todo().id,), "/srv/shop")
+    }
+    do(services, actions.edit(added[0], {"project": "/srv/api"}))
+    assert services.todos.items[added[0].id].queued.launch.directory == "/srv/api"
+
+
+def test_a_move_or_a_new_name_is_refused_once_someone_else_has_made_one(services, actions, todo):
+    do(services, actions.add("Docs"))
+    first, second = listed(services.snapshot(), "Open", "")
+    do(services, actions.move(second, first))
+    assert refusal(services, actions.move(second, first)) == "The order has changed since you looked. Look again."
+    assert titles(services) == ["Docs", "Coupons"]
+    nest(services, todo, "Tabels")
+    [subtask] = todo().subtasks
+    do(services, actions.rename_subtask(todo(), subtask, " Tables "))
+    assert "renamed meanwhile" in refusal(services, actions.rename_subtask(todo(), subtask, "Mine"))
+    assert todo().subtasks == (subtask.but(title="Tables"),)
+
+
 def test_a_viewer_changes_nothing(services, actions):
     assert (services.path.run(VIEWER, actions.add("Coupons")).status, titles(services)) == ("refused", [])
 
@@ -86,7 +116,7 @@ def test_the_longest_title_and_notes_reach_the_disk(services, actions, todo, tmp
         ({"title": "  "}, "Title: should have at least 1 character."),
         ({"notes": "x" * (MAX_NOTES + 1)}, "Notes: should have at most 100000 characters."),
         ({"project": "shop"}, "Project: must be an absolute path."),
-        ({"jira_override": "142"}, "Jira override: must be a key such as ABC-123, or empty."),
+        ({"jira_override": "142"}, "Jira key: must be a key such as ABC-123, or empty."),
     ],
 )
 def test_a_bad_edit_names_its_field_and_saves_no_other(services, actions, todo, fields, message):
