@@ -3,6 +3,7 @@
 import streamlit as st
 
 from paseo_ops.ui import served, shell
+from paseo_ops.ui.conversation_route import conversation_route
 from paseo_ops.web.site import Site
 
 site = Site(st.get_option)
@@ -24,4 +25,9 @@ def main() -> None:
 
 
 # Streamlit finds this assignment by reading the file, so it cannot move into a function.
-app = st.App(main, lifespan=site.lifespan, routes=[*site.routes, served.SCRIPTS], middleware=site.middleware)
+app = st.App(
+    main,
+    lifespan=site.lifespan,
+    routes=[*site.routes, served.SCRIPTS, conversation_route(site)],
+    middleware=site.middleware,
+)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.ui import memory_plots
+from paseo_ops.ui import changes, conversation, memory_plots, session
 from paseo_ops.ui.board import board
 from paseo_ops.ui.live import live
 from paseo_ops.ui.text import callout, plain
@@ -37,6 +37,24 @@ def why_unknown(fleet: Fleet) -> str:
     return f"This daemon has no agent with the id {shortened(agent_id, 80)}. It was deleted, or is on another host."
 
 
+def pick_view() -> str:
+    """The URL decides, and the widget follows it."""
+    view = "changes" if st.query_params.get("view") == "changes" else "conversation"
+    key = f"view:{agent_id}:{view}"
+    if agent_id in session.services().fleet().agents and session.actor().can_act:
+        st.segmented_control(
+            "View",
+            ("conversation", "changes"),
+            default=view,
+            required=True,
+            format_func=str.capitalize,
+            key=key,
+            on_change=lambda: session.set_param("view", "changes" if st.session_state[key] == "changes" else None),
+            label_visibility="collapsed",
+        )
+    return view
+
+
 @live("sample")
 def memory(fleet: Fleet) -> None:
     if fleet.sample and agent_id in fleet.agents:
@@ -47,4 +65,5 @@ def memory(fleet: Fleet) -> None:
 
 
 header()
+(changes if pick_view() == "changes" else conversation).show(agent_id)
 memory()

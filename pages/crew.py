@@ -6,7 +6,7 @@ from paseo_ops.crew.state import State
 from paseo_ops.fleet.cost import workspace_spend
 from paseo_ops.fleet.projects import agents_projects
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.ui import auto_open, details, filters, session
+from paseo_ops.ui import auto_open, filters, session
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.live import live
 from paseo_ops.ui.navigation import folded
@@ -31,14 +31,13 @@ def trees(fleet: Fleet) -> None:
     states = frozenset(state for state in State if state in filters.pressed_tiles())
     query = CrewQuery(workspace_id, states, search, folded(), st.query_params.get("agent"), limit("crew"), project)
     view = crew_view(fleet, query)
-    rows = [details.opened(fleet, row, fleet.agents[row.id]) if row.opened else row for row in view.rows]
     if not fleet.daemon.connected:
         empty = "Unknown while the daemon is away."
     elif search or query.states or project:
         empty = "No agent matches. Clear the search or the project, or press a chosen state again."
     else:
         empty = "No agents here yet. Start one in Paseo, or launch a todo."
-    board("crew", rows, tiles=view.tiles, more=view.more, empty=empty)
+    board("crew", view.rows, tiles=view.tiles, more=view.more, empty=empty)
     if not project and (spend := spend_text(workspace_spend(fleet, workspace_id))):
         aside(f"{'This workspace, with its descendants' if workspace_id else 'All workspaces'}: {spend}")
 

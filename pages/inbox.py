@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from paseo_ops.fleet.inbox import Item
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.ui import details, filters, navigation, session
+from paseo_ops.ui import filters, session
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.dialogs.agents import mark_all_seen
 from paseo_ops.ui.live import live
@@ -18,15 +17,6 @@ from paseo_ops.views.inbox_view import (
     need_rows,
     result_rows,
 )
-from paseo_ops.views.rows import Row
-
-
-def with_selected(fleet: Fleet, items: list[Item], rows: list[Row]) -> list[Row]:
-    selected = navigation.selected_item()
-    return [
-        details.opened(fleet, row, item.agent) if item.id == selected and item.agent else row
-        for item, row in zip(items, rows, strict=False)
-    ]
 
 
 def empty_text(fleet: Fleet, query: InboxQuery, calm: str) -> str:
@@ -44,7 +34,7 @@ def unread_results(fleet: Fleet, query: InboxQuery) -> None:
         if offered and st.button("Mark all as seen", icon=":material/done_all:"):
             mark_all_seen([item.agent for item in box.results if item.agent], failures)
     empty = empty_text(fleet, query, "None. An agent that finishes a turn shows here.")
-    board("results", with_selected(fleet, box.results, rows), more=len(box.results) - len(rows), empty=empty)
+    board("results", rows, more=len(box.results) - len(rows), empty=empty)
 
 
 @live("fleet")
@@ -55,7 +45,6 @@ def items(fleet: Fleet) -> None:
     query = InboxQuery(filters.pressed_tiles().intersection(GROUPS), project, search)
     box, rows = filtered_inbox(fleet, query), need_rows(fleet, limit("needs"), query)
     empty = "" if query.groups == {"results"} else empty_text(fleet, query, "Nobody needs you right now.")
-    rows = with_selected(fleet, box.needs, rows)
     board("needs", rows, tiles=inbox_tiles(fleet, query), more=len(box.needs) - len(rows), empty=empty)
     if not query.groups or "results" in query.groups:
         unread_results(fleet, query)

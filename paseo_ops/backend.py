@@ -12,6 +12,7 @@ from paseo_ops.actions.reclaim import ReclaimActions
 from paseo_ops.actions.review import ReviewActions
 from paseo_ops.actions.runs import RunActions
 from paseo_ops.actions.settings import SettingsActions
+from paseo_ops.actions.steering import SteeringActions
 from paseo_ops.actions.todos import TodoActions
 from paseo_ops.config import Config
 from paseo_ops.fleet.snapshot import Fleet
@@ -40,6 +41,10 @@ class Actions:
     review: ReviewActions
     queue: QueueActions
     settings: SettingsActions
+
+    @property
+    def steering(self) -> SteeringActions:
+        return SteeringActions(self.agents.commands)
 
 
 @dataclass(frozen=True)

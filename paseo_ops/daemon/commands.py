@@ -73,6 +73,11 @@ class Commands:
         # Newer daemons drop a message whose id they have seen.
         self._slow("send_agent_message_request", {**fields, "messageId": str(uuid.uuid4())})
 
+    def set_mode(self, agent_id: str, mode_id: str) -> str:
+        """Returns what the provider adds, such as that it applies only from the next turn."""
+        notice = self._slow("set_agent_mode_request", {"agentId": agent_id, "modeId": mode_id}).get("notice")
+        return str(notice.get("message", "")) if isinstance(notice, dict) else ""
+
     def running_helpers(self, agent_id: str) -> int:
         """The provider's own subagents, which have no process of their own and can outlast a turn from 0.11."""
         server = self.client.view.server

@@ -21,6 +21,7 @@ from paseo_ops.ui.dialogs import (
     reclaim,
     runs,
     settings,
+    steering,
     todos,
 )
 from paseo_ops.views.controls import agents as on_agent
@@ -70,7 +71,6 @@ HANDLERS = (
     on(on_page.SHOW_TODO, lambda todo_id: navigation.go("todos", todo=todo_id)),
     on(on_page.SHOW_MEMORY, lambda _: navigation.go("memory")),
     on(on_page.SHOW_MORE, board.show_more),
-    on(on_page.SELECT_ITEM, navigation.select_item),
     on(on_page.SELECT_AGENT, lambda agent_id: session.toggle_param("agent", agent_id)),
     on(on_page.SELECT_TODO, lambda todo_id: session.toggle_param("todo", todo_id)),
     on(on_page.FOLD, navigation.toggle_fold),
@@ -83,6 +83,7 @@ HANDLERS = (
     on(on_agent.STOP, agents.stop),
     on(on_agent.RELOAD, agents.reload),
     on(on_agent.WAKE, agents.wake),
+    on(on_agent.CHANGE_MODE, steering.change_mode),
     on(on_agent.DETACH, agents.detach),
     on(on_agent.ARCHIVE, agents.archive),
     unconfirmed(on_agent.MARK_AS_SEEN, lambda do, news: do.agents.mark_seen({news.agent.id: news.at}, news.agent.name)),

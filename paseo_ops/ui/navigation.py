@@ -31,14 +31,6 @@ def show_crew(root_id: str) -> None:
     go("crew", workspace=(root and root.workspace_id) or "", agent=root_id)
 
 
-def selected_item() -> str | None:
-    return session.kept("selected", lambda: None)
-
-
-def select_item(item_id: str) -> None:
-    session.keep("selected", None if selected_item() == item_id else item_id)
-
-
 def folded() -> frozenset[str]:
     return session.kept("folded", frozenset)
 

@@ -2,14 +2,17 @@
 
 from typing import NamedTuple
 
+import humanize
+
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.cost import cost_of
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.views import agent_rows, run_rows
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.rows import Badge, Row
+from paseo_ops.views.rows import Badge, Button, Row
 from paseo_ops.words import shortened, size
 
 CHILDREN_SHOWN = 6
@@ -32,11 +35,10 @@ def header_row(fleet: Fleet, agent_id: str) -> Row:
     facts = (
         agent.runtime,
         f"mode: {agent.mode_label}" if agent.mode_label else "",
+        f"up {humanize.naturaldelta(instance.uptime)}" if instance and instance.uptime is not None else "",
         "" if cost is None else f"${cost:,.2f}",
         size(instance.figures.size) if instance else "",
     )
-    # Its requests are at the foot of the page.
-    controls = [each for each in agent_rows.buttons(fleet, agent) if each.command != on_agent.ANSWER.name]
     asked = {agent_rows.request_note(request) for request in agent.pending_permissions}
     return Row(
         agent.id,
@@ -46,8 +48,17 @@ def header_row(fleet: Fleet, agent_id: str) -> Row:
         at=agent.created_at,
         at_label="created",
         notes=tuple(note for note in agent_rows.notes(fleet, agent) if note not in asked),
-        buttons=present(*controls, on_page.SHOW_AGENT.button(fleet, agent)),
+        buttons=_controls(fleet, agent),
     )
+
+
+def _controls(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
+    """Its run's next step comes first. Its requests and its changes have places of their own on the page."""
+    served = fleet.runs.get(agent.id)
+    of_its_run = run_rows.buttons(fleet, *served) if served else ()
+    offered = present(*of_its_run, *agent_rows.buttons(fleet, agent), on_page.SHOW_AGENT.button(fleet, agent))
+    elsewhere = (on_agent.ANSWER.name, on_review.REVIEW_CHANGES.name)
+    return tuple({each.command: each for each in offered if each.command not in elsewhere}.values())
 
 
 @derived

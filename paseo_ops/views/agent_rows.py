@@ -41,8 +41,9 @@ def open_in_paseo(fleet: Fleet, agent_id: str, prominent: bool = False) -> tuple
 
 def request_note(request: Permission) -> Note:
     # Any field of a tool's request can hold a command or a token, depending on the provider.
-    for_viewers = "" if request.questions else f"Has a {request.kind} request. Only operators see what it is."
-    return Note(words.shortened(words.unmasked(request.summary)), "orange", request.command is not None, for_viewers)
+    kind, summary = words.shortened(request.kind, 20), words.shortened(request.summary)
+    for_viewers = "" if request.questions else f"Has a {kind} request. Only operators see what it is."
+    return Note(words.shortened(words.unmasked(summary)), "orange", request.command is not None, for_viewers)
 
 
 def notes(fleet: Fleet, agent: Agent) -> list[Note]:
@@ -94,6 +95,7 @@ def buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
         on_agent.NUDGE.button(fleet, agent, not agent.pending_permissions),
         on_agent.STOP.button(fleet, agent),
         seen_button(fleet, agent),
+        on_agent.CHANGE_MODE.button(fleet, agent),
         *open_in_paseo(fleet, agent.id),
         *(control.button(fleet, agent) for control in (on_agent.CLOSE, on_agent.DETACH, on_agent.ARCHIVE)),
     )

@@ -13,6 +13,7 @@ from paseo_ops.fleet.projects import project_of
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.views import agent_facts, agent_rows
 from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls.control import present
 from paseo_ops.views.rows import PAGE, Block, Note, Row, Tile
 from paseo_ops.views.spend import spend_text
 from paseo_ops.views.tiles import filter_tile
@@ -141,6 +142,7 @@ def _row(fleet: Fleet, agent: Agent, rails: str, fold: _Fold, member: bool, open
     if fold.folded and fold.needy:
         notes.append(Note(f"{words.counted(fold.needy, 'hidden member needs', 'hidden members need')} you", "orange"))
     instance = fleet.instance(agent.id)
+    buttons = present(*agent_rows.buttons(fleet, agent), on_page.SELECT_AGENT.button(fleet, agent.id))
     return Row(
         agent.id,
         words.shortened(agent.name),
@@ -149,9 +151,9 @@ def _row(fleet: Fleet, agent: Agent, rails: str, fold: _Fold, member: bool, open
         at=agent.updated_at,
         figure=words.size(instance.figures.size) if instance else "",
         notes=tuple(notes),
-        buttons=agent_rows.buttons(fleet, agent) if member else agent_rows.open_in_paseo(fleet, agent.id, True),
+        buttons=buttons if member else agent_rows.open_in_paseo(fleet, agent.id, True),
         blocks=_details(fleet, agent) if opened and member else (),
-        select=on_page.SELECT_AGENT.button(fleet, agent.id) if member else None,
+        select=on_page.OPEN_AGENT.button(fleet, agent),
         opened=opened and member,
         fold=on_page.FOLD.button(fleet, agent.id, label="Unfold" if fold.folded else "") if fold.below else None,
         folded=fold.folded,
@@ -173,5 +175,5 @@ def _details(fleet: Fleet, agent: Agent) -> tuple[Block, ...]:
     if error := fleet.error_of(agent):
         blocks.append(Block("Last error", error))
     if served := fleet.runs.get(agent.id):
-        blocks.append(Block("Todo", served[0].title))
-    return tuple(blocks)
+        blocks.append(Block("Todo", served[0].title, button=on_page.SHOW_TODO.button(fleet, served[0].id)))
+    return *blocks, Block("", button=on_page.OPEN_AGENT.button(fleet, agent, label="Read the conversation"))

@@ -130,7 +130,7 @@ def _row(fleet: Fleet, item: Item) -> Row:
         at=item.since,
         notes=tuple(notes),
         buttons=present(*buttons, on_page.SHOW_AGENT.button(fleet, agent)),
-        select=on_page.SELECT_ITEM.button(fleet, item.id),
+        select=on_page.OPEN_AGENT.button(fleet, agent),
         todo_badge=agent_facts.todo_badge(fleet, agent),
     )
 
@@ -138,6 +138,7 @@ def _row(fleet: Fleet, item: Item) -> Row:
 def _todo_row(fleet: Fleet, item: Item, todo: Todo) -> Row:
     assert todo.run
     badge, text = run_rows.badge(fleet, todo.run), run_rows.explanation(fleet, todo.run)
+    show_todo = on_page.SHOW_TODO.button(fleet, todo.id)
     again = on_todo.LAUNCH.button(fleet, todo, item.agent is None, "Launch again")
     where = fleet.workspace_label(item.agent.workspace_id) if item.agent else folder_name(todo.run.directory)
     return Row(
@@ -147,8 +148,10 @@ def _todo_row(fleet: Fleet, item: Item, todo: Todo) -> Row:
         ("todo", where, todo.run.runtime),
         at=item.since,
         notes=(Note(shortened(text), badge.tone),) if text else (),
-        buttons=present(*run_rows.buttons(fleet, todo, todo.run), again, on_todo.COMPLETE.button(fleet, todo)),
-        select=on_page.SHOW_TODO.button(fleet, todo.id),
+        buttons=present(
+            *run_rows.buttons(fleet, todo, todo.run), again, on_todo.COMPLETE.button(fleet, todo), show_todo
+        ),
+        select=on_page.OPEN_AGENT.button(fleet, item.agent) if item.agent else show_todo,
     )
 
 

@@ -12,6 +12,8 @@ from paseo_ops.views.controls import runs as on_run
 from paseo_ops.views.controls import settings as on_settings
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import RunAgent, TodoRun
+from paseo_ops.views.markup import markdown
+from paseo_ops.views.markup.safe import as_typed
 from paseo_ops.views.rows import Badge, Block, Button, Row
 
 BADGES = {
@@ -52,8 +54,8 @@ def explanation(fleet: Fleet, run: Run) -> str:
 
 
 def card_block(card: Card) -> Block:
-    text = "\n\n".join(filter(None, ("\n".join(card.changes), card.reply)))
-    return Block(f"Turn {card.position + 1}: {card.line}", text, card.at, BADGES[card.outcome])
+    html = (as_typed("\n".join(card.changes)) if card.changes else "") + markdown.excerpt(card.reply)
+    return Block(f"Turn {card.position + 1}: {card.line}", at=card.at, badge=BADGES[card.outcome], html=html)
 
 
 def preset_row(fleet: Fleet, preset: Preset) -> Row:

@@ -249,5 +249,6 @@ def _run_rows(fleet: Fleet, todo: Todo, cards: Callable[[str, int], list[Card]],
             notes=(Note(run.note),) if run.note else (),
             buttons=tuple(replace(each, prominent=bool(each.href)) for each in run_rows.buttons(fleet, todo, run)),
             blocks=tuple(blocks),
+            select=on_page.OPEN_AGENT.button(fleet, agent) if (agent := fleet.agents.get(run.agent_id or "")) else None,
             rails=" ",
         )

@@ -8,28 +8,24 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from paseo_ops.daemon import timeline
-from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.directories import check_directory
 from paseo_ops.daemon.provider import Provider
-from paseo_ops.daemon.timeline import Item
 from paseo_ops.daemon.workspace import Project
 from paseo_ops.loop import in_background
+from paseo_ops.workers.conversations import Conversations
 
 T = TypeVar("T")
 
 KEPT = 64
-ENTRIES = 40
-MESSAGES = 4
-PATIENCE = 0.5
 PROBE_SECONDS = 10.0
 
 
 class Lookups:
-    """Each call returns None while its answer is on the way, and `on_change` tells when it has come."""
+    """The catalog is None while it is on the way, and `on_change` tells when it has come."""
 
     def __init__(self, commands: Commands, on_change: Callable[[], None]) -> None:
+        self.conversations = Conversations(commands)
         self._commands = commands
         self._on_change = on_change
         self._lock = threading.Lock()
@@ -46,18 +42,6 @@ class Lookups:
                 time.sleep(0.25)
 
         return self._shared("catalog", 3, read, PROBE_SECONDS + 2)
-
-    def messages(self, agent: Agent) -> list[Item] | None:
-        """The latest things said. It reads nothing from an agent that is not loaded."""
-
-        def read() -> list[Item]:
-            if not ((now := self._commands.agent(agent.id)) and now.loaded):
-                return []
-            items = (entry.item for entry in self._commands.timeline(agent.id, ENTRIES).entries)
-            return [item for item in items if item.type in (timeline.USER, timeline.ASSISTANT)][-MESSAGES:]
-
-        # Streaming output sends no update, so a running agent's messages are read again by age.
-        return self._shared((agent.id, agent.updated_at, agent.status), 8 if agent.running else 600, read, PATIENCE)
 
     def check_directory(self, directory: str, for_worktree: bool = False) -> None:
         """It waits for the answer, and raises a Refusal."""

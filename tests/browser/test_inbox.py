@@ -20,7 +20,9 @@ def test_each_kind_of_request_is_shown_whole_and_answered_in_place(run, sim, vis
     always_first = [("always", "Allow always", "allow"), ("once", "Allow once", "allow"), ("no", "Reject", "deny")]
     actions = [dict(zip(("id", "label", "behavior"), each, strict=True)) for each in always_first]
     command = f"echo {'long ' * 100}\u202e && rm -rf build"
-    shell = add(sim, "Shell", script=asking(name="Bash", input={"command": command, "sandbox": False}))
+    shell = add(
+        sim, "Shell", script=asking(provider="claude", name="Bash", input={"command": command, "sandbox": False})
+    )
     chooser = add(sim, "Chooser", script=asking(name="edit", detail={"filePath": "a.py"}, actions=actions))
     asker = add(sim, "Asker", script=asking(kind="question", input={"questions": QUESTIONS}))
     tab = visit(run(sim))
@@ -33,7 +35,7 @@ def test_each_kind_of_request_is_shown_whole_and_answered_in_place(run, sim, vis
     expect(opener).to_be_focused()
     opener.press("Enter")
     expect(tab.dialog).to_contain_text("long \\u202e && rm -rf build")
-    expect(tab.dialog).to_contain_text("sandbox")
+    expect(tab.dialog).to_contain_text("Sandbox: false")
     tab.dialog.get_by_label("Reason").fill("Not that folder")
     tab.confirm("Deny", "Answered: Deny")
     assert shell.responses == [{"behavior": "deny", "message": "Not that folder"}]
@@ -42,7 +44,7 @@ def test_each_kind_of_request_is_shown_whole_and_answered_in_place(run, sim, vis
     expect(tab.dialog.get_by_role("button", name="Allow")).to_have_text(
         ["Allow once", "Allow always"], use_inner_text=True
     )
-    expect(tab.dialog.get_by_label("Reason")).to_have_value("")
+    expect(tab.dialog.get_by_label("Reason")).to_have_count(0)  # Its provider would drop one.
     tab.confirm("Allow once", "Answered: Allow once")
     assert chooser.responses == [{"behavior": "allow", "selectedActionId": "once"}]
 

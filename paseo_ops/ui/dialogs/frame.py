@@ -21,6 +21,7 @@ from paseo_ops.words import shortened, size
 
 P = ParamSpec("P")
 T = TypeVar("T")
+OnDone = Callable[[Outcome], None]
 
 LONGEST_TITLE = 140
 
@@ -54,25 +55,26 @@ class Opening:
     def todo(self, todo: Todo) -> None:
         board(self.key("todo"), [Row(todo.id, shortened(todo.title, LONGEST_TITLE), facts=(todo.project,))])
 
-    def confirm(self, label: str, action: Callable[[], Action], disabled: bool = False) -> None:
-        self.choose([(label, action)], disabled=disabled)
-
-    def choose(self, choices: Sequence[tuple[str, Callable[[], Action]]], disabled: bool = False) -> None:
-        """A button for each. Of several, none stands out. The dialog stays, with all its text, unless it is done."""
-        notice, style = st.empty(), _style(len(choices))
+    def confirm(
+        self, label: str, action: Callable[[], Action], disabled: bool = False, on_done: OnDone | None = None
+    ) -> None:
+        notice = st.empty()
         with st.container(horizontal=True):
-            clicked = [
-                action
-                for place, (label, action) in enumerate(choices)
-                if st.button(label, self.key(f"choice{place}"), type=style, disabled=disabled)
-            ]
+            clicked = st.button(label, self.key("confirm"), type="primary", disabled=disabled)
             self.cancel()
-        if clicked:
-            with notice, st.spinner("Waiting for the outcome…"):
-                self._perform(clicked[0])
-        if self.problem:
-            with notice:
-                callout(self.problem, "red")
+        with notice:
+            self.settle(action if clicked else None, on_done)
+
+    def settle(self, action: Callable[[], Action] | None, on_done: OnDone | None = None) -> None:
+        """Performs what was chosen in this run, if anything. The dialog stays, with all its text, unless it is done."""
+        problem = self.problem
+        if action:
+            with st.spinner("Waiting for the outcome…"):
+                outcome = self._perform(action, on_done)
+            # A refusal goes at the next change, which may well have mended its cause.
+            problem, self.problem = outcome.message, "" if outcome.status == "refused" else outcome.message
+        if problem:
+            callout(problem, "red")
 
     def offer(self, label: str) -> None:
         """For work that reports in the dialog itself: the button sets `begun`."""
@@ -84,20 +86,22 @@ class Opening:
         if st.button(label, self.key(f"leave_{label}"), type="tertiary"):
             st.rerun()
 
-    def _perform(self, action: Callable[[], Action]) -> None:
+    def _perform(self, action: Callable[[], Action], on_done: OnDone | None) -> Outcome:
         try:
             outcome = acting.perform(action(), f"{self.token}:{self.attempt}")
         except Refusal as incomplete:
             outcome = Outcome("refused", str(incomplete))
         if outcome.status == "done":
+            if on_done:
+                on_done(outcome)
             if self.receipt_for:
                 receipts.add(self.token, self.receipt_for, outcome.message)
             else:
                 acting.toast_after_rerun(outcome)
             st.rerun()
-        self.problem = outcome.message
         # What may have happened keeps its token, so that another click cannot do it twice.
         self.attempt += outcome.status != "unknown"
+        return outcome
 
 
 def dialog(
@@ -112,10 +116,6 @@ def dialog(
         return open_dialog
 
     return decorate
-
-
-def _style(choices: int) -> Literal["primary", "secondary"]:
-    return "primary" if choices == 1 else "secondary"
 
 
 def _row(fleet: Fleet, agent: Agent, warnings: list[str]) -> Row:

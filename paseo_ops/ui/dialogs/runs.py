@@ -7,9 +7,13 @@ from paseo_ops.todos import prompts
 from paseo_ops.todos.model import Run, Todo
 from paseo_ops.ui.dialogs.agents import warn_of_a_message
 from paseo_ops.ui.dialogs.frame import Opening, dialog
+from paseo_ops.ui.markup import markup
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, scrolling
 from paseo_ops.views import run_rows
+from paseo_ops.views.markup import markdown
+
+SAID_REM = 20
 
 
 @dialog("Reply", "medium")
@@ -19,7 +23,7 @@ def reply(opening: Opening, todo: Todo, run: Run, agent: Agent) -> None:
     opening.agents("agent", [agent])
     for card in opening.once("cards", lambda: services().stored.cards.of_run(run.id, 1)):
         aside("Its briefing" if run.briefing else run_rows.card_block(card).heading)
-        scrolling(card.reply)
+        markup(opening.key("said"), markdown.excerpt(card.reply), SAID_REM)
     warn_of_a_message(agent)
     label = "Your answers and corrections (optional)" if run.briefing else "Your reply"
     text = st.text_area(label, key=opening.key("text"))

@@ -27,6 +27,11 @@ def _can_detach(fleet: Fleet, agent: Agent) -> bool:
     return _in_reach(fleet, agent) and agent.id in fleet.forest.parent and bool(server and server.offers("agentDetach"))
 
 
+def _has_modes(fleet: Fleet, agent: Agent) -> bool:
+    # Not `supportsDynamicModes`: Codex says false there, and changes its mode all the same.
+    return _in_reach(fleet, agent) and agent.loaded and len(agent.available_modes) > 1
+
+
 def _has_news(fleet: Fleet, news: News) -> bool:
     agent = news.agent
     worth_reading = fleet.states.get(agent.id) in (State.READY, State.FAILED) or fleet.recall(agent).dropped_at
@@ -52,6 +57,7 @@ WAKE = Control(
 MARK_AS_SEEN = Control(
     "seen", "Mark as seen", NEWS, _has_news, withdrawn="It has already been marked as seen.", key="e", bulk=True
 )
+CHANGE_MODE = Control("mode", "Change mode", AGENT, _has_modes)
 DETACH = Control("detach", "Detach", AGENT, _can_detach)
 ARCHIVE = Control("archive", "Archive", AGENT, _in_reach, key="a", bulk=True)
 CLOSE = Control(

@@ -13,7 +13,6 @@ SHOW_TODO = Control("show-todo", "Show the todo", KEY, role="viewer")
 SHOW_MEMORY = Control("show-memory", "Open Memory", NOTHING, role="viewer")
 
 SHOW_MORE = Control("more", "Show more", KEY, role="viewer")
-SELECT_ITEM = Control("select-item", "Details", KEY, role="viewer")
 SELECT_AGENT = Control("select-agent", "Details", KEY, role="viewer")
 SELECT_TODO = Control("select-todo", "Details", KEY, role="viewer")
 FOLD = Control("fold", "Fold", KEY, role="viewer", key="f")

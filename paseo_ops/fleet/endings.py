@@ -1,0 +1,80 @@
+"""Which of the journal's turns and a todo's cards belong to which part of a conversation."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, USER
+from paseo_ops.todos.cards import Card
+from paseo_ops.turns.conversation import Step
+from paseo_ops.turns.model import Turn
+
+SAME_MOMENT = timedelta(milliseconds=500)
+COMPARED = 200
+"""Characters at the end of a reply by which it is recognised."""
+
+
+@dataclass(frozen=True)
+class Ending:
+    """What was written down when a turn ended. A card from before the journal began has no turn."""
+
+    at: datetime
+    turn: Turn | None = None
+    card: Card | None = None
+
+    @property
+    def last_message(self) -> str:
+        return self.turn.last_message if self.turn else self.card.reply if self.card else ""
+
+
+def endings(turns: Sequence[Turn], cards: Sequence[Card]) -> list[Ending]:
+    """All three are newest first."""
+    found, left = [], list(reversed(cards))
+    for turn in turns:
+        while left and left[-1].at > turn.ended_at + SAME_MOMENT:
+            found.append(Ending(left[-1].at, card=left.pop()))
+        card = left.pop() if left and left[-1].at >= turn.started_at else None
+        found.append(Ending(turn.ended_at, turn, card))
+    return found + [Ending(card.at, card=card) for card in reversed(left)]
+
+
+def by_turn(steps: Sequence[Step]) -> list[list[Step]]:
+    """A prompt starts a turn, unless its turn id says that it steered the one under way."""
+    turns: list[list[Step]] = []
+    for step in steps:
+        turn_id = turns[-1][0].turn_id if turns else None
+        if not turns or (step.turn_id != turn_id if step.turn_id else step.item.type == USER):
+            turns.append([])
+        turns[-1].append(step)
+    return turns
+
+
+def matched(turns: Sequence[Sequence[Step]], written: Sequence[Ending]) -> list[Ending | None]:
+    """For each finished turn of a conversation, oldest first, its ending among those written, newest first."""
+    return list(_matched(turns[::-1], written))[::-1]
+
+
+def _matched(turns: Sequence[Sequence[Step]], written: Sequence[Ending]) -> Iterator[Ending | None]:
+    unused = 0
+    for steps in turns:
+        # History that a provider replayed has no turn ids, and new times.
+        began = steps[0].at if steps[0].turn_id else None
+        said = "".join(_tail(step.item.text) for step in steps if step.item.type == ASSISTANT)
+        fitting = (place for place in range(unused, len(written)) if _fits(written[place], began, said))
+        if (place := next(fitting, None)) is not None:
+            unused = place + 1
+        yield None if place is None else written[place]
+
+
+def _fits(ending: Ending, began: datetime | None, said: str) -> bool:
+    if began and ending.turn and ending.turn.started_at <= began <= ending.turn.ended_at:
+        return True
+    if began and ending.at < began:
+        return False
+    recorded = _tail(ending.last_message)
+    return said.endswith(recorded) if recorded else not said
+
+
+def _tail(text: str) -> str:
+    """Without white space, which differs where a replay has merged messages. A replay also has no errors."""
+    return "" if text.startswith(FAILURE_PREFIX) else "".join(text[-COMPARED:].split())

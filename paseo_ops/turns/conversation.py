@@ -1,0 +1,94 @@
+"""The end of an agent's timeline, as far back as it was read, kept up to date from the stream."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from paseo_ops.daemon.timeline import ASSISTANT, TOOL, USER, Item, Streamed, TimelinePage
+
+REASONING = "reasoning"
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One prompt, message or tool call. A change replaces it, so what is worked out from it can be kept with it."""
+
+    seq: int
+    """The sequence number at which it began, which never changes within an epoch."""
+    last_seq: int
+    item: Item
+    turn_id: str | None = None
+    at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Conversation:
+    epoch: str
+    steps: tuple[Step, ...]
+    has_older: bool
+    last_seq: int
+
+    @classmethod
+    def of(cls, page: TimelinePage) -> "Conversation":
+        steps = tuple(
+            Step(each.seq_start, each.seq_end, each.item, each.turn_id, each.timestamp) for each in page.entries
+        )
+        return cls(page.epoch, steps, page.has_older, max((each.seq_end for each in page.entries), default=0))
+
+    def with_older(self, page: "Conversation") -> "Conversation":
+        """`page` is what the daemon gave for the steps before these. In a new epoch that is the new end instead."""
+        if page.epoch != self.epoch:
+            return page
+        before = tuple(step for step in page.steps if step.seq < self.steps[0].seq)
+        return replace(self, steps=before + self.steps, has_older=page.has_older and bool(before))
+
+    def with_event(self, streamed: Streamed) -> "Conversation | None":
+        """Joins it in as the daemon's own history would. None if something before it was missed."""
+        item, seq = streamed.event.item, streamed.seq
+        if item is None:
+            return self
+        if seq is None or streamed.epoch != self.epoch or seq > self.last_seq + 1:
+            return None
+        if seq <= self.last_seq:
+            return self
+        steps, new = list(self.steps), Step(seq, seq, item, streamed.event.turn_id, streamed.timestamp)
+        if item.type == TOOL and (place := self._place_of_call(new)) is not None:
+            steps[place] = replace(new, seq=steps[place].seq, item=_updated_call(steps[place].item, item))
+        elif steps and _continues(last := steps[-1], new):
+            steps[-1] = replace(
+                new, seq=last.seq, item=last.item.model_copy(update={"text": last.item.text + item.text})
+            )
+        else:
+            steps.append(new)
+        return replace(self, steps=tuple(steps), last_seq=seq)
+
+    def _place_of_call(self, new: Step) -> int | None:
+        for place in reversed(range(len(self.steps))):
+            if self.steps[place].turn_id != new.turn_id:
+                break
+            if self.steps[place].item.call_id == new.item.call_id:
+                return place
+        return None
+
+    def call(self, call_id: str) -> Item | None:
+        return next((step.item for step in reversed(self.steps) if step.item.call_id == call_id), None)
+
+    @property
+    def latest_words(self) -> str:
+        """The last thing that the agent said since it was last told anything."""
+        for step in reversed(self.steps):
+            if step.item.type == USER:
+                break
+            if step.item.type == ASSISTANT and step.item.text.strip():
+                return step.item.text
+        return ""
+
+
+def _continues(last: Step, new: Step) -> bool:
+    same_message = new.item.message_id in (None, last.item.message_id)
+    same_kind = new.item.type == last.item.type and new.item.type in (ASSISTANT, REASONING)
+    return same_kind and same_message and new.turn_id == last.turn_id and new.seq == last.last_seq + 1
+
+
+def _updated_call(old: Item, new: Item) -> Item:
+    says_less = (new.detail or {}).get("type") == "unknown" and (old.detail or {}).get("type") not in (None, "unknown")
+    return new.model_copy(update={"detail": old.detail}) if says_less else new

@@ -1,0 +1,44 @@
+// Alt+1 to Alt+9 in a request's dialog. A key counts only if it was pressed afresh, once the request could be seen.
+
+import { el } from "./dom.js"
+
+const MOMENT_MS = 400
+const FIELD = "textarea, input[type=text]"
+const held = new Set()
+let current = null
+
+function answer(event) {
+  const wasHeld = event.repeat || held.has(event.code)
+  const number = Number(/^Digit([1-9])$/.exec(event.code)?.[1])
+  if (number) held.add(event.code)
+  if (!number || !event.altKey || event.ctrlKey || event.metaKey || !current?.legend.isConnected) return
+  // On a Mac, Option with a digit types # or [.
+  if (event.target.matches(FIELD) && event.key !== String(number)) return
+  event.preventDefault()
+  const asked = current
+  const early = Date.now() - asked.shownAt < MOMENT_MS
+  if (early || wasHeld) asked.shownAt = Date.now() // Drumming on the key must not get through either.
+  if (early || wasHeld || asked.sent || number > asked.count) return
+  asked.sent = true
+  // A field hands over its text when it loses the focus, and that must reach the server first.
+  document.querySelector("[role=dialog]").focus({ preventScroll: true })
+  setTimeout(() => asked.send([asked.token, number]), event.target.matches(FIELD) ? 50 : 0)
+}
+
+document.addEventListener("keydown", answer, true)
+document.addEventListener("keyup", (event) => held.delete(event.code), true)
+window.addEventListener("blur", () => held.clear())
+
+export default function ({ parentElement, data: [token, run, labels, afterwards], setTriggerValue }) {
+  const legend = (parentElement.legend ??= parentElement.appendChild(el("p", { class: "legend" })))
+  const keys = labels.map((label, place) => el("span", {}, el("kbd", {}, `Alt+${place + 1}`), label))
+  legend.replaceChildren(...keys, el("span", {}, afterwards))
+  if (current?.token !== token) {
+    current = { token, shownAt: Date.now() }
+    const dialog = document.querySelector("[role=dialog]")
+    for (let box = dialog; box; box = box.parentElement) box.scrollTop = 0
+    if (!dialog?.contains(document.activeElement)) dialog?.focus({ preventScroll: true })
+  }
+  if (current.run !== run) current.sent = false
+  Object.assign(current, { run, legend, count: labels.length, send: (key) => setTriggerValue("key", key) })
+}

@@ -1,0 +1,177 @@
+// Draws an agent's conversation from paseo_ops/ui/conversation_route.py. Only a passage's `html`, which was sanitized
+// there, is inserted as HTML.
+
+import { age, ageText, badge, el, icon } from "./dom.js"
+
+const NEAR_THE_END_PX = 40
+const RETRY_MS = 2000
+const AGE_TICK_MS = 20000
+const MOST_KEPT_AT_THE_END = 600
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
+
+function draw(passage) {
+  const { key, kind, label, subject, html, folds, rest } = passage
+  const words = [
+    passage.icon && icon(passage.icon),
+    kind === "outcome" && badge(passage.badge),
+    label && el("span", { class: "name" }, label),
+    kind !== "outcome" && badge(passage.badge),
+    subject && el("span", { class: "subject" }, subject),
+    age(passage.at),
+  ]
+  const head = folds
+    ? el("button", { class: "head", "data-fold": key, "aria-expanded": html != null }, ...words)
+    : words.some(Boolean) && el("div", { class: "head" }, ...words)
+  const body = html && Object.assign(el("div", { class: "markup" }), { innerHTML: html })
+  const more = rest && el("button", { class: "button", "data-whole": key }, rest)
+  return el("article", { class: `passage is-${kind}` }, head, body, more)
+}
+
+// Leaves alone the paragraphs that have not changed, so that a selection survives while a reply grows.
+function redraw(element, fresh) {
+  const [old, body] = [element, fresh].map((each) => each.querySelector(".markup"))
+  if (old && body && element.matches(".is-reply") && element.children.length === fresh.children.length) {
+    const blocks = [...body.childNodes]
+    const same = blocks.findIndex((block, place) => !block.isEqualNode(old.childNodes[place] ?? null))
+    const kept = same < 0 ? blocks.length : same
+    while (old.childNodes.length > kept) old.lastChild.remove()
+    old.append(...blocks.slice(kept))
+    if (body.nextSibling) old.nextSibling.replaceWith(body.nextSibling)
+  } else {
+    const focused = element.contains(element.getRootNode().activeElement)
+    element.className = fresh.className
+    element.replaceChildren(...fresh.children)
+    if (focused) element.querySelector("button")?.focus({ preventScroll: true })
+  }
+}
+
+class Conversation {
+  constructor(parent, agent) {
+    this.query = { agent }
+    this.opened = new Set()
+    this.whole = new Set()
+    this.passages = new Map()
+    this.following = true
+
+    this.older = el("button", { class: "button older", hidden: "" }, "Show older turns")
+    this.list = el("div", {})
+    this.status = el("p", { class: "status", role: "status" }, "Reading…")
+    const content = el("div", {}, this.older, this.list, this.status)
+    this.scroller = el("section", { class: "scroller", tabindex: 0, "aria-label": "Conversation" }, content)
+    this.latest = el("button", { class: "button latest", hidden: "" }, icon("arrow_downward"), "Latest")
+    this.root = el("div", { class: "board conversation" }, this.scroller, this.latest)
+    parent.append(this.root)
+
+    this.older.addEventListener("click", () => this.ask({ older: true }))
+    this.latest.addEventListener("click", () => this.follow(true))
+    this.list.addEventListener("click", (event) => this.click(event.target.closest("button")?.dataset ?? {}))
+    this.scroller.addEventListener("scroll", () => this.scrolled())
+    const resized = new ResizeObserver(() => this.following && this.follow(true))
+    for (const each of [content, this.scroller]) resized.observe(each)
+    this.poll()
+  }
+
+  get atTheEnd() {
+    const { scrollHeight, scrollTop, clientHeight } = this.scroller
+    return scrollHeight - scrollTop - clientHeight < NEAR_THE_END_PX
+  }
+
+  // Only a move upwards is the reader's: the end also gets away when the conversation grows.
+  scrolled() {
+    if (this.atTheEnd || this.scroller.scrollTop < this.top) this.following = this.atTheEnd
+    this.top = this.scroller.scrollTop
+    this.latest.hidden = this.following
+  }
+
+  follow(following) {
+    this.following = following
+    if (following) this.scroller.scrollTop = this.scroller.scrollHeight
+    this.top = this.scroller.scrollTop
+    this.latest.hidden = following
+  }
+
+  click({ fold, whole }) {
+    if (whole) this.whole.add(whole)
+    else if (fold) this.opened.delete(fold) || this.opened.add(fold)
+    if (whole || fold) this.ask({})
+  }
+
+  // What the reader asks for opens where they are, and does not wait for the poll that is under way.
+  ask(query) {
+    Object.assign(this.query, query, { stamp: "" })
+    this.asked = true
+    this.waiting?.abort()
+  }
+
+  async poll() {
+    let agedAt = Date.now()
+    await pause(0) // Streamlit attaches the component after its first call.
+    while (this.root.isConnected) {
+      if (document.hidden) await pause(250)
+      else await this.fetch()
+      if (Date.now() - agedAt < AGE_TICK_MS) continue
+      agedAt = Date.now()
+      for (const time of this.list.querySelectorAll("time")) time.textContent = ageText(time.dataset.at)
+    }
+  }
+
+  async fetch() {
+    const has = [...this.passages.values()].map((element) => element.digest)
+    const body = JSON.stringify({ ...this.query, has, opened: [...this.opened], whole: [...this.whole] })
+    const { signal } = (this.waiting = new AbortController())
+    try {
+      const response = await fetch("/_ops/conversation", { method: "POST", body, signal })
+      if (response.status === 204) return
+      if (response.ok) return this.show(await response.json())
+      this.status.textContent = await response.text()
+    } catch (error) {
+      if (signal.aborted) return
+      if (!(error instanceof TypeError)) throw error
+      this.status.textContent = "paseo-ops cannot be reached, so this may be out of date."
+    }
+    this.query.stamp = ""
+    await pause(RETRY_MS)
+  }
+
+  show({ stamp, source, since, hasOlder, working, order, new: fresh }) {
+    const moved = source !== this.query.source
+    if (moved) { for (const each of [this.opened, this.whole]) each.clear() }
+    // A tab that is left on a busy agent for days starts again from the latest page now and then.
+    const overgrown = this.following && !this.asked && order.length > MOST_KEPT_AT_THE_END
+    this.query = { agent: this.query.agent, stamp, source, since: overgrown ? null : since }
+
+    const top = this.scroller.getBoundingClientRect().top
+    const anchor = [...this.list.children].find((element) => element.getBoundingClientRect().bottom > top)
+    const anchoredAt = anchor?.getBoundingClientRect().top
+    this.arrange(order, fresh)
+    this.older.hidden = !hasOlder
+    this.status.textContent = working ? "Working…" : order.length || source === "journal" ? "" : "Nothing was said yet."
+    if (anchor?.isConnected) this.scroller.scrollTop += anchor.getBoundingClientRect().top - anchoredAt
+    this.follow(moved || (this.asked ? this.atTheEnd : this.following))
+    this.asked = false
+  }
+
+  arrange(order, fresh) {
+    const wanted = new Map(order)
+    for (const [key, element] of this.passages) {
+      if (wanted.has(key)) continue
+      element.remove()
+      this.passages.delete(key)
+    }
+    let next = this.list.firstChild
+    for (const [key, digest] of order) {
+      let element = this.passages.get(key)
+      if (element?.digest !== digest) {
+        const drawn = draw(JSON.parse(fresh[digest]))
+        element ? redraw(element, drawn) : this.passages.set(key, element = drawn)
+        element.digest = digest
+      }
+      element === next ? (next = next.nextSibling) : this.list.insertBefore(element, next)
+    }
+  }
+}
+
+export default function ({ parentElement, data: [agent, below] }) {
+  const conversation = (parentElement.conversation ??= new Conversation(parentElement, agent))
+  conversation.root.dataset.below = below
+}

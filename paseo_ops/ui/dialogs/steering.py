@@ -1,0 +1,36 @@
+"""Dialogs of the agent's page: a reply that was typed there, and the permission mode."""
+
+import streamlit as st
+
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.ui.dialogs.agents import warn_of_a_message
+from paseo_ops.ui.dialogs.frame import OnDone, Opening, dialog
+from paseo_ops.ui.session import services
+from paseo_ops.ui.text import aside, plain, scrolling
+
+
+@dialog("Reply", "medium")
+def reply(opening: Opening, agent: Agent, text: str, on_sent: OnDone) -> None:
+    opening.agents("agent", [agent])
+    warn_of_a_message(agent)
+    aside("It is sent exactly this:")
+    scrolling(text)
+    opening.confirm("Send", lambda: services().actions.steering.reply(agent, text), on_done=on_sent)
+
+
+@dialog("Change mode")
+def change_mode(opening: Opening, agent: Agent) -> None:
+    opening.agents("agent", [agent])
+    modes, ids = agent.available_modes, [mode.id for mode in agent.available_modes]
+    now = ids.index(agent.current_mode_id) if agent.current_mode_id in ids else None
+    place = st.radio(
+        "What it may do without asking",
+        range(len(modes)),
+        now,
+        lambda place: plain(modes[place].label),
+        opening.key("mode"),
+        captions=[plain(mode.description) for mode in modes],
+    )
+    opening.confirm(
+        "Change mode", lambda: services().actions.steering.change_mode(agent, modes[place or 0]), place == now
+    )

@@ -1,0 +1,201 @@
+"""A conversation as passages for `conversation.js` to draw."""
+
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from hashlib import blake2s
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+import humanize
+
+from paseo_ops.daemon.timeline import ASSISTANT, TOOL, USER, Item
+from paseo_ops.fleet.endings import Ending, by_turn, matched
+from paseo_ops.turns.conversation import REASONING, Step
+from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.views import run_rows
+from paseo_ops.views.markup import markdown
+from paseo_ops.views.markup.safe import Html, as_typed, beginning
+from paseo_ops.views.markup.sections import Section, Shown, rest_label, shown
+from paseo_ops.views.rows import Badge, as_json
+from paseo_ops.views.tool_fields import call_sections
+from paseo_ops.words import counted, shortened, unmasked
+
+RENDERING_SECONDS = 0.4
+"""After this, older messages are sent as typed, and rendered for the next answer."""
+LONGEST_SUBJECT = 200
+TOOLS = {  # By the type of a call's detail: its icon, its label, and the field that says what it was used on.
+    "shell": ("terminal", "Command", "command"),
+    "read": ("description", "Read", "filePath"),
+    "edit": ("edit", "Edit", "filePath"),
+    "write": ("note_add", "Write", "filePath"),
+    "search": ("search", "Search", "query"),
+    "fetch": ("public", "Fetch", "url"),
+    "sub_agent": ("smart_toy", "Helper", "description"),
+    "plan": ("assignment", "Plan", "text"),
+}
+CALL_BADGES = {
+    "running": Badge("Running", "blue", "autorenew"),
+    "failed": Badge("Failed", "red", "error"),
+    "canceled": Badge("Cancelled", "gray", "stop_circle"),
+}
+OUTCOME_BADGES = {
+    Outcome.COMPLETED: Badge(Outcome.COMPLETED.label, "green", "check_circle"),
+    Outcome.FAILED: Badge(Outcome.FAILED.label, "red", "error"),
+    Outcome.STOPPED: Badge(Outcome.STOPPED.label, "gray", "stop_circle"),
+    Outcome.CUT_OFF: Badge(Outcome.CUT_OFF.label, "orange", "link_off"),
+    Outcome.UNKNOWN: Badge("Ended unseen", "gray", "visibility_off"),
+}
+
+
+@dataclass(frozen=True)
+class Passage:
+    key: str
+    kind: Literal["prompt", "reply", "line", "outcome", "card"]
+    label: str = ""
+    subject: str = ""
+    icon: str = ""
+    badge: Badge | None = None
+    at: datetime | None = None
+    folds: bool = False
+    """A line that opens. It has its `html` only while it is open."""
+    html: Html | None = None
+    rest: str = ""
+    """The label of the button that shows what was cut."""
+    provisional: bool = False
+
+    @cached_property
+    def json(self) -> str:
+        return as_json(self)
+
+    @cached_property
+    def digest(self) -> str:
+        return blake2s(self.json.encode(), digest_size=8).hexdigest()
+
+
+@dataclass(frozen=True)
+class Reader:
+    """What one tab may see, and which passages it has opened or asked to see whole."""
+
+    sees_tools: bool
+    opened: Collection[str] = ()
+    whole: Collection[str] = ()
+    render_by: float = field(default_factory=lambda: time.monotonic() + RENDERING_SECONDS)
+
+
+_rendered: WeakKeyDictionary[Step, dict[tuple[bool, ...], Passage]] = WeakKeyDictionary()
+
+
+def live_passages(steps: Sequence[Step], written: Sequence[Ending], running: bool, reader: Reader) -> list[Passage]:
+    """`running` says that the last turn is still under way."""
+    passages = {step: _passage(step, reader) for step in reversed(steps) if _says_something(step.item)}
+    turns = by_turn(steps)
+    ends = matched(turns[:-1] if running else turns, written)
+    found = []
+    for place, turn in enumerate(turns):
+        found += [passages[step] for step in turn if step in passages]
+        if place < len(ends):
+            found += _ending(f"after:{turn[-1].seq}", ends[place])
+    return found
+
+
+def journal_passages(written: Sequence[Ending], reader: Reader) -> list[Passage]:
+    """What is known without the agent's runtime: how each turn ended, and its last message."""
+    found = []
+    for ending in reversed(written):
+        key = f"turn:{ending.turn.id}" if ending.turn else f"card:{ending.card and ending.card.position}"
+        if ending.last_message.strip():
+            said = _prose(ending.last_message, key in reader.whole, markdown.rendered)
+            found.append(_with(Passage(key, "reply"), said))
+        found += _ending(f"after:{key}", ending)
+    return found
+
+
+def _says_something(item: Item) -> bool:
+    return item.type not in (ASSISTANT, REASONING) or bool(item.text.strip())
+
+
+def _passage(step: Step, reader: Reader) -> Passage:
+    """Kept with its step, so that it is rendered once however many read it."""
+    key, is_message = str(step.seq), step.item.type in (USER, ASSISTANT)
+    opened, whole = key in reader.opened, key in reader.whole
+    known, variant = _rendered.setdefault(step, {}), (is_message or reader.sees_tools, opened, whole)
+    if variant in known:
+        return known[variant]
+    if not is_message:
+        line, sections = _line(key, step.item, reader.sees_tools)
+        line = replace(line, folds=bool(sections))
+        known[variant] = _with(line, shown(sections, whole)) if opened and sections else line
+    elif time.monotonic() < reader.render_by:
+        known[variant] = _with(_message(step), _prose(step.item.text, whole, markdown.rendered))
+    else:
+        return replace(_with(_message(step), _prose(step.item.text, False, as_typed)), provisional=True)
+    return known[variant]
+
+
+def _message(step: Step) -> Passage:
+    if step.item.type == ASSISTANT:
+        return Passage(str(step.seq), "reply")
+    # In history that a provider replayed, the time is that of the replay.
+    return Passage(str(step.seq), "prompt", "Prompt", at=step.at if step.turn_id else None)
+
+
+def _prose(text: str, whole: bool, render: Callable[[str], Html]) -> Shown:
+    kept = text if whole else beginning(text)
+    return Shown(render(kept), len(text) - len(kept))
+
+
+def _with(passage: Passage, body: Shown) -> Passage:
+    return replace(passage, html=body.html, rest=rest_label(body.left_out) if body.left_out else "")
+
+
+def _line(key: str, item: Item, sees_tools: bool) -> tuple[Passage, list[Section]]:
+    """A step that is folded to a line, and what it opens to."""
+    if item.type == TOOL:
+        detail = item.detail or {}
+        icon, label, subject_field = TOOLS.get(str(detail.get("type")), ("build", "Tool", "label"))
+        line = Passage(key, "line", label, icon=icon, badge=CALL_BADGES.get(item.status))
+        if not sees_tools:  # Not even its name: some providers put the command there.
+            return line, []
+        subject = str(detail.get(subject_field) or item.name)
+        return replace(line, subject=_one_line(subject)), call_sections(detail, item.error)
+    if item.type == REASONING:
+        return Passage(key, "line", "Thinking", _one_line(item.text), "psychology"), [Section("markdown", item.text)]
+    if item.type == "todo":
+        done = f"{sum(bool(each.get('completed')) for each in item.items)} of {len(item.items)} done"
+        tasks = "\n".join(f"{'☑' if each.get('completed') else '☐'} {each.get('text', '')}" for each in item.items)
+        return Passage(key, "line", "Checklist", done, "checklist"), [Section("text", tasks)] if sees_tools else []
+    if item.type == "error":
+        return Passage(key, "line", "Error", _one_line(item.message), "error"), [Section("text", item.message)]
+    label = "Context compacted" if item.type == "compaction" else _one_line(item.type.replace("_", " ").capitalize())
+    return Passage(key, "line", label, icon="info"), []
+
+
+def _one_line(text: str) -> str:
+    return unmasked(" ".join(shortened(text, LONGEST_SUBJECT).split()))
+
+
+def _ending(key: str, ending: Ending | None) -> Iterator[Passage]:
+    if ending is None:
+        yield Passage(key, "outcome", "The turn ended. The journal has no record of how.")
+        return
+    if turn := ending.turn:
+        error = as_typed(beginning(turn.error)) if turn.error else None
+        yield Passage(key, "outcome", _figures(turn), badge=OUTCOME_BADGES[turn.outcome], at=ending.at, html=error)
+    if card := ending.card:
+        changes = as_typed(beginning("\n".join(card.changes))) if card.changes else None
+        yield Passage(
+            f"{key}:card", "card", "Todo", card.line, "checklist", run_rows.BADGES[card.outcome], html=changes
+        )
+
+
+def _figures(turn: Turn) -> str:
+    took, spent = turn.ended_at - turn.started_at, (turn.cost or 0) - (turn.cost_before or 0)
+    figures = (
+        f"took {humanize.naturaldelta(took)}" if turn.outcome != Outcome.UNKNOWN and took.total_seconds() >= 1 else "",
+        counted(turn.requests, "request") if turn.requests else "",
+        f"${spent:,.2f}" if turn.cost_before is not None and spent >= 0.005 else "",
+    )
+    return " · ".join(filter(None, figures))

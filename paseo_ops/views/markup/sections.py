@@ -1,0 +1,57 @@
+"""A request or a tool call as a few captioned pieces of code, prose and diff."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from paseo_ops.views.markup import markdown
+from paseo_ops.views.markup.code import code_block
+from paseo_ops.views.markup.diff import MOST_ROWS, changed_lines, diff_html, patch_lines
+from paseo_ops.views.markup.safe import Html, as_typed, beginning, escaped
+from paseo_ops.words import counted, unmasked
+
+
+@dataclass(frozen=True)
+class Section:
+    kind: Literal["text", "markdown", "code", "patch", "edit"]
+    text: str
+    caption: str = ""
+    language: str = ""
+    """A language's name or a file's."""
+    before: str = ""
+    """What an edit replaces with its text."""
+
+
+class Shown(NamedTuple):
+    html: Html
+    left_out: int = 0
+    """Characters."""
+
+
+def shown(sections: Sequence[Section], whole: bool = False) -> Shown:
+    """Unless `whole`, each huge text is cut. Hidden characters are spelled out everywhere."""
+    parts, left_out = [], 0
+    for section in sections:
+        texts = (section.caption, section.text, section.before)
+        caption, text, before = kept = texts if whole else tuple(map(beginning, texts))
+        left_out += sum(map(len, texts)) - sum(map(len, kept))
+        parts.append(f'<p class="caption">{escaped(caption)}</p>' if caption else "")
+        parts.append(_body(section, text, before))
+    return Shown(Html("".join(parts)), left_out)
+
+
+def rest_label(left_out: int) -> str:
+    return f"Show the other {counted(left_out, 'character')}"
+
+
+def _body(section: Section, text: str, before: str) -> str:
+    match section.kind:
+        case "text":
+            return as_typed(unmasked(text)) if text else ""
+        case "markdown":
+            return unmasked(markdown.rendered(text))  # Afterwards, since an entity such as &#8238; is one too.
+        case "patch" if text.count("\n") < MOST_ROWS:
+            return diff_html(patch_lines(text), section.language)
+        case "edit":
+            return diff_html(changed_lines(before, text), section.language)
+    return code_block(text.removesuffix("\n"), section.language)

@@ -1,0 +1,95 @@
+"""A request in a form that a person can judge, and the answers that it takes."""
+
+from typing import NamedTuple
+
+from paseo_ops.daemon.permission import Choice, Permission
+from paseo_ops.daemon.timeline import Item
+from paseo_ops.views.markup.safe import CUT_CHARACTERS
+from paseo_ops.views.markup.sections import Section
+from paseo_ops.views.tool_fields import Fields, as_text, call_sections, without
+from paseo_ops.words import shortened, unmasked
+
+MOST_OPTIONS = 100
+MOST_CHOICES = 20
+ONLY_THE_FIRST_FILE = (
+    "Codex's request does not hold its change. This is from its tool call, where Paseo reports only the first file."
+)
+NO_CHANGE = "Codex's request does not hold its change, and its tool call could not be read."
+
+
+class Way(NamedTuple):
+    """One answer that needs no words."""
+
+    label: str
+    allows: bool
+    choice: Choice | None = None
+
+
+def ways(request: Permission) -> list[Way]:
+    """The narrowest first: providers may list "always" before "once"."""
+    own = request.actions[:MOST_CHOICES]
+    found = [Way(unmasked(shortened(each.label)), each.behavior == "allow", each) for each in own] or [
+        Way("Allow", True)
+    ]
+    if all(way.allows for way in found):
+        found.append(Way("Deny", False))
+    if request.kind == "question":
+        found = [way for way in found if not way.allows]
+    return sorted(
+        found, key=lambda way: (not way.allows, "always" in f"{way.label} {way.choice and way.choice.id}".casefold())
+    )
+
+
+def has_a_form(request: Permission) -> bool:
+    """Whether it is a question that can be drawn as one."""
+    questions = request.questions
+    return (
+        0 < sum(1 + len(each.options) for each in questions) <= MOST_OPTIONS
+        and sum(len(each.model_dump_json()) for each in questions) <= 5 * CUT_CHARACTERS
+    )
+
+
+def call_to_look_up(request: Permission) -> str | None:
+    """The id of the tool call that holds what this request leaves out."""
+    return str((request.metadata or {}).get("itemId")) if request.name == "CodexFileChange" else None
+
+
+def request_sections(request: Permission, directory: str, call: Item | None = None) -> list[Section]:
+    """All that allowing it would let happen. Of a question that has a form, all but the form."""
+    if has_a_form(request):
+        return Fields(without(request.input, "questions")).sections()
+    fields = _fields(request)
+    fields.drop(request.description, "description", "reason")
+    fields.drop(False, "replaceall")
+    said = dict.fromkeys((request.title, request.description, fields.take("description")))
+    heads = [Section("text", text) for text in said if text and not _repeats_the_command(text, request)]
+    sections = fields.sections(directory)
+    if call_to_look_up(request):
+        change = call_sections(call.detail, None) if call and call.detail else []
+        sections += [*change, Section("text", "", ONLY_THE_FIRST_FILE if change else NO_CHANGE)]
+    return [*heads, *sections]
+
+
+def raw_sections(request: Permission) -> list[Section]:
+    return [Section("code", as_text(request.model_dump(by_alias=True, exclude_defaults=True)), language="json")]
+
+
+def _fields(request: Permission) -> Fields:
+    """Without the provider's plumbing: only what is known to be that, since a tool can name its inputs anything."""
+    detail = request.detail or {}
+    records = [request.input, detail.get("input"), without(detail, "type", "icon", "input")]
+    if request.provider == "opencode":
+        inner = [each.get("metadata") for each in records if isinstance(each, dict)]
+        records = [*inner, *(without(each, "metadata", "tool", "permission") for each in records)]
+    if request.kind == "plan":
+        records = [{"plan": request.plan}, *(without(each, "planFilePath") for each in records)]
+    fields = Fields(*records)
+    fields.drop(request.plan, "text")
+    patterns = (request.input or {}).get("patterns")
+    if isinstance(patterns, list) and (request.description or "").endswith(f"Scope: {', '.join(map(str, patterns))}"):
+        fields.drop(patterns, "patterns")
+    return fields
+
+
+def _repeats_the_command(text: str, request: Permission) -> bool:
+    return bool(request.command) and text in (f"{lead}{request.command}" for lead in ("", "Run command: ", "Scope: "))

@@ -1,0 +1,53 @@
+import pytest
+
+from paseo_ops.actions.steering import KEEP_PLANNING, PLAN_GONE
+from paseo_ops.demo.stories import ask
+from tests.support.acting import OPERATOR, do
+from tests.support.fleets import add, shown, tell
+
+
+def planning(sim, services, provider):
+    simulated = add(sim, script=ask(provider=provider, kind="plan", input={"plan": "1. Go"}))
+    agent = shown(services, simulated, lambda now: now.pending_permissions)
+    return simulated, lambda comments: services.actions.steering.send_plan_back(
+        agent, *agent.pending_permissions, comments
+    )
+
+
+def prompts(simulated):
+    return [row["item"]["text"] for row in simulated.rows if row["item"]["type"] == "user_message"][1:]
+
+
+def test_comments_on_a_plan_go_as_the_denials_reason_where_that_is_delivered(sim, services):
+    simulated, send_back = planning(sim, services, "claude")
+    do(services, send_back("Smaller steps"))
+    assert simulated.responses == [{"behavior": "deny", "message": f"{KEEP_PLANNING}Smaller steps"}]
+    assert prompts(simulated) == []
+
+
+def test_elsewhere_they_go_as_a_message(sim, services):
+    simulated, send_back = planning(sim, services, "codex")
+    assert services.path.run(OPERATOR, send_back(" ")).status == "refused"
+    do(services, send_back("Smaller steps"))
+    assert prompts(simulated) == [f"{KEEP_PLANNING}Smaller steps"]
+
+
+@pytest.mark.parametrize("provider", ["claude", "codex"])
+def test_comments_on_a_plan_that_is_gone_are_refused_so_that_they_stay_in_the_dialog(sim, services, provider):
+    simulated, send_back = planning(sim, services, provider)
+    tell(sim, simulated, "@sleep 60")
+    outcome = services.path.run(OPERATOR, send_back("Smaller steps"))
+    assert (outcome.status, outcome.message, len(prompts(simulated))) == ("refused", PLAN_GONE, 1)
+
+
+def test_a_mode_changes_only_from_the_one_that_was_shown_and_starts_no_agent(sim, services):
+    simulated = add(sim, config={"modeId": "ask"})
+    agent = shown(services, simulated)
+    asking, automatic = agent.available_modes
+    change = services.actions.steering.change_mode
+    assert do(services, change(agent, automatic)) == "Its mode is now Auto."
+    assert "has become Auto" in services.path.run(OPERATOR, change(agent, asking)).message
+    agent = shown(services, simulated, lambda now: now.mode_label == "Auto")
+    sim.do(simulated.close)
+    assert "has been closed" in services.path.run(OPERATOR, change(agent, asking)).message
+    assert (simulated.record["currentModeId"], simulated.loads) == ("auto", 1)
