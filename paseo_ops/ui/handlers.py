@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
+import streamlit as st
+
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.backend import Actions
 from paseo_ops.errors import Refusal
@@ -19,6 +21,7 @@ from paseo_ops.ui.dialogs import (
     marked_agents,
     planning,
     reclaim,
+    review,
     runs,
     settings,
     steering,
@@ -27,6 +30,7 @@ from paseo_ops.ui.dialogs import (
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import memory as on_memory
 from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls import runs as on_run
 from paseo_ops.views.controls import settings as on_settings
 from paseo_ops.views.controls import todos as on_todo
@@ -127,6 +131,11 @@ HANDLERS = (
     on(on_run.ASK_FOR_REVIEW, lambda it: runs.review(it.todo, it.agent)),
     on(on_run.RESUME, lambda it: runs.resume(it.todo, it.agent)),
     on(on_run.READ_RESULT, lambda it: runs.read_result(it.todo, it.agent)),
+    # Reviewing
+    on(on_review.REVIEW_CHANGES, lambda agent: navigation.go("agent", id=agent.id, view="changes")),
+    on(on_review.READ_AGAIN, lambda _: st.rerun()),
+    on(on_review.MERGE, lambda read_at: review.merge(review.as_shown(read_at))),
+    on(on_review.CLEAN_UP, review.clean_up),
     # Settings
     on(on_settings.EDIT_PRESET, settings.edit_preset),
     on(on_settings.DELETE_PRESET, settings.delete_preset),
