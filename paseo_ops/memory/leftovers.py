@@ -4,10 +4,12 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import psutil
 
-from paseo_ops.memory.model import Holds, Member, Process
+from paseo_ops.memory.model import Member, Process
+from paseo_ops.memory.signals import is_there
 from paseo_ops.memory.system import System
 from paseo_ops.words import counted, shortened
 
@@ -27,6 +29,12 @@ class Leftover:
     """Whether any of those signs is more than CPU use, which comes and goes."""
 
 
+class _Relative(NamedTuple):
+    process: Process
+    as_subject: str
+    """The words before its sign."""
+
+
 def inspect(system: System, members: Sequence[Member]) -> list[Leftover]:
     """Leaves out those that have ended.
 
@@ -40,28 +48,27 @@ def inspect(system: System, members: Sequence[Member]) -> list[Leftover]:
         if process.parent in table and table[process.parent].started <= process.started:
             children[process.parent].append(process)
     below = {pid: list(_descendants(table[pid], children)) for pid in alive}
-    held = {
-        pid: _signs_of_holding(system.holds(table[pid]))
-        for pid in {*alive, *(each.pid for descendants in below.values() for each in descendants)}
-    }
-    signs = {pid: own + (_signs_of_work(alive[pid]) if pid in alive else []) for pid, own in held.items()}
-    above = defaultdict(list)
-    for pid, descendants in below.items():
-        for descendant in descendants:
-            above[descendant.pid].append(table[pid])
+    relatives = {pid: [_Relative(each, f"its descendant {_named(each)}") for each in below[pid]] for pid in alive}
+    for pid in alive:
+        for descendant in below[pid]:
+            if descendant.pid in alive:
+                relatives[descendant.pid].append(_Relative(table[pid], f"it runs under {_named(table[pid])}, which"))
+    everyone = {*alive, *(each.pid for descendants in below.values() for each in descendants)}
+    held = {pid: _signs_of_holding(system, table[pid]) for pid in everyone}
+    signs = {pid: held[pid] + (_signs_of_work(alive[pid]) if pid in alive else []) for pid in everyone}
 
     def leftover(pid: int, member: Member) -> Leftover:
-        relatives = [("its descendant", each) for each in below[pid]] + [("it runs under", each) for each in above[pid]]
-        borrowed = (
-            f"{relation} {each.name} (pid {each.pid}){', which' * (each in above[pid])} {signs[each.pid][0]}"
-            for relation, each in sorted(relatives, key=lambda pair: not held[pair[1].pid])
-            if signs[each.pid]
-        )
-        holding = any(held[each] for each in (pid, *(relative.pid for _, relative in relatives)))
-        reasons = signs[pid] or filter(None, [next(borrowed, None)])
-        return Leftover(member, *_command_and_directory(table[pid]), tuple(reasons), holding)
+        holding = [each for each in relatives[pid] if held[each.process.pid]]
+        telling = holding or [each for each in relatives[pid] if signs[each.process.pid]]
+        reasons = held[pid] or [f"{each.as_subject} {signs[each.process.pid][0]}" for each in telling[:1]]
+        reasons = reasons + _signs_of_work(member)
+        return Leftover(member, *_command_and_directory(table[pid]), tuple(reasons), bool(held[pid] or holding))
 
     return [leftover(pid, member) for pid, member in alive.items()]
+
+
+def _named(process: Process) -> str:
+    return f"{process.name} (pid {process.pid})"
 
 
 def _descendants(root: Process, children: Mapping[int, list[Process]]) -> Iterator[Process]:
@@ -75,9 +82,9 @@ def _descendants(root: Process, children: Mapping[int, list[Process]]) -> Iterat
                 yield child
 
 
-def _signs_of_holding(holds: Holds | None) -> list[str]:
-    if holds is None:
-        return ["cannot be read"]
+def _signs_of_holding(system: System, process: Process) -> list[str]:
+    if (holds := system.holds(process)) is None:
+        return ["cannot be read"] if is_there(system, process.key) else []
     signs = [f"listens on {shortened(', '.join(sorted(holds.listens_on)), 120)}"] if holds.listens_on else []
     signs += {True: ["has a terminal"], None: ["may have a console"], False: []}[holds.terminal]
     return signs + ([f"has {counted(holds.connections, 'network connection')}"] if holds.connections else [])

@@ -21,12 +21,12 @@ def end(system: System, keys: Iterable[Key], grace: float = GRACE_SECONDS) -> se
                 with suppress(psutil.Error):
                     signal(handle)
         deadline = time.monotonic() + grace
-        while (alive := {key for key in alive if _is_there(system, key)}) and time.monotonic() < deadline:
+        while (alive := {key for key in alive if is_there(system, key)}) and time.monotonic() < deadline:
             time.sleep(0.05)
     return alive
 
 
-def _is_there(system: System, key: Key) -> bool:
+def is_there(system: System, key: Key) -> bool:
     process = system.process(key[0])
     return process is not None and process.key == key
 
@@ -37,4 +37,4 @@ def _handle(system: System, key: Key) -> psutil.Process | None:
         handle = psutil.Process(key[0])
     except psutil.Error:
         return None
-    return handle if _is_there(system, key) else None
+    return handle if is_there(system, key) else None

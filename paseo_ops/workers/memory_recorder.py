@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.view import DaemonView
 from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.fleet.holdings import holdings
 from paseo_ops.fleet.runaways import runaways
@@ -38,13 +39,18 @@ class MemoryRecorder:
         self._known = known
         self._workspaces_on_disk = workspaces_on_disk
         self._looked_for: set[str] = set()
+        self._daemon: DaemonView | None = None
         self._sample: Sample | None = None
 
     def _step(self) -> None:
         fleet = self._fleet()
         # At once, and not at the next sample: an agent can come, leave a process and be deleted between two.
-        self._meet_agents(fleet, (fleet.agents[key] for key in fleet.states.keys() - self._known.agents.items.keys()))
-        self._meet_workspaces(fleet, fleet.daemon.workspaces.values())
+        if fleet.daemon is not self._daemon:
+            unmet = fleet.states.keys() - self._known.agents.items.keys()
+            self._meet_agents(fleet, (fleet.agents[key] for key in unmet))
+            if not self._daemon or fleet.daemon.workspaces is not self._daemon.workspaces:
+                self._meet_workspaces(fleet, fleet.daemon.workspaces.values())
+            self._daemon = fleet.daemon
         # Until the first attempt to connect ends, no process can be put in its workspace.
         if not (sample := fleet.sample) or not fleet.daemon.where:
             return

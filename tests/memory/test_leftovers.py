@@ -110,3 +110,17 @@ def test_cpu_use_and_whatever_cannot_be_read_are_signs(start):
     plain = start("kept = socket.socketpair()")
     assert [signs(Linux(), cpu=cpu)[plain.pid] for cpu in (0, 30, None)] == ["", "uses 30% CPU", "has unknown CPU use"]
     assert signs(Denied()) == {plain.pid: "cannot be read"}
+
+
+def test_a_short_command_that_ends_during_the_look_is_no_sign(start):
+    loop = start("os.fork() or hold()\nsignal.signal(signal.SIGCHLD, signal.SIG_IGN)", 2)
+    [command] = set(loop.pids) - {loop.pid}
+
+    class Overtaken(Linux):
+        def holds(self, process):
+            if process.pid == command:
+                psutil.Process(command).kill()
+                until(lambda: not psutil.pid_exists(command))
+            return super().holds(process)
+
+    assert signs(Overtaken(), only=loop.pid) == {loop.pid: ""}

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from paseo_ops.crew.remembered import Remembered
-from paseo_ops.memory.history import SPANS, History, Point
+from paseo_ops.memory.history import SPANS, History, Peak, Point
 from paseo_ops.storage.activity import ActivityLog
 from paseo_ops.storage.folder import kept_secret
 from paseo_ops.storage.marks import Marks
@@ -52,6 +52,17 @@ def test_the_log_and_the_memory_history_are_read(database):
     assert ActivityLog(database, lambda: None).search("", 10) == [(1, entry)]
     for span in SPANS.values():
         assert History(database).read(span, at) == [Point(at, {"workspace-1": (3_000, 2_000)}, False)]
+
+
+def test_a_step_of_memory_history_that_names_nobody_can_be_added_to(database):
+    history, at = History(database), THIRD.timestamp()
+    assert [history.peaks(span, at) for span in SPANS.values()] == [[]] * 3
+    peak = Peak("agent-1", "Checkout", "Shop", at, 500, 400, "node", 300)
+    history.record(at, 10, {"workspace-2": (500, 400)}, [peak])
+    for span in SPANS.values():
+        [point] = history.read(span, at)
+        assert point.figures == {"workspace-1": (3_000, 2_000), "workspace-2": (500, 400)}
+        assert history.peaks(span, at) == [peak]
 
 
 def test_cards_are_read(database):
