@@ -34,9 +34,11 @@ class ImpatientProtocol(H11Protocol):
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
-        if self.conn.their_state is h11.SEND_BODY:
+        if self not in self.connections:  # It is a WebSocket now, though to h11 its body is still to come.
+            self._stop_waiting()
+        elif self.conn.their_state is h11.SEND_BODY:
             self._wait()  # A body may take as long as it keeps coming. Headers may not.
-        elif self.conn.their_state is not h11.IDLE or self not in self.connections:  # It may be a WebSocket now.
+        elif self.conn.their_state is not h11.IDLE:
             self._stop_waiting()
 
     def on_response_complete(self) -> None:
