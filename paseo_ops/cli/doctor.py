@@ -25,7 +25,8 @@ def doctor() -> None:
         say(f"{finding.verdict:<5} {finding.subject:<15} {_anonymous(finding.text)}")
         failed |= finding.verdict == "FAIL"
     if failed:
-        sys.exit("Mend what is marked FAIL, from the top.")
+        say("Mend what is marked FAIL, from the top.", err=True)
+        sys.exit(1)
 
 
 def _anonymous(text: str) -> str:

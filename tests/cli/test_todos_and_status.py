@@ -1,0 +1,99 @@
+import json
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+from paseo_ops.storage.activity import ActivityLog
+from paseo_ops.storage.database import Database
+from paseo_ops.storage.settings import SettingsStore
+from paseo_ops.todos.store import TodoStore
+from tests.support.commands import PASEO_OPS, paseo_ops
+from tests.support.fleets import add
+from tests.support.server import ROOT
+from tests.support.waiting import until
+
+TRICK = "Ship\x1b]52;c;aGk=\x07 it\x9b2J\r\u202e"
+
+
+def printable(text):
+    return text.replace("\n", "").isprintable()
+
+
+def logged(data):
+    with closing(Database(data)) as database:
+        return [(each.who, each.verb, each.outcome) for _, each in ActivityLog(database, None).search("", 99)]
+
+
+def test_with_no_server_todos_are_added_queued_and_listed(data, tmp_path, monkeypatch):
+    monkeypatch.setenv("PASEO_OPS_DATA_DIR", str(data))
+    SettingsStore(data).change(lambda _: {"presets": [{"label": "Quick", "provider": "claude"}]})
+    with ThreadPoolExecutor() as pool:
+        one, listed = pool.map(
+            lambda text: paseo_ops("add", text, input="\ufeff- [ ] Café\r\n  - Step\r\n- [x] Old\r\n- Two\r\n"),
+            [TRICK.replace("\r", ""), "-"],
+        )
+    assert (one.returncode, one.stderr, listed.stderr) == (0, "", "Skipped 1 ticked item.\n")
+    [first], (cafe, two) = one.stdout.splitlines(), listed.stdout.splitlines()
+
+    options = ["--project", ".", "--after", cafe, "--worktree", "--start-now"]
+    refused = paseo_ops("add", "Last", *options, "--queue", "Slow")
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert refused.stderr == "--queue: There is no preset called “Slow”. The presets are: Quick.\n"
+    refused = paseo_ops("add", "Last", "--after", "nope")
+    assert (refused.returncode, f"{two}  Two" in refused.stderr, printable(refused.stderr)) == (1, True, True)
+    last = paseo_ops("add", "Last", "one", *options, "--queue", "Quick", cwd=tmp_path).stdout.strip()
+
+    todos = TodoStore(data).items
+    assert todos.keys() == {first, cafe, two, last}
+    launch = todos[last].queued.launch
+    assert (todos[last].after, launch.directory, launch.worktree, launch.briefing) == (
+        (cafe,),
+        str(tmp_path),
+        True,
+        False,
+    )
+    table = paseo_ops("list").stdout
+    assert (printable(table), table.splitlines()[-1], "Café" in table) == (True, f"{last}  queued  Last one", True)
+    assert logged(data).count(("Command line", "Add todo", "done")) == 3
+
+
+def test_with_no_server_status_asks_the_daemon_and_never_says_nobody_without_one(sim):
+    away = paseo_ops("status")
+    assert (away.returncode, away.stdout, away.stderr.startswith("No connection to the Paseo daemon")) == (1, "", True)
+    add(sim, TRICK, script="@ask make \x1b[2Jclean")
+    told = paseo_ops("status", PASEO_HOST=sim.address, PASEO_OPS_NAME="laptop").stdout
+    assert (told.splitlines()[0], "clean" in told, printable(told)) == ("laptop: 1 item needs you.", True, True)
+    assert set(sim.requests) <= {"fetch_agents_request", "fetch_workspaces_request"}
+
+
+def test_beside_a_server_commands_go_through_it_with_no_password(run, sim, data, tmp_path, monkeypatch):
+    monkeypatch.setenv("PASEO_OPS_DATA_DIR", str(data))
+    preset = {"label": "Quick", "provider": "scripted", "mode": "ask", "directory": str(tmp_path)}
+    SettingsStore(data).change(lambda _: {"presets": [preset], "memory_floor_mb": 0})
+    server = run(sim, PASEO_OPS_PASSWORD="act")
+
+    queued = paseo_ops("add", "Fix it", "--queue", "Quick").stdout.strip()
+    until(lambda: (started := TodoStore(data).items[queued].run) and started.agent_id)
+    assert paseo_ops("add", "No", "--start-now").stderr.startswith("--start-now: It applies only")
+    imported = paseo_ops("import", ROOT / "tests/fixtures/plugin-todos.json")
+    assert (imported.returncode, imported.stdout.startswith("Todos imported: ")) == (0, True)
+    assert {todo["id"] for todo in json.loads(paseo_ops("list", "--json", "--all").stdout)} == set(
+        TodoStore(data).items
+    )
+    assert {("Command line", "Add todo", "done"), ("Command line", "Import", "done")} <= set(logged(data))
+
+    asker = add(sim, TRICK, script="@ask make")
+    printed = until(lambda: asker.id in (found := paseo_ops("status", "--json").stdout) and found)
+    assert printable(printed)
+    assert f"{server.url}/agent?id={asker.id}" in [each["link"] for each in json.loads(printed)["inbox"]]
+
+    # What a command imports decides how soon it starts.
+    traced = subprocess.run(
+        [PASEO_OPS, "status"], env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}, capture_output=True
+    )
+    imports = {line.rpartition("|")[2].strip() for line in traced.stderr.decode().splitlines()}
+    assert "httpx" in imports and not imports & {"streamlit", "pandas", "plotly", "paseo_ops.services"}
+
+    server.kill()
+    assert paseo_ops("add", "After a crash").stdout.strip() in TodoStore(data).items
