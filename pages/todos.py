@@ -6,7 +6,7 @@ from paseo_ops.fleet import progress
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.todo_projects import latest_project, todos_projects
 from paseo_ops.todos.transfer import plugin_file
-from paseo_ops.ui import acting, filters, google, navigation, pickers, session
+from paseo_ops.ui import acting, filters, first_run, google, navigation, pickers, session
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.dialogs import launch, todos
 from paseo_ops.ui.live import live
@@ -73,6 +73,7 @@ def pick_tab() -> str:
 def listing(fleet: Fleet) -> None:
     can_act = session.actor().can_act
     pressed = filters.pressed_tiles()
+    first_run.show(fleet)
     board("counts", tiles=todo_tiles(fleet, pressed, st.query_params.get("project")))
     with st.container():
         google.status(fleet)

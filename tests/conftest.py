@@ -26,6 +26,7 @@ def own_environment(monkeypatch, tmp_path):
             monkeypatch.delenv(name)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("PASEO_OPS_NAME", "laptop")
     monkeypatch.setenv("PASEO_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PASEO_HOST", f"unix://{tmp_path}/nobody.sock")
 

@@ -23,3 +23,7 @@ class Provider(Wire):
     enabled: bool = True
     models: tuple[Model, ...] = ()
     modes: tuple[Option, ...] = ()
+
+    @property
+    def ready(self) -> bool:
+        return self.enabled and self.status == "ready"

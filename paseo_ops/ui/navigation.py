@@ -10,6 +10,7 @@ ICONS = {
     "Crew": "account_tree",
     "Memory": "memory",
     "Todos": "checklist",
+    "Hosts": "dns",
     "Activity": "history",
     "Settings": "settings",
 }

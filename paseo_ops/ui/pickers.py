@@ -108,9 +108,7 @@ def mode(catalog: Catalog, provider_id: str | None, current: str | None, key: st
 
 def preset(fleet: Fleet, catalog: Catalog, old: Preset | None, key: str) -> dict[str, str | None]:
     """The fields of a Preset."""
-    ready = [
-        Option(id=each.id, label=each.label) for each in catalog.providers if each.enabled and each.status == "ready"
-    ]
+    ready = [Option(id=each.id, label=each.label) for each in catalog.providers if each.ready]
     if not ready:
         cause = catalog.problem or "The daemon has no provider that is ready."
         callout(f"{cause} Close this dialog and try again.", "orange")

@@ -1,5 +1,6 @@
 """What surrounds every page: the sidebar, the tab's title and the banners."""
 
+import html
 from collections.abc import Sequence
 
 import streamlit as st
@@ -27,10 +28,11 @@ def show(site: Site, pages: Sequence[Page]) -> None:
     @live("summary")
     def sidebar(fleet: Fleet) -> None:
         count = _count(fleet)
-        st.set_page_config(page_title=f"{f'({count}) ' if count else ''}{page.title} · paseo-ops")
+        st.set_page_config(page_title=f"{f'({count}) ' if count else ''}{page.title} · {fleet.host_name} · paseo-ops")
         _navigation(fleet, listed)
 
     with st.sidebar:
+        st.html(f'<p class="ops-host">{html.escape(site.services.config.name)}</p>')
         sidebar()
         st.html(overlays.OPENERS)
         _account(site)

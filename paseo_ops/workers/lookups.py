@@ -32,20 +32,24 @@ class Lookups:
         self._answers: OrderedDict[Hashable, tuple[float, Future[Any]]] = OrderedDict()
 
     def catalog(self) -> tuple[list[Provider], list[Project]] | None:
-        def read() -> tuple[list[Provider], list[Project]]:
-            # The daemon starts to probe its providers only when it is first asked.
-            deadline = time.monotonic() + PROBE_SECONDS
-            while True:
-                providers = self._commands.providers()
-                if all(each.status != "loading" for each in providers) or time.monotonic() > deadline:
-                    return providers, self._commands.projects()
-                time.sleep(0.25)
+        return self._shared("catalog", 3, lambda: (self._probed(), self._commands.projects()), PROBE_SECONDS + 2)
 
-        return self._shared("catalog", 3, read, PROBE_SECONDS + 2)
+    def providers(self) -> list[Provider] | None:
+        """For a page, which unlike a dialog does not wait for them."""
+        return self._shared("providers", 30, self._probed, 0.3)
 
     def check_directory(self, directory: str, for_worktree: bool = False) -> None:
         """It waits for the answer, and raises a Refusal."""
         check_directory(self._commands.client, directory, for_worktree)
+
+    def _probed(self) -> list[Provider]:
+        """The daemon starts to probe its providers only when it is first asked."""
+        deadline = time.monotonic() + PROBE_SECONDS
+        while True:
+            providers = self._commands.providers()
+            if all(each.status != "loading" for each in providers) or time.monotonic() > deadline:
+                return providers
+            time.sleep(0.25)
 
     def _shared(self, key: Hashable, max_age: float, read: Callable[[], T], patience: float) -> T | None:
         with self._lock:

@@ -5,9 +5,11 @@ import shutil
 import click
 from playwright.sync_api import sync_playwright
 
-from benchmark import parts, sampler
+from benchmark import parts, peers, sampler
 
-PARTS = {part.__name__: part for part in (parts.speed, parts.load, parts.churn, parts.scale, sampler.sampler)}
+PARTS = {
+    part.__name__: part for part in (parts.speed, parts.load, parts.churn, parts.scale, sampler.sampler, peers.peers)
+}
 
 
 def shown(value: float | None, unit: str) -> str:

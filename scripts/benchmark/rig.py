@@ -69,7 +69,7 @@ def rig(agents: int = 2_000, todos: int = 1_000) -> Iterator[Rig]:
             "PASEO_HOST": daemon.address(),
             "PASEO_OPS_DATA_DIR": str(data),
         }
-        server, url = stack.enter_context(_streamlit(ROOT / "app.py", variables))
+        server, url = stack.enter_context(streamlit(ROOT / "app.py", variables))
         wait_for(lambda: httpx.get(f"{url}/healthz", trust_env=False).json()["daemon"] == "connected")
         yield Rig(daemon, folder, server, url, time.monotonic() - began)
 
@@ -78,7 +78,7 @@ def rig(agents: int = 2_000, todos: int = 1_000) -> Iterator[Rig]:
 def other_app(folder: Path, source: str) -> Iterator[str]:
     """With the same Streamlit configuration."""
     (file := folder / "other.py").write_text(source)
-    with _streamlit(file, {}) as (_, url):
+    with streamlit(file, {}) as (_, url):
         yield url
 
 
@@ -91,7 +91,7 @@ def wait_for(condition: Callable[[], object]) -> None:
 
 
 @contextmanager
-def _streamlit(app: Path, variables: Mapping[str, str]) -> Iterator[tuple[psutil.Process, str]]:
+def streamlit(app: Path, variables: Mapping[str, str]) -> Iterator[tuple[psutil.Process, str]]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("PASEO_")}
     command = [sys.executable, "-m", "streamlit", "run", str(app), "--server.port", "0", "--logger.level", "warning"]
     with subprocess.Popen(command, cwd=ROOT, env={**inherited, **variables}, stdout=subprocess.DEVNULL) as process:

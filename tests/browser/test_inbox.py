@@ -26,7 +26,7 @@ def test_each_kind_of_request_is_shown_whole_and_answered_in_place(run, sim, vis
     chooser = add(sim, "Chooser", script=asking(name="edit", detail={"filePath": "a.py"}, actions=actions))
     asker = add(sim, "Asker", script=asking(kind="question", input={"questions": QUESTIONS}))
     tab = visit(run(sim))
-    expect(tab.page).to_have_title("(3) Inbox · paseo-ops")
+    expect(tab.page).to_have_title("(3) Inbox · laptop · paseo-ops")
     expect(tab.sidebar.get_by_role("link", name="Inbox")).to_contain_text("3")
 
     opener = tab.row("Shell").get_by_role("button", name="Answer")
@@ -62,7 +62,7 @@ def test_each_kind_of_request_is_shown_whole_and_answered_in_place(run, sim, vis
 
     tab.look_away()
     expect(tab.main).to_contain_text("Nobody needs you right now.")
-    expect(tab.page).to_have_title("Inbox · paseo-ops")
+    expect(tab.page).to_have_title("Inbox · laptop · paseo-ops")
     tab.act("Shell", "Mark as seen")
     expect(tab.tile("Unread results")).to_contain_text("2")
     tab.press("Mark all as seen")
@@ -105,7 +105,7 @@ def test_with_the_daemon_away_every_page_says_so_and_nobody_is_said_to_be_fine(r
         for text in ("No connection to the Paseo daemon", sim.address, "paseo-ops demo"):
             expect(tab.main.get_by_role("alert")).to_contain_text(text)
     expect(tab.main).to_contain_text("Unknown while the daemon is away.")
-    expect(tab.page).to_have_title("(?) Inbox · paseo-ops")
+    expect(tab.page).to_have_title("(?) Inbox · laptop · paseo-ops")
 
     sim.come_back()
     expect(tab.main).to_contain_text("Nobody needs you")

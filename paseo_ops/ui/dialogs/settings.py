@@ -3,15 +3,27 @@
 import streamlit as st
 
 from paseo_ops.actions.path import Action
+from paseo_ops.daemon.provider import Provider
 from paseo_ops.storage.settings import Preset
 from paseo_ops.ui import forms, pickers
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import scrolling
+from paseo_ops.words import shortened
 
 
 @dialog("Preset", "medium")
 def edit_preset(opening: Opening, preset: Preset | None) -> None:
+    _preset_form(opening, preset)
+
+
+@dialog("Your first preset", "medium")
+def first_preset(opening: Opening, provider: Provider) -> None:
+    label = shortened(provider.label.strip() or provider.id, 100)
+    _preset_form(opening, opening.once("draft", lambda: Preset(label=label, provider=provider.id)))
+
+
+def _preset_form(opening: Opening, preset: Preset | None) -> None:
     fields = pickers.preset(opening.fleet, opening.once("catalog", pickers.catalog), preset, opening.key("preset"))
     save = pickers.if_it_exists(fields["directory"], services().actions.settings.save_preset(fields))
     opening.confirm("Save", lambda: save, not fields["provider"])
