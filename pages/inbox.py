@@ -27,7 +27,7 @@ def empty_text(fleet: Fleet, query: InboxQuery, calm: str) -> str:
 
 def unread_results(fleet: Fleet, query: InboxQuery) -> None:
     box, rows = filtered_inbox(fleet, query), result_rows(fleet, limit("results"), query)
-    failures = [item.agent for item in box.needs if item.agent and item.kind in ("failure", "dropped")]
+    failures = [item.agent for item in box.needs if item.agent and item.kind in ("failure", "dropped", "cut_off")]
     offered = session.actor().can_act and (box.results or failures)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Unread results", anchor=False)

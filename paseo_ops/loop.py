@@ -23,13 +23,20 @@ class Loop:
     Steps are at least `rest` seconds apart, so a burst of wakes becomes one step. One that raises is tried again.
     """
 
-    def __init__(self, name: str, step: Callable[[], float | None], rest: float = 0.0) -> None:
+    def __init__(
+        self,
+        name: str,
+        step: Callable[[], float | None],
+        rest: float = 0.0,
+        last_step: Callable[[], None] = lambda: None,
+    ) -> None:
         self.name = name
         self.problem: str | None = None
         """Why its steps keep failing, until one succeeds."""
         self.on_problem: Callable[[], None] = lambda: None
         self._step = step
         self._rest = rest
+        self._last_step = last_step
         self._woken = threading.Event()
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
@@ -51,6 +58,7 @@ class Loop:
         while True:
             self._woken.clear()
             if self._stopped.is_set():
+                self._last_step()
                 return
             try:
                 pause, last_error, failures, problem = self._step(), "", 0, None

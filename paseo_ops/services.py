@@ -36,10 +36,13 @@ from paseo_ops.storage.database import Database
 from paseo_ops.storage.marks import Marks
 from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.cards import Cards
+from paseo_ops.todos.runs import RunIndex
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
 from paseo_ops.workers.auto_open import AutoOpen
+from paseo_ops.workers.follower import Follower
 from paseo_ops.workers.google_sync import GoogleSync
+from paseo_ops.workers.janitor import Janitor
 from paseo_ops.workers.lookups import Lookups
 from paseo_ops.workers.memory_recorder import MemoryRecorder
 from paseo_ops.workers.notifier import Notifier
@@ -80,7 +83,7 @@ class Services:
         self._known = Known(database, changed)
         self._alarms = Alarms(database, changed)
 
-        self.client = DaemonClient(config, changed, timing)
+        self.client = DaemonClient(config, self._on_daemon_change, timing)
         commands = Commands(self.client)
         self.lookups = Lookups(commands, changed)
         self.sampler = Sampler(
@@ -94,14 +97,19 @@ class Services:
 
         self.path = ActionPath(stored.activity)
         launcher = Launcher(commands, self.todos, self.snapshot, changed)
-        tracker = Tracker(commands, self.todos, stored.cards, launcher.in_flight)
-        self.client.listen(tracker.on_stream)
+        runs = RunIndex(self.todos)
+        follower = Follower(commands, stored.journal, runs)
+        self.client.listen(follower.on_stream)
+        self._wake_follower = follower.loop.wake
+        tracker = Tracker(commands, stored.journal, runs, self.todos, stored.cards, launcher.in_flight)
+        by_agent = (self._acknowledged, self._remembered)
+        self.janitor = Janitor(commands, stored.journal, runs, self.todos, stored.cards, by_agent)
         self.actions = Actions(
             agents=AgentActions(commands, self._acknowledged),
             reclaim=ReclaimActions(commands, self.sampler, self.snapshot, self._alarms),
             todos=TodoActions(self.todos, self.settings, stored.cards, stored.journal),
             launcher=launcher,
-            runs=RunActions(commands, self.todos, tracker.read_now),
+            runs=RunActions(commands, self.todos),
             review=ReviewActions(commands, self.todos, self.snapshot),
             queue=QueueActions(self.todos, self.snapshot),
             settings=SettingsActions(self.settings),
@@ -119,6 +127,8 @@ class Services:
         queue = QueueRunner(self.snapshot, self.sampler, launcher, self.path)
         workers = {
             self.sampler.loop: "Memory is not being sampled.",
+            follower.loop: "Turns are not being recorded, so results and failures may be out of date.",
+            self.janitor.loop: "Old turns and what is kept about deleted agents are not being removed.",
             tracker.loop: "Todos are not being tracked.",
             recorder.loop: "Requests and costs are not being recorded.",
             memory_recorder.loop: "Memory is not being recorded, and agents that take too much are not raised.",
@@ -132,6 +142,11 @@ class Services:
         self._loops[self._peers.loop] = "Other hosts are not being read."  # No snapshot wakes it.
         for loop in self._loops:
             loop.on_problem = self.publisher.announce_trouble
+
+    def _on_daemon_change(self) -> None:
+        """The follower does not wait for a snapshot: an agent that has just loaded may begin a turn at once."""
+        self._wake_follower()
+        self.publisher.loop.wake()
 
     def health(self) -> Health:
         workers = [Worker(loop.name, consequence, loop.problem) for loop, consequence in self._loops.items()]

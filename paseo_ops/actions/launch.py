@@ -57,7 +57,9 @@ class Launcher:
             below = sequence.unmerged(self._todos.items, as_shown, launch.directory) if launch.worktree else []
             if reason := sequence.fork(below):
                 raise Refusal(reason)
+            server = self._commands.client.view.server
             run = Run(
+                server_id=server.server_id if server else None,
                 preset_label=preset.label,
                 runtime=preset.runtime,
                 directory=launch.directory,
@@ -113,7 +115,6 @@ class Launcher:
                 lambda now: now.but(agent_id=agent.id, workspace_id=workspace.id, directory=agent.cwd), launch.directory
             )
             # The prompt goes separately and last, so that even the fastest first turn is seen whole.
-            commands.client.follow([agent.id])
             commands.send(agent.id, launch.prompt)
         except StorageError as error:
             if worktree and self._discard(worktree):

@@ -1,6 +1,5 @@
 """What a person does about a run."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from paseo_ops.actions.agents import send
@@ -20,15 +19,13 @@ MOVED_ON = "The run has moved on since you looked. Look again."
 class RunActions:
     commands: Commands
     store: TodoStore
-    catch_up: Callable[[str], None]
-    """Starts an agent, so that the tracker reads its unread turns."""
 
     def message(self, todo: Todo, agent: Agent, verb: str, text: str) -> Action:
         return Action(verb, agent.id, todo.title, lambda actor: send(self.commands, agent, text))
 
     def read_result(self, todo: Todo, agent: Agent) -> Action:
         def run(actor: Actor) -> str:
-            self.catch_up(agent.id)
+            self.commands.timeline(agent.id, 1)  # Looking starts it, and the follower reads whoever is loaded.
             return "The agent was started. Its result will show in a moment."
 
         return Action("Read result", agent.id, todo.title, run)

@@ -1,18 +1,28 @@
 """What the daemon forgets about an agent on a close or a restart, and paseo-ops keeps."""
 
+from datetime import datetime
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from paseo_ops.clock import Moment
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.permission import Permission
+
+MAX_GIST = 2_000
 
 
 class Remembered(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     error: str | None = None
+    """For a failure that the journal does not have, as when its agent closed before it could be read."""
     cost: float | None = None
     asked_at: dict[str, Moment] = Field(default_factory=dict)
     """When each pending request was first seen. The daemon gives a request no time."""
+    asked: tuple[Permission, ...] = ()
+    """The gist of the requests that it waits on, or waited on when they were dropped."""
+    saved: tuple[str, ...] = ()
+    """The pending requests that a close does not drop."""
     dropped_at: Moment | None = None
     """When it asked something that nobody can answer any more."""
     last_used_at: Moment | None = None
@@ -25,20 +35,41 @@ NOTHING = Remembered()
 
 
 def remember(before: Remembered, agent: Agent) -> Remembered:
-    moved_on = before.last_used_at != agent.last_used_at
-    error = agent.last_error or (None if moved_on or agent.running else before.error)
+    moved_on = before.last_used_at != agent.prompted_at or (agent.loaded and agent.status == "running")
+    error = agent.last_error or (None if moved_on else before.error)
     # A reading is cumulative: the latest replaces the one before.
     reported = agent.last_usage.total_cost_usd if agent.last_usage else None
     cost = before.cost if reported is None else reported
     asked_at = {each.id: before.asked_at.get(each.id, agent.updated_at) for each in agent.pending_permissions}
-    dropped_at = before.dropped_at
-    if moved_on or asked_at or agent.archived_at:
-        dropped_at = None
-    elif before.asked_at and not agent.loaded:
-        first_asked_at = min(before.asked_at.values())
+    asked, dropped_at = tuple(map(_gist, agent.blocking_requests)), None
+    if before.dropped_at and not (moved_on or asked or agent.archived_at):
+        asked, dropped_at = before.asked, before.dropped_at
+    elif (first_asked_at := _waiting_since(before)) and not (moved_on or agent.loaded or agent.archived_at):
         # A turn that ended after it asked was answered somewhere else, while paseo-ops was not looking.
-        ended = agent.attention_reason == "finished" and agent.news_at > first_asked_at
-        dropped_at = None if ended else first_asked_at
+        answered = agent.attention_reason == "finished" and agent.recorded_news_at > first_asked_at
+        asked, dropped_at = ((), None) if answered else (before.asked, first_asked_at)
     if not (error or asked_at or dropped_at) and cost is None:
         return NOTHING
-    return Remembered(error=error, cost=cost, asked_at=asked_at, dropped_at=dropped_at, last_used_at=agent.last_used_at)
+    saved = tuple(each.id for each in agent.pending_permissions if not each.blocks)
+    return Remembered(
+        error=error,
+        cost=cost,
+        asked_at=asked_at,
+        asked=asked,
+        saved=saved,
+        dropped_at=dropped_at,
+        last_used_at=agent.prompted_at,
+    )
+
+
+def _waiting_since(before: Remembered) -> datetime | None:
+    return min((at for key, at in before.asked_at.items() if key not in before.saved), default=None)
+
+
+def _gist(request: Permission) -> Permission:
+    """Enough for a row. The whole of one can hold a file."""
+    if request.questions:
+        return Permission(id=request.id, kind=request.kind, input={"questions": (request.input or {})["questions"]})
+    if request.command:
+        return Permission(id=request.id, kind=request.kind, input={"command": request.command[:MAX_GIST]})
+    return Permission(id=request.id, kind=request.kind, title=request.summary[:MAX_GIST])

@@ -4,6 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.turns.model import Outcome, Turn
 
 
 class State(StrEnum):
@@ -25,20 +26,37 @@ RANK = {state: rank for rank, state in enumerate(State)}
 NEEDS_A_PERSON = (State.NEEDS_INPUT, State.FAILED)
 
 
-def is_acknowledged(agent: Agent, acknowledged_until: datetime | None) -> bool:
-    return acknowledged_until is not None and acknowledged_until >= agent.news_at
+def begun_at(agent: Agent, turn: Turn | None) -> datetime:
+    """What tells its latest turn from any other, whether or not the journal has it yet."""
+    return turn.started_at if turn and not turn.prompted else agent.prompted_at
 
 
-def state_of(agent: Agent, acknowledged_until: datetime | None = None, failed_before_close: bool = False) -> State:
-    """Status and pending requests come first, because the attention reason goes stale."""
-    unread = agent.requires_attention and not is_acknowledged(agent, acknowledged_until)
-    closed = agent.status == "closed"
-    if agent.status == "error" or (closed and unread and (failed_before_close or agent.attention_reason == "error")):
+def is_acknowledged(agent: Agent, turn: Turn | None, acknowledged_until: datetime | None) -> bool:
+    """Only a turn that is over can be marked, so any mark since its start is of it, however its end was dated."""
+    news_at = begun_at(agent, turn) if turn else agent.recorded_news_at
+    return acknowledged_until is not None and acknowledged_until >= news_at
+
+
+def outcome_of(agent: Agent, turn: Turn | None, failed_before_close: bool = False) -> Outcome:
+    """Of its latest turn. For one that nobody here saw, the flag counts only if that very turn can have set it."""
+    if turn:
+        return turn.outcome
+    flag_is_fresh = agent.attention_timestamp is not None and agent.attention_timestamp >= agent.prompted_at
+    failed = agent.status == "error" or failed_before_close or (agent.attention_reason == "error" and flag_is_fresh)
+    return Outcome.FAILED if failed else Outcome.UNKNOWN
+
+
+def state_of(agent: Agent, outcome: Outcome, acknowledged: bool, closed: bool) -> State:
+    """Any turn's end raises the attention flag and only a reader lowers it, so it does tell whether all is read."""
+    if agent.status == "error" and not closed:
         return State.FAILED
-    if agent.pending_permissions:
+    if agent.blocking_requests or (agent.pending_permissions and not agent.running):
         return State.NEEDS_INPUT
-    if agent.running:
+    if agent.running and not closed:
         return State.WORKING
-    if unread and agent.attention_reason != "permission":
+    unread = agent.requires_attention and agent.attention_reason != "permission" and not acknowledged
+    if (outcome == Outcome.FAILED and (unread or not closed)) or (outcome == Outcome.CUT_OFF and not acknowledged):
+        return State.FAILED
+    if unread and outcome in (Outcome.COMPLETED, Outcome.UNKNOWN):
         return State.READY
     return State.CLOSED if closed else State.IDLE

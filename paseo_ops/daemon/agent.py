@@ -14,8 +14,14 @@ PARENT_LABEL = "paseo.parent-agent-id"
 
 class Usage(Wire):
     total_cost_usd: float | None = None
+    output_tokens: Lenient[float | None] = None
     context_window_used_tokens: float | None = None
     context_window_max_tokens: float | None = None
+
+
+class ActiveTurn(Wire):
+    turn_id: str
+    started_at: Moment
 
 
 class Mode(Wire):
@@ -48,6 +54,7 @@ class Agent(Wire):
     updated_at: Moment = EPOCH
     last_user_message_at: Moment | None = None
     archived_at: Moment | None = None
+    active_turn: Lenient[ActiveTurn | None] = None
     pending_permissions: tuple[Permission, ...] = ()
     requires_attention: bool = False
     attention_reason: Lenient[str | None] = None
@@ -102,10 +109,15 @@ class Agent(Wire):
         return self.status in ("running", "initializing")
 
     @property
-    def last_used_at(self) -> datetime:
+    def blocking_requests(self) -> tuple[Permission, ...]:
+        return tuple(request for request in self.pending_permissions if request.blocks)
+
+    @property
+    def prompted_at(self) -> datetime:
+        """By a person. Another agent's prompt does not move it."""
         return self.last_user_message_at or self.created_at
 
     @property
-    def news_at(self) -> datetime:
-        """Moves with each turn. The attention time alone stands still while an earlier result is unread."""
-        return max(self.last_used_at, self.attention_timestamp or EPOCH)
+    def recorded_news_at(self) -> datetime:
+        """The last sign of a turn in this record. The attention time stands still while an earlier result is unread."""
+        return max(self.prompted_at, self.attention_timestamp or EPOCH)

@@ -70,6 +70,7 @@ class Commands:
     def send(self, agent_id: str, text: str, steer: bool = False) -> None:
         """Also unarchives the agent and cancels its pending request."""
         fields = {"agentId": agent_id, "text": text, "activeTurnBehavior": "steer" if steer else "interrupt"}
+        self.client.follow([agent_id])  # So that even the fastest turn of a closed or new agent is heard whole.
         # Newer daemons drop a message whose id they have seen.
         self._slow("send_agent_message_request", {**fields, "messageId": str(uuid.uuid4())})
 

@@ -53,6 +53,11 @@ class Permission(Wire):
     actions: Lenient[tuple[Choice, ...]] = ()
 
     @property
+    def blocks(self) -> bool:
+        """From 0.8 Codex can ask a question and work on. Such a question is also saved across a close."""
+        return self.name != "request_user_input_async"
+
+    @property
     def takes_reason(self) -> bool:
         """Whether the reason for a denial reaches the agent. Codex, OpenCode 2 and ACP providers get a bare no."""
         return self.provider == "claude" or (self.provider == "opencode" and self.kind == "tool" and bool(self.input))

@@ -1,18 +1,17 @@
-"""An agent's history and its live stream, and the turns in both."""
+"""An agent's history and its live stream."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 
 from paseo_ops.clock import Moment
-from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.agent import Agent, Usage
 from paseo_ops.daemon.wire import Json, Lenient, Wire
 
 USER = "user_message"
 ASSISTANT = "assistant_message"
 TOOL = "tool_call"
 FAILURE_PREFIX = "[System Error]"
+PROMPTING_TOOLS = ("task_notification", "agent_message", "heartbeat")
+"""Rows that prompt an agent as a message does: its background job's end, and from 0.12 another agent or a schedule."""
 
 
 class Item(Wire):
@@ -28,6 +27,10 @@ class Item(Wire):
     # Of an error, and of the agent's own checklist.
     message: Lenient[str] = ""
     items: Lenient[tuple[Json, ...]] = ()
+
+    @property
+    def is_prompt(self) -> bool:
+        return self.type == USER or (self.type == TOOL and self.name in PROMPTING_TOOLS)
 
 
 class Entry(Wire):
@@ -53,6 +56,7 @@ class StreamEvent(Wire):
     turn_id: str | None = None
     item: Item | None = None
     error: str | None = None
+    usage: Lenient[Usage | None] = None
 
 
 class Streamed(Wire):
@@ -61,28 +65,3 @@ class Streamed(Wire):
     timestamp: Moment
     seq: int | None = None
     epoch: str | None = None
-
-
-@dataclass(frozen=True)
-class Turn:
-    id: str | None
-    items: tuple[Item, ...]
-
-    @property
-    def messages(self) -> list[str]:
-        """The assistant's messages. Adjacent chunks with one message id are one message."""
-        chunks = groupby(self.items, key=lambda item: (item.type, item.message_id))
-        texts = ("".join(item.text for item in items) for (kind, _), items in chunks if kind == ASSISTANT)
-        return [text for text in texts if text.strip()]
-
-
-def turns(entries: Iterable[Entry]) -> list[Turn]:
-    """A user message starts a turn, unless its turn id says that it steered the one under way."""
-    found: list[tuple[str | None, list[Item]]] = []
-    for entry in entries:
-        turn_id = found[-1][0] if found else None
-        starts = entry.turn_id != turn_id if entry.turn_id else entry.item.type == USER
-        if starts or not found:
-            found.append((entry.turn_id, []))
-        found[-1][1].append(entry.item)
-    return [Turn(turn_id, tuple(items)) for turn_id, items in found]

@@ -105,7 +105,7 @@ class Scenario:
 
     def _cast_the_others(self) -> None:
         self._agent("billing-api", "Speed up the invoice list", 7, f"@request {json.dumps(PLAN)}", 6, None, CODEX)
-        self._agent("mobile", "Upgrade React Native", 25, "@cost 2.05\n@fail Rate limit reached. Try again later.", 12)
+        self._agent("mobile", "Upgrade React Native", 25, "@cost 2.05\n@fail 429 Please try again in 2 hours.", 12)
         self._agent("docs", "Write the release notes", 9, "@cost 0.38\n@say The notes are in CHANGELOG.md.", 4)
         self._dead = self._agent("mobile", "Profile the app's start", 41, FOR_EVER, 1)
         spike = self._agent("storefront", "Spike: search suggestions", 26 * 60, "@cost 0.92\n@say It works.", 36)

@@ -97,9 +97,14 @@ class Simulator:
         self.starting = False
 
     def restart(self, crash: bool = False) -> None:
-        self.do(self.world.shut_down, crash)
-        self._issue_credential()
-        self.send_raw(None)
+        def shut_down() -> None:
+            """In one go, since a daemon that is closing its agents answers no more requests."""
+            self.world.shut_down(crash)
+            self._issue_credential()
+            for outbox in self._outboxes:
+                outbox.put_nowait(None)
+
+        self.do(shut_down)
 
     def _issue_credential(self) -> None:
         if self.modern:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from paseo_ops.crew.state import State, is_acknowledged
+from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
 from paseo_ops.fleet.holdings import memory_shortage
@@ -13,11 +13,12 @@ from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.progress import standing
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import Todo
+from paseo_ops.turns.model import Outcome
 
 
 @dataclass(frozen=True)
 class Item:
-    kind: Literal["request", "failure", "dead", "dropped", "todo", "memory", "result"]
+    kind: Literal["request", "failure", "dead", "dropped", "cut_off", "todo", "memory", "result"]
     since: datetime
     agent: Agent | None = None
     request: Permission | None = None
@@ -38,31 +39,42 @@ class Inbox:
 
 @derived
 def inbox(fleet: Fleet) -> Inbox:
-    needs = list(_todo_items(fleet))
-    in_a_todo = {item.agent.id for item in needs if item.agent}
-    results = []
+    needs, results = list[Item](), list[Item]()
     for agent_id, state in fleet.states.items():
-        agent = fleet.agents[agent_id]
-        if state == State.READY and agent_id not in in_a_todo:
-            results.append(Item("result", agent.news_at, agent))
-        if state in (State.NEEDS_INPUT, State.FAILED, State.WORKING) or agent_id in fleet.remembered:
-            needs += _agent_items(fleet, agent, state)
+        if state in (State.IDLE, State.CLOSED) and agent_id not in fleet.remembered:
+            continue
+        for item in _agent_items(fleet, fleet.agents[agent_id]):
+            (results if item.kind == "result" else needs).append(item)
+    # One event is one item. An interruption says more than the todo's status does, and a result says less.
+    interrupted = {item.agent.id for item in needs if item.agent and item.kind in ("dropped", "cut_off")}
+    todos = [item for item in _todo_items(fleet) if not (item.agent and item.agent.id in interrupted)]
+    in_a_todo = {item.agent.id for item in todos if item.agent}
+    results = [item for item in results if item.agent and item.agent.id not in in_a_todo]
+    needs += todos
     needs.sort(key=lambda item: (item.since, item.id))
     if memory_shortage(fleet) is not None:
         needs.insert(0, Item("memory", fleet.now))
     return Inbox(needs, sorted(results, key=lambda item: item.since, reverse=True))
 
 
-def _agent_items(fleet: Fleet, agent: Agent, state: State) -> Iterator[Item]:
-    remembered, acknowledged = fleet.recall(agent), is_acknowledged(agent, fleet.acknowledged.get(agent.id))
+def news(fleet: Fleet, agent: Agent) -> Item | None:
+    """What marking it as seen would take out of the Inbox."""
+    if agent.archived_at or fleet.is_acknowledged(agent) or is_dead(fleet, agent):
+        return None
+    if dropped_at := fleet.dropped_at(agent):
+        return Item("dropped", dropped_at, agent)
+    if (state := fleet.states.get(agent.id)) == State.FAILED:
+        return Item("cut_off" if fleet.outcome_of(agent) == Outcome.CUT_OFF else "failure", fleet.news_at(agent), agent)
+    return Item("result", fleet.news_at(agent), agent) if state == State.READY else None
+
+
+def _agent_items(fleet: Fleet, agent: Agent) -> Iterator[Item]:
     for request in agent.pending_permissions:
-        yield Item("request", remembered.asked_at.get(request.id, agent.updated_at), agent, request)
-    if state == State.FAILED and not acknowledged:
-        yield Item("failure", agent.news_at, agent)
-    elif remembered.dropped_at and not acknowledged:
-        yield Item("dropped", remembered.dropped_at, agent)
-    elif is_dead(fleet, agent):
+        yield Item("request", fleet.recall(agent).asked_at.get(request.id, agent.updated_at), agent, request)
+    if is_dead(fleet, agent):
         yield Item("dead", agent.updated_at, agent)
+    elif item := news(fleet, agent):
+        yield item
 
 
 def _todo_items(fleet: Fleet) -> Iterator[Item]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import NamedTuple
 
+from paseo_ops.crew.state import begun_at
 from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.progress import standing
@@ -15,6 +16,7 @@ from paseo_ops.words import shortened, size
 LOW_MEMORY = "memory"
 STILL_NEWS = timedelta(days=1)
 """Switching notifications on, or an import, must not announce last month."""
+_TROUBLES = {"failure": "failed", "dead": "is dead", "cut_off": "was cut off"}
 _OUTCOMES = {
     RunStatus.BLOCKED: "is blocked",
     RunStatus.REPORTED: "is reported done",
@@ -37,9 +39,11 @@ def notices(fleet: Fleet) -> Iterator[Notice]:
         age, name = fleet.now - item.since, _quoted(item.agent.name) if item.agent else ""
         if item.kind == "request" and age >= patience:
             yield Notice(item.id, "request", f"{name} has waited {age // timedelta(minutes=1)} min for an answer.", "")
-        elif item.agent and item.kind in ("failure", "dead") and age < STILL_NEWS:
-            key = f"{item.id}:{item.agent.last_used_at.isoformat()}"
-            yield Notice(key, "failure", f"{name} {'failed' if item.kind == 'failure' else 'is dead'}.", "")
+        elif item.agent and item.kind in _TROUBLES and age < STILL_NEWS:
+            # A turn whose runtime is gone is one event, whether it is first found dead or cut off.
+            event = "failure" if item.kind == "failure" else "dead"
+            key = f"{event}:{item.agent.id}:{begun_at(item.agent, fleet.turn_of(item.agent)).isoformat()}"
+            yield Notice(key, "failure", f"{name} {_TROUBLES[item.kind]}.", "")
     if (headroom := memory_shortage(fleet)) is not None:
         yield Notice(LOW_MEMORY, "memory", f"Memory is low: {size(headroom)} is free.", "memory")
     for todo in fleet.todos.values():

@@ -31,7 +31,7 @@ def standing(fleet: Fleet, run: Run) -> Standing:
     agent, delivered = fleet.agents.get(run.agent_id or ""), run.status in DELIVERIES
     at_work = run.status == RunStatus.PARTIAL and agent and agent.running and agent.loaded
     status = RunStatus.WORKING if at_work else run.status
-    if status in RUNNING and agent and agent.pending_permissions:
+    if status in RUNNING and agent and fleet.waits(agent):
         return Standing(RunStatus.WAITING, True, delivered)
     return Standing(status, status in RUNNING, delivered)
 

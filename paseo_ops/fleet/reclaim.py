@@ -14,7 +14,7 @@ def is_stale(fleet: Fleet, agent: Agent) -> bool:
     """Loaded, with processes, and long unused or archived. It can close unless there is an `objection`."""
     if not (fleet.daemon.connected and agent.loaded and fleet.instance(agent.id)):
         return False
-    unused = fleet.now - agent.last_used_at > timedelta(hours=fleet.settings.idle_hours)
+    unused = fleet.now - fleet.last_used(agent) > timedelta(hours=fleet.settings.idle_hours)
     return bool(agent.archived_at) or (not agent.running and unused)
 
 

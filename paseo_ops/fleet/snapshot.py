@@ -8,16 +8,18 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from paseo_ops.crew.forest import Forest
 from paseo_ops.crew.remembered import NOTHING, Remembered
-from paseo_ops.crew.state import RANK, State, state_of
+from paseo_ops.crew.state import RANK, State, is_acknowledged, outcome_of, state_of
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.view import DaemonView
+from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.memory.alarms import Alarm
 from paseo_ops.memory.known import KnownAgent, KnownWorkspace
 from paseo_ops.memory.model import Instance, Sample
 from paseo_ops.peers.peer import Peer
 from paseo_ops.storage.settings import DEFAULTS, Settings
 from paseo_ops.todos.model import Run, Todo
-from paseo_ops.turns.model import Turn
+from paseo_ops.turns.bookmark import has_moved_on
+from paseo_ops.turns.model import Outcome, Turn
 from paseo_ops.words import distinct
 
 P = ParamSpec("P")
@@ -56,11 +58,15 @@ class Fleet:
     @cached_property
     def states(self) -> dict[str, State]:
         """Of the agents that are not archived."""
-        return {
-            agent.id: state_of(agent, self.acknowledged.get(agent.id), self.recall(agent).error is not None)
-            for agent in self.agents.values()
-            if not agent.archived_at
-        }
+        return {agent.id: self._state(agent) for agent in self.agents.values() if not agent.archived_at}
+
+    def _state(self, agent: Agent) -> State:
+        if is_dead(self, agent):
+            return State.FAILED
+        outcome = self.outcome_of(agent)
+        # A crash leaves any status behind. Records read from disk, though, cannot say who is loaded.
+        closed = not agent.loaded and (self.daemon.server is not None or outcome == Outcome.CUT_OFF)
+        return state_of(agent, outcome, self.is_acknowledged(agent), closed or agent.status == "closed")
 
     @cached_property
     def forest(self) -> Forest:
@@ -100,8 +106,41 @@ class Fleet:
     def recall(self, agent: Agent) -> Remembered:
         return self.remembered.get(agent.id, NOTHING)
 
+    def turn_of(self, agent: Agent) -> Turn | None:
+        """Its latest turn, unless it is in another or has had one that the journal lacks."""
+        turn = self.latest_turns.get(agent.id)
+        return turn if turn and not (agent.active_turn or has_moved_on(agent, turn.ended_at)) else None
+
+    def outcome_of(self, agent: Agent) -> Outcome:
+        return outcome_of(agent, self.turn_of(agent), self.recall(agent).error is not None)
+
     def error_of(self, agent: Agent) -> str | None:
-        return agent.last_error or self.recall(agent).error
+        turn = self.turn_of(agent)
+        return turn.error if turn else agent.last_error or self.recall(agent).error
+
+    def news_at(self, agent: Agent) -> datetime:
+        """When its latest turn ended, as well as that is known."""
+        turn = self.turn_of(agent)
+        return turn.ended_at if turn else agent.recorded_news_at
+
+    def last_used(self, agent: Agent) -> datetime:
+        if agent.active_turn:
+            return agent.active_turn.started_at
+        return self.news_at(agent)
+
+    def is_acknowledged(self, agent: Agent) -> bool:
+        return is_acknowledged(agent, self.turn_of(agent), self.acknowledged.get(agent.id))
+
+    def dropped_at(self, agent: Agent) -> datetime | None:
+        """When it asked something that nobody can answer any more."""
+        at, turn = self.recall(agent).dropped_at, self.turn_of(agent)
+        # A turn that went on after it asked was answered somewhere else, while paseo-ops was not looking.
+        went_on = at and turn and turn.outcome == Outcome.UNKNOWN and turn.ended_at > at
+        return None if went_on else at
+
+    def waits(self, agent: Agent) -> bool:
+        """Whether a request holds it up. With the daemon away, whether one did when it was last seen."""
+        return bool(agent.blocking_requests or (not self.daemon.connected and self.recall(agent).asked))
 
     def instance(self, agent_id: str) -> Instance | None:
         return self.sample.of_agent(agent_id) if self.sample else None

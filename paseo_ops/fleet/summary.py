@@ -50,7 +50,7 @@ def summary(fleet: Fleet) -> Summary:
 def active_crews(fleet: Fleet) -> list[tuple[str, State]]:
     """The root of each tree with a member that is working or waiting, the waiting ones first."""
     forest = fleet.forest
-    waiting = forest.with_ancestors(agent.id for agent in forest.agents.values() if agent.pending_permissions)
-    working = forest.with_ancestors(agent.id for agent in forest.agents.values() if agent.running) - waiting
+    waiting = forest.with_ancestors(key for key, state in fleet.states.items() if state == State.NEEDS_INPUT)
+    working = forest.with_ancestors(key for key, state in fleet.states.items() if state == State.WORKING) - waiting
     groups = ((waiting, State.NEEDS_INPUT), (working, State.WORKING))
     return [(root, state) for members, state in groups for root in forest.children(None) if root in members]

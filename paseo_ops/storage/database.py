@@ -19,11 +19,13 @@ MIGRATIONS = (
     """
     CREATE TABLE turns (
         id INTEGER PRIMARY KEY AUTOINCREMENT, agent_id, server_id, started_at, ended_at, outcome, cause, resets_at,
-        cost, cost_before, requests, waited, agent_name, provider, model, workspace_id, workspace
+        cost, cost_before, requests, waited, watched, prompted,
+        agent_name, parent_id, provider, model, workspace_id, workspace, project
     );
     CREATE INDEX turns_by_agent ON turns (agent_id);
     CREATE INDEX turns_by_end ON turns (ended_at);
     CREATE TABLE turn_texts (id INTEGER PRIMARY KEY, error, last_message, messages);
+    CREATE TABLE bookmarks (agent_id PRIMARY KEY, server_id, shelved, bookmark);
     ALTER TABLE memory ADD COLUMN peaks DEFAULT '[]';
     CREATE TABLE agent_memory (
         step, bucket, agent_id, size, resident, PRIMARY KEY (step, bucket, agent_id)

@@ -37,6 +37,9 @@ class Cards:
         )
         return [Card.model_validate_json(text) for (text,) in rows]
 
+    def run_ids(self) -> set[str]:
+        return {run_id for (run_id,) in self._database.query("SELECT DISTINCT run_id FROM cards")}
+
     def drop(self, run_ids: Iterable[str]) -> None:
         with self._database.writing() as sql:
             sql.executemany("DELETE FROM cards WHERE run_id = ?", [(run_id,) for run_id in run_ids])

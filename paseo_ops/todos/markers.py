@@ -6,8 +6,30 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 
-_MARKDOWN = MarkdownIt("commonmark").disable("inline")
+from paseo_ops.todos.model import MAX_SUBTASKS
+from paseo_ops.turns.transcript import MARKER_PREFIX
+
+MAX_STEPS = 100_000
+"""Of the Markdown parser, for one turn. Ordinary text takes one or two a line, but some takes the square."""
+MAX_SUBTASK_LINES = 2 * MAX_SUBTASKS
+
+
+class _TooIntricate(Exception):
+    pass
+
+
+def _count_step(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A rule that matches nothing. The parser tries it first, for each block and each line that might end one."""
+    state.env["steps"] += 1
+    if state.env["steps"] > MAX_STEPS:
+        raise _TooIntricate
+    return False
+
+
+_MARKDOWN = MarkdownIt("commonmark").disable(["inline", "reference"])
+_MARKDOWN.block.ruler.before("table", "count_step", _count_step, {"alt": ["paragraph", "blockquote", "list"]})
 _BULLET = re.compile(r"^(?:[-+*•]|\d+[.)])\s+")
 _MARKER = re.compile(r"(?P<open>[*_`]*)TODO-(?P<name>STATUS|SUBTASK-DONE|SUBTASK)(?P<mid>[*_`]*:[*_`]*)\s*(?P<rest>.*)")
 _BLOCKED = re.compile(r"BLOCKED[*_`]*(?::[*_`]*\s*(?P<reason>.*))?")
@@ -33,9 +55,10 @@ def read(messages: Sequence[str]) -> Report:
     """Subtask lines count in any of a turn's messages; a status only in the last, and not beside the other one."""
     subtasks: list[SubtaskLine] = []
     statuses: list[Report] = []
+    spent = {"steps": 0}
     for message in messages:
         statuses = []
-        for line in _own_lines(message) if "TODO-" in message else ():
+        for line in _own_lines(message, spent) if MARKER_PREFIX in message else ():
             if not (marker := _MARKER.fullmatch(_BULLET.sub("", line))):
                 continue
             value = _value(marker)
@@ -50,7 +73,7 @@ def read(messages: Sequence[str]) -> Report:
                 statuses.append(Report())  # "BLOCKED - no key" is no marker, but it does contradict a DONE.
     agreed = len({each.status for each in statuses}) == 1 and not _PLACEHOLDER.fullmatch(statuses[-1].reason)
     status = statuses[-1] if agreed else Report()
-    return Report(status.status, status.reason, status.line, tuple(subtasks))
+    return Report(status.status, status.reason, status.line, tuple(dict.fromkeys(subtasks))[:MAX_SUBTASK_LINES])
 
 
 def _value(marker: re.Match[str]) -> str:
@@ -62,11 +85,15 @@ def _value(marker: re.Match[str]) -> str:
     return (wrapped[2] if wrapped and wrapped[1] not in wrapped[2] else value).strip()
 
 
-def _own_lines(message: str) -> Iterator[str]:
-    """The lines outside code blocks, quotations and HTML."""
+def _own_lines(message: str, spent: dict[str, int]) -> Iterator[str]:
+    """The lines outside code blocks, quotations and HTML. None, if it would take too long to tell which those are."""
+    try:
+        tokens = _MARKDOWN.parse(message, spent)
+    except _TooIntricate:
+        return iter(())
     lines = re.split(r"\r\n|\r|\n", message)
     excluded: set[int] = set()
-    for token in _MARKDOWN.parse(message):
+    for token in tokens:
         if token.map and token.type in ("fence", "code_block", "blockquote_open", "html_block"):
             excluded.update(range(*token.map))
     # With no blank line before it, indented code is part of the paragraph to Markdown, but not to its writer.

@@ -73,6 +73,8 @@ DELIVERIES = (RunStatus.PARTIAL, RunStatus.DELIVERED)
 class Run(Record):
     id: str = Field(default_factory=new_id)
     agent_id: str | None = None
+    server_id: str | None = None
+    """Of the daemon that it was launched on. A run from before format 2 gets it when its agent is next seen."""
     workspace_id: str | None = None
     preset_label: str = ""
     runtime: str = ""
@@ -97,9 +99,11 @@ class Run(Record):
     unsent_prompt: str | None = None
     turns: int = 0
     read_until: Moment | None = None
-    """On the daemon's clock. A later user message means a turn that has not been read."""
+    """When the last turn ended that was applied: its place in the journal."""
     read_turns: tuple[str, ...] = ()
-    """The fingerprints of the latest turns read."""
+    """From format 1: fingerprints of the turns applied, by which the journal finds where to go on."""
+    watched_start: Moment | None = None
+    """Of the last turn whose start was applied, so that it undoes no override that came after it."""
     decided_at: Moment | None = None
     """When the turn ended that last set the status. A person's changes do not move it."""
     overridden: bool = False

@@ -1,139 +1,83 @@
 """What a finished turn does to its run and its todo."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from datetime import datetime
-from difflib import SequenceMatcher
-from itertools import pairwise
-from typing import Literal
 
-from paseo_ops.daemon.timeline import FAILURE_PREFIX, USER, Turn
 from paseo_ops.errors import Refusal
 from paseo_ops.todos import checklist, markers
 from paseo_ops.todos.cards import MAX_REPLY, Card
 from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
+from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.transcript import CLIPPED
 
-REMEMBERED_TURNS = 100
-FINGERPRINTED = 200
 MAX_NOTE = 1_000
 LAST_TICK = "It ticked its last subtask, but that turn was not seen to complete."
-Ending = Literal["completed", "canceled", "failed", "unseen"]
+CUT_OFF = "Its turn was cut off when the daemon stopped."
 
 
-@dataclass(frozen=True)
-class Ended:
-    turn: Turn
-    ending: Ending
-    at: datetime
-    """On the daemon's clock, and not before the turn's user message."""
-    error: str | None = None
+def report_of(turn: Turn) -> markers.Report:
+    """A turn that did not run to its end reports nothing, whatever it said on the way."""
+    return markers.read(turn.messages) if turn.outcome in (Outcome.COMPLETED, Outcome.UNKNOWN) else markers.Report()
 
 
-def fingerprint(turn: Turn) -> str:
-    """Of the end of its reply, which is what survives: a restart drops ids and errors, and a page cuts off the start.
-
-    Turn ids will not do: Claude, Codex and OpenCode count theirs anew each time that an agent is loaded.
-    """
-    reply = "".join(message.partition(FAILURE_PREFIX)[0] for message in turn.messages)
-    return hashlib.sha256("".join(reply.split())[-FINGERPRINTED:].encode()).hexdigest()[:12]
-
-
-def by_message(history: Iterable[Turn]) -> list[Turn]:
-    """Cut at every user message, since history cannot tell a steer from a new turn with a repeated id."""
-    pieces = []
-    for turn in history:
-        cuts = [index for index, item in enumerate(turn.items) if index and item.type == USER]
-        pieces += [Turn(turn.id, turn.items[start:end]) for start, end in pairwise([0, *cuts, None])]
-    return pieces
-
-
-def reaches_back(run: Run, history: Sequence[Turn], expected: bool) -> bool:
-    """Whether the end of a history is enough for `unread`."""
-    earlier = history[:-1] if expected else history
-    return run.read_turns[-1] in map(fingerprint, earlier) if run.read_turns else bool(run.turns and earlier)
-
-
-def unread(run: Run, history: Sequence[Turn], expected: bool) -> Sequence[Turn]:
-    """The turns after those that the run has read. `expected` says that the agent is known to have had one."""
-    if run.turns and not run.read_turns:  # An imported run has had turns that left no trace here.
-        return history[-1:] if expected else ()
-    # Replies can repeat, so the whole sequence is lined up, and not only its last.
-    matcher = SequenceMatcher(None, run.read_turns, [fingerprint(turn) for turn in history], autojunk=False)
-    ours, theirs, size = ((0, 0, 0), *matcher.get_matching_blocks())[-2]
-    unmatched = len(run.read_turns) - ours - size
-    start = theirs + size + unmatched
-    if expected:
-        return history[max(theirs + size, min(start, len(history) - 1)) :]
-    return [turn for turn in history[start:] if turn.messages]
-
-
-def started(todo: Todo, run: Run) -> Todo:
-    """A turn was seen to start: what it says is newer than any override, and a second turn ends the briefing."""
+def started(run: Run, at: datetime) -> Run:
+    """A turn was heard to start: what it says is newer than any override, and a second turn ends the briefing."""
+    if run.watched_start == at:
+        return run
     if run.status not in DELIVERIES:
         run = run.became(RunStatus.WORKING)
-    return todo.with_run(run.but(overridden=False, unsent_prompt=None, briefing=run.briefing and run.turns == 0))
+    return run.but(overridden=False, unsent_prompt=None, briefing=run.briefing and run.turns == 0, watched_start=at)
 
 
-def finish(todo: Todo, run: Run, ended: Ended) -> tuple[Todo, Card]:
+def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report) -> tuple[Todo, Card]:
+    if turn.watched:
+        run = started(run, turn.started_at)
     briefing = run.briefing and run.turns == 0
-    error = _error(ended)
-    report = markers.Report() if error or ended.ending == "canceled" else markers.read(ended.turn.messages)
     decides = todo.run is not None and todo.run.id == run.id and not run.overridden
+    # Without its start, a message may be the inside of a code block.
+    doubtful = turn.outcome == Outcome.UNKNOWN or any(each.startswith(CLIPPED) for each in turn.messages)
 
     note, line = None, report.line
-    if error:
-        outcome, line, note = RunStatus.FAILED, error, error
-    elif ended.ending == "canceled":
+    if turn.error:
+        outcome, line, note = RunStatus.FAILED, turn.error, turn.error
+    elif turn.outcome == Outcome.STOPPED:
         outcome, line = RunStatus.STOPPED, "The turn was cancelled"
+    elif turn.outcome == Outcome.CUT_OFF:
+        outcome, line, note = RunStatus.STOPPED, "The turn was cut off", CUT_OFF
     elif briefing:
         outcome, line = RunStatus.WAITING, "Briefing: it waits for your go-ahead"
     elif report.status == "blocked":
         outcome, note = RunStatus.BLOCKED, report.reason or None
     elif report.status == "done":
         turned_down = run.overridden and not todo.done
-        outcome = RunStatus.REPORTED if ended.ending == "unseen" or turned_down else RunStatus.DELIVERED
+        outcome = RunStatus.REPORTED if doubtful or turned_down else RunStatus.DELIVERED
     else:
         outcome, line = RunStatus.WAITING, "No status line"
 
     if not _stands(run, outcome):
         if decides and run.status in DELIVERIES:
             todo = todo.but(completed_at=None)
-        run = run.became(outcome, note and note[:MAX_NOTE]).but(changed_at=ended.at, decided_at=ended.at)
+        run = run.became(outcome, note and note[:MAX_NOTE]).but(changed_at=turn.ended_at, decided_at=turn.ended_at)
     todo, changes = _apply(todo.with_run(run), report.subtasks if decides else ())
     run = todo.find_run(run.id) or run
-    if changes and ended.ending == "unseen" and run.status in DELIVERIES and not (todo.done or todo.open_subtasks):
+    if changes and doubtful and run.status in DELIVERIES and not (todo.done or todo.open_subtasks):
         # Its last tick would complete the todo, and the turn may have been cancelled.
         run, outcome = run.became(RunStatus.REPORTED, LAST_TICK), RunStatus.REPORTED
     if outcome == RunStatus.DELIVERED and todo.open_subtasks:
         outcome = RunStatus.PARTIAL
 
-    reply = "\n".join(ended.turn.messages)
+    reply = "\n".join(turn.messages)
     card = Card(
         run_id=run.id,
         position=run.turns,
-        at=ended.at,
+        at=turn.ended_at,
         outcome=outcome,
         line=line[:MAX_NOTE],
         changes=changes,
         reply=reply if len(reply) <= MAX_REPLY else f"…{reply[-MAX_REPLY:]}",
     )
-    run = run.but(
-        briefing=briefing,
-        unsent_prompt=None,
-        turns=run.turns + 1,
-        read_until=ended.at,
-        read_turns=(*run.read_turns, *map(fingerprint, by_message([ended.turn])))[-REMEMBERED_TURNS:],
-    )
+    run = run.but(briefing=briefing, unsent_prompt=None, turns=run.turns + 1, read_until=turn.ended_at, read_turns=())
     return checklist.settle(todo.with_run(run)), card
-
-
-def _error(ended: Ended) -> str | None:
-    """History shows a failure only by its last message."""
-    last = "".join(ended.turn.messages[-1:])
-    told = last.removeprefix(FAILURE_PREFIX).strip().partition("\n")[0] if last.startswith(FAILURE_PREFIX) else None
-    failed = ended.ending == "failed" or (ended.ending == "unseen" and told is not None)
-    return (ended.error or told or "The turn failed") if failed else None
 
 
 def _stands(run: Run, outcome: RunStatus) -> bool:

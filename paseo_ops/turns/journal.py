@@ -1,87 +1,126 @@
-"""The journal: one row for each finished turn."""
+"""The journal: one row for each finished turn, and a bookmark for each agent."""
 
+import json
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import fields, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from paseo_ops.storage.database import Database
+from paseo_ops.turns.bookmark import Bookmark
 from paseo_ops.turns.model import Cause, Outcome, Turn
 
-
-class Figures(NamedTuple):
-    """A `Turn` without its texts and in plain values, for reading in bulk. Times are seconds since the epoch."""
-
-    id: int
-    agent_id: str
-    server_id: str
-    started_at: float
-    ended_at: float
-    outcome: str
-    cause: str | None
-    resets_at: float | None
-    cost: float | None
-    cost_before: float | None
-    requests: int
-    waited: float
-    agent_name: str
-    provider: str
-    model: str
-    workspace_id: str
-    workspace: str
-
-
-_FIGURES = ", ".join(Figures._fields)
-_WHOLE = f"SELECT {_FIGURES}, error, last_message FROM turns JOIN turn_texts USING (id)"
+KEPT = timedelta(days=90)
+_TEXTS = ("error", "last_message", "messages")
+"""In a table of their own, so that a report's scan of the figures stays short."""
+_FIGURES = tuple(each.name for each in fields(Turn) if each.name not in ("id", *_TEXTS))
+_LATEST = "id IN (SELECT (SELECT max(id) FROM turns WHERE agent_id = bookmarks.agent_id) FROM bookmarks WHERE {})"
 
 
 class Journal:
+    """`latest` and `bookmarks` are by agent, and leave out the archived agents that have been shelved."""
+
     def __init__(self, database: Database, on_change: Callable[[], None] = lambda: None) -> None:
         self._database = database
         self._on_change = on_change
         self._lock = threading.Lock()
-        newest = self._select("WHERE id IN (SELECT max(id) FROM turns GROUP BY agent_id)")
-        self.latest: Mapping[str, Turn] = {turn.agent_id: turn for turn in newest}
-        """By agent."""
+        self.latest: Mapping[str, Turn] = {}
+        self.bookmarks: Mapping[str, Bookmark] = {}
+        self._load("NOT shelved")
 
-    def add(self, turns: Sequence[Turn]) -> list[Turn]:
+    def add(self, turns: Sequence[Turn], bookmarks: Mapping[str, Bookmark] | None = None) -> list[Turn]:
         """Oldest first, in one write. Returns them with their ids."""
-        added = []
+        if not turns and not bookmarks:
+            return []
+        added, insert = [], f"INSERT INTO turns ({', '.join(_FIGURES)}) VALUES ({', '.join('?' * len(_FIGURES))})"
         with self._lock:
+            unmarked = {turn.agent_id: turn for turn in turns if turn.agent_id not in self.bookmarks}
+            first = {key: Bookmark(server_id=turn.server_id, until=turn.ended_at) for key, turn in unmarked.items()}
+            moved = {**first, **(bookmarks or {})}
             with self._database.writing() as sql:
                 for turn in turns:
-                    figures = [_plain(getattr(turn, name)) for name in Figures._fields[1:]]
-                    row = sql.execute(f"INSERT INTO turns ({_FIGURES}) VALUES (NULL{', ?' * len(figures)})", figures)
-                    texts = [row.lastrowid, turn.error, turn.last_message]
-                    sql.execute("INSERT INTO turn_texts (id, error, last_message) VALUES (?, ?, ?)", texts)
-                    added.append(replace(turn, id=row.lastrowid or 0))
+                    number = sql.execute(insert, [_plain(getattr(turn, name)) for name in _FIGURES]).lastrowid or 0
+                    more = None if turn.messages == (turn.last_message,) else json.dumps(turn.messages)
+                    sql.execute(
+                        "INSERT INTO turn_texts VALUES (?, ?, ?, ?)", [number, turn.error, turn.last_message, more]
+                    )
+                    added.append(replace(turn, id=number, messages=()))
+                rows = [(key, each.server_id, each.model_dump_json()) for key, each in moved.items()]
+                sql.executemany("REPLACE INTO bookmarks VALUES (?, ?, FALSE, ?)", rows)
             self.latest = {**self.latest, **{turn.agent_id: turn for turn in added}}
+            self.bookmarks = {**self.bookmarks, **moved}
         self._on_change()
         return added
 
     def of_agent(self, agent_id: str, limit: int, before: int | None = None) -> list[Turn]:
         """Newest first. For the next page, `before` is the id of the last turn of this one."""
         return self._select(
-            "WHERE agent_id = ?1 AND id < ifnull(?2, id + 1) ORDER BY id DESC LIMIT ?3", agent_id, before, limit
+            "agent_id = ? AND id < ifnull(?, id + 1) ORDER BY id DESC LIMIT ?", [agent_id, before, limit]
         )
 
-    def between(self, start: datetime, end: datetime) -> list[Figures]:
-        """The turns that ended from `start` until before `end`, oldest first."""
-        query = f"SELECT {_FIGURES} FROM turns WHERE ended_at >= ? AND ended_at < ? ORDER BY ended_at, id"
-        return list(map(Figures._make, self._database.query(query, [start.timestamp(), end.timestamp()])))
+    def since(self, agent_id: str, after: datetime, until: datetime) -> list[Turn]:
+        """Oldest first, and with their messages."""
+        clauses = "agent_id = ? AND ended_at > ? AND ended_at <= ? ORDER BY id"
+        return self._select(clauses, [agent_id, after.timestamp(), until.timestamp()], with_messages=True)
 
-    def _select(self, clauses: str, *parameters: Any) -> list[Turn]:
-        return [_turn(row) for row in self._database.query(f"{_WHOLE} {clauses}", parameters)]
+    def bookmark(self, agent_id: str) -> Bookmark | None:
+        """Takes the agent off the shelf if it is there."""
+        if agent_id not in self.bookmarks:
+            with self._lock:
+                self._load("agent_id = ?", agent_id)
+        return self.bookmarks.get(agent_id)
+
+    def shelve(self, agent_ids: Set[str]) -> None:
+        """Keeps these agents on disk only."""
+        self._let_go("UPDATE bookmarks SET shelved = TRUE WHERE agent_id = ?", agent_ids)
+
+    def forget(self, agent_ids: Set[str]) -> None:
+        """They are deleted, so their latest turns age out like any other."""
+        self._let_go("DELETE FROM bookmarks WHERE agent_id = ?", agent_ids)
+
+    def some_shelved(self, server_id: str, count: int) -> list[str]:
+        query = "SELECT agent_id FROM bookmarks WHERE shelved AND server_id = ? ORDER BY random() LIMIT ?"
+        return [agent_id for (agent_id,) in self._database.query(query, [server_id, count])]
+
+    def prune(self, before: datetime) -> None:
+        """An agent's latest turn stays for as long as the agent exists."""
+        latest = "SELECT max(id) FROM turns AS own JOIN bookmarks USING (agent_id) WHERE agent_id = turns.agent_id"
+        old = f"SELECT id FROM turns WHERE ended_at < ? AND id IS NOT ({latest})"
+        with self._database.writing() as sql:
+            sql.execute(f"DELETE FROM turn_texts WHERE id IN ({old})", [before.timestamp()])
+            sql.execute(f"DELETE FROM turns WHERE id IN ({old})", [before.timestamp()])
+
+    def _let_go(self, statement: str, agent_ids: Set[str]) -> None:
+        if agent_ids:
+            with self._lock:
+                with self._database.writing() as sql:
+                    sql.executemany(statement, [(agent_id,) for agent_id in agent_ids])
+                self.bookmarks = {key: each for key, each in self.bookmarks.items() if key not in agent_ids}
+                self.latest = {key: each for key, each in self.latest.items() if key not in agent_ids}
+            self._on_change()
+
+    def _load(self, which: str, *parameters: Any) -> None:
+        if rows := self._database.query(f"SELECT agent_id, bookmark FROM bookmarks WHERE {which}", parameters):
+            latest = self._select(_LATEST.format(which), parameters)
+            self.latest = {**self.latest, **{turn.agent_id: turn for turn in latest}}
+            self.bookmarks = {**self.bookmarks, **{key: Bookmark.model_validate_json(text) for key, text in rows}}
+
+    def _select(self, clauses: str, parameters: Sequence[Any], with_messages: bool = False) -> list[Turn]:
+        names = ("id", *_FIGURES, *(_TEXTS if with_messages else _TEXTS[:-1]))
+        query = f"SELECT {', '.join(names)} FROM turns JOIN turn_texts USING (id) WHERE {clauses}"
+        return [_turn(dict(zip(names, row, strict=True))) for row in self._database.query(query, parameters)]
 
 
 def _plain(value: Any) -> Any:
     return value.timestamp() if isinstance(value, datetime) else value
 
 
-def _turn(row: Sequence[Any]) -> Turn:
-    fields = dict(zip((*Figures._fields, "error", "last_message"), row, strict=True))
+def _turn(row: dict[str, Any]) -> Turn:
     for name in ("started_at", "ended_at", "resets_at"):
-        fields[name] = None if fields[name] is None else datetime.fromtimestamp(fields[name], UTC)
-    fields |= {"outcome": Outcome(fields["outcome"]), "cause": fields["cause"] and Cause(fields["cause"])}
-    return Turn(**fields)
+        row[name] = None if row[name] is None else datetime.fromtimestamp(row[name], UTC)
+    if "messages" in row:
+        row["messages"] = tuple(json.loads(row["messages"])) if row["messages"] else (row["last_message"],)
+    row |= {"watched": bool(row["watched"]), "prompted": bool(row["prompted"])}
+    row |= {"outcome": Outcome(row["outcome"]), "cause": row["cause"] and Cause(row["cause"])}
+    return Turn(**row)

@@ -46,18 +46,26 @@ class Turn:
     """When the limit that failed it lifts, if the provider said."""
     last_message: str = ""
     """The end of the last thing that the agent said."""
+    messages: tuple[str, ...] = ()
+    """The last few, after any earlier ones that may hold a marker. Only `Journal.since` reads them back."""
+    watched: bool = False
+    """It was heard to start."""
+    prompted: bool = False
+    """A person's message began it, and not another agent or the end of a background job."""
     cost: float | None = None
     """The provider's running total for the agent, in dollars, when the turn ended."""
     cost_before: float | None = None
-    """The reading before that. None if this is the agent's first in the journal."""
+    """The reading before that: 0 for an agent's first turn, and None if it has a past that the journal lacks."""
     requests: int = 0
     waited: float = 0.0
     """Seconds for which at least one of its requests was pending."""
     agent_name: str = ""
+    parent_id: str = ""
     provider: str = ""
     model: str = ""
     workspace_id: str = ""
     workspace: str = ""
-    """Its label. These five are as they were then, so that a report needs no daemon."""
+    project: str = ""
+    """These seven are as they were then, so that a report needs no daemon. `workspace` is its label."""
     id: int = 0
     """Given by the journal, in the order of writing."""

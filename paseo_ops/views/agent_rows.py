@@ -1,13 +1,17 @@
 """What every list says about an agent, and the controls that it offers."""
 
+import humanize
+
 from paseo_ops import words
 from paseo_ops.crew.state import State
 from paseo_ops.daemon import links
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
+from paseo_ops.fleet.inbox import news
 from paseo_ops.fleet.liveness import is_dead, quiet_minutes
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.model import DELIVERIES, RunStatus
+from paseo_ops.turns.model import Cause, Outcome
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
@@ -25,12 +29,30 @@ BADGES = {
 ARCHIVED = Badge("Archived", "gray", "inventory_2")
 DEAD = Badge("Dead", "red", "heart_broken")
 DEAD_TEXT = "It says that it is running, but its process is gone."
+CUT_OFF = Badge("Cut off", "red", "power_off")
+CUT_OFF_TEXT = "The daemon stopped in the middle of its turn."
+STOPPED = Badge("Stopped", "gray", "stop_circle")
+CAUSES = {
+    Cause.LIMIT: "Limit reached",
+    Cause.OVERLOADED: "Provider overloaded",
+    Cause.NO_CREDIT: "Out of credit",
+    Cause.BAD_KEY: "Key or sign-in refused",
+}
+NUDGE_LABELS = {"cut_off": "Continue", "dropped": "Ask again"}
 
 
 def badge(fleet: Fleet, agent: Agent) -> Badge:
     if agent.archived_at:
         return ARCHIVED
-    return DEAD if is_dead(fleet, agent) else BADGES[fleet.states[agent.id]]
+    if is_dead(fleet, agent):
+        return DEAD
+    match fleet.states[agent.id], fleet.outcome_of(agent):
+        case State.FAILED, Outcome.CUT_OFF:
+            return CUT_OFF
+        case State.IDLE, Outcome.STOPPED:
+            return STOPPED
+        case state, _:
+            return BADGES[state]
 
 
 def open_in_paseo(fleet: Fleet, agent_id: str, prominent: bool = False) -> tuple[Button, ...]:
@@ -46,10 +68,24 @@ def request_note(request: Permission) -> Note:
     return Note(words.shortened(words.unmasked(summary)), "orange", request.command is not None, for_viewers)
 
 
+def failure_text(fleet: Fleet, agent: Agent) -> str | None:
+    """The cause and any reset time, before the provider's own words."""
+    error, turn = fleet.error_of(agent), fleet.turn_of(agent)
+    if not (error and turn and turn.cause in CAUSES):
+        return error
+    reset = ""
+    if turn.resets_at:
+        span = humanize.precisedelta(abs(turn.resets_at - fleet.now), "minutes", format="%.0f")
+        reset = f"; it resets in {span}" if turn.resets_at > fleet.now else "; it has reset since"
+    return f"{CAUSES[turn.cause]}{reset}. {error}"
+
+
 def notes(fleet: Fleet, agent: Agent) -> list[Note]:
     found = [request_note(request) for request in agent.pending_permissions]
-    if error := fleet.error_of(agent):
-        found.append(Note(words.shortened(error), "red"))
+    if failure := failure_text(fleet, agent):
+        found.append(Note(words.shortened(failure), "red"))
+    if badge(fleet, agent) == CUT_OFF:
+        found.append(Note(CUT_OFF_TEXT, "red"))
     if is_dead(fleet, agent):
         found.append(Note(DEAD_TEXT, "red"))
     elif minutes := quiet_minutes(fleet, agent):
@@ -60,7 +96,7 @@ def notes(fleet: Fleet, agent: Agent) -> list[Note]:
 def message_warnings(agent: Agent) -> list[str]:
     """What sending it anything does besides."""
     found = []
-    if agent.pending_permissions:
+    if agent.blocking_requests:
         found.append("It is waiting for an answer. A message cancels that request.")
     elif agent.running and agent.loaded:
         found.append("It is working. A message interrupts its turn.")
@@ -76,7 +112,7 @@ def answer_buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
 
 
 def seen_button(fleet: Fleet, agent: Agent, prominent: bool = False) -> Button | None:
-    return on_agent.MARK_AS_SEEN.button(fleet, News(agent, agent.news_at), prominent)
+    return on_agent.MARK_AS_SEEN.button(fleet, News(agent, fleet.news_at(agent)), prominent)
 
 
 def has_delivered(fleet: Fleet, agent: Agent) -> bool:
@@ -87,12 +123,15 @@ def has_delivered(fleet: Fleet, agent: Agent) -> bool:
 
 def buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
     """All that applies to it now. The first one or two are on the row."""
+    item = news(fleet, agent)
     return present(
         *answer_buttons(fleet, agent),
         on_agent.RELOAD.button(fleet, agent, True),
         on_agent.REDIRECT.button(fleet, agent, True),
         on_review.REVIEW_CHANGES.button(fleet, agent, has_delivered(fleet, agent)),
-        on_agent.NUDGE.button(fleet, agent, not agent.pending_permissions),
+        on_agent.NUDGE.button(
+            fleet, agent, not agent.pending_permissions, NUDGE_LABELS.get(item.kind if item else "", "")
+        ),
         on_agent.STOP.button(fleet, agent),
         seen_button(fleet, agent),
         on_agent.CHANGE_MODE.button(fleet, agent),

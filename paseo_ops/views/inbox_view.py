@@ -23,7 +23,7 @@ from paseo_ops.words import folder_name, has_terms, shortened, size
 
 DROPPED = Badge("Request dropped", "orange", "link_off")
 LOW_MEMORY = Badge("Low memory", "red", "memory")
-DROPPED_TEXT = "It was waiting for an answer when the daemon restarted or closed it. Nudge it to ask again."
+DROPPED_TEXT = "It was waiting for an answer when the daemon restarted or closed it."
 
 
 class Group(NamedTuple):
@@ -121,7 +121,7 @@ def _row(fleet: Fleet, item: Item) -> Row:
     else:
         buttons.append(agent_rows.seen_button(fleet, agent, prominent=True))
     if item.kind == "dropped":
-        badge, notes = DROPPED, [Note(DROPPED_TEXT, "orange")]
+        badge, notes = DROPPED, [*map(agent_rows.request_note, fleet.recall(agent).asked), Note(DROPPED_TEXT, "gray")]
     return Row(
         item.id,
         shortened(agent.name),

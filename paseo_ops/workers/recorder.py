@@ -35,10 +35,9 @@ class Recorder:
         fresh = (agent for agent in agents.values() if agent is not self._agents.get(agent.id))
         now = {agent.id: remember(held.get(agent.id, NOTHING), agent) for agent in fresh}
         changed = {key: value for key, value in now.items() if value != held.get(key, NOTHING)}
-        deleted = self._agents.keys() - agents.keys()
         empty = {key for key, value in changed.items() if value == NOTHING}
         # Trouble can come with no new turn to tell it by, so an earlier "seen" must not cover it.
         troubled = {key for key, value in changed.items() if value.has_new_trouble(held.get(key, NOTHING))}
-        self._acknowledged.update({}, (deleted | troubled) & self._acknowledged_before.keys())
-        self._remembered.update(changed, empty | (deleted & held.keys()))
+        self._acknowledged.update({}, troubled & self._acknowledged_before.keys())
+        self._remembered.update(changed, empty)
         self._agents = agents

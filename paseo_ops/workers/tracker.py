@@ -1,152 +1,117 @@
-"""Follows each todo's agents and applies their turns.
-
-A turn comes from the stream when everything before it has been read, and otherwise from history once the agent
-rests. History is read only from a loaded agent: reading it would start any other.
-"""
+"""Applies the journal's turns to the runs of todos. docs/turns.md draws the phases of a run."""
 
 import logging
 import time
-from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import replace
-from queue import SimpleQueue
+from collections.abc import Mapping, Set
+from enum import Enum, auto
 
 from paseo_ops.actions.launch import RUN_LABEL
-from paseo_ops.daemon import timeline
+from paseo_ops.clock import EPOCH
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
-from paseo_ops.daemon.handshake import Server
-from paseo_ops.daemon.timeline import Streamed, Turn
+from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.daemon.view import DaemonView
-from paseo_ops.errors import OpsError
 from paseo_ops.loop import Loop
 from paseo_ops.todos import turns
 from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
+from paseo_ops.todos.runs import NO_AGENT, RunIndex
 from paseo_ops.todos.store import TodoStore
-from paseo_ops.todos.turns import Ended
-from paseo_ops.workers.turn_stream import ENDINGS, TurnStream
+from paseo_ops.turns.bookmark import Bookmark, has_moved_on
+from paseo_ops.turns.journal import Journal
 
 log = logging.getLogger(__name__)
 
-HISTORY_PAGE = 100
-HISTORY_PAGES = 10
 RETRY_SECONDS = 15.0
-NOT_READ = (RunStatus.LAUNCHING, RunStatus.WORKING, RunStatus.UNREAD)
-KEPT_WHEN_ARCHIVED = (*DELIVERIES, RunStatus.REPORTED, RunStatus.UNREAD)
-NO_AGENT = "The launch was cut off, and the daemon has no agent for it."
+NOT_READ = (RunStatus.WORKING, RunStatus.UNREAD)
+KEPT_WHEN_GONE = (*DELIVERIES, RunStatus.REPORTED)
 NO_PROMPT = "The launch was cut off after the agent was made and before it got its prompt."
+DELETED = "The daemon no longer has its agent."
+
+
+class Phase(Enum):
+    ELSEWHERE = auto()
+    """Its agent belongs to another daemon than the one that is connected."""
+    NO_AGENT = auto()
+    UNLISTED = auto()
+    """The mirror does not have its agent, which is archived, deleted or very new."""
+    IN_TURN = auto()
+    BEHIND = auto()
+    """A turn has ended that the journal does not have yet."""
+    AT_REST = auto()
+
+
+def phase_of(run: Run, view: DaemonView, bookmark: Bookmark | None) -> Phase:
+    if view.server and run.server_id not in (None, view.server.server_id):
+        return Phase.ELSEWHERE
+    if not run.agent_id:
+        return Phase.NO_AGENT
+    if run.agent_id not in view.agents:
+        return Phase.UNLISTED
+    if bookmark and bookmark.open:
+        return Phase.IN_TURN
+    return Phase.AT_REST if bookmark and not bookmark.behind else Phase.BEHIND
 
 
 class Tracker:
-    def __init__(self, commands: Commands, todos: TodoStore, cards: Cards, launching: Set[str]) -> None:
+    def __init__(
+        self, commands: Commands, journal: Journal, runs: RunIndex, todos: TodoStore, cards: Cards, launching: Set[str]
+    ) -> None:
         self.loop = Loop("run-tracker", self._step, rest=0.05)
         self._commands = commands
+        self._journal = journal
+        self._runs = runs
         self._todos = todos
         self._cards = cards
         self._launching = launching
-        self._events: SimpleQueue[Streamed | None] = SimpleQueue()
-        self._lost: Server | None = None
-        self._stream = TurnStream()
-        self._caught_up: set[str] = set()
-        self._missed: set[str] = set()
-        self._retry_at: dict[str, float] = {}
-        self._overtaken: dict[str, tuple[str | None, RunStatus, bool]] = {}
-        """By agent: a turn that started after an override and before catching up, and the status and "done" then."""
-        self._indexed: Mapping[str, Todo] | None = None
-        self._index: dict[str, tuple[str, str]] = {}
-
-    def on_stream(self, streamed: Streamed | None) -> None:
-        if streamed is None:
-            self._lost = self._commands.client.view.server
-        self._events.put(streamed)
-        if streamed is None or not streamed.event.item:
-            self.loop.wake()
-
-    def read_now(self, agent_id: str) -> None:
-        """Starts the agent, as any look at its history does. Being loaded, it is then read in the usual way."""
-        self._commands.timeline(agent_id, 1)
+        self._check_at: dict[str, float] = {}
+        """By run: when the daemon may next be asked about its agent."""
 
     def _step(self) -> float:
-        # The view comes first, so that every stream event that came before it has been applied when it is used.
-        view = self._commands.client.view
-        while not self._events.empty():
-            self._take(self._events.get())
-        if view.connected and view.server is not self._lost and not self._todos.damage:
-            self._commands.client.follow(self._runs())
-            self._reconcile(view)
+        if self._todos.damage:
+            return RETRY_SECONDS
+        # The bookmarks come first, so that the journal has every turn that they account for.
+        bookmarks = self._journal.bookmarks
+        for todo, run in self._runs.alive(bookmarks):
+            self._apply_turns(todo, run, bookmarks.get(run.agent_id or ""))
+        if (view := self._commands.client.view).connected:
+            self._check_at = {key: at for key, at in self._check_at.items() if at > time.monotonic()}
+            self._follow_phases(view, bookmarks)
         return RETRY_SECONDS
 
-    def _runs(self) -> dict[str, tuple[str, str]]:
-        """The todo and the run of each agent."""
-        if (todos := self._todos.items) is not self._indexed:
-            kept = (todo for todo in todos.values() if not todo.deleted_at)
-            self._index = {run.agent_id: (todo.id, run.id) for todo in kept for run in todo.runs if run.agent_id}
-            self._indexed = todos
-        return self._index
-
-    def _run(self, agent_id: str) -> tuple[Todo, Run] | None:
-        todo_id, run_id = self._runs().get(agent_id, ("", ""))
-        todo = self._todos.items.get(todo_id)
-        return (todo, run) if todo and (run := todo.find_run(run_id)) else None
-
-    def _take(self, streamed: Streamed | None) -> None:
-        if streamed is None:
-            self._missed |= self._stream.open.keys()
-            self._stream = TurnStream()
-            self._caught_up.clear()
-            self._retry_at.clear()
+    def _apply_turns(self, todo: Todo, run: Run, bookmark: Bookmark | None) -> None:
+        latest = self._journal.latest.get(run.agent_id or "")
+        if not latest or not bookmark or latest.ended_at <= (run.read_until or EPOCH):
             return
-        agent_id, event = streamed.agent_id, streamed.event
-        if (ended := self._stream.take(streamed)) or event.type in ENDINGS:
-            self._end(agent_id, ended)
-        if event.type == "turn_started" and (found := self._run(agent_id)):
-            todo, run = found
-            if run.status == RunStatus.LAUNCHING:
-                self._caught_up.add(agent_id)
-            if run.overridden:
-                self._overtaken[agent_id] = event.turn_id, run.status, todo.done
-            if agent_id in self._caught_up:
-                self._change(agent_id, turns.started)
-                self._overtaken.pop(agent_id, None)
+        ended = self._journal.since(latest.agent_id, run.read_until or EPOCH, bookmark.until)
+        if run.turns and not run.read_until:
+            ended = ended[-1:]  # It was imported in mid-turn, with its earlier turns already applied.
+        # Reading markers is the slow part, so it is done before the todos are locked.
+        reports = [turns.report_of(turn) for turn in ended]
 
-    def _end(self, agent_id: str, ended: Ended | None) -> None:
-        in_order = agent_id in self._caught_up
-        # Until the turn is stored it counts as missed, so that one that cannot be stored is read from history.
-        self._caught_up.discard(agent_id)
-        self._missed.add(agent_id)
-        if ended and in_order and self._run(agent_id):
-            self._change(agent_id, lambda todo, run: self._finish(todo, run, ended))
-            self._settled(agent_id)
+        def edit(todo: Todo) -> Todo:
+            for turn, report in zip(ended, reports, strict=True):
+                if now := todo.find_run(run.id):
+                    todo, card = turns.finish(todo, now, turn, report)
+                    self._cards.put([card])
+            return todo
 
-    def _settled(self, agent_id: str) -> None:
-        self._caught_up.add(agent_id)
-        self._missed.discard(agent_id)
-        self._stream.endings.pop(agent_id, None)
-        self._overtaken.pop(agent_id, None)
+        if ended:
+            self._todos.change(todo.id, edit)
 
-    def _finish(self, todo: Todo, run: Run, ended: Ended) -> Todo:
-        todo, card = turns.finish(todo, run, ended)
-        self._cards.put([card])
-        return todo
-
-    def _change(self, agent_id: str, edit: Callable[[Todo, Run], Todo]) -> None:
-        if ids := self._runs().get(agent_id):
-            self._todos.change(ids[0], lambda todo: edit(todo, run) if (run := todo.find_run(ids[1])) else todo)
-
-    def _reconcile(self, view: DaemonView) -> None:
+    def _follow_phases(self, view: DaemonView, bookmarks: Mapping[str, Bookmark]) -> None:
         changes: dict[str, list[tuple[Run, Run]]] = {}
-        for todo in self._todos.items.values():
-            for run in () if todo.deleted_at else todo.runs:
-                if run.id in self._launching or time.monotonic() < self._retry_at.get(run.id, 0):
-                    continue
-                try:
-                    now = self._observe(run, run.agent_id, view) if run.agent_id else _find_agent(run, view)
-                except OpsError as error:
-                    log.warning("Could not check on agent %s: %s", run.agent_id, error)
-                    self._retry_at[run.id] = time.monotonic() + RETRY_SECONDS
-                    continue
-                if now is not run:
-                    changes.setdefault(todo.id, []).append((run, now))
+        for todo, run in self._runs.alive(bookmarks):
+            if run.id in self._launching:
+                continue
+            try:
+                now = self._advanced(run, view, bookmarks.get(run.agent_id or ""))
+            except DaemonError as error:
+                log.warning("Could not check on agent %s: %s", run.agent_id, error)
+                self._check_at[run.id] = time.monotonic() + RETRY_SECONDS
+                continue
+            if now != run:
+                changes.setdefault(todo.id, []).append((run, now))
 
         def apply(todo: Todo) -> Todo:
             for before, after in changes[todo.id]:
@@ -156,112 +121,54 @@ class Tracker:
         if changes:
             self._todos.change_each(changes, apply)
 
-    def _observe(self, run: Run, agent_id: str, view: DaemonView) -> Run:
-        """The run in the light of its agent. The mirror can lag, so conclusions from absence ask the daemon."""
-        agent = view.agents.get(agent_id)
-        if agent is None:
-            settled = run.status in (*DELIVERIES, RunStatus.REPORTED, RunStatus.ARCHIVED)
-            gone = not settled and self._commands.agent(agent_id) is None
-            return run.became(RunStatus.ARCHIVED, "The daemon no longer has its agent.") if gone else run
+    def _advanced(self, run: Run, view: DaemonView, bookmark: Bookmark | None) -> Run:
+        agent = view.agents.get(run.agent_id or "")
+        if agent and view.server and not run.server_id:
+            run = run.but(server_id=view.server.server_id)
+        match phase_of(run, view, bookmark):
+            case Phase.NO_AGENT:
+                return _find_agent(run, view)
+            case Phase.UNLISTED:
+                return self._unlisted(run)
+            case Phase.IN_TURN if bookmark and (turn := bookmark.open):
+                # Its start undoes a person's override, which must still hold for any turn before it.
+                in_order = turn.watched and not bookmark.behind
+                return _showing(turns.started(run, turn.started_at) if in_order else run, RunStatus.WORKING)
+            case Phase.BEHIND if agent and bookmark and not agent.loaded:
+                # A run that was imported can be ahead of the journal.
+                unread = run.status in NOT_READ or has_moved_on(agent, run.read_until or EPOCH)
+                return _showing(run, RunStatus.UNREAD) if unread else self._at_rest(run, agent)
+            case Phase.AT_REST if agent:
+                return self._at_rest(run, agent)
+        return run
 
-        if agent_id in self._stream.open:
-            if self._was_cut_off(agent):
-                ended = self._stream.cut_off(agent_id)
-                self._end(agent_id, replace(ended, at=max(ended.at, agent.last_used_at)))
-            elif agent_id not in self._caught_up:
-                return _showing(run, RunStatus.WORKING)
+    def _unlisted(self, run: Run) -> Run:
+        if run.status in (*KEPT_WHEN_GONE, RunStatus.ARCHIVED) or run.id in self._check_at:
             return run
-
-        behind = _has_new_message(run, agent) or agent_id in self._missed or run.status == RunStatus.WORKING
-        # Times miss a turn that no message started, and any turn after the daemon's clock was set back.
-        unchecked = agent_id not in self._caught_up and agent.loaded and run.turns > 0 and _open_to_news(run)
-        if behind or unchecked:
-            self._caught_up.discard(agent_id)
-            if agent.loaded and not agent.running:
-                self._read_history(run, agent)
-            elif agent.status != "initializing":
-                return _showing(run, RunStatus.WORKING if agent.loaded else RunStatus.UNREAD)
-            return run
-
-        self._caught_up.add(agent_id)
-        return self._at_rest(run, agent)
-
-    def _was_cut_off(self, agent: Agent) -> bool:
-        """Whether its open turn is over. The mirror may merely be older than the turn, so the daemon must agree."""
-        if agent.loaded and agent.running:
-            return False
-        now = self._commands.agent(agent.id)
-        return now is not None and now.loaded == agent.loaded and (not now.loaded or now == agent)
+        self._check_at[run.id] = time.monotonic() + RETRY_SECONDS
+        if (agent := self._commands.agent(run.agent_id or "")) is None:
+            return run.became(RunStatus.ARCHIVED, DELETED)
+        return run.became(RunStatus.ARCHIVED) if agent.archived_at and run.status != RunStatus.UNREAD else run
 
     def _at_rest(self, run: Run, agent: Agent) -> Run:
+        """The mirror can lag, so the daemon is asked before anything is concluded from it."""
         if run.status == RunStatus.LAUNCHING:
-            now = self._commands.agent(agent.id)
-            unprompted = now is not None and now.last_user_message_at is None and not (now.running and now.loaded)
-            return run.became(RunStatus.WAITING, NO_PROMPT) if unprompted else run
-        if run.status in KEPT_WHEN_ARCHIVED or bool(agent.archived_at) == (run.status == RunStatus.ARCHIVED):
+            if agent.last_user_message_at or agent.running or not (now := self._commands.agent(agent.id)):
+                return run
+            return run if now.last_user_message_at or now.running else run.became(RunStatus.WAITING, NO_PROMPT)
+        if run.status in NOT_READ and not (agent.running and agent.loaded):
+            return run.became(RunStatus.WAITING)
+        if run.status in KEPT_WHEN_GONE or bool(agent.archived_at) == (run.status == RunStatus.ARCHIVED):
             return run
         if not (now := self._commands.agent(agent.id)) or now.archived_at != agent.archived_at:
             return run
         unarchived = RunStatus.STOPPED if run.overridden else RunStatus.WAITING
         return run.became(RunStatus.ARCHIVED if agent.archived_at else unarchived)
 
-    def _read_history(self, run: Run, agent: Agent) -> None:
-        """Applies the unread turns, unless the agent has moved on."""
-        if not ((now := self._commands.agent(agent.id)) and now.loaded):
-            return
-        page = self._commands.timeline(agent.id, HISTORY_PAGE)
-        entries = page.entries
-        if page.agent.running or page.agent.last_user_message_at != agent.last_user_message_at:
-            return
-        expected = _has_new_message(run, agent) or run.status in NOT_READ
-        history = turns.by_message(timeline.turns(entries))
-        for _ in range(HISTORY_PAGES - 1):
-            if not page.has_older or turns.reaches_back(run, history, expected):
-                break
-            page = self._commands.timeline(agent.id, HISTORY_PAGE, page.start_cursor)
-            entries = page.entries + entries
-            history = turns.by_message(timeline.turns(entries))
-        unread = self._with_endings(turns.unread(run, history, expected), agent)
-
-        def edit(todo: Todo, run: Run) -> Todo:
-            before = run.status, todo.done
-            for ended in unread:
-                if ended is unread[-1] and self._overtaken.get(agent.id) == (ended.turn.id, *before):
-                    todo = turns.started(todo, todo.find_run(run.id) or run)
-                todo = self._finish(todo, todo.find_run(run.id) or run, ended)
-            run = todo.find_run(run.id) or run
-            if run.status in NOT_READ:
-                run = run.became(RunStatus.WAITING)
-            return todo.with_run(run.but(read_until=max(agent.last_used_at, run.read_until or agent.last_used_at)))
-
-        self._change(agent.id, edit)
-        self._settled(agent.id)
-
-    def _with_endings(self, unread: Sequence[Turn], agent: Agent) -> list[Ended]:
-        """Where an id repeats, the ending that was seen is that of its latest turn."""
-        endings = {**self._stream.endings.get(agent.id, {})}
-        found: list[Ended] = []
-        for turn in reversed(unread):
-            ending, error = endings.pop(turn.id) if turn.id and turn.id in endings else ("unseen", None)
-            if ending == "unseen" and agent.status == "error" and not found:
-                ending, error = "failed", agent.last_error
-            found.append(Ended(turn, ending, agent.last_used_at, error))
-        return found[::-1]
-
-
-def _has_new_message(run: Run, agent: Agent) -> bool:
-    sent_at = agent.last_user_message_at
-    return sent_at is not None and (run.read_until is None or sent_at > run.read_until)
-
-
-def _open_to_news(run: Run) -> bool:
-    """Whether a turn that has not been read yet may change what the run shows."""
-    return run.status not in DELIVERIES and not run.set_aside
-
 
 def _showing(run: Run, status: RunStatus) -> Run:
-    """While a turn is still to be read."""
-    shown = run.became(status) if _open_to_news(run) else run
+    """While a turn is still to be read, unless no such turn could change what the run shows."""
+    shown = run if run.status in DELIVERIES or run.set_aside else run.became(status)
     return shown.but(unsent_prompt=None) if shown.unsent_prompt else shown
 
 

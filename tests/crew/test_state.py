@@ -1,7 +1,13 @@
 import pytest
 
-from paseo_ops.crew.state import State, state_of
-from tests.support.fleets import ASKING, REQUEST, agent, ago, unread
+from paseo_ops.crew.remembered import Remembered
+from paseo_ops.crew.state import State
+from tests.support.fleets import ASKING, REQUEST, agent, ago, fleet, unread
+
+
+def state_of(one, acknowledged_until=None, failed_before_close=False):
+    remembered = {"a": Remembered(error="quota")} if failed_before_close else {}
+    return fleet(one, acknowledged={"a": acknowledged_until}, remembered=remembered).states["a"]
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import AlreadyAnswered, Rejected
 from paseo_ops.daemon.home import Home
 from paseo_ops.daemon.permission import decision
-from paseo_ops.daemon.timeline import turns
+from paseo_ops.turns.history import stretches
 from tests.support.waiting import until
 
 REAL_HOME = os.environ.get("CONTRACT_PASEO_HOME")
@@ -59,7 +59,7 @@ class Daemon(Commands):
         return until(lambda: next((each.event for each in self.streamed if each.event.type in ends), None))
 
     def replies(self, agent_id):
-        return [turn.messages for turn in turns(self.timeline(agent_id, 50).entries)]
+        return [list(turn.transcript.messages()) for turn in stretches(self.timeline(agent_id, 50).entries)]
 
     def ask(self, agent_id):
         self.send(agent_id, "@ask rm -rf build")
@@ -115,8 +115,8 @@ def test_a_turn_is_streamed_and_kept_in_history(daemon):
     assert daemon.streamed[0].event.type == "turn_started"
     agent = daemon.wait(agent_id, lambda agent: agent.requires_attention)
     assert agent.last_user_message_at <= daemon.streamed[-1].timestamp
-    [turn] = turns(daemon.timeline(agent_id, 50).entries)
-    assert (turn.id, turn.messages) == (end.turn_id, ["Looking.", "All\ndone"])
+    [turn] = stretches(daemon.timeline(agent_id, 50).entries)
+    assert (turn.id, list(turn.transcript.messages())) == (end.turn_id, ["Looking.", "All\ndone"])
 
 
 def test_history_pages_backwards(daemon):
@@ -126,7 +126,7 @@ def test_history_pages_backwards(daemon):
     tail = daemon.timeline(agent_id, 2)
     before = daemon.timeline(agent_id, 2, tail.start_cursor)
     assert (tail.has_older, before.has_older) == (True, False)
-    assert [turn.messages for turn in turns(before.entries + tail.entries)] == [["one"], ["two"]]
+    assert [list(turn.transcript.messages()) for turn in stretches(before.entries + tail.entries)] == [["one"], ["two"]]
 
 
 def test_a_failed_turn_and_a_close_loses_its_error(daemon):
@@ -238,7 +238,9 @@ def test_reload_keeps_history_without_turn_ids(daemon):
     agent_id = daemon.new()
     daemon.run(agent_id, "@say first")
     daemon.reload(agent_id)
-    assert [(turn.id, turn.messages) for turn in turns(daemon.timeline(agent_id, 9).entries)] == [(None, ["first"])]
+    assert [
+        (turn.id, list(turn.transcript.messages())) for turn in stretches(daemon.timeline(agent_id, 9).entries)
+    ] == [(None, ["first"])]
 
 
 def test_each_way_of_saying_no_is_a_rejection(daemon, tmp_path):

@@ -112,7 +112,7 @@ def test_a_request_that_a_restart_dropped_is_reported_until_the_agent_is_nudged(
 def test_a_request_dropped_while_the_dashboard_was_off_is_reported_even_after_an_earlier_seen(sim, serve):
     lead, services = add(sim, script="@ask make deploy"), serve(sim)
     until(lambda: lead.id in services.fleet().remembered)
-    do(services, services.actions.agents.mark_seen({lead.id: shown(services, lead).news_at}, "Lead"))
+    do(services, services.actions.agents.mark_seen({lead.id: services.fleet().news_at(shown(services, lead))}, "Lead"))
     services.stop()
     sim.restart()
     services = serve(sim)
@@ -128,5 +128,5 @@ def test_a_failure_keeps_its_text_through_a_restart_of_both_until_it_is_acknowle
     closed = shown(services, lead)
     assert (closed.last_error, services.fleet().error_of(closed)) == (None, "quota exceeded")
     assert trouble(services) == [("failure", lead.id)]
-    do(services, services.actions.agents.mark_seen({lead.id: closed.news_at}, "Lead"))
+    do(services, services.actions.agents.mark_seen({lead.id: services.fleet().news_at(closed)}, "Lead"))
     until(lambda: trouble(services) == [])

@@ -1,27 +1,28 @@
-"""What one turn does to a todo, and which turns of a history are new."""
+"""What one turn does to a todo."""
+
+from datetime import timedelta
+from itertools import count
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from paseo_ops import clock
-from paseo_ops.daemon.timeline import ASSISTANT, USER, Item, Turn
 from paseo_ops.todos import checklist, turns
 from paseo_ops.todos.cards import MAX_REPLY
 from paseo_ops.todos.model import MAX_DEPTH, MAX_TITLE, Run, Todo
+from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.transcript import CLIPPED
 
 DONE = "TODO-STATUS: DONE"
 BLOCKED = "TODO-STATUS: BLOCKED: no key"
-
-
-def turn(reply):
-    return Turn(None, (Item(type=USER), Item(type=ASSISTANT, text=reply)))
+MOMENTS = (clock.now() + timedelta(seconds=n) for n in count())
 
 
 def end(todo, reply, ending="completed"):
-    if ending != "unseen":
-        todo = turns.started(todo, todo.run)
-    return turns.finish(todo, todo.run, turns.Ended(turn(reply), ending, clock.now()))
+    at, error = next(MOMENTS), reply if ending == "failed" else None
+    turn = Turn("a", Outcome(ending), at, at, error=error, messages=(reply,), watched=ending != "unknown")
+    return turns.finish(todo, todo.run, turn, turns.report_of(turn))
 
 
 def after(*replies):
@@ -73,7 +74,7 @@ def test_a_subtask_past_a_limit_is_reported_and_the_rest_apply():
     ("reply", "ending", "status", "done"),
     [
         ("You are welcome.", "completed", "delivered", True),
-        (BLOCKED, "canceled", "delivered", True),
+        (BLOCKED, "stopped", "delivered", True),
         ("[System Error] quota", "failed", "delivered", True),
         (BLOCKED, "completed", "blocked", False),
         ("TODO-SUBTASK: One more", "completed", "partial", False),
@@ -86,7 +87,7 @@ def test_only_the_agents_own_marker_takes_back_a_delivery(reply, ending, status,
 
 @pytest.mark.parametrize(
     ("ending", "status", "done"),
-    [("completed", "delivered", True), ("canceled", "partial", False), ("unseen", "reported", False)],
+    [("completed", "delivered", True), ("stopped", "partial", False), ("unknown", "reported", False)],
 )
 def test_the_last_tick_completes_a_delivery_only_in_a_turn_seen_to_complete(ending, status, done):
     todo, _ = end(after(f"TODO-SUBTASK: Docs\n{DONE}"), "TODO-SUBTASK-DONE: Docs", ending)
@@ -94,14 +95,13 @@ def test_the_last_tick_completes_a_delivery_only_in_a_turn_seen_to_complete(endi
 
 
 def test_a_chat_after_it_in_history_leaves_a_reported_done_to_be_accepted():
-    todo, _ = end(after(), DONE, "unseen")
-    todo, _ = end(todo, "You are welcome.", "unseen")
+    todo, _ = end(after(), DONE, "unknown")
+    todo, _ = end(todo, "You are welcome.", "unknown")
     assert (todo.run.status, todo.done) == ("reported", False)
 
 
-def test_a_failure_is_read_from_history_by_its_first_line():
-    todo, card = end(after(), "[System Error] quota\nretry later", "unseen")
-    assert (todo.run.status, todo.run.note, card.line) == ("failed", "quota", "quota")
+def test_a_done_at_the_end_of_a_message_too_long_to_keep_is_only_reported():
+    assert end(after(), f"{CLIPPED}\n{DONE}")[0].run.status == "reported"
 
 
 def test_a_card_keeps_the_end_of_a_long_reply():
@@ -109,14 +109,8 @@ def test_a_card_keeps_the_end_of_a_long_reply():
     assert end(after(), reply)[1].reply == f"…{reply[-MAX_REPLY:]}"
 
 
-@given(st.lists(st.sampled_from(["ok", "Which?", DONE]), max_size=8), st.integers(0, 8))
-def test_the_unread_turns_are_those_after_the_read_ones_however_replies_repeat(replies, read):
-    history = [turn(reply) for reply in replies]
-    assert list(turns.unread(after(*replies[:read]).run, history, read < len(replies))) == history[read:]
-
-
 LINES = [DONE, BLOCKED, "ok", "TODO-SUBTASK: a", "TODO-SUBTASK: a > b", "TODO-SUBTASK-DONE: a", "TODO-SUBTASK-DONE: b"]
-TURNS = st.tuples(st.lists(st.sampled_from(LINES), max_size=3), st.sampled_from(["completed", "canceled", "unseen"]))
+TURNS = st.tuples(st.lists(st.sampled_from(LINES), max_size=3), st.sampled_from(["completed", "stopped", "unknown"]))
 
 
 @given(st.lists(TURNS, max_size=8))

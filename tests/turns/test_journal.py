@@ -37,7 +37,23 @@ def test_an_agents_turns_come_newest_first_in_pages(database):
     assert [each.last_message for each in journal.of_agent("a", 2, first[-1].id)] == ["a0"]
 
 
-def test_a_period_has_its_start_and_not_its_end(database):
+def test_messages_are_read_back_only_for_those_who_apply_them(database):
     journal = Journal(database)
-    journal.add([turn(name, minutes) for name, minutes in {"c": 5, "a": -1, "b": 0, "d": 10}.items()])
-    assert [each.agent_id for each in journal.between(NOON, NOON + timedelta(minutes=10))] == ["b", "c"]
+    said = [("TODO-SUBTASK: a", "ok"), ("ok",), ()]
+    journal.add([turn("a", n, messages=each, last_message="".join(each[-1:])) for n, each in enumerate(said)])
+    assert [each.messages for each in journal.since("a", NOON - timedelta(1), NOON + timedelta(1))] == said
+    assert [each.messages for each in journal.since("a", NOON, NOON + timedelta(minutes=1))] == [("ok",)]
+    assert journal.latest["a"].messages == ()
+
+
+def test_pruning_spares_the_latest_turn_of_an_agent_that_exists_even_on_the_shelf(database):
+    journal = Journal(database)
+    journal.add([turn(name, n, last_message=str(n)) for name in ("live", "archived", "deleted") for n in (0, 1)])
+    journal.shelve({"archived"})
+    journal.forget({"deleted"})
+    journal.prune(NOON + timedelta(days=1))
+    kept = {name: [each.last_message for each in journal.of_agent(name, 9)] for name in ("live", "archived", "deleted")}
+    assert kept == {"live": ["1"], "archived": ["1"], "deleted": []}
+    assert database.query("SELECT count(*) FROM turn_texts") == [(2,)]
+    assert list(Journal(database).latest) == list(journal.latest) == ["live"]
+    assert journal.bookmark("archived").until == journal.latest["archived"].ended_at

@@ -9,7 +9,7 @@ import pytest
 from paseo_ops import clock
 from paseo_ops.demo import records
 from paseo_ops.todos.transfer import plugin_file
-from paseo_ops.workers.tracker import HISTORY_PAGE
+from paseo_ops.workers.follower import HISTORY_PAGE
 from tests.support.launching import BLOCKED, DONE, WORK, Desk
 from tests.support.waiting import until
 
@@ -146,6 +146,7 @@ def test_a_run_whose_agent_the_daemon_no_longer_has_is_archived(desk, todo, sim)
 
 
 def test_an_imported_run_goes_on_being_tracked_without_its_old_turns(desk, sim):
+    desk.stop()
     agent = sim.do(sim.world.add_agent, None, "Imported")
     desk.tell(agent, "@say TODO-SUBTASK: Removed long ago")
     record = json.loads(PLUGIN_TODOS.read_text())["todos"][0]
@@ -153,7 +154,10 @@ def test_an_imported_run_goes_on_being_tracked_without_its_old_turns(desk, sim):
     file = plugin_file(sim.home)
     file.parent.mkdir(parents=True)
     file.write_text(json.dumps({"version": 1, "todos": [record]}).replace("2026-11", "2020-11"))
-    sim.do(agent.update, lastUserMessageAt="2020-11-03T09:30:00.000Z")
+    long_ago = "2020-11-03T09:30:00.000Z"
+    sim.do(agent.update, lastUserMessageAt=long_ago, attentionTimestamp=long_ago)
+    sim.do(agent.history.replay)
+    desk.start()
     desk.do(desk.services.actions.todos.import_plugin(sim.home))
     desk.settle()
     todo = desk.reaches(desk.services.todos.items[record["id"]], "partial", 1)

@@ -24,14 +24,14 @@ def history(session: Session, request: Json) -> Reply:
     agent = session.agent(request)
     agent.load()  # Looking wakes.
     end = len(agent.rows)
-    if request.get("direction") == "before" and request["cursor"]["epoch"] == agent.epoch:
+    if request.get("direction") == "before" and request["cursor"]["epoch"] == agent.history.epoch:
         end = bisect_left(agent.rows, request["cursor"]["seq"], key=lambda row: row["seqStart"])
     start = max(0, end - request.get("limit", DEFAULT_LIMIT))
     return "fetch_agent_timeline_response", {
         "agentId": agent.id,
         "agent": agent.record,
-        "epoch": agent.epoch,
-        "startCursor": {"epoch": agent.epoch, "seq": agent.rows[start]["seqStart"] if start < end else 1},
+        "epoch": agent.history.epoch,
+        "startCursor": {"epoch": agent.history.epoch, "seq": agent.rows[start]["seqStart"] if start < end else 1},
         "hasOlder": start > 0,
         "entries": agent.rows[start:end],
         "error": None,

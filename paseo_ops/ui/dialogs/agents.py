@@ -6,6 +6,7 @@ import streamlit as st
 
 from paseo_ops.crew.archive import ArchivePreview, preview_archive
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.inbox import news
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import callout
@@ -13,6 +14,10 @@ from paseo_ops.views.agent_rows import message_warnings
 from paseo_ops.words import counted
 
 NUDGE = "Please carry on, and tell me if anything is in your way."
+NUDGES = {
+    "cut_off": "Your last turn was cut off when the daemon stopped. Check what was left half done, and carry on.",
+    "dropped": "Your last request was dropped before I could answer it. Please ask again, and carry on.",
+}
 WAYS = {
     "Interrupt": "Ends its turn now, and starts a new one with your message.",
     "Prefer steering": "Joins the running turn where the provider can do that, and otherwise interrupts.",
@@ -28,7 +33,8 @@ def warn_of_a_message(agent: Agent) -> None:
 def nudge(opening: Opening, agent: Agent) -> None:
     opening.agents("agent", [agent])
     warn_of_a_message(agent)
-    text = st.text_area("Message", NUDGE, key=opening.key("text"))
+    item = news(opening.fleet, agent)
+    text = st.text_area("Message", NUDGES.get(item.kind if item else "", NUDGE), key=opening.key("text"))
     opening.confirm("Send", lambda: services().actions.agents.nudge(agent, text))
 
 
@@ -97,7 +103,7 @@ def mark_all_seen(opening: Opening, results: Sequence[Agent], failures: Sequence
     for agents, noun in ((results, "unread result"), (failures, "failure")):
         if agents and st.checkbox(counted(len(agents), noun), True, opening.key(noun)):
             chosen += agents
-    news = {agent.id: agent.news_at for agent in chosen}
+    ends = {agent.id: opening.fleet.news_at(agent) for agent in chosen}
     opening.confirm(
-        "Mark as seen", lambda: services().actions.agents.mark_seen(news, counted(len(news), "agent")), not news
+        "Mark as seen", lambda: services().actions.agents.mark_seen(ends, counted(len(ends), "agent")), not ends
     )

@@ -1,7 +1,7 @@
 """Controls on an agent."""
 
-from paseo_ops.crew.state import State, is_acknowledged
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet import inbox
 from paseo_ops.fleet.holdings import closable
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.reclaim import has_leftovers
@@ -15,7 +15,8 @@ def _in_reach(fleet: Fleet, agent: Agent) -> bool:
 
 
 def _at_work(fleet: Fleet, agent: Agent) -> bool:
-    return _in_reach(fleet, agent) and agent.running and not agent.pending_permissions and not is_dead(fleet, agent)
+    working = agent.running and agent.loaded and not agent.blocking_requests
+    return _in_reach(fleet, agent) and working and not is_dead(fleet, agent)
 
 
 def _at_rest(fleet: Fleet, agent: Agent) -> bool:
@@ -33,9 +34,7 @@ def _has_modes(fleet: Fleet, agent: Agent) -> bool:
 
 
 def _has_news(fleet: Fleet, news: News) -> bool:
-    agent = news.agent
-    worth_reading = fleet.states.get(agent.id) in (State.READY, State.FAILED) or fleet.recall(agent).dropped_at
-    return bool(worth_reading) and not is_acknowledged(agent, fleet.acknowledged.get(agent.id))
+    return inbox.news(fleet, news.agent) is not None
 
 
 ANSWER = Control("answer", "Answer", ASKING, lambda fleet, it: _in_reach(fleet, it.agent), primary=True)

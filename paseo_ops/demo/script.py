@@ -1,0 +1,97 @@
+"""A simulated turn. The lines of its prompt that start with `@` are its script:
+
+@say TEXT       reply (`\\n` is a line break)      @tool TITLE        report a tool call
+@sleep SECONDS  keep the turn running              @item JSON         record this timeline item
+@ask COMMAND    wait for permission to run it      @request JSON      make this request
+@child MB       start a child process              @orphan MB         start one that outlives the agent
+@cost DOLLARS   add to the reported cost           @stream RATE SECS  say so many chunks a second
+@fail TEXT      fail the turn                      @fail STATUS TEXT  have the model's API fail, with an HTTP status
+"""
+
+import asyncio
+import json
+from typing import TYPE_CHECKING
+
+from paseo_ops.daemon.timeline import ASSISTANT, TOOL
+from paseo_ops.daemon.wire import Json
+from paseo_ops.demo import quirks, records
+from paseo_ops.demo.records import new_id
+
+if TYPE_CHECKING:
+    from paseo_ops.demo.agent import SimAgent
+
+CHUNK = 40
+
+
+class TurnFailed(Exception):
+    pass
+
+
+class ApiFailed(TurnFailed):
+    pass
+
+
+async def play(agent: "SimAgent", script: str) -> None:
+    try:
+        for verb, _, argument in (line[1:].partition(" ") for line in script.splitlines() if line.startswith("@")):
+            await _perform(agent, verb, argument)
+    except (TurnFailed, ValueError, TypeError) as failure:  # The last two are a mistyped script.
+        if isinstance(failure, ApiFailed) and agent.provider == "claude":
+            # Claude Code says it as a reply, and its turn completes.
+            agent.emit({"type": ASSISTANT, "text": str(failure), "messageId": new_id()})
+            agent.complete(output_tokens=0)
+        else:
+            agent.fail(str(failure))
+    else:
+        agent.complete(output_tokens=500)
+
+
+async def _perform(agent: "SimAgent", verb: str, argument: str) -> None:
+    match verb:
+        case "say":
+            _say(agent, argument.replace("\\n", "\n"))
+        case "stream":
+            rate, seconds = map(float, argument.split())
+            for _ in range(round(rate * seconds)):
+                _say(agent, "and so on, ".ljust(CHUNK, "."))
+                await asyncio.sleep(1 / rate)
+        case "tool":
+            agent.emit({"type": TOOL, "callId": new_id(), "name": "read", "status": "completed"})
+        case "item":
+            agent.emit(json.loads(argument))
+        case "sleep":
+            await asyncio.sleep(float(argument))
+        case "ask":
+            response = await agent.ask(records.shell_request(argument))
+            allowed = response["behavior"] == "allow"
+            _say(agent, f"answer: {response.get('selectedActionId', 'yes') if allowed else 'no'}\n")
+        case "request":
+            request = json.loads(argument)
+            answer = agent.ask(request)
+            if request.get("name") != quirks.ASYNC_QUESTION:
+                await answer
+        case "child":
+            agent.spawn("node", int(argument))
+        case "orphan":
+            agent.spawn("node", int(argument), "detach")
+        case "cost":
+            agent.cost += float(argument)
+            agent.update(lastUsage=_usage(agent.cost))
+        case "fail":
+            status, _, text = argument.partition(" ")
+            if status.isdigit():
+                raise ApiFailed(quirks.api_error(agent.provider, int(status), text))
+            raise TurnFailed(argument)
+
+
+def _say(agent: "SimAgent", text: str) -> None:
+    last = agent.rows[-1] if agent.rows else {}
+    goes_on = last.get("turnId") == agent.turn_id and last["item"]["type"] == ASSISTANT
+    message_id = last["item"]["messageId"] if goes_on else quirks.message_id(agent.provider)
+    for start in range(0, len(text), CHUNK):
+        agent.emit({"type": ASSISTANT, "text": text[start : start + CHUNK], "messageId": message_id})
+
+
+def _usage(cost: float) -> Json:
+    used = min(int(cost * 30_000), 190_000)
+    return {"totalCostUsd": cost, "contextWindowUsedTokens": used, "contextWindowMaxTokens": 200_000}

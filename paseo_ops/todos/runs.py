@@ -1,0 +1,60 @@
+"""The runs that can still change, found without going through every todo each time."""
+
+from collections.abc import Iterable, Mapping, Set
+from typing import NamedTuple
+
+from paseo_ops.clock import EPOCH
+from paseo_ops.todos.model import Run, RunStatus, Todo
+from paseo_ops.todos.store import TodoStore
+from paseo_ops.turns.bookmark import Bookmark
+
+NO_AGENT = "The launch was cut off, and the daemon has no agent for it."
+UNDER_WAY = (RunStatus.LAUNCHING, RunStatus.WORKING)
+
+
+class _Index(NamedTuple):
+    todos: Mapping[str, Todo] | None
+    by_agent: dict[str, tuple[Todo, Run]]
+    unsettled: dict[str, tuple[Todo, Run]]
+    """By run."""
+    awaited: frozenset[str]
+
+
+class RunIndex:
+    def __init__(self, todos: TodoStore) -> None:
+        self._todos = todos
+        self._index = _Index(None, {}, {}, frozenset())
+
+    def alive(self, agent_ids: Iterable[str]) -> list[tuple[Todo, Run]]:
+        """The runs of these agents, and every run that its todo still waits on."""
+        index = self._current()
+        of_agents = (index.by_agent[key] for key in agent_ids if key in index.by_agent)
+        return list(({run.id: (todo, run) for todo, run in of_agents} | index.unsettled).values())
+
+    def awaited(self) -> Set[str]:
+        return self._current().awaited
+
+    def inherited(self, agent_id: str) -> Bookmark | None:
+        """A run can be older than the journal: it is from format 1, or was imported."""
+        if not (found := self._current().by_agent.get(agent_id)):
+            return None
+        run = found[1]
+        if not run.turns:
+            return Bookmark(fingerprints=())
+        return Bookmark(until=run.read_until or EPOCH, fingerprints=run.read_turns or None, inherited=True)
+
+    def _current(self) -> _Index:
+        if (todos := self._todos.items) is not (index := self._index).todos:
+            runs = [(todo, run) for todo in todos.values() if not todo.deleted_at for run in todo.runs]
+            unsettled = {run.id: (todo, run) for todo, run in runs if _is_unsettled(todo, run)}
+            by_agent = {run.agent_id: (todo, run) for todo, run in runs if run.agent_id}
+            awaited = frozenset(run.agent_id for _, run in unsettled.values() if run.agent_id)
+            self._index = index = _Index(todos, by_agent, unsettled, awaited)
+        return index
+
+
+def _is_unsettled(todo: Todo, run: Run) -> bool:
+    if run.status in UNDER_WAY:
+        return True
+    can_move = run.status != RunStatus.ARCHIVED if run.agent_id else run.note == NO_AGENT
+    return can_move and not todo.done

@@ -1,0 +1,106 @@
+"""A turn being put together, and the one place where its outcome is decided."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Self
+
+from paseo_ops.daemon.agent import Agent, Usage
+from paseo_ops.daemon.timeline import FAILURE_PREFIX, USER, Item
+from paseo_ops.turns.bookmark import OpenTurn
+from paseo_ops.turns.failures import failure, is_claude_error
+from paseo_ops.turns.model import MAX_LAST_MESSAGE, Outcome, Turn
+from paseo_ops.turns.transcript import Transcript
+
+CLAUDE_TURNS = ("foreground-turn-", "autonomous-turn-")
+"""A profile that extends Claude can have any name, but its turns are numbered like this."""
+
+
+@dataclass(eq=False)
+class Draft:
+    id: str | None
+    started_at: datetime
+    heard_at: datetime
+    watched: bool = False
+    """It was heard to start."""
+    whole: bool = False
+    """None of what it said is missing."""
+    outcome: Outcome = Outcome.UNKNOWN
+    error: str | None = None
+    usage: Usage | None = None
+    requests: int = 0
+    waited: float = 0.0
+    waiting_since: datetime | None = None
+    prompted: bool = False
+    is_command: bool = False
+    transcript: Transcript = field(default_factory=Transcript)
+    _pending: frozenset[str] | None = frozenset()
+    """None until it is known which requests were counted before a restart."""
+
+    @classmethod
+    def resumed(cls, kept: OpenTurn) -> Self:
+        return cls(**kept.model_dump(), _pending=None if kept.waiting_since else frozenset())
+
+    def kept(self) -> OpenTurn:
+        return OpenTurn.model_validate(self, from_attributes=True)
+
+    def add(self, item: Item) -> None:
+        if item.type == USER:
+            self.prompted, self.is_command = True, item.text.startswith("/")
+        self.transcript.add(item)
+
+    def fill(self, items: Iterable[Item]) -> None:
+        """With all that it said, from history."""
+        self.transcript, self.whole = Transcript(), True
+        for item in items:
+            self.add(item)
+
+    def note_requests(self, pending: frozenset[str], at: datetime) -> None:
+        self.requests += 0 if self._pending is None else len(pending - self._pending)
+        self._pending = pending
+        if pending:
+            self.waiting_since = self.waiting_since or at
+        elif self.waiting_since:
+            self.waited += max(0.0, (at - self.waiting_since).total_seconds())
+            self.waiting_since = None
+
+    def end(self, outcome: Outcome, at: datetime) -> None:
+        self.outcome, self.heard_at = outcome, max(self.heard_at, at)
+        self.note_requests(frozenset(), self.heard_at)
+
+    def judged(self, agent: Agent) -> Turn:
+        messages = self.transcript.messages()
+        last = messages[-1] if messages else ""
+        turn = Turn(
+            agent.id,
+            self.outcome,
+            self.started_at,
+            self.heard_at,
+            last_message=last[-MAX_LAST_MESSAGE:],
+            messages=messages,
+            cost=self.usage.total_cost_usd if self.usage else None,
+            requests=self.requests,
+            waited=self.waited,
+            watched=self.watched,
+            prompted=self.prompted,
+            agent_name=agent.name,
+            parent_id=agent.parent_id or "",
+            provider=agent.provider,
+            model=agent.model or "",
+            workspace_id=agent.workspace_id or "",
+            project=agent.cwd,
+        )
+        if (error := self._error(agent, last)) is None:
+            return turn
+        return replace(turn, outcome=Outcome.FAILED, **failure(error, self.heard_at)._asdict())
+
+    def _error(self, agent: Agent, last: str) -> str | None:
+        # History shows a failure only by its last message.
+        told = last.removeprefix(FAILURE_PREFIX).strip().partition("\n")[0] if last.startswith(FAILURE_PREFIX) else None
+        if self.outcome == Outcome.FAILED or (self.outcome == Outcome.UNKNOWN and told is not None):
+            return self.error or told or ""
+        is_claude = "claude" in agent.provider or (self.id or "").startswith(CLAUDE_TURNS)
+        if is_claude and last and self.outcome in (Outcome.COMPLETED, Outcome.UNKNOWN):
+            silent = self.usage is not None and self.usage.output_tokens == 0 and not self.is_command
+            return last if is_claude_error(last, self.transcript.last_message_id, silent) else None
+        return None

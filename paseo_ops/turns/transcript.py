@@ -1,0 +1,83 @@
+"""What an agent said in one turn, in bounded memory however long the turn runs."""
+
+import hashlib
+from collections import deque
+
+from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, Item
+from paseo_ops.turns.model import MAX_LAST_MESSAGE
+
+MARKER_PREFIX = "TODO-"
+"""A message that holds this may report on a todo, so it is kept when its neighbours are let go."""
+MAX_KEPT = 200_000
+CLIPPED = "[The start of this message was too long to keep.]\n"
+FINGERPRINTED = 200
+REMEMBERED_FINGERPRINTS = 100
+
+
+class Transcript:
+    def __init__(self) -> None:
+        self.last_message_id: str | None = None
+        self._marked = _Messages(MAX_KEPT)
+        self._recent = _Messages(MAX_LAST_MESSAGE)
+        self._writing: str | None = None
+        self._fingerprints: deque[str] = deque(maxlen=REMEMBERED_FINGERPRINTS)
+        self._reply_end: str | None = None
+
+    def add(self, item: Item) -> None:
+        """Adjacent chunks with one message id are one message."""
+        if item.type != ASSISTANT or item.message_id != self.last_message_id:
+            self._end_message()
+        if item.is_prompt and self._reply_end is not None:
+            self._fingerprints.append(_fingerprint(self._reply_end))
+            self._reply_end = None
+        self._reply_end = self._reply_end or ""
+        if item.type == ASSISTANT:
+            text = (self._writing or "") + item.text
+            self._writing = text if len(text) <= MAX_KEPT else CLIPPED + text[-MAX_KEPT // 2 :]
+            self.last_message_id = item.message_id
+
+    def messages(self) -> tuple[str, ...]:
+        """The last few, after any earlier ones that may hold a marker. Ask only once the turn is over."""
+        self._end_message()
+        return (*self._marked.texts, *self._recent.texts)
+
+    def fingerprints(self) -> tuple[str, ...]:
+        """One for the reply to each prompt, since replayed history cannot tell a steer from a new turn."""
+        self._end_message()
+        return (*self._fingerprints, _fingerprint(self._reply_end or ""))
+
+    def _end_message(self) -> None:
+        message, self._writing = self._writing, None
+        if not message or message.isspace():
+            return
+        words = message.partition(FAILURE_PREFIX)[0].split()
+        self._reply_end = "".join([self._reply_end or "", *words])[-FINGERPRINTED:]
+        for older in self._recent.add(message):
+            if MARKER_PREFIX in older:
+                self._marked.add(older)
+
+
+class _Messages:
+    """The newest that fit in so many characters, and always the last."""
+
+    def __init__(self, room: int) -> None:
+        self.texts: deque[str] = deque()
+        self._room = room
+
+    def add(self, text: str) -> list[str]:
+        """Returns those that had to make way."""
+        self.texts.append(text)
+        self._room -= len(text)
+        dropped = []
+        while self._room < 0 and len(self.texts) > 1:
+            dropped.append(self.texts.popleft())
+            self._room += len(dropped[-1])
+        return dropped
+
+
+def _fingerprint(reply_end: str) -> str:
+    """Of the end of a reply, which is what survives: a restart drops ids and errors, and a page cuts off the start.
+
+    Format 1 stored these with each run, so the recipe must not change.
+    """
+    return hashlib.sha256(reply_end.encode()).hexdigest()[:12]

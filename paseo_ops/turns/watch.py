@@ -1,0 +1,225 @@
+"""One agent's turns, from its stream, its record and its history. It does no input or output of its own.
+
+docs/turns.md draws its phases.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime, timedelta
+from enum import Enum, auto
+
+from paseo_ops.clock import EPOCH
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.timeline import Entry, Streamed
+from paseo_ops.turns.bookmark import SLACK, Bookmark, has_moved_on
+from paseo_ops.turns.draft import Draft
+from paseo_ops.turns.history import History
+from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.transcript import REMEMBERED_FINGERPRINTS
+
+ENDINGS = {"turn_completed": Outcome.COMPLETED, "turn_failed": Outcome.FAILED, "turn_canceled": Outcome.STOPPED}
+TICK = timedelta(microseconds=1)
+LAST_WORD = timedelta(milliseconds=100)
+"""For how long after a turn's last event the daemon may still be stamping its record for that event."""
+
+
+class Phase(Enum):
+    AT_REST = auto()
+    IN_TURN = auto()
+    CATCHING_UP = auto()
+    """It is loaded, and its history must be read."""
+    ENDING_UNHEARD = auto()
+    """Its record has moved past a turn whose end has not come on the stream."""
+    UNLOADING = auto()
+    """It lost its runtime with a turn still to be written. Only the daemon's next word tells why."""
+    UNREAD = auto()
+    """It has a turn to read, and reading would start it."""
+
+
+class Watch:
+    def __init__(self, agent: Agent, bookmark: Bookmark, checked: bool) -> None:
+        """`checked` says that no turn can have been missed which its record would not show."""
+        self.agent = agent
+        self._mark = bookmark
+        self._checked = checked
+        self._missed = bookmark.behind
+        self._open = Draft.resumed(bookmark.open) if bookmark.open else None
+        self._adrift = self._open is not None
+        """The open turn is from before a gap in the stream, so it may be long over."""
+        self._heard: list[Draft] = []
+        """Ended, and waiting for the turns before them or for the rest of their text."""
+        self._finished: list[Turn] = []
+        self._last_ended: Draft | None = None
+
+    @property
+    def phase(self) -> Phase:
+        agent, turn = self.agent, self._open
+        if not agent.loaded:
+            return Phase.UNLOADING if turn or self._heard else Phase.UNREAD if self._missed else Phase.AT_REST
+        if agent.status == "initializing":
+            return Phase.IN_TURN if turn else Phase.AT_REST
+        if turn and not self._is_active(turn):
+            return Phase.ENDING_UNHEARD if agent.updated_at >= turn.started_at else Phase.IN_TURN
+        if self._missed or self._heard or not self._checked:
+            return Phase.CATCHING_UP
+        return Phase.IN_TURN if turn else Phase.AT_REST
+
+    @property
+    def is_urgent(self) -> bool:
+        """Whether its history is known to hold news, and is not read merely to make sure."""
+        return self._missed or bool(self._heard or self._open)
+
+    @property
+    def bookmark(self) -> Bookmark:
+        behind = self._missed or bool(self._heard) or bool(self._open and not self._checked)
+        return self._mark.model_copy(update={"open": self._open and self._open.kept(), "behind": behind})
+
+    def take_finished(self) -> list[Turn]:
+        finished, self._finished = self._finished, []
+        return finished
+
+    def hear(self, streamed: Streamed) -> None:
+        event, at, turn = streamed.event, streamed.timestamp, self._open
+        if event.type == "turn_started":
+            if turn and self._adrift:
+                self._lose_track()
+            elif turn and not turn.watched and turn.id == event.turn_id:
+                self._open = None  # Its record came first.
+            elif turn:
+                self._end(turn, Outcome.STOPPED, turn.heard_at)
+            self._open = Draft(event.turn_id, at, at, watched=True, whole=True)
+            return
+        is_own = turn is not None and event.turn_id in (None, turn.id)
+        if turn and is_own:
+            turn.heard_at, self._adrift = max(turn.heard_at, at), False
+            if event.item:
+                turn.add(event.item)
+        if event.type not in ENDINGS:
+            return
+        if not turn or not is_own:
+            if (turn and not self._adrift) or (self._last_ended and event.turn_id in (None, self._last_ended.id)):
+                return  # A forced stop is told twice, and the second time may be well into the next turn.
+            if turn:
+                self._lose_track()
+            turn = Draft(event.turn_id, at, at)
+        turn.error, turn.usage = event.error, event.usage
+        self._end(turn, ENDINGS[event.type], at)
+
+    def see(self, agent: Agent) -> None:
+        """Its record, which is never newer than the events heard so far, but can be older."""
+        self.agent = agent
+        if self._open and self._adrift:
+            self._pick_up(self._open)
+        active, since = agent.active_turn, self._last_ended.heard_at if self._last_ended else self._mark.until
+        if not self._open and agent.loaded and active and active.started_at > since:
+            self._open = Draft(active.turn_id, active.started_at, active.started_at)
+        if turn := self._open:
+            if self._is_active(turn):
+                turn.heard_at = max(turn.heard_at, agent.updated_at)
+                turn.note_requests(frozenset(each.id for each in agent.blocking_requests), agent.updated_at)
+        elif agent.status == "running" and not agent.loaded and agent.updated_at > since + LAST_WORD:
+            # The status that a crash leaves behind.
+            self._cut_off(Draft(None, max(agent.prompted_at, since), agent.updated_at, prompted=True))
+        elif not agent.running and not self._heard and has_moved_on(agent, self._mark.until):
+            self._missed = True
+
+    def gap(self) -> None:
+        """The connection is lost. A daemon that shuts down closes its agents first, and answers nothing after."""
+        if self._open and not self._adrift and not self.agent.loaded:
+            self._cut_off(self._open)
+        elif self._open:
+            self._open.whole, self._adrift = False, True
+        self._checked = False
+
+    def closed(self) -> None:
+        """The daemon is well, and confirms that the agent is not loaded."""
+        if self._open:
+            self._end(self._open, Outcome.STOPPED, self.agent.updated_at)
+        self._write_heard()
+
+    def give_up_on_its_end(self) -> None:
+        if self._open:
+            self._open.whole = False
+            self._end(self._open, Outcome.UNKNOWN, self._open.heard_at)
+
+    def history(self, entries: Iterable[Entry]) -> History:
+        return History(entries, self.agent, self._mark, self._heard)
+
+    def catch_up(self, history: History) -> None:
+        agent = self.agent
+        drafts = history.unread(self._missed or has_moved_on(agent, self._mark.until))
+        if drafts and not agent.active_turn and (last := drafts[-1]).outcome == Outcome.UNKNOWN:
+            last.heard_at = max(last.heard_at, agent.recorded_news_at)
+            if agent.status == "error":
+                last.outcome, last.error = Outcome.FAILED, agent.last_error
+        for draft in drafts:
+            self._write(draft, is_latest=draft is drafts[-1])
+        until = self._mark.until if agent.active_turn else max(self._mark.until, agent.recorded_news_at)
+        if agent.active_turn and self._mark.fingerprints is None:
+            until = max(until, agent.active_turn.started_at - TICK)
+        changes = {"until": until, "fingerprints": history.fingerprints[-REMEMBERED_FINGERPRINTS:], "inherited": False}
+        self._mark = self._mark.model_copy(update=changes)
+        self._heard, self._missed, self._checked = [], False, True
+
+    def _is_active(self, turn: Draft) -> bool:
+        active = self.agent.active_turn
+        # The same id can come again once the agent has been loaded anew.
+        return active is not None and active.turn_id == turn.id and active.started_at <= turn.started_at + SLACK
+
+    def _pick_up(self, turn: Draft) -> None:
+        """After a gap. The end of a turn moves `updatedAt`, and a close does not."""
+        agent = self.agent
+        if self._is_active(turn):
+            self._adrift = False
+        elif not agent.loaded and (agent.status == "running" or agent.updated_at <= turn.heard_at + LAST_WORD):
+            flagged_at = agent.attention_timestamp or EPOCH
+            if agent.prompted_at > turn.heard_at + LAST_WORD or flagged_at > turn.started_at:
+                self._lose_track()
+            else:
+                self._cut_off(turn)
+        else:
+            self._lose_track()
+
+    def _lose_track(self) -> None:
+        self._open, self._adrift, self._missed = None, False, True
+
+    def _cut_off(self, turn: Draft) -> None:
+        self._end(turn, Outcome.CUT_OFF, max(self.agent.updated_at, self.agent.recorded_news_at))
+        self._write_heard()
+
+    def _end(self, turn: Draft, outcome: Outcome, at: datetime) -> None:
+        turn.end(outcome, at)
+        self._open, self._adrift, self._last_ended = None, False, turn
+        self._heard.append(turn)
+        if self._checked and not self._missed and all(each.whole for each in self._heard):
+            self._write_heard()
+
+    def _write_heard(self) -> None:
+        """As they are. A turn that was missed before them is thereby given up."""
+        for draft in self._heard:
+            self._write(draft, is_latest=draft is self._heard[-1])
+        self._heard, self._missed = [], False
+
+    def _write(self, draft: Draft, is_latest: bool) -> None:
+        mark, turn = self._mark, draft.judged(self.agent)
+        usage = self.agent.last_usage if is_latest else None
+        cost = usage.total_cost_usd if turn.cost is None and usage else turn.cost
+        # Readers keep their place by a turn's end, so an agent's turns end in order whatever its clock does.
+        until = max(turn.ended_at, mark.until + TICK)
+        self._finished.append(replace(turn, ended_at=until, server_id=mark.server_id, cost=cost, cost_before=mark.cost))
+        fingerprints = (*(mark.fingerprints or ()), *draft.transcript.fingerprints())[-REMEMBERED_FINGERPRINTS:]
+        changes = {"until": until, "fingerprints": fingerprints, "cost": mark.cost if cost is None else cost}
+        self._mark = mark.model_copy(update=changes)
+
+
+def first_bookmark(agent: Agent, server_id: str, inherited: Bookmark | None) -> Bookmark:
+    """For an agent that the journal has never met. Of a past that nobody has read, only the last turn will be."""
+    reading = agent.last_usage.total_cost_usd if agent.last_usage else None
+    if inherited is None:
+        inherited = Bookmark(fingerprints=None if agent.last_user_message_at or agent.requires_attention else ())
+    elif agent.last_user_message_at and agent.last_user_message_at <= inherited.until:
+        inherited = inherited.model_copy(
+            update={"until": max(inherited.until, agent.recorded_news_at), "cost": reading}
+        )
+    cost = 0.0 if inherited.fingerprints == () else inherited.cost
+    return inherited.model_copy(update={"server_id": server_id, "cost": cost})

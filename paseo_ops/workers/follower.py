@@ -1,0 +1,254 @@
+"""Follows the stream of every loaded agent, and writes each turn to the journal when it ends.
+
+History is read only from a loaded agent: reading it would start any other.
+"""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Set
+from contextlib import suppress
+from dataclasses import replace
+from queue import SimpleQueue
+from typing import Protocol
+
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.commands import Commands
+from paseo_ops.daemon.errors import DaemonError
+from paseo_ops.daemon.handshake import Server
+from paseo_ops.daemon.timeline import Streamed
+from paseo_ops.daemon.view import DaemonView
+from paseo_ops.loop import Loop
+from paseo_ops.storage.folder import StorageError
+from paseo_ops.turns.bookmark import Bookmark
+from paseo_ops.turns.journal import Journal
+from paseo_ops.turns.model import Turn
+from paseo_ops.turns.watch import Phase, Watch, first_bookmark
+
+log = logging.getLogger(__name__)
+
+HISTORY_PAGE = 100
+HISTORY_PAGES = 10
+PACE = 0.1
+"""Seconds between agents whose history is read."""
+GRACE = 1.0
+"""Seconds by which the end of a turn may trail the record that shows it."""
+RETRY_SECONDS = 15.0
+DRAIN_SECONDS = 1.0
+"""Chunks wake nobody, and are taken in this often."""
+
+
+class Runs(Protocol):
+    """What the todos know of their agents."""
+
+    def awaited(self) -> Set[str]:
+        """Agents to follow even while closed, so that the turn that resumes one is heard from its start."""
+
+    def inherited(self, agent_id: str) -> Bookmark | None:
+        """How far a run got with its agent before the journal met it."""
+
+
+class Follower:
+    def __init__(self, commands: Commands, journal: Journal, runs: Runs) -> None:
+        self.loop = Loop("turn-follower", self._step, rest=0.02, last_step=self._save_places)
+        self._commands = commands
+        self._journal = journal
+        self._runs = runs
+        self._events: SimpleQueue[Streamed | None] = SimpleQueue()
+        self._early: defaultdict[str, list[Streamed]] = defaultdict(list)
+        """The events of agents whose first record is still on its way."""
+        self._server: Server | None = None
+        self._lost: Server | None = None
+        self._seen: Mapping[str, Agent] = {}
+        self._watches: dict[str, Watch] = {}
+        """Of the agents that are loaded or have a turn to settle."""
+        self._changed: set[str] = set()
+        self._followed: set[str] = set()
+        self._due: dict[str, tuple[Phase, float]] = {}
+        self._read_at = 0.0
+        self._unwritten: list[Turn] = []
+        self._bookmarks: dict[str, Bookmark] = {}
+        """Those that the journal does not have yet."""
+
+    def on_stream(self, streamed: Streamed | None) -> None:
+        if streamed is None:
+            self._lost = self._commands.client.view.server
+        self._events.put(streamed)
+        if streamed is None or not streamed.event.item:
+            self.loop.wake()
+
+    def _step(self) -> float | None:
+        # The view comes first, so that every event that came before it has been heard when it is used.
+        view = self._commands.client.view
+        self._drain()
+        if not view.connected or not view.server or view.server is self._lost:
+            self._write(view)
+            return None
+        pause = RETRY_SECONDS
+        try:
+            awaited = self._runs.awaited()
+            self._see(view, view.server, awaited)
+            self._follow(awaited)
+            self._write(view)
+            pause = self._run_errands()
+        except DaemonError as error:
+            log.debug("The follower will try again: %s", error)
+            pause = DRAIN_SECONDS
+        self._write(view)
+        return min(pause, DRAIN_SECONDS) if self._followed else pause
+
+    def _drain(self) -> None:
+        for _ in range(self._events.qsize()):
+            if (streamed := self._events.get()) is None:
+                self._gap()
+            elif watch := self._watches.get(streamed.agent_id):
+                watch.hear(streamed)
+                if not streamed.event.item:
+                    self._changed.add(streamed.agent_id)
+            else:
+                self._early[streamed.agent_id].append(streamed)
+
+    def _gap(self) -> None:
+        last_seen = self._commands.client.view.agents
+        for agent_id, watch in self._watches.items():
+            # The last records of a daemon that shuts down can come too quickly for a step of their own.
+            if (agent := last_seen.get(agent_id)) and self._commands.client.view.server is self._server:
+                watch.agent = agent
+            watch.gap()
+        self._changed |= self._watches.keys()
+        self._early.clear()
+        self._due.clear()
+
+    def _see(self, view: DaemonView, server: Server, awaited: Set[str]) -> None:
+        reconnected = server is not self._server
+        if reconnected:
+            if self._server and self._server.server_id != server.server_id:
+                self._collect(view)
+                self._watches.clear()
+            self._seen = {}
+        stirred = {*self._early, *self._changed, *(awaited - self._followed)}
+        if view.agents is self._seen and not stirred:
+            return
+        fresh = {key: agent for key, agent in view.agents.items() if agent is not self._seen.get(key)}
+        fresh |= {key: view.agents[key] for key in stirred if key in view.agents}
+        for agent_id, agent in fresh.items():
+            if not (watch := self._watches.get(agent_id)):
+                if agent.archived_at and not (agent.loaded or agent_id in awaited or agent_id in self._early):
+                    continue
+                watch = self._watches[agent_id] = self._new_watch(agent, server, checked=not reconnected)
+            for streamed in self._early.pop(agent_id, ()):
+                watch.hear(streamed)
+            watch.see(agent)
+            self._changed.add(agent_id)
+        for agent_id in self._watches.keys() - view.agents.keys():
+            watch = self._watches[agent_id]
+            watch.see(watch.agent.model_copy(update={"status": "closed", "loaded": False, "active_turn": None}))
+            self._changed.add(agent_id)
+        self._seen, self._server = view.agents, server
+
+    def _new_watch(self, agent: Agent, server: Server, checked: bool) -> Watch:
+        bookmark = self._bookmarks.get(agent.id) or self._journal.bookmark(agent.id)
+        if bookmark is None:
+            bookmark = first_bookmark(agent, server.server_id, self._runs.inherited(agent.id))
+        never_used = bookmark.fingerprints == () and not agent.last_user_message_at and not agent.requires_attention
+        return Watch(agent, bookmark, checked or never_used)
+
+    def _follow(self, awaited: Set[str]) -> None:
+        wanted = {key for key, watch in self._watches.items() if watch.agent.loaded}.union(awaited)
+        if wanted != self._followed:
+            self._commands.client.follow(wanted)
+            self._commands.client.release(self._followed - wanted)
+            self._followed = wanted
+
+    def _run_errands(self) -> float:
+        """Does what each agent's phase calls for, and returns the seconds until the next is due."""
+        now, pause, reads = time.monotonic(), RETRY_SECONDS, list[Watch]()
+        for agent_id, watch in self._watches.items():
+            phase = watch.phase
+            if phase not in (Phase.CATCHING_UP, Phase.ENDING_UNHEARD, Phase.UNLOADING):
+                self._due.pop(agent_id, None)
+                continue
+            if self._due.get(agent_id, (None,))[0] != phase:
+                self._due[agent_id] = phase, now + GRACE * (phase == Phase.ENDING_UNHEARD)
+            if (wait := self._due[agent_id][1] - now) > 0:
+                pause = min(pause, wait)
+            elif phase == Phase.CATCHING_UP:
+                reads.append(watch)
+            else:
+                self._settle(watch, phase)
+                pause = min(pause, PACE)
+        if reads and now >= self._read_at + PACE:
+            self._read(min(reads, key=lambda watch: (not watch.is_urgent, self._due[watch.agent.id][1])))
+        return min(pause, PACE) if reads else pause
+
+    def _settle(self, watch: Watch, phase: Phase) -> None:
+        self._changed.add(watch.agent.id)
+        if phase == Phase.ENDING_UNHEARD:
+            watch.give_up_on_its_end()
+            return
+        # A daemon that is shutting down does not answer, and the gap that follows makes the turn one that was cut off.
+        now = self._commands.agent(watch.agent.id)
+        if now is None or (not now.loaded and now.last_user_message_at == watch.agent.last_user_message_at):
+            watch.closed()
+
+    def _read(self, watch: Watch) -> None:
+        agent_id = watch.agent.id
+        try:
+            self._catch_up(watch)
+            pause = 2 * PACE  # In case it had moved on, and is still to be read.
+        except DaemonError as error:
+            log.warning("Could not read the history of agent %s: %s", agent_id, error)
+            pause = RETRY_SECONDS
+        self._read_at = time.monotonic()
+        self._due[agent_id] = Phase.CATCHING_UP, self._read_at + pause
+        self._changed.add(agent_id)
+
+    def _catch_up(self, watch: Watch) -> None:
+        agent = watch.agent
+        if not ((now := self._commands.agent(agent.id)) and now.loaded):
+            return
+        page = self._commands.timeline(agent.id, HISTORY_PAGE)
+        # A reply overtakes the stream, so a turn that has ended since may be in it, and then be heard as well.
+        if _stance(page.agent) != _stance(agent):
+            if page.agent.status == agent.status and not agent.active_turn and not page.agent.active_turn:
+                watch.agent = agent.model_copy(update={"updated_at": page.agent.updated_at})  # It moves unannounced.
+            return
+        entries = page.entries
+        for _ in range(HISTORY_PAGES - 1):
+            if not page.has_older or watch.history(entries).reaches_back():
+                break
+            page = self._commands.timeline(agent.id, HISTORY_PAGE, page.start_cursor)
+            entries = page.entries + entries
+        watch.catch_up(watch.history(entries))
+
+    def _collect(self, view: DaemonView) -> None:
+        for agent_id in self._changed & self._watches.keys():
+            watch = self._watches[agent_id]
+            for turn in watch.take_finished():
+                place = view.workspaces.get(turn.workspace_id)
+                self._unwritten.append(replace(turn, workspace=place.label, project=place.project) if place else turn)
+            self._bookmarks[agent_id] = watch.bookmark
+            if watch.phase in (Phase.AT_REST, Phase.UNREAD) and not watch.agent.loaded:
+                del self._watches[agent_id]
+                self._due.pop(agent_id, None)
+        self._changed.clear()
+
+    def _write(self, view: DaemonView) -> None:
+        """What cannot be written stays for the next step."""
+        self._collect(view)
+        held = self._journal.bookmarks
+        self._journal.add(
+            self._unwritten, {key: each for key, each in self._bookmarks.items() if each != held.get(key)}
+        )
+        self._unwritten, self._bookmarks = [], {}
+
+    def _save_places(self) -> None:
+        """When each open turn was last heard is what tells, at the next start, whether it was cut off."""
+        self._drain()
+        self._changed |= self._watches.keys()
+        with suppress(StorageError):
+            self._write(self._commands.client.view)
+
+
+def _stance(agent: Agent) -> object:
+    return agent.active_turn or (agent.status, agent.updated_at)

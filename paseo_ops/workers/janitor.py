@@ -1,0 +1,76 @@
+"""Lets go of what only grows: old turns, and all that is kept about agents and runs that are gone."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from paseo_ops import clock
+from paseo_ops.daemon.commands import Commands
+from paseo_ops.daemon.errors import DaemonError
+from paseo_ops.daemon.view import DaemonView
+from paseo_ops.loop import Loop
+from paseo_ops.storage.marks import Marks
+from paseo_ops.todos.cards import Cards
+from paseo_ops.todos.runs import RunIndex
+from paseo_ops.todos.store import TodoStore
+from paseo_ops.turns.journal import KEPT, Journal
+
+FIRST_SECONDS = 60.0
+ROUND_SECONDS = 3_600.0
+ASKED = 200
+"""About how many agents the daemon is asked, of each kind, in one round."""
+
+
+class Janitor:
+    def __init__(
+        self,
+        commands: Commands,
+        journal: Journal,
+        runs: RunIndex,
+        todos: TodoStore,
+        cards: Cards,
+        marks: Sequence[Marks[Any]],
+    ) -> None:
+        """`marks` are those kept by agent."""
+        self.loop = Loop("janitor", self._step)
+        self._commands = commands
+        self._journal = journal
+        self._runs = runs
+        self._todos = todos
+        self._cards = cards
+        self._marks = marks
+        self._due = time.monotonic() + FIRST_SECONDS
+
+    def sweep(self) -> None:
+        self._journal.prune(clock.now() - KEPT)
+        # An import stores its cards before its todos, and does so under this lock. With no todos at all, their file
+        # may only have been moved away for a while.
+        if self._todos.items and not (self._todos.damage or self._todos.write_ban()):
+            with self._todos.editing() as todos:
+                self._cards.drop(self._cards.run_ids() - {run.id for todo in todos.values() for run in todo.runs})
+        if (view := self._commands.client.view).connected and view.server:
+            self._sweep_agents(view, view.server.server_id)
+
+    def _step(self) -> float:
+        if time.monotonic() >= self._due:
+            try:
+                self.sweep()
+            except DaemonError:
+                return FIRST_SECONDS
+            self._due = time.monotonic() + ROUND_SECONDS
+        return self._due - time.monotonic()
+
+    def _sweep_agents(self, view: DaemonView, server_id: str) -> None:
+        """The mirror need not list an archived agent, so only the daemon's own word shows that one is deleted."""
+        awaited = self._runs.awaited()
+        held = [key for key, bookmark in self._journal.bookmarks.items() if bookmark.server_id == server_id]
+        unlisted = [key for key in held if key not in view.agents][:ASKED]
+        asked = {key: self._commands.agent(key) for key in unlisted + self._journal.some_shelved(server_id, ASKED)}
+        if self._commands.client.view.server is not view.server:
+            return  # The answers may be another daemon's.
+        agents = (asked.get(key) or view.agents.get(key) for key in held if key not in awaited)
+        self._journal.shelve({agent.id for agent in agents if agent and agent.archived_at and not agent.loaded})
+        deleted = {key for key, agent in asked.items() if agent is None}
+        for marks in self._marks:
+            marks.update({}, deleted & marks.items.keys())
+        self._journal.forget(deleted)
