@@ -101,6 +101,8 @@ def merge_obstacle(fleet: Fleet, review: Review) -> str | None:
         return still_working(working)
     if checkout.is_dirty:
         return f"A merge would leave out uncommitted work{_named(checkout)}. Ask the agent to commit or remove it."
+    if not checkout.log:
+        return f"Its commits could not be read. Check that {status.base} still exists."
     if not checkout.unmerged:
         return f"All of its commits are on {status.base} already."
     if target and target.is_dirty:

@@ -14,7 +14,7 @@ from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.components import component
 from paseo_ops.ui.dialogs import review as dialogs
 from paseo_ops.ui.live import live
-from paseo_ops.ui.text import aside, callout
+from paseo_ops.ui.text import callout
 from paseo_ops.views.changes_view import branch_row, commit_row, file_cards
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
@@ -53,10 +53,8 @@ def show(agent_id: str) -> None:
                 board("commits", [*map(commit_row, shown)], more=len(review.commits) - len(shown))
 
     branch()
-    if review.committed or review.checkout.uncommitted:
+    if review.checkout.status.is_git:
         _files(review)
-    elif review.checkout.status.is_git:
-        aside("No file differs.")
 
 
 def _outside_git(fleet: Fleet, review: Review) -> None:

@@ -45,7 +45,7 @@ def branch_row(fleet: Fleet, review: Review) -> Row:
     checkout, status = review.checkout, review.checkout.status
     agent = fleet.agents.get(review.agent.id, review.agent)
     has_own_branch = bool(status.branch and status.base) and status.branch != status.base
-    can_merge = has_own_branch and bool(checkout.unmerged or checkout.is_dirty)
+    can_merge = has_own_branch and bool(checkout.unmerged or checkout.is_dirty or not checkout.log)
     obstacle = merge_obstacle(fleet, review) if can_merge else None
     facts = (
         counted(len(review.commits), "commit"),

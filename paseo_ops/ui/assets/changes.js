@@ -115,7 +115,8 @@ class Changes {
     const total = (name) => this.files.reduce((sum, file) => sum + (file[name] ?? 0), 0).toLocaleString("en")
     const comments = this.written.length ? counted(this.written.length, "comment") : "Click a line's number to comment"
     const files = counted(new Set(this.files.map((file) => file.path)).size, "file")
-    this.summary.textContent = `${files}, +${total("added")} −${total("removed")} · ${comments}`
+    const figures = `${files}, +${total("added")} −${total("removed")} · ${comments}`
+    this.summary.textContent = this.files.length ? figures : "No file differs."
   }
 
   request() {

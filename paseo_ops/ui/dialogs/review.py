@@ -1,11 +1,10 @@
 """Dialogs that send work back, merge it, and remove its worktree."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import streamlit as st
 
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.path import Action
 from paseo_ops.actions.review import agents_of, reopened_by_feedback
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.errors import DaemonError
@@ -14,6 +13,7 @@ from paseo_ops.fleet.review import Checkout, Review, at_work_in, merge_obstacle,
 from paseo_ops.todos import feedback
 from paseo_ops.todos.feedback import Comment
 from paseo_ops.ui import session
+from paseo_ops.ui.acting import new_token
 from paseo_ops.ui.dialogs.agents import warn_of_a_message
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
@@ -53,23 +53,16 @@ def request_changes(opening: Opening, review: Review, drafts: Sequence[Comment])
         for place, draft in enumerate(drafts)
     ]
     comments = [each for each in (*comments, _new_comment(opening, review, bool(drafts))) if each.text.strip()]
-    todo, sent = reopened_by_feedback(opening.fleet, agent), sent_comments()
+    todo = reopened_by_feedback(opening.fleet, agent)
     aside(f"They go as one message, each with its file and line.{' The todo is reopened.' if todo else ''}")
 
     def action() -> Action:
         if not comments:
             raise Refusal("Write a comment first.")
         message = feedback.change_request(comments, status.branch != status.base, todo is not None)
-        sending = services().actions.review.send_back(agent, "Request changes", message)
+        return services().actions.review.send_back(agent, "Request changes", message)
 
-        def run(actor: Actor) -> str:
-            outcome = sending.run(actor)
-            sent.extend(draft.id for draft in drafts)
-            return outcome
-
-        return replace(sending, run=run)
-
-    opening.confirm("Request changes", action)
+    opening.confirm("Request changes", action, on_done=lambda _: sent_comments().extend(each.id for each in drafts))
 
 
 def _new_comment(opening: Opening, review: Review, is_another: bool) -> Comment:
@@ -99,7 +92,8 @@ def merge(opening: Opening, review: Review) -> None:
     actions = services().actions.review
     opening.confirm("Merge", lambda: actions.merge(review, lambda: conflicts.append(True)), disabled=bool(obstacle))
     if conflicts:
-        opening.problem = ""
+        # With a new token its button is a new one, which a second click on Merge cannot press.
+        opening.problem, opening.token = "", new_token()
         st.rerun(scope="fragment")
 
 
