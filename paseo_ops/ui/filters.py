@@ -16,6 +16,7 @@ def pressed_tiles() -> frozenset[str]:
 
 def toggle_tile(name: str) -> None:
     session.set_param("state", ",".join(sorted(pressed_tiles() ^ {name})))
+    session.close_opened_row()
 
 
 def pick(param: str, labels: Mapping[str, str], clears: Iterable[str] = ()) -> str | None:

@@ -80,6 +80,12 @@ def toggle_param(name: str, value: str) -> None:
     set_param(name, None if st.query_params.get(name) == value else value)
 
 
+def close_opened_row() -> None:
+    """A list shows the row that the URL names whatever its filters say, so a new filter lets go of it."""
+    for name in ("agent", "todo"):
+        set_param(name, None)
+
+
 def search_for(text: str) -> None:
     """Replaces the search box, since only a new one is sure to drop what the browser holds."""
     keep("search", text)
@@ -96,7 +102,9 @@ def search_box(hint: str) -> str:
     text = st.text_input(
         "Search", arrived_with, key=key, type="search", placeholder=hint, live=True, label_visibility="collapsed"
     )
-    keep("search", text)
+    if text != kept("search", str):
+        keep("search", text)
+        close_opened_row()
     set_param("q", text)
     return text
 

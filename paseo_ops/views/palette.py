@@ -64,7 +64,9 @@ def _agents(fleet: Fleet, terms: list[str]) -> list[Row]:
 
 def _workspaces(fleet: Fleet, terms: list[str]) -> Iterator[Row]:
     labels, workspaces = fleet.workspace_labels, fleet.daemon.workspaces.values()
-    matching = (each for each in workspaces if has_terms(terms, labels[each.id], each.name, each.project_display_name))
+    matching = (
+        each for each in workspaces if has_terms(terms, labels[each.id], each.title or "", each.project_display_name)
+    )
     for each in _best(((labels[each.id], each) for each in matching), terms):
         select = on_page.SHOW_WORKSPACE.button(fleet, each.id)
         yield Row(each.id, shortened(labels[each.id]), WORKSPACE, (each.directory or "",), select=select)

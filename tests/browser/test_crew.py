@@ -60,12 +60,12 @@ def test_the_view_is_in_the_address_and_survives_a_reload(run, sim, visit):
     lead = add(sim)
     failed = add(sim, "Broken", add(sim, "Middle", lead, "docs"), "docs", script="@say Trying\n@fail No quota")
     add(sim, "Unrelated", lead)
-    add(sim, "Busy", workspace="api", script=WORK)
+    add(sim, "Its helper", add(sim, "Busy", workspace="api"), "api", script=WORK)
     tab = visit(run(sim), "/crew")
 
     tab.act("Lead", "Fold")
     expect(tab.row("Lead")).to_contain_text("1 hidden member needs you")
-    expect(tab.titles()).to_have_text(["Busy", "Lead"])
+    expect(tab.titles()).to_have_text(["Lead", "Busy", "Its helper"])
     tab.act("Lead", "Unfold")
     tab.choose("Workspace", "docs")
     tab.look_away()
@@ -89,7 +89,7 @@ def test_the_view_is_in_the_address_and_survives_a_reload(run, sim, visit):
     tab.go("Todos")
     tab.sidebar.get_by_text("Active crews: 1").click()
     tab.sidebar.get_by_role("button", name="Busy").click()
-    expect(tab.titles()).to_have_text(["Busy"])
+    expect(tab.titles()).to_have_text(["Busy", "Its helper"])
 
 
 def test_rows_that_reorder_disturb_neither_typing_nor_a_resting_pointer(run, sim, visit):

@@ -2,6 +2,7 @@ import pytest
 
 from paseo_ops.crew.remembered import Remembered
 from paseo_ops.crew.state import State
+from paseo_ops.daemon.agent import Usage
 from paseo_ops.views.crew_view import CrewQuery, crew_view
 from tests.support.fleets import ASKING, REQUEST, agent, ago, commands, fleet, unread
 
@@ -93,6 +94,26 @@ def test_a_folded_branch_says_how_many_it_hides_and_who_needs_a_person():
     assert ids(shown) == ["boss", "drifter", "orphan"]
     assert "4 descendants" in shown.rows[0].facts
     assert [note.text for note in shown.rows[0].notes] == ["1 hidden member needs you"]
+
+
+def test_a_root_sorts_by_its_most_urgent_member():
+    buried = agent("z root", status="closed"), agent("child", "z root"), agent("grandchild", "child", **ASKING)
+    assert ids(view(agent("a failed", status="error"), *buried)) == ["z root", "child", "grandchild", "a failed"]
+
+
+@pytest.mark.parametrize(
+    ("query", "counted"),
+    [({"workspace_id": "shop"}, "3 descendants shown"), ({"search": "away"}, "2 descendants shown")],
+)
+def test_a_partial_tree_counts_the_rows_that_it_shows_and_has_no_total(query, counted):
+    costly = [each.model_copy(update={"last_usage": Usage(total_cost_usd=1)}) for each in ACROSS]
+    assert view(*costly, **query).rows[0].facts[2:] == (counted,)
+
+
+def test_a_crew_that_a_link_names_comes_first_only_if_the_page_would_cut_it_off():
+    agents = *(agent(f"a{n}") for n in range(5)), agent("top"), agent("lead", "top"), agent("helper", "lead")
+    assert ids(view(*agents, selected="lead", limit=7))[:4] == ["top", "lead", "helper", "a0"]
+    assert ids(view(*agents, selected="lead", limit=8))[5:] == ["top", "lead", "helper"]
 
 
 def test_a_chain_thousands_deep_is_paged_and_its_selected_end_is_shown():

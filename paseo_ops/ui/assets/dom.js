@@ -10,7 +10,6 @@ export function el(tag, attributes, ...children) {
 }
 
 export const dialog = () => document.querySelector("[role=dialog]")
-export const isCovered = () => !!dialog() || document.body.hasAttribute("data-overlay")
 
 export const icon = (name) => el("span", { class: "icon", "aria-hidden": true, translate: "no" }, name)
 export const badge = (it) => it && el("span", { class: `badge ${it.tone}` }, icon(it.icon), it.label)

@@ -2,15 +2,21 @@
 
 import * as cursor from "./cursor.js"
 import * as dialogKeys from "./dialog_keys.js"
-import { dialog, isCovered } from "./dom.js"
+import { dialog } from "./dom.js"
 import * as help from "./help.js"
 import * as marks from "./marks.js"
+import { isCovered } from "./overlay.js"
 import * as palette from "./palette.js"
+import { isMoving } from "./watch.js"
 
 const FIELD = "input:not([type=checkbox], [type=radio]), textarea, select, [contenteditable]"
 const SEARCH = "[data-testid=stMain] input[type=search]"
 
-const press = (scope, ...selectors) => selectors.map((each) => scope?.querySelector(each)).find(Boolean)?.click()
+function press(scope, ...selectors) {
+  const button = selectors.map((each) => scope?.querySelector(each)).find(Boolean)
+  // The start of a message, typed before its dialog has opened, must not be taken for commands.
+  if (!(isMoving() && button?.matches("[data-click]"))) button?.click()
+}
 
 function toggleMenu() {
   const row = cursor.selected()

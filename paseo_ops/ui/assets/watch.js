@@ -1,7 +1,7 @@
 // Reruns its fragment when its topic has moved past the revision that the fragment drew.
 // All the watchers of a tab share one poll, and none asks again before it was redrawn, so a slow server is not flooded.
 
-import { isCovered } from "./dom.js"
+import { isCovered } from "./overlay.js"
 import { showFresh, showStale } from "./stale.js"
 
 const PATIENCE_MS = 3000
@@ -34,6 +34,8 @@ function sendAlone(trigger) {
   for (const flush of flushes) flush()
 }
 
+export const isMoving = () => Date.now() - movedAt < MOVE_PATIENCE_MS
+
 function inUse() {
   for (const element of watchers.keys()) if (!element.isConnected) watchers.delete(element)
   // A hidden tab keeps only its title up to date.
@@ -44,8 +46,7 @@ function check() {
   const due = inUse().filter(({ topic, drawn, askedAt }) => latest[topic] > drawn && Date.now() - askedAt > PATIENCE_MS)
   clearTimeout(retry)
   // A request carries the URL that it came from, so it would undo a person's move that has not been drawn yet.
-  const moving = Date.now() - movedAt < MOVE_PATIENCE_MS
-  if (due.length && (moving || document.querySelector("[data-test-script-state=running]"))) {
+  if (due.length && (isMoving() || document.querySelector("[data-test-script-state=running]"))) {
     retry = setTimeout(check, 25)
     return
   }

@@ -1,0 +1,92 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.fleets import add, tell
+from tests.support.waiting import until
+
+WORK = "@sleep 600"
+
+
+def test_an_explicit_destination_wins_and_a_search_stays_where_it_was_typed(run, sim, visit, settings):
+    lead = add(sim, "Lead")
+    add(sim, "Helper", lead, script=WORK)
+    settings(auto_open=True)
+    tab = visit(run(sim), "/?q=nothing")
+    search = tab.page.get_by_label("Search", exact=True)
+    expect(search).to_have_value("nothing")
+    add(sim, "Waiting its turn", workspace="docs", script="@fail Now")
+    steps = tab.page.evaluate("history.length")
+    search.fill("")
+    expect(tab.titles()).to_have_text(["Waiting its turn"])
+    tab.tile("Failed or dead").click()
+    expect(tab.page).to_have_url(re.compile(r"/\?state=failed$"))
+    expect(search).to_have_value("")
+    assert tab.page.evaluate("history.length") == steps + 1
+    tab.choose("Project", "shop")
+    expect(tab.titles()).to_have_text([])
+    search.fill("hides all")
+    expect(tab.page).to_have_url(re.compile("q=hides"))
+
+    tab.sidebar.get_by_text("Active crews: 1").click()
+    jump = tab.sidebar.get_by_role("button", name="Lead")
+    jump.click()
+    expect(tab.titles()).to_have_text(["Lead", "Helper"])
+    tab.act("Lead", "Fold")
+    expect(tab.titles()).to_have_text(["Lead"])
+    search.fill("hides all")
+    expect(tab.titles()).to_have_text([])
+    jump.click()
+    expect(tab.titles()).to_have_text(["Lead", "Helper"])
+    expect(search).to_have_value("")
+
+    tab.tile("Closed").click()
+    search.fill("hides all")
+    expect(tab.page).to_have_url(re.compile("q=hides"))
+    add(sim, "Newcomer", workspace="api")
+    expect(tab.titles()).to_have_text(["Newcomer"])
+    expect(search).to_have_value("")
+    search.fill("new")
+    expect(tab.page).to_have_url(re.compile("q=new"))
+    tab.go("Todos")
+    expect(search).to_have_value("")
+    tab.page.go_back()
+    expect(search).to_have_value("new")
+
+
+def test_a_page_says_when_either_of_its_connections_hangs_and_recovers_by_itself(run, sim, visit):
+    agent = add(sim)
+    tab = visit(run(sim), "about:blank")
+    page, hung = tab.page, set()
+
+    def relay(socket):
+        hung.discard("socket")
+        socket.connect_to_server().on_message(lambda message: "socket" in hung or socket.send(message))
+
+    def after_a_while(condition):
+        """The page's clock runs ahead, by less than a poll's time-out at a step."""
+        until(lambda: page.clock.fast_forward(2_000) or page.wait_for_timeout(100) or condition())
+
+    page.clock.install()
+    page.route_web_socket("**/_stcore/stream", relay)
+    page.route("**/_ops/revisions*", lambda route: "poll" in hung or route.continue_())
+    page.goto("/")
+    calm, warning = page.get_by_text("Nobody needs you"), page.get_by_role("alert").filter(has_text="Not up to date")
+    expect(calm).to_be_visible()
+
+    hung.add("poll")
+    after_a_while(warning.count)
+    expect(warning).to_contain_text(re.compile(r"no connection.*from \d+ s ago"))
+    expect(calm).to_be_hidden()
+    expect(page).to_have_title(re.compile(r"^\(\?\) Inbox"))
+    hung.clear()
+    after_a_while(calm.is_visible)
+    expect(page).to_have_title(re.compile("^Inbox"))
+
+    hung.add("socket")
+    tell(sim, agent, "@ask ls")
+    after_a_while(warning.filter(has_text="stopped redrawing").count)
+    with page.expect_navigation():
+        page.clock.fast_forward(5_000)
+    expect(tab.row("Lead")).to_contain_text("Needs input")
+    expect(warning).to_be_hidden()
