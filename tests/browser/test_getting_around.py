@@ -85,8 +85,13 @@ def test_a_page_says_when_either_of_its_connections_hangs_and_recovers_by_itself
 
     hung.add("socket")
     tell(sim, agent, "@ask ls")
-    after_a_while(warning.filter(has_text="stopped redrawing").count)
-    with page.expect_navigation():
-        page.clock.fast_forward(5_000)
+
+    def skip(seconds):
+        """With no timer run, so that no poll times out."""
+        page.wait_for_event("requestfinished")
+        page.clock.set_system_time(page.evaluate("Date.now()") / 1_000 + seconds)
+
+    until(lambda: skip(8) or warning.filter(has_text="stopped redrawing").count())
+    skip(5)
     expect(tab.row("Lead")).to_contain_text("Needs input")
     expect(warning).to_be_hidden()

@@ -13,21 +13,25 @@ export function confirm() {
   setTimeout(() => buttons[0].click())
 }
 
+// Its suggested text arrives after the field does, and is selected so that typing replaces it.
+function offerMessage() {
+  const field = dialog()?.querySelector(MESSAGE)
+  if (!field || field.typedIn || field.offered === field.value || matchMedia("(pointer: coarse)").matches) return
+  field.offered = field.value
+  field.addEventListener("beforeinput", () => (field.typedIn = true))
+  field.focus({ preventScroll: true })
+  field.select()
+}
+
 // A dialog that asks for a message is ready for typing, and the focus then goes back to where it was. Streamlit cannot
 // give it to what is inside a component, which may also be gone by then.
 export function guideFocus() {
   let opener = null
-  let field = null
   document.addEventListener("click", () => {
     if (!dialog()) opener = document.activeElement.shadowRoot?.activeElement
   })
   new MutationObserver(() => {
-    const message = dialog()?.querySelector(MESSAGE)
-    if (message && message !== field && matchMedia("(pointer: fine)").matches) {
-      message.focus({ preventScroll: true })
-      message.select()
-    }
-    field = message
+    offerMessage()
     if (!opener || dialog() || document.activeElement !== document.body) return
     for (const each of [cursor.selected(), opener]) each?.focus({ preventScroll: true })
   }).observe(document.body, { childList: true, subtree: true })
