@@ -11,6 +11,7 @@ from paseo_ops.daemon.permission import Permission
 from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.progress import standing
+from paseo_ops.fleet.runaways import sounding
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import Todo
 from paseo_ops.turns.model import Outcome
@@ -18,7 +19,7 @@ from paseo_ops.turns.model import Outcome
 
 @dataclass(frozen=True)
 class Item:
-    kind: Literal["request", "failure", "dead", "dropped", "cut_off", "todo", "memory", "result"]
+    kind: Literal["request", "failure", "dead", "dropped", "cut_off", "todo", "memory", "runaway", "result"]
     since: datetime
     agent: Agent | None = None
     request: Permission | None = None
@@ -32,7 +33,7 @@ class Item:
 @dataclass(frozen=True)
 class Inbox:
     needs: list[Item]
-    """Longest wait first, after low memory, which can take all the others down."""
+    """Longest wait first, after low memory and the agents that take too much, which can take all the others down."""
     results: list[Item]
     """Newest first."""
 
@@ -52,6 +53,7 @@ def inbox(fleet: Fleet) -> Inbox:
     results = [item for item in results if item.agent and item.agent.id not in in_a_todo]
     needs += todos
     needs.sort(key=lambda item: (item.since, item.id))
+    needs[:0] = [Item("runaway", alarm.raised_at, runaway.agent) for runaway, alarm in sounding(fleet)]
     if memory_shortage(fleet) is not None:
         needs.insert(0, Item("memory", fleet.now))
     return Inbox(needs, sorted(results, key=lambda item: item.since, reverse=True))

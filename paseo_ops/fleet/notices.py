@@ -8,6 +8,7 @@ from paseo_ops.crew.state import begun_at
 from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.progress import standing
+from paseo_ops.fleet.runaways import explanation, runaways
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.settings import NoticeKind
 from paseo_ops.todos.model import Run, RunStatus, Todo
@@ -44,6 +45,9 @@ def notices(fleet: Fleet) -> Iterator[Notice]:
             event = "failure" if item.kind == "failure" else "dead"
             key = f"{event}:{item.agent.id}:{begun_at(item.agent, fleet.turn_of(item.agent)).isoformat()}"
             yield Notice(key, "failure", f"{name} {_TROUBLES[item.kind]}.", "")
+        elif item.agent and item.kind == "runaway":
+            text = f"{name} {explanation(fleet, runaways(fleet)[item.agent.id])}."
+            yield Notice(f"{item.id}:{item.since.isoformat()}", "memory", text, "")
     if (headroom := memory_shortage(fleet)) is not None:
         yield Notice(LOW_MEMORY, "memory", f"Memory is low: {size(headroom)} is free.", "memory")
     for todo in fleet.todos.values():

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from paseo_ops.crew.state import State
-from paseo_ops.fleet import reclaim
-from paseo_ops.fleet.holdings import closable, memory_shortage
 from paseo_ops.fleet.inbox import Inbox, Item, inbox
 from paseo_ops.fleet.projects import agents_projects, project_at, project_of
+from paseo_ops.fleet.runaways import runaways
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import RunStatus, Todo
 from paseo_ops.views import agent_facts, agent_rows, run_rows
@@ -17,12 +16,12 @@ from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import Asking
+from paseo_ops.views.memory_alerts import runaway_row, shortage_row
 from paseo_ops.views.rows import Badge, Button, Note, Row, Tile
 from paseo_ops.views.tiles import filter_tile
-from paseo_ops.words import folder_name, has_terms, shortened, size
+from paseo_ops.words import folder_name, has_terms, shortened
 
 DROPPED = Badge("Request dropped", "orange", "link_off")
-LOW_MEMORY = Badge("Low memory", "red", "memory")
 DROPPED_TEXT = "It was waiting for an answer when the daemon restarted or closed it."
 
 
@@ -106,7 +105,9 @@ def _row(fleet: Fleet, item: Item) -> Row:
     if item.todo:
         return _todo_row(fleet, item, item.todo)
     if not (agent := item.agent):
-        return _memory_row(fleet)
+        return shortage_row(fleet, on_page.SHOW_MEMORY.button(fleet, None, True))
+    if item.kind == "runaway":
+        return runaway_row(fleet, item, runaways(fleet)[agent.id])
     badge, notes = agent_rows.badge(fleet, agent), agent_rows.notes(fleet, agent)
     of_the_item = (on_agent.ANSWER.name, on_agent.MARK_AS_SEEN.name)
     buttons: list[Button | None] = [
@@ -153,11 +154,3 @@ def _todo_row(fleet: Fleet, item: Item, todo: Todo) -> Row:
         ),
         select=on_page.OPEN_AGENT.button(fleet, item.agent) if item.agent else show_todo,
     )
-
-
-def _memory_row(fleet: Fleet) -> Row:
-    floor = size(fleet.settings.memory_floor_mb << 20)
-    label = f"Reclaim {size(reclaim.held_by(fleet, closable(fleet)))}"
-    buttons = present(on_agent.RECLAIM.button(fleet, None, True, label), on_page.SHOW_MEMORY.button(fleet, None, True))
-    title = f"{size(memory_shortage(fleet) or 0)} is free, under the floor of {floor}"
-    return Row("memory", title, LOW_MEMORY, buttons=buttons)

@@ -1,9 +1,8 @@
 """Low memory and runaway agents, as rows for the Inbox and for Memory."""
 
-from datetime import datetime
-
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.holdings import closable, memory_shortage
+from paseo_ops.fleet.inbox import Item
 from paseo_ops.fleet.runaways import Runaway, explanation
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.views.controls import agents as on_agent
@@ -26,14 +25,14 @@ def shortage_row(fleet: Fleet, *buttons: Button | None) -> Row:
     return Row("memory", title, LOW_MEMORY, buttons=present(reclaim_all, *buttons))
 
 
-def runaway_row(fleet: Fleet, item_id: str, since: datetime, runaway: Runaway) -> Row:
+def runaway_row(fleet: Fleet, item: Item, runaway: Runaway) -> Row:
     agent, instance = runaway.agent, runaway.instance
     return Row(
-        item_id,
+        item.id,
         shortened(agent.name),
         TOO_LARGE if runaway.too_large else GROWING,
         (fleet.workspace_label(agent.workspace_id), agent.runtime),
-        at=since,
+        at=item.since,
         figure=marked_size(instance.figures.size, instance.estimated),
         notes=(Note(f"It {explanation(fleet, runaway)}.", "red"), Note(heaviest(instance))),
         buttons=present(

@@ -94,3 +94,25 @@ def test_a_daemon_on_another_host_is_not_given_this_hosts_memory(run, sim, visit
     expect(tab.main).to_contain_text("The daemon runs on another host")
     expect(tab.sidebar).to_contain_text("Memory unknown")
     expect(tab.tile("Available")).to_be_hidden()
+
+
+def test_an_agent_that_takes_too_much_is_raised_charted_and_left_running(run, sim, visit, settings):
+    settings(agent_limit_mb=30, memory_floor_mb=10**9)
+    hog = holding(sim, "Hog", 40, script="@sleep 600")
+    tab = visit(run(sim))
+    expect(tab.row("Hog")).to_contain_text("over the limit of 30 MiB")
+    for label in ("Stop", "Close"):
+        expect(tab.row("Hog").get_by_role("button", name=label, exact=True)).to_be_visible()
+    tab.act("Hog", "Mark as seen")
+    tab.look_away()
+    expect(tab.row("Hog")).to_be_hidden()
+
+    tab.sidebar.get_by_role("link", name="1 instance").click()
+    expect(tab.row("under the floor")).to_contain_text("Low memory")
+    expect(tab.row("Hog")).to_contain_text("over the limit")
+    tab.row("Hog").get_by_role("button", name="Hog", exact=True).click()
+    expect(tab.main.get_by_role("heading", level=1)).to_have_text("Hog")
+    tab.main.locator("summary", has_text="Memory").click()
+    expect(tab.main.locator(".st-key-agent_memory .legendtext")).to_have_text(["Commit", "Resident"])
+    expect(tab.main).to_contain_text(re.compile(r"Its peak was 4\d MiB"))
+    assert hog.record["status"] == "running"

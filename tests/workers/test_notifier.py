@@ -1,9 +1,11 @@
+import re
 from datetime import timedelta
 
 import pytest
 
 from paseo_ops import clock
 from paseo_ops.demo import session
+from paseo_ops.fleet.inbox import inbox
 from paseo_ops.workers import notifier
 from tests.support.acting import OPERATOR
 from tests.support.launching import BLOCKED, DONE, Desk
@@ -162,3 +164,15 @@ def test_the_test_button_sends_a_message(desk, receiver):
 def test_the_test_button_says_what_is_wrong_with_the_variable(serve, sim, urls, cause):
     services = serve(sim, paseo_ops_notify=urls)
     assert services.path.run(OPERATOR, services.notifier.test()).message == f"PASEO_OPS_NOTIFY {cause}."
+
+
+def test_an_agent_over_the_size_limit_is_announced_once_across_samples_and_restarts_and_left_alone(desk, receiver):
+    hog = desk.sim.do(desk.sim.world.add_agent, None, "Hog", None, 40)
+    desk.set(agent_limit_mb=30)
+    desk.services.sample_now()
+    assert re.fullmatch(r'"Hog" holds 4\d MiB, over the limit of 30 MiB\.', heard(receiver, 1)[0])
+    desk.services.sample_now()
+    desk.restart()
+    until(lambda: [item.kind for item in inbox(desk.services.fleet()).needs] == ["runaway"])
+    agent_does(desk, "Last", "@fail quota")
+    assert (heard(receiver, 2)[1:], hog.loaded) == (['"Last" failed.'], True)
