@@ -18,6 +18,7 @@ def main() -> None:
             st.Page("pages/agent.py", title="Agent", visibility="hidden"),
             st.Page("pages/memory.py", title="Memory"),
             st.Page("pages/todos.py", title="Todos"),
+            st.Page("pages/report.py", title="Report"),
             st.Page("pages/hosts.py", title="Hosts"),
             st.Page("pages/activity.py", title="Activity"),
             st.Page("pages/settings.py", title="Settings"),

@@ -18,6 +18,7 @@ from paseo_ops.config import Config
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.history import History
 from paseo_ops.publisher import Publisher
+from paseo_ops.report.records import Records
 from paseo_ops.storage.activity import ActivityLog
 from paseo_ops.storage.documents import DocumentFile
 from paseo_ops.storage.marks import Marks
@@ -54,6 +55,7 @@ class Stored:
     journal: Journal
     cards: Cards
     history: History
+    records: Records
     activity: ActivityLog
     colours: Marks[int]
 

@@ -30,6 +30,7 @@ from paseo_ops.memory.sampler import Sampler
 from paseo_ops.memory.scanner import Scanner, this_system
 from paseo_ops.peers.address import parse_peers
 from paseo_ops.publisher import Publisher, Topic
+from paseo_ops.report.records import Records
 from paseo_ops.storage import folder
 from paseo_ops.storage.activity import ActivityLog
 from paseo_ops.storage.database import Database
@@ -75,6 +76,7 @@ class Services:
             journal=Journal(database, changed),
             cards=Cards(database),
             history=History(database),
+            records=Records(database),
             activity=ActivityLog(database, changed),
             colours=Marks(database, "colour", int),
         )

@@ -64,3 +64,8 @@ def unmasked(text: str) -> str:
     """Spells out the characters that could hide or reorder part of a command."""
     hidden = {char for char in set(text) - {"\n", "\t"} if unicodedata.category(char) in ("Cc", "Cf")}
     return text.translate({ord(char): char.encode("unicode_escape").decode() for char in hidden})
+
+
+def inert(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,6 +1,8 @@
 """Imports point one way, as docs/architecture.md draws it."""
 
 import ast
+import subprocess
+import sys
 
 import pytest
 
@@ -14,7 +16,7 @@ LAYERS = [
     "services",
     "backend",
     "publisher workers",
-    "actions demo",
+    "actions demo report",
     "fleet",
     "crew memory peers todos",
     "turns",
@@ -58,3 +60,9 @@ def test_pages_reach_the_services_only_as_a_backend(imports):
 def test_streamlit_and_the_simulator_stay_where_they_belong(imports):
     assert importers(imports, "streamlit") == {"app", "pages", "ui", "cli"}
     assert importers(imports, "paseo_ops.demo") == {"cli", "demo"}
+
+
+def test_pandas_is_loaded_only_to_make_a_report(imports):
+    assert importers(imports, "pandas") == {"report"}
+    check = "import sys, app; sys.exit('pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check], cwd=ROOT).returncode == 0

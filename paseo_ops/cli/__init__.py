@@ -18,6 +18,7 @@ COMMANDS = {
     "google-login": "google:google_login",
     "import": "transfer:import_",
     "list": "todos:list_",
+    "report": "report:report",
     "service": "service:service",
     "status": "status:status",
 }

@@ -49,7 +49,7 @@ def by_workspace(fleet: Fleet, resident: bool, slots: Mapping[str, int]) -> Figu
             "orientation": "h",
             "y": [place] * len(parts),
             "x": [amount / divisor for _, amount in parts],
-            "hovertext": [f"{_escaped(shortened(name, 120))}: {size(amount)}" for name, amount in parts],
+            "hovertext": [f"{escaped(shortened(name, 120))}: {size(amount)}" for name, amount in parts],
             "hoverinfo": "text",
             "marker": {"color": colour, "line": {"color": "rgba(255,255,255,0.7)", "width": 1}},
         }
@@ -58,7 +58,7 @@ def by_workspace(fleet: Fleet, resident: bool, slots: Mapping[str, int]) -> Figu
     names = {"tickvals": list(range(len(bars))), "ticktext": [name for name, _, _ in bars]}
     rows = {"range": [max(len(bars), 3) - 0.5, -0.5], "showgrid": False, "zeroline": False}
     amounts = {"ticksuffix": unit, "showgrid": True, "nticks": 5, "tickangle": 0}
-    return _figure(traces, amounts, names | rows, barmode="stack", showlegend=False)
+    return figure(traces, amounts, names | rows, barmode="stack", showlegend=False)
 
 
 def over_time(
@@ -120,7 +120,7 @@ def _timeline(points: Sequence[Point], lines: Sequence[_Line], span: Span, now: 
     legend = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "font": {"size": 11}}
     window = {"type": "date", "range": [local(now - span.seconds), local(now)], "nticks": 5}
     amounts = {"ticksuffix": unit, "rangemode": "tozero"}
-    return _figure(traces, window, amounts, hovermode="x unified", showlegend=True, legend=legend)
+    return figure(traces, window, amounts, hovermode="x unified", showlegend=True, legend=legend)
 
 
 def _colours(ranked: Sequence[str], slots: Mapping[str, int]) -> dict[str, str]:
@@ -139,15 +139,15 @@ def _unit(largest: int) -> tuple[str, int]:
 def _labels(fleet: Fleet, ranked: Sequence[str]) -> dict[str, str]:
     """Of the workspaces that a chart names."""
     names = abbreviated({key: fleet.workspace_label(key) for key in ranked[:CHARTED]}, LABEL)
-    return {key: _escaped(name) for key, name in names.items()}
+    return {key: escaped(name) for key, name in names.items()}
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     """Plotly reads HTML in labels."""
     return html.escape(text, quote=False)
 
 
-def _figure(traces: list[Figure], x: Figure, y: Figure, **layout: Any) -> Figure:
+def figure(traces: list[Figure], x: Figure, y: Figure, **layout: Any) -> Figure:
     frame = {"height": HEIGHT, "margin": {"l": 0, "r": 12, "t": 8, "b": 0}, "uirevision": "kept"}
     axes = {"xaxis": x | {"fixedrange": True}, "yaxis": y | {"fixedrange": True}}
     return {"data": traces, "layout": frame | axes | layout}

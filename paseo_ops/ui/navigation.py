@@ -10,6 +10,7 @@ ICONS = {
     "Crew": "account_tree",
     "Memory": "memory",
     "Todos": "checklist",
+    "Report": "summarize",
     "Hosts": "dns",
     "Activity": "history",
     "Settings": "settings",

@@ -8,6 +8,7 @@ from paseo_ops.fleet.holdings import holdings, owner_name
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.model import Figures, Instance
+from paseo_ops.words import inert
 
 MEMORY_CSV = "/_ops/memory.csv"
 
@@ -22,7 +23,7 @@ def memory_csv(fleet: Fleet) -> bytes:
     def write(texts: list[str], instance: Instance) -> None:
         figures: Figures = instance.figures
         cpu = None if instance.cpu is None else round(instance.cpu, 1)
-        table.writerow([*map(_inert, texts), len(instance.members), *figures, cpu, int(instance.estimated)])
+        table.writerow([*map(inert, texts), len(instance.members), *figures, cpu, int(instance.estimated)])
 
     held = holdings(fleet)
     for group in held.groups:
@@ -39,8 +40,3 @@ def memory_csv(fleet: Fleet) -> bytes:
 
 def _status(fleet: Fleet, agent: Agent) -> str:
     return "Archived" if agent.archived_at else "Dead" if is_dead(fleet, agent) else fleet.states[agent.id].label
-
-
-def _inert(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@")) else text

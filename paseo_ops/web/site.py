@@ -30,6 +30,7 @@ from paseo_ops.web.hosts import Hosts, Listening
 from paseo_ops.web.login import Login
 from paseo_ops.web.memory_csv import MEMORY_CSV, memory_csv
 from paseo_ops.web.metrics import FleetMetrics
+from paseo_ops.web.report_files import REPORT_CSV, REPORT_MARKDOWN, report_file
 from paseo_ops.web.revisions import Revisions
 
 STOP_SECONDS = 2.0
@@ -54,6 +55,8 @@ class Site:
             Route(f"{PREFIX}{{rest:path}}", self._api, methods=routes.METHODS),
             Route("/_ops/revisions", self._wait),
             Route(MEMORY_CSV, self._memory_csv),
+            Route(REPORT_CSV, self._report),
+            Route(REPORT_MARKDOWN, self._report),
         ]
 
     @asynccontextmanager
@@ -122,6 +125,9 @@ class Site:
         daemon = "connected" if self.services.fleet().daemon.connected else "disconnected"
         failing = [worker.name for worker in self.services.health().failing]
         return JSONResponse({"daemon": daemon} | ({"failing_workers": failing} if failing else {}))
+
+    def _report(self, request: Request) -> Response:
+        return report_file(self.services, request)
 
     def _memory_csv(self, request: Request) -> Response:
         headers = {"Content-Disposition": 'attachment; filename="memory.csv"', "Cache-Control": "no-store"}

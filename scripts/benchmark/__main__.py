@@ -5,10 +5,11 @@ import shutil
 import click
 from playwright.sync_api import sync_playwright
 
-from benchmark import parts, peers, sampler
+from benchmark import parts, peers, report, sampler
 
 PARTS = {
-    part.__name__: part for part in (parts.speed, parts.load, parts.churn, parts.scale, sampler.sampler, peers.peers)
+    part.__name__: part
+    for part in (parts.speed, parts.load, parts.churn, parts.scale, sampler.sampler, peers.peers, report.report)
 }
 
 

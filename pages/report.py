@@ -1,0 +1,107 @@
+"""Report: what a period delivered, and what it cost. It holds still until it is asked for again."""
+
+from datetime import date
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from paseo_ops import clock
+from paseo_ops.errors import OpsError
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.report.build import build
+from paseo_ops.report.model import Report
+from paseo_ops.report.period import YEARS, Period
+from paseo_ops.report.wording import caveats
+from paseo_ops.ui import report_charts, session
+from paseo_ops.ui.board import board, limit
+from paseo_ops.ui.filters import pressed_tiles
+from paseo_ops.ui.live import live
+from paseo_ops.ui.text import aside, callout, download
+from paseo_ops.views import report_view
+from paseo_ops.web.report_files import REPORT_CSV, REPORT_MARKDOWN
+
+services = session.services()
+
+
+def chosen_period() -> Period:
+    try:
+        return Period.read(st.query_params.get("from"), st.query_params.get("to"), clock.now(), session.zone())
+    except OpsError as error:
+        callout(f"{error} The last seven days are shown.", "orange")
+        return Period.read(None, None, clock.now(), session.zone())
+
+
+def controls(period: Period) -> None:
+    """The URL holds the period. The keys change with it, so that the widgets follow it."""
+    usual, days = report_view.usual_periods(session.today()), (period.first, period.last)
+    name_key, days_key = f"period:{period}", f"days:{period}"
+
+    def choose(chosen: tuple[date, ...]) -> None:
+        if len(chosen) == 2:
+            st.query_params.update({"from": str(chosen[0]), "to": str(chosen[1])})
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.segmented_control(
+            "Period",
+            list(usual),
+            default=next((name for name, span in usual.items() if span == days), None),
+            key=name_key,
+            on_change=lambda: choose(usual.get(st.session_state[name_key], ())),
+            label_visibility="collapsed",
+        )
+        st.date_input(
+            "Days",
+            days,
+            date(YEARS[0], 1, 1),
+            date(YEARS[-1], 12, 31),
+            key=days_key,
+            on_change=lambda: choose(st.session_state[days_key]),
+            format="YYYY-MM-DD",
+            label_visibility="collapsed",
+            width=230,
+        )
+        st.button("Refresh", icon=":material/refresh:")
+        query = urlencode({"from": period.first, "to": period.last, "zone": st.context.timezone or ""})
+        download("Markdown", f"{REPORT_MARKDOWN}?{query}")
+        download("CSV", f"{REPORT_CSV}?{query}")
+
+
+def breakdown(report: Report) -> None:
+    board("effort", tiles=report_view.effort_tiles(report))
+    for caveat in caveats(report):
+        aside(caveat)
+    plots = {"Cost by day": report_charts.cost_by_day(report), "Time by project": report_charts.time_by_project(report)}
+    if drawn := {title: figure for title, figure in plots.items() if figure["data"]}:
+        for column, (title, figure) in zip(st.columns(len(drawn), gap="medium"), drawn.items(), strict=True):
+            column.subheader(title, anchor=False)
+            column.plotly_chart(figure, key=title, config={"displayModeBar": False})
+    for heading, groups in (("Project", report.projects), ("Model", report.models)):
+        if groups:
+            st.subheader(f"By {heading.lower()}", anchor=False)
+            st.html(report_view.group_table(heading, groups))
+
+
+def show(report: Report) -> None:
+    @live("trouble")  # For its clicks. Of all topics this one moves least.
+    def todos(fleet: Fleet) -> None:
+        pressed = pressed_tiles()
+        board("results", tiles=report_view.result_tiles(fleet, report, pressed))
+        if not pressed:
+            breakdown(report)
+        st.subheader("Todos", anchor=False)
+        rows, more = report_view.todo_rows(fleet, report, pressed, limit("todos"))
+        empty = "No todo is in that state." if pressed else "There was no todo in this period. Add some in Todos."
+        board("todos", rows, more=more, empty=empty)
+
+    todos()
+
+
+st.title("Report", anchor=False)
+period = chosen_period()
+controls(period)
+try:
+    made = build(services.stored.records, services.fleet().todos.values(), period, clock.now())
+except OpsError as error:
+    callout(str(error), "red")
+else:
+    show(made)

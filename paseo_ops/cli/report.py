@@ -1,0 +1,35 @@
+"""The report of a period, for a terminal or a file."""
+
+from contextlib import closing
+
+import click
+
+from paseo_ops import clock
+from paseo_ops.config import Config
+from paseo_ops.errors import Refusal
+from paseo_ops.report.build import build
+from paseo_ops.report.files import as_csv, as_markdown
+from paseo_ops.report.period import Period
+from paseo_ops.report.records import Records
+from paseo_ops.storage.database import Database
+from paseo_ops.storage.folder import StorageError
+from paseo_ops.storage.settings import SettingsStore
+from paseo_ops.todos.store import TodoStore
+
+
+@click.command()
+@click.option(
+    "--from", "first", metavar="DATE", help="The first day, as 2026-03-01. Six days before the last if unset."
+)
+@click.option("--to", "last", metavar="DATE", help="The last day. Today if unset.")
+@click.option("--csv", is_flag=True, help="Print a row for each todo instead of Markdown.")
+def report(first: str | None, last: str | None, csv: bool) -> None:
+    """Print what a period delivered and cost. It works beside a running server."""
+    period, data = Period.read(first, last, clock.now()), Config().data_dir
+    if not data.is_dir():
+        raise Refusal(f"There is no data folder at {data}. Check PASEO_OPS_DATA_DIR and PASEO_HOME.")
+    if (todos := TodoStore(data)).damage:
+        raise StorageError(todos.damage)
+    with closing(Database(data)) as database:
+        made = build(Records(database), todos.items.values(), period, clock.now())
+    click.echo(as_csv(made, SettingsStore(data).current.jira_projects) if csv else as_markdown(made), nl=False)

@@ -1,0 +1,171 @@
+"""Adds up a period's turns, by project, by model and by todo."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import pandas as pd
+
+from paseo_ops.report import standings
+from paseo_ops.report.model import DayCost, Effort, Group, Report, Result, TodoLine
+from paseo_ops.report.period import Period
+from paseo_ops.report.records import TURN_COLUMNS, TURN_FIGURES, Records
+from paseo_ops.report.standings import Outcome, Pause
+from paseo_ops.todos.model import Run, Todo
+from paseo_ops.words import folder_name
+
+NO_PROJECT, NO_MODEL = "No project", "No agent"
+FIGURES = list(Effort._fields)
+LISTED_ONLY_WITH_WORK = (Result.DONE_EARLIER, Result.DELETED)
+
+
+class _Owner(NamedTuple):
+    todo: str
+    project: str
+    runtime: str
+
+
+def build(records: Records, todos: Iterable[Todo], period: Period, now: datetime) -> Report:
+    start, end = period.start, period.end
+    existing = [todo for todo in todos if todo.created_at.timestamp() < end]
+    current = [todo for todo in existing if standings.closed_at(todo) >= start]
+    outcomes = _outcomes(records, current)
+    owners = _owners(existing, records.parents())
+
+    turns = _turns(records, start, end)
+    pauses = [pause for todo in current for pause in standings.pauses(todo, outcomes) if pause.until > start]
+    work = _with_owners(turns, owners)
+    waits = _waits(pauses, turns, owners, start, min(end, now.timestamp()))
+    ledger = pd.concat([work, waits]).fillna(dict.fromkeys(FIGURES, 0))
+
+    by_todo, lines = _efforts(ledger, "todo"), []
+    for todo in existing:
+        run = standings.newest_run(todo, end)
+        result = standings.result(todo, run, outcomes, start, end)
+        if result not in LISTED_ONLY_WITH_WORK or todo.id in by_todo:
+            lines.append(TodoLine(todo, run, _project(todo, run), result, by_todo.get(todo.id, Effort())))
+    places = {result: place for place, result in enumerate(Result)}
+    lines.sort(key=lambda line: (places[line.result], -line.effort.dollars, line.todo.order))
+
+    projects = [line.project for line in lines]
+    models = [(line.run and line.run.runtime) or NO_MODEL for line in lines]
+    names = _project_names({*projects, *ledger["project"].unique()})
+    first = records.first_turn_at()
+    return Report(
+        period,
+        Group("All", Counter(line.result for line in lines), _effort(ledger[FIGURES].sum())),
+        _groups(_efforts(ledger, "project"), projects, lines, names),
+        _groups(_efforts(ledger, "runtime"), models, lines, {}),
+        lines,
+        _days(work, period, names),
+        names,
+        by_todo.get("", Effort()),
+        None if first is None else datetime.fromtimestamp(first, UTC),
+    )
+
+
+def _project(todo: Todo, run: Run | None) -> str:
+    return (run and run.project) or todo.project
+
+
+def _outcomes(records: Records, todos: Sequence[Todo]) -> dict[str, list[Outcome]]:
+    found = defaultdict(list)
+    for run_id, at, status in records.cards(run.id for todo in todos for run in todo.runs):
+        found[run_id].append(Outcome(datetime.fromisoformat(at).timestamp(), status))
+    return found
+
+
+def _owners(todos: Sequence[Todo], parents: Mapping[str, str]) -> dict[str, _Owner]:
+    """By agent. A child works for the todo of its nearest ancestor that has one."""
+    launched = {
+        run.agent_id: _Owner(todo.id, _project(todo, run), run.runtime or NO_MODEL)
+        for todo in todos
+        for run in todo.runs
+        if run.agent_id
+    }
+    owners = {**launched}
+    for agent_id in parents:
+        ancestor, met = agent_id, set()
+        while ancestor not in launched and ancestor in parents and ancestor not in met:
+            met.add(ancestor)
+            ancestor = parents[ancestor]
+        if ancestor in launched:
+            owners[agent_id] = launched[ancestor]
+    return owners
+
+
+def _turns(records: Records, start: float, end: float) -> pd.DataFrame:
+    """A turn's time is shared among the periods that it spans. Its cost is known only at its end, and counts there."""
+    turns = pd.DataFrame(records.turns(start, end), columns=[*TURN_COLUMNS, *TURN_FIGURES])
+    turns = turns.astype(dict.fromkeys(TURN_COLUMNS, "str") | dict.fromkeys(TURN_FIGURES, "float64"))
+    length = (turns["ended_at"] - turns["started_at"]).clip(lower=0)
+    inside = (turns["ended_at"].clip(upper=end) - turns["started_at"].clip(lower=start)).clip(lower=0)
+    waiting = inside * (turns["waited"] / length).clip(upper=1).fillna(0)
+    rise = turns["cost"] - turns["cost_before"]
+    # A total that fell was started again from zero, as Claude Code's once was with each process.
+    dollars, ended = rise.mask(rise < 0, turns["cost"]), turns["ended_at"] < end
+    return turns.assign(
+        runtime=(turns["provider"] + "/" + turns["model"]).str.removesuffix("/"),
+        turns=ended,
+        unpriced=ended & dollars.isna(),
+        dollars=dollars.where(ended).fillna(0),
+        working=inside - waiting,
+        waiting=waiting,
+    ).astype(dict.fromkeys(FIGURES, "float64"))
+
+
+def _with_owners(turns: pd.DataFrame, owners: Mapping[str, _Owner]) -> pd.DataFrame:
+    todo = turns["agent_id"].map({agent_id: owner.todo for agent_id, owner in owners.items()})
+    project = turns["agent_id"].map({agent_id: owner.project for agent_id, owner in owners.items() if owner.project})
+    found = turns.assign(todo=todo.astype(object).fillna(""), project=project.astype(object).fillna(turns["project"]))
+    return found[["todo", "project", "runtime", "ended_at", *FIGURES]]
+
+
+def _waits(
+    pauses: Sequence[Pause], turns: pd.DataFrame, owners: Mapping[str, _Owner], start: float, end: float
+) -> pd.DataFrame:
+    """The time between a turn that left its todo to a person and the next."""
+    waits = pd.DataFrame(
+        [(*pause, *owners[pause.agent_id]) for pause in pauses], columns=Pause._fields + _Owner._fields
+    )
+    waits = waits.astype({"agent_id": "str", "since": "float64", "until": "float64"}).sort_values("since")
+    starts = turns[["agent_id", "started_at"]].sort_values("started_at")
+    waits = pd.merge_asof(waits, starts, left_on="since", right_on="started_at", by="agent_id", direction="forward")
+    resumed = waits[["until", "started_at"]].min(axis=1).clip(upper=end)
+    waits = waits.assign(waiting=resumed - waits["since"].clip(lower=start))
+    return waits.loc[waits["waiting"] > 0, [*_Owner._fields, "waiting"]]
+
+
+def _effort(sums: Iterable[float]) -> Effort:
+    turns, unpriced, dollars, working, waiting = map(float, sums)
+    return Effort(int(turns), int(unpriced), dollars, working, waiting)
+
+
+def _efforts(ledger: pd.DataFrame, by: str) -> dict[str, Effort]:
+    return {key: _effort(sums) for key, *sums in ledger.groupby(by)[FIGURES].sum().itertuples()}
+
+
+def _groups(
+    efforts: Mapping[str, Effort], keys: Sequence[str], lines: Sequence[TodoLine], names: Mapping[str, str]
+) -> list[Group]:
+    """The dearest first. `keys` has the group of each line."""
+    results: dict[str, Counter[Result]] = defaultdict(Counter)
+    for key, line in zip(keys, lines, strict=True):
+        results[key][line.result] += 1
+    groups = (Group(names.get(key, key), results[key], efforts.get(key, Effort())) for key in {*efforts, *keys})
+    return sorted(groups, key=lambda group: (-group.effort.dollars, -group.effort.working, group.name))
+
+
+def _days(work: pd.DataFrame, period: Period, names: Mapping[str, str]) -> list[DayCost]:
+    days, paid = period.days, work[work["dollars"] > 0]
+    place = pd.Index([period.midnight(day) for day in days]).searchsorted(paid["ended_at"], side="right") - 1
+    sums = paid.assign(day=place).groupby(["day", "project"], as_index=False)[["dollars"]].sum()
+    return [DayCost(days[day], names[project], dollars) for day, project, dollars in sums.itertuples(index=False)]
+
+
+def _project_names(directories: Iterable[str]) -> dict[str, str]:
+    """Its folder's, or all of its directory where two folders have one name."""
+    names = {directory: folder_name(directory) or NO_PROJECT for directory in directories}
+    uses = Counter(names.values())
+    return {directory: name if uses[name] == 1 else directory or name for directory, name in names.items()}

@@ -1,0 +1,95 @@
+"""A finished report, in plain values."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from paseo_ops.report.period import Period
+from paseo_ops.todos.model import Run, Todo
+
+
+class Result(StrEnum):
+    """Where a todo stood when the period ended."""
+
+    DELIVERED = "delivered"
+    BLOCKED = "blocked"
+    FAILED = "failed"
+    OPEN = "open"
+    DONE_BY_HAND = "done_by_hand"
+    DONE_EARLIER = "done_earlier"
+    DELETED = "deleted"
+    """These last two are listed only if their agents worked in the period."""
+
+    @property
+    def label(self) -> str:
+        return "Still open" if self == Result.OPEN else self.replace("_", " ").capitalize()
+
+
+HEADLINE = (Result.DELIVERED, Result.BLOCKED, Result.FAILED, Result.OPEN)
+
+
+class Effort(NamedTuple):
+    turns: int = 0
+    unpriced: int = 0
+    """Turns whose cost is unknown."""
+    dollars: float = 0.0
+    working: float = 0.0
+    waiting: float = 0.0
+    """Both in seconds."""
+
+    @property
+    def cost(self) -> float | None:
+        """None if there were turns and none of them reported."""
+        return None if self.turns and self.unpriced == self.turns else self.dollars
+
+
+class Group(NamedTuple):
+    name: str
+    results: Counter[Result]
+    effort: Effort
+
+
+class TodoLine(NamedTuple):
+    todo: Todo
+    run: Run | None
+    """Its newest when the period ended."""
+    project: str
+    result: Result
+    effort: Effort
+
+    @property
+    def reason(self) -> str:
+        """Why it is blocked or has failed, unless its run has moved on since the period."""
+        run = self.run
+        return run.note or "" if run and run.status.value == self.result.value != Result.DELIVERED else ""
+
+    @property
+    def landing(self) -> str:
+        """Of a delivery in a worktree, as of now."""
+        if not (self.run and self.run.branch and self.result == Result.DELIVERED):
+            return ""
+        return "merged" if self.run.merged_at else "not merged"
+
+
+class DayCost(NamedTuple):
+    day: date
+    project: str
+    dollars: float
+
+
+@dataclass(frozen=True)
+class Report:
+    period: Period
+    total: Group
+    projects: list[Group]
+    models: list[Group]
+    todos: list[TodoLine]
+    days: list[DayCost]
+    project_names: dict[str, str]
+    """By directory."""
+    outside_todos: Effort
+    """Of the agents that served no todo."""
+    journal_begins: datetime | None
+    """When the oldest turn that is kept ended."""

@@ -1,0 +1,36 @@
+"""What a report reads from the database, in bulk and without the texts."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from paseo_ops.storage.database import Database
+
+TURN_COLUMNS = ("agent_id", "parent_id", "project", "provider", "model")
+TURN_FIGURES = ("started_at", "ended_at", "waited", "cost", "cost_before")
+
+
+class Records:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def turns(self, start: float, end: float) -> list[tuple[Any, ...]]:
+        """Those that lie in the span, or reach into it."""
+        columns = ", ".join(TURN_COLUMNS + TURN_FIGURES)
+        return self._database.query(f"SELECT {columns} FROM turns WHERE ended_at >= ? AND started_at < ?", [start, end])
+
+    def parents(self) -> dict[str, str]:
+        """Of all time: a grandchild can work in a period in which its parent did not."""
+        return dict(self._database.query("SELECT DISTINCT agent_id, parent_id FROM turns WHERE parent_id != ''"))
+
+    def first_turn_at(self) -> float | None:
+        [(at,)] = self._database.query("SELECT min(ended_at) FROM turns")
+        return None if at is None else float(at)
+
+    def cards(self, run_ids: Iterable[str]) -> list[tuple[str, str, str]]:
+        """The run, time and outcome of each, in each run's order."""
+        return self._database.query(
+            "SELECT run_id, json_extract(card, '$.at'), json_extract(card, '$.outcome') FROM cards "
+            "WHERE run_id IN (SELECT value FROM json_each(?)) ORDER BY run_id, position",
+            [json.dumps(list(run_ids))],
+        )

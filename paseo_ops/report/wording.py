@@ -1,0 +1,44 @@
+"""A report's figures and caveats in words, the same on the page and in the files."""
+
+from collections.abc import Iterator, Sequence
+
+from paseo_ops.report.model import HEADLINE, Effort, Group, Report, Result
+from paseo_ops.turns.journal import KEPT
+from paseo_ops.words import counted
+
+COLUMNS = (*(result.label for result in HEADLINE), "Cost", "Turns", "Working", "Waiting for a person")
+
+
+def cost_text(effort: Effort) -> str:
+    """Unknown is not zero."""
+    if effort.cost is None:
+        return "not reported"
+    return f"{'at least ' if effort.unpriced else ''}${effort.cost:,.2f}"
+
+
+def duration(seconds: float) -> str:
+    if round(seconds) < 60:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours:,} h {minutes:02} min" if hours else f"{minutes} min"
+
+
+def cells(group: Group) -> Sequence[str]:
+    """One for each of `COLUMNS`."""
+    effort, counts = group.effort, (f"{group.results[result]:,}" for result in HEADLINE)
+    return *counts, cost_text(effort), f"{effort.turns:,}", duration(effort.working), duration(effort.waiting)
+
+
+def caveats(report: Report) -> Iterator[str]:
+    if silent := [group for group in report.models if group.effort.unpriced]:
+        shares = (f"{name}, {effort.unpriced:,} of {counted(effort.turns, 'turn')}" for name, _, effort in silent)
+        yield f"No cost was reported for: {'; '.join(shares)}."
+    if (other := report.outside_todos).turns:
+        turns = counted(other.turns, "turn")
+        yield f"The totals include agents that served no todo: {turns}, cost {cost_text(other)}."
+    if by_hand := report.total.results[Result.DONE_BY_HAND]:
+        yield f"{counted(by_hand, 'todo was', 'todos were')} ticked by hand, which is not counted as a delivery."
+    if not (begins := report.journal_begins):
+        yield "No turn has been recorded yet, so there is no cost or working time."
+    elif (day := begins.astimezone(report.period.zone).date()) > report.period.first:
+        yield f"Cost and working time are known only from {day}. Turns are kept for {KEPT.days} days."

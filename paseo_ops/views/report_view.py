@@ -1,0 +1,86 @@
+"""The Report page as data."""
+
+from collections.abc import Sequence, Set
+from datetime import date, timedelta
+
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.report.model import HEADLINE, Group, Report, Result, TodoLine
+from paseo_ops.report.wording import COLUMNS, cells, cost_text, duration
+from paseo_ops.todos.model import RunStatus
+from paseo_ops.views import agent_rows, run_rows
+from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.markup.safe import Html, escaped
+from paseo_ops.views.rows import Badge, Note, Row, Tile
+from paseo_ops.views.tiles import filter_tile
+from paseo_ops.words import counted, shortened
+
+BADGES = {
+    Result.DELIVERED: run_rows.BADGES[RunStatus.DELIVERED],
+    Result.BLOCKED: run_rows.BADGES[RunStatus.BLOCKED],
+    Result.FAILED: run_rows.BADGES[RunStatus.FAILED],
+    Result.OPEN: Badge(Result.OPEN.label, "gray", "radio_button_unchecked"),
+    Result.DONE_BY_HAND: Badge(Result.DONE_BY_HAND.label, "gray", "check"),
+    Result.DONE_EARLIER: Badge(Result.DONE_EARLIER.label, "gray", "history"),
+    Result.DELETED: Badge(Result.DELETED.label, "gray", agent_rows.ARCHIVED.icon),
+}
+
+
+def usual_periods(today: date) -> dict[str, tuple[date, date]]:
+    monday = today - timedelta(today.weekday())
+    return {
+        "Today": (today, today),
+        "7 days": (today - timedelta(6), today),
+        "Last week": (monday - timedelta(7), monday - timedelta(1)),
+        "30 days": (today - timedelta(29), today),
+    }
+
+
+def result_tiles(fleet: Fleet, report: Report, pressed: Set[str]) -> list[Tile]:
+    counts = report.total.results
+    return [filter_tile(fleet, result, result.label, counts[result], BADGES[result], pressed) for result in HEADLINE]
+
+
+def effort_tiles(report: Report) -> list[Tile]:
+    effort = report.total.effort
+    cost = "?" if effort.cost is None else f"${effort.cost:,.2f}"
+    unknown = f"{effort.unpriced:,} of {counted(effort.turns, 'turn')} did not report" if effort.unpriced else ""
+    return [
+        Tile("Cost", cost, unknown or counted(effort.turns, "turn")),
+        Tile("Agents worked", duration(effort.working), "added up over all agents"),
+        Tile("Waiting for a person", duration(effort.waiting), "on requests and on todos"),
+    ]
+
+
+def group_table(heading: str, groups: Sequence[Group]) -> Html:
+    head = "".join(f"<th>{name}</th>" for name in (heading, *COLUMNS))
+    rows = "".join(
+        f'<tr><th scope="row">{escaped(group.name)}</th>{"".join(f"<td>{cell}</td>" for cell in cells(group))}</tr>'
+        for group in groups
+    )
+    return Html(f'<div class="ops-figures"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>')
+
+
+def todo_rows(fleet: Fleet, report: Report, pressed: Set[str], limit: int) -> tuple[list[Row], int]:
+    """The first rows, and how many more there are."""
+    lines = [line for line in report.todos if not pressed or line.result in pressed]
+    return [_row(fleet, report, line) for line in lines[:limit]], max(0, len(lines) - limit)
+
+
+def _row(fleet: Fleet, report: Report, line: TodoLine) -> Row:
+    effort, badge = line.effort, BADGES[line.result]
+    facts = (
+        report.project_names[line.project],
+        line.run.runtime if line.run else "",
+        line.landing,
+        f"worked {duration(effort.working)}" if effort.working else "",
+        f"waited {duration(effort.waiting)}" if effort.waiting else "",
+    )
+    return Row(
+        line.todo.id,
+        shortened(line.todo.title),
+        badge,
+        tuple(filter(None, facts)),
+        figure=cost_text(effort) if effort.turns else "",
+        notes=(Note(shortened(line.reason), badge.tone),) if line.reason else (),
+        select=None if line.todo.deleted_at else on_page.SHOW_TODO.button(fleet, line.todo.id),
+    )
