@@ -23,15 +23,18 @@ OPENERS = (
 @st.fragment
 def show(page_icons: Mapping[str, str]) -> None:
     if click := take_click(KEY):
+        session.forget("palette")
         handle_click(click)
     mailbox, can_act = st.session_state.mailbox, session.actor().can_act
     data = {"keys": key_groups((handler.control for handler in HANDLERS), can_act), "moves": st.session_state.moves}
-    if isinstance(text := st.session_state.pop("palette_text", None), str):
-        rows = palette.found(session.services().fleet(), text[:LONGEST_TEXT], page_icons, can_act)
-        data["found"] = {"text": text, "rows": as_json(rows)}
+    match session.kept("palette", list[object]):
+        case [int(serial), str(text)]:
+            rows = palette.found(session.services().fleet(), text[:LONGEST_TEXT], page_icons, can_act)
+            data["found"] = {"serial": serial, "rows": as_json(rows)}
 
     def typed() -> None:
-        st.session_state.palette_text = st.session_state[KEY].get("typed", [None])[0]
+        """Kept, because the browser may draw only the last of two runs."""
+        session.keep("palette", st.session_state[KEY].get("typed"))
 
     def clicked() -> None:
         st.session_state[mailbox] = st.session_state[KEY].get("click")

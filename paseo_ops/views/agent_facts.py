@@ -23,11 +23,7 @@ def todo_badge(fleet: Fleet, agent: Agent) -> Badge | None:
 
 def result_notes(fleet: Fleet, agent: Agent) -> list[Note]:
     """The first lines of its unread result."""
-    turn = fleet.latest_turns.get(agent.id)
-    if not turn or fleet.states.get(agent.id) != State.READY:
-        return []
-    # A turn that the journal has yet to see must not be given the words of the one before.
-    if agent.last_user_message_at and turn.ended_at < agent.last_user_message_at:
+    if fleet.states.get(agent.id) != State.READY or not (turn := fleet.turn_of(agent)):
         return []
     return [Note(text, quoted=True)] if (text := first_lines(turn.last_message)) else []
 

@@ -9,7 +9,7 @@ const CONFIRM = "[data-testid=stBaseButton-primary], [data-testid=stBaseButton-p
 export function confirm() {
   const buttons = [...dialog().querySelectorAll(CONFIRM)].filter((each) => each.checkVisibility())
   if (buttons.length !== 1) return // Of several answers, none is the default.
-  buttons[0].focus() // A field hands over its text when it loses the focus.
+  dialog().focus({ preventScroll: true }) // A field hands over its text when it loses the focus.
   setTimeout(() => buttons[0].click())
 }
 

@@ -3,6 +3,8 @@
 import { badge, el } from "./dom.js"
 import { overlay } from "./overlay.js"
 
+const RETRY_MS = 700
+
 const input = el("input", {
   role: "combobox",
   "aria-label": "Go to",
@@ -19,10 +21,24 @@ const frame = overlay("Go to", el("div", { class: "palette" }, input, list, noth
 export const box = frame.box
 
 let send = () => {}
-let answered = null // The text that the list is for.
+let asked = Date.now() // Numbers the texts, so that a list is known to be for the latest.
+let answered = asked
 let enterWaits = false
+let retry
 
-const ask = () => send("typed", [input.value])
+function ask() {
+  clearTimeout(retry)
+  if (!box.open || answered === asked) return
+  send("typed", [asked, input.value])
+  retry = setTimeout(ask, RETRY_MS) // Streamlit drops a fragment's request that meets a change of page.
+}
+
+function changed() {
+  asked += 1
+  enterWaits = false
+  ask()
+}
+
 const current = () => list.querySelector("[aria-selected=true]")
 
 function point(option) {
@@ -41,36 +57,30 @@ function option({ title, badge: kind, facts = [], select }, place) {
 
 export function open() {
   input.value = ""
-  answered = null
-  enterWaits = false
+  answered = asked
   list.replaceChildren()
   nothing.hidden = true
   frame.open()
-  ask()
+  changed()
 }
 
 export function draw(found, trigger) {
   send = trigger
-  if (!found || !box.open || found.text === answered) return
-  answered = found.text
+  if (!found || !box.open || found.serial <= answered) return
+  answered = found.serial
   list.replaceChildren(...JSON.parse(found.rows).map(option))
   nothing.hidden = list.children.length > 0
   point(list.firstElementChild)
-  if (answered !== input.value) return ask() // Streamlit merges requests that arrive together.
-  if (enterWaits) current()?.click()
-  enterWaits = false
+  if (enterWaits && answered === asked) current()?.click()
 }
 
-input.addEventListener("input", () => {
-  enterWaits = false
-  ask()
-})
+input.addEventListener("input", changed)
 input.addEventListener("keydown", (event) => {
   if (event.isComposing) return
   if (event.key === "ArrowDown") point(current()?.nextElementSibling)
   else if (event.key === "ArrowUp") point(current()?.previousElementSibling)
   else if (event.key !== "Enter") return
-  else if (answered === input.value) current()?.click()
+  else if (answered === asked) current()?.click()
   else enterWaits = true // Or it would open what was found for an earlier text.
   event.preventDefault()
 })
