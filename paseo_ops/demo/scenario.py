@@ -1,7 +1,6 @@
 """The demo's fleet: every state, a crew across workspaces and leftovers, in under 500 MB of real processes."""
 
 import asyncio
-import json
 import random
 import re
 from datetime import timedelta
@@ -9,50 +8,15 @@ from pathlib import Path
 
 from paseo_ops import clock
 from paseo_ops.daemon.wire import Json
-from paseo_ops.demo import records
+from paseo_ops.demo import records, stories
 from paseo_ops.demo.agent import SimAgent
 from paseo_ops.demo.processes import Held
+from paseo_ops.demo.stories import BRIEFING, CHORES
 from paseo_ops.demo.world import World
 
-CLAUDE = {"provider": "claude", "model": "opus"}
-CODEX = {"provider": "codex", "model": "gpt-5"}
+CLAUDE = {"provider": "claude", "model": "opus", "modeId": "default"}
+CODEX = {"provider": "codex", "model": "gpt-5", "modeId": "auto"}
 FOR_EVER = "@sleep 604800"
-QUESTION = {
-    "kind": "question",
-    "name": "AskUserQuestion",
-    "input": {
-        "questions": [
-            {
-                "header": "Rollout",
-                "question": "How should the new checkout be rolled out?",
-                "allowOther": True,
-                "options": [
-                    {"label": "Behind a flag", "description": "5% of sessions first"},
-                    {"label": "All at once", "description": "With Thursday's release"},
-                ],
-            }
-        ]
-    },
-}
-PLAN = {
-    "kind": "plan",
-    "name": "CodexPlanApproval",
-    "title": "Plan",
-    "input": {"plan": "1. Add an index on invoices(customer_id, due)\n2. Backfill in batches\n3. Drop the old view"},
-    "actions": [
-        {"id": "dismiss", "label": "Dismiss", "behavior": "deny"},
-        {"id": "implement", "label": "Implement", "behavior": "allow"},
-    ],
-}
-BRIEFING = (
-    "I have read the code that this touches. I plan to write a failing test, make the smallest change that passes it, "
-    "and update the docs.\\n\\nOne question: must the old behaviour stay available behind a setting?"
-)
-CHORES = (
-    ("Run the suite again.", "@tool test\n@sleep 14\n@cost 0.06\n@say All 214 tests pass."),
-    ("Check the edge cases.", "@tool read\n@sleep 22\n@cost 0.11\n@say Two were missing. Both have tests now."),
-    ("Tidy up.", "@sleep 6\n@ask git clean -fd tests/output\n@sleep 8\n@cost 0.04\n@say Tidied."),
-)
 BEAT_SECONDS = 9
 
 
@@ -91,25 +55,25 @@ class Scenario:
         self._dead.kill_process()
 
     def _cast_the_crew(self) -> None:
-        lead = self._agent(
-            "storefront", "Rebuild the checkout", 0, f"@cost 4.12\n@say Three are on it.\n{FOR_EVER}", 34
-        )
-        form = self._agent("storefront", "Payment form", 4, f"@cost 1.30\n@request {json.dumps(QUESTION)}", 14, lead)
+        leading = stories.script(stories.LEAD, FOR_EVER)
+        lead = self._agent("storefront", "Rebuild the checkout", 0, leading, 34, prompt=stories.LEAD_PROMPT)
+        form = self._agent("storefront", "Payment form", 4, stories.FORM, 14, lead)
         tests = self._agent("storefront", "Checkout browser tests", 0, CHORES[0][1], 10, form, CODEX)
         for _ in range(3):
             tests.spawn("chrome", 8)
-        api = self._agent("billing-api", "Idempotent charges", 0, CHORES[1][1], 18, lead)
-        migrate = "@ask psql billing_dev -c 'DROP TABLE charges_old'\n@sleep 5\n@say The migration is applied."
-        self._agent("billing-api", "Migrate the charges table", 12, migrate, 8, api, CODEX)
+        api = self._agent("billing-api", "Idempotent charges", 2, stories.CHARGES, 18, lead)
+        self._agent("billing-api", "Migrate the charges table", 12, stories.MIGRATION, 8, api, CODEX)
         self._busy = [tests, api]
 
     def _cast_the_others(self) -> None:
-        self._agent("billing-api", "Speed up the invoice list", 7, f"@request {json.dumps(PLAN)}", 6, None, CODEX)
+        self._agent("billing-api", "Speed up the invoice list", 7, stories.INVOICES, 6, None, CODEX)
         self._agent("mobile", "Upgrade React Native", 25, "@cost 2.05\n@fail 429 Please try again in 2 hours.", 12)
-        self._agent("docs", "Write the release notes", 9, "@cost 0.38\n@say The notes are in CHANGELOG.md.", 4)
+        self._agent("docs", "Write the release notes", 9, stories.RELEASE_NOTES, 4)
         self._dead = self._agent("mobile", "Profile the app's start", 41, FOR_EVER, 1)
         spike = self._agent("storefront", "Spike: search suggestions", 26 * 60, "@cost 0.92\n@say It works.", 36)
-        flaky = self._agent("mobile", "Find the flaky login test", 15 * 60, "@say A race in the fixture.", 22)
+        flaky = self._agent(
+            "mobile", "Find the flaky login test", 15 * 60, stories.FLAKY_TEST, 22, prompt=stories.FLAKY_PROMPT
+        )
         preview = self._agent("docs", "Preview the new theme", 3 * 1440, "@say The preview server is up.", 1)
         preview.spawn("vite", 14, "detach", "listen")
         preview.spawn("esbuild", 4, "detach")
@@ -119,7 +83,7 @@ class Scenario:
     def _cast_for_todos(self) -> None:
         blocked = "@cost 0.44\n@say The code is ready.\\n\\nTODO-STATUS: BLOCKED: I need the sandbox's signing secret"
         self.blocked = self._agent("billing-api", "PAY-412 Verify webhook signatures", 18, blocked, 4)
-        self.briefed = self._agent("mobile", "Add a dark theme to the settings screen", 3, f"@say {BRIEFING}", 4)
+        self.briefed = self._agent("mobile", "Add a dark theme to the settings screen", 3, BRIEFING, 4)
         self.delivered = self._agent("docs", "Fix the broken links in the API guide", 50, "@cost 0.27\n@say Fixed.", 6)
         self._long_read.append(self.delivered)
 
@@ -132,9 +96,10 @@ class Scenario:
         megabytes: int | None,
         parent: SimAgent | None = None,
         config: Json = CLAUDE,
+        prompt: str = "",
     ) -> SimAgent:
         agent = self.world.add_agent(self.workspaces[workspace], title, parent, megabytes, config)
-        agent.message(f"{title}.", records.new_id(), script)
+        agent.message(prompt or f"{title}.", records.new_id(), script)
         self._ages[agent] = minutes_ago
         return agent
 
@@ -150,8 +115,11 @@ class Scenario:
 def improvise(prompt: str) -> str:
     """A believable turn for whatever a person sends."""
     if "change nothing" in prompt:
-        return f"@tool read\n@sleep 4\n@cost 0.08\n@say {BRIEFING}"
+        return stories.script(stories.LOOK_AROUND, "@sleep 4", "@cost 0.08", BRIEFING)
+    if "propose it again" in prompt:
+        return stories.revised_plan(prompt.partition("\n\n")[2])
     if "TODO" not in prompt:
-        return "@tool read\n@sleep 6\n@cost 0.05\n@say Understood. That is done."
+        return stories.script(stories.LOOK_AROUND, "@sleep 6", "@cost 0.05", "@say Understood. That is done.")
     ticks = "".join(f"TODO-SUBTASK-DONE: {title}\\n" for title in re.findall(r"- \[ \] (.+)", prompt))
-    return f"@tool edit\n@sleep 8\n@cost 0.41\n@say The change is made and tested.\\n\\n{ticks}TODO-STATUS: DONE"
+    tested = stories.run("make test", "All tests pass.", seconds=8)
+    return stories.script(tested, "@cost 0.41", f"@say The change is made and tested.\\n\\n{ticks}TODO-STATUS: DONE")

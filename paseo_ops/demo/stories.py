@@ -39,6 +39,19 @@ def ask(**request: object) -> str:
     return f"@request {json.dumps(request)}"
 
 
+def propose(plan: str) -> str:
+    actions = [
+        {"id": "dismiss", "label": "Dismiss", "behavior": "deny"},
+        {"id": "implement", "label": "Implement", "behavior": "allow"},
+    ]
+    return ask(provider="codex", kind="plan", name="CodexPlanApproval", input={"plan": plan}, actions=actions)
+
+
+def revised_plan(comments: str) -> str:
+    plan = f"{INVOICE_PLAN}\n\n### From your comments\n\n{comments}"
+    return script("@sleep 3", say("I have added your comments to the plan."), propose(plan))
+
+
 def script(*steps: str) -> str:
     return "\n".join(steps)
 
@@ -150,17 +163,7 @@ The list takes **4.1 s** for our largest customer, nearly all of it in one seque
 INVOICES = script(
     run("psql billing_dev -f explain.sql", "Seq Scan on invoices (actual time=0.4..4093.2 rows=212000)"),
     say("I tried it on a copy of the table. Here is what I propose."),
-    ask(
-        provider="codex",
-        kind="plan",
-        name="CodexPlanApproval",
-        title="Plan",
-        input={"plan": INVOICE_PLAN},
-        actions=[
-            {"id": "dismiss", "label": "Dismiss", "behavior": "deny"},
-            {"id": "implement", "label": "Implement", "behavior": "allow"},
-        ],
-    ),
+    propose(INVOICE_PLAN),
 )
 RELEASE_NOTES = script(
     run("git log --oneline v2.3..", "8c1f2aa Retry a charge that timed out\n77be013 Suggest products while typing"),
@@ -179,28 +182,21 @@ git tag -a v2.4 -m "Release 2.4" && git push origin v2.4
 ```
 """),
 )
-FLAKY_TEST = (
-    (
-        "The login test fails about once in twenty runs. Find out why.",
-        script(
-            run("npm test -- login --repeat 40", "2 of 40 failed: expected 'Welcome', got 'Sign in'", exit_code=1),
-            read("test/fixtures/session.ts", "export function signIn(user: User) {\n  store.save(token(user))\n}"),
-            say("A race in the fixture: `store.save` returns a promise, and `signIn` does not wait for it."),
-        ),
+SIGN_IN = "export function signIn(user: User) {\n  store.save(token(user))\n}"
+FLAKY_PROMPT = "The login test fails about once in twenty runs. Find out why, and prove your fix."
+FLAKY_TEST = script(
+    run("npm test -- login --repeat 40", "2 of 40 failed: expected 'Welcome', got 'Sign in'", exit_code=1),
+    read("test/fixtures/session.ts", SIGN_IN),
+    say("A race in the fixture: `store.save` returns a promise, and `signIn` does not wait for it."),
+    edit(
+        "test/fixtures/session.ts",
+        SIGN_IN,
+        SIGN_IN.replace("function", "async function").replace("store", "await store"),
     ),
-    (
-        "Fix it, and prove it.",
-        script(
-            edit(
-                "test/fixtures/session.ts",
-                "export function signIn(user: User) {\n  store.save(token(user))\n}",
-                "export async function signIn(user: User) {\n  await store.save(token(user))\n}",
-            ),
-            run("npm test -- login --repeat 400", "400 of 400 passed"),
-            say("Fixed. It passed **400 runs of 400**, where it failed 2 of 40 before."),
-        ),
-    ),
+    run("npm test -- login --repeat 400", "400 of 400 passed"),
+    say("Fixed. It passed **400 runs of 400**, where it failed 2 of 40 before."),
 )
+LOOK_AROUND = run("git status --short --branch", "## main")
 BRIEFING = say("""
 I have read the code that this touches. My plan:
 
