@@ -5,11 +5,20 @@ import shutil
 import click
 from playwright.sync_api import sync_playwright
 
-from benchmark import parts, peers, report, sampler
+from benchmark import parts, peers, reading, report, sampler
 
 PARTS = {
     part.__name__: part
-    for part in (parts.speed, parts.load, parts.churn, parts.scale, sampler.sampler, peers.peers, report.report)
+    for part in (
+        parts.speed,
+        parts.load,
+        parts.churn,
+        parts.scale,
+        sampler.sampler,
+        reading.reading,
+        peers.peers,
+        report.report,
+    )
 }
 
 

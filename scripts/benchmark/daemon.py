@@ -6,6 +6,7 @@ import time
 from multiprocessing.managers import BaseManager
 from pathlib import Path
 
+from paseo_ops.demo import stories
 from paseo_ops.demo.simulator import Simulator
 
 AGENT_PROCESSES = 200
@@ -31,6 +32,28 @@ class Daemon:
         at = time.time()
         self._simulator.do(self._first.update, title=title)
         return at
+
+    def converse(self, entries: int) -> str:
+        """Adds an agent that has said and done so much, in turns of ten, and is still at work. Returns its id."""
+        agent = self._simulator.do(self._simulator.world.add_agent, None, f"{entries} entries", None, 1)
+        turn = stories.script(
+            *[stories.edit("charges.py", stories.CHARGE, stories.CHARGE_ONCE)] * 6, stories.RELEASE_NOTES
+        )
+        for number in range(1, entries // 10 + 1):
+            last = "@sleep 9999" if number == entries // 10 else ""
+            self._simulator.do(agent.message, f"Turn {number}", str(number), stories.script(turn, last))
+        return agent.id
+
+    def say(self, agent_id: str, text: str) -> float:
+        """Adds to the agent's reply, and says when."""
+        at, item = time.time(), {"type": "assistant_message", "text": text, "messageId": "growing"}
+        self._simulator.do(self._simulator.world.agents[agent_id].emit, item)
+        return at
+
+    def ask_to_edit(self, count: int) -> None:
+        """Replaces the fleet's requests with so many edits, each by an agent of its own."""
+        for number, agent in enumerate(self._loaded[:count]):
+            self._simulator.do(agent.message, "Go on", f"edit-{number}", stories.CHARGES)
 
     def churn(self, per_second: int) -> None:
         """Agents are created, fail and are deleted, and loaded ones report news."""
