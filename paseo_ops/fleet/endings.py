@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, USER
+from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX
 from paseo_ops.todos.cards import Card
 from paseo_ops.turns.conversation import Step
 from paseo_ops.turns.model import Turn
@@ -38,15 +38,23 @@ def endings(turns: Sequence[Turn], cards: Sequence[Card]) -> list[Ending]:
     return found + [Ending(card.at, card=card) for card in reversed(left)]
 
 
-def by_turn(steps: Sequence[Step]) -> list[list[Step]]:
-    """A prompt starts a turn, unless its turn id says that it steered the one under way."""
+def by_turn(steps: Sequence[Step], written: Sequence[Ending]) -> list[list[Step]]:
     turns: list[list[Step]] = []
     for step in steps:
-        turn_id = turns[-1][0].turn_id if turns else None
-        if not turns or (step.turn_id != turn_id if step.turn_id else step.item.type == USER):
+        if not turns or _starts_a_turn(step, turns[-1][0], written):
             turns.append([])
         turns[-1].append(step)
     return turns
+
+
+def _starts_a_turn(step: Step, first_of_the_last: Step, written: Sequence[Ending]) -> bool:
+    if not step.turn_id:
+        return step.item.is_prompt
+    if step.turn_id != first_of_the_last.turn_id:
+        return True
+    # A prompt under the same id steered the turn, unless that had ended: providers count anew at each load.
+    began, now = first_of_the_last.at, step.at
+    return bool(step.item.is_prompt and began and now and any(began < each.at <= now for each in written))
 
 
 def matched(turns: Sequence[Sequence[Step]], written: Sequence[Ending]) -> list[Ending | None]:

@@ -113,14 +113,14 @@ def _from_the_timeline(
     before = len(steps) - PAGE if query.since is None else sum(step.seq < query.since for step in steps)
     start = max(0, before - (PAGE if query.older else 0))
     # The journal can have turns that left nothing in the timeline.
-    written = _written(services, agent, 2 * len(by_turn(steps[start:])) + 1)
+    written = _written(services, agent, 2 * len(by_turn(steps[start:], ())) + JOURNAL_PAGE)
     place = {
         "source": conversation.epoch,
         "since": steps[start].seq if start < len(steps) else None,
         "hasOlder": start > 0 or conversation.has_older,
         "working": agent.running and not agent.pending_permissions and services.fleet().daemon.connected,
     }
-    return live_passages(steps[start:], written, agent.running, reader), place
+    return live_passages(steps[start:], written, agent, reader), place
 
 
 def _written(services: Backend, agent: Agent, limit: int) -> list[Ending]:

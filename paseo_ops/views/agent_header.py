@@ -1,5 +1,6 @@
 """The head of an agent's page, as data."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import humanize
@@ -32,7 +33,9 @@ class Relative(NamedTuple):
 def header_row(fleet: Fleet, agent_id: str) -> Row:
     agent, instance = fleet.agents[agent_id], fleet.instance(agent_id)
     cost = cost_of(fleet, agent)
+    where = fleet.workspace_label(agent.workspace_id)
     facts = (
+        *(part for part in _project_and_branch(fleet, agent) if part not in where.split(" · ")),
         agent.runtime,
         f"mode: {agent.mode_label}" if agent.mode_label else "",
         f"up {humanize.naturaldelta(instance.uptime)}" if instance and instance.uptime is not None else "",
@@ -42,7 +45,7 @@ def header_row(fleet: Fleet, agent_id: str) -> Row:
     asked = {agent_rows.request_note(request) for request in agent.pending_permissions}
     return Row(
         agent.id,
-        fleet.workspace_label(agent.workspace_id),
+        where,
         agent_rows.badge(fleet, agent),
         tuple(filter(None, facts)),
         at=agent.created_at,
@@ -52,13 +55,19 @@ def header_row(fleet: Fleet, agent_id: str) -> Row:
     )
 
 
+def _project_and_branch(fleet: Fleet, agent: Agent) -> tuple[str, ...]:
+    if not (workspace := fleet.daemon.workspaces.get(agent.workspace_id or "")):
+        return (agent.cwd,)
+    return workspace.project_display_name, workspace.branch or ""
+
+
 def _controls(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
     """Its run's next step comes first. Its requests and its changes have places of their own on the page."""
     served = fleet.runs.get(agent.id)
     of_its_run = run_rows.buttons(fleet, *served) if served else ()
     offered = present(*of_its_run, *agent_rows.buttons(fleet, agent), on_page.SHOW_AGENT.button(fleet, agent))
     elsewhere = (on_agent.ANSWER.name, on_review.REVIEW_CHANGES.name)
-    return tuple({each.command: each for each in offered if each.command not in elsewhere}.values())
+    return tuple({each.command: replace(each, bulk="") for each in offered if each.command not in elsewhere}.values())
 
 
 @derived

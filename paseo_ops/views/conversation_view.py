@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 import humanize
 
+from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.timeline import ASSISTANT, TOOL, USER, Item
 from paseo_ops.fleet.endings import Ending, by_turn, matched
 from paseo_ops.turns.conversation import REASONING, Step
@@ -88,10 +89,10 @@ class Reader:
 _rendered: WeakKeyDictionary[Step, dict[tuple[bool, ...], Passage]] = WeakKeyDictionary()
 
 
-def live_passages(steps: Sequence[Step], written: Sequence[Ending], running: bool, reader: Reader) -> list[Passage]:
-    """`running` says that the last turn is still under way."""
+def live_passages(steps: Sequence[Step], written: Sequence[Ending], agent: Agent, reader: Reader) -> list[Passage]:
     passages = {step: _passage(step, reader) for step in reversed(steps) if _says_something(step.item)}
-    turns = by_turn(steps)
+    turns, active = by_turn(steps, written), agent.active_turn
+    running = agent.running and bool(turns) and (not active or active.turn_id == turns[-1][0].turn_id)
     ends = matched(turns[:-1] if running else turns, written)
     found = []
     for place, turn in enumerate(turns):
@@ -156,6 +157,7 @@ def _line(key: str, item: Item, sees_tools: bool) -> tuple[Passage, list[Section
     if item.type == TOOL:
         detail = item.detail or {}
         icon, label, subject_field = TOOLS.get(str(detail.get("type")), ("build", "Tool", "label"))
+        label = "Message between agents" if item.is_prompt else label
         line = Passage(key, "line", label, icon=icon, badge=CALL_BADGES.get(item.status))
         if not sees_tools:  # Not even its name: some providers put the command there.
             return line, []

@@ -62,12 +62,13 @@ def request_sections(request: Permission, directory: str, call: Item | None = No
     fields.drop(request.description, "description", "reason")
     fields.drop(False, "replaceall")
     said = dict.fromkeys((request.title, request.description, fields.take("description")))
-    heads = [Section("text", text) for text in said if text and not _repeats_the_command(text, request)]
+    heading = "Plan" if request.kind == "plan" else request.name or request.kind
+    heads = [Section("text", text) for text in said if text and not _repeats(text, heading, request.command)]
     sections = fields.sections(directory)
     if call_to_look_up(request):
         change = call_sections(call.detail, None) if call and call.detail else []
         sections += [*change, Section("text", "", ONLY_THE_FIRST_FILE if change else NO_CHANGE)]
-    return [*heads, *sections]
+    return [Section("heading", heading), *heads, *sections]
 
 
 def raw_sections(request: Permission) -> list[Section]:
@@ -91,5 +92,5 @@ def _fields(request: Permission) -> Fields:
     return fields
 
 
-def _repeats_the_command(text: str, request: Permission) -> bool:
-    return bool(request.command) and text in (f"{lead}{request.command}" for lead in ("", "Run command: ", "Scope: "))
+def _repeats(text: str, heading: str, command: str | None) -> bool:
+    return text == heading or any(text == f"{lead}{command or ''}" for lead in ("", "Run command: ", "Scope: "))

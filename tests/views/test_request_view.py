@@ -20,7 +20,8 @@ OPENCODE_EDIT = {"patterns": ["a.py"], "metadata": {"filepath": "/srv/a.py", "di
 
 
 def sections(call=None, **request):
-    return request_sections(Permission.model_validate({"id": "p", "kind": "tool", **request}), "/srv", call)
+    """Without the heading."""
+    return request_sections(Permission.model_validate({"id": "p", "kind": "tool", **request}), "/srv", call)[1:]
 
 
 def text_of(markup):
@@ -61,6 +62,11 @@ def text_of(markup):
 )
 def test_each_providers_request_is_shown_once_and_without_its_plumbing(request_, expected):
     assert sections(**request_) == expected
+
+
+def test_a_request_begins_with_its_tools_name():
+    request = Permission(id="p", kind="tool", name="mcp__forge__delete_repo", input={"repo": "shop"})
+    assert text_of(shown(request_sections(request, "/srv")).html) == "mcp__forge__delete_repoRepoCopyshop"
 
 
 def test_what_widens_a_request_or_contradicts_it_is_never_folded_away():

@@ -27,12 +27,13 @@ from paseo_ops.ui.text import aside, callout, plain
 from paseo_ops.views import request_view
 from paseo_ops.views.controls.targets import Asking
 from paseo_ops.views.markup import markdown
+from paseo_ops.views.markup.safe import Html
 from paseo_ops.views.markup.sections import rest_label, shown
 from paseo_ops.views.request_view import Way
 from paseo_ops.words import counted, shortened, unmasked
 
 KEYS = 9
-SAID_REM = 9
+SAID_REM = 11
 PATIENCE, PATIENCE_FOR_A_CHANGE = 0.5, 5.0
 """Seconds to wait for the conversation: for what the agent said, and for an edit that its request leaves out."""
 SEE_ALL_FIRST = "Only a part of it is shown. Show the rest before you allow it."
@@ -122,8 +123,8 @@ def _show(opening: Opening, agent: Agent, request: Permission) -> bool:
     patience = PATIENCE_FOR_A_CHANGE if call_id else PATIENCE
     conversation = opening.once("conversation", lambda: _conversation(agent, patience))
     if conversation and (said := conversation.latest_words) and said.strip() != (request.plan or "").strip():
-        aside("Just before, it said:")
-        markup(opening.key("said"), markdown.excerpt(said), SAID_REM)
+        quoted = f'<p class="caption">Just before, it said:</p><blockquote>{markdown.excerpt(said)}</blockquote>'
+        markup(opening.key("said"), Html(quoted), SAID_REM)
 
     call = conversation.call(call_id) if conversation and call_id else None
     whole = bool(st.session_state.get(opening.key("whole")))

@@ -13,7 +13,7 @@ from paseo_ops.words import counted, unmasked
 
 @dataclass(frozen=True)
 class Section:
-    kind: Literal["text", "markdown", "code", "patch", "edit"]
+    kind: Literal["heading", "text", "markdown", "code", "patch", "edit"]
     text: str
     caption: str = ""
     language: str = ""
@@ -46,6 +46,8 @@ def rest_label(left_out: int) -> str:
 
 def _body(section: Section, text: str, before: str) -> str:
     match section.kind:
+        case "heading":
+            return f"<h3>{escaped(text)}</h3>"
         case "text":
             return as_typed(unmasked(text)) if text else ""
         case "markdown":
