@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
+from functools import partial
 
 from paseo_ops import clock
 from paseo_ops.actions.agents import AgentActions
@@ -50,6 +51,7 @@ from paseo_ops.workers.notifier import Notifier
 from paseo_ops.workers.peers import PeerWatcher
 from paseo_ops.workers.queue import QueueRunner
 from paseo_ops.workers.recorder import Recorder
+from paseo_ops.workers.shell_watch import watch_shells
 from paseo_ops.workers.tracker import Tracker
 
 COMMAND_SECONDS = 1.5
@@ -102,6 +104,7 @@ class Services:
         runs = RunIndex(self.todos)
         follower = Follower(commands, stored.journal, runs)
         self.client.listen(follower.on_stream)
+        self.client.listen(partial(watch_shells, self.sampler))
         self._wake_follower = follower.loop.wake
         tracker = Tracker(commands, stored.journal, runs, self.todos, stored.cards, launcher.in_flight)
         by_agent = (self._acknowledged, self._remembered)

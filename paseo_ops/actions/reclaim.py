@@ -52,6 +52,9 @@ class ReclaimActions:
                 raise Refusal(f"Left open: {objection}.")
             if must_be_stale and not reclaim.is_stale(fleet, agent):
                 raise Refusal("Left open: it no longer counts as one that can close.")
+            # From 0.11 to 0.15 nothing else shows them. Asking would start an agent that is not loaded.
+            if agent.loaded and self.commands.running_helpers(agent.id):
+                raise Refusal(f"Left open: {reclaim.IN_THE_BACKGROUND}.")
             return self._close(agent)
 
         return agent_action(as_shown, "Reclaim" if must_be_stale else "Release", run)

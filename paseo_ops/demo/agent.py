@@ -25,6 +25,8 @@ class SimAgent:
         self.history = History()
         self.cost = 0.0
         """A provider's total goes on across a close."""
+        self.helpers: list[Json] = []
+        """The provider's own subagents."""
         self.loads = 0
         self.responses: list[Json] = []
         self.message_ids: set[str] = set()

@@ -5,6 +5,8 @@ import uuid
 
 from paseo_ops.demo.records import new_id
 
+SHELL_SNAPSHOT = "source ~/.claude/shell-snapshots/snapshot-bash-1.sh"
+"""How the command line of each of Claude's shells begins."""
 ASYNC_QUESTION = "request_user_input_async"
 """The name of Codex's request that does not block, and is saved across a close."""
 _CLAUDE_ERRORS = {

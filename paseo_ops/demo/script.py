@@ -6,6 +6,7 @@
 @child MB       start a child process              @orphan MB         start one that outlives the agent
 @cost DOLLARS   add to the reported cost           @stream RATE SECS  say so many chunks a second
 @fail TEXT      fail the turn                      @fail STATUS TEXT  have the model's API fail, with an HTTP status
+@background     start a shell that outlasts the turn, as Claude does
 """
 
 import asyncio
@@ -74,6 +75,10 @@ async def _perform(agent: "SimAgent", verb: str, argument: str) -> None:
             agent.spawn("node", int(argument))
         case "orphan":
             agent.spawn("node", int(argument), "detach")
+        case "background":
+            agent.spawn("bash", 1, quirks.SHELL_SNAPSHOT)
+            detail = {"type": "shell", "output": "Command running in background with ID: b1."}
+            agent.emit({"type": TOOL, "callId": new_id(), "name": "Bash", "status": "completed", "detail": detail})
         case "cost":
             agent.cost += float(argument)
             agent.update(lastUsage=_usage(agent.cost))

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from paseo_ops.fleet.background import works_in_background
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
 from paseo_ops.todos.order import in_order
@@ -18,7 +19,7 @@ class Standing(NamedTuple):
 
     status: RunStatus
     under_way: bool
-    """Its agent is in a turn for it. If it waits all the same, it is for the answer to a request."""
+    """Its agent is at work on it. If it waits all the same, it is for the answer to a request."""
     delivered: bool
 
     @property
@@ -27,10 +28,11 @@ class Standing(NamedTuple):
 
 
 def standing(fleet: Fleet, run: Run) -> Standing:
-    """The stored status, unless its agent has a pending request, or is at work on a delivery's open subtasks."""
+    """The stored status, unless its agent waits on a request, or works on open subtasks or in the background."""
     agent, delivered = fleet.agents.get(run.agent_id or ""), run.status in DELIVERIES
     at_work = run.status == RunStatus.PARTIAL and agent and agent.running and agent.loaded
-    status = RunStatus.WORKING if at_work else run.status
+    in_background = run.status == RunStatus.WAITING and not run.briefing and agent and works_in_background(fleet, agent)
+    status = RunStatus.WORKING if at_work or in_background else run.status
     if status in RUNNING and agent and fleet.waits(agent):
         return Standing(RunStatus.WAITING, True, delivered)
     return Standing(status, status in RUNNING, delivered)

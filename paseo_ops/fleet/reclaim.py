@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.background import has_background_work
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.memory.model import DAEMON, Member
 
 BUSY_PERCENT = 5.0
+IN_THE_BACKGROUND = "it is working in the background"
 
 
 def is_stale(fleet: Fleet, agent: Agent) -> bool:
@@ -24,6 +26,8 @@ def objection(fleet: Fleet, agent: Agent) -> str | None:
         return "it has a pending request"
     if agent.running and agent.loaded:
         return "it is working"
+    if has_background_work(fleet, agent):
+        return IN_THE_BACKGROUND
     if agent.id in _above_working(fleet):
         return "a descendant is working"
     if (instance := fleet.instance(agent.id)) and any(member.protected for member in instance.members):
@@ -62,5 +66,6 @@ def held_by(fleet: Fleet, agents: Iterable[Agent]) -> int:
 @derived
 def _above_working(fleet: Fleet) -> set[str]:
     parents = fleet.lineage.parent
-    working = (agent.id for agent in fleet.agents.values() if agent.running and agent.loaded)
+    loaded = (agent for agent in fleet.agents.values() if agent.loaded)
+    working = (agent.id for agent in loaded if agent.running or has_background_work(fleet, agent))
     return fleet.lineage.with_ancestors(parents[agent_id] for agent_id in working if agent_id in parents)

@@ -11,6 +11,7 @@ from paseo_ops.crew.remembered import NOTHING, Remembered
 from paseo_ops.crew.state import RANK, State, is_acknowledged, outcome_of, state_of
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.view import DaemonView
+from paseo_ops.fleet.background import works_in_background
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.memory.alarms import Alarm
 from paseo_ops.memory.known import KnownAgent, KnownWorkspace
@@ -66,7 +67,8 @@ class Fleet:
         outcome = self.outcome_of(agent)
         # A crash leaves any status behind. Records read from disk, though, cannot say who is loaded.
         closed = not agent.loaded and (self.daemon.server is not None or outcome == Outcome.CUT_OFF)
-        return state_of(agent, outcome, self.is_acknowledged(agent), closed or agent.status == "closed")
+        state = state_of(agent, outcome, self.is_acknowledged(agent), closed or agent.status == "closed")
+        return State.WORKING if state in (State.READY, State.IDLE) and works_in_background(self, agent) else state
 
     @cached_property
     def forest(self) -> Forest:

@@ -129,6 +129,10 @@ class Instance:
         return any(member.estimated for member in self.members)
 
     @property
+    def runs_a_command(self) -> bool:
+        return any(member.runs_a_command for member in self.members)
+
+    @property
     def uptime(self) -> float | None:
         """In seconds. What an earlier runtime left behind counts only if there is nothing else."""
         present = [member for member in self.members if not member.outlived] or self.members

@@ -7,6 +7,7 @@ from paseo_ops.crew.state import State
 from paseo_ops.daemon import links
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
+from paseo_ops.fleet.background import has_background_work
 from paseo_ops.fleet.inbox import news
 from paseo_ops.fleet.liveness import is_dead, quiet_minutes
 from paseo_ops.fleet.snapshot import Fleet
@@ -32,6 +33,7 @@ DEAD_TEXT = "It says that it is running, but its process is gone."
 CUT_OFF = Badge("Cut off", "red", "power_off")
 CUT_OFF_TEXT = "The daemon stopped in the middle of its turn."
 STOPPED = Badge("Stopped", "gray", "stop_circle")
+BACKGROUND_TEXT = "Working in the background: its turn has ended, and a job that it started still runs."
 CAUSES = {
     Cause.LIMIT: "Limit reached",
     Cause.OVERLOADED: "Provider overloaded",
@@ -90,6 +92,8 @@ def notes(fleet: Fleet, agent: Agent) -> list[Note]:
         found.append(Note(DEAD_TEXT, "red"))
     elif minutes := quiet_minutes(fleet, agent):
         found.append(Note(f"Quiet for {minutes} min", "orange"))
+    elif has_background_work(fleet, agent):
+        found.append(Note(BACKGROUND_TEXT, "blue"))
     return found
 
 

@@ -50,6 +50,8 @@ def explanation(fleet: Fleet, run: Run) -> str:
     if is_briefed(fleet, run):
         return "It has read the task and waits for your go-ahead."
     now = standing(fleet, run)
+    if (run.status, now.status) == (RunStatus.WAITING, RunStatus.WORKING):
+        return agent_rows.BACKGROUND_TEXT
     return "" if now.under_way else run.note or EXPLANATIONS.get(now.status, "")
 
 

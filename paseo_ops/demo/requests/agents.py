@@ -50,8 +50,11 @@ def cancel(session: Session, request: Json) -> Reply:
 def list_helpers(session: Session, request: Json) -> Reply:
     agent = session.agent({"agentId": request["parentAgentId"]})
     agent.load()  # Looking wakes.
-    helpers = [{"status": status} for status in agent.record.get("helpers", ())]
-    return "agent.provider_subagents.list.response", {"parentAgentId": agent.id, "subagents": helpers, "error": None}
+    return "agent.provider_subagents.list.response", {
+        "parentAgentId": agent.id,
+        "subagents": agent.helpers,
+        "error": None,
+    }
 
 
 @handles("agent.detach.request", failure=("agent.detach.response", {"accepted": False}))
