@@ -61,9 +61,10 @@ def unmerged_below(checkouts: Checkouts, fleet: Fleet, agent: Agent, checkout: C
     """Git decides and not our records, since a branch can be merged by hand. A merged pull request counts too."""
     ours = {commit.sha for commit in checkout.unmerged}
     for todo, run in stack(fleet, agent):
-        if not todo.deleted_at and run.workspace_id in fleet.daemon.workspaces:
-            shared = ours & {commit.sha for commit in checkouts.commits(run.directory)}
-            if shared and not ((request := _pull_request(checkouts, run.directory)) and request.is_merged):
+        worktree = fleet.daemon.workspaces.get(run.workspace_id or "")
+        if worktree and (directory := worktree.directory) and not todo.deleted_at:
+            shared = ours & {commit.sha for commit in checkouts.commits(directory)}
+            if shared and not ((request := _pull_request(checkouts, directory)) and request.is_merged):
                 yield todo
 
 

@@ -37,6 +37,11 @@ def check_launchable(fleet: Fleet, todo: Todo, as_shown: Todo, launch: Launch) -
         raise Refusal("That todo is in the queue now." if todo.queued else "That todo has left the queue.")
 
 
+def _branch_name(todo: Todo, run: Run) -> str:
+    words = re.findall(r"[a-z0-9]+", todo.title.lower())
+    return f"todo/{'-'.join([*words[:6], run.id[:6]])[-60:].lstrip('-')}"
+
+
 class Launcher:
     def __init__(
         self, commands: Commands, todos: TodoStore, fleet: Callable[[], Fleet], on_end: Callable[[], None]
@@ -70,6 +75,8 @@ class Launcher:
                 briefing=launch.briefing,
                 unsent_prompt=launch.prompt,
             )
+            if launch.worktree:  # Stored with the intent, so that a worktree whose reply is lost can be found.
+                run = run.but(branch=_branch_name(as_shown, run))
 
             def intend(todo: Todo) -> Todo:
                 check_launchable(self._fleet(), todo, as_shown, launch)
@@ -96,15 +103,13 @@ class Launcher:
 
         commands, preset, worktree = self._commands, launch.preset, None
         try:
-            if launch.worktree:
+            if run.branch:
                 for other, its_run in below:
                     self._check_committed(other, its_run)
-                words = re.findall(r"[a-z0-9]+", todo.title.lower())
-                branch = f"todo/{'-'.join([*words[:6], run.id[:6]])[-60:].lstrip('-')}"
                 workspace = worktree = self._checkouts.create_worktree(
-                    launch.directory, todo.title, branch, run.started_from
+                    launch.directory, todo.title, run.branch, run.started_from
                 )
-                update(lambda now: now.but(workspace_id=workspace.id, branch=branch))
+                update(lambda now: now.but(workspace_id=workspace.id))
             else:
                 workspace = commands.open_workspace(launch.directory)
             config = {"provider": preset.provider, "model": preset.model, "thinkingOptionId": preset.thinking}
@@ -126,7 +131,7 @@ class Launcher:
             cause = str(error)
             with suppress(StorageError):
                 if worktree and self._discard(worktree):
-                    update(lambda now: run)
+                    update(lambda now: run.but(branch=None))
                 update(lambda now: now.became(RunStatus.FAILED, cause))
             raise
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from paseo_ops.daemon.wire import Json
 
 DEFAULT_BRANCH = "main"
+MADE_UP = "demo.made-up"
 LARGEST_DIFF = 1 << 20
 LINE_TYPES = {"+": "add", "-": "remove", " ": "context"}
 # None of the user's own settings, such as hooks or signing, applies to made-up repositories.
@@ -27,10 +28,11 @@ class Repository:
         self.directory = Path(directory)
 
     @classmethod
-    def create(cls, directory: Path, files: Mapping[str, str]) -> "Repository":
-        directory.mkdir(exist_ok=True)
+    def create(cls, directory: str | Path, files: Mapping[str, str]) -> "Repository":
         repository = cls(directory)
+        repository.directory.mkdir(exist_ok=True)
         repository.git("init", "--template=", "-b", DEFAULT_BRANCH)
+        repository.git("config", MADE_UP, "true")
         repository.commit("Begin", files)
         return repository
 
@@ -55,8 +57,8 @@ class Repository:
 
     @property
     def root(self) -> str:
-        """Empty outside git."""
-        return self.git("rev-parse", "--show-toplevel", check=False)
+        """Empty outside the repositories that `create` made: a directory typed into the demo may be a real one."""
+        return self.git("config", MADE_UP, check=False) and self.git("rev-parse", "--show-toplevel")
 
     @property
     def branch(self) -> str:

@@ -14,7 +14,7 @@ from paseo_ops.todos.model import Run, RunStatus, Subtask, Todo
 from paseo_ops.todos.store import TodoStore
 
 
-def store_todos(data: Path, scenario: Scenario) -> None:
+def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
     now = clock.now()
     shop, billing = (scenario.workspaces[name]["workspaceDirectory"] for name in ("storefront", "billing-api"))
     preset = Preset(label="Opus", provider="claude", model="opus", thinking="high", mode="default", directory=shop)
@@ -34,6 +34,7 @@ def store_todos(data: Path, scenario: Scenario) -> None:
             handed_to(scenario.blocked, working),
             handed_to(scenario.briefed, working.but(id="briefed", briefing=True)),
             handed_to(scenario.delivered, delivery).but(completed_at=now),
+            *delivered,
             Todo(title="Export orders as CSV", project=shop, due=now.date() + timedelta(days=3), subtasks=steps),
             Todo(title="Retry failed payouts", notes="At most three times, an hour apart.", project=billing),
             Todo(title="Remove the old coupon code", project=shop, due=now.date() - timedelta(days=2)),

@@ -67,10 +67,8 @@ class TodoLine(NamedTuple):
 
     @property
     def landing(self) -> str:
-        """Of a delivery in a worktree, as of now."""
-        if not (self.run and self.run.branch and self.result == Result.DELIVERED):
-            return ""
-        return "merged" if self.run.merged_at else "not merged"
+        """As of now, and not of the period's end."""
+        return self.run.landing if self.run and self.result == Result.DELIVERED else ""
 
 
 class DayCost(NamedTuple):

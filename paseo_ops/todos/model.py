@@ -114,6 +114,13 @@ class Run(Record):
         return self.overridden and self.status == RunStatus.STOPPED
 
     @property
+    def landing(self) -> str:
+        """What has become of a delivery in a worktree, as far as is known here."""
+        if not (self.branch and self.status in DELIVERIES):
+            return ""
+        return f"{'merged' if self.merged_at else 'not merged'}{', cleaned up' if self.cleaned_at else ''}"
+
+    @property
     def failed_to_launch(self) -> bool:
         return self.status == RunStatus.FAILED and bool(not self.agent_id or self.unsent_prompt)
 

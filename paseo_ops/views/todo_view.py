@@ -133,6 +133,7 @@ def _row(fleet: Fleet, todo_id: str, today: date, above: str | None, below: str 
         folder_name(todo.project),
         todo.ticket(fleet.settings.jira_projects),
         _after(fleet, todo),
+        todo.run.landing if todo.run else "",
         f"{ticked} of {counted(len(todo.subtasks), 'subtask')}" if todo.subtasks else "",
         spend_text(spend(fleet, (agent.id for agent in crew))),
     )

@@ -28,7 +28,7 @@ def _is_unread(fleet: Fleet, it: RunAgent) -> bool:
 
 def _can_reply(fleet: Fleet, it: RunAgent) -> bool:
     busy = standing(fleet, it.run).under_way or (it.agent.running and it.agent.loaded)
-    return fleet.daemon.connected and not busy and not _is_unread(fleet, it)
+    return fleet.daemon.connected and not (busy or it.run.cleaned_at or _is_unread(fleet, it))
 
 
 def _can_review(fleet: Fleet, it: RunAgent) -> bool:

@@ -1,0 +1,92 @@
+"""The demo's made-up fortnight of finished todos and their turns, for the Report."""
+
+import random
+from contextlib import closing
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from paseo_ops import clock
+from paseo_ops.demo.scenario import Scenario
+from paseo_ops.storage.database import Database
+from paseo_ops.todos.cards import Card, Cards
+from paseo_ops.todos.model import Run, RunStatus, Todo, new_id
+from paseo_ops.todos.store import TodoStore
+from paseo_ops.turns.journal import Journal
+from paseo_ops.turns.model import Outcome, Turn
+
+TITLES = (
+    ("storefront", "Cache the category pages"),
+    ("billing-api", "Reject duplicate invoice numbers"),
+    ("mobile", "Restore the basket after a crash"),
+    ("storefront", "Let guests track an order"),
+    ("docs", "Document the webhook retries"),
+    ("billing-api", "Page the ledger endpoint"),
+    ("storefront", "Lazy-load product images"),
+    ("mobile", "Ask before turning on notifications"),
+    ("billing-api", "Refund part of an order"),
+    ("docs", "Add a quick start for Python"),
+    ("storefront", "Sort search results by stock"),
+    ("mobile", "Sign in with a passkey"),
+    ("billing-api", "Send a reminder before a card expires"),
+    ("storefront", "Validate postcodes while typing"),
+    ("mobile", "Shrink the Android bundle"),
+    ("storefront", "Remember the last delivery address"),
+)
+RUNTIMES = (("claude", "opus", 0.09), ("claude", "sonnet", 0.03), ("codex", "gpt-5", None))
+"""With dollars a minute. Codex reports none."""
+HOURS_APART = 15
+BRIEFED, DONE = "Here is my plan.", "It is done.\n\nTODO-STATUS: DONE"
+
+
+def store_past_work(data: Path, scenario: Scenario) -> None:
+    chance, todos, turns, cards = random.Random(3), [], [], []
+    for place, (name, title) in enumerate(TITLES):
+        began = clock.now() - timedelta(hours=HOURS_APART * (len(TITLES) - place))
+        provider, model, rate = RUNTIMES[place % len(RUNTIMES)]
+        project, agent_id = scenario.workspaces[name]["workspaceDirectory"], new_id()
+        (briefed, delivered) = spans = _spans(chance, began)
+        totals = [0.0]
+        for start, end in spans:
+            totals.append(totals[-1] + (rate or 0) * (end - start).total_seconds() / 60)
+            cost_before, cost = totals[-2:] if rate else (None, None)
+            turns.append(
+                Turn(
+                    agent_id,
+                    Outcome.COMPLETED,
+                    start,
+                    end,
+                    cost=cost,
+                    cost_before=cost_before,
+                    waited=chance.uniform(0, 120),
+                    agent_name=title,
+                    provider=provider,
+                    model=model,
+                    project=project,
+                )
+            )
+        run = Run(
+            agent_id=agent_id,
+            runtime=f"{provider}/{model}",
+            directory=project,
+            started_at=began,
+            changed_at=delivered[1],
+            read_until=delivered[1],
+            status=RunStatus.DELIVERED,
+            turns=len(spans),
+        )
+        cards += [
+            Card(run_id=run.id, position=0, at=briefed[1], outcome=RunStatus.WAITING, line="Briefing", reply=BRIEFED),
+            Card(run_id=run.id, position=1, at=delivered[1], outcome=run.status, line=DONE[-17:], reply=DONE),
+        ]
+        todos.append(Todo(title=title, project=project, runs=(run,), created_at=began, completed_at=delivered[1]))
+    TodoStore(data).add(todos)
+    with closing(Database(data)) as database:
+        Journal(database).add(turns)
+        Cards(database).put(cards)
+
+
+def _spans(chance: random.Random, began: datetime) -> list[tuple[datetime, datetime]]:
+    """A briefing, and after a person's go-ahead the work."""
+    briefed = began + timedelta(minutes=chance.uniform(3, 6))
+    resumed = briefed + timedelta(minutes=chance.uniform(2, 50))
+    return [(began, briefed), (resumed, resumed + timedelta(minutes=chance.uniform(15, 95)))]
