@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from paseo_ops.cli.calling import call
+from paseo_ops.cli.calling import ADD, TODOS, call
 from paseo_ops.cli.output import say, say_json, say_table
 from paseo_ops.errors import Refusal
 from paseo_ops.web.api.inputs import LARGEST_PAGE, BadField
@@ -25,7 +25,7 @@ def add(text: tuple[str, ...], project: str | None, after: tuple[str, ...], **la
     """Add a todo, or with - a list from standard input. It prints the new ids."""
     pasted = _standard_input() if text == ("-",) else " ".join(text)
     try:
-        added = call("add", {"text": pasted, "project": _directory(project), "after": list(after), **launch})
+        added = call(ADD, {"text": pasted, "project": _directory(project), "after": list(after), **launch})
     except BadField as fault:
         option = "" if fault.field in ("text", "body") else f"--{fault.field.replace('_', '-')}: "
         raise Refusal(option + fault.cause) from None
@@ -40,9 +40,9 @@ def add(text: tuple[str, ...], project: str | None, after: tuple[str, ...], **la
 def list_(with_done: bool, as_json: bool) -> None:
     """List the todos that are not done: id, status and title."""
     query: dict[str, object] = {"limit": LARGEST_PAGE} | ({} if with_done else {"done": False})
-    todos = (page := call("todos", query))["todos"]
+    todos = (page := call(TODOS, query))["todos"]
     while page["next_cursor"]:
-        todos += (page := call("todos", query | {"cursor": page["next_cursor"]}))["todos"]
+        todos += (page := call(TODOS, query | {"cursor": page["next_cursor"]}))["todos"]
     if as_json:
         say_json(todos)
     elif todos:

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from paseo_ops.cli.calling import call
+from paseo_ops.cli.calling import IMPORT, call
 from paseo_ops.cli.output import say, say_json
 from paseo_ops.config import Config
 from paseo_ops.errors import Refusal
@@ -28,7 +28,7 @@ def import_(file: Path | None) -> None:
     """Add the todos of an export, or of the Agent Todos plugin."""
     try:
         with _readable_by_a_server(file or plugin_file(Config().paseo_home)) as path:
-            result = call("import_todos", {"file": str(path)})
+            result = call(IMPORT, {"file": str(path)})
     except BadField as fault:
         raise Refusal(fault.cause) from None
     say(result["message"])

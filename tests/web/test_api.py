@@ -6,7 +6,8 @@ import pytest
 from paseo_ops.actions.path import Actor
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.web.api.inputs import BadField, KeyReused
-from paseo_ops.web.api.operations import Operations
+from paseo_ops.web.api.reads import Reads
+from paseo_ops.web.api.writes import Writes
 from paseo_ops.web.throttle import FREE_FAILURES
 from tests.support.fleets import add
 from tests.support.waiting import until
@@ -19,15 +20,19 @@ def bearer(token):
     return {"Authorization": f"Bearer {token}"}
 
 
-def operations(services):
-    return Operations(services, Actor("API", "operator"), "http://ops.test/")
+def writes(services):
+    return Writes(services.actions.todos, services.path, Actor("API", "operator"), services.config.paseo_home)
+
+
+def reads(services):
+    return Reads(services.snapshot(), services.todos.damage, "http://ops.test/")
 
 
 @pytest.fixture
 def api(services):
     presets = [{"label": "Quick", "provider": "claude"}, {"label": "Shop", "provider": "claude", "directory": "/shop"}]
     services.settings.change(lambda _: {"presets": presets, "queue_paused": True})
-    return operations(services)
+    return writes(services)
 
 
 def test_each_credential_has_its_rights_and_no_more(run, sim, data):
@@ -83,23 +88,23 @@ def test_each_credential_has_its_rights_and_no_more(run, sim, data):
 
 def test_pages_hold_each_record_once_while_the_list_changes(api, services, sim):
     ids = api.add({"text": "\n".join(f"Todo {number}" for number in range(7))})["ids"]
-    first = api.todos({"limit": "3"})
+    first = reads(services).todos({"limit": "3"})
     services.todos.change(ids[2], lambda todo: todo.but(deleted_at=todo.created_at))
     ids += api.add({"text": "Late"})["ids"]
-    rest = api.todos({"cursor": first["next_cursor"], "limit": "5"})
+    rest = reads(services).todos({"cursor": first["next_cursor"], "limit": "5"})
     assert [todo["id"] for todo in first["todos"] + rest["todos"]] == ids
-    assert (first["total"], rest["next_cursor"], api.todos({"done": "true"})["total"]) == (7, None, 0)
+    assert (first["total"], rest["next_cursor"], reads(services).todos({"done": "true"})["total"]) == (7, None, 0)
 
     agents = [add(sim, title) for title in ("One", "Two", "Gone")]
     until(lambda: len(services.fleet().agents) == 3)
     services.client.request("archive_agent_request", {"agentId": agents[2].id})
-    until(lambda: api.agents({})["total"] == 2)
-    first = api.agents({"limit": "2", "archived": "true"})
-    listed = first["agents"] + api.agents({"cursor": first["next_cursor"], "archived": "true"})["agents"]
+    until(lambda: reads(services).agents({})["total"] == 2)
+    first = reads(services).agents({"limit": "2", "archived": "true"})
+    listed = first["agents"] + reads(services).agents({"cursor": first["next_cursor"], "archived": "true"})["agents"]
     assert {each["title"]: each["state"] for each in listed} == {"One": "idle", "Two": "idle", "Gone": "archived"}
     for query in ({"cursor": "nonsense"}, {"cursor": "é"}, {"limit": "0"}, {"limit": "1001"}, {"page": "2"}):
         with pytest.raises(BadField) as raised:
-            api.agents(query)
+            reads(services).agents(query)
         assert [raised.value.field] == list(query)
 
 
@@ -112,7 +117,7 @@ def test_the_options_reach_the_todo_and_the_log(api, services):
         ("Shop", "/shop", False, True),
         ("Quick", "/api", True, False),
     ]
-    todo = api.todos({})["todos"][1]
+    todo = reads(services).todos({})["todos"][1]
     assert (todo["after"], todo["status"], todo["subtasks"][0]["title"]) == ((first,), "queued", "Test it")
     assert (todo["link"], added["skipped"]) == (f"http://ops.test/todos?todo={todo['id']}", "Skipped 1 ticked item.")
     assert [(each.who, each.outcome) for _, each in services.stored.activity.search("Add todo", 9)] == [
@@ -146,9 +151,9 @@ def test_bad_input_names_its_field_and_adds_nothing(api, services):
 def test_a_retry_adds_nothing_whether_it_races_or_comes_after_a_restart(serve, sim):
     services, body = serve(sim), {"text": "One\nTwo", "idempotency_key": "k"}
     with ThreadPoolExecutor(8) as pool:
-        replies = list(pool.map(operations(services).add, [body] * 8))
+        replies = list(pool.map(writes(services).add, [body] * 8))
     services.stop()
-    api = operations(services := serve(sim))
+    api = writes(services := serve(sim))
     assert {json.dumps(each) for each in replies} == {json.dumps(api.add(body))}
     with pytest.raises(KeyReused):
         api.add(body | {"project": "/shop"})
@@ -159,9 +164,9 @@ def test_a_retry_adds_nothing_whether_it_races_or_comes_after_a_restart(serve, s
 def test_what_is_unknown_is_not_given_as_zero(api, services, sim):
     sim.go_away()
     until(lambda: not services.fleet().daemon.connected)
-    counts = api.status({}).counts
-    assert (counts.needs, counts.agents, api.agents({})["daemon_connected"]) == (None, None, False)
+    counts = reads(services).status({}).counts
+    assert (counts.needs, counts.agents, reads(services).agents({})["daemon_connected"]) == (None, None, False)
     services.todos.damage = "todos.json cannot be read."
-    assert api.status({}).counts.todos is None
+    assert reads(services).status({}).counts.todos is None
     with pytest.raises(StorageError):
-        api.todos({})
+        reads(services).todos({})

@@ -1,1 +1,1 @@
-"""The HTTP API. The command line calls it, or with no server does the same work through `Operations`."""
+"""The HTTP API. The command line calls it, or with no server uses its `Reads` and `Writes` directly."""

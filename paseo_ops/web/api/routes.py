@@ -9,23 +9,25 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
+from paseo_ops.actions.path import Actor
 from paseo_ops.daemon.wire import decode
 from paseo_ops.errors import OpsError
 from paseo_ops.peers.status import STATUS_PATH
 from paseo_ops.services import Services
 from paseo_ops.web.api.inputs import BadField, KeyReused
-from paseo_ops.web.api.operations import Operations
+from paseo_ops.web.api.reads import Reads
 from paseo_ops.web.api.tokens import error
+from paseo_ops.web.api.writes import Writes
 
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
-READS: dict[str, Callable[[Operations, Any], object]] = {
-    STATUS_PATH: Operations.status,
-    "/api/v1/agents": Operations.agents,
-    "/api/v1/todos": Operations.todos,
+READS: dict[str, Callable[[Reads, Any], object]] = {
+    STATUS_PATH: Reads.status,
+    "/api/v1/agents": Reads.agents,
+    "/api/v1/todos": Reads.todos,
 }
-WRITES: dict[str, Callable[[Operations, Any], object]] = {
-    "/api/v1/todos": Operations.add,
-    "/api/v1/import": Operations.import_todos,
+WRITES: dict[str, Callable[[Writes, Any], object]] = {
+    "/api/v1/todos": Writes.add,
+    "/api/v1/import": Writes.import_todos,
 }
 MAX_BODY_BYTES = 4_000_000
 
@@ -37,10 +39,11 @@ async def respond(services: Services, request: Request) -> Response:
         return error(404, f"There is no such route. These are: {', '.join(READS | WRITES)}.")
     if method not in allowed:
         return error(405, f"This route takes {' and '.join(allowed)}.", Allow=", ".join(allowed))
-    operations = Operations(services, request.state.caller, str(request.base_url))
+    actor: Actor = request.state.caller
     if method == "GET":
-        return await run_in_threadpool(_answer, partial(READS[path], operations, dict(request.query_params)))
-    if not operations.actor.can_act:
+        reads = Reads(services.fleet(), services.todos.damage, str(request.base_url), actor.can_act)
+        return await run_in_threadpool(_answer, partial(READS[path], reads, dict(request.query_params)))
+    if not actor.can_act:
         return error(403, "This token can only read. Writing takes the data folder's api-token.")
 
     body = bytearray()
@@ -48,8 +51,14 @@ async def respond(services: Services, request: Request) -> Response:
         body += chunk
         if len(body) > MAX_BODY_BYTES:
             return error(413, f"body: It is over the limit of {MAX_BODY_BYTES // 10**6} MB.", "body")
-    key = request.headers.get("idempotency-key")
-    return await run_in_threadpool(_answer, lambda: WRITES[path](operations, _fields(body, key)), 201)
+
+    def write() -> object:
+        writes = Writes(services.actions.todos, services.path, actor, services.config.paseo_home)
+        result = WRITES[path](writes, _fields(body, request.headers.get("idempotency-key")))
+        services.publisher.publish()  # The caller's next read must have it.
+        return result
+
+    return await run_in_threadpool(_answer, write, 201)
 
 
 def _fields(body: bytearray, idempotency_key: str | None) -> Any:

@@ -1,67 +1,36 @@
-"""All that the API can do, apart from HTTP. Nothing here answers a request, messages an agent or ends a process."""
+"""All that the API can change, apart from HTTP. Nothing here answers a request, messages an agent or ends a process."""
 
 import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.path import Action, ActionPath, Actor
+from paseo_ops.actions.todos import TodoActions
 from paseo_ops.daemon.wire import Json
 from paseo_ops.errors import OpsError, Refusal
-from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.status import joined_status, own_status
-from paseo_ops.peers.status import Status
-from paseo_ops.services import Services
 from paseo_ops.storage.folder import StorageError
-from paseo_ops.storage.settings import Settings
 from paseo_ops.todos import paste
 from paseo_ops.todos.drafts import LaunchOptions
 from paseo_ops.todos.model import MAX_AFTER, MAX_DEPTH, Todo
 from paseo_ops.todos.order import in_order
 from paseo_ops.todos.transfer import Imported
-from paseo_ops.web.api.documents import agent_document, todo_document
-from paseo_ops.web.api.inputs import AgentQuery, BadField, Import, KeyReused, NewTodos, StatusQuery, TodoQuery, read
-from paseo_ops.web.api.paging import page
+from paseo_ops.web.api.inputs import BadField, Import, KeyReused, NewTodos, read
 from paseo_ops.words import shortened
 
 CHOICES_NAMED = 20
 
 
 @dataclass(frozen=True)
-class Operations:
-    """Each takes a query or a body as it came, and raises BadField or another OpsError."""
+class Writes:
+    """Each takes a body as it came, and raises BadField or another OpsError."""
 
-    services: Services
+    todos: TodoActions
+    path: ActionPath
     actor: Actor
-    reached_at: str
-    """Where links lead, unless Settings gives the dashboard's address."""
-
-    def status(self, fields: Json) -> Status:
-        fleet, status = self.services.fleet(), joined_status if read(StatusQuery, fields).peers else own_status
-        document = status(fleet, self._url(fleet), self.actor.can_act)
-        if self.services.todos.damage:
-            return document.model_copy(update={"counts": document.counts.model_copy(update={"todos": None})})
-        return document
-
-    def agents(self, fields: Json) -> Json:
-        query, fleet = read(AgentQuery, fields), self.services.fleet()
-        wanted = (agent for agent in fleet.agents.values() if query.archived or not agent.archived_at)
-        agents, total, cursor = page(wanted, lambda agent: (0, agent.created_at.timestamp(), agent.id), query)
-        return {
-            "agents": [agent_document(fleet, agent, self._url(fleet)) for agent in agents],
-            "total": total,
-            "next_cursor": cursor,
-            "daemon_connected": fleet.daemon.connected,
-        }
-
-    def todos(self, fields: Json) -> Json:
-        query, fleet = read(TodoQuery, fields), self.services.fleet()
-        self._check_readable("todos")
-        wanted = (todo for todo in fleet.todos.values() if not todo.deleted_at and query.done in (None, todo.done))
-        todos, total, cursor = page(wanted, lambda todo: (todo.order, -todo.created_at.timestamp(), todo.id), query)
-        documents = [todo_document(fleet, todo, self._url(fleet)) for todo in todos]
-        return {"todos": documents, "total": total, "next_cursor": cursor}
+    paseo_home: Path
 
     def add(self, fields: Any) -> Json:
         wanted = read(NewTodos, fields)
@@ -69,18 +38,16 @@ class Operations:
 
         def run(actor: Actor) -> str:
             # The action path runs one addition at a time, so a retry that overtakes its first try waits here.
-            self._check_readable("todos")
-            fleet = self.services.snapshot()
-            if earlier := _added_with(fleet.todos, receipt):
+            self.todos.store.check_room(0)
+            todos = self.todos.store.items
+            if earlier := _added_with(todos, receipt):
                 added.extend(earlier)
                 return "Nothing new was added: this idempotency key has been used for the same todos."
-            after, launch = _after(fleet.todos, wanted), self._launch(fleet.settings, wanted)
-            adding = self.services.actions.todos.add(
-                wanted.text, wanted.project or "", after, launch, added.extend, receipt
-            )
+            after, launch = _after(todos, wanted), self._launch(wanted)
+            adding = self.todos.add(wanted.text, wanted.project or "", after, launch, added.extend, receipt)
             return adding.run(actor)
 
-        self._perform(replace(self.services.actions.todos.add(wanted.text), run=run), "text")
+        self._perform(replace(self.todos.add(wanted.text), run=run), "text")
         return {
             "ids": [todo.id for todo in added],
             "skipped": paste.read(wanted.text, MAX_DEPTH).what_was_skipped or None,
@@ -90,7 +57,7 @@ class Operations:
         file, results = read(Import, fields).file, list[Imported]()
         if not (file.is_absolute() and os.path.isfile(file)):  # noqa: PTH113 (`Path.is_file` can raise)
             raise BadField("file", "It must be the absolute path of a file on the server's host.")
-        action = self.services.actions.todos.import_file(file, self.services.config.paseo_home, results.append)
+        action = self.todos.import_file(file, self.paseo_home, results.append)
         message = self._perform(action, "file")
         return {"added": results[0].added, "problems": len(results[0].problems), "message": message}
 
@@ -105,19 +72,20 @@ class Operations:
                 refusals.append(refusal if isinstance(refusal, BadField) else BadField(field, str(refusal)))
                 raise
 
-        outcome = self.services.path.run(self.actor, replace(action, run=run))
+        outcome = self.path.run(self.actor, replace(action, run=run))
         if outcome.status != "done":
             raise refusals[0] if refusals else OpsError(outcome.message)
-        self.services.publisher.publish()  # The caller's next read must have it.
         return outcome.message
 
-    def _launch(self, settings: Settings, wanted: NewTodos) -> LaunchOptions | None:
+    def _launch(self, wanted: NewTodos) -> LaunchOptions | None:
         if wanted.queue is None:
             for field in ("worktree", "start_now"):
                 if getattr(wanted, field):
                     raise BadField(field, "It applies only to a todo that is queued. Name a preset to queue it with.")
             return None
-        self._check_readable("settings")
+        if damage := self.todos.settings.damage:
+            raise StorageError(damage)
+        settings = self.todos.settings.current
         if not (preset := next((each for each in settings.presets if each.label == wanted.queue.strip()), None)):
             labels = ", ".join(each.label for each in settings.presets)
             choices = f"The presets are: {labels}." if labels else "There are none yet: add one in Settings."
@@ -125,13 +93,6 @@ class Operations:
         if not (wanted.project or preset.directory):
             raise BadField("project", f"It is needed to queue with “{preset.label}”, which has no directory.")
         return LaunchOptions(preset=preset, worktree=wanted.worktree, briefing=not wanted.start_now)
-
-    def _check_readable(self, noun: str) -> None:
-        if damage := self.services.health().files[noun].damage:
-            raise StorageError(damage)
-
-    def _url(self, fleet: Fleet) -> str:
-        return (fleet.settings.dashboard_url or self.reached_at).rstrip("/")
 
 
 def _after(todos: Mapping[str, Todo], wanted: NewTodos) -> list[str]:

@@ -1,0 +1,70 @@
+"""The API's work, done by a command itself because no server runs.
+
+Each function imports what it needs: the whole service layer takes most of the second that a command may take to start.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING, Any
+
+from paseo_ops import clock
+from paseo_ops.config import Config
+from paseo_ops.errors import OpsError
+from paseo_ops.storage import folder
+from paseo_ops.storage.contact import COMMAND_LINE
+
+if TYPE_CHECKING:
+    from paseo_ops.web.api.writes import Writes
+
+
+def status(config: Config, fields: Any) -> object:
+    from paseo_ops.services import Services
+    from paseo_ops.web.api.reads import Reads
+
+    with ExitStack() as lock, Services.idle(config, lock.enter_context(folder.held(config.data_dir))) as services:
+        lock.close()  # A server may want to start while this waits for a slow daemon.
+        services.look_once()
+        fleet = services.fleet()
+        if fleet.daemon.problem and not fleet.peers:
+            raise OpsError(f"No connection to the Paseo daemon at {fleet.daemon.where}. {fleet.daemon.problem}")
+        return Reads(fleet, services.todos.damage, with_requests=True).status(fields)
+
+
+def todos(config: Config, fields: Any) -> object:
+    from paseo_ops.daemon.view import DaemonView
+    from paseo_ops.fleet.snapshot import Fleet
+    from paseo_ops.storage.settings import SettingsStore
+    from paseo_ops.todos.store import TodoStore
+    from paseo_ops.web.api.reads import Reads
+
+    store, settings = TodoStore(config.data_dir), SettingsStore(config.data_dir).current
+    return Reads(Fleet(DaemonView(), clock.now(), todos=store.items, settings=settings), store.damage).todos(fields)
+
+
+def add(config: Config, fields: Any) -> object:
+    with _writes(config) as writes:
+        return writes.add(fields)
+
+
+def import_todos(config: Config, fields: Any) -> object:
+    with _writes(config) as writes:
+        return writes.import_todos(fields)
+
+
+@contextmanager
+def _writes(config: Config) -> Iterator["Writes"]:
+    from paseo_ops.actions.path import ActionPath, Actor
+    from paseo_ops.actions.todos import TodoActions
+    from paseo_ops.storage.activity import ActivityLog
+    from paseo_ops.storage.database import Database
+    from paseo_ops.storage.settings import SettingsStore
+    from paseo_ops.todos.cards import Cards
+    from paseo_ops.todos.store import TodoStore
+    from paseo_ops.turns.journal import Journal
+    from paseo_ops.web.api.writes import Writes
+
+    data = config.data_dir
+    with folder.locked(data), closing(Database(data)) as database:
+        actions = TodoActions(TodoStore(data), SettingsStore(data), Cards(database), Journal(database))
+        path = ActionPath(ActivityLog(database, lambda: None))
+        yield Writes(actions, path, Actor(COMMAND_LINE, "operator"), config.paseo_home)

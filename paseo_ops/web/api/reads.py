@@ -1,0 +1,53 @@
+"""All that the API can tell, apart from HTTP."""
+
+from dataclasses import dataclass
+
+from paseo_ops.daemon.wire import Json
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.status import joined_status, own_status
+from paseo_ops.peers.status import Status
+from paseo_ops.storage.folder import StorageError
+from paseo_ops.web.api.documents import agent_document, todo_document
+from paseo_ops.web.api.inputs import AgentQuery, StatusQuery, TodoQuery, read
+from paseo_ops.web.api.paging import page
+
+
+@dataclass(frozen=True)
+class Reads:
+    """Each takes a query as it came."""
+
+    fleet: Fleet
+    todos_damage: str | None
+    reached_at: str = ""
+    with_requests: bool = False
+
+    def status(self, fields: Json) -> Status:
+        fleet, status = self.fleet, joined_status if read(StatusQuery, fields).peers else own_status
+        document = status(fleet, self._url, self.with_requests)
+        if self.todos_damage:
+            return document.model_copy(update={"counts": document.counts.model_copy(update={"todos": None})})
+        return document
+
+    def agents(self, fields: Json) -> Json:
+        query, fleet = read(AgentQuery, fields), self.fleet
+        wanted = (agent for agent in fleet.agents.values() if query.archived or not agent.archived_at)
+        agents, total, cursor = page(wanted, lambda agent: (0, agent.created_at.timestamp(), agent.id), query)
+        return {
+            "agents": [agent_document(fleet, agent, self._url) for agent in agents],
+            "total": total,
+            "next_cursor": cursor,
+            "daemon_connected": fleet.daemon.connected,
+        }
+
+    def todos(self, fields: Json) -> Json:
+        query, fleet = read(TodoQuery, fields), self.fleet
+        if self.todos_damage:
+            raise StorageError(self.todos_damage)
+        wanted = (todo for todo in fleet.todos.values() if not todo.deleted_at and query.done in (None, todo.done))
+        todos, total, cursor = page(wanted, lambda todo: (todo.order, -todo.created_at.timestamp(), todo.id), query)
+        documents = [todo_document(fleet, todo, self._url) for todo in todos]
+        return {"todos": documents, "total": total, "next_cursor": cursor}
+
+    @property
+    def _url(self) -> str:
+        return (self.fleet.settings.dashboard_url or self.reached_at).rstrip("/")
