@@ -8,7 +8,6 @@ from pathlib import Path
 
 import click
 
-from paseo_ops.cli import checks
 from paseo_ops.cli.output import say
 from paseo_ops.config import Config
 
@@ -18,6 +17,8 @@ _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 @click.command()
 def doctor() -> None:
     """Check the daemon, this host, the data folder, Google and the peers. It changes nothing."""
+    from paseo_ops.cli import checks  # It imports most of the app, and --help imports this file.
+
     system = f"Python {platform.python_version()}, {platform.system()} {platform.release()}"
     say(f"paseo-ops {version('paseo-ops')}, Streamlit {version('streamlit')}, {system}")
     failed = False

@@ -9,7 +9,6 @@ from paseo_ops.config import Config
 from paseo_ops.storage import folder
 from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.google.credentials import own_file
-from paseo_ops.todos.google.sign_in import sign_in
 
 PROMPT = """\
 Open this in a browser, and allow access to Tasks:
@@ -25,6 +24,8 @@ If that browser is on another machine, first forward the port of its redirect_ur
 @click.option("--port", type=click.IntRange(0, 65_535), default=0, help="Where Google's answer comes back. Any, if 0.")
 def google_login(client_file: Path, port: int) -> None:
     """Sign in to Google Tasks, with the JSON file of an OAuth client of the type Desktop app."""
+    from paseo_ops.todos.google.sign_in import sign_in  # It is slow to import, and --help imports this file.
+
     data_dir = Config().data_dir
     folder.create(data_dir)
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]  # In a pipe too, the address shows at once.

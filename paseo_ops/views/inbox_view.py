@@ -51,13 +51,15 @@ EVERYTHING = InboxQuery()
 
 
 @derived
-def inbox_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING) -> list[Tile]:
+def inbox_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING, kinds_elsewhere: tuple[str, ...] = ()) -> list[Tile]:
     """They count what the project and the search leave."""
     box = filtered_inbox(fleet, replace(query, groups=frozenset()))
     counts, tiles = Counter[str](item.kind for item in (*box.needs, *box.results)), []
+    counts.update(kinds_elsewhere)
     for name, group in GROUPS.items():
-        count = sum(counts[kind] for kind in group.kinds) if fleet.daemon.server else None
-        tiles.append(filter_tile(fleet, name, group.label, count, group.badge, query.groups))
+        count = sum(counts[kind] for kind in group.kinds)
+        known = count if fleet.daemon.server or set(group.kinds) & set(kinds_elsewhere) else None
+        tiles.append(filter_tile(fleet, name, group.label, known, group.badge, query.groups))
     return tiles
 
 

@@ -1,0 +1,82 @@
+"""The Inbox's lists, with other hosts' items among this one's."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from heapq import merge
+from itertools import islice
+from typing import NamedTuple
+
+from paseo_ops.clock import EPOCH
+from paseo_ops.fleet.elsewhere import PeerItem, elsewhere
+from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.peers.peer import Peer
+from paseo_ops.views import inbox_view
+from paseo_ops.views.hosts_view import host_name
+from paseo_ops.views.inbox_view import EVERYTHING, GROUPS, InboxQuery, filtered_inbox
+from paseo_ops.views.memory_alerts import LOW_MEMORY
+from paseo_ops.views.rows import Badge, Button, Row, Tile, link
+from paseo_ops.words import has_terms, shortened
+
+BADGES = {kind: group.badge for group in GROUPS.values() for kind in group.kinds} | {"memory": LOW_MEMORY}
+OTHER_KIND = Badge("Needs you", "orange", "priority_high")
+"""Also for a kind that only a newer peer knows."""
+
+
+class Listing(NamedTuple):
+    rows: list[Row]
+    more: int
+
+
+@derived
+def tiles(fleet: Fleet, query: InboxQuery = EVERYTHING) -> list[Tile]:
+    there = elsewhere(fleet)
+    items = _wanted([*there.needs, *there.results], replace(query, groups=frozenset()))
+    return inbox_view.inbox_tiles(fleet, query, tuple(item.entry.kind for item in items))
+
+
+@derived
+def needs(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> Listing:
+    there = elsewhere(fleet)
+    items, own = _wanted(there.needs, query), inbox_view.need_rows(fleet, limit, query)
+    rows = list(islice(merge(own, map(_row, items), key=lambda row: row.at or EPOCH), limit))
+    more = len(filtered_inbox(fleet, query).needs) + len(items) - len(rows)
+    if query == EVERYTHING and not more:
+        rows += [
+            Row(f"{peer.url} more", f"{count:,} more on {host_name(peer)}", buttons=_open(peer, f"{peer.url}/"))
+            for peer, count in there.unlisted
+        ]
+    return Listing(rows, more)
+
+
+@derived
+def results(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> Listing:
+    items, own = _wanted(elsewhere(fleet).results, query), inbox_view.result_rows(fleet, limit, query)
+    rows = list(islice(merge(own, map(_row, items), key=lambda row: row.at or EPOCH, reverse=True), limit))
+    return Listing(rows, len(filtered_inbox(fleet, query).results) + len(items) - len(rows))
+
+
+def _wanted(items: Iterable[PeerItem], query: InboxQuery) -> list[PeerItem]:
+    """A project is a directory of this host, so choosing one leaves the others out."""
+    kinds, terms = {kind for name in query.groups for kind in GROUPS[name].kinds}, query.search.casefold().split()
+    return [
+        item
+        for item in (() if query.project else items)
+        if (not kinds or item.entry.kind in kinds)
+        and has_terms(terms, f"{item.entry.title} {item.entry.workspace or ''} {item.peer.name}")
+    ]
+
+
+def _row(item: PeerItem) -> Row:
+    peer, entry = item
+    return Row(
+        f"{peer.url} {entry.id}",
+        entry.title,
+        BADGES.get(entry.kind, OTHER_KIND),
+        (f"on {host_name(peer)}", *filter(None, [entry.workspace])),
+        at=entry.since,
+        buttons=_open(peer, entry.link),
+    )
+
+
+def _open(peer: Peer, href: str) -> tuple[Button, ...]:
+    return link(f"Open on {shortened(host_name(peer), 24)}", href, True)
