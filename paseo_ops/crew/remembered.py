@@ -27,9 +27,6 @@ class Remembered(BaseModel):
     """When it asked something that nobody can answer any more."""
     last_used_at: Moment | None = None
 
-    def has_new_trouble(self, before: "Remembered") -> bool:
-        return self.error not in (None, before.error) or self.dropped_at not in (None, before.dropped_at)
-
 
 NOTHING = Remembered()
 

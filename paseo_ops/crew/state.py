@@ -40,7 +40,8 @@ def is_acknowledged(agent: Agent, turn: Turn | None, acknowledged_until: datetim
 def outcome_of(agent: Agent, turn: Turn | None, failed_before_close: bool = False) -> Outcome:
     """Of its latest turn. For one that nobody here saw, the flag counts only if that very turn can have set it."""
     if turn:
-        return turn.outcome
+        # A provider can also fail between turns, as when its process dies.
+        return Outcome.FAILED if agent.status == "error" and agent.loaded else turn.outcome
     flag_is_fresh = agent.attention_timestamp is not None and agent.attention_timestamp >= agent.prompted_at
     failed = agent.status == "error" or failed_before_close or (agent.attention_reason == "error" and flag_is_fresh)
     return Outcome.FAILED if failed else Outcome.UNKNOWN

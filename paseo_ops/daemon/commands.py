@@ -72,7 +72,13 @@ class Commands:
         fields = {"agentId": agent_id, "text": text, "activeTurnBehavior": "steer" if steer else "interrupt"}
         self.client.follow([agent_id])  # So that even the fastest turn of a closed or new agent is heard whole.
         # Newer daemons drop a message whose id they have seen.
-        self._slow("send_agent_message_request", {**fields, "messageId": str(uuid.uuid4())})
+        try:
+            self._slow("send_agent_message_request", {**fields, "messageId": str(uuid.uuid4())})
+        except Rejected as error:
+            # After a failed turn, the daemon takes the old status for the new turn's and says this, yet delivers the
+            # message. A start that really fails is told in the provider's own words.
+            if str(error) != f"Agent {agent_id} failed to start":
+                raise
 
     def set_mode(self, agent_id: str, mode_id: str) -> str:
         """Returns what the provider adds, such as that it applies only from the next turn."""

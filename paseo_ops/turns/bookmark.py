@@ -20,6 +20,7 @@ class OpenTurn(BaseModel):
     started_at: Moment
     heard_at: Moment
     watched: bool
+    prompted: bool = False
     requests: int = 0
     waited: float = 0.0
     waiting_since: Moment | None = None

@@ -27,17 +27,25 @@ class Recorder:
     def _step(self) -> None:
         fleet = self._fleet()
         if fleet.daemon.connected and fleet.agents is not self._agents:
-            self._record_agents(fleet.agents)
+            self._record_agents(fleet)
         self._acknowledged_before = fleet.acknowledged
 
-    def _record_agents(self, agents: Mapping[str, Agent]) -> None:
-        held = self._remembered.items
+    def _record_agents(self, fleet: Fleet) -> None:
+        agents, held = fleet.agents, self._remembered.items
         fresh = (agent for agent in agents.values() if agent is not self._agents.get(agent.id))
         now = {agent.id: remember(held.get(agent.id, NOTHING), agent) for agent in fresh}
         changed = {key: value for key, value in now.items() if value != held.get(key, NOTHING)}
         empty = {key for key, value in changed.items() if value == NOTHING}
         # Trouble can come with no new turn to tell it by, so an earlier "seen" must not cover it.
-        troubled = {key for key, value in changed.items() if value.has_new_trouble(held.get(key, NOTHING))}
+        troubled = {
+            key for key in changed if _has_new_trouble(fleet, agents[key], held.get(key, NOTHING), changed[key])
+        }
         self._acknowledged.update({}, troubled & self._acknowledged_before.keys())
         self._remembered.update(changed, empty)
         self._agents = agents
+
+
+def _has_new_trouble(fleet: Fleet, agent: Agent, before: Remembered, now: Remembered) -> bool:
+    between_turns = (turn := fleet.turn_of(agent)) is not None and turn.error is None
+    new_error = now.error not in (None, before.error)
+    return (new_error and between_turns) or now.dropped_at not in (None, before.dropped_at)

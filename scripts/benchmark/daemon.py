@@ -63,6 +63,11 @@ class Daemon:
 
         self._simulator.do(start)
 
+    def stream(self, agents: int, chunks_a_second: int) -> None:
+        """So many begin a turn that goes on talking."""
+        for agent in self._loaded[-agents:]:
+            self._simulator.do(self._simulator.world.message, agent, f"@stream {chunks_a_second} 3600")
+
     def stop(self) -> None:
         self._simulator.__exit__()
 

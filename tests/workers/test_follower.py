@@ -8,6 +8,7 @@ import pytest
 
 from paseo_ops import clock
 from paseo_ops.crew.state import State
+from paseo_ops.demo.records import stamp
 from paseo_ops.demo.simulator import Simulator
 from paseo_ops.fleet.notices import notices
 from paseo_ops.fleet.progress import standing
@@ -108,7 +109,7 @@ def test_a_restart_leaves_one_item_for_each_turn_that_it_cut_off_and_says_how_to
 
 def test_a_stale_error_flag_does_not_outlast_a_success_that_nobody_saw(serve, sim):
     lead = add(sim, script="@fail quota")
-    until(lambda: lead.record["status"] == "error" and clock.now().isoformat() > lead.record["updatedAt"][:23] + "999")
+    until(lambda: lead.record["status"] == "error" and stamp() > lead.record["updatedAt"])
     tell(sim, lead, "@say Fine now.")
     until(lambda: lead.record["status"] == "idle")
     sim.restart()
@@ -198,7 +199,7 @@ def test_a_todo_that_waits_on_a_request_still_does_while_the_daemon_is_away(serv
 
 def test_the_janitor_forgets_the_deleted_shelves_the_archived_and_drops_orphaned_cards(serve, sim):
     desk = Desk(serve, sim)
-    services, journal = desk.services, desk.services.stored.journal
+    services = desk.services
     todos = [desk.reaches(desk.launch(f"@cost 1\n{DONE}"), "delivered") for _ in range(3)]
     live, archived, deleted = agents = [desk.agent(todo) for todo in todos]
     until(lambda: len(services.fleet().remembered) == 3)

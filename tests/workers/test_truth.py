@@ -71,7 +71,7 @@ class Play:
         if life.doing == "working":
             return moves + [self.finish, self.finish_unseen, self.ask, self.stop, self.close] * 2
         if life.doing == "asking":
-            return moves + [self.answer, self.stop, self.close]
+            return [*moves, self.answer, self.stop, self.close]
         moves += [self.prompt, self.quick_turn, self.whole_turn_unseen, self.read_in_app, self.prompt_by_agent]
         moves += [self.mark_seen] * (len(life.expected()) > 1)
         return moves + ([self.close, self.wake_by_itself] if life.loaded else [self.crash_while_loading])

@@ -35,7 +35,10 @@ def message(session: Session, request: Json) -> Reply:
     agent, message_id = session.agent(request), request.get("messageId") or new_id()
     if not (session.modern and message_id in agent.message_ids):
         agent.message_ids.add(message_id)
+        had_failed = agent.record["status"] == "error" and agent.provider in ("codex", "opencode")
         session.world.message(agent, request["text"], message_id)
+        if had_failed:
+            raise Failed(f"Agent {agent.id} failed to start")  # It did start, only not quickly enough.
     return "send_agent_message_response", {"agentId": agent.id, "accepted": True, "error": None}
 
 
