@@ -20,6 +20,7 @@ from paseo_ops.actions.todos import TodoActions
 from paseo_ops.backend import Actions, Health, Stored, Worker
 from paseo_ops.config import Config, reveal
 from paseo_ops.crew.remembered import Remembered
+from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.client import DaemonClient, Timing
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.fleet.snapshot import Fleet
@@ -41,6 +42,7 @@ from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.runs import RunIndex
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
+from paseo_ops.workers.abandoned_worktrees import AbandonedWorktrees
 from paseo_ops.workers.auto_open import AutoOpen
 from paseo_ops.workers.follower import Follower
 from paseo_ops.workers.google_sync import GoogleSync
@@ -130,6 +132,7 @@ class Services:
             self.fleet, stored.history, stored.colours, self._alarms, self._known, self.client.home.stored_workspaces
         )
         queue = QueueRunner(self.snapshot, self.sampler, launcher, self.path)
+        abandoned = AbandonedWorktrees(Checkouts(self.client), self.snapshot, self.path)
         workers = {
             self.sampler.loop: "Memory is not being sampled.",
             follower.loop: "Turns are not being recorded, so results and failures may be out of date.",
@@ -138,6 +141,7 @@ class Services:
             recorder.loop: "Requests and costs are not being recorded.",
             memory_recorder.loop: "Memory is not being recorded, and agents that take too much are not raised.",
             queue.loop: "The queue is not starting todos.",
+            abandoned.loop: "The worktrees of launches that were cut off are not being removed.",
             self.auto_open.loop: "New workspaces are not being opened.",
             self.google.loop: "Google Tasks is not being synced.",
             self.notifier.loop: "Notifications are not being sent.",

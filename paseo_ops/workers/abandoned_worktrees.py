@@ -1,0 +1,52 @@
+"""Removes the worktree of a launch that was cut off before it had an agent, and so could not remove it itself."""
+
+from collections.abc import Callable, Iterator
+
+from paseo_ops.actions.inspecting import read_checkout
+from paseo_ops.actions.path import Action, ActionPath, Actor
+from paseo_ops.daemon.checkouts import Checkouts
+from paseo_ops.daemon.workspace import Workspace
+from paseo_ops.errors import Refusal
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.loop import Loop
+from paseo_ops.todos.model import Run, RunStatus, Todo
+
+LAUNCHER = Actor("paseo-ops", "operator")
+
+
+class AbandonedWorktrees:
+    def __init__(self, checkouts: Checkouts, fleet: Callable[[], Fleet], path: ActionPath) -> None:
+        self.loop = Loop("abandoned-worktrees", self._step, rest=2)
+        self._checkouts = checkouts
+        self._fleet = fleet
+        self._path = path
+        self._tried: set[str] = set()
+
+    def _step(self) -> None:
+        if (fleet := self._fleet()).daemon.connected:
+            for todo, worktree in self._abandoned(fleet):
+                self._tried.add(worktree.id)
+                self._path.run(LAUNCHER, self._removal(todo, worktree))
+
+    def _abandoned(self, fleet: Fleet) -> Iterator[tuple[Todo, Workspace]]:
+        passed_over = self._tried | {agent.workspace_id for agent in fleet.agents.values()}
+        worktrees = (each for each in fleet.daemon.workspaces.values() if each.kind == "worktree")
+        if empty := [each for each in worktrees if each.id not in passed_over]:
+            for todo in fleet.todos.values():
+                for run in todo.runs:
+                    if run.branch and run.status == RunStatus.FAILED and not run.agent_id:
+                        yield from ((todo, each) for each in empty if _was_made_for(each, run))
+
+    def _removal(self, todo: Todo, worktree: Workspace) -> Action:
+        def run(actor: Actor) -> str:
+            if read_checkout(self._checkouts, worktree.directory or "").may_hold_only_copy:
+                raise Refusal(f"{worktree.directory} was kept, since it holds uncommitted work.")
+            self._checkouts.archive_workspace(worktree.id)
+            return "Its launch was cut off before it had an agent."
+
+        return Action("Remove the worktree", todo.id, todo.title, run)
+
+
+def _was_made_for(worktree: Workspace, run: Run) -> bool:
+    """If the daemon's reply was lost, the run knows only the branch, whose name holds a part of the run's id."""
+    return worktree.id == run.workspace_id or worktree.branch == run.branch
