@@ -6,11 +6,13 @@ import time
 from multiprocessing.managers import BaseManager
 from pathlib import Path
 
+from paseo_ops.daemon.timeline import ASSISTANT, USER
 from paseo_ops.demo import stories
 from paseo_ops.demo.simulator import Simulator
 
 AGENT_PROCESSES = 200
 AGENTS_A_WORKSPACE = 20
+PLAYED_TURNS = 5
 
 
 class Daemon:
@@ -36,12 +38,14 @@ class Daemon:
     def converse(self, entries: int) -> str:
         """Adds an agent that has said and done so much, in turns of ten, and is still at work. Returns its id."""
         agent = self._simulator.do(self._simulator.world.add_agent, None, f"{entries} entries", None, 1)
-        turn = stories.script(
-            *[stories.edit("charges.py", stories.CHARGE, stories.CHARGE_ONCE)] * 6, stories.RELEASE_NOTES
-        )
-        for number in range(1, entries // 10 + 1):
-            last = "@sleep 9999" if number == entries // 10 else ""
-            self._simulator.do(agent.message, f"Turn {number}", str(number), stories.script(turn, last))
+        for number in range(entries - 10 * PLAYED_TURNS):  # Only history has these, as if from before the server.
+            kind = ASSISTANT if number % 10 else USER
+            item = {"type": kind, "text": stories.INVOICE_PLAN, "messageId": str(number)}
+            agent.history.add(item, f"earlier-{number // 10}", agent.record["createdAt"])
+        edits = [stories.edit("charges.py", stories.CHARGE, stories.CHARGE_ONCE) for _ in range(6)]
+        for number in range(1, PLAYED_TURNS + 1):
+            last = "@sleep 9999" if number == PLAYED_TURNS else ""
+            self._simulator.do(agent.message, "Go on", str(number), stories.script(*edits, stories.RELEASE_NOTES, last))
         return agent.id
 
     def say(self, agent_id: str, text: str) -> float:
