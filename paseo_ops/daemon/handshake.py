@@ -17,6 +17,7 @@ from paseo_ops.daemon.wire import Json, Wire, decode
 TIMEOUT = 10.0
 MAX_FRAME = 64 << 20  # Replies are not chunked: a page of agents is 350 KB or more.
 PASSWORD_REFUSED = 4401
+HTTP_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 NEWEST_READ = (0, 16)
 """The latest release whose source this client was checked against."""
 HELLO = {
@@ -62,7 +63,7 @@ def greeted(address: Address, password: str, credential: str = "") -> Iterator[t
     if password:
         hello["auth"] = {"kind": "password", "password": password}
         # 0.5 reads only the subprotocol, which can hold only the characters of an HTTP token.
-        if re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", password, re.ASCII):
+        if HTTP_TOKEN.fullmatch(password):
             options["subprotocols"] = [f"paseo.bearer.{password}"]
     elif credential:
         hello["auth"] = {"kind": "localCredential", "token": credential}
@@ -112,16 +113,18 @@ def _explain(error: Exception, address: Address, password: str) -> Unreachable:
 
 
 def _password_advice(address: Address, password: str, reason: str) -> str:
-    if " " in address.password:
-        return (
-            "The daemon refused the password in PASEO_HOST, where a + stands for a space. Write each + as %2B, or "
-            "move the password to PASEO_PASSWORD; then restart paseo-ops."
-        )
-    if password and reason == "Password required":  # It was only in the hello, which this daemon does not read.
+    as_meant = address.password.replace(" ", "+") or password
+    # Such a password was only in the hello, which a daemon that gives this reason has not read.
+    if password and reason == "Password required" and not HTTP_TOKEN.fullmatch(as_meant):
         return (
             "This daemon is too old to be sent a password that holds a character such as / or =, even the right one. "
             "Give it one of only letters, digits, - and _ with 'paseo daemon set-password' (or in its own "
             "PASEO_PASSWORD), restart it, and set PASEO_PASSWORD here to that. Or upgrade Paseo to 0.10 or later."
+        )
+    if " " in address.password:
+        return (
+            "The daemon refused the password in PASEO_HOST, where a + stands for a space. Write each + as %2B, or "
+            "move the password to PASEO_PASSWORD; then restart paseo-ops."
         )
     cause = "The daemon refused the password." if password else "The daemon needs a password."
     place = "the password in PASEO_HOST" if address.password else "PASEO_PASSWORD"

@@ -123,6 +123,7 @@ def test_a_password_that_cannot_arrive_gets_advice_that_works(simulate, connect)
 
     sim = simulate(password="open+sesame")
     assert "Write each + as %2B" in settled(connect(f"tcp://{sim.address}?password=open+sesame")).problem
+    assert "too old" in settled(connect(f"tcp://{sim.address}?password=a+b/c")).problem
     assert settled(connect(f"tcp://{sim.address}?password=open%2Bsesame")).connected
     assert settled(connect(sim.address, paseo_password="open+sesame")).connected
 
