@@ -10,7 +10,7 @@ from paseo_ops.ui import acting, filters, first_run, google, navigation, pickers
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.dialogs import launch, todos
 from paseo_ops.ui.live import live
-from paseo_ops.views.queue_view import queue_rows
+from paseo_ops.views.queue_view import outage_rows, queue_rows
 from paseo_ops.views.todo_view import TABS, TodoQuery, todo_rows, todo_tiles
 
 services = session.services()
@@ -47,7 +47,12 @@ def queue(fleet: Fleet) -> None:
         st.subheader("Queue", anchor=False)
         if session.actor().can_act and st.button("Resume the queue" if paused else "Pause the queue"):
             acting.at_once(services.actions.settings.change(fleet.settings, {"queue_paused": not paused}))
-    board("queue", rows, more=len(progress.queue(fleet)) - len(rows), empty="Empty, and paused.")
+    board(
+        "queue",
+        [*outage_rows(fleet, session.zone()), *rows],
+        more=len(progress.queue(fleet)) - len(rows),
+        empty="Empty, and paused.",
+    )
 
 
 def leave_tab() -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 from paseo_ops.actions.path import Action, Actor
@@ -94,6 +95,19 @@ class SettingsActions:
             return message
 
         return replace(action, run=run)
+
+    def resume_provider(self, provider: str, failed_at: datetime) -> Action:
+        """It names the failure that the person saw, so that a newer one still holds the queue."""
+
+        def edit(settings: Settings) -> dict[str, Any]:
+            resumed = settings.resumed_providers
+            return {"resumed_providers": resumed | {provider: max(failed_at, resumed.get(provider, failed_at))}}
+
+        def run(actor: Actor) -> str:
+            self.store.change(edit)
+            return "Resumed. Its todos hold again if it fails again."
+
+        return Action("Resume a provider's todos", "settings", provider, run)
 
     def delete_preset(self, preset: Preset) -> Action:
         def run(actor: Actor) -> str:

@@ -1,15 +1,29 @@
 """Which queued todo starts next, and why the others do not."""
 
 from paseo_ops.fleet import predecessors, progress
+from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import Todo
+from paseo_ops.turns.model import Cause, Turn
+
+TROUBLES: dict[Cause | None, str] = {
+    Cause.LIMIT: "has reached a limit",
+    Cause.NO_CREDIT: "has no credit",
+    Cause.BAD_KEY: "was refused its key",
+}
 
 
 def passed_over(fleet: Fleet, todo: Todo) -> str | None:
     """Why this one keeps its place and lets others pass."""
     if progress.is_under_way(fleet, todo):
         return "Its earlier agent has taken up work again."
+    if outage := outage_of(fleet, todo):
+        return f"Held: {outage.provider} {TROUBLES[outage.cause]}."
     return predecessors.hold(fleet, todo)
+
+
+def outage_of(fleet: Fleet, todo: Todo) -> Turn | None:
+    return outages(fleet).get(todo.queued.launch.preset.provider) if todo.queued else None
 
 
 @derived

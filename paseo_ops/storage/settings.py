@@ -106,6 +106,8 @@ class Settings(BaseModel):
     review_template: Template = Field("", title="Review prompt")
 
     queue_paused: bool = Field(False, title="Pause the queue")
+    resumed_providers: dict[str, Moment] = Field(default_factory=dict)
+    """By provider, when the last failure ended that a person told the queue to go on after."""
     max_running: int = Field(3, ge=1, le=1_000, title="Most todos running at once")
     max_waiting: int = Field(5, ge=1, le=1_000, title="Most todos waiting for a person")
 

@@ -123,6 +123,7 @@ HANDLERS = (
     on(on_todo.QUEUE, lambda todo: launch.queue([todo])),
     unconfirmed(on_todo.QUEUE_UP, lambda do, todo: do.queue.move(todo, to_front=False)),
     unconfirmed(on_todo.QUEUE_FIRST, lambda do, todo: do.queue.move(todo, to_front=True)),
+    unconfirmed(on_todo.RESUME_PROVIDER, lambda do, outage: do.settings.resume_provider(*outage)),
     unconfirmed(on_todo.UNQUEUE, lambda do, todo: do.queue.remove(todo)),
     # Runs
     unconfirmed(on_run.ACCEPT, lambda do, it: do.runs.accept(it.todo)),

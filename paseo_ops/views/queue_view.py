@@ -1,17 +1,43 @@
 """The queue as rows."""
 
+from collections import Counter
+from datetime import tzinfo
+
 from paseo_ops.fleet import progress
-from paseo_ops.fleet.queueing import passed_over, queue_head
+from paseo_ops.fleet.outages import outages
+from paseo_ops.fleet.queueing import TROUBLES, outage_of, passed_over, queue_head
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.model import Todo
+from paseo_ops.turns.model import Turn
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.rows import PAGE, Note, Row
-from paseo_ops.words import shortened
+from paseo_ops.views.controls.targets import Outage
+from paseo_ops.views.rows import PAGE, Badge, Note, Row
+from paseo_ops.words import counted, shortened
 
 
 def queue_rows(fleet: Fleet, limit: int = PAGE) -> list[Row]:
     return [_row(fleet, place, todo) for place, todo in enumerate(progress.queue(fleet)[:limit], 1)]
+
+
+def outage_rows(fleet: Fleet, zone: tzinfo) -> list[Row]:
+    """One for each provider that has todos held."""
+    held = Counter(turn.provider for todo in progress.queue(fleet) if (turn := outage_of(fleet, todo)))
+    return [_outage_row(fleet, outages(fleet)[provider], count, zone) for provider, count in held.items()]
+
+
+def _outage_row(fleet: Fleet, turn: Turn, held: int, zone: tzinfo) -> Row:
+    until = f"{turn.resets_at.astimezone(zone):%a %d %b, %H:%M}, or until " if turn.resets_at else ""
+    return Row(
+        f"outage:{turn.provider}",
+        f"{turn.provider} {TROUBLES[turn.cause]}",
+        Badge("Held", "red", "pause_circle"),
+        (f"{counted(held, 'todo waits', 'todos wait')} until {until}you resume",),
+        at=turn.ended_at,
+        at_label="failed",
+        notes=(Note(shortened(turn.error or ""), "red"),),
+        buttons=present(on_todo.RESUME_PROVIDER.button(fleet, Outage(turn.provider, turn.ended_at), True)),
+    )
 
 
 def _row(fleet: Fleet, place: int, todo: Todo) -> Row:

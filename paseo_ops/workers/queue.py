@@ -6,6 +6,7 @@ from collections.abc import Callable
 from paseo_ops.actions.launch import Launcher
 from paseo_ops.actions.path import ActionPath, Actor
 from paseo_ops.fleet import progress
+from paseo_ops.fleet.outages import next_reset
 from paseo_ops.fleet.queueing import queue_head
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
@@ -28,7 +29,9 @@ class QueueRunner:
     def _step(self) -> float | None:
         fleet = self._fleet()
         if not _next(fleet):
-            return None
+            # No snapshot comes when a limit resets. The wait is short, because a host that sleeps stops this clock.
+            reset = next_reset(fleet) if progress.queue(fleet) else None
+            return min(RECHECK_SECONDS, (reset - fleet.now).total_seconds()) if reset else None
         # Each sample wakes this loop, so one that finds too little must not lead straight to the next.
         not_before = self._memory_checked_at + RECHECK_SECONDS if progress.memory_hold(fleet) else 0
         if (wait := max(not_before, self._retry_at) - time.monotonic()) > 0:

@@ -8,7 +8,9 @@ import streamlit as st
 from paseo_ops.actions.path import Action
 from paseo_ops.fleet import predecessors
 from paseo_ops.fleet.holdings import memory_shortage
+from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.progress import can_launch
+from paseo_ops.fleet.queueing import TROUBLES
 from paseo_ops.storage.settings import LastOptions, Preset
 from paseo_ops.todos import sequence
 from paseo_ops.todos.drafts import LaunchOptions
@@ -40,6 +42,8 @@ def launch(opening: Opening, todo: Todo) -> None:
         return
     if names := predecessors.awaited(opening.fleet, todo):
         callout(f"It comes after {' and '.join(names)}. Launch starts it now; Queue would wait.", "orange")
+    if outage := outages(opening.fleet).get(choices.options.preset.provider):
+        callout(f"{outage.provider} {TROUBLES[outage.cause]}, so this may fail. Queue would wait.", "orange")
     if (free := memory_shortage(services().fleet())) is not None:
         floor = size(opening.fleet.settings.memory_floor_mb << 20)
         callout(f"Only {size(free)} of memory is free, under the floor of {floor}. Queue waits for more.", "orange")

@@ -50,6 +50,11 @@ class Passing(NamedTuple):
     """The todo beside it on screen, which a filter decides."""
 
 
+class Outage(NamedTuple):
+    provider: str
+    failed_at: datetime
+
+
 def _found(items: Mapping[str, T], key: str, noun: str) -> T:
     if key not in items:
         raise Refusal(f"That {noun} no longer exists.")
@@ -112,5 +117,8 @@ RUN_AGENT = TargetType[RunAgent](lambda it: (it.todo.id, it.run.id), _run_agent)
 SUBTASK = TargetType[TodoSubtask](lambda it: (it.todo.id, it.subtask.id), _subtask)
 PASSING = TargetType[Passing](
     lambda it: (it.todo.id, it.neighbour.id), lambda fleet, one, other: Passing(_todo(fleet, one), _todo(fleet, other))
+)
+OUTAGE = TargetType[Outage](
+    lambda it: (it.provider, it.failed_at.isoformat()), lambda fleet, name, at: Outage(name, datetime.fromisoformat(at))
 )
 PRESET = TargetType[Preset](lambda preset: (preset.id,), _preset)

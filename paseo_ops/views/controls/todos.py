@@ -2,10 +2,11 @@
 
 from paseo_ops.fleet import progress
 from paseo_ops.fleet.cost import todo_crew
+from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.model import Todo
 from paseo_ops.views.controls.control import Control
-from paseo_ops.views.controls.targets import PASSING, SUBTASK, TODO, Passing
+from paseo_ops.views.controls.targets import OUTAGE, PASSING, SUBTASK, TODO, Passing
 
 
 def _is_kept(fleet: Fleet, todo: Todo) -> bool:
@@ -65,6 +66,13 @@ REMOVE_SUBTASK = Control("remove-subtask", "Remove", SUBTASK)
 TICK = Control("tick", "Done", SUBTASK, lambda fleet, it: not it.subtask.done, withdrawn="It is already ticked.")
 UNTICK = Control("untick", "Done", SUBTASK, lambda fleet, it: it.subtask.done, withdrawn="It is already unticked.")
 
+RESUME_PROVIDER = Control(
+    "resume-provider",
+    "Resume its todos",
+    OUTAGE,
+    lambda fleet, it: it.provider in outages(fleet),
+    withdrawn="Its todos are no longer held.",
+)
 QUEUE_UP = Control("queue-move", "Up", TODO, _is_behind_others)
 QUEUE_FIRST = Control("queue-first", "To the front", TODO, _is_behind_others)
 UNQUEUE = Control(

@@ -1,0 +1,87 @@
+"""The queue, while a provider fails whatever is started on it."""
+
+from datetime import UTC, timedelta, timezone
+
+import pytest
+
+from paseo_ops.clock import EPOCH
+from paseo_ops.daemon.view import DaemonView
+from paseo_ops.fleet.outages import outages
+from paseo_ops.fleet.queueing import queue_head
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.todos.model import Launch, Queued, Todo
+from paseo_ops.turns.model import Cause, Outcome, Turn
+from paseo_ops.views.queue_view import outage_rows
+from tests.support.launching import DONE, PRESET, Desk
+from tests.support.waiting import until
+from tests.workers.test_queue import enqueue, launched
+
+
+@pytest.fixture
+def desk(serve, sim):
+    desk = Desk(serve, sim)
+    desk.set(max_running=1)
+    return desk
+
+
+def hour(number):
+    return EPOCH + timedelta(hours=number)
+
+
+def turn(start, cause=None, model="small", **fields):
+    outcome = Outcome.FAILED if cause else Outcome.COMPLETED
+    return Turn(
+        f"{start}", outcome, hour(start), hour(start + 1), cause=cause, provider="scripted", model=model, **fields
+    )
+
+
+def fleet(*turns, todos=()):
+    latest = {each.agent_id: each for each in turns}
+    return Fleet(DaemonView(True), hour(10), todos={each.id: each for each in todos}, latest_turns=latest)
+
+
+@pytest.mark.parametrize(
+    ("turns", "held"),
+    [
+        *(([turn(1, cause)], cause not in (Cause.OVERLOADED, Cause.OTHER)) for cause in Cause),
+        ([turn(1, Cause.LIMIT, resets_at=hour(9))], False),
+        ([turn(1, Cause.NO_CREDIT), turn(3, Cause.LIMIT, resets_at=hour(9))], True),
+        ([turn(1, Cause.LIMIT), turn(3)], False),
+        ([turn(1, Cause.LIMIT), turn(1.5)], True),
+        ([turn(1, Cause.LIMIT), turn(3, model="large")], True),
+    ],
+)
+def test_only_a_lasting_failure_holds_and_only_until_it_is_known_to_be_over(turns, held):
+    assert bool(outages(fleet(*turns))) == held
+
+
+def test_another_providers_todo_passes_and_the_reset_is_in_the_readers_zone():
+    def queued(order, provider):
+        launch = Launch(preset=PRESET.model_copy(update={"provider": provider}), directory="/srv", prompt="Go")
+        return Todo(title=provider, order=order, queued=Queued(launch=launch, by="Ada"))
+
+    now = fleet(turn(1, Cause.LIMIT, resets_at=hour(11)), todos=[queued(1, "scripted"), queued(2, "other")])
+    [row] = outage_rows(now, timezone(timedelta(hours=2)))
+    assert (queue_head(now).title, row.facts) == (
+        "other",
+        ("1 todo waits until Thu 01 Jan, 13:00, or until you resume",),
+    )
+
+
+def test_one_outage_costs_one_todo_also_across_a_restart_and_each_resume_one_more(desk):
+    broke = "@fail 402 Credit balance is too low"
+    *_, c = enqueue(desk, a=broke, b=broke, c=DONE)
+    for started in (["a"], ["a", "b"]):
+        desk.reaches(next(todo for todo in desk.services.todos.items.values() if todo.title == started[-1]), "failed")
+        desk.restart()
+        now = desk.services.snapshot()
+        [row] = outage_rows(now, UTC)
+        assert (row.title, queue_head(now), launched(desk)) == ("scripted has no credit", None, started)
+        desk.do(desk.services.actions.settings.resume_provider("scripted", row.at))
+    desk.reaches(c, "delivered")
+
+
+def test_the_queue_goes_on_by_itself_at_the_reset(desk):
+    a, b = enqueue(desk, a="@fail 429 Rate limit. Please try again in 1.5s.", b=DONE)
+    failed = until(lambda: desk.now(a).run and desk.services.snapshot().latest_turns.get(desk.now(a).run.agent_id))
+    assert desk.reaches(b, "delivered").run.started_at >= failed.resets_at
