@@ -68,8 +68,8 @@ def controls(period: Period) -> None:
 
 def breakdown(report: Report) -> None:
     board("effort", tiles=report_view.effort_tiles(report))
-    for caveat in caveats(report):
-        aside(caveat)
+    if said := " ".join(caveats(report)):
+        aside(said)
     plots = {"Cost by day": report_charts.cost_by_day(report), "Time by project": report_charts.time_by_project(report)}
     if drawn := {title: figure for title, figure in plots.items() if figure["data"]}:
         for column, (title, figure) in zip(st.columns(len(drawn), gap="medium"), drawn.items(), strict=True):

@@ -104,8 +104,6 @@ def _delivered(
         stacked_on=after.id if after else None,
         started_at=now - timedelta(minutes=40),
         status=RunStatus.DELIVERED,
-        turns=1,
-        read_until=now,
         overridden=True,
     )
     todo = Todo(title=title, project=root, runs=(run,), completed_at=now, after=(after.id,) if after else ())

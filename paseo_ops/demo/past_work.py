@@ -1,4 +1,4 @@
-"""The demo's made-up fortnight of finished todos and their turns, for the Report."""
+"""The demo's made-up ten days of finished todos and their turns, for the Report."""
 
 import random
 from contextlib import closing

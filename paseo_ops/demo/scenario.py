@@ -122,4 +122,5 @@ def improvise(prompt: str) -> str:
         return stories.script(stories.LOOK_AROUND, "@sleep 6", "@cost 0.05", "@say Understood. That is done.")
     ticks = "".join(f"TODO-SUBTASK-DONE: {title}\\n" for title in re.findall(r"- \[ \] (.+)", prompt))
     tested = stories.run("make test", "All tests pass.", seconds=8)
-    return stories.script(tested, "@cost 0.41", f"@say The change is made and tested.\\n\\n{ticks}TODO-STATUS: DONE")
+    report = f"@say The change is made and tested.\\n\\n{ticks}TODO-STATUS: DONE"
+    return stories.script(tested, "@commit Do what was asked", "@cost 0.41", report)

@@ -7,16 +7,19 @@
 @cost DOLLARS   add to the reported cost           @stream RATE SECS  say so many chunks a second
 @fail TEXT      fail the turn                      @fail STATUS TEXT  have the model's API fail, with an HTTP status
 @background     start a shell that outlasts the turn, as Claude does
+@commit SUBJECT in a worktree: note the subject in a file, commit all, and merge the base in
 """
 
 import asyncio
 import json
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from paseo_ops.daemon.timeline import ASSISTANT, TOOL
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo import quirks, records
 from paseo_ops.demo.records import new_id
+from paseo_ops.demo.repository import DEFAULT_BRANCH, GitFailed, Repository
 
 if TYPE_CHECKING:
     from paseo_ops.demo.agent import SimAgent
@@ -79,6 +82,8 @@ async def _perform(agent: "SimAgent", verb: str, argument: str) -> None:
             agent.spawn("bash", 1, quirks.SHELL_SNAPSHOT)
             detail = {"type": "shell", "output": "Command running in background with ID: b1."}
             agent.emit({"type": TOOL, "callId": new_id(), "name": "Bash", "status": "completed", "detail": detail})
+        case "commit":
+            _commit(agent, argument)
         case "cost":
             agent.cost += float(argument)
             agent.update(lastUsage=_usage(agent.cost))
@@ -95,6 +100,15 @@ def _say(agent: "SimAgent", text: str) -> None:
     message_id = last["item"]["messageId"] if goes_on else quirks.message_id(agent.provider)
     for start in range(0, len(text), CHUNK):
         agent.emit({"type": ASSISTANT, "text": text[start : start + CHUNK], "messageId": message_id})
+
+
+def _commit(agent: "SimAgent", subject: str) -> None:
+    work = Repository(agent.record["cwd"])
+    if work.root and work.branch != DEFAULT_BRANCH:
+        name = f"changes/{agent.id[:8]}.md"
+        with suppress(GitFailed):
+            work.commit(subject, {name: f"{subject}, in turn {agent.turn_id}.\n"})
+            work.git("merge", "--strategy-option=ours", DEFAULT_BRANCH)
 
 
 def _usage(cost: float) -> Json:

@@ -100,7 +100,7 @@ def _turns(records: Records, start: float, end: float) -> pd.DataFrame:
     turns = pd.DataFrame(records.turns(start, end), columns=[*TURN_COLUMNS, *TURN_FIGURES])
     turns = turns.astype(dict.fromkeys(TURN_COLUMNS, "str") | dict.fromkeys(TURN_FIGURES, "float64"))
     length = (turns["ended_at"] - turns["started_at"]).clip(lower=0)
-    inside = (turns["ended_at"].clip(upper=end) - turns["started_at"].clip(lower=start)).clip(lower=0)
+    inside = (turns["ended_at"].clip(upper=end) - turns["started_at"].clip(lower=start)).clip(lower=0) * turns["timed"]
     waiting = inside * (turns["waited"] / length).clip(upper=1).fillna(0)
     rise = turns["cost"] - turns["cost_before"]
     # A total that fell was started again from zero, as Claude Code's once was with each process.
@@ -112,6 +112,7 @@ def _turns(records: Records, start: float, end: float) -> pd.DataFrame:
         dollars=dollars.where(ended).fillna(0),
         working=inside - waiting,
         waiting=waiting,
+        untimed=ended & (turns["timed"] == 0),
     ).astype(dict.fromkeys(FIGURES, "float64"))
 
 
@@ -138,8 +139,8 @@ def _waits(
 
 
 def _effort(sums: Iterable[float]) -> Effort:
-    turns, unpriced, dollars, working, waiting = map(float, sums)
-    return Effort(int(turns), int(unpriced), dollars, working, waiting)
+    turns, unpriced, dollars, working, waiting, untimed = map(float, sums)
+    return Effort(int(turns), int(unpriced), dollars, working, waiting, int(untimed))
 
 
 def _efforts(ledger: pd.DataFrame, by: str) -> dict[str, Effort]:

@@ -70,7 +70,7 @@ def _table(heading: str, groups: Sequence[Group]) -> Iterator[str]:
 
 def _item(report: Report, line: TodoLine) -> str:
     facts = ", ".join(_escaped(fact) for fact in (report.project_names[line.project], line.landing) if fact)
-    cost = f", {cost_text(line.effort)}" if line.effort.turns and line.effort.cost is not None else ""
+    cost = f", {cost_text(line.effort)}" if line.effort.cost is not None else ""
     reason = f": {_escaped(shortened(line.reason))}" if line.reason else ""
     return f"- **{_escaped(shortened(line.todo.title))}** ({facts}{cost}){reason}"
 

@@ -38,11 +38,13 @@ class Effort(NamedTuple):
     working: float = 0.0
     waiting: float = 0.0
     """Both in seconds."""
+    untimed: int = 0
+    """Turns whose length is unknown."""
 
     @property
     def cost(self) -> float | None:
-        """None if there were turns and none of them reported."""
-        return None if self.turns and self.unpriced == self.turns else self.dollars
+        """None if no turn reported one."""
+        return None if self.unpriced == self.turns else self.dollars
 
 
 class Group(NamedTuple):

@@ -5,9 +5,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from paseo_ops.storage.database import Database
+from paseo_ops.turns.model import Outcome
 
 TURN_COLUMNS = ("agent_id", "parent_id", "project", "provider", "model")
-TURN_FIGURES = ("started_at", "ended_at", "waited", "cost", "cost_before")
+TURN_FIGURES = ("started_at", "ended_at", "waited", "cost", "cost_before", "timed")
+# History that a provider has replayed is stamped with the time of the replay, which can be days after the turn.
+_TURNS = f"SELECT *, outcome != '{Outcome.UNKNOWN}' AND (watched OR outcome != '{Outcome.FAILED}') AS timed FROM turns"
 
 
 class Records:
@@ -17,7 +20,8 @@ class Records:
     def turns(self, start: float, end: float) -> list[tuple[Any, ...]]:
         """Those that lie in the span, or reach into it."""
         columns = ", ".join(TURN_COLUMNS + TURN_FIGURES)
-        return self._database.query(f"SELECT {columns} FROM turns WHERE ended_at >= ? AND started_at < ?", [start, end])
+        query = f"SELECT {columns} FROM ({_TURNS}) WHERE ended_at >= ? AND started_at < ?"
+        return self._database.query(query, [start, end])
 
     def parents(self) -> dict[str, str]:
         """Of all time: a grandchild can work in a period in which its parent did not."""

@@ -12,7 +12,7 @@ COLUMNS = (*(result.label for result in HEADLINE), "Cost", "Turns", "Working", "
 def cost_text(effort: Effort) -> str:
     """Unknown is not zero."""
     if effort.cost is None:
-        return "not reported"
+        return "not reported" if effort.turns else "none"
     return f"{'at least ' if effort.unpriced else ''}${effort.cost:,.2f}"
 
 
@@ -33,9 +33,11 @@ def caveats(report: Report) -> Iterator[str]:
     if silent := [group for group in report.models if group.effort.unpriced]:
         shares = (f"{name}, {effort.unpriced:,} of {counted(effort.turns, 'turn')}" for name, _, effort in silent)
         yield f"No cost was reported for: {'; '.join(shares)}."
+    if untimed := report.total.effort.untimed:
+        yield f"Working time leaves out {counted(untimed, 'turn')} that ended while paseo-ops was not watching."
     if (other := report.outside_todos).turns:
         turns = counted(other.turns, "turn")
-        yield f"The totals include agents that served no todo: {turns}, cost {cost_text(other)}."
+        yield f"The totals include agents that served no todo: {turns} (cost: {cost_text(other)})."
     if by_hand := report.total.results[Result.DONE_BY_HAND]:
         yield f"{counted(by_hand, 'todo was', 'todos were')} ticked by hand, which is not counted as a delivery."
     if not (begins := report.journal_begins):

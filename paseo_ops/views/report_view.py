@@ -42,12 +42,12 @@ def result_tiles(fleet: Fleet, report: Report, pressed: Set[str]) -> list[Tile]:
 
 def effort_tiles(report: Report) -> list[Tile]:
     effort = report.total.effort
-    cost = "?" if effort.cost is None else f"${effort.cost:,.2f}"
+    cost = "?" if effort.turns and effort.cost is None else f"${effort.dollars:,.2f}"
     unknown = f"{effort.unpriced:,} of {counted(effort.turns, 'turn')} did not report" if effort.unpriced else ""
     return [
         Tile("Cost", cost, unknown or counted(effort.turns, "turn")),
         Tile("Agents worked", duration(effort.working), "added up over all agents"),
-        Tile("Waiting for a person", duration(effort.waiting), "on requests and on todos"),
+        Tile("Agents waited", duration(effort.waiting), "for a person"),
     ]
 
 

@@ -33,8 +33,8 @@ def at(hours):
 
 
 def turn(agent, start, end, before=None, cost=None, **fields):
-    fields = {"provider": "claude", "model": "opus", "project": "/srv/shop", **fields}
-    return Turn(agent, Outcome.COMPLETED, at(start), at(end), cost=cost, cost_before=before, **fields)
+    fields = {"outcome": Outcome.COMPLETED, "provider": "claude", "model": "opus", "project": "/srv/shop", **fields}
+    return Turn(agent, started_at=at(start), ended_at=at(end), cost=cost, cost_before=before, **fields)
 
 
 def todo(name, status=None, changed=1, done=None, deleted=None, created=-100, **run):
@@ -139,6 +139,17 @@ def test_waiting_is_for_an_answer_within_a_turn_and_for_a_decision_between_turns
     report = report_of(tmp_path, turns, todos, cards, now=30)
     hours = {line.todo.id: (line.effort.working / HOUR, line.effort.waiting / HOUR) for line in report.todos}
     assert hours == {"answered": (3.5, 5.5), "still blocked": (0, 30), "set aside": (0, 2), "answered before": (0, 0)}
+
+
+def test_a_turn_that_ended_unseen_has_a_cost_and_no_length(tmp_path):
+    turns = [
+        turn("replayed", 1, 90, 0, 2, outcome=Outcome.UNKNOWN),
+        turn("failed unseen", 1, 90, 0, 1, outcome=Outcome.FAILED),
+        turn("failed in sight", 1, 2, 0, 1, outcome=Outcome.FAILED, watched=True),
+    ]
+    report = report_of(tmp_path, turns)
+    assert report.total.effort == Effort(turns=3, dollars=4, working=HOUR, untimed=2)
+    assert "Working time leaves out 2 turns" in as_markdown(report)
 
 
 @settings(max_examples=15)
