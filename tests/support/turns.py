@@ -36,7 +36,7 @@ def becomes(read, expected, context=""):
     try:
         until(lambda: read() == expected)
     except AssertionError:
-        assert read() == expected, context
+        raise AssertionError(f"It is {read()}, and not {expected}. {context}") from None
 
 
 def is_heard_working(services, simulated):

@@ -1,8 +1,10 @@
+import cProfile
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from paseo_ops.todos.markers import Report, read
@@ -119,3 +121,40 @@ def test_an_empty_placeholder_or_quoted_subtask_line_is_ignored(line):
 def test_nothing_inside_a_fence_or_a_quotation_is_a_marker(lines):
     assert read(["\n".join(["~~~~", *lines, "~~~~"])]) == Report()
     assert read(["\n".join(f"> {line}" for line in lines)]) == Report()
+
+
+TANGLES = [
+    "> # a\n",
+    "b\n",
+    "> ",
+    "- ",
+    "1. ",
+    "    ",
+    "```\n",
+    "<div>\n",
+    "[a]: (\n",
+    "*`_",
+    "<a> > ",
+    "\n",
+    "TODO-SUBTASK: ",
+]
+
+
+def calls(function, *args):
+    """A measure of work that a busy machine does not change."""
+    with cProfile.Profile() as profile:
+        function(*args)
+    return sum(entry.callcount for entry in profile.getstats())
+
+
+@settings(max_examples=25)
+@example(["> # a\n", "b\n"])
+@given(st.lists(st.sampled_from(TANGLES), min_size=1, max_size=5))
+def test_reading_is_bounded_on_any_text(pattern):
+    with patch("paseo_ops.todos.markers.MAX_STEPS", 2_000):
+        assert calls(read, ["".join(pattern) * 1_000 + f"\n\n{DONE}"]) < 300_000
+
+
+def test_a_long_ordinary_reply_is_read_and_one_too_tangled_to_read_reports_nothing():
+    assert read(["## Step\n\n- Did *this*\n- And that\n\n> Quoted\n\n" * 1_000 + DONE]).status == "done"
+    assert read(["> # a\nb\n" * 5_000 + f"\n{DONE}"]) == Report()

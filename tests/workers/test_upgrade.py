@@ -1,0 +1,81 @@
+"""A format 1 folder meets the journal: no turn is applied twice, none is lost, and old news stays old."""
+
+import hashlib
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from paseo_ops.demo.records import stamp
+from paseo_ops.fleet.notices import notices
+from tests.support.fleets import add, tell
+from tests.support.launching import BLOCKED, DONE, WORK, Desk
+from tests.support.turns import becomes, go_on, is_heard_working, outcomes, told
+from tests.support.waiting import until
+
+SAMPLES = Path(__file__).parents[1] / "fixtures" / "format-1"
+ASKS = "Which?\nTODO-SUBTASK: Removed by a person since"
+
+
+def rested(sim, title, script):
+    agent = add(sim, title, script=script)
+    until(lambda: not agent.turn_id)
+    return agent
+
+
+def old_todo(agent, status):
+    """As format 1 left it after reading one turn from history."""
+    run = {
+        "id": f"run-{agent.id}",
+        "agent_id": agent.id,
+        "status": status,
+        "turns": 1,
+        "read_until": agent.record["lastUserMessageAt"],
+        "read_turns": [hashlib.sha256("".join(ASKS.split()).encode()).hexdigest()[:12]],
+    }
+    return {"id": agent.record["title"], "title": agent.record["title"], "runs": [run]}
+
+
+@pytest.mark.parametrize("replayed", [False, True])
+def test_runs_go_on_from_where_they_were_and_nothing_is_announced_again(serve, sim, data, replayed):
+    statuses = {"read": "waiting", "closed": "waiting", "missed": "waiting", "midway": "working", "unread": "working"}
+    agents = {name: rested(sim, name, "@say " + ASKS.replace("\n", "\\n")) for name in statuses}
+    todos = {name: old_todo(agents[name], status) for name, status in statuses.items()}
+    seen, failed = rested(sim, "Seen", "@say Done."), rested(sim, "Failed", "@fail quota")
+    until(lambda: stamp() > failed.record["updatedAt"])  # Times have only milliseconds.
+    for name in ("missed", "unread"):
+        tell(sim, agents[name], BLOCKED)
+        until(lambda name=name: not agents[name].turn_id)
+    for name in ("closed", "unread"):
+        sim.do(agents[name].close)
+    for agent in sim.world.agents.values() if replayed else ():
+        sim.do(agent.history.replay)
+    tell(sim, agents["midway"], WORK)
+
+    shutil.copy(SAMPLES / "history.sqlite", data)
+    (data / "todos.json").write_text(json.dumps({"meta": {"1": {"format": 1}}, "todos": todos}))
+    with closing(sqlite3.connect(data / "history.sqlite")) as sql, sql:
+        sql.execute("INSERT INTO marks VALUES ('seen', ?, ?)", [seen.id, json.dumps(seen.record["attentionTimestamp"])])
+    sent_key = f"failure:{failed.id}:{datetime.fromisoformat(failed.record['lastUserMessageAt']).isoformat()}"
+
+    desk = Desk(serve, sim, paseo_ops_data_dir=data)
+    services = desk.services
+    until(lambda: is_heard_working(services, agents["midway"]))
+    go_on(sim, agents["midway"], DONE)
+    becomes(lambda: [outcomes(services, each) for each in (seen, failed)], [["unknown"], ["failed"]])
+    until(lambda: not services.stored.journal.bookmarks[agents["read"].id].inherited)
+    desk.settle()
+    assert {name: (services.todos.items[name].run.status, services.todos.items[name].run.turns) for name in todos} == {
+        "read": ("waiting", 1),
+        "closed": ("waiting", 1),
+        "missed": ("blocked", 2),
+        "midway": ("delivered", 2),
+        "unread": ("unread", 1),
+    }
+    assert not any(services.todos.items[name].subtasks for name in todos)
+    assert told(services, seen) == ("Idle",)
+    assert [notice.key for notice in notices(services.fleet()) if notice.kind == "failure"] == [sent_key]
