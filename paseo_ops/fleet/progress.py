@@ -33,9 +33,15 @@ def standing(fleet: Fleet, run: Run) -> Standing:
     at_work = run.status == RunStatus.PARTIAL and agent and agent.running and agent.loaded
     in_background = run.status == RunStatus.WAITING and not run.briefing and agent and works_in_background(fleet, agent)
     status = RunStatus.WORKING if at_work or in_background else run.status
-    if status in RUNNING and agent and fleet.waits(agent):
+    if status in RUNNING and _waits_for_an_answer(fleet, run):
         return Standing(RunStatus.WAITING, True, delivered)
     return Standing(status, status in RUNNING, delivered)
+
+
+def _waits_for_an_answer(fleet: Fleet, run: Run) -> bool:
+    """With the daemon away, whether it did when it was last seen: the records on disk hold no requests."""
+    agent, remembered = fleet.agents.get(run.agent_id or ""), fleet.remembered.get(run.agent_id or "")
+    return bool((agent and agent.blocking_requests) or (not fleet.daemon.connected and remembered and remembered.asked))
 
 
 def is_under_way(fleet: Fleet, todo: Todo) -> bool:

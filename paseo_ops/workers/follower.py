@@ -4,6 +4,7 @@ History is read only from a loaded agent: reading it would start any other.
 """
 
 import logging
+import operator
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Set
@@ -14,7 +15,7 @@ from typing import Protocol
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
-from paseo_ops.daemon.errors import DaemonError
+from paseo_ops.daemon.errors import DaemonError, NoReply, Unreachable
 from paseo_ops.daemon.handshake import Server
 from paseo_ops.daemon.timeline import Streamed
 from paseo_ops.daemon.view import DaemonView
@@ -82,7 +83,7 @@ class Follower:
         view = self._commands.client.view
         self._drain()
         if not view.connected or not view.server or view.server is self._lost:
-            self._write(view)
+            self._write(view, exactly=True)
             return None
         pause = RETRY_SECONDS
         try:
@@ -91,10 +92,10 @@ class Follower:
             self._follow(awaited)
             self._write(view)
             pause = self._run_errands()
-        except DaemonError as error:
-            log.debug("The follower will try again: %s", error)
-            pause = DRAIN_SECONDS
-        self._write(view)
+        except (Unreachable, NoReply):
+            pause = DRAIN_SECONDS  # The connection is going, which the client reports.
+        finally:
+            self._write(view)
         return min(pause, DRAIN_SECONDS) if self._followed else pause
 
     def _drain(self) -> None:
@@ -233,21 +234,29 @@ class Follower:
                 self._due.pop(agent_id, None)
         self._changed.clear()
 
-    def _write(self, view: DaemonView) -> None:
-        """What cannot be written stays for the next step."""
+    def _write(self, view: DaemonView, exactly: bool = False) -> None:
+        """What cannot be written stays for the next step.
+
+        When an open turn was last heard tells later whether it was cut off. That is worth a write of its own only when
+        the hearing stops, which `exactly` says.
+        """
         self._collect(view)
-        held = self._journal.bookmarks
-        self._journal.add(
-            self._unwritten, {key: each for key, each in self._bookmarks.items() if each != held.get(key)}
-        )
+        held, same = self._journal.bookmarks, operator.eq if exactly else _same_but_for_hearing
+        moved = {key: each for key, each in self._bookmarks.items() if key not in held or not same(each, held[key])}
+        self._journal.add(self._unwritten, moved)
         self._unwritten, self._bookmarks = [], {}
 
     def _save_places(self) -> None:
-        """When each open turn was last heard is what tells, at the next start, whether it was cut off."""
         self._drain()
         self._changed |= self._watches.keys()
         with suppress(StorageError):
-            self._write(self._commands.client.view)
+            self._write(self._commands.client.view, exactly=True)
+
+
+def _same_but_for_hearing(one: Bookmark, other: Bookmark) -> bool:
+    if one.open and other.open:
+        one = one.model_copy(update={"open": one.open.model_copy(update={"heard_at": other.open.heard_at})})
+    return one == other
 
 
 def _stance(agent: Agent) -> object:

@@ -39,15 +39,17 @@ class Janitor:
         self._todos = todos
         self._cards = cards
         self._marks = marks
+        self._orphans: set[str] = set()
         self._due = time.monotonic() + FIRST_SECONDS
 
     def sweep(self) -> None:
         self._journal.prune(clock.now() - KEPT)
-        # An import stores its cards before its todos, and does so under this lock. With no todos at all, their file
-        # may only have been moved away for a while.
-        if self._todos.items and not (self._todos.damage or self._todos.write_ban()):
-            with self._todos.editing() as todos:
-                self._cards.drop(self._cards.run_ids() - {run.id for todo in todos.values() for run in todo.runs})
+        # With no todos at all, their file may only have been moved away for a while.
+        if (todos := self._todos.items) and not self._todos.damage:
+            orphans = self._cards.run_ids() - {run.id for todo in todos.values() for run in todo.runs}
+            # An import stores its cards before its todos, so only those that were orphans last time too are dropped.
+            self._cards.drop(orphans & self._orphans)
+            self._orphans = orphans
         if (view := self._commands.client.view).connected and view.server:
             self._sweep_agents(view, view.server.server_id)
 

@@ -66,17 +66,22 @@ class Tracker:
         self._launching = launching
         self._check_at: dict[str, float] = {}
         """By run: when the daemon may next be asked about its agent."""
+        self._passed: tuple[Mapping[str, Todo] | None, Mapping[str, Bookmark]] = None, {}
+        """The todos and the bookmarks of the last whole step."""
 
     def _step(self) -> float:
         if self._todos.damage:
             return RETRY_SECONDS
         # The bookmarks come first, so that the journal has every turn that they account for.
-        bookmarks = self._journal.bookmarks
-        for todo, run in self._runs.alive(bookmarks):
+        bookmarks, todos = self._journal.bookmarks, self._todos.items
+        before = self._passed[1] if todos is self._passed[0] else {}
+        moved = [] if bookmarks is before else [key for key, each in bookmarks.items() if each is not before.get(key)]
+        for todo, run in self._runs.alive(moved):
             self._apply_turns(todo, run, bookmarks.get(run.agent_id or ""))
         if (view := self._commands.client.view).connected:
             self._check_at = {key: at for key, at in self._check_at.items() if at > time.monotonic()}
-            self._follow_phases(view, bookmarks)
+            self._follow_phases(view, bookmarks, moved)
+            self._passed = todos, bookmarks
         return RETRY_SECONDS
 
     def _apply_turns(self, todo: Todo, run: Run, bookmark: Bookmark | None) -> None:
@@ -99,9 +104,9 @@ class Tracker:
         if ended:
             self._todos.change(todo.id, edit)
 
-    def _follow_phases(self, view: DaemonView, bookmarks: Mapping[str, Bookmark]) -> None:
+    def _follow_phases(self, view: DaemonView, bookmarks: Mapping[str, Bookmark], moved: list[str]) -> None:
         changes: dict[str, list[tuple[Run, Run]]] = {}
-        for todo, run in self._runs.alive(bookmarks):
+        for todo, run in self._runs.alive(moved):
             if run.id in self._launching:
                 continue
             try:

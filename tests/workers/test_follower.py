@@ -215,6 +215,8 @@ def test_the_janitor_forgets_the_deleted_shelves_the_archived_and_drops_orphaned
     assert set(journal.latest) == set(journal.bookmarks) == {live.id}
     assert set(services.snapshot().acknowledged) - {archived.id} == {live.id}
     assert deleted.id not in services.snapshot().remembered
+    assert len(services.stored.cards.run_ids()) == 3
+    services.janitor.sweep()
     assert services.stored.cards.run_ids() == {todo.run.id for todo in todos[:2]}
     do(services, services.actions.agents.nudge(services.actions.agents.commands.agent(archived.id), "@say Back."))
     becomes(lambda: outcomes(services, archived), ["completed", "completed"])

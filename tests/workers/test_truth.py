@@ -6,6 +6,7 @@ from itertools import count
 
 import pytest
 
+from paseo_ops.daemon.agent import Agent
 from paseo_ops.demo.agent import SimAgent
 from tests.support.acting import do
 from tests.support.fleets import add, shown, tell
@@ -94,10 +95,7 @@ class Play:
 
     def quick_turn(self, life):
         script, outcome = self.ending()
-        record = life.agent.record
-        as_shown = shown(
-            self.services, life.agent, lambda it: (it.loaded, it.status) == (life.loaded, record["status"])
-        )
+        as_shown = Agent.model_validate(life.agent.record)
         do(self.services, self.services.actions.agents.nudge(as_shown, script))
         life.begin()
         life.end(outcome)
