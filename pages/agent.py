@@ -15,6 +15,7 @@ agent_id = st.query_params.get("id", "")
 
 @live("fleet")
 def header(fleet: Fleet) -> None:
+    session.services().archivist.want([agent_id])
     if not (agent := fleet.agents.get(agent_id)):
         st.title("Agent", anchor=False)
         callout(why_unknown(fleet), "orange")
@@ -34,6 +35,8 @@ def why_unknown(fleet: Fleet) -> str:
         return "This address names no agent. Open one by its title in the Inbox or in Crew."
     if not fleet.daemon.connected:
         return "This agent is unknown while the daemon is away."
+    if not session.services().archivist.is_unknown(agent_id):
+        return "Looking for it among the archived agents."
     return f"This daemon has no agent with the id {shortened(agent_id, 80)}. It was deleted, or is on another host."
 
 
@@ -64,6 +67,7 @@ def memory(fleet: Fleet) -> None:
                 memory_plots.of_agent(fleet, agent_id)
 
 
+session.services().archivist.wait_for(agent_id)
 header()
 (changes if pick_view() == "changes" else conversation).show(agent_id)
 memory()

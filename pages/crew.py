@@ -30,6 +30,7 @@ def trees(fleet: Fleet) -> None:
         search = session.search_box("Search titles, ids, models, directories, labels")
     states = frozenset(state for state in State if state in filters.pressed_tiles())
     query = CrewQuery(workspace_id, states, search, folded(), st.query_params.get("agent"), limit("crew"), project)
+    session.services().archivist.want([query.selected])
     view = crew_view(fleet, query)
     if not fleet.daemon.connected:
         empty = "Unknown while the daemon is away."

@@ -97,6 +97,7 @@ def listing(fleet: Fleet) -> None:
     all_cards = navigation.shows_all_cards(selected)
     query = TodoQuery(session.today(), tab, search, selected, limit("todos"), all_cards, project, pressed)
     rows, more = todo_rows(fleet, query, services.stored.cards.of_run, services.google.status.refused)
+    services.archivist.want(run.agent_id for row in rows if row.id in fleet.todos for run in fleet.todos[row.id].runs)
     empty = "Unknown until the file is restored." if services.health().files["todos"].damage else EMPTY[tab]
     board("todos", rows, more=more, empty="No todo matches." if search or project or pressed else empty)
     acting.show_toasts()

@@ -24,6 +24,7 @@ from paseo_ops.storage.documents import DocumentFile
 from paseo_ops.storage.marks import Marks
 from paseo_ops.todos.cards import Cards
 from paseo_ops.turns.journal import Journal
+from paseo_ops.workers.archivist import Archivist
 from paseo_ops.workers.auto_open import AutoOpen
 from paseo_ops.workers.google_sync import GoogleSync
 from paseo_ops.workers.lookups import Lookups
@@ -89,6 +90,7 @@ class Backend(Protocol):
     actions: Actions
     stored: Stored
     lookups: Lookups
+    archivist: Archivist
     auto_open: AutoOpen
     google: GoogleSync
     notifier: Notifier

@@ -19,6 +19,7 @@ from paseo_ops.actions.settings import SettingsActions
 from paseo_ops.actions.todos import TodoActions
 from paseo_ops.backend import Actions, Health, Stored, Worker
 from paseo_ops.config import Config, reveal
+from paseo_ops.crew.ledger_store import LedgerStore
 from paseo_ops.crew.remembered import Remembered
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.client import DaemonClient, Timing
@@ -43,6 +44,7 @@ from paseo_ops.todos.runs import RunIndex
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
 from paseo_ops.workers.abandoned_worktrees import AbandonedWorktrees
+from paseo_ops.workers.archivist import Archivist
 from paseo_ops.workers.auto_open import AutoOpen
 from paseo_ops.workers.follower import Follower
 from paseo_ops.workers.google_sync import GoogleSync
@@ -86,6 +88,7 @@ class Services:
         )
         self._acknowledged = Marks(database, "seen", datetime, changed)
         self._remembered = Marks(database, "remembered", Remembered, changed)
+        self._ledger = LedgerStore(database, changed)
         self._known = Known(database, changed)
         self._alarms = Alarms(database, changed)
 
@@ -122,12 +125,13 @@ class Services:
             settings=SettingsActions(self.settings),
         )
 
+        self.archivist = Archivist(commands, self.fleet)
         self.auto_open = AutoOpen(self.fleet, Marks(database, "opened", bool), changed)
         self.google = GoogleSync(config, self.todos, self.settings, changed)
         self.notifier = Notifier(
             reveal(config.paseo_ops_notify), self.fleet, Marks(database, "sent", datetime), own_url
         )
-        recorder = Recorder(self.fleet, self._remembered, self._acknowledged)
+        recorder = Recorder(self.fleet, self._remembered, self._acknowledged, self._ledger)
         memory_recorder = MemoryRecorder(
             self.fleet, stored.history, stored.colours, self._alarms, self._known, self.client.home.stored_workspaces
         )
@@ -137,6 +141,7 @@ class Services:
             self.sampler.loop: "Memory is not being sampled.",
             follower.loop: "Turns are not being recorded, so results and failures may be out of date.",
             self.janitor.loop: "Old turns and what is kept about deleted agents are not being removed.",
+            self.archivist.loop: "Archived agents are not being fetched, so links to them do not open.",
             tracker.loop: "Todos are not being tracked.",
             recorder.loop: "Requests and costs are not being recorded.",
             memory_recorder.loop: "Memory is not being recorded, and agents that take too much are not raised.",
@@ -183,6 +188,7 @@ class Services:
             self.settings.current,
             self._acknowledged.items,
             self._remembered.items,
+            ledger=self._ledger.ledger,
             known_agents=self._known.agents.items,
             known_workspaces=self._known.workspaces.items,
             alarms=self._alarms.items,

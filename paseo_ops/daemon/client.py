@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from queue import Empty
@@ -12,11 +12,12 @@ from paseo_ops import clock
 from paseo_ops.config import Config, reveal
 from paseo_ops.daemon import address as addresses
 from paseo_ops.daemon.address import Address
+from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.connection import Connection
 from paseo_ops.daemon.errors import DaemonError, PasswordRefused, Unreachable
 from paseo_ops.daemon.handshake import Server, greeted
 from paseo_ops.daemon.home import Home
-from paseo_ops.daemon.mirror import agent_mirror, workspace_mirror
+from paseo_ops.daemon.mirror import AgentMirror, workspace_mirror
 from paseo_ops.daemon.resolutions import Resolutions
 from paseo_ops.daemon.subscriptions import LegacySubscriptions, OwnedSubscriptions, Subscriptions
 from paseo_ops.daemon.timeline import Streamed
@@ -123,6 +124,18 @@ class DaemonClient:
             subscriptions.follow_only(agent_ids)
         self._followed = agent_ids
 
+    def adopt(self, agents: Sequence[Agent]) -> None:
+        """Puts these archived agents in the view, soon, where pushes keep them current."""
+        self._run_errand(lambda mirror: mirror.adopt(agents))
+
+    def forget(self, agent_ids: Sequence[str]) -> None:
+        """Takes these out of the view, soon, if they are still archived and not loaded."""
+        self._run_errand(lambda mirror: mirror.forget(agent_ids))
+
+    def _run_errand(self, errand: Callable[[AgentMirror], bool]) -> None:
+        """Only the client's thread touches the mirror."""
+        self.connection.pushes.put(errand)
+
     def _attempt(self) -> float:
         where = str(self.home.path)
         self._asked_for_password |= self.home.has_password()
@@ -162,7 +175,10 @@ class DaemonClient:
             self._connection, self._subscriptions = connection, kind(connection, self.timing.request)
             if self._followed:
                 self._subscriptions.follow_only(self._followed)
-        agents, workspaces = agent_mirror(connection), workspace_mirror(connection)
+        agents, workspaces = AgentMirror(connection), workspace_mirror(connection)
+        if self.view.server and self.view.server.server_id == server.server_id:
+            # Fetching the archived ones again would take a request each. One that was loaded may no longer be.
+            agents.adopt(agent for agent in self.view.agents.values() if not agent.loaded)
         ping_at = list_at = publish_at = time.monotonic()
         changed = local = False
         while not self._stopping:
@@ -190,6 +206,9 @@ class DaemonClient:
                 continue
             if message is None:
                 raise Unreachable(connection.problem)
+            if callable(message):
+                changed |= message(agents)
+                continue
             if message.type == "agent_stream":
                 self.resolutions.take(message)
                 for streamed in parse_each(Streamed, [message.payload]):
@@ -207,7 +226,7 @@ class DaemonClient:
         elif view.problem is None:
             view = replace(
                 view,
-                agents={agent.id: agent for agent in self.home.stored_agents()},
+                agents={agent.id: agent for agent in self.home.stored_agents() if not agent.archived_at},
                 workspaces={workspace.id: workspace for workspace in self.home.stored_workspaces()},
             )
         if (where, problem) != (view.where, view.problem) and not self._stopping:

@@ -5,7 +5,7 @@ import logging
 import socket as sockets
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -43,8 +43,8 @@ class Message:
 
 class Connection:
     def __init__(self, socket: ClientConnection, silence: float) -> None:
-        self.pushes: SimpleQueue[Message | None] = SimpleQueue()
-        """Ends with None when the socket does."""
+        self.pushes: SimpleQueue[Message | Callable[[Any], bool] | None] = SimpleQueue()
+        """Ends with None when the socket does. The client queues its errands here too, to run them in order."""
         self.problem = "The daemon closed the connection. It may be restarting."
         """Why it ended, once it has."""
         self._socket = socket

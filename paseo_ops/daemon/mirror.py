@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
 from paseo_ops.daemon.agent import Agent
@@ -39,7 +39,7 @@ class Mirror(Generic[T]):
         """Starts a listing. The first also subscribes, which covers all pages and lasts as long as the socket."""
         if self._request_id is None:
             self._entries, self._listed, self._pushed = 0, set(), set()
-            self._ask({}, {} if self.complete else {"subscribe": {}})
+            self._ask({}, {} if self.complete else self._subscribe())
 
     def check(self) -> None:
         if self._request_id and time.monotonic() - self._asked_at > PAGE_TIMEOUT:
@@ -58,6 +58,13 @@ class Mirror(Generic[T]):
                 self._ask({"cursor": cursor}, {})
                 return self._take_page(entries)
         raise Unreachable(UNKNOWN_SHAPE)
+
+    def _subscribe(self) -> Json:
+        """Returns what the first page's request must carry for that."""
+        return {"subscribe": {}}
+
+    def _is_listable(self, item: T) -> bool:
+        return True
 
     def _ask(self, page: Json, extra: Json) -> None:
         self._request_id, self._asked_at = str(uuid.uuid4()), time.monotonic()
@@ -89,7 +96,7 @@ class Mirror(Generic[T]):
         # One bad record is skipped, but skipping them all would pass for a daemon where nobody needs anything.
         if self._entries and not self._listed:
             raise Unreachable(UNKNOWN_SHAPE)
-        gone = self.items.keys() - self._listed - self._pushed
+        gone = [key for key in self.items.keys() - self._listed - self._pushed if self._is_listable(self.items[key])]
         for item_id in gone:
             del self.items[item_id]
         changed = bool(gone) or not self.complete
@@ -107,10 +114,44 @@ class Mirror(Generic[T]):
         return changed
 
 
-def agent_mirror(connection: Connection) -> Mirror[Agent]:
-    # Sorted by creation so that pages hold still. Archived agents can still own processes and todo runs.
-    query = {"sort": [{"key": "created_at", "direction": "asc"}], "filter": {"includeArchived": True}}
-    return Mirror(connection, Agent, query, lambda pushed, listed: pushed.updated_at > listed.updated_at)
+class AgentMirror(Mirror[Agent]):
+    """Lists only the agents that are not archived, since the daemon sorts all that match anew for each page.
+
+    An archived one is held from a push about it, or from `adopt`, until `forget`.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        query = {"sort": [{"key": "created_at", "direction": "asc"}]}  # So that pages hold still.
+        super().__init__(connection, Agent, query, lambda pushed, listed: pushed.updated_at > listed.updated_at)
+        self._subscribing = str(uuid.uuid4())
+
+    def take(self, message: Message) -> bool:
+        if message.payload.get("requestId") == self._subscribing:
+            message.result()
+        return super().take(message)
+
+    def adopt(self, agents: Iterable[Agent]) -> bool:
+        """Whatever it already holds of them is newer."""
+        new = {agent.id: agent for agent in agents if agent.archived_at and agent.id not in self.items}
+        self.items |= new
+        return bool(new)
+
+    def forget(self, agent_ids: Iterable[str]) -> bool:
+        held = [key for key in agent_ids if (agent := self.items.get(key)) and agent.archived_at and not agent.loaded]
+        for key in held:
+            del self.items[key]
+        return bool(held)
+
+    def _subscribe(self) -> Json:
+        """By a request of its own: without `includeArchived`, archiving would be pushed as a deletion."""
+        everyone = {"filter": {"includeArchived": True}, "includeBackground": True, "subscribe": {}}
+        self._connection.send(
+            "fetch_agents_request", {"requestId": self._subscribing, "page": {"limit": 1}, **everyone}
+        )
+        return {}
+
+    def _is_listable(self, item: Agent) -> bool:
+        return not item.archived_at
 
 
 def workspace_mirror(connection: Connection) -> Mirror[Workspace]:

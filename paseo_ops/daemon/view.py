@@ -22,4 +22,5 @@ class DaemonView:
     local: bool = True
     """Whether its agents run on this host."""
     agents: Mapping[str, Agent] = field(default_factory=dict)
+    """All that are not archived, and the few archived ones in use. So one that is absent need not be deleted."""
     workspaces: Mapping[str, Workspace] = field(default_factory=dict)

@@ -1,49 +1,67 @@
-"""What a set of agents has cost, and what it holds."""
+"""What a set of agents has cost, and what it holds. An archived agent counts through the ledger, if it is in it."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Set
 
+from paseo_ops.crew.ledger import Spend, summed
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.memory.model import Kind
 from paseo_ops.todos.model import Todo
-
-
-class Spend(NamedTuple):
-    agents: int = 0
-    reporting: int = 0
-    dollars: float = 0.0
-    memory: int = 0
-
-    def plus(self, other: "Spend") -> "Spend":
-        return Spend(self[0] + other[0], self[1] + other[1], self[2] + other[2], self[3] + other[3])
 
 
 def cost_of(fleet: Fleet, agent: Agent) -> float | None:
     """As its provider last reported it."""
-    reported = agent.last_usage.total_cost_usd if agent.last_usage else None
-    return fleet.recall(agent).cost if reported is None else reported
-
-
-def spend(fleet: Fleet, agent_ids: Iterable[str]) -> Spend:
-    result = Spend()
-    for agent_id in agent_ids:
-        if agent := fleet.agents.get(agent_id):
-            cost, instance = cost_of(fleet, agent), fleet.instance(agent_id)
-            result = result.plus(Spend(1, cost is not None, cost or 0.0, instance.figures.size if instance else 0))
-    return result
+    if agent.last_usage and agent.last_usage.total_cost_usd is not None:
+        return agent.last_usage.total_cost_usd
+    kept = fleet.remembered.get(agent.id) or fleet.ledger.entries.get(agent.id)
+    return kept.cost if kept else None
 
 
 @derived
 def crew_spend(fleet: Fleet, agent_id: str) -> Spend:
-    return spend(fleet, fleet.lineage.with_descendants([agent_id]))
+    return _with_descendants(fleet, {agent_id})
 
 
 @derived
 def workspace_spend(fleet: Fleet, workspace_id: str | None) -> Spend:
-    return spend(fleet, fleet.lineage.crew(workspace_id))
+    members = fleet.lineage.crew(workspace_id)
+    current = _not_in_ledger(fleet, members)
+    return summed([_own(fleet, current, members), fleet.ledger.of_crew(workspace_id, current)])
+
+
+def todo_spend(fleet: Fleet, todo: Todo) -> Spend:
+    return _with_descendants(fleet, {run.agent_id for run in todo.runs if run.agent_id})
 
 
 def todo_crew(fleet: Fleet, todo: Todo) -> list[Agent]:
     """The agents of all its runs, with their descendants."""
     ids = [run.agent_id for run in todo.runs if run.agent_id and run.agent_id in fleet.agents]
     return [fleet.agents[agent_id] for agent_id in sorted(fleet.lineage.with_descendants(ids))] if ids else []
+
+
+def _with_descendants(fleet: Fleet, roots: set[str]) -> Spend:
+    members = fleet.lineage.with_descendants(fleet.agents.keys() & roots) if roots else roots
+    current = _not_in_ledger(fleet, members)
+    return summed([_own(fleet, current, members), fleet.ledger.under(current | roots)])
+
+
+def _not_in_ledger(fleet: Fleet, members: set[str]) -> set[str]:
+    return members - (fleet.ledger.entries.keys() & members)
+
+
+def _own(fleet: Fleet, current: Set[str], holders: Set[str]) -> Spend:
+    costs, held = _costs(fleet), _held(fleet)
+    reported = [costs[key] for key in costs.keys() & current]
+    return Spend(len(current), len(reported), sum(reported), sum(held[key] for key in held.keys() & holders))
+
+
+@derived
+def _costs(fleet: Fleet) -> dict[str, float]:
+    known = (agent for key, agent in fleet.agents.items() if agent.last_usage or key in fleet.remembered)
+    return {agent.id: cost for agent in known if (cost := cost_of(fleet, agent)) is not None}
+
+
+@derived
+def _held(fleet: Fleet) -> dict[str, int]:
+    instances = fleet.sample.instances.items() if fleet.sample else ()
+    return {owner.id: instance.figures.size for owner, instance in instances if owner.kind == Kind.AGENT}

@@ -7,6 +7,7 @@ from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from paseo_ops.crew.forest import Forest
+from paseo_ops.crew.ledger import EMPTY_LEDGER, Ledger
 from paseo_ops.crew.remembered import NOTHING, Remembered
 from paseo_ops.crew.state import RANK, State, is_acknowledged, outcome_of, state_of
 from paseo_ops.daemon.agent import Agent
@@ -40,6 +41,7 @@ class Fleet:
     remembered: Mapping[str, Remembered] = field(default_factory=dict)
     latest_turns: Mapping[str, Turn] = field(default_factory=dict)
     """By agent, the last that it finished. It may be in another by now."""
+    ledger: Ledger = EMPTY_LEDGER
     known_agents: Mapping[str, KnownAgent] = field(default_factory=dict)
     known_workspaces: Mapping[str, KnownWorkspace] = field(default_factory=dict)
     alarms: Mapping[str, Alarm] = field(default_factory=dict)
@@ -53,7 +55,7 @@ class Fleet:
 
     @property
     def agents(self) -> Mapping[str, Agent]:
-        """Archived ones too."""
+        """With those archived ones that are in use."""
         return self.daemon.agents
 
     @cached_property
@@ -78,7 +80,7 @@ class Fleet:
 
     @cached_property
     def lineage(self) -> Forest:
-        """With archived agents, whose cost still counts."""
+        """With the archived agents that `agents` has."""
         return self.forest if len(self.agents) == len(self.states) else Forest(self.agents)
 
     @cached_property

@@ -27,6 +27,7 @@ MIGRATIONS = (
     CREATE TABLE turn_texts (id INTEGER PRIMARY KEY, error, last_message, messages);
     CREATE TABLE bookmarks (agent_id PRIMARY KEY, server_id, shelved, bookmark);
     ALTER TABLE memory ADD COLUMN peaks DEFAULT '[]';
+    CREATE TABLE ledger (agent_id PRIMARY KEY, server_id, parent_id, workspace_id, cost);
     CREATE TABLE agent_memory (
         step, bucket, agent_id, size, resident, PRIMARY KEY (step, bucket, agent_id)
     ) WITHOUT ROWID;

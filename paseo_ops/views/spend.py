@@ -1,6 +1,6 @@
 """Cost and memory in words."""
 
-from paseo_ops.fleet.cost import Spend
+from paseo_ops.crew.ledger import Spend
 from paseo_ops.words import size
 
 

@@ -7,7 +7,7 @@ from datetime import date
 from itertools import pairwise
 
 from paseo_ops.fleet import predecessors, progress
-from paseo_ops.fleet.cost import spend, todo_crew
+from paseo_ops.fleet.cost import todo_spend
 from paseo_ops.fleet.projects import project_at
 from paseo_ops.fleet.queueing import passed_over
 from paseo_ops.fleet.snapshot import Fleet, derived
@@ -126,7 +126,6 @@ def _row(fleet: Fleet, todo_id: str, today: date, above: str | None, below: str 
         buttons = present(on_todo.RESTORE.button(fleet, todo, True), on_todo.PURGE.button(fleet, todo))
         label = f"deleted by {todo.deleted_by}"
         return Row(todo.id, shortened(todo.title), at=todo.deleted_at, at_label=label, buttons=buttons)
-    crew = todo_crew(fleet, todo)
     ticked = len(todo.subtasks) - len(todo.open_subtasks)
     facts = (
         f"due {todo.due}" if todo.due else "",
@@ -135,7 +134,7 @@ def _row(fleet: Fleet, todo_id: str, today: date, above: str | None, below: str 
         _after(fleet, todo),
         todo.run.landing if todo.run else "",
         f"{ticked} of {counted(len(todo.subtasks), 'subtask')}" if todo.subtasks else "",
-        spend_text(spend(fleet, (agent.id for agent in crew))),
+        spend_text(todo_spend(fleet, todo)),
     )
     return Row(
         todo.id,

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
+from paseo_ops.crew.ledger import Entry
+from paseo_ops.crew.ledger_store import LedgerStore
 from paseo_ops.crew.remembered import NOTHING, Remembered, remember
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.snapshot import Fleet
@@ -16,32 +18,49 @@ class Recorder:
         fleet: Callable[[], Fleet],
         remembered: Marks[Remembered],
         acknowledged: Marks[datetime],
+        ledger: LedgerStore,
     ) -> None:
         self.loop = Loop("recorder", self._step)
         self._fleet = fleet
         self._remembered = remembered
         self._acknowledged = acknowledged
+        self._ledger = ledger
         self._agents: Mapping[str, Agent] = {}
         self._acknowledged_before = acknowledged.items
 
     def _step(self) -> None:
         fleet = self._fleet()
-        if fleet.daemon.connected and fleet.agents is not self._agents:
+        if fleet.daemon.connected and fleet.daemon.server and fleet.agents is not self._agents:
+            self._ledger.open(fleet.daemon.server.server_id)
             self._record_agents(fleet)
         self._acknowledged_before = fleet.acknowledged
 
     def _record_agents(self, fleet: Fleet) -> None:
-        agents, held = fleet.agents, self._remembered.items
-        fresh = (agent for agent in agents.values() if agent is not self._agents.get(agent.id))
-        now = {agent.id: remember(held.get(agent.id, NOTHING), agent) for agent in fresh}
+        agents, held, entries = fleet.agents, self._remembered.items, self._ledger.ledger.entries
+
+        def before(agent_id: str) -> Remembered:
+            entry = entries.get(agent_id)
+            return held.get(agent_id) or (Remembered(cost=entry.cost) if entry else NOTHING)
+
+        fresh = [agent for key, agent in agents.items() if agent is not self._agents.get(key)]
+        now = {agent.id: remember(before(agent.id), agent) for agent in fresh}
+        # Of an agent that is put away only its cost is kept, and in the ledger, which no snapshot has to go through.
+        put_away = {
+            agent.id: Entry(agent.parent_id, agent.workspace_id, now.pop(agent.id).cost)
+            for agent in fresh
+            if agent.archived_at and not agent.loaded
+        }
         changed = {key: value for key, value in now.items() if value != held.get(key, NOTHING)}
         empty = {key for key, value in changed.items() if value == NOTHING}
         # Trouble can come with no new turn to tell it by, so an earlier "seen" must not cover it.
         troubled = {
             key for key in changed if _has_new_trouble(fleet, agents[key], held.get(key, NOTHING), changed[key])
         }
-        self._acknowledged.update({}, troubled & self._acknowledged_before.keys())
-        self._remembered.update(changed, empty)
+        # A cost is written to its new place before it leaves the old.
+        self._ledger.update({key: entry for key, entry in put_away.items() if entry != entries.get(key)}, set())
+        self._acknowledged.update({}, (troubled | put_away.keys()) & self._acknowledged_before.keys())
+        self._remembered.update(changed, empty | (put_away.keys() & held.keys()))
+        self._ledger.update({}, now.keys() & entries.keys())
         self._agents = agents
 
 

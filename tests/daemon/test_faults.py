@@ -89,10 +89,10 @@ def test_garbage_and_unknown_shapes_are_skipped_without_losing_the_connection(si
     for each in garbage:
         sim.send_raw(each)
     novel = {"id": lead.id, "status": "hibernating", "title": "Half \ud83d", "labels": None, "novelty": {"deep": [1]}}
-    sim.send_raw(frame("agent_update", {"kind": "upsert", "agent": novel}))
+    sim.send_raw(frame("agent_update", {"kind": "upsert", "agent": {**novel, "activeTurn": None}}))
     agent = shown(services, lead, lambda agent: agent.status == "hibernating")
     assert (agent.title, agent.labels, services.fleet().states) == ("Half ?", {}, {lead.id: "idle"})
-    assert sim.requests["fetch_agents_request"] == 1
+    assert sim.requests["fetch_agents_request"] == 2  # The subscription, and one listing.
     assert "sesame" not in caplog.text and "Traceback" not in caplog.text
 
 
@@ -136,4 +136,4 @@ def test_a_flood_of_updates_loses_none_and_is_published_at_most_ten_times_a_seco
     until(lambda: {each.title for each in services.fleet().agents.values()} == {"40"})
     published = services.publisher.latest.revisions["fleet"] - first
     assert published <= 10 * (time.monotonic() - started) + 2
-    assert sim.requests["fetch_agents_request"] == 1
+    assert sim.requests["fetch_agents_request"] == 2  # The subscription, and one listing.

@@ -5,7 +5,7 @@ import pytest
 from paseo_ops.daemon.client import Timing
 from paseo_ops.daemon.connection import Message
 from paseo_ops.daemon.errors import Unreachable
-from paseo_ops.daemon.mirror import agent_mirror
+from paseo_ops.daemon.mirror import AgentMirror
 from tests.support.fleets import add, tell
 from tests.support.waiting import until
 
@@ -22,7 +22,7 @@ def test_it_lists_past_two_thousand_and_shows_nothing_until_it_has_all(simulate,
     sim.do(lambda: [sim.world.add_agent(None, str(n), status="closed", background=n % 2) for n in range(2_201)])
     view = live(connect(sim.address))
     assert (list(view.agents), list(view.workspaces)) == (list(sim.world.agents), list(sim.world.workspaces))
-    assert sim.requests == {"fetch_agents_request": 12, "fetch_workspaces_request": 2}
+    assert sim.requests == {"fetch_agents_request": 1 + 12, "fetch_workspaces_request": 2}
 
 
 def test_the_backstop_finds_what_no_push_told_and_pushes_go_on(sim, connect):
@@ -70,7 +70,7 @@ class Listing:
 
     def __init__(self):
         self.sent = []
-        self.mirror = agent_mirror(self)
+        self.mirror = AgentMirror(self)
         self.mirror.refresh()
 
     def send(self, kind, fields):
@@ -109,15 +109,16 @@ def test_pushes_apply_in_arrival_order_and_a_repeat_is_no_change():
     assert listing.titles == {"a": "back in time"}
 
 
-def test_only_the_first_page_of_the_first_listing_subscribes():
+def test_it_subscribes_once_to_everyone_and_never_lists_the_archived():
     listing = Listing()
     listing.page(record("a"), cursor="next")
     listing.page(record("b"))
     listing.mirror.refresh()
-    assert [("subscribe" in each, each["page"].get("cursor")) for each in listing.sent] == [
-        (True, None),
-        (False, "next"),
-        (False, None),
+    assert [("subscribe" in each, "filter" in each, each["page"]) for each in listing.sent] == [
+        (True, True, {"limit": 1}),
+        (False, False, {"limit": 200}),
+        (False, False, {"limit": 200, "cursor": "next"}),
+        (False, False, {"limit": 200}),
     ]
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from paseo_ops.fleet.cost import Spend, crew_spend, spend, todo_crew, workspace_spend
+from paseo_ops.crew.ledger import Spend
+from paseo_ops.fleet.cost import crew_spend, todo_crew, todo_spend, workspace_spend
 from paseo_ops.fleet.reclaim import held_by
 from paseo_ops.views.spend import cost_text, spend_text
 from tests.support.launching import BLOCKED, DONE, WORK, Desk
@@ -20,8 +21,7 @@ def child_of(desk, parent, script, megabytes=None):
 
 
 def todo_cost(desk, todo):
-    fleet = desk.services.snapshot()
-    return cost_text(spend(fleet, [agent.id for agent in todo_crew(fleet, desk.now(todo))]))
+    return cost_text(todo_spend(desk.services.snapshot(), desk.now(todo)))
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_release_closes_a_delivered_todos_crew_but_nothing_that_is_at_work(desk,
     fleet = desk.services.snapshot()
     crew = {agent.id: agent for agent in todo_crew(fleet, todo)}
     assert crew.keys() == {lead.id, idle.id, busy.id}
-    assert spend(fleet, crew).memory == held_by(fleet, crew.values()) > 8 << 20
+    assert todo_spend(fleet, todo).memory == held_by(fleet, crew.values()) > 8 << 20
 
     def release(agent):
         return desk.services.actions.reclaim.close_if_idle(crew[agent.id], must_be_stale=False)
