@@ -68,6 +68,7 @@ def pauses(todo: Todo, outcomes: Mapping[str, Sequence[Outcome]]) -> Iterator[Pa
 
 def _status(run: Run, outcomes: Sequence[Outcome], end: float) -> tuple[str, float]:
     """Its present one if that is old enough, and else what its last turn before the end came to."""
-    if (changed := (run.changed_at or run.started_at).timestamp()) < end:
+    changed = (run.changed_at or run.started_at).timestamp()
+    if changed < end and run.status != RunStatus.ARCHIVED:  # Archiving its agent does not make a failure open work.
         return run.status, changed
     return next(((each.status, each.at) for each in reversed(outcomes) if each.at < end), (RunStatus.WORKING, inf))

@@ -19,14 +19,14 @@ PROJECT = "<img src=x onerror=alert(1)>"
 def test_a_period_in_the_browsers_zone_is_shown_filtered_and_downloaded(sim, run, visit, data):
     began = LATE - timedelta(minutes=20)
 
-    def todo(title, status, **fields):
-        run = Run(agent_id=title, runtime="claude/opus", status=status, started_at=began, changed_at=LATE)
+    def todo(title, status, agent_id=None, **fields):
+        run = Run(agent_id=agent_id, runtime="claude/opus", status=status, started_at=began, changed_at=LATE)
         return Todo(title=title, project=f"/srv/{PROJECT}", created_at=began, runs=(run,), **fields)
 
-    TodoStore(data).add([todo("Coupons", "delivered", completed_at=LATE), todo("Webhooks", "failed")])
+    TodoStore(data).add([todo("Coupons", "delivered", "a", completed_at=LATE), todo("Webhooks", "failed")])
     with closing(Database(data)) as database:
         who = {"provider": "claude", "model": "opus"}
-        Journal(database).add([Turn("Coupons", Outcome.COMPLETED, began, LATE, cost=3.5, cost_before=1, **who)])
+        Journal(database).add([Turn("a", Outcome.COMPLETED, began, LATE, cost=3.5, cost_before=1, **who)])
     server = run(sim)
     tab = visit(server, "/report?from=2026-03-02&to=2026-03-08", timezone_id="Europe/Berlin")
 

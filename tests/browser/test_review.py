@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from paseo_ops.demo.repository import Repository
+from tests.support.fleets import add
 from tests.support.reviewing import ReviewDesk
 from tests.support.waiting import until
 
@@ -87,3 +88,13 @@ def test_a_delivery_is_sent_back_merged_through_a_conflict_and_cleaned_up(serve,
     tab.confirm("Clean up", "discarding 1 uncommitted file")
     expect(tab.main).to_contain_text(f"The branch {todo.run.branch} was merged.")
     assert not work.directory.exists()
+
+
+def test_a_viewer_sees_no_changes_and_an_operator_is_told_of_a_directory_outside_git(sim, run, visit):
+    agent = add(sim)
+    server = run(sim, PASEO_OPS_PASSWORD="operator-password", PASEO_OPS_VIEWER_PASSWORD="viewer-password")
+    for role, text in (("viewer", "Changes are for operators"), ("operator", "/srv/shop is not in a git repository")):
+        assert not sim.requests["checkout_status_request"]
+        tab = visit(server, f"/agent?id={agent.id}&view=changes")
+        tab.sign_in("Ada", f"{role}-password")
+        expect(tab.main).to_contain_text(text)

@@ -67,6 +67,7 @@ def test_each_todo_counts_once_as_it_stood_when_the_period_ended(tmp_path):
         todo("blocked", "blocked", changed=-50, note="no key"),
         todo("blocked, delivered later", "delivered", changed=END + 5, done=END + 5),
         todo("failed", "failed", note="Rate limit"),
+        todo("failed, then archived", "archived", changed=9),
         todo("subtasks open", "partial"),
         todo("never launched"),
         todo("ticked", "blocked", done=3),
@@ -76,16 +77,17 @@ def test_each_todo_counts_once_as_it_stood_when_the_period_ended(tmp_path):
         todo("too new", created=END),
     ]
     cards = [("delivered, reopened later", 4, "delivered"), ("blocked, delivered later", 4, "blocked")]
+    cards += [("failed, then archived", 4, "failed")]
     report = report_of(tmp_path, [turn("old, with a chat", 1, 2, 5, 6)], todos, cards)
     assert {name: row["status"] for name, row in rows(report).items()} == {
         **dict.fromkeys(["delivered", "delivered, then deleted", "delivered, reopened later"], "delivered"),
         **dict.fromkeys(["blocked", "blocked, delivered later"], "blocked"),
         **dict.fromkeys(["subtasks open", "never launched"], "open"),
-        "failed": "failed",
+        **dict.fromkeys(["failed", "failed, then archived"], "failed"),
         "ticked": "done_by_hand",
         "old, with a chat": "done_earlier",
     }
-    assert "3 delivered, 2 blocked, 1 failed and 2 still open. Cost: $1.00." in as_markdown(report)
+    assert "3 delivered, 2 blocked, 2 failed and 2 still open. Cost: $1.00." in as_markdown(report)
     assert "- **blocked** (shop): no key" in as_markdown(report)
     assert {group.name: group.results["open"] for group in report.models} == {"claude/opus": 1, "No agent": 1}
 
