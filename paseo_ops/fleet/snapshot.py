@@ -120,7 +120,9 @@ class Fleet:
 
     def error_of(self, agent: Agent) -> str | None:
         turn = self.turn_of(agent)
-        return turn.error if turn else agent.last_error or self.recall(agent).error
+        if turn and (turn.error or agent.status != "error"):
+            return turn.error
+        return agent.last_error or self.recall(agent).error
 
     def news_at(self, agent: Agent) -> datetime:
         """When its latest turn ended, as well as that is known."""
@@ -141,10 +143,6 @@ class Fleet:
         # A turn that went on after it asked was answered somewhere else, while paseo-ops was not looking.
         went_on = at and turn and turn.outcome == Outcome.UNKNOWN and turn.ended_at > at
         return None if went_on else at
-
-    def waits(self, agent: Agent) -> bool:
-        """Whether a request holds it up. With the daemon away, whether one did when it was last seen."""
-        return bool(agent.blocking_requests or (not self.daemon.connected and self.recall(agent).asked))
 
     def instance(self, agent_id: str) -> Instance | None:
         return self.sample.of_agent(agent_id) if self.sample else None
