@@ -99,9 +99,9 @@ def test_pages_hold_each_record_once_while_the_list_changes(api, services, sim):
     until(lambda: len(services.fleet().agents) == 3)
     services.client.request("archive_agent_request", {"agentId": agents[2].id})
     until(lambda: reads(services).agents({})["total"] == 2)
-    first = reads(services).agents({"limit": "2", "archived": "true"})
-    listed = first["agents"] + reads(services).agents({"cursor": first["next_cursor"], "archived": "true"})["agents"]
-    assert {each["title"]: each["state"] for each in listed} == {"One": "idle", "Two": "idle", "Gone": "archived"}
+    first = reads(services).agents({"limit": "1"})
+    listed = first["agents"] + reads(services).agents({"cursor": first["next_cursor"]})["agents"]
+    assert {each["title"]: each["state"] for each in listed} == {"One": "idle", "Two": "idle"}
     for query in ({"cursor": "nonsense"}, {"cursor": "é"}, {"limit": "0"}, {"limit": "1001"}, {"page": "2"}):
         with pytest.raises(BadField) as raised:
             reads(services).agents(query)

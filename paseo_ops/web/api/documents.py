@@ -14,7 +14,7 @@ def agent_document(fleet: Fleet, agent: Agent, url: str) -> Json:
     return {
         "id": agent.id,
         "title": agent.name,
-        "state": "archived" if agent.archived_at else fleet.states[agent.id].value,
+        "state": fleet.states[agent.id].value,
         "dead": is_dead(fleet, agent),
         "pending_requests": len(agent.pending_permissions),
         "provider": agent.provider,

@@ -38,10 +38,6 @@ class PageQuery(Input):
     cursor: str = ""
 
 
-class AgentQuery(PageQuery):
-    archived: bool = False
-
-
 class TodoQuery(PageQuery):
     done: bool | None = None
 

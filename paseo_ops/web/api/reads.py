@@ -8,7 +8,7 @@ from paseo_ops.fleet.status import joined_status, own_status
 from paseo_ops.peers.status import Status
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.web.api.documents import agent_document, todo_document
-from paseo_ops.web.api.inputs import AgentQuery, StatusQuery, TodoQuery, read
+from paseo_ops.web.api.inputs import PageQuery, StatusQuery, TodoQuery, read
 from paseo_ops.web.api.paging import page
 
 
@@ -29,8 +29,8 @@ class Reads:
         return document
 
     def agents(self, fields: Json) -> Json:
-        query, fleet = read(AgentQuery, fields), self.fleet
-        wanted = (agent for agent in fleet.agents.values() if query.archived or not agent.archived_at)
+        query, fleet = read(PageQuery, fields), self.fleet
+        wanted = (agent for agent in fleet.agents.values() if not agent.archived_at)
         agents, total, cursor = page(wanted, lambda agent: (0, agent.created_at.timestamp(), agent.id), query)
         return {
             "agents": [agent_document(fleet, agent, self._url) for agent in agents],
