@@ -3,10 +3,12 @@
 import re
 import ssl
 import time
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
+from urllib.parse import urlsplit
 
-import httpx
 from pydantic import ValidationError
 
 from paseo_ops import clock
@@ -17,7 +19,10 @@ from paseo_ops.peers.status import ITEMS_LISTED, STATUS_PATH, InboxEntry, Status
 
 PATIENCE = 5.0
 MAX_REPLY_BYTES = 2_000_000
+CHUNK_BYTES = 1 << 16
 SILENT = f"It did not answer within {PATIENCE:.0f} s."
+_NOBODY = "Nothing answers there. Check that paseo-ops runs on it, with --server.address 0.0.0.0."
+_UNTRUSTED = "Its certificate is not trusted. Add its issuer to this system's, or to the file in SSL_CERT_FILE."
 _TOO_OLD = "It has no status API. Upgrade paseo-ops there, or check that this is its address."
 _REFUSALS = {
     401: "It refuses the token. Its entry in PASEO_OPS_PEERS needs the PASEO_OPS_READ_TOKEN that it runs with.",
@@ -40,11 +45,17 @@ class _NoStatus(OpsError):
 class PeerReader:
     def __init__(self, address: PeerAddress) -> None:
         self.peer = Peer(address.url)
-        # Compressed, a reply within the limit could still unpack to any size.
-        headers = {b"Accept": b"application/json", b"Accept-Encoding": b"identity"}
+        self._headers = {"Accept": b"application/json"}
         if address.token:
-            headers[b"Authorization"] = f"Bearer {address.token}".encode()
-        self._http = httpx.Client(headers=headers, timeout=PATIENCE, verify=_certificates(), trust_env=False)
+            self._headers["Authorization"] = f"Bearer {address.token}".encode()
+        # Not httpx, whose cost for each request would be most of an idle server's. This also follows no redirect,
+        # uses no proxy and unpacks nothing, so the token goes only to the peer and the size limit holds.
+        url = urlsplit(address.url)
+        self._http = (
+            HTTPSConnection(url.netloc, timeout=PATIENCE, context=_certificates())
+            if url.scheme == "https"
+            else HTTPConnection(url.netloc, timeout=PATIENCE)
+        )
         self._body = b""
 
     def close(self) -> None:
@@ -64,27 +75,32 @@ class PeerReader:
         return self.peer
 
     def _fetch(self) -> bytes:
-        deadline, body = time.monotonic() + PATIENCE, bytearray()
         try:
-            with self._http.stream("GET", self.peer.url + STATUS_PATH) as response:
-                for chunk in response.iter_raw():
-                    body += chunk
-                    if len(body) > MAX_REPLY_BYTES:
+            with suppress(ConnectionError):  # The peer may have dropped the kept connection just now.
+                if self._http.sock:
+                    return self._request()
+            return self._request()
+        except TimeoutError:
+            raise _NoStatus(PeerState.OFFLINE, SILENT) from None
+        except ssl.SSLCertVerificationError:
+            raise _NoStatus(PeerState.OFFLINE, _UNTRUSTED) from None
+        except (OSError, HTTPException, ValueError):
+            raise _NoStatus(PeerState.OFFLINE, _NOBODY) from None
+
+    def _request(self) -> bytes:
+        deadline, body = time.monotonic() + PATIENCE, b""
+        with ExitStack() as on_failure:
+            on_failure.callback(self._http.close)
+            self._http.request("GET", STATUS_PATH, headers=self._headers)
+            with self._http.getresponse() as response:
+                while chunk := response.read1(CHUNK_BYTES):
+                    if len(body := body + chunk) > MAX_REPLY_BYTES:
                         raise _NoStatus(PeerState.UNREADABLE, f"Its reply is over {MAX_REPLY_BYTES // 10**6} MB.")
                     if time.monotonic() > deadline:
-                        raise _NoStatus(PeerState.OFFLINE, SILENT)
-        except httpx.TimeoutException:
-            raise _NoStatus(PeerState.OFFLINE, SILENT) from None
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
-            problem = (
-                "Its certificate is not trusted. Add its issuer to this system's, or to the file in SSL_CERT_FILE."
-                if untrusted
-                else "Nothing answers there. Check that paseo-ops runs on it, with --server.address 0.0.0.0."
-            )
-            raise _NoStatus(PeerState.OFFLINE, problem) from None
-        _check(response, bytes(body))
-        return bytes(body)
+                        raise TimeoutError
+            on_failure.pop_all()
+        _check(response, body)
+        return body
 
     def _parse(self, body: bytes) -> Status:
         try:
@@ -102,14 +118,14 @@ class PeerReader:
         )
 
 
-def _check(response: httpx.Response, body: bytes) -> None:
-    code = response.status_code
+def _check(response: HTTPResponse, body: bytes) -> None:
+    code = response.status
     is_page = code == 200 and response.headers.get("content-type", "").startswith("text/html")
     if code == 404 or is_page or body == _OLD_GATE:
         raise _NoStatus(PeerState.TOO_OLD, _TOO_OLD)
     if code in _REFUSALS:
         raise _NoStatus(PeerState.REFUSING, _REFUSALS[code])
-    if response.is_redirect:
+    if 300 <= code < 400:
         raise _NoStatus(PeerState.UNREADABLE, "It redirects. Put its final address in PASEO_OPS_PEERS.")
     if code != 200:
         raise _NoStatus(PeerState.OFFLINE, f"It answered HTTP {code}.")

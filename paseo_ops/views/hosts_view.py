@@ -45,7 +45,7 @@ def _peer_row(peer: Peer) -> Row:
         peer.url,
         host_name(peer),
         badge,
-        (peer.url.partition("://")[2], *(_facts(status) if status and online else ())),
+        (peer.url.partition("://")[2], *(_facts(status) if online else ())) if status else (),
         at=None if online else peer.heard_at,
         at_label="" if online else "last heard",
         figure=_needs(status) if status and online else "",
@@ -59,7 +59,7 @@ def _badge(peer: Peer) -> Badge:
 
 
 def _needs(status: Status) -> str:
-    return "" if status.counts.needs is None else counted(status.counts.needs, "need")
+    return "" if status.counts.needs is None else counted(status.counts.needs, "needs you", "need you")
 
 
 def _facts(status: Status) -> tuple[str, ...]:

@@ -46,14 +46,19 @@ class FakePeer(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def do_GET(self):
         self.server.authorizations.append(self.headers["Authorization"])
         code, body, headers = self.server.reply
+        self.close_connection = True  # Without saying so, as a server does with one that it finds idle.
         with suppress(OSError):
             self.send_response(code)
+            self.flush_headers()
+            self.wfile.write(b"X-Wait: ")
             while self.server.trickles and not self.server.closed.wait(0.02):
-                self.send_header("X-Wait", "more")
-                self.flush_headers()
+                self.wfile.write(b".")
+            self.wfile.write(b"over\r\n")
             for name, value in {"Content-Length": len(body), **headers}.items():
                 self.send_header(name, value)
             self.end_headers()
