@@ -48,9 +48,10 @@ def summary(fleet: Fleet) -> Summary:
 
 
 def active_crews(fleet: Fleet) -> list[tuple[str, State]]:
-    """The root of each tree with a member that is working or waiting, the waiting ones first."""
+    """The root of each crew with a member that is working or waiting, the waiting ones first. A lone agent is none."""
     forest = fleet.forest
     waiting = forest.with_ancestors(key for key, state in fleet.states.items() if state == State.NEEDS_INPUT)
     working = forest.with_ancestors(key for key, state in fleet.states.items() if state == State.WORKING) - waiting
     groups = ((waiting, State.NEEDS_INPUT), (working, State.WORKING))
-    return [(root, state) for members, state in groups for root in forest.children(None) if root in members]
+    crews = [root for root in forest.children(None) if forest.children(root)]
+    return [(root, state) for members, state in groups for root in crews if root in members]

@@ -1,6 +1,8 @@
 """The app's scripts, served as modules so that they can import each other, and are not sent again with each redraw."""
 
 import hashlib
+import re
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
@@ -9,6 +11,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 PATH = "/_ops/assets/{version}/{name}"
+_IMPORT = re.compile(r'from "\./(.+)"')
 
 
 @cache
@@ -26,6 +29,13 @@ def _version() -> str:
 def script_path(name: str) -> str:
     """It changes when any asset does, so a browser may keep what it fetched for good."""
     return PATH.format(version=_version(), name=name)
+
+
+def with_imports(names: Iterable[str]) -> list[str]:
+    found = list(names)
+    for name in found:  # Grows as it is read.
+        found += [each for each in _IMPORT.findall(texts()[name]) if each not in found]
+    return found
 
 
 async def _script(request: Request) -> Response:

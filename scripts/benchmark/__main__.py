@@ -5,12 +5,14 @@ import shutil
 import click
 from playwright.sync_api import sync_playwright
 
-from benchmark import parts, peers, reading, report, sampler, streaming
+from benchmark import pages, parts, peers, reading, report, sampler, streaming
 
 PARTS = {
     part.__name__: part
     for part in (
         parts.speed,
+        pages.opening,
+        pages.viewers,
         parts.load,
         streaming.streaming,
         parts.churn,

@@ -10,7 +10,7 @@ import psutil
 from playwright.sync_api import Browser
 
 from benchmark.remote import RemoteViewer
-from benchmark.rig import BARE_FRAME, EMPTY_APP, Rig, other_app, rig, wait_for
+from benchmark.rig import Rig, rig, wait_for
 from benchmark.viewer import ROW, Viewer
 from paseo_ops.config import Config
 from paseo_ops.daemon.client import DaemonClient
@@ -25,6 +25,8 @@ PAGES = {
     "Memory": ("/memory", ROW),
     "Memory, with its charts": ("/memory", ".st-key-history .scatterlayer .trace"),
     "Todos": ("/todos", ROW),
+    "Report": ("/report", ".board:not(.narrow) :is(.tile, .empty)"),
+    "Hosts": ("/hosts", ROW),
     "Activity": ("/activity", ".board:not(.narrow) :is(.title, .empty)"),
     "Settings": ("/settings", ".st-key-save_general"),
 }
@@ -43,7 +45,7 @@ def speed(browser: Browser) -> Iterator[Figure]:
         viewer = Viewer(browser, large.url)
         viewer.open("/crew")
         delays, relisting = _delays(large, [viewer], 40), 0.5 + _timed(lambda: _list_everything(large))
-        yield Figure("Daemon change to screen, median", median(delays), "s", 0.4, relisting)
+        yield Figure("Daemon change to screen, median", median(delays), "s", min(0.4, 0.2 * relisting), relisting)
         yield Figure("Daemon change to screen, p95", _p95(delays), "s", 1, relisting)
         yield Figure("Click to dialog, median", median(_click_to_dialog(viewer) for _ in range(11)), "s", 0.3)
         viewer.page.goto("about:blank")
@@ -51,12 +53,12 @@ def speed(browser: Browser) -> Iterator[Figure]:
         scanner, daemon_pid = Scanner(this_system()), Home(large.folder / "home").supervisor_pid()
         bare = _timed(lambda: list(psutil.process_iter(["environ"])))
         yield Figure("One memory sample", _timed(lambda: scanner.scan(daemon_pid)), "s", 1.5 * bare, bare)
-        with other_app(large.folder, EMPTY_APP) as url:
-            empty = median(viewer.opening(url, "h1") for _ in range(3))
-        for name, (path, selector) in PAGES.items():
-            yield Figure(f"Opening {name}", viewer.opening(path, selector), "s", 1.5 * empty, empty)
-        with other_app(large.folder, BARE_FRAME) as url:
-            yield Figure("Opening a bare sidebar, input and component", viewer.opening(url), "s", 1.5 * empty, empty)
+        viewer.close()
+    with rig(20_000) as largest:
+        viewer = Viewer(browser, largest.url)
+        viewer.open("/crew")
+        delay, relisting = median(_delays(largest, [viewer], 21)), 0.5 + _timed(lambda: _list_everything(largest))
+        yield Figure("20,000 agents: change to screen, median", delay, "s", 0.5 * relisting, relisting)
         viewer.close()
 
 

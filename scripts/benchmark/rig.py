@@ -46,6 +46,11 @@ class Rig:
     def megabytes(self) -> float:
         return self.server.memory_info().rss / 1e6
 
+    @property
+    def cpu_seconds(self) -> float:
+        times = self.server.cpu_times()
+        return times.user + times.system
+
     def metric(self, name: str) -> float:
         found = re.search(rf"^paseo_ops_{name} (\S+)", httpx.get(f"{self.url}/metrics", trust_env=False).text, re.M)
         return float(found[1]) if found else 0.0

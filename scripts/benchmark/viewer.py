@@ -6,9 +6,9 @@ from playwright.sync_api import Browser
 
 # Resolves with the time of the first frame in which the selector matches, also inside components.
 WHEN = """
+window.roots = () => [document, ...[...document.querySelectorAll(".stBidiComponent, .stBidiComponent div")]
+  .map((host) => host.shadowRoot).filter(Boolean)]
 window.when = (selector, text = "") => new Promise((resolve) => {
-  const roots = () => [document, ...[...document.querySelectorAll(".stBidiComponent, .stBidiComponent div")]
-    .map((host) => host.shadowRoot).filter(Boolean)]
   const found = () => roots().some((root) => root.querySelector(selector)?.textContent.includes(text))
   const look = () => found() ? requestAnimationFrame(() => resolve(Date.now())) : setTimeout(look, 15)
   look()
@@ -41,6 +41,17 @@ class Viewer:
           if (!text && document.querySelector(selector)) throw Error("It is already there.")
           const began = Date.now(); button.click(); return (await when(selector, text)) - began }"""
         return float(self.page.locator(button).first.evaluate(script, [selector, text])) / 1_000
+
+    def switch(self, page: str, selector: str) -> float:
+        """Seconds from a click on its link in the sidebar, once the page before has settled."""
+        self.page.locator("[data-test-script-state=notRunning]").wait_for()
+        self.rest(0.5)
+        script = """async (link, [page, selector]) => {
+          for (const root of roots()) for (const old of root.querySelectorAll(selector)) old.dataset.old = ""
+          const began = Date.now(); link.click()
+          return Math.max(...await Promise.all([when("h1", page), when(`${selector}:not([data-old])`)])) - began }"""
+        link = self.page.get_by_test_id("stSidebar").get_by_role("link", name=page).first
+        return float(link.evaluate(script, [page, selector])) / 1_000
 
     def expect(self, title: str) -> None:
         self.page.evaluate("([selector, text]) => { window.shown = when(selector, text) }", [ROW, title])

@@ -59,6 +59,7 @@ def test_text_from_agents_and_people_stays_text_everywhere(run, sim, visit, data
     def agent(title, script):
         made = sim.do(sim.world.add_agent, workspace, f"{title} {text}", megabytes=1, config={"model": text})
         sim.do(sim.world.message, made, script)
+        return made
 
     actions = [{"id": "a", "label": f"Go {text}", "behavior": "allow"}]
     questions = [
@@ -67,7 +68,8 @@ def test_text_from_agents_and_people_stays_text_everywhere(run, sim, visit, data
         for multi in (True, False)
     ]
     tool = {"name": text, "title": text, "description": text, "input": {text: [text]}, "actions": actions}
-    agent("Tool", f"@request {json.dumps(tool)}")
+    lead = agent("Tool", f"@request {json.dumps(tool)}")
+    sim.do(sim.world.add_agent, workspace, "Makes it a crew, for the sidebar", lead, status="closed")
     agent("Question", f"@request {json.dumps({'kind': 'question', 'input': {'questions': questions}})}")
     agent("Failure", f"@say {text}\n@fail {text}")
     settings(presets=(PRESET.model_copy(update={"label": text[:100]}),))

@@ -24,8 +24,9 @@ def test_a_viewer_is_shown_no_part_of_a_request_and_no_button_that_changes_anyth
     assert commands(view_only(row)) == ["Open in Paseo", "show-agent"]
 
 
-def test_the_sidebar_says_how_many_active_crews_it_leaves_out():
-    shown = fleet(*(agent(f"lead-{number}", status="running") for number in range(33)))
+def test_the_sidebar_says_how_many_active_crews_it_leaves_out_and_counts_no_lone_agent():
+    leads = [agent(f"lead-{number}", status="running") for number in range(33)]
+    shown = fleet(agent("alone", status="running"), *leads, *(agent(f"under {each.id}", each.id) for each in leads))
     rows = crew_rows(shown)
     assert (summary(shown).active_crews, len(rows), rows[-1].title) == (33, 31, "3 more, on Crew")
 

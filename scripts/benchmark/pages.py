@@ -1,0 +1,74 @@
+"""How soon a page is there, and what keeping it up to date costs."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import mean, median
+
+from playwright.sync_api import Browser
+
+from benchmark.parts import PAGES, Figure
+from benchmark.remote import RemoteViewer
+from benchmark.rig import BARE_FRAME, EMPTY_APP, Rig, other_app, rig
+from benchmark.viewer import ROW, Viewer
+
+ROUNDS = 7
+CHANGES = 20
+CROWD = 10
+WITH_CHARTS = "Memory, with its charts"
+BARE = "a bare sidebar, input and component"
+
+
+def opening(browser: Browser) -> Iterator[Figure]:
+    """Each round takes every page and the baseline in turn, so that a slow spell of the machine falls on all."""
+    with rig() as large, other_app(large.folder, EMPTY_APP) as empty, other_app(large.folder, BARE_FRAME) as bare:
+        viewer = Viewer(browser, large.url)
+        viewer.open("/crew")
+        agent = {"an agent": (f"/agent?id={viewer.page.locator('.row').first.get_attribute('data-id')}", ".row")}
+        addresses = {"": (empty, "h1"), **PAGES, **agent, BARE: (bare, ROW)}
+        linked = [name for name in PAGES if name != WITH_CHARTS]
+        opened, switched = defaultdict(list), defaultdict(list)
+        for _ in range(1 + ROUNDS):  # The first fills the browser's cache.
+            for name, (path, selector) in addresses.items():
+                opened[name].append(viewer.open(path, selector))
+            viewer.open(*PAGES[linked[-1]])
+            for name in linked:
+                switched[name].append(viewer.switch(name, PAGES[name][1]))
+        viewer.close()
+    baseline = median(opened.pop("")[1:])
+    for name, seconds in opened.items():
+        yield Figure(f"Opening {name}", median(seconds[1:]), "s", 1.75 * baseline, baseline)
+    for name, seconds in switched.items():
+        yield Figure(f"Switching to {name}", median(seconds[1:]), "s", baseline, baseline)
+
+
+def viewers(browser: Browser) -> Iterator[Figure]:
+    """The baseline is what the same changes cost the server with nobody watching."""
+    with rig() as large:
+        time.sleep(5)
+        alone = _milliseconds_a_change(large, [])
+        for page in ("crew", "", "todos"):
+            name = page.title() or "Inbox"
+            crowd = [RemoteViewer(large.url, page)]
+            one = _milliseconds_a_change(large, crowd)
+            crowd += [RemoteViewer(large.url, page) for _ in range(CROWD - 1)]
+            many = _milliseconds_a_change(large, crowd)
+            yield Figure(f"Server CPU for a change, with one viewer of {name}", one - alone, "ms", 20, alone)
+            yield Figure(f"The same for each of {CROWD} viewers", (many - alone) / CROWD, "ms", 20, alone)
+            for viewer in crowd:
+                viewer.close()
+
+
+def _milliseconds_a_change(large: Rig, crowd: list[RemoteViewer]) -> float:
+    """The mean of the middle half, which leaves out the samples and listings that fall in some of the windows."""
+    spent = []
+    for number in range(CHANGES):
+        before = large.cpu_seconds
+        for viewer in crowd:
+            viewer.expect('"rows"')  # Any list, since Todos shows no agent's title.
+        large.daemon.rename(f"Change {number} at {time.time()}")
+        for viewer in crowd:
+            viewer.shown_at()
+        time.sleep(0.3)
+        spent.append(large.cpu_seconds - before)
+    return 1_000 * mean(sorted(spent)[CHANGES // 4 : -CHANGES // 4])
