@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 from paseo_ops.daemon.permission import Choice, Permission
 from paseo_ops.daemon.timeline import Item
-from paseo_ops.views.markup.safe import CUT_CHARACTERS
+from paseo_ops.views.markup import markdown
+from paseo_ops.views.markup.code import code_block
+from paseo_ops.views.markup.safe import CUT_CHARACTERS, Html
 from paseo_ops.views.markup.sections import Section
 from paseo_ops.views.tool_fields import Fields, as_text, call_sections, without
 from paseo_ops.words import shortened, unmasked
@@ -71,8 +73,16 @@ def request_sections(request: Permission, directory: str, call: Item | None = No
     return [Section("heading", heading), *heads, *sections]
 
 
-def raw_sections(request: Permission) -> list[Section]:
-    return [Section("code", as_text(request.model_dump(by_alias=True, exclude_defaults=True)), language="json")]
+def raw(request: Permission) -> Html:
+    return code_block(as_text(request.model_dump(by_alias=True, exclude_defaults=True)), "json")
+
+
+def said_before(request: Permission, words: str) -> Html:
+    """The agent's latest words, unless they are only the plan itself."""
+    if not words or words.strip() == (request.plan or "").strip():
+        return Html("")
+    quote = f'<blockquote class="said">{markdown.excerpt(words)}</blockquote>'
+    return Html(f'<p class="caption">Just before, it said:</p>{quote}')
 
 
 def _fields(request: Permission) -> Fields:

@@ -20,6 +20,7 @@ function answer(event) {
   if (early || wasHeld) asked.shownAt = Date.now() // Drumming on the key must not get through either.
   if (early || wasHeld || asked.sent || number > asked.count) return
   asked.sent = true
+  asked.legend.lastChild.textContent = "Waiting for the outcome…"
   // A field hands over its text when it loses the focus, and that must reach the server first.
   document.querySelector("[role=dialog]").focus({ preventScroll: true })
   setTimeout(() => asked.send([asked.token, number]), event.target.matches(FIELD) ? 50 : 0)
@@ -29,10 +30,10 @@ document.addEventListener("keydown", answer, true)
 document.addEventListener("keyup", (event) => held.delete(event.code), true)
 window.addEventListener("blur", () => held.clear())
 
-export default function ({ parentElement, data: [token, run, labels, afterwards], setTriggerValue }) {
+export default function ({ parentElement, data: [token, run, labels, afterwards, last], setTriggerValue }) {
   const legend = (parentElement.legend ??= parentElement.appendChild(el("p", { class: "legend" })))
   const keys = labels.map((label, place) => el("span", {}, el("kbd", {}, `Alt+${place + 1}`), label))
-  legend.replaceChildren(...keys, el("span", {}, afterwards))
+  legend.replaceChildren(...keys, el("span", {}, afterwards), el("span", { class: "last" }, last))
   if (current?.token !== token) {
     current = { token, shownAt: Date.now() }
     const dialog = document.querySelector("[role=dialog]")

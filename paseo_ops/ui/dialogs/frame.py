@@ -36,6 +36,7 @@ class Opening:
     problem: str = ""
     receipt_for: str = ""
     """With a name here, what was done stays on the page under that name, in place of a toast."""
+    _refused: bool = False
     _kept: dict[str, Any] = field(default_factory=dict)
 
     def key(self, name: str) -> str:
@@ -67,14 +68,36 @@ class Opening:
 
     def settle(self, action: Callable[[], Action] | None, on_done: OnDone | None = None) -> None:
         """Performs what was chosen in this run, if anything. The dialog stays, with all its text, unless it is done."""
-        problem = self.problem
         if action:
             with st.spinner("Waiting for the outcome…"):
-                outcome = self._perform(action, on_done)
-            # A refusal goes at the next change, which may well have mended its cause.
-            problem, self.problem = outcome.message, "" if outcome.status == "refused" else outcome.message
-        if problem:
-            callout(problem, "red")
+                if outcome := self.perform(action):
+                    self.close(outcome, on_done)
+        if self.problem:
+            callout(self.problem, "red")
+        if self._refused:  # It goes at the next change, which may well have mended its cause.
+            self.problem, self._refused = "", False
+
+    def perform(self, action: Callable[[], Action]) -> Outcome | None:
+        """None if it was not done. `settle` then shows why."""
+        try:
+            outcome = acting.perform(action(), f"{self.token}:{self.attempt}")
+        except Refusal as incomplete:
+            outcome = Outcome("refused", str(incomplete))
+        if outcome.status == "done":
+            return outcome
+        self.problem, self._refused = outcome.message, outcome.status == "refused"
+        # What may have happened keeps its token, so that another click cannot do it twice.
+        self.attempt += outcome.status != "unknown"
+        return None
+
+    def close(self, outcome: Outcome, on_done: OnDone | None = None) -> None:
+        if on_done:
+            on_done(outcome)
+        if self.receipt_for:
+            receipts.add(self.token, self.receipt_for, outcome.message)
+        else:
+            acting.toast_after_rerun(outcome)
+        st.rerun()
 
     def offer(self, label: str) -> None:
         """For work that reports in the dialog itself: the button sets `begun`."""
@@ -85,23 +108,6 @@ class Opening:
     def cancel(self, label: str = "Cancel") -> None:
         if st.button(label, self.key(f"leave_{label}"), type="tertiary"):
             st.rerun()
-
-    def _perform(self, action: Callable[[], Action], on_done: OnDone | None) -> Outcome:
-        try:
-            outcome = acting.perform(action(), f"{self.token}:{self.attempt}")
-        except Refusal as incomplete:
-            outcome = Outcome("refused", str(incomplete))
-        if outcome.status == "done":
-            if on_done:
-                on_done(outcome)
-            if self.receipt_for:
-                receipts.add(self.token, self.receipt_for, outcome.message)
-            else:
-                acting.toast_after_rerun(outcome)
-            st.rerun()
-        # What may have happened keeps its token, so that another click cannot do it twice.
-        self.attempt += outcome.status != "unknown"
-        return outcome
 
 
 def dialog(
