@@ -24,6 +24,7 @@ from paseo_ops.crew.remembered import Remembered
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.client import DaemonClient, Timing
 from paseo_ops.daemon.commands import Commands
+from paseo_ops.fleet.carried import Carried
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.summary import summary
 from paseo_ops.memory.alarms import Alarms
@@ -72,7 +73,8 @@ class Services:
         self._hold = hold
         self._boot_id = secrets.token_hex(8)
         self.database = database
-        self.publisher = Publisher(self.snapshot, self._topics)
+        self._carried: Carried | None = None
+        self.publisher = Publisher(self._next_snapshot, self._topics)
         changed = self.publisher.loop.wake
 
         self.settings = SettingsStore(config.data_dir, changed)
@@ -196,7 +198,13 @@ class Services:
             host_name=self.config.name,
             boot_id=self._boot_id,
             latest_turns=self.stored.journal.latest,
+            carried=self._carried,
         )
+
+    def _next_snapshot(self) -> Fleet:
+        fleet = self.snapshot()
+        self._carried = fleet.carry_over()
+        return fleet
 
     def _topics(self, fleet: Fleet) -> Mapping[Topic, object]:
         daemon = fleet.daemon

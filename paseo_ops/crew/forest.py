@@ -21,19 +21,33 @@ class Place:
 class Forest:
     """An agent whose parent is missing is a root, and so is the oldest member of a cycle."""
 
-    def __init__(self, agents: Mapping[str, Agent], order: Callable[[Agent], Any] = lambda agent: agent.id) -> None:
+    def __init__(
+        self,
+        agents: Mapping[str, Agent],
+        order: Callable[[Agent], Any] = lambda agent: agent.id,
+        earlier: "Forest | None" = None,
+    ) -> None:
+        """If `earlier` has the same shape, that is not worked out again."""
         self.agents = agents
-        self.parent = {
-            agent.id: parent for agent in agents.values() if (parent := agent.parent_id) and parent in agents
-        }
+        self._order = order
+        self._in_order: dict[str | None, list[str]] = {}
+        self.parent: dict[str, str]
+        self._children: dict[str | None, list[str]]
+        if earlier and earlier._has_shape_of(agents):
+            self.parent, self._children = earlier.parent, earlier._children
+            return
+        self.parent = {key: parent for key, agent in agents.items() if (parent := agent.parent_id) and parent in agents}
         self._cut_cycles()
-        self._children: dict[str | None, list[str]] = defaultdict(list)
-        for agent in sorted(agents.values(), key=order):
-            self._children[self.parent.get(agent.id)].append(agent.id)
+        self._children = defaultdict(list)
+        for agent_id in agents:
+            self._children[self.parent.get(agent_id)].append(agent_id)
 
     def children(self, agent_id: str | None) -> list[str]:
-        """The roots, for None."""
-        return self._children.get(agent_id, [])
+        """In order. The roots, for None."""
+        if (found := self._in_order.get(agent_id)) is None:
+            unsorted = self._children.get(agent_id, ())
+            found = self._in_order[agent_id] = sorted(unsorted, key=lambda child: self._order(self.agents[child]))
+        return found
 
     def with_descendants(self, agent_ids: Iterable[str]) -> set[str]:
         found: set[str] = set()
@@ -41,7 +55,7 @@ class Forest:
         while todo:
             if (agent_id := todo.pop()) not in found:
                 found.add(agent_id)
-                todo += self.children(agent_id)
+                todo += self._children.get(agent_id, ())
         return found
 
     def with_ancestors(self, agent_ids: Iterable[str]) -> set[str]:
@@ -83,6 +97,13 @@ class Forest:
         while stack:
             yield (place := stack.pop())
             stack += places(place.id, place.depth + 1)
+
+    def _has_shape_of(self, agents: Mapping[str, Agent]) -> bool:
+        own = self.agents
+        changed = [agent for key, agent in agents.items() if own.get(key) is not agent]
+        return len(own) == len(agents) and all(
+            agent.id in own and own[agent.id].parent_id == agent.parent_id for agent in changed
+        )
 
     def _cut_cycles(self) -> None:
         settled: set[str] = set()

@@ -13,6 +13,7 @@ from paseo_ops.crew.state import RANK, State, is_acknowledged, outcome_of, state
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.view import DaemonView
 from paseo_ops.fleet.background import works_in_background
+from paseo_ops.fleet.carried import Carried
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.memory.alarms import Alarm
 from paseo_ops.memory.known import KnownAgent, KnownWorkspace
@@ -51,6 +52,7 @@ class Fleet:
     host_name: str = ""
     boot_id: str = ""
     """Tells this server's own status from a peer's."""
+    carried: Carried | None = field(default=None, repr=False)
     memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -61,9 +63,32 @@ class Fleet:
     @cached_property
     def states(self) -> dict[str, State]:
         """Of the agents that are not archived."""
-        return {agent.id: self._state(agent) for agent in self.agents.values() if not agent.archived_at}
+        if not (earlier := self._earlier):
+            return {agent.id: self._state(agent) for agent in self.agents.values() if not agent.archived_at}
+        states = dict(earlier.states)
+        loaded = [key for key, agent in self.agents.items() if agent.loaded]
+        for key in earlier.outdated(self._facts).union(loaded):
+            if (agent := self.agents.get(key)) and not agent.archived_at:
+                states[key] = self._state(agent)
+            else:
+                states.pop(key, None)
+        return states
+
+    @property
+    def _facts(self) -> tuple[Mapping[str, object], ...]:
+        return self.agents, self.latest_turns, self.remembered, self.acknowledged
+
+    @property
+    def _earlier(self) -> Carried | None:
+        same_connection = self.carried and self.daemon.connected and self.carried.server is self.daemon.server
+        return self.carried if same_connection else None
+
+    def carry_over(self) -> Carried | None:
+        server = self.daemon.server if self.daemon.connected else None
+        return Carried(server, self._facts, self.states, self.forest, self.lineage) if server else None
 
     def _state(self, agent: Agent) -> State:
+        """For an agent that is not loaded, it may depend on nothing but `_facts` and the connection."""
         if is_dead(self, agent):
             return State.FAILED
         outcome = self.outcome_of(agent)
@@ -74,14 +99,18 @@ class Fleet:
 
     @cached_property
     def forest(self) -> Forest:
-        states = self.states
-        agents = {agent_id: self.agents[agent_id] for agent_id in states}
-        return Forest(agents, lambda agent: (RANK[states[agent.id]], agent.created_at, agent.id))
+        states, agents = self.states, self.agents
+        if len(agents) > len(states):
+            agents = {agent_id: agents[agent_id] for agent_id in states}
+        earlier = self.carried.forest if self.carried else None
+        return Forest(agents, lambda agent: (RANK[states[agent.id]], agent.created_at, agent.id), earlier)
 
     @cached_property
     def lineage(self) -> Forest:
         """With the archived agents that `agents` has."""
-        return self.forest if len(self.agents) == len(self.states) else Forest(self.agents)
+        if len(self.agents) == len(self.states):
+            return self.forest
+        return Forest(self.agents, earlier=self.carried.lineage if self.carried else None)
 
     @cached_property
     def runs(self) -> dict[str, tuple[Todo, Run]]:

@@ -1,11 +1,12 @@
 """The Crew page as data."""
 
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
+from itertools import islice
 
 from paseo_ops import words
-from paseo_ops.crew.forest import Place
+from paseo_ops.crew.forest import Forest, Place
 from paseo_ops.crew.state import NEEDS_A_PERSON, RANK, State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.cost import cost_of, crew_spend
@@ -54,10 +55,14 @@ def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
         found = {each for each in found if states[each] in query.states}
     filtered = bool(terms or query.states)
     folded = frozenset() if filtered else query.folded  # A filter shows all that it finds, also in a folded branch.
-    places, visible = _arranged(fleet, found, query, folded)
+    urgency = forest.lowest_below({each: RANK[states[each]] for each in found})
+    hidden = forest.with_descendants(child for each in folded for child in forest.children(each))
+    visible = urgency.keys() - hidden
+    page = _page(forest, visible, urgency, query)
 
     below, needy = Counter[str](), Counter[str]()
-    for place in reversed(places):
+    trees = urgency.keys() & forest.with_descendants(place.id for place in page if not place.depth)
+    for place in reversed(list(forest.walk(trees))):
         if parent := forest.parent.get(place.id):
             below[parent] += below[place.id] + 1
             needy[parent] += needy[place.id] + (place.id in members and states[place.id] in NEEDS_A_PERSON)
@@ -66,8 +71,8 @@ def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
         fold = _Fold(below[agent_id], needy[agent_id], agent_id in folded, not filtered and agent_id in members)
         return _row(fleet, fleet.agents[agent_id], rails, fold, agent_id in members, agent_id == query.selected)
 
-    rows = [row(place.id, rails) for place, rails in _with_rails(visible[: query.limit])]
-    folded_away = query.selected in found and all(place.id != query.selected for place in visible)
+    rows = [row(place.id, rails) for place, rails in _with_rails(page)]
+    folded_away = query.selected in found and query.selected in hidden
     if (
         query.selected
         and query.selected in fleet.agents
@@ -93,32 +98,18 @@ class _Fold:
     """False where a filter or a workspace may leave descendants out."""
 
 
-def _arranged(
-    fleet: Fleet, found: Set[str], query: CrewQuery, folded: frozenset[str]
-) -> tuple[list[Place], list[Place]]:
-    """All the places, and those that no fold hides. A root sorts by the most urgent of its tree."""
-    forest = fleet.forest
-    urgency = forest.lowest_below({each: RANK[fleet.states[each]] for each in found})
+def _page(forest: Forest, visible: Set[str], urgency: Mapping[str, int], query: CrewQuery) -> list[Place]:
+    """The first places. A root sorts by the most urgent of its tree."""
 
-    def arranged(first: Set[str]) -> tuple[list[Place], list[Place]]:
-        places = list(forest.walk(urgency, lambda id: (id not in first, 0 if id in forest.parent else urgency[id])))
-        return places, _unfolded(places, folded)
+    def arranged(first: Set[str]) -> list[Place]:
+        places = forest.walk(visible, lambda id: (id not in first, 0 if id in forest.parent else urgency[id]))
+        return list(islice(places, query.limit))
 
-    places, visible = arranged(set())
-    if query.selected in urgency:
-        crew = forest.with_descendants([query.selected])
-        if any(place.id in crew for place in visible[query.limit :]):  # What a link leads to must not be cut off.
-            return arranged(forest.with_ancestors([query.selected]))
-    return places, visible
-
-
-def _unfolded(places: list[Place], folded: frozenset[str]) -> list[Place]:
-    visible, hidden_below = [], None
-    for place in places:
-        if hidden_below is None or place.depth <= hidden_below:
-            visible.append(place)
-            hidden_below = place.depth if place.id in folded else None
-    return visible
+    page = arranged(set())
+    # What a link leads to must not be cut off.
+    if query.selected and (forest.with_descendants([query.selected]) & visible) - {each.id for each in page}:
+        return arranged(forest.with_ancestors([query.selected]))
+    return page
 
 
 def _with_rails(places: list[Place]) -> list[tuple[Place, str]]:

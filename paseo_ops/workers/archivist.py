@@ -85,7 +85,7 @@ class Archivist:
         if fleet.todos is not self._of_todos[0]:
             self._of_todos = fleet.todos, _agents_of(fleet.todos.values(), self._server)
         yield from self._of_todos[1]
-        for root in fleet.forest.children(None):
+        for root in fleet.forest.agents.keys() - fleet.forest.parent.keys():
             agent, above = fleet.agents.get(root), set[str]()
             while agent and (parent := agent.parent_id) and parent not in above:
                 above.add(parent)
