@@ -35,6 +35,10 @@ class Button:
     bulk: str = ""
     """Its label on the bar of the marked rows, if it can be used for several at once."""
 
+    @cached_property
+    def plain(self) -> object:
+        return _filled_fields(self)
+
 
 @dataclass(frozen=True)
 class Note:
@@ -130,6 +134,10 @@ def as_json(value: object) -> str:
 
 
 def _plain(value: Any) -> object:
-    if isinstance(value, datetime):
-        return round(value.timestamp())
+    if isinstance(value, Button):
+        return value.plain
+    return round(value.timestamp()) if isinstance(value, datetime) else _filled_fields(value)
+
+
+def _filled_fields(value: Any) -> dict[str, object]:
     return {name: field for name in value.__dataclass_fields__ if (field := getattr(value, name))}

@@ -13,7 +13,7 @@ def told(agent):
 
 def test_marked_agents_are_nudged_stopped_and_archived_together(run, sim, visit):
     lead = add(sim, "Lead")
-    child, far = add(sim, "Child", lead), add(sim, "Far", lead, "docs")
+    child, far = add(sim, "Child", lead, createdAt="2020-01-01T00:00:00.000Z"), add(sim, "Far", lead, "docs")
     busy = add(sim, "Busy", workspace="api", script=WORK)
     tab = visit(run(sim), "/crew")
     bar = tab.page.get_by_role("toolbar", name="Marked rows")

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Generic, NamedTuple, TypeVar
+from functools import lru_cache
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from paseo_ops.actions.path import ONLY_LOOKS, Actor, Role
 from paseo_ops.errors import Refusal
@@ -44,7 +45,7 @@ def _always(fleet: Fleet, target: object) -> bool:
     return True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Control(Generic[T]):
     name: str
     """What the browser sends back."""
@@ -64,20 +65,7 @@ class Control(Generic[T]):
     """Rows that offer it can be marked, and it is then offered for all of them at once."""
 
     def button(self, fleet: Fleet, target: T, prominent: bool = False, label: str = "") -> Button | None:
-        if not self.offered(fleet, target):
-            return None
-        ids, changes = self.target.ids(target), self.role == "operator"
-        bulk = self.label if self.bulk else ""
-        return Button(
-            label or self.label,
-            self.name,
-            ids,
-            prominent=prominent,
-            primary=self.primary,
-            changes=changes,
-            key=self.key,
-            bulk=bulk,
-        )
+        return _button(self, self.target.ids(target), prominent, label) if self.offered(fleet, target) else None
 
     def clicked(self, fleet: Fleet, actor: Actor, ids: Sequence[str]) -> T:
         """The target as it is now, or a Refusal."""
@@ -103,6 +91,21 @@ class Control(Generic[T]):
         if not targets:
             raise Refusal(left_out[0].reason if left_out else self.withdrawn)
         return Marked(list(targets.values()), left_out)
+
+
+@lru_cache(maxsize=8_192)
+def _button(control: Control[Any], ids: tuple[str, ...], prominent: bool, label: str) -> Button:
+    """Most of a list is buttons, and a change leaves nearly all of them as they were."""
+    return Button(
+        label or control.label,
+        control.name,
+        ids,
+        prominent=prominent,
+        primary=control.primary,
+        changes=control.role == "operator",
+        key=control.key,
+        bulk=control.label if control.bulk else "",
+    )
 
 
 def present(*buttons: Button | None) -> tuple[Button, ...]:
