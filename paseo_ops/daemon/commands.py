@@ -1,12 +1,14 @@
 """The requests that paseo-ops makes, typed. Each says if it can wake an agent."""
 
+import time
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 
 from paseo_ops.daemon import answering, mcp
 from paseo_ops.daemon.agent import Agent, Helper
 from paseo_ops.daemon.client import DaemonClient
-from paseo_ops.daemon.errors import NoReply, Rejected
+from paseo_ops.daemon.errors import NoReply, Rejected, Unreachable
 from paseo_ops.daemon.provider import Provider
 from paseo_ops.daemon.timeline import TimelinePage
 from paseo_ops.daemon.wire import Json, W, parse, parse_each
@@ -75,9 +77,12 @@ class Commands:
         try:
             self._slow("send_agent_message_request", {**fields, "messageId": str(uuid.uuid4())})
         except Rejected as error:
+            # The daemon waits 15 s for the turn, which is less than OpenCode can take to start, and leaves it starting.
+            if str(error) == "timeout":
+                self._await_turn(agent_id)
             # After a failed turn, the daemon takes the old status for the new turn's and says this, yet delivers the
             # message. A start that really fails is told in the provider's own words.
-            if str(error) != f"Agent {agent_id} failed to start":
+            elif str(error) != f"Agent {agent_id} failed to start":
                 raise
 
     def set_mode(self, agent_id: str, mode_id: str) -> str:
@@ -101,6 +106,19 @@ class Commands:
         fields: Json = {"agentId": agent_id, "limit": limit, "projection": "projected"}
         fields |= {"direction": "before", "cursor": before} if before else {"direction": "tail"}
         return parse(TimelinePage, self._slow("fetch_agent_timeline_request", fields, timeout))
+
+    def _await_turn(self, agent_id: str) -> None:
+        deadline = time.monotonic() + self.client.timing.request
+        with suppress(Unreachable):
+            agent = first = self.agent(agent_id)
+            while agent and first and time.monotonic() < deadline:
+                if agent.status == "running" or agent.last_user_message_at != first.last_user_message_at:
+                    return
+                if agent.last_error:
+                    raise Rejected(agent.last_error)
+                time.sleep(0.25)
+                agent = self.agent(agent_id)
+        raise NoReply("The provider is slow to start, and may still get the message.")
 
     def _list(self, model: type[W], kind: str, key: str, fields: Json | None = None) -> list[W]:
         if not isinstance(records := self.client.request(kind, fields or {}).get(key), list):

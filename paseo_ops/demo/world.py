@@ -24,6 +24,8 @@ class World:
         self.providers = [records.provider("scripted", ["small", "large"], {"ask": "Always ask", "auto": "Auto"})]
         self.terminals: list[Held] = []
         self.listeners: list[Push] = []
+        self.late_start = 0.0
+        """Seconds by which a turn starts after the daemon has given up waiting for it."""
         self.improvise: Callable[[str], str] = lambda prompt: "@say ok"
         """Writes the script for a prompt that has none."""
 

@@ -3,6 +3,7 @@ import pytest
 from paseo_ops.actions.agents import ALREADY_ANSWERED, MAX_MESSAGE
 from paseo_ops.actions.path import Outcome
 from paseo_ops.crew.archive import preview_archive
+from paseo_ops.daemon.client import Timing
 from paseo_ops.daemon.permission import answers, decision
 from tests.support.acting import OPERATOR, VIEWER, do
 from tests.support.fleets import add, shown, tell
@@ -92,6 +93,15 @@ def test_a_nudge_needs_an_operator_and_a_message_and_resumes_a_closed_agent(sim,
     assert refused(actions.nudge(as_shown, "x" * (MAX_MESSAGE + 1))) == "A message can have at most 200,000 characters."
     assert do(services, actions.nudge(as_shown, "Go on")) == "Message sent."
     assert (lead.loads, lead.rows[0]["item"]["text"]) == (1, "Go on")
+
+
+def test_a_turn_that_starts_after_the_daemon_gave_up_on_it_is_never_called_a_failure(sim, serve):
+    services = serve(sim, Timing(request=1.5))
+    for delay, status in ((0.5, "done"), (60, "unknown")):
+        sim.world.late_start = delay
+        nudge = services.actions.agents.nudge(shown(services, add(sim)), "@sleep 60")
+        assert services.path.run(OPERATOR, nudge).status == status
+    assert sim.requests["send_agent_message_request"] == 2
 
 
 def test_a_nudge_is_refused_after_anything_that_it_would_cut_off_or_undo(sim, services, actions, refused):

@@ -1,5 +1,7 @@
 """Starting agents and changing them."""
 
+import asyncio
+
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo.records import new_id, stamp
 from paseo_ops.demo.session import Failed, Invalid, Reply, Session, handles
@@ -35,6 +37,9 @@ def message(session: Session, request: Json) -> Reply:
     agent, message_id = session.agent(request), request.get("messageId") or new_id()
     if not (session.modern and message_id in agent.message_ids):
         agent.message_ids.add(message_id)
+        if delay := session.world.late_start:
+            asyncio.get_running_loop().call_later(delay, session.world.message, agent, request["text"], message_id)
+            raise Failed("timeout")
         had_failed = agent.record["status"] == "error" and agent.provider in ("codex", "opencode")
         session.world.message(agent, request["text"], message_id)
         if had_failed:
