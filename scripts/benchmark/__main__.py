@@ -5,7 +5,7 @@ import shutil
 import click
 from playwright.sync_api import sync_playwright
 
-from benchmark import pages, parts, peers, reading, report, sampler, streaming
+from benchmark import archived, pages, parts, peers, reading, report, sampler, streaming
 
 PARTS = {
     part.__name__: part
@@ -17,6 +17,8 @@ PARTS = {
         streaming.streaming,
         parts.churn,
         parts.scale,
+        archived.archived,
+        archived.real_daemon,
         sampler.sampler,
         reading.reading,
         peers.peers,

@@ -3,11 +3,14 @@
 import asyncio
 import random
 import time
+from itertools import cycle, islice
 from multiprocessing.managers import BaseManager
 from pathlib import Path
 
+from paseo_ops.crew.ledger import Entry
 from paseo_ops.daemon.timeline import ASSISTANT, USER
 from paseo_ops.demo import stories
+from paseo_ops.demo.records import stamp
 from paseo_ops.demo.simulator import Simulator
 
 AGENT_PROCESSES = 200
@@ -58,6 +61,19 @@ class Daemon:
         """Replaces the fleet's requests with so many edits, each by an agent of its own."""
         for number, agent in enumerate(self._loaded[:count]):
             self._simulator.do(agent.message, "Go on", f"edit-{number}", stories.CHARGES)
+
+    def archive_copies(self, count: int) -> dict[str, Entry]:
+        """Adds so many archived children of the fleet's agents, and returns what a ledger would hold of them."""
+
+        def add() -> dict[str, Entry]:
+            world, entries = self._simulator.world, {}
+            for parent in islice(cycle(list(world.agents.values())), count):
+                workspace = world.workspaces[parent.record["workspaceId"]]
+                agent = world.add_agent(workspace, "Done with", parent, status="closed", archivedAt=stamp())
+                entries[agent.id] = Entry(parent.id, workspace["id"], 0.25)
+            return entries
+
+        return self._simulator.do(add)
 
     def churn(self, per_second: int) -> None:
         """Agents are created, fail and are deleted, and loaded ones report news."""

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
@@ -16,6 +16,9 @@ import httpx
 import psutil
 
 from benchmark.daemon import Daemon, DaemonProcess
+from paseo_ops.crew.ledger_store import LedgerStore
+from paseo_ops.daemon.home import Home
+from paseo_ops.storage.database import Database
 from paseo_ops.todos.model import Subtask, Todo
 from paseo_ops.todos.store import TodoStore
 
@@ -57,7 +60,7 @@ class Rig:
 
 
 @contextmanager
-def rig(agents: int = 2_000, todos: int = 1_000) -> Iterator[Rig]:
+def rig(agents: int = 2_000, todos: int = 1_000, archived: int = 0) -> Iterator[Rig]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="paseo-bench-")))
         daemon = stack.enter_context(DaemonProcess(ctx=get_context("spawn"))).Daemon(folder / "home", agents)
@@ -67,6 +70,10 @@ def rig(agents: int = 2_000, todos: int = 1_000) -> Iterator[Rig]:
         steps = (Subtask(title="Write the test"), Subtask(title="Make it pass"))
         notes = "What the task is about, in a few sentences. " * 5
         TodoStore(data).add([Todo(title=f"Todo {number}", notes=notes, subtasks=steps) for number in range(todos)])
+        with closing(Database(data)) as database:
+            ledger = LedgerStore(database, lambda: None)
+            ledger.open(Home(folder / "home").server_id())
+            ledger.update(daemon.archive_copies(archived), set())
 
         began = time.monotonic()
         variables = {
