@@ -1,0 +1,145 @@
+"""Several turns on each of Claude Code, Codex and OpenCode. It runs only when PROVIDERS_PASEO_HOME is set."""
+
+import json
+import time
+from pathlib import Path
+
+import pytest
+
+from paseo_ops.daemon.permission import answers, decision
+from paseo_ops.fleet.inbox import inbox
+from paseo_ops.fleet.liveness import is_dead
+from paseo_ops.fleet.progress import todo_status
+from tests.support.acting import do
+from tests.support.launching import refusal
+
+OPTIONS = [{"label": "EU", "description": "Frankfurt"}, {"label": "US", "description": "Ohio"}]
+QUESTION = {"header": "Region", "question": "Deploy where?", "options": OPTIONS}
+ASKING_TOOLS = {
+    "claude": ("AskUserQuestion", {**QUESTION, "multiSelect": False}),
+    "codex": ("request_user_input", {**QUESTION, "id": "region"}),
+    "opencode": ("question", QUESTION),
+}
+
+
+def call(tool, **arguments):
+    return f"@call {tool} {json.dumps(arguments)}"
+
+
+def guarded(subject, command):
+    """Codex asks only before it leaves its sandbox."""
+    escalated = call("exec_command", cmd=command, sandbox_permissions="require_escalated", justification="It writes.")
+    return escalated if subject.name == "codex" else f"@run {command}"
+
+
+def plan_with_codex(subject):
+    subject.commands.client.request(
+        "set_agent_feature_request", {"agentId": subject.id, "featureId": "plan_mode", "value": True}
+    )
+
+
+def test_a_request_is_allowed_and_the_next_denied(subject):
+    request = subject.launch(guarded(subject, "touch one") + "\n@say Made it.").asked()
+    assert "touch one" in request.command and todo_status(subject.fleet, subject.todo) == "waiting"
+    began = time.monotonic()
+    subject.answer(request, decision(True))
+    assert time.monotonic() - began < 2
+    turn = subject.ended()
+    assert (turn.outcome, turn.last_message, turn.requests) == ("completed", "Made it.", 1)
+
+    subject.say(guarded(subject, "touch two") + "\n@echo")
+    request = subject.asked()
+    assert request.takes_reason == (subject.name != "codex")
+    subject.answer(request, decision(False, reason="Not on a Friday" * request.takes_reason))
+    assert ("Not on a Friday" in subject.ended().last_message) == request.takes_reason
+    assert [file.name for file in Path(subject.directory).glob("[ot]*")] == ["one"]
+
+
+def test_a_question_gets_its_answer(subject):
+    subject.launch("@say Ready.").ended()
+    if subject.name == "codex":
+        plan_with_codex(subject)  # It has the tool only then.
+    tool, question = ASKING_TOOLS[subject.name]
+    subject.say(call(tool, questions=[question]) + "\n@echo")
+    request = subject.asked()
+    assert [(each.question, len(each.options)) for each in request.questions] == [("Deploy where?", 2)]
+    subject.answer(request, answers(request, {"Region": ["US"]}))
+    heard = subject.ended().last_message
+    assert "US" in heard and "EU" not in heard
+
+
+@pytest.mark.parametrize("subject", ["claude"], indirect=True)
+def test_claude_waits_in_its_turn_for_a_plan_to_be_approved(subject):
+    write = call("Write", file_path="$PLAN", content="1. Add an index")
+    request = subject.launch(f"{write}\n{call('ExitPlanMode')}\n@say Built.", mode="plan").asked()
+    assert (request.kind, request.plan) == ("plan", "1. Add an index")
+    subject.answer(request, decision(True, next(each for each in request.actions if each.behavior == "allow")))
+    assert subject.ended().last_message == "Built."
+
+
+@pytest.mark.parametrize("subject", ["codex"], indirect=True)
+def test_codex_ends_its_turn_with_a_plan_and_approval_starts_another(subject):
+    subject.launch("@say Ready.").ended()
+    plan_with_codex(subject)
+    subject.say("@say <proposed_plan>\\n1. Add an index\\n</proposed_plan>")
+    subject.ended()
+    request = subject.asked()
+    assert (request.kind, request.plan) == ("plan", "1. Add an index")
+    subject.answer(request, decision(True, next(each for each in request.actions if each.behavior == "allow")))
+    assert subject.ended().outcome == "completed"
+
+
+@pytest.mark.parametrize("subject", ["opencode"], indirect=True)
+def test_opencode_gives_its_plan_as_a_reply(subject):
+    assert subject.launch("@say 1. Add an index", mode="plan").ended().last_message == "1. Add an index"
+    assert (subject.agent.current_mode_id, subject.state) == ("plan", "ready")
+    assert subject.agent.session_id.startswith("ses_")  # It is how a profile that extends OpenCode is known.
+
+
+def test_a_failure_a_stop_and_a_success_each_replace_the_last_and_outlive_a_close(subject):
+    subject.launch("@say API Error: 401 is what the log says.").ended()
+    assert subject.state == "ready"
+
+    subject.say("@fail 401 Invalid API key")
+    turn = subject.ended()
+    assert (turn.outcome, turn.cause, subject.state) == ("failed", "bad_key", "failed")
+
+    subject.say("@sleep 30")
+    subject.wait(lambda: subject.agent.status == "running")
+    subject.services.sampler.fresh()
+    assert subject.state == "working" and not is_dead(subject.fleet, subject.agent)
+    do(subject.services, subject.services.actions.agents.stop(subject.agent))
+    assert (subject.ended().outcome, subject.state) == ("stopped", "idle")
+
+    subject.say("@say Mended.")
+    assert (subject.ended().last_message, subject.state) == ("Mended.", "ready")
+    do(subject.services, subject.services.actions.reclaim.close(subject.agent))
+    assert (subject.agent.loaded, subject.state, subject.fleet.error_of(subject.agent)) == (False, "ready", None)
+
+
+def test_a_todo_is_blocked_closed_resumed_and_done(subject):
+    first = subject.launch("@say TODO-STATUS: BLOCKED: no key").ended()
+    subject.wait(lambda: subject.todo.run.status == "blocked")
+    do(subject.services, subject.services.actions.reclaim.close(subject.agent))
+    subject.wait(lambda: not subject.agent.loaded)
+
+    subject.say("@say All set.\\nTODO-STATUS: DONE")
+    second = subject.ended()
+    subject.wait(lambda: subject.todo.done)
+    assert (subject.todo.run.status, subject.todo.run.turns) == ("delivered", 2)
+    assert subject.id not in [item.agent.id for item in inbox(subject.fleet).needs if item.agent]
+    assert second.cost is None if subject.name == "codex" else second.cost > first.cost > 0
+
+
+@pytest.mark.parametrize("subject", ["claude"], indirect=True)
+def test_claude_works_in_the_background_until_its_shell_ends_and_then_starts_a_turn(subject):
+    job = call("Bash", command="until [ -e go ]; do sleep 0.2; done", run_in_background=True)
+    subject.launch(f"@run nohup sleep 20 >/dev/null 2>&1 &\n{job}\n@say Started.", mode="bypassPermissions").ended()
+    subject.wait(lambda: (subject.state, todo_status(subject.fleet, subject.todo)) == ("working", "running"))
+    release = subject.services.actions.reclaim.close_if_idle(subject.agent, must_be_stale=False)
+    assert refusal(subject.services, release) == "Left open: it is working in the background."
+
+    Path(subject.directory, "go").touch()
+    assert subject.ended().outcome == "completed"
+    # What `nohup` left running is not waited for.
+    subject.wait(lambda: (subject.state, todo_status(subject.fleet, subject.todo)) == ("ready", "waiting"))
