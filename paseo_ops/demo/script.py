@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from paseo_ops.demo.agent import SimAgent
 
 CHUNK = 40
+CHUNKS_A_MESSAGE = 100
 
 
 class TurnFailed(Exception):
@@ -56,7 +57,9 @@ async def _perform(agent: "SimAgent", verb: str, argument: str) -> None:
             _say(agent, argument.replace("\\n", "\n"))
         case "stream":
             rate, seconds = map(float, argument.split())
-            for _ in range(round(rate * seconds)):
+            for number in range(1, round(rate * seconds) + 1):
+                if number % CHUNKS_A_MESSAGE == 0:
+                    await _perform(agent, "tool", "read")
                 _say(agent, "and so on, ".ljust(CHUNK, "."))
                 await asyncio.sleep(1 / rate)
         case "tool":
