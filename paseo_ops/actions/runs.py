@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from paseo_ops.actions.agents import send
+from paseo_ops.actions.agents import check_message, send, unchanged
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.actions.todos import editing
 from paseo_ops.daemon.agent import Agent
@@ -20,8 +20,20 @@ class RunActions:
     commands: Commands
     store: TodoStore
 
-    def message(self, todo: Todo, agent: Agent, verb: str, text: str) -> Action:
-        return Action(verb, agent.id, todo.title, lambda actor: send(self.commands, agent, text))
+    def message(self, as_shown: Todo, agent: Agent, verb: str, text: str, plans: bool = False) -> Action:
+        """It ends a briefing, unless it `plans`."""
+
+        def edit(todo: Todo) -> Todo:
+            run = next((run for run in todo.runs if run.agent_id == agent.id and run.briefing and run.turns), None)
+            return todo.with_run(run.but(briefing_turns=run.turns + plans)) if run else todo
+
+        def run(actor: Actor) -> str:
+            check_message(text)
+            unchanged(self.commands, agent)
+            self.store.change(as_shown.id, edit)  # First, because the turn can end before the send returns.
+            return send(self.commands, agent, text)
+
+        return Action(verb, agent.id, as_shown.title, run)
 
     def read_result(self, todo: Todo, agent: Agent) -> Action:
         def run(actor: Actor) -> str:

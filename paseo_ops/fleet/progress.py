@@ -3,7 +3,9 @@
 from collections import Counter
 from typing import NamedTuple
 
+from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.background import works_in_background
+from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
 from paseo_ops.todos.order import in_order
@@ -28,9 +30,9 @@ class Standing(NamedTuple):
 
 
 def standing(fleet: Fleet, run: Run) -> Standing:
-    """The stored status, unless its agent waits on a request, or works on open subtasks or in the background."""
+    """The stored status, unless its agent waits on a request, or works after a delivery or in the background."""
     agent, delivered = fleet.agents.get(run.agent_id or ""), run.status in DELIVERIES
-    at_work = run.status == RunStatus.PARTIAL and agent and agent.running and agent.loaded
+    at_work = delivered and agent and _is_in_a_turn(fleet, agent)
     in_background = run.status == RunStatus.WAITING and not run.briefing and agent and works_in_background(fleet, agent)
     status = RunStatus.WORKING if at_work or in_background else run.status
     if status in RUNNING and _waits_for_an_answer(fleet, run):
@@ -44,6 +46,10 @@ def _waits_for_an_answer(fleet: Fleet, run: Run) -> bool:
     return bool((agent and agent.blocking_requests) or (not fleet.daemon.connected and remembered and remembered.asked))
 
 
+def _is_in_a_turn(fleet: Fleet, agent: Agent) -> bool:
+    return agent.running and agent.loaded and not is_dead(fleet, agent)
+
+
 def is_under_way(fleet: Fleet, todo: Todo) -> bool:
     return todo.run is not None and standing(fleet, todo.run).under_way
 
@@ -53,9 +59,10 @@ def can_launch(fleet: Fleet, todo: Todo) -> bool:
 
 
 def todo_status(fleet: Fleet, todo: Todo) -> str:
-    if todo.done or todo.queued:
-        return "done" if todo.done else "queued"
+    """A done todo counts as running for as long as its agent works, as in a review."""
     status = standing(fleet, todo.run).status if todo.run else None
+    if todo.queued or (todo.done and status not in RUNNING):
+        return "done" if todo.done else "queued"
     return "running" if status in RUNNING else "waiting" if status in WAITS_FOR_A_PERSON else "open"
 
 
@@ -69,6 +76,18 @@ def queue(fleet: Fleet) -> list[Todo]:
     return in_order(todo for todo in fleet.todos.values() if todo.queued and not (todo.done or todo.deleted_at))
 
 
+@derived
+def slots_taken(fleet: Fleet) -> int:
+    """By every run whose agent is at work, also if its todo was ticked, deleted or launched again meanwhile."""
+
+    def takes_one(todo: Todo, run: Run) -> bool:
+        if (agent := fleet.agents.get(run.agent_id or "")) and _is_in_a_turn(fleet, agent):
+            return not fleet.waits(agent)
+        return not todo.deleted_at and standing(fleet, run).status in RUNNING  # A deleted todo's run is not tracked.
+
+    return sum(takes_one(todo, run) for todo in fleet.todos.values() for run in todo.runs)
+
+
 def queue_hold(fleet: Fleet) -> str | None:
     """What the head of the queue waits for, apart from memory."""
     settings, counts = fleet.settings, todo_counts(fleet)
@@ -76,8 +95,8 @@ def queue_hold(fleet: Fleet) -> str | None:
         return "The queue is paused."
     if not fleet.daemon.connected:
         return "Waits for the daemon."
-    if counts["running"] >= settings.max_running:
-        return f"Waits for a free slot: {counts['running']} running, and the limit is {settings.max_running}."
+    if (running := slots_taken(fleet)) >= settings.max_running:
+        return f"Waits for a free slot: {running} running, and the limit is {settings.max_running}."
     if counts["waiting"] >= settings.max_waiting:
         waiting = counted(counts["waiting"], "todo waits", "todos wait")
         return f"Waits for you: {waiting} for a person, and the limit is {settings.max_waiting}."

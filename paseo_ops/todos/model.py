@@ -96,6 +96,8 @@ class Run(Record):
     status: RunStatus = RunStatus.LAUNCHING
     note: str | None = None
     briefing: bool = False
+    briefing_turns: int = 1
+    """How many of its turns plan. Any turn past them ends the briefing, also one sent from Paseo's own app."""
     unsent_prompt: str | None = None
     turns: int = 0
     read_until: Moment | None = None
@@ -108,6 +110,10 @@ class Run(Record):
     """When the turn ended that last set the status. A person's changes do not move it."""
     overridden: bool = False
     """A person decided after the last turn that was seen to start, so nothing from before then may undo it."""
+
+    @property
+    def next_turn_plans(self) -> bool:
+        return self.briefing and self.turns < self.briefing_turns
 
     @property
     def set_aside(self) -> bool:

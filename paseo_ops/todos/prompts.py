@@ -31,6 +31,7 @@ blocks and quotations.
 Give no status while you are only asking a question or describing a plan."""
 COMMIT = "You have a git worktree of your own. Commit your work on its branch before you report that it is done."
 GO_AHEAD = "Go ahead with the task now, and report with the TODO lines as described."
+KEEP_PLANNING = "We are still planning, so do not start yet, and change nothing. Reply, then wait for my go-ahead."
 RECAP = "We are picking this task up again. Recap what is done and what is left, then wait for my reply."
 
 
@@ -59,6 +60,10 @@ def unknown_placeholders(template: str) -> list[str]:
 
 def go_ahead(answer: str) -> str:
     return f"{answer.strip()}\n\n{GO_AHEAD}".lstrip()
+
+
+def keep_planning(text: str) -> str:
+    return f"{text.strip()}\n\n{KEEP_PLANNING}"
 
 
 def _subtasks(todo: Todo) -> str:

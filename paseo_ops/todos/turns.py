@@ -21,18 +21,18 @@ def report_of(turn: Turn) -> markers.Report:
 
 
 def started(run: Run, at: datetime) -> Run:
-    """A turn was heard to start: what it says is newer than any override, and a second turn ends the briefing."""
+    """A turn was heard to start: what it says is newer than any override, and it may end the briefing."""
     if run.watched_start == at:
         return run
     if run.status not in DELIVERIES:
         run = run.became(RunStatus.WORKING)
-    return run.but(overridden=False, unsent_prompt=None, briefing=run.briefing and run.turns == 0, watched_start=at)
+    return run.but(overridden=False, unsent_prompt=None, briefing=run.next_turn_plans, watched_start=at)
 
 
 def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report) -> tuple[Todo, Card]:
     if turn.watched:
         run = started(run, turn.started_at)
-    briefing = run.briefing and run.turns == 0
+    briefing = run.next_turn_plans
     decides = todo.run is not None and todo.run.id == run.id and not run.overridden
     # Without its start, a message may be the inside of a code block.
     doubtful = turn.outcome == Outcome.UNKNOWN or any(each.startswith(CLIPPED) for each in turn.messages)
@@ -77,6 +77,8 @@ def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report) -> tuple[To
         reply=reply if len(reply) <= MAX_REPLY else f"…{reply[-MAX_REPLY:]}",
     )
     run = run.but(briefing=briefing, unsent_prompt=None, turns=run.turns + 1, read_until=turn.ended_at, read_turns=())
+    if briefing and (turn.error or turn.outcome == Outcome.CUT_OFF):
+        run = run.but(briefing_turns=run.turns + 1)  # There is no plan yet, so a "continue" is no go-ahead.
     return checklist.settle(todo.with_run(run)), card
 
 

@@ -82,7 +82,7 @@ HANDLERS = (
     on(on_page.SHOW_ALL_CARDS, navigation.show_all_cards),
     # Agents
     on(on_agent.ANSWER, lambda it: answer.answer(*it)),
-    on(on_agent.NUDGE, agents.nudge),
+    on(on_agent.NUDGE, runs.nudge_or_reply),
     on(on_agent.REDIRECT, agents.redirect),
     on(on_agent.STOP, agents.stop),
     on(on_agent.RELOAD, agents.reload),
@@ -130,7 +130,7 @@ HANDLERS = (
     unconfirmed(on_run.SET_ASIDE, lambda do, it: do.runs.set_aside(it.todo)),
     on(on_run.REPLY, lambda it: runs.reply(*it)),
     on(on_run.ASK_FOR_REVIEW, lambda it: runs.review(it.todo, it.agent)),
-    on(on_run.RESUME, lambda it: runs.resume(it.todo, it.agent)),
+    on(on_run.RESUME, lambda it: runs.resume(*it)),
     on(on_run.READ_RESULT, lambda it: runs.read_result(it.todo, it.agent)),
     # Reviewing
     on(on_review.REVIEW_CHANGES, lambda agent: navigation.go("agent", id=agent.id, view="changes")),

@@ -1,10 +1,12 @@
 """What every list says about a run, and the controls that it offers."""
 
+from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.progress import standing
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.settings import Preset
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import Run, RunStatus, Todo
+from paseo_ops.turns.model import Outcome
 from paseo_ops.views import agent_rows
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
@@ -29,6 +31,7 @@ BADGES = {
     RunStatus.FAILED: Badge("Failed", "red", "error"),
     RunStatus.ARCHIVED: agent_rows.ARCHIVED,
 }
+FAILED_SINCE = Badge("Delivered, then failed", "red", "error")
 EXPLANATIONS = {
     RunStatus.WAITING: "Its agent has stopped with no status. Reply shows what it last said.",
     RunStatus.REPORTED: "Its last reply says DONE, but that turn was not seen to complete.",
@@ -37,7 +40,19 @@ EXPLANATIONS = {
 
 
 def badge(fleet: Fleet, run: Run) -> Badge:
-    return BADGES[standing(fleet, run).status]
+    return FAILED_SINCE if failure_since_delivery(fleet, run) else BADGES[standing(fleet, run).status]
+
+
+def failure_since_delivery(fleet: Fleet, run: Run) -> str:
+    """A review that crashed leaves the delivery standing, and must not pass for one that found nothing."""
+    agent, now = fleet.agents.get(run.agent_id or ""), standing(fleet, run)
+    if not (agent and now.delivered and not now.under_way and not agent.archived_at):
+        return ""
+    if is_dead(fleet, agent) or fleet.outcome_of(agent) == Outcome.CUT_OFF:
+        return "Its turn after the delivery was cut off."
+    if fleet.outcome_of(agent) == Outcome.FAILED:
+        return f"Its turn after the delivery failed: {fleet.error_of(agent) or 'no reason was given.'}"
+    return ""
 
 
 def is_briefed(fleet: Fleet, run: Run) -> bool:
@@ -52,7 +67,7 @@ def explanation(fleet: Fleet, run: Run) -> str:
     now = standing(fleet, run)
     if (run.status, now.status) == (RunStatus.WAITING, RunStatus.WORKING):
         return agent_rows.BACKGROUND_TEXT
-    return "" if now.under_way else run.note or EXPLANATIONS.get(now.status, "")
+    return "" if now.under_way else failure_since_delivery(fleet, run) or run.note or EXPLANATIONS.get(now.status, "")
 
 
 def card_block(card: Card) -> Block:
@@ -74,7 +89,7 @@ def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
         return present(accept, set_aside)
     target, decides = RunAgent(todo, run, agent), on_run.decides(todo, run)
     awaits_reply = decides and standing(fleet, run).status not in (RunStatus.REPORTED, RunStatus.STOPPED)
-    reply = "Send the prompt" if run.unsent_prompt else "Go ahead" if run.briefing else ""
+    reply = "Send the prompt" if run.unsent_prompt else "Go ahead" if is_briefed(fleet, run) else ""
     return present(
         accept,
         *agent_rows.answer_buttons(fleet, agent),

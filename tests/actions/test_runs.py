@@ -2,8 +2,11 @@
 
 import pytest
 
+from paseo_ops.fleet.progress import todo_status
 from paseo_ops.todos import prompts
-from tests.support.launching import BLOCKED, DONE, Desk
+from paseo_ops.views import run_rows
+from tests.support.launching import BLOCKED, DONE, WORK, Desk
+from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -25,6 +28,44 @@ def test_the_go_ahead_is_sent_once_from_two_browsers_and_ends_the_briefing(desk)
     assert desk.refusal(second).startswith("The agent has been sent another message")
     assert not desk.reaches(todo, "delivered", 2).run.briefing
     assert desk.prompts(todo)[1:] == [f"EUR\n\n{prompts.GO_AHEAD}"]
+
+
+def test_a_briefing_goes_on_through_replies_a_failure_and_a_restart_until_the_go_ahead(desk, sim):
+    def labels():
+        return {each.label for each in run_rows.buttons(desk.services.snapshot(), desk.now(todo), desk.now(todo).run)}
+
+    def say(text, turns, status, plans):
+        agent = desk.mirrored(todo, lambda agent: not agent.running and desk.services.snapshot().turn_of(agent))
+        desk.do(desk.services.actions.runs.message(todo, agent, "Reply", text, plans))
+        return desk.reaches(todo, status, turns)
+
+    todo = desk.reaches(desk.launch("@fail boom", briefing=True), "failed", 1)
+    desk.mirrored(todo)
+    assert labels() & {"Go ahead", "Reply"} == {"Reply"}
+    desk.tell(desk.agent(todo), "Continue")
+    assert desk.reaches(todo, "waiting", 2).run.briefing
+    desk.restart()
+    assert say(prompts.keep_planning("And refunds?"), 3, "waiting", plans=True).run.briefing
+    desk.mirrored(todo)
+    assert "Go ahead" in labels()
+    assert say(prompts.go_ahead(""), 4, "delivered", plans=False).done
+
+
+def test_a_review_shows_while_it_runs_and_when_it_has_crashed(desk):
+    def shows(label, status):
+        def now():
+            fleet = desk.services.snapshot()
+            return run_rows.badge(fleet, fleet.todos[todo.id].run).label, todo_status(fleet, fleet.todos[todo.id])
+
+        until(lambda: now() == (label, status))
+
+    todo = desk.reaches(desk.launch(DONE), "delivered")
+    desk.tell(desk.agent(todo), WORK)
+    shows("Working", "running")
+    desk.tell(desk.agent(todo), "@fail boom")
+    shows("Delivered, then failed", "done")
+    desk.tell(desk.agent(todo), DONE)
+    shows("Delivered", "done")
 
 
 def test_a_review_can_find_a_gap_and_report_again(desk, sim):

@@ -45,6 +45,20 @@ def test_todos_start_in_order_as_slots_come_free(desk):
     assert desk.services.stored.activity.search("launch queue", 1)[0][1].who == "The queue, for Ada"
 
 
+def test_agents_at_work_take_a_slot_whatever_became_of_their_todos(desk):
+    desk.set(max_running=3)
+    actions, reviewed = desk.services.actions.todos, desk.reaches(desk.launch(DONE), "delivered")
+    desk.tell(desk.agent(reviewed), WORK)
+    desk.mirrored(reviewed, lambda agent: agent.running)
+    for change in (actions.complete, actions.delete):
+        desk.do(change(desk.reaches(desk.launch(WORK), "working")))
+    [last] = enqueue(desk, last=DONE)
+    holds(desk, "Waits for a free slot: 3 running, and the limit is 3.")
+    assert queued(desk) == ["last"]
+    desk.tell(desk.agent(reviewed), DONE)
+    desk.reaches(last, "delivered")
+
+
 @pytest.mark.parametrize("script", [BLOCKED, "@ask make clean"])
 def test_the_queue_waits_while_too_many_wait_for_a_person(desk, script):
     desk.set(max_running=1, max_waiting=1)
@@ -59,7 +73,9 @@ def test_each_admission_takes_a_fresh_sample_and_stops_at_the_floor(desk, monkey
     monkeypatch.setattr("paseo_ops.workers.queue.RECHECK_SECONDS", 0.1)
     free = [4 * GIB]
     sampler = desk.services.sampler
-    monkeypatch.setattr(sampler.scanner.system, "host", lambda: Host(8 * GIB, free[0] - 2 * GIB * len(launched(desk))))
+    monkeypatch.setattr(
+        sampler.scanner.system, "host", lambda *_: Host(8 * GIB, free[0] - 2 * GIB * len(launched(desk)))
+    )
     desk.set(sample_seconds=0, memory_floor_mb=3_072)
     sampler.fresh()
     _, b = enqueue(desk, a=WORK, b=WORK)

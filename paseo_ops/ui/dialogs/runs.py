@@ -1,11 +1,15 @@
 """Dialogs that talk to a todo's agent."""
 
+from functools import partial
+
 import streamlit as st
 
+from paseo_ops.actions.agents import check_message
+from paseo_ops.actions.path import Action
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.todos import prompts
 from paseo_ops.todos.model import Run, Todo
-from paseo_ops.ui.dialogs.agents import warn_of_a_message
+from paseo_ops.ui.dialogs.agents import nudge, warn_of_a_message
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.markup import markup
 from paseo_ops.ui.session import services
@@ -22,15 +26,31 @@ def reply(opening: Opening, todo: Todo, run: Run, agent: Agent) -> None:
         return _send(opening, todo, agent, "Send the prompt", run.unsent_prompt)
     opening.agents("agent", [agent])
     for card in opening.once("cards", lambda: services().stored.cards.of_run(run.id, 1)):
-        aside("Its briefing" if run.briefing else run_rows.card_block(card).heading)
+        aside("Its briefing" if run_rows.is_briefed(opening.fleet, run) else run_rows.card_block(card).heading)
         markup(opening.key("said"), markdown.excerpt(card.reply), SAID_REM)
     warn_of_a_message(agent)
-    label = "Your answers and corrections (optional)" if run.briefing else "Your reply"
-    text = st.text_area(label, key=opening.key("text"))
-    if run.briefing:
-        aside(f"This is added: {prompts.GO_AHEAD}")
-    verb, message = ("Go ahead", prompts.go_ahead(text)) if run.briefing else ("Reply", text)
-    return opening.confirm(verb, lambda: services().actions.runs.message(todo, agent, verb, message))
+    briefed, say = run_rows.is_briefed(opening.fleet, run), partial(services().actions.runs.message, todo, agent)
+    text = st.text_area("Your answers and corrections" if briefed else "Your reply", key=opening.key("text"))
+    if not run.briefing:
+        return opening.confirm("Reply", lambda: say("Reply", text))
+
+    def plan() -> Action:
+        return say("Keep planning", prompts.keep_planning(check_message(text)), plans=True)
+
+    aside(f"Keep planning adds: {prompts.KEEP_PLANNING}")
+    if not briefed:
+        return opening.confirm("Keep planning", plan)
+    aside(f"Go ahead needs no text, and adds: {prompts.GO_AHEAD}")
+    return opening.choose([("Go ahead", lambda: say("Go ahead", prompts.go_ahead(text))), ("Keep planning", plan)])
+
+
+def nudge_or_reply(agent: Agent) -> None:
+    """A plain message would end a briefing, which is for Go ahead to do."""
+    todo, run = services().fleet().runs.get(agent.id, (None, None))
+    if todo and run and run_rows.is_briefed(services().fleet(), run) and not todo.done:
+        reply(todo, run, agent)
+    else:
+        nudge(agent)
 
 
 @dialog("Ask for a review", "medium")
@@ -39,8 +59,9 @@ def review(opening: Opening, todo: Todo, agent: Agent) -> None:
 
 
 @dialog("Resume", "medium")
-def resume(opening: Opening, todo: Todo, agent: Agent) -> None:
-    _send(opening, todo, agent, "Resume", prompts.RECAP)
+def resume(opening: Opening, todo: Todo, run: Run, agent: Agent) -> None:
+    text = prompts.keep_planning(prompts.RECAP) if run.briefing else prompts.RECAP
+    _send(opening, todo, agent, "Resume", text, plans=run.briefing)
 
 
 @dialog("Read the result")
@@ -50,9 +71,9 @@ def read_result(opening: Opening, todo: Todo, agent: Agent) -> None:
     opening.confirm("Start and read", lambda: services().actions.runs.read_result(todo, agent))
 
 
-def _send(opening: Opening, todo: Todo, agent: Agent, verb: str, text: str) -> None:
+def _send(opening: Opening, todo: Todo, agent: Agent, verb: str, text: str, plans: bool = False) -> None:
     opening.agents("agent", [agent])
     warn_of_a_message(agent)
     aside("It is sent exactly this:")
     scrolling(text)
-    opening.confirm(verb, lambda: services().actions.runs.message(todo, agent, verb, text))
+    opening.confirm(verb, lambda: services().actions.runs.message(todo, agent, verb, text, plans))
