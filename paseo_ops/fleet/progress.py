@@ -82,7 +82,7 @@ def slots_taken(fleet: Fleet) -> int:
 
     def takes_one(todo: Todo, run: Run) -> bool:
         if (agent := fleet.agents.get(run.agent_id or "")) and _is_in_a_turn(fleet, agent):
-            return not fleet.waits(agent)
+            return not _waits_for_an_answer(fleet, run)
         return not todo.deleted_at and standing(fleet, run).status in RUNNING  # A deleted todo's run is not tracked.
 
     return sum(takes_one(todo, run) for todo in fleet.todos.values() for run in todo.runs)

@@ -11,15 +11,15 @@ from paseo_ops.fleet.cost import todo_spend
 from paseo_ops.fleet.projects import project_at
 from paseo_ops.fleet.queueing import passed_over
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.todos import checklist, jira
+from paseo_ops.todos import jira
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import RunStatus, Todo
 from paseo_ops.todos.order import in_order
-from paseo_ops.views import run_rows
+from paseo_ops.views import run_rows, todo_details
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.controls.targets import Passing, TodoSubtask
+from paseo_ops.views.controls.targets import Passing
 from paseo_ops.views.rows import PAGE, Badge, Block, Button, Note, Row, Tile, link
 from paseo_ops.views.spend import spend_text
 from paseo_ops.views.tiles import filter_tile
@@ -39,7 +39,6 @@ TILES = {
     "open": ("With no agent", Badge("", "gray", "radio_button_unchecked")),
     "done": ("Done", run_rows.BADGES[RunStatus.DELIVERED]),
 }
-CARDS_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -102,9 +101,9 @@ def todo_rows(
             row = replace(row, notes=(*row.notes, Note(f"Not synced. {error}", "red")))
         if todo is selected:
             rows += [
-                replace(row, opened=True, blocks=_details(todo)),
-                *_subtask_rows(fleet, todo),
-                *_run_rows(fleet, todo, cards, query.all_cards),
+                replace(row, opened=True, blocks=todo_details.blocks(todo)),
+                *todo_details.subtask_rows(fleet, todo),
+                *todo_details.rows_of_runs(fleet, todo, cards, query.all_cards),
             ]
         else:
             if todo.run and run_rows.is_briefed(fleet, todo.run) and not todo.done:
@@ -152,10 +151,11 @@ def _row(fleet: Fleet, todo_id: str, today: date, above: str | None, below: str 
 def _badge(fleet: Fleet, todo: Todo) -> Badge | None:
     if todo.queued:
         return QUEUED
-    status = progress.standing(fleet, todo.run).status if todo.run else None
+    if not todo.run:
+        return None
+    now = progress.standing(fleet, todo.run)
     # On a todo that was ticked by hand, only an agent that is still at work is worth a word.
-    stale = todo.done and status not in (RunStatus.DELIVERED, *progress.RUNNING)
-    return None if status is None or stale else run_rows.BADGES[status]
+    return None if todo.done and not (now.delivered or now.under_way) else run_rows.badge(fleet, todo.run)
 
 
 def _notes(fleet: Fleet, todo: Todo, today: date) -> Iterator[Note]:
@@ -169,6 +169,8 @@ def _notes(fleet: Fleet, todo: Todo, today: date) -> Iterator[Note]:
         there = todo.google.get(fleet.settings.google_list_id)
         if there and there.remote and there.remote.done and "done" not in there.edited:
             yield Note("Completed in Google Tasks while subtasks were open here.", "orange")
+    elif todo.run and (text := run_rows.failure_since_delivery(fleet, todo.run)):
+        yield Note(shortened(text), "red")
     if todo.conflicts:
         yield Note("Changed both here and in Google Tasks. Its details keep the value that lost.", "orange")
 
@@ -204,51 +206,3 @@ def _buttons(fleet: Fleet, todo: Todo, moves: tuple[Button, ...]) -> tuple[Butto
         on_todo.COMPLETE.button(fleet, todo),
         on_todo.DELETE.button(fleet, todo),
     )
-
-
-def _details(todo: Todo) -> tuple[Block, ...]:
-    lost = (
-        Block(f"The {each.field} that lost, from {each.origin}", each.value or "(empty)") for each in todo.conflicts
-    )
-    project = [Block("Project", todo.project)] if todo.project else []
-    title = [Block("Title", todo.title)] if shortened(todo.title) != todo.title else []
-    return *title, Block("Notes", todo.notes or "None.", todo.updated_at), *project, *lost
-
-
-def _subtask_rows(fleet: Fleet, todo: Todo) -> Iterator[Row]:
-    for subtask, depth in checklist.outline(todo):
-        it = TodoSubtask(todo, subtask)
-        yield Row(
-            f"{todo.id}:{subtask.id}",
-            shortened(subtask.title),
-            blocks=() if shortened(subtask.title) == subtask.title else (Block("Title", subtask.title),),
-            facts=(f"added by {'the agent' if subtask.source == 'agent' else subtask.added_by or 'a person'}",),
-            buttons=present(
-                on_todo.ADD_SUBTASK_BELOW.button(fleet, it),
-                on_todo.RENAME_SUBTASK.button(fleet, it),
-                on_todo.REMOVE_SUBTASK.button(fleet, it),
-            ),
-            tick=on_todo.TICK.button(fleet, it) or on_todo.UNTICK.button(fleet, it),
-            ticked=subtask.done,
-            rails=" " * (depth + 1),
-        )
-
-
-def _run_rows(fleet: Fleet, todo: Todo, cards: Callable[[str, int], list[Card]], all_cards: bool) -> Iterator[Row]:
-    for number, run in reversed(list(enumerate(todo.runs, 1))):
-        blocks = [*map(run_rows.card_block, cards(run.id, run.turns + 1 if all_cards else CARDS_SHOWN))]
-        if run.turns > CARDS_SHOWN and not all_cards:
-            blocks.append(Block("Earlier turns", button=on_page.SHOW_ALL_CARDS.button(fleet, todo.id)))
-        yield Row(
-            run.id,
-            f"Run {number}",
-            run_rows.badge(fleet, run),
-            tuple(filter(None, (run.preset_label, run.runtime, run.mode, run.directory))),
-            at=run.started_at,
-            at_label="started",
-            notes=(Note(run.note),) if run.note else (),
-            buttons=tuple(replace(each, prominent=bool(each.href)) for each in run_rows.buttons(fleet, todo, run)),
-            blocks=tuple(blocks),
-            select=on_page.OPEN_AGENT.button(fleet, agent) if (agent := fleet.agents.get(run.agent_id or "")) else None,
-            rails=" ",
-        )

@@ -64,11 +64,9 @@ def queue(opening: Opening, marked: Sequence[Todo] = (), left_out: Sequence[Left
     show_left_out(opening, left_out)
 
     def add() -> Action:
-        action = _action(opening, choices, lambda entries: services().actions.queue.add(entries, chained))
-        unmark()
-        return action
+        return _action(opening, choices, lambda entries: services().actions.queue.add(entries, chained))
 
-    opening.confirm(f"Queue {counted(len(todos), 'todo')}", add, disabled=not todos)
+    opening.confirm(f"Queue {counted(len(todos), 'todo')}", add, disabled=not todos, on_done=lambda _: unmark())
 
 
 def _pick(opening: Opening) -> list[Todo]:

@@ -41,7 +41,13 @@ def reply(opening: Opening, todo: Todo, run: Run, agent: Agent) -> None:
     if not briefed:
         return opening.confirm("Keep planning", plan)
     aside(f"Go ahead needs no text, and adds: {prompts.GO_AHEAD}")
-    return opening.choose([("Go ahead", lambda: say("Go ahead", prompts.go_ahead(text))), ("Keep planning", plan)])
+    notice = st.empty()
+    with st.container(horizontal=True):
+        goes = st.button("Go ahead", opening.key("go"), type="primary")
+        plans = st.button("Keep planning", opening.key("plan"))
+        opening.cancel()
+    with notice:
+        return opening.settle(plan if plans else partial(say, "Go ahead", prompts.go_ahead(text)) if goes else None)
 
 
 def nudge_or_reply(agent: Agent) -> None:

@@ -1,0 +1,66 @@
+"""What an opened todo shows: its texts, subtasks and runs."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.todos import checklist
+from paseo_ops.todos.cards import Card
+from paseo_ops.todos.model import Todo
+from paseo_ops.views import run_rows
+from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls import todos as on_todo
+from paseo_ops.views.controls.control import present
+from paseo_ops.views.controls.targets import TodoSubtask
+from paseo_ops.views.rows import Block, Note, Row
+from paseo_ops.words import shortened
+
+CARDS_SHOWN = 10
+
+
+def blocks(todo: Todo) -> tuple[Block, ...]:
+    lost = (
+        Block(f"The {each.field} that lost, from {each.origin}", each.value or "(empty)") for each in todo.conflicts
+    )
+    project = [Block("Project", todo.project)] if todo.project else []
+    title = [Block("Title", todo.title)] if shortened(todo.title) != todo.title else []
+    return *title, Block("Notes", todo.notes or "None.", todo.updated_at), *project, *lost
+
+
+def subtask_rows(fleet: Fleet, todo: Todo) -> Iterator[Row]:
+    for subtask, depth in checklist.outline(todo):
+        it = TodoSubtask(todo, subtask)
+        yield Row(
+            f"{todo.id}:{subtask.id}",
+            shortened(subtask.title),
+            blocks=() if shortened(subtask.title) == subtask.title else (Block("Title", subtask.title),),
+            facts=(f"added by {'the agent' if subtask.source == 'agent' else subtask.added_by or 'a person'}",),
+            buttons=present(
+                on_todo.ADD_SUBTASK_BELOW.button(fleet, it),
+                on_todo.RENAME_SUBTASK.button(fleet, it),
+                on_todo.REMOVE_SUBTASK.button(fleet, it),
+            ),
+            tick=on_todo.TICK.button(fleet, it) or on_todo.UNTICK.button(fleet, it),
+            ticked=subtask.done,
+            rails=" " * (depth + 1),
+        )
+
+
+def rows_of_runs(fleet: Fleet, todo: Todo, cards: Callable[[str, int], list[Card]], all_cards: bool) -> Iterator[Row]:
+    for number, run in reversed(list(enumerate(todo.runs, 1))):
+        shown = [*map(run_rows.card_block, cards(run.id, run.turns + 1 if all_cards else CARDS_SHOWN))]
+        if run.turns > CARDS_SHOWN and not all_cards:
+            shown.append(Block("Earlier turns", button=on_page.SHOW_ALL_CARDS.button(fleet, todo.id)))
+        yield Row(
+            run.id,
+            f"Run {number}",
+            run_rows.badge(fleet, run),
+            tuple(filter(None, (run.preset_label, run.runtime, run.mode, run.directory))),
+            at=run.started_at,
+            at_label="started",
+            notes=(Note(run.note),) if run.note else (),
+            buttons=tuple(replace(each, prominent=bool(each.href)) for each in run_rows.buttons(fleet, todo, run)),
+            blocks=tuple(shown),
+            select=on_page.OPEN_AGENT.button(fleet, agent) if (agent := fleet.agents.get(run.agent_id or "")) else None,
+            rails=" ",
+        )

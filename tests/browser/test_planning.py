@@ -1,0 +1,105 @@
+import re
+
+from playwright.sync_api import expect
+
+from paseo_ops.demo.repository import Repository
+from paseo_ops.todos.model import GoogleLink, Todo
+from paseo_ops.todos.store import TodoStore
+from tests.browser.test_todos import stored, type_in
+from tests.support.launching import PRESET, WORK
+
+PLAN = "## Backend\n- [ ] Schema\n  - Tabels\n- [x] Ship it\n- API\n- Docs\n---"
+
+
+def test_a_day_is_planned_from_a_paste(run, sim, visit, data, settings, tmp_path):
+    shop = str(Repository.create(tmp_path / "shop", {"README.md": "# Shop\n"}).directory)
+    settings(presets=(PRESET,), google_list_id="list")
+    TodoStore(data).add([Todo(title="Elsewhere", google={"list": GoogleLink(task_id="task")})])
+    sim.world.improvise = lambda prompt: WORK
+    tab = visit(run(sim), "/todos")
+    bar = tab.page.get_by_role("toolbar", name="Marked rows")
+
+    tab.page.get_by_label("Add to project").fill(f"{shop}/")
+    type_in(tab, PLAN)
+    tab.toasted("Added 3 todos with 1 subtask. Skipped 1 heading, 1 rule, 1 ticked item.")
+    tab.act("Docs", "Move to the top")
+    tab.look_away()
+    expect(tab.titles()).to_have_text(["Docs", "Elsewhere", "Schema", "API"])
+    tab.choose("Project", "shop")
+    expect(tab.titles()).to_have_text(["Docs", "Schema", "API"])
+    tab.act("Docs", "Move down")
+    tab.look_away()
+    expect(tab.titles()).to_have_text(["Schema", "Docs", "API"])
+    tab.act("Schema", "Schema")
+    tab.act("Tabels", "Rename")
+    tab.dialog.get_by_label("Title").fill("Tables")
+    tab.confirm("Rename", "Renamed")
+
+    for title in ("Schema", "API"):
+        tab.act(title, "Mark this row")
+    bar.get_by_role("button", name="Queue").click()
+    for label in ("Brief first", "In a new worktree", "One after another"):
+        tab.dialog.get_by_text(label).click()
+    tab.confirm("Queue 2 todos", "Queued 2 todos")
+    expect(tab.row("1. API")).to_contain_text("Waits for “Schema”.")
+    tab.tile("With no agent").click()
+    expect(tab.titles()).to_have_text(["1. API", "Docs"])
+    tab.act("Docs", "Comes after")
+    tab.dialog.get_by_text("API", exact=True).click()
+    tab.confirm("Save", "Saved what it comes after")
+    expect(tab.row("Docs")).to_contain_text("after “API”")
+
+    tab.page.goto("/todos")
+    expect(tab.page.get_by_label("Add to project")).to_have_value(shop)
+    tab.act("Docs", "Launch")
+    expect(tab.dialog).to_contain_text(
+        re.compile("Carry this task out now.*worktree of your own.*It comes after", re.S)
+    )
+    tab.cancel()
+    for title in ("Docs", "Elsewhere"):
+        tab.act(title, "Mark this row")
+    bar.get_by_role("button", name="Delete").click()
+    tab.dialog.get_by_text("Keep 1 task in Google Tasks").click()
+    tab.press("Delete 2 todos")
+    expect(tab.dialog).to_contain_text("Deleted 2 of 2.")
+    assert stored(data, "Elsewhere").keep_in_google
+
+
+def test_what_is_typed_and_not_entered_is_what_is_used(run, sim, visit, data, settings, tmp_path):
+    usual, typed = tmp_path / "usual", tmp_path / "typed"
+    usual.mkdir(), typed.mkdir()
+    automatic = {"label": PRESET.runtime, "directory": str(usual)}
+    settings(presets=(PRESET.model_copy(update=automatic),))
+    TodoStore(data).add([Todo(title="Coupons", project=str(usual))])
+    tab = visit(run(sim), "/todos")
+
+    def type_over(label, text):
+        tab.dialog.get_by_label(label).press("ControlOrMeta+a")
+        tab.page.keyboard.type(str(text))
+
+    tab.act("Coupons", "Edit")
+    type_over("Project", "/no/such")
+    tab.dialog.get_by_role("button", name="Save").click()
+    expect(tab.dialog).to_contain_text("There is no directory /no/such")
+    type_over("Project", usual)
+    tab.dialog.get_by_role("spinbutton").first.focus()
+    tab.page.keyboard.type("20270301")
+    tab.dialog.get_by_label("Title").click()
+    tab.confirm("Save", "Saved due date.")
+    tab.act("Coupons", "Launch")
+    type_over("Project directory", "/no/such")
+    tab.dialog.get_by_role("button", name="Launch").click()
+    expect(tab.dialog).to_contain_text("There is no directory /no/such")
+    type_over("Project directory", typed)
+    tab.confirm("Launch", "Launched")
+    assert [run.directory for run in stored(data, "Coupons").runs] == [str(typed)]
+
+    tab.page.goto("/settings?section=Presets")
+    tab.act("scripted/small", "Edit")
+    tab.choose("Model", "Large")
+    tab.dialog.get_by_role("combobox", name="Model").press("s")
+    expect(tab.dialog.get_by_role("combobox", name="Model")).to_have_value("Large")
+    type_over("Directory", typed)
+    tab.confirm("Save", "Preset saved")
+    expect(tab.row("scripted/large")).to_contain_text(str(typed))
+    expect(tab.titles()).to_have_text(["scripted/large"])
