@@ -1,5 +1,6 @@
 """The report of a period, for a terminal or a file."""
 
+import gc
 from contextlib import closing
 
 import click
@@ -7,7 +8,6 @@ import click
 from paseo_ops import clock
 from paseo_ops.config import Config
 from paseo_ops.errors import Refusal
-from paseo_ops.report.build import build
 from paseo_ops.report.files import as_csv, as_markdown
 from paseo_ops.report.period import Period
 from paseo_ops.report.records import Records
@@ -30,6 +30,9 @@ def report(first: str | None, last: str | None, csv: bool) -> None:
         raise Refusal(f"There is no data folder at {data}. Check PASEO_OPS_DATA_DIR and PASEO_HOME.")
     if (todos := TodoStore(data)).damage:
         raise StorageError(todos.damage)
+    gc.disable()  # It would walk pandas and every row again and again, in a process that is about to end.
+    from paseo_ops.report.build import build  # Not for `--help`, which imports every command.
+
     with closing(Database(data)) as database:
         made = build(Records(database), todos.items.values(), period, clock.now())
     click.echo(as_csv(made, SettingsStore(data).current.jira_projects) if csv else as_markdown(made), nl=False)

@@ -140,7 +140,8 @@ def _waits(
 
 def _effort(sums: Iterable[float]) -> Effort:
     turns, unpriced, dollars, working, waiting, untimed = map(float, sums)
-    return Effort(int(turns), int(unpriced), dollars, working, waiting, int(untimed))
+    # Sums taken in another order differ in their last bits, which would round half a cent both ways.
+    return Effort(int(turns), int(unpriced), round(dollars, 6), working, waiting, int(untimed))
 
 
 def _efforts(ledger: pd.DataFrame, by: str) -> dict[str, Effort]:
