@@ -46,7 +46,7 @@ def peers(browser: Browser) -> Iterator[Figure]:
         viewer.open("/")
         for number in range(CHANGES):
             viewer.rest(0.5 + number / 10)  # So that the changes fall all through a round of asking.
-            viewer.expect(title := f"Renamed {number}.")
+            viewer.expect(title := f"Renamed {number}.", ".board:not(.narrow)")
             changed_at = real.daemon.rename(title)
             delays.append(viewer.shown_at() - changed_at)
         viewer.close()

@@ -53,8 +53,8 @@ class Viewer:
         link = self.page.get_by_test_id("stSidebar").get_by_role("link", name=page).first
         return float(link.evaluate(script, [page, selector])) / 1_000
 
-    def expect(self, title: str) -> None:
-        self.page.evaluate("([selector, text]) => { window.shown = when(selector, text) }", [ROW, title])
+    def expect(self, title: str, selector: str = ROW) -> None:
+        self.page.evaluate("([selector, text]) => { window.shown = when(selector, text) }", [selector, title])
 
     def shown_at(self) -> float:
         return float(self.page.evaluate("shown")) / 1_000
