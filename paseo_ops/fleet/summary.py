@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from paseo_ops.crew.state import State
+from paseo_ops.fleet.elsewhere import elsewhere
 from paseo_ops.fleet.holdings import holdings
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.snapshot import Fleet, derived
@@ -23,6 +24,8 @@ class ActiveCrew(NamedTuple):
 class Summary:
     connected: bool
     needs: int
+    """With those of the other hosts."""
+    unknown_hosts: int
     instances: int
     held: str | None
     """Rounded, so that not every sample changes it. None while memory is unknown."""
@@ -39,7 +42,8 @@ def summary(fleet: Fleet) -> Summary:
     roots = ((fleet.agents[root_id], state) for root_id, state in (crews or [])[:CREWS_LISTED])
     return Summary(
         fleet.daemon.connected,
-        len(inbox(fleet).needs),
+        len(inbox(fleet).needs) + elsewhere(fleet).count,
+        len(elsewhere(fleet).unknown),
         len(held.holders),
         size(held.figures.size) if fleet.sample else None,
         None if crews is None else len(crews),

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import streamlit as st
 from streamlit.navigation.page import Page
 
+from paseo_ops.fleet.elsewhere import elsewhere
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.summary import summary
 from paseo_ops.ui import acting, banners, overlays, receipts, session
@@ -47,13 +48,17 @@ def show(site: Site, pages: Sequence[Page]) -> None:
 
 def _count(fleet: Fleet) -> str:
     figures = summary(fleet)
-    return (f"{figures.needs:,}" if figures.needs else "") if figures.connected else "?"
+    if figures.connected:
+        return f"{figures.needs:,}" if figures.needs else ""
+    return f"{count:,}+?" if (count := elsewhere(fleet).count) else "?"
 
 
 def _navigation(fleet: Fleet, pages: Sequence[Page]) -> None:
     figures, count = summary(fleet), _count(fleet)
     for page in pages:
         badge = f" :orange-badge[{count}]" if count and not page.url_path else ""
+        if page.title == "Hosts" and figures.unknown_hosts:
+            badge = f" :red-badge[{figures.unknown_hosts} unknown]"
         st.page_link(page, label=page.title + badge, icon=f":material/{ICONS[page.title]}:", width="stretch")
     if figures.held:
         with st.container(key="memory_total"):
