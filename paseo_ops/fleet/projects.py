@@ -21,7 +21,8 @@ def project_of(fleet: Fleet, agent: Agent) -> str:
 @derived
 def agents_projects(fleet: Fleet) -> frozenset[str]:
     """Of the agents that are not archived."""
-    return frozenset(project_of(fleet, fleet.agents[agent_id]) for agent_id in fleet.states)
+    one_for_each_place = {(agent.workspace_id, agent.cwd): agent for agent in fleet.forest.agents.values()}
+    return frozenset(project_of(fleet, agent) for agent in one_for_each_place.values())
 
 
 def project_names(fleet: Fleet, projects: Iterable[str]) -> dict[str, str]:

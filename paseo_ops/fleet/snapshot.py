@@ -1,5 +1,6 @@
 """The Fleet: one frozen picture of everything. What is derived from it is computed once, however many watch."""
 
+import threading
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -54,6 +55,7 @@ class Fleet:
     """Tells this server's own status from a peer's."""
     carried: Carried | None = field(default=None, repr=False)
     memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    memo_locks: dict[Hashable, threading.Lock] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def agents(self) -> Mapping[str, Agent]:
@@ -188,7 +190,9 @@ def derived(function: Callable[Concatenate[Fleet, P], T]) -> Callable[Concatenat
     def remembering(fleet: Fleet, /, *args: P.args, **kwargs: P.kwargs) -> T:
         key = (function, args, *kwargs.items())
         if key not in fleet.memo:
-            fleet.memo[key] = function(fleet, *args, **kwargs)
+            with fleet.memo_locks.setdefault(key, threading.Lock()):  # A change wakes all the viewers at once.
+                if key not in fleet.memo:
+                    fleet.memo[key] = function(fleet, *args, **kwargs)
         result: T = fleet.memo[key]
         return result
 

@@ -67,7 +67,8 @@ class Board {
     const restoreCursor = cursor.save(this)
     if (!first && data.marks_used !== this.data.marks_used) marks.clear()
     this.data = data
-    let rows = data.rows.map((json) => ({ ...JSON.parse(json), json }))
+    const drawn = new Map([...this.rows.values()].map(({ row }) => [row.json, row]))
+    let rows = data.rows.map((json) => drawn.get(json) ?? { ...JSON.parse(json), json })
     if (first && rows.length > SCREENFUL && !rows.some((row) => row.opened)) {
       rows = rows.slice(0, SCREENFUL) // The rest wait until these have been painted.
       requestAnimationFrame(() => setTimeout(() => this.draw(this.data), 50))

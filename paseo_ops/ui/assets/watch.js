@@ -61,7 +61,8 @@ function judgeFreshness() {
   const now = Date.now()
   if (lost) return now - heardAt > BLIP_MS && showStale("There is no connection to paseo-ops.", heardAt)
   const behind = inUse().filter(({ topic, drawn }) => (latest[topic] ?? drawn) !== drawn)
-  const since = Math.min(...behind.map((watcher) => (watcher.behindSince ??= now)))
+  for (const each of watchers.values()) each.behindSince = behind.includes(each) ? each.behindSince ?? now : null
+  const since = Math.min(...behind.map((watcher) => watcher.behindSince))
   if (now - since < LONGEST_LAG_MS) return showFresh()
   showStale("paseo-ops has stopped redrawing this page.", since)
   // Only a new page gets a new socket. It waits for what a person is in the middle of.
