@@ -127,17 +127,19 @@ def has_delivered(fleet: Fleet, agent: Agent) -> bool:
 
 def buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
     """All that applies to it now. The first one or two are on the row."""
-    item = news(fleet, agent)
+    item, delivered = news(fleet, agent), has_delivered(fleet, agent)
+    review = on_review.REVIEW_CHANGES.button(fleet, agent, delivered)
     return present(
         *answer_buttons(fleet, agent),
         on_agent.RELOAD.button(fleet, agent, True),
         on_agent.REDIRECT.button(fleet, agent, True),
-        on_review.REVIEW_CHANGES.button(fleet, agent, has_delivered(fleet, agent)),
+        review if delivered else None,
         on_agent.NUDGE.button(
             fleet, agent, not agent.pending_permissions, NUDGE_LABELS.get(item.kind if item else "", "")
         ),
         on_agent.STOP.button(fleet, agent),
         seen_button(fleet, agent),
+        None if delivered else review,
         on_agent.CHANGE_MODE.button(fleet, agent),
         *open_in_paseo(fleet, agent.id),
         *(control.button(fleet, agent) for control in (on_agent.CLOSE, on_agent.DETACH, on_agent.ARCHIVE)),

@@ -9,7 +9,12 @@ from tests.support.acting import OPERATOR, VIEWER, do
 from tests.support.fleets import add, shown, tell
 from tests.support.waiting import until
 
-LOOKS = {"fetch_agents_request", "fetch_workspaces_request", "fetch_agent_request"}
+LOOKS = {
+    "agent.timeline.set_subscription.request",
+    "fetch_agents_request",
+    "fetch_workspaces_request",
+    "fetch_agent_request",
+}
 QUESTION = '@request {"kind": "question", "input": {"questions": [{"header": "Region", "question": "Where?"}]}}'
 
 
@@ -181,13 +186,9 @@ def test_reading_messages_wakes_nobody_until_someone_asks_for_that(sim, services
     lead = add(sim, script="@say All done")
     stale = shown(services, lead, lambda agent: agent.requires_attention)
     sim.do(lead.close)
-    until(lambda: services.lookups.messages(stale) == [])
-    assert lead.loads == 1
+    assert (services.conversations.read(lead.id), lead.loads) == (None, 1)
     assert do(services, actions.wake(stale)) == "Started."
-    awake = shown(services, lead, lambda agent: agent.status == "idle" and not agent.requires_attention)
-    for _ in range(20):
-        assert [item.text for item in until(lambda: services.lookups.messages(awake))] == ["@say All done", "All done"]
-    assert sim.requests["fetch_agent_timeline_request"] == 2
+    assert [step.text for step in services.conversations.read(lead.id).steps] == ["@say All done", "All done"]
 
 
 def test_with_the_daemon_away_an_action_fails_plainly(sim, services, actions):

@@ -27,6 +27,23 @@ def test_a_sign_in_survives_a_reload_and_signing_out_ends_every_tab(run, sim, vi
         expect(each.page.get_by_label("Password")).to_be_visible()
 
 
+def test_a_second_sign_in_takes_over_every_tab_and_back_after_signing_out_leads_to_the_form(run, sim, visit):
+    server = run(sim, **PASSWORDS)
+    first = visit(server, "/login")
+    second = Tab(first.page.context.new_page(), server.url)
+    second.page.goto("/login")
+    first.sign_in("Ada", "to act")
+    first.go("Todos")
+    second.sign_in("Vic", "to look")
+    expect(first.sidebar).to_contain_text("Vic · viewer")
+    first.go("Crew")
+    first.press("Sign out")
+    for each in (first, second):
+        expect(each.page.get_by_label("Password")).to_be_visible()
+    first.page.go_back()
+    first.sign_in("Ada", "to act")
+
+
 def test_a_viewer_who_forges_a_trigger_is_refused_and_logged(run, sim, visit, data):
     agent = add(sim, script="@ask deploy --token hunter2")
     sim.do(agent.spawn, "claude", 1)

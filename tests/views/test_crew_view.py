@@ -56,7 +56,7 @@ def test_a_workspace_shows_descendants_anywhere_dims_foreign_ancestors_and_prune
         ("orphan", "", ""),
     ]
     assert counts(shown) == [1, 0, 0, 0, 3, 0]
-    assert (commands(shown.rows[0]), shown.rows[0].select) == (["Open in Paseo"], None)
+    assert (commands(shown.rows[0]), shown.rows[0].select.command) == (["Open in Paseo"], "open-agent")
 
 
 def test_all_workspaces_list_everyone_who_is_not_archived():
@@ -138,13 +138,13 @@ def test_a_chain_thousands_deep_is_paged_and_its_selected_end_is_shown():
 )
 def test_a_row_offers_what_applies_to_it(fields, offered):
     [row] = (row for row in view(agent("lead"), agent("a", **fields)).rows if row.id == "a")
-    assert set(commands(row)) == {*offered.split(), "archive", "Open in Paseo"}
+    assert set(commands(row)) == {*offered.split(), "archive", "review-changes", "select-agent", "Open in Paseo"}
 
 
 def test_nothing_is_offered_that_the_daemon_cannot_do_now():
     crew = agent("lead"), agent("child", "lead", **ASKING)
     assert "detach" not in commands(crew_view(fleet(*crew, features=()), CrewQuery()).rows[1])
-    assert commands(crew_view(fleet(*crew, connected=False), CrewQuery()).rows[1]) == ["Open in Paseo"]
+    assert commands(crew_view(fleet(*crew, connected=False), CrewQuery()).rows[1]) == ["Open in Paseo", "select-agent"]
 
 
 def test_a_failed_agent_keeps_its_error_after_a_close():

@@ -132,12 +132,12 @@ def test_low_memory_is_news_again_only_after_it_has_been_over_for_a_while(desk, 
     assert [line.startswith("Memory is low") for line in heard(receiver, 5)] == [True, False, False, False, True]
 
 
-@pytest.mark.parametrize("step", ["_open_project", "_message"])
+@pytest.mark.parametrize("step", ["open_project_request", "send_agent_message_request"])
 def test_a_launch_that_fails_at_any_step_is_announced(desk, receiver, sim, monkeypatch, step):
     def refuse(self, request):
         raise session.Failed("no s3cret")
 
-    monkeypatch.setattr(session.Session, step, refuse)
+    monkeypatch.setitem(session._HANDLERS, step, (refuse, None))
     desk.restart()
     desk.services.path.run(OPERATOR, desk.services.actions.launcher.launch(desk.add(), desk.options(DONE)))
     assert heard(receiver, 1) == ['The launch of "Add coupons" failed.']
