@@ -89,7 +89,7 @@ def rig(agents: int = 2_000, todos: int = 1_000, archived: int = 0) -> Iterator[
 @contextmanager
 def other_app(folder: Path, source: str) -> Iterator[str]:
     """With the same Streamlit configuration."""
-    (file := folder / "other.py").write_text(source)
+    (file := Path(tempfile.mkdtemp(dir=folder)) / "other.py").write_text(source)
     with streamlit(file, {}) as (_, url):
         yield url
 

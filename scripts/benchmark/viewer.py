@@ -8,7 +8,8 @@ from playwright.sync_api import Browser
 WHEN = """
 window.roots = () => [document, ...[...document.querySelectorAll(".stBidiComponent, .stBidiComponent div")]
   .map((host) => host.shadowRoot).filter(Boolean)]
-window.when = (selector, text = "") => new Promise((resolve) => {
+window.when = (selector, text = "") => new Promise((resolve, reject) => {
+  setTimeout(() => reject(Error(`Nothing matched ${selector}`)), 120000)
   const found = () => roots().some((root) => root.querySelector(selector)?.textContent.includes(text))
   const look = () => found() ? requestAnimationFrame(() => resolve(Date.now())) : setTimeout(look, 15)
   look()
