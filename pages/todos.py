@@ -25,7 +25,9 @@ EMPTY = {
 def add() -> None:
     text = st.session_state.new_todos
     project = pickers.as_directory(st.session_state.new_project)
-    outcome = acting.perform(pickers.if_it_exists(project, services.actions.todos.add(text, project)))
+    # A project that has gone since must not stop a note being taken. A launch checks it again.
+    new = None if project in todos_projects(services.fleet()) else project
+    outcome = acting.perform(pickers.if_it_exists(new, services.actions.todos.add(text, project)))
     acting.toast_after_rerun(outcome)
     if outcome.status != "done":
         st.session_state.new_todos = text

@@ -134,8 +134,9 @@ def _preview(opening: Opening, choices: _Choices) -> None:
     fleet, (options, places) = opening.fleet, choices
     one = len(places) == 1
     for todo, directory in places[:PROMPTS_SHOWN]:
-        with st.container() if one else st.expander(plain(f"The prompt for {shortened(todo.title, 60)}")):
-            aside("The exact prompt" if one else f"In {directory or 'no project yet'}")
+        heading = f"{shortened(todo.title, 60)}, in {directory or 'no project yet'}"
+        with st.container() if one else st.expander(plain(heading)):
+            aside("The exact prompt")
             scrolling(options.prompt(todo, fleet.settings))
             for other, run in sequence.unmerged(fleet.todos, todo, directory)[:1]:
                 work = f"{run.branch}, the unmerged branch of {sequence.quoted(other)}"
