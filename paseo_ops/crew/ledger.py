@@ -14,13 +14,14 @@ class Spend(NamedTuple):
     dollars: float = 0.0
     memory: int = 0
 
-    @classmethod
-    def of_one(cls, cost: float | None, memory: int = 0) -> "Spend":
-        return cls(1, cost is not None, cost or 0.0, memory)
-
 
 def summed(parts: Iterable[Spend]) -> Spend:
     return Spend(*map(sum, zip(*parts, strict=True)))
+
+
+def _spend(costs: list[float | None]) -> Spend:
+    known = [cost for cost in costs if cost is not None]
+    return Spend(len(costs), len(known), sum(known))
 
 
 class Entry(NamedTuple):
@@ -35,9 +36,14 @@ class Ledger:
         below: dict[str, list[Spend]] = defaultdict(list)
         crews: dict[str | None, list[Spend]] = defaultdict(list)
         both: dict[tuple[str, str | None], list[Spend]] = defaultdict(list)
+        # Most have no archived child, and those with one parent and workspace count towards the same sums.
+        parents = {entry.parent_id for entry in entries.values()}
+        alike: dict[tuple[str | None, str | None, str | None], list[float | None]] = defaultdict(list)
         for agent_id, entry in entries.items():
-            spend, above = Spend.of_one(entry.cost), self._ancestors(agent_id)
-            workspaces = {None, entry.workspace_id, *(entries[each].workspace_id for each in above if each in entries)}
+            alike[agent_id if agent_id in parents else None, entry.parent_id, entry.workspace_id].append(entry.cost)
+        for (own_id, parent_id, home), costs in alike.items():
+            spend, above = _spend(costs), self._ancestors(own_id, parent_id)
+            workspaces = {None, home, *(entries[each].workspace_id for each in above if each in entries)}
             for ancestor in above:
                 below[ancestor].append(spend)
             for workspace_id in workspaces:
@@ -50,8 +56,8 @@ class Ledger:
 
     def under(self, agent_ids: Set[str]) -> Spend:
         """Their own entries, and the entries that descend from them through entries alone."""
-        own = (Spend.of_one(self.entries[key].cost) for key in self.entries.keys() & agent_ids)
-        return summed([*own, *(self._below[key] for key in self._below.keys() & agent_ids)])
+        own = _spend([self.entries[key].cost for key in self.entries.keys() & agent_ids])
+        return summed([own, *(self._below[key] for key in self._below.keys() & agent_ids)])
 
     def of_crew(self, workspace_id: str | None, members: Set[str]) -> Spend:
         """The workspace's entries with their descendants, and those under `members`, which have no entry. Each once."""
@@ -61,14 +67,13 @@ class Ledger:
             parts += [self._below[member], Spend(-counted.agents, -counted.reporting, -counted.dollars)]
         return summed(parts)
 
-    def _ancestors(self, agent_id: str) -> list[str]:
+    def _ancestors(self, own_id: str | None, parent_id: str | None) -> list[str]:
         """Nearest first, up to and including the first that has no entry."""
-        path = [agent_id]
-        while (entry := self.entries.get(path[-1])) and entry.parent_id and len(path) <= MAX_DEPTH:
-            if entry.parent_id in path:
-                break
-            path.append(entry.parent_id)
-        return path[1:]
+        path: list[str] = []
+        while parent_id and parent_id != own_id and parent_id not in path and len(path) < MAX_DEPTH:
+            path.append(parent_id)
+            parent_id = entry.parent_id if (entry := self.entries.get(parent_id)) else None
+        return path
 
 
 EMPTY_LEDGER = Ledger({})

@@ -46,6 +46,7 @@ def real_daemon(browser: Browser) -> Iterator[Figure]:
         with Services.running(Config.model_validate(fields), "") as services:
             wait_for(lambda: services.fleet().daemon.connected)
             yield Figure("Real daemon: start until its live agents are published", time.monotonic() - began, "s", 3)
+            time.sleep(WINDOW / 4)  # The first fetches are not paced.
             yield Figure("Real daemon: its CPU", percent(), "%", alone + 2, alone)
 
 

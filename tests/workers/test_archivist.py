@@ -60,7 +60,7 @@ def test_costs_outlast_an_archive_seen_or_unseen_and_come_back_with_the_agent(si
     seen, unseen = add(sim, "Seen", lead, script="@cost 2"), add(sim, "Unseen", lead, script="@cost 4")
     below = add(sim, "Below", seen, script="@cost 8")
     services = serve(sim)
-    until(lambda: len(services.fleet().remembered) == 4)
+    until(lambda: len(services.fleet().remembered) == len(services.fleet().latest_turns) == 4)
     sim.do(sim.world.archive, seen)
     fleet = settles_on(services, lead, unseen)
     assert crew_spend(fleet, lead.id)[:3] == (4, 4, 15)
