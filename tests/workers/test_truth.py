@@ -168,6 +168,7 @@ class Play:
         if life.doing:
             becomes(lambda: bool(is_heard_working(self.services, life.agent)), True, story)
         becomes(lambda: outcomes(self.services, life.agent), life.turns, story)
+        until(lambda: self.services.fleet().latest_turns is self.services.stored.journal.latest)
         becomes(lambda: told(self.services, life.agent), life.expected(), story)
         if life.doing != "asking":
             until(lambda: not self.services.fleet().recall(self.services.fleet().agents[life.agent.id]).asked_at)
