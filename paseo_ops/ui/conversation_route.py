@@ -69,9 +69,8 @@ def _stamp(services: Backend, agent_id: str) -> str:
         return "unknown"
     turn, served = fleet.latest_turns.get(agent_id), fleet.runs.get(agent_id)
     revision = services.lookups.conversations.revision(agent_id)
-    return repr(
-        (fleet.daemon.connected, agent.loaded, agent.status, revision, turn and turn.id, served and served[1].turns)
-    )
+    state = (fleet.daemon.connected, agent.loaded, agent.status, agent.active_turn, bool(agent.pending_permissions))
+    return repr((state, revision, turn and turn.id, served and served[1].turns))
 
 
 def _response(services: Backend, query: Query, stamp: str, can_act: bool) -> Response:
@@ -91,7 +90,7 @@ def _response(services: Backend, query: Query, stamp: str, can_act: bool) -> Res
 
 
 def _read(services: Backend, agent: Agent, query: Query, can_act: bool) -> tuple[list[Passage], dict[str, Any]]:
-    conversation = services.lookups.conversations.read(agent.id) if agent.loaded else None
+    conversation = services.lookups.conversations.read(agent.id)
     source = conversation.epoch if conversation else JOURNAL
     if source != query.source:
         query = Query(agent=agent.id)

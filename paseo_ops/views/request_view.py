@@ -16,7 +16,8 @@ MOST_CHOICES = 20
 ONLY_THE_FIRST_FILE = (
     "Codex's request does not hold its change. This is from its tool call, where Paseo reports only the first file."
 )
-NO_CHANGE = "Codex's request does not hold its change, and its tool call could not be read."
+NO_CHANGE = "Codex's request does not hold its change, and its tool call could not be read. Open the request again."
+NO_PLAN = "The request holds no plan. If the agent wrote one, it is in the conversation."
 
 
 class Way(NamedTuple):
@@ -67,9 +68,10 @@ def request_sections(request: Permission, directory: str, call: Item | None = No
     heading = "Plan" if request.kind == "plan" else request.name or request.kind
     heads = [Section("text", text) for text in said if text and not _repeats(text, heading, request.command)]
     sections = fields.sections(directory)
-    if call_to_look_up(request):
-        change = call_sections(call.detail, None) if call and call.detail else []
-        sections += [*change, Section("text", "", ONLY_THE_FIRST_FILE if change else NO_CHANGE)]
+    if call and call.detail:
+        sections += [*call_sections(call.detail, None), Section("text", "", ONLY_THE_FIRST_FILE)]
+    if request.kind == "plan" and not request.plan:
+        sections.append(Section("text", "", NO_PLAN))
     return [Section("heading", heading), *heads, *sections]
 
 

@@ -80,6 +80,7 @@ def call_sections(detail: Json, error: object) -> list[Section]:
         return [Section("markdown", as_text(detail.get("text", "")))]
     sections = Fields(detail.get("input"), without(detail, "type", "icon", "input", "output")).sections()
     for caption, value in (("Output", detail.get("output")), ("Error", error)):
+        value = without(value, "type", "is_error", "tool_use_id") if caption == "Error" else value
         if isinstance(value, dict) and len(value) == 1:
             (value,) = value.values()
         if value:

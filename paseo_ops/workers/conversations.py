@@ -48,7 +48,11 @@ class Conversations:
         """
         watched = self._watch(agent_id)
         with watched.reading:
-            if not self._commands.client.view.connected:
+            view = self._commands.client.view
+            if not ((agent := view.agents.get(agent_id)) and agent.loaded):
+                watched.conversation = None  # Its next load begins a new epoch.
+                return None
+            if not view.connected:
                 return watched.conversation
             self._catch_up(watched)
             if not watched.conversation:

@@ -105,7 +105,10 @@ def test_codexs_edit_comes_from_its_tool_call_and_says_what_may_be_missing():
     request = {"name": "CodexFileChange", "detail": {"type": "unknown", "input": {"reason": None}}}
     patch, caveat = sections(call, **request)
     assert (patch.text, caveat.caption) == (PATCH, request_view.ONLY_THE_FIRST_FILE)
-    assert [each.caption for each in sections(**request)] == [request_view.NO_CHANGE]
+
+
+def test_a_plan_request_with_no_plan_says_so():
+    assert [each.caption for each in sections(kind="plan", name="ExitPlanMode")] == [request_view.NO_PLAN]
 
 
 def test_seventeen_requests_of_a_megabyte_make_small_pages():

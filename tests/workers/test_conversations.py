@@ -44,8 +44,20 @@ def test_only_the_latest_page_is_read_until_someone_asks_for_more(sim, services)
 
 def test_a_closed_agent_is_not_started_by_reading(sim, services):
     agent = add(sim, status="closed")
+    shown(services, agent)
     assert services.lookups.conversations.read(agent.id) is None
     assert agent.loads == 0
+
+
+def test_a_conversation_is_read_anew_after_a_close(sim, services):
+    agent = add(sim, script="@say One")
+    shown(services, agent)
+    before = read_until(services, agent, "One")
+    sim.do(agent.close)
+    until(lambda: services.lookups.conversations.read(agent.id) is None)
+    sim.do(agent.history.replay)
+    sim.do(agent.load)
+    assert until(lambda: services.lookups.conversations.read(agent.id)).epoch != before.epoch
 
 
 def test_what_was_said_while_the_connection_was_down_or_before_a_reload_is_caught_up(sim, services):

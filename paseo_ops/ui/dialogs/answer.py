@@ -101,15 +101,15 @@ def answer(first: Opening, agent: Agent, request: Permission) -> None:
         opening.settle(clicked and _if_seen(opening, clicked))
 
 
-def _is_barred(opening: Opening, chosen: Answer) -> bool:
-    """Nobody allows what they were shown only a part of."""
-    return chosen.allows and not st.session_state.get(opening.key("shown_whole"))
+def _bar(opening: Opening, chosen: Answer) -> str:
+    """Why it cannot be given: nobody allows what they were not shown in full."""
+    return str(st.session_state.get(opening.key("unseen"), SEE_ALL_FIRST)) if chosen.allows else ""
 
 
 def _if_seen(opening: Opening, chosen: Answer) -> Callable[[], Action]:
     def action() -> Action:
-        if _is_barred(opening, chosen):
-            raise Refusal(SEE_ALL_FIRST)
+        if reason := _bar(opening, chosen):
+            raise Refusal(reason)
         return chosen.action()
 
     return action
@@ -124,22 +124,24 @@ def _show(opening: Opening, key: str, agent: Agent, request: Permission) -> None
     whole = opening.key("whole") in st.session_state
     body = opening.once(f"body:{whole}", lambda: shown(request_view.request_sections(request, agent.cwd, call), whole))
     markup(key, Html(said + body.html))
+    unseen = request_view.NO_CHANGE if call_id and not call else SEE_ALL_FIRST if body.left_out else ""
     with st.container():
+        if unseen:
+            callout(unseen, "orange")
         if body.left_out:
-            callout(SEE_ALL_FIRST, "orange")
             show_all = partial(st.session_state.update, {opening.key("whole"): True})
             st.button(rest_label(body.left_out), opening.key("rest"), on_click=show_all)
         with (raw := st.expander("Raw request", key=opening.key("raw"), on_change="rerun", type="compact")):
             if raw.open:
                 markup(opening.key("json"), opening.once("raw", lambda: request_view.raw(request)))
-    st.session_state[opening.key("shown_whole")] = not body.left_out
+    st.session_state[opening.key("unseen")] = unseen
 
 
 def _clicked(opening: Opening, buttons: list[Answer]) -> Answer | None:
     clicked = None
     with st.container(horizontal=True):
         for place, each in enumerate(buttons):
-            barred = _is_barred(opening, each)
+            barred = bool(_bar(opening, each))
             if st.button(plain(each.label), opening.key(f"answer{place}"), type=each.style, disabled=barred):
                 clicked = each
         opening.cancel()
