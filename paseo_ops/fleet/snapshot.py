@@ -171,9 +171,11 @@ class Fleet:
     def dropped_at(self, agent: Agent) -> datetime | None:
         """When it asked something that nobody can answer any more."""
         at, turn = self.recall(agent).dropped_at, self.turn_of(agent)
-        # A turn that went on after it asked was answered somewhere else, while paseo-ops was not looking.
-        went_on = at and turn and turn.outcome == Outcome.UNKNOWN and turn.ended_at > at
-        return None if went_on else at
+        if not at or not turn:
+            return at
+        # While paseo-ops was not looking, it may have been answered and gone on, or been prompted by another agent.
+        went_on = turn.outcome in (Outcome.UNKNOWN, Outcome.FAILED) and turn.ended_at > at
+        return None if went_on or turn.started_at > at else at
 
     def instance(self, agent_id: str) -> Instance | None:
         return self.sample.of_agent(agent_id) if self.sample else None

@@ -1,5 +1,6 @@
 """What a snapshot makes of an agent's record and its latest turn together."""
 
+from paseo_ops.crew.remembered import Remembered
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.reclaim import is_stale
 from paseo_ops.fleet.summary import active_crews
@@ -28,3 +29,9 @@ def test_an_error_between_turns_is_shown_over_the_last_turns_success():
     broken = agent("a", status="error", last_error="The process exited", last_user_message_at=LONG.started_at)
     snapshot = fleet(broken, latest_turns={"a": LONG})
     assert (snapshot.states["a"], snapshot.error_of(broken)) == ("failed", "The process exited")
+
+
+def test_a_dropped_request_is_over_once_another_agent_has_prompted_a_turn():
+    later = Turn("a", Outcome.FAILED, ago(4), ago(3), error="quota")
+    snapshot = fleet(agent("a"), latest_turns={"a": later}, remembered={"a": Remembered(dropped_at=ago(9))})
+    assert [item.kind for item in inbox(snapshot).needs] == ["failure"]
