@@ -82,7 +82,7 @@ def rig(agents: int = 2_000, todos: int = 1_000, archived: int = 0) -> Iterator[
             "PASEO_OPS_DATA_DIR": str(data),
         }
         server, url = stack.enter_context(streamlit(ROOT / "app.py", variables))
-        wait_for(lambda: httpx.get(f"{url}/healthz", trust_env=False).json()["daemon"] == "connected")
+        wait_for(lambda: httpx.get(f"{url}/healthz", trust_env=False, timeout=60).json()["daemon"] == "connected")
         yield Rig(daemon, folder, server, url, time.monotonic() - began)
 
 
