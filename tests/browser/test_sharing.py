@@ -112,7 +112,8 @@ def test_text_from_agents_and_people_stays_text_everywhere(run, sim, visit, data
     check(tab.page.get_by_test_id("stToast"), f"Answered: Go {text}")
     tab.go("Crew")
     tab.row("Failure").locator(".title").click()
-    check(tab.main.get_by_role("heading", level=1), "Failure")
+    # A conversation is Markdown, so its addresses are links. Nothing is fetched from them.
+    expect(tab.main.get_by_role("heading", level=1)).to_contain_text(text)
     expect(tab.main.locator(".is-reply").first).to_contain_text("<img")
     expect(tab.main.locator(".passage img")).to_have_count(0)
     tab.go("Memory")
