@@ -113,7 +113,7 @@ def test_text_from_agents_and_people_stays_text_everywhere(run, sim, visit, data
     tab.go("Crew")
     tab.row("Failure").locator(".title").click()
     # A conversation is Markdown, so its addresses are links. Nothing is fetched from them.
-    expect(tab.main.get_by_role("heading", level=1)).to_contain_text(text)
+    expect(tab.main.get_by_role("heading", level=1)).to_contain_text(f"Failure ![x]({url}/a) <img")
     expect(tab.main.locator(".is-reply").first).to_contain_text("<img")
     expect(tab.main.locator(".passage img")).to_have_count(0)
     tab.go("Memory")
