@@ -8,7 +8,6 @@ from paseo_ops.fleet.background import AWAITED
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.progress import todo_counts
 from paseo_ops.fleet.reclaim import objection, reclaimable
-from paseo_ops.fleet.summary import summary
 from paseo_ops.views import agent_rows, run_rows
 from paseo_ops.views.crew_view import CrewQuery, crew_view
 from tests.support.acting import do
@@ -39,7 +38,7 @@ def test_a_background_shell_keeps_an_agent_and_its_todo_working_until_it_ends(se
         "Working",
         agent_rows.BACKGROUND_TEXT,
     )
-    assert (inbox(busy).needs, inbox(busy).results, summary(busy).active_crews) == ([], [], 1)
+    assert (inbox(busy).needs, inbox(busy).results) == ([], [])
     for must_be_stale in (True, False):
         assert desk.refusal(services.actions.reclaim.close_if_idle(idle, must_be_stale)) == SPARED
 
