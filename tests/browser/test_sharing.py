@@ -125,7 +125,7 @@ def test_text_from_agents_and_people_stays_text_everywhere(run, sim, visit, data
     check(tab.row("Todo").locator(".block").first)
     tab.act("Todo", "Launch")
     tab.dialog.get_by_role("button", name="Launch").click()
-    check(tab.dialog.get_by_role("alert"), "Directory not found: /![x]")
+    check(tab.dialog.get_by_role("alert"), "There is no directory /![x]")
     tab.cancel()
     tab.go("Activity")
     check(tab.row("Launch"))
