@@ -10,7 +10,7 @@ WORK = "@sleep 600"
 
 def test_an_explicit_destination_wins_and_a_search_stays_where_it_was_typed(run, sim, visit, settings):
     lead = add(sim, "Lead")
-    add(sim, "Helper", lead, script=WORK)
+    add(sim, "Helper", lead, script=WORK, megabytes=1)  # With no process, a slow run would find it dead.
     settings(auto_open=True)
     tab = visit(run(sim), "/?q=nothing")
     search = tab.page.get_by_label("Search", exact=True)
