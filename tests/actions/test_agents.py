@@ -186,9 +186,9 @@ def test_reading_messages_wakes_nobody_until_someone_asks_for_that(sim, services
     lead = add(sim, script="@say All done")
     stale = shown(services, lead, lambda agent: agent.requires_attention)
     sim.do(lead.close)
-    assert (services.conversations.read(lead.id), lead.loads) == (None, 1)
+    assert (services.lookups.conversations.read(lead.id), lead.loads) == (None, 1)
     assert do(services, actions.wake(stale)) == "Started."
-    assert [step.text for step in services.conversations.read(lead.id).steps] == ["@say All done", "All done"]
+    assert [step.text for step in services.lookups.conversations.read(lead.id).steps] == ["@say All done", "All done"]
 
 
 def test_with_the_daemon_away_an_action_fails_plainly(sim, services, actions):
