@@ -14,6 +14,7 @@ LOOKS = {
     "fetch_agents_request",
     "fetch_workspaces_request",
     "fetch_agent_request",
+    "fetch_agent_timeline_request",
 }
 QUESTION = '@request {"kind": "question", "input": {"questions": [{"header": "Region", "question": "Where?"}]}}'
 
@@ -188,7 +189,10 @@ def test_reading_messages_wakes_nobody_until_someone_asks_for_that(sim, services
     sim.do(lead.close)
     assert (services.lookups.conversations.read(lead.id), lead.loads) == (None, 1)
     assert do(services, actions.wake(stale)) == "Started."
-    assert [step.text for step in services.lookups.conversations.read(lead.id).steps] == ["@say All done", "All done"]
+    assert [step.item.text for step in services.lookups.conversations.read(lead.id).steps] == [
+        "@say All done",
+        "All done",
+    ]
 
 
 def test_with_the_daemon_away_an_action_fails_plainly(sim, services, actions):
