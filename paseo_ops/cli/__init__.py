@@ -1,5 +1,7 @@
 """The `paseo-ops` command."""
 
+import atexit
+import gc
 import logging
 import sys
 from pkgutil import resolve_name
@@ -41,8 +43,6 @@ def commands() -> None:
 
     With no command it serves the app. To share it on a LAN: paseo-ops --server.address 0.0.0.0
     """
-    if click.get_current_context().invoked_subcommand != "demo":
-        logging.getLogger("paseo_ops").setLevel(logging.ERROR)  # A command says what is wrong in its own words.
 
 
 def main() -> None:
@@ -51,6 +51,15 @@ def main() -> None:
         if not arguments or (arguments[0].startswith("--") and arguments[0] not in ("--help", "--version")):
             serve(arguments)
         else:
+            if arguments[0] != "demo":
+                _prepare_for_a_short_run()
             commands(arguments, "paseo-ops")
     except OpsError as error:
         sys.exit(unmasked(str(error)))
+
+
+def _prepare_for_a_short_run() -> None:
+    logging.getLogger("paseo_ops").setLevel(logging.ERROR)  # A command says what is wrong in its own words.
+    # Searching what was just imported for garbage, on the way in and again at the exit, is a third of a command's time.
+    gc.disable()
+    atexit.register(gc.freeze)

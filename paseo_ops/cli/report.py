@@ -1,6 +1,5 @@
 """The report of a period, for a terminal or a file."""
 
-import gc
 from contextlib import closing
 
 import click
@@ -30,7 +29,6 @@ def report(first: str | None, last: str | None, csv: bool) -> None:
         raise Refusal(f"There is no data folder at {data}. Check PASEO_OPS_DATA_DIR and PASEO_HOME.")
     if (todos := TodoStore(data)).damage:
         raise StorageError(todos.damage)
-    gc.disable()  # It would walk pandas and every row again and again, in a process that is about to end.
     from paseo_ops.report.build import build  # Not for `--help`, which imports every command.
 
     with closing(Database(data)) as database:

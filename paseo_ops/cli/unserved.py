@@ -5,6 +5,8 @@ Each function imports what it needs: the whole service layer takes most of the s
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from paseo_ops import clock
@@ -14,6 +16,7 @@ from paseo_ops.storage import folder
 from paseo_ops.storage.contact import COMMAND_LINE
 
 if TYPE_CHECKING:
+    from paseo_ops.web.api.reads import Reads
     from paseo_ops.web.api.writes import Writes
 
 
@@ -31,14 +34,20 @@ def status(config: Config, fields: Any) -> object:
 
 
 def todos(config: Config, fields: Any) -> object:
+    return _stored_todos(config.data_dir).todos(fields)
+
+
+@cache
+def _stored_todos(data: Path) -> "Reads":
+    """Read once, however many pages the command asks for."""
     from paseo_ops.daemon.view import DaemonView
     from paseo_ops.fleet.snapshot import Fleet
     from paseo_ops.storage.settings import SettingsStore
     from paseo_ops.todos.store import TodoStore
     from paseo_ops.web.api.reads import Reads
 
-    store, settings = TodoStore(config.data_dir), SettingsStore(config.data_dir).current
-    return Reads(Fleet(DaemonView(), clock.now(), todos=store.items, settings=settings), store.damage).todos(fields)
+    store, settings = TodoStore(data), SettingsStore(data).current
+    return Reads(Fleet(DaemonView(), clock.now(), todos=store.items, settings=settings), store.damage)
 
 
 def add(config: Config, fields: Any) -> object:

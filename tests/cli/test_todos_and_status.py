@@ -1,6 +1,4 @@
 import json
-import os
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -8,7 +6,7 @@ from paseo_ops.storage.activity import ActivityLog
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.store import TodoStore
-from tests.support.commands import PASEO_OPS, paseo_ops
+from tests.support.commands import paseo_ops
 from tests.support.fleets import add
 from tests.support.server import ROOT
 from tests.support.waiting import until
@@ -18,6 +16,13 @@ TRICK = "Ship\x1b]52;c;aGk=\x07 it\x9b2J\r\u202e"
 
 def printable(text):
     return text.replace("\n", "").isprintable()
+
+
+def slow_imports(*arguments):
+    """What a command imports decides how soon it starts."""
+    traced = paseo_ops(*arguments, PYTHONPROFILEIMPORTTIME=1).stderr
+    imports = {line.rpartition("|")[2].strip() for line in traced.splitlines()}
+    return imports & {"streamlit", "pandas", "plotly", "httpx", "apprise", "google.auth", "paseo_ops.services"}
 
 
 def logged(data):
@@ -67,6 +72,10 @@ def test_with_no_server_status_asks_the_daemon_and_never_says_nobody_without_one
     assert set(sim.requests) <= {"fetch_agents_request", "fetch_workspaces_request"}
 
 
+def test_with_no_server_a_command_imports_no_slow_library():
+    assert (slow_imports("--help"), slow_imports("status")) == (set(), {"httpx", "paseo_ops.services"})
+
+
 def test_beside_a_server_commands_go_through_it_with_no_password(run, sim, data, tmp_path, monkeypatch):
     monkeypatch.setenv("PASEO_OPS_DATA_DIR", str(data))
     preset = {"label": "Quick", "provider": "scripted", "mode": "ask", "directory": str(tmp_path)}
@@ -88,12 +97,7 @@ def test_beside_a_server_commands_go_through_it_with_no_password(run, sim, data,
     assert printable(printed)
     assert f"{server.url}/agent?id={asker.id}" in [each["link"] for each in json.loads(printed)["inbox"]]
 
-    # What a command imports decides how soon it starts.
-    traced = subprocess.run(
-        [PASEO_OPS, "status"], env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}, capture_output=True
-    )
-    imports = {line.rpartition("|")[2].strip() for line in traced.stderr.decode().splitlines()}
-    assert "httpx" in imports and not imports & {"streamlit", "pandas", "plotly", "paseo_ops.services"}
+    assert slow_imports("status") == {"httpx"}
 
     server.kill()
     assert paseo_ops("add", "After a crash").stdout.strip() in TodoStore(data).items
