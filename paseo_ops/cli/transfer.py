@@ -46,11 +46,11 @@ def export() -> None:
 
 @contextmanager
 def _readable_by_a_server(file: Path) -> Iterator[Path]:
-    """A pipe, such as /dev/stdin, is this process's alone, so what comes through it is copied to a file."""
+    """/dev/stdin can be a pipe, or a file with no name, as a long here-document is. Only a copy can be passed on."""
     with ExitStack() as stack:
         try:
             source = stack.enter_context(file.open("rb"))
-            if file.is_fifo():
+            if file.is_fifo() or not file.resolve().exists():
                 file = Path(stack.enter_context(TemporaryDirectory()), "piped.json")
                 with file.open("wb") as copy:
                     shutil.copyfileobj(source, copy)

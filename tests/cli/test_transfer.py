@@ -1,9 +1,11 @@
 import json
 import shutil
+import subprocess
+from tempfile import TemporaryFile
 
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import plugin_file
-from tests.support.commands import paseo_ops
+from tests.support.commands import PASEO_OPS, paseo_ops
 from tests.support.server import ROOT
 
 PLUGIN_TODOS = ROOT / "tests/fixtures/plugin-todos.json"
@@ -23,6 +25,14 @@ def test_the_plugins_todos_are_imported_once_and_exported_beside_a_running_serve
     monkeypatch.setenv("PASEO_OPS_DATA_DIR", str(tmp_path / "new"))
     assert paseo_ops("import", "/dev/stdin", input=exported).returncode == 0
     assert TodoStore(tmp_path / "new").items.keys() == services.todos.items.keys()
+
+
+def test_standard_input_can_be_a_file_that_has_no_name():
+    with TemporaryFile(buffering=0) as nameless:
+        nameless.write(PLUGIN_TODOS.read_bytes())
+        nameless.seek(0)
+        printed = subprocess.check_output([PASEO_OPS, "import", "/dev/stdin"], stdin=nameless, text=True)
+    assert f"Todos imported: {COUNT}." in printed
 
 
 def test_a_bad_record_is_reported_by_position_and_fails_the_command(tmp_path):
