@@ -135,7 +135,7 @@ HANDLERS = (
     # Reviewing
     on(on_review.REVIEW_CHANGES, lambda agent: navigation.go("agent", id=agent.id, view="changes")),
     on(on_review.READ_AGAIN, lambda _: st.rerun()),
-    on(on_review.MERGE, lambda read_at: review.merge(review.as_shown(read_at))),
+    on(on_review.MERGE, lambda it: review.merge(review.as_shown(it.read_at))),
     on(on_review.CLEAN_UP, review.clean_up),
     # Settings
     on(on_settings.EDIT_PRESET, settings.edit_preset),
@@ -168,7 +168,8 @@ def handle_click(click: Click | BulkClick) -> None:
             bulk.handle(control.clicked_for_several(fleet, actor, click.rows))
     except Refusal as refusal:
         target_id = " ".join(click.ids) if isinstance(click, Click) else "marked rows"
-        at_once(Action(control.label, target_id, "", partial(_refuse, refusal)))
+        names = control.names(fleet, [click.ids] if isinstance(click, Click) else (row.ids for row in click.rows))
+        at_once(Action(control.label, target_id, names, partial(_refuse, refusal)))
 
 
 def _refuse(refusal: Refusal, actor: Actor) -> str:

@@ -10,6 +10,7 @@ from paseo_ops.todos.sequence import quoted
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
+from paseo_ops.views.controls.targets import Reading
 from paseo_ops.views.markup.diff import DiffLine, Kind, diff_html
 from paseo_ops.views.rows import Badge, Button, Note, Row, Tone, link
 from paseo_ops.words import counted, shortened, unmasked
@@ -53,7 +54,9 @@ def branch_row(fleet: Fleet, review: Review) -> Row:
         status.root,
     )
     buttons = present(
-        on_review.MERGE.button(fleet, review.read_at.isoformat(), True) if can_merge else None,
+        on_review.MERGE.button(fleet, Reading(review.agent.id, review.read_at.isoformat()), True)
+        if can_merge
+        else None,
         on_review.CLEAN_UP.button(fleet, agent, True),
         *_earlier_reviews(fleet, review),
         *_pull_request(review),

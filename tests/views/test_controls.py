@@ -5,10 +5,11 @@ import pytest
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.progress import can_launch, todo_status
+from paseo_ops.memory.known import KnownAgent
 from paseo_ops.todos.model import Run, Subtask, Todo
-from paseo_ops.views.controls import agents, navigation
+from paseo_ops.views.controls import agents, navigation, review, todos
 from tests.support.acting import OPERATOR, VIEWER
-from tests.support.fleets import ASKING, agent, fleet
+from tests.support.fleets import ASKING, NOW, agent, fleet
 
 WORKING = agent("a", status="running")
 
@@ -30,6 +31,14 @@ def test_a_click_finds_the_target_as_it_is_now():
 def test_a_click_that_is_late_or_not_allowed_is_refused(now, actor, cause):
     with pytest.raises(Refusal, match=cause):
         agents.STOP.clicked(now, actor, ["a"])
+
+
+def test_a_refused_click_has_names_for_the_log_also_when_its_target_is_gone():
+    todo, known = Todo(title="Coupons"), KnownAgent("b", "Departed", "shop", "srv", NOW)
+    now = fleet(agent("a", title="Checkout"), todos={todo.id: todo}, known_agents={"b": known})
+    assert agents.STOP.names(now, [["a"], None, ["b"], ["a"], ["c"]]) == "Checkout; Departed; An agent that is gone"
+    assert agents.ANSWER.names(now, [["a", "answered"]]) == review.MERGE.names(now, [["a", "earlier"]]) == "Checkout"
+    assert todos.TICK.names(now, [[todo.id, "removed"]]) == "Coupons"
 
 
 def test_a_viewer_may_get_around():

@@ -1,6 +1,6 @@
 """What a control is."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -20,6 +20,8 @@ class TargetType(Generic[T]):
     ids: Callable[[T], tuple[str, ...]]
     find: Callable[..., T]
     """Takes the Fleet and the ids. It raises a Refusal if the target is gone."""
+    name: Callable[[Fleet, str], str] = lambda fleet, first_id: ""
+    """What the log calls it, also if it cannot be found any more."""
 
 
 class MarkedRow(NamedTuple):
@@ -76,6 +78,10 @@ class Control(Generic[T]):
         if not self.offered(fleet, target):
             raise Refusal(self.withdrawn)
         return target
+
+    def names(self, fleet: Fleet, clicked: Iterable[Sequence[str] | None]) -> str:
+        """Of the targets with these ids, for the log of a click that was refused."""
+        return "; ".join(dict.fromkeys(name for ids in clicked if ids and (name := self.target.name(fleet, ids[0]))))
 
     def clicked_for_several(self, fleet: Fleet, actor: Actor, rows: Sequence[MarkedRow]) -> Marked[T]:
         """Each row stands or falls alone. It is a Refusal only if none is left."""

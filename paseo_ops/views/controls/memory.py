@@ -8,7 +8,7 @@ from paseo_ops.fleet.runaways import sounding
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.known import KnownAgent
 from paseo_ops.views.controls.control import Control, TargetType
-from paseo_ops.views.controls.targets import AGENT, KEY
+from paseo_ops.views.controls.targets import AGENT, KEY, agent_name
 
 
 def _departed(fleet: Fleet, agent_id: str) -> KnownAgent:
@@ -24,7 +24,7 @@ def _is_sounding(fleet: Fleet, agent: Agent) -> bool:
 END_LEFTOVERS_OF_DEPARTED = Control(
     "departed-leftovers",
     "End leftovers",
-    TargetType[KnownAgent](lambda known: (known.id,), _departed),
+    TargetType[KnownAgent](lambda known: (known.id,), _departed, agent_name),
     lambda fleet, known: fleet.daemon.connected and bool(leftovers(fleet, known.id)),
     withdrawn="They have already ended, or the daemon is away.",
 )

@@ -4,7 +4,7 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.review import worktree_of
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.views.controls.control import Control
-from paseo_ops.views.controls.targets import AGENT, KEY, NOTHING
+from paseo_ops.views.controls.targets import AGENT, NOTHING, READING
 
 
 def _connected(fleet: Fleet, target: object) -> bool:
@@ -22,6 +22,5 @@ def _has_a_worktree(fleet: Fleet, agent: Agent) -> bool:
 
 REVIEW_CHANGES = Control("review-changes", "Review changes", AGENT, _has_a_checkout)
 READ_AGAIN = Control("read-changes", "Refresh", NOTHING, _connected)
-MERGE = Control("merge", "Merge", KEY, _connected)
-"""Its key is the time of the reading that was on screen."""
+MERGE = Control("merge", "Merge", READING, _connected)
 CLEAN_UP = Control("clean-up", "Clean up", AGENT, _has_a_worktree, withdrawn="That worktree is gone.")

@@ -28,6 +28,13 @@ class News(NamedTuple):
     """Of the news that was shown, so that newer news stays unread."""
 
 
+class Reading(NamedTuple):
+    """An agent's changes, as they were on screen."""
+
+    agent_id: str
+    read_at: str
+
+
 class TodoRun(NamedTuple):
     todo: Todo
     run: Run
@@ -104,21 +111,41 @@ def _preset(fleet: Fleet, preset_id: str) -> Preset:
     return _among(fleet.settings.presets, preset_id, "preset")
 
 
+def agent_name(fleet: Fleet, agent_id: str) -> str:
+    agent = fleet.agents.get(agent_id) or fleet.known_agents.get(agent_id)
+    return agent.name if agent else "An agent that is gone"
+
+
+def _todo_name(fleet: Fleet, todo_id: str) -> str:
+    return todo.title if (todo := fleet.todos.get(todo_id)) else "A todo that is gone"
+
+
+def _preset_name(fleet: Fleet, preset_id: str) -> str:
+    return next((each.label for each in fleet.settings.presets if each.id == preset_id), "A preset that is gone")
+
+
 NOTHING = TargetType[None](lambda _: (), lambda fleet: None)
 KEY = TargetType[str](lambda key: (key,), lambda fleet, key: key)
 """An id or a name that is only passed on, and need not exist."""
-WORKSPACE_OR_HOST = TargetType[str | None](lambda key: () if key is None else (key,), lambda fleet, key=None: key)
-AGENT = TargetType[Agent](lambda agent: (agent.id,), _agent)
-ASKING = TargetType[Asking](lambda it: (it.agent.id, it.request.id), _asking)
-NEWS = TargetType[News](lambda it: (it.agent.id, it.at.isoformat()), _news)
-TODO = TargetType[Todo](lambda todo: (todo.id,), _todo)
-RUN = TargetType[TodoRun](lambda it: (it.todo.id, it.run.id), _run)
-RUN_AGENT = TargetType[RunAgent](lambda it: (it.todo.id, it.run.id), _run_agent)
-SUBTASK = TargetType[TodoSubtask](lambda it: (it.todo.id, it.subtask.id), _subtask)
+WORKSPACE_OR_HOST = TargetType[str | None](
+    lambda key: () if key is None else (key,), lambda fleet, key=None: key, Fleet.workspace_label
+)
+AGENT = TargetType[Agent](lambda agent: (agent.id,), _agent, agent_name)
+ASKING = TargetType[Asking](lambda it: (it.agent.id, it.request.id), _asking, agent_name)
+NEWS = TargetType[News](lambda it: (it.agent.id, it.at.isoformat()), _news, agent_name)
+READING = TargetType[Reading](tuple, lambda fleet, *ids: Reading(*ids), agent_name)
+TODO = TargetType[Todo](lambda todo: (todo.id,), _todo, _todo_name)
+RUN = TargetType[TodoRun](lambda it: (it.todo.id, it.run.id), _run, _todo_name)
+RUN_AGENT = TargetType[RunAgent](lambda it: (it.todo.id, it.run.id), _run_agent, _todo_name)
+SUBTASK = TargetType[TodoSubtask](lambda it: (it.todo.id, it.subtask.id), _subtask, _todo_name)
 PASSING = TargetType[Passing](
-    lambda it: (it.todo.id, it.neighbour.id), lambda fleet, one, other: Passing(_todo(fleet, one), _todo(fleet, other))
+    lambda it: (it.todo.id, it.neighbour.id),
+    lambda fleet, one, other: Passing(_todo(fleet, one), _todo(fleet, other)),
+    _todo_name,
 )
 OUTAGE = TargetType[Outage](
-    lambda it: (it.provider, it.failed_at.isoformat()), lambda fleet, name, at: Outage(name, datetime.fromisoformat(at))
+    lambda it: (it.provider, it.failed_at.isoformat()),
+    lambda fleet, name, at: Outage(name, datetime.fromisoformat(at)),
+    lambda fleet, provider: provider,
 )
-PRESET = TargetType[Preset](lambda preset: (preset.id,), _preset)
+PRESET = TargetType[Preset](lambda preset: (preset.id,), _preset, _preset_name)
