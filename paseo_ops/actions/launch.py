@@ -101,7 +101,7 @@ class Launcher:
                 todo.id, lambda now: now.with_run(edit(now.find_run(run.id) or run)).but(project=now.project or project)
             )
 
-        commands, preset, worktree = self._commands, launch.preset, None
+        commands, preset, worktree, has_workspace = self._commands, launch.preset, None, False
         try:
             if run.branch:
                 for other, its_run in below:
@@ -112,6 +112,7 @@ class Launcher:
                 update(lambda now: now.but(workspace_id=workspace.id))
             else:
                 workspace = commands.open_workspace(launch.directory)
+            has_workspace = True
             config = {"provider": preset.provider, "model": preset.model, "thinkingOptionId": preset.thinking}
             labels = {TODO_LABEL: todo.id, RUN_LABEL: run.id}
             agent = commands.create(workspace, todo.title, config | {"modeId": run.mode}, labels)
@@ -128,11 +129,11 @@ class Launcher:
         except NoReply:
             raise  # Its agent may be at work. The tracker finds out.
         except DaemonError as error:
-            cause = str(error)
+            cause, refused = str(error), has_workspace and isinstance(error, Rejected)
             with suppress(StorageError):
                 if worktree and self._discard(worktree):
                     update(lambda now: run.but(branch=None))
-                update(lambda now: now.became(RunStatus.FAILED, cause))
+                update(lambda now: now.became(RunStatus.FAILED, cause).but(refused_by_provider=refused))
             raise
 
     def _check_committed(self, todo: Todo, run: Run) -> None:

@@ -1,9 +1,11 @@
 """Providers that will fail whatever is started on them now, so that the queue does not spend its todos there."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 from paseo_ops.clock import EPOCH
 from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.turns.failures import failure
 from paseo_ops.turns.model import Cause, Outcome, Turn
 
 LASTING = (Cause.LIMIT, Cause.NO_CREDIT, Cause.BAD_KEY)
@@ -17,7 +19,7 @@ def outages(fleet: Fleet) -> dict[str, Turn]:
     """
     worked_at: dict[tuple[str, str], datetime] = {}
     failures = []
-    for turn in fleet.latest_turns.values():
+    for turn in (*fleet.latest_turns.values(), *_refused_launches(fleet)):
         if turn.cause in LASTING:
             failures.append(turn)
         elif turn.outcome == Outcome.COMPLETED and turn.started_at > worked_at.get((turn.provider, turn.model), EPOCH):
@@ -29,6 +31,15 @@ def outages(fleet: Fleet) -> dict[str, Turn]:
         and turn.ended_at > worked_at.get((turn.provider, turn.model), EPOCH)
         and not (turn.resets_at and turn.resets_at <= fleet.now)
     }
+
+
+def _refused_launches(fleet: Fleet) -> Iterator[Turn]:
+    """Each as the turn that it would have been: a provider can refuse before there is one for the journal."""
+    for todo in fleet.todos.values():
+        if (run := todo.run) and run.refused_by_provider and run.failed_to_launch and (at := run.changed_at):
+            provider, _, model = run.runtime.partition("/")
+            why = failure(run.note or "", at)._asdict()
+            yield Turn(run.agent_id or "", Outcome.FAILED, run.started_at, at, provider=provider, model=model, **why)
 
 
 def next_reset(fleet: Fleet) -> datetime | None:

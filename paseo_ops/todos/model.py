@@ -99,6 +99,8 @@ class Run(Record):
     briefing_turns: int = 1
     """How many of its turns plan. Any turn past them ends the briefing, also one sent from Paseo's own app."""
     unsent_prompt: str | None = None
+    refused_by_provider: bool = False
+    """Its launch failed in starting the agent, so its note has the provider's words and not git's."""
     turns: int = 0
     read_until: Moment | None = None
     """When the last turn ended that was applied: its place in the journal."""

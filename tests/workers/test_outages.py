@@ -6,12 +6,14 @@ import pytest
 
 from paseo_ops.clock import EPOCH
 from paseo_ops.daemon.view import DaemonView
+from paseo_ops.demo.session import Failed
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.queueing import queue_head
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.model import Launch, Queued, Todo
 from paseo_ops.turns.model import Cause, Outcome, Turn
 from paseo_ops.views.queue_view import outage_rows
+from tests.support.acting import OPERATOR
 from tests.support.launching import DONE, PRESET, Desk
 from tests.support.waiting import until
 from tests.workers.test_queue import enqueue, launched
@@ -79,6 +81,29 @@ def test_one_outage_costs_one_todo_also_across_a_restart_and_each_resume_one_mor
         assert (row.title, queue_head(now), launched(desk)) == ("scripted has no credit", None, started)
         desk.do(desk.services.actions.settings.resume_provider("scripted", row.at))
     desk.reaches(c, "delivered")
+
+
+@pytest.mark.parametrize("step", ["add_agent", "message"])
+def test_a_provider_that_refuses_the_launch_itself_costs_one_todo_too(desk, monkeypatch, step):
+    def refuse(*arguments, **options):
+        raise Failed("Authentication required")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(desk.sim.world, step, refuse)
+        a, b = enqueue(desk, a=DONE, b=DONE)
+        desk.reaches(a, "failed")
+        desk.restart()
+        [row] = outage_rows(desk.services.snapshot(), UTC)
+    assert (row.title, desk.now(b).runs) == ("scripted was refused its key", ())
+    desk.do(desk.services.actions.settings.resume_provider("scripted", row.at))
+    desk.reaches(b, "delivered")
+
+
+def test_a_launch_that_fails_before_it_reaches_the_provider_holds_nothing(desk):
+    todo, missing = desk.add(), str(desk.project / "oauth")
+    launch = desk.services.actions.launcher.launch(todo, desk.options(DONE, directory=missing))
+    assert "oauth" in desk.services.path.run(OPERATOR, launch).message
+    assert not outages(desk.services.snapshot())
 
 
 def test_the_queue_goes_on_by_itself_at_the_reset(desk):
