@@ -84,7 +84,8 @@ class Transfer:
         run_ids = {run.id for todo in new.values() for run in todo.runs}
         self.cards.put(card for card in cards if card.run_id in run_ids)
         if self.journal:
-            agents = _agents(new.values()).keys() - self.journal.latest.keys()
+            # Not by `latest`, which leaves out the archived and the deleted: their turns would count twice.
+            agents = {agent_id for agent_id in _agents(new.values()) if not self.journal.of_agent(agent_id, 1)}
             self.journal.add([turn for turn in turns if turn.agent_id in agents])
         values = ours.get("settings") if ours else _plugin_settings(paseo_home, result)
         values = values if isinstance(values, dict) else {}

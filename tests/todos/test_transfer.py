@@ -234,6 +234,17 @@ def test_an_export_beside_a_running_server_restores_everything(here, bring, open
     do(services, services.actions.todos.add("The server goes on"))
 
 
+@pytest.mark.parametrize("let_go", [Journal.shelve, Journal.forget])
+def test_restoring_a_todo_does_not_count_the_turns_of_its_departed_agent_twice(here, bring, let_go):
+    here.todos.add([Todo(title="Coupons", runs=(Run(agent_id="a"),))])
+    turns = here.journal.add([Turn("a", Outcome.COMPLETED, november(1), november(2), cost=0.5)])
+    let_go(here.journal, {"a"})
+    backup = here.export()
+    with here.todos.editing() as items:
+        items.clear()
+    assert (bring(backup).added, here.journal.of_agent("a", 9)) == (1, turns)
+
+
 def test_an_import_starts_no_agent_and_no_sync(here, bring, open_folder, tmp_path):
     there = open_folder(tmp_path / "there")
     launch = Launch(preset=Preset(label="Quick", provider="scripted"), directory="/srv", prompt="Go")
