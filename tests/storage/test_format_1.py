@@ -1,9 +1,7 @@
-"""Every later release must open these samples. When the format changes, add new ones and leave these alone."""
+"""Every later release must open these samples."""
 
-import json
 import shutil
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 
@@ -16,8 +14,9 @@ from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import Transfer
+from tests.support.samples import FIXTURES, assert_whole
 
-SAMPLES = Path(__file__).parents[1] / "fixtures" / "format-1"
+SAMPLES = FIXTURES / "format-1"
 FIRST, SECOND, THIRD = (datetime(2026, 11, day, 9, 30, tzinfo=UTC) for day in (1, 2, 3))
 
 
@@ -26,24 +25,9 @@ def folder(tmp_path):
     return shutil.copytree(SAMPLES, tmp_path / "data")
 
 
-def narrowed(value, like):
-    """Without the keys that later releases have added."""
-    if isinstance(like, dict):
-        return {key: narrowed(value[key], each) for key, each in like.items()}
-    if isinstance(like, list):
-        return [narrowed(*pair) for pair in zip(value, like, strict=True)]
-    return value
-
-
-def assert_whole(store):
-    stored = json.loads((SAMPLES / store.file.name).read_bytes())[store.file.stem]
-    assert store.damage is None
-    assert narrowed({key: item.model_dump(mode="json") for key, item in store.items.items()}, stored) == stored
-
-
 @pytest.mark.parametrize("store", [TodoStore, SettingsStore])
 def test_every_value_of_a_document_file_is_read(folder, store):
-    assert_whole(store(folder))
+    assert_whole(store(folder), SAMPLES)
 
 
 def test_the_log_and_the_memory_history_are_read(database):
@@ -92,6 +76,6 @@ def test_an_export_is_imported_whole_but_for_the_sync_switch(folder, database, t
     cards.drop(["run-1"])
     here = Transfer(TodoStore(tmp_path), SettingsStore(tmp_path), cards)
     assert here.import_file(SAMPLES / "export.json", tmp_path).problems == []
-    assert_whole(here.todos)
+    assert_whole(here.todos, SAMPLES)
     assert here.settings.current == SettingsStore(folder).current.model_copy(update={"google_enabled": False})
     assert cards.of_run("run-1") == expected
