@@ -33,7 +33,7 @@ class Archivist:
         self._fleet = fleet
         self._server: Server | None = None
         self._found: dict[str, bool] = {}
-        """Those asked for on this connection."""
+        """Those asked for on this connection that the mirror does not have, or not yet."""
         self._shown_until: dict[str, float] = {}
         self._came_at: dict[str, float] = {}
         self._credit, self._credited_at = BURST, time.monotonic()
@@ -65,6 +65,7 @@ class Archivist:
             return None
         if fleet.daemon.server is not self._server:
             self._server, self._found, self._of_todos = fleet.daemon.server, {}, (None, [])
+        self._found = {agent_id: found for agent_id, found in self._found.items() if agent_id not in fleet.agents}
         for agent_id, until in list(self._shown_until.items()):
             if until < now:
                 del self._shown_until[agent_id]
@@ -100,8 +101,6 @@ class Archivist:
         spare = (agent_id for agent_id in archived - wanted if now - self._came_at[agent_id] >= LINGER)
         if recorded := [agent_id for agent_id in spare if agent_id in fleet.ledger.entries]:
             self._commands.client.forget(recorded)
-            for agent_id in recorded:
-                self._found.pop(agent_id, None)
 
     def _fetch(self, absent: list[str], shown: Set[str]) -> float | None:
         began, found, unknown = time.monotonic(), [], set()

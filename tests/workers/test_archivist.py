@@ -7,7 +7,7 @@ from paseo_ops.demo.records import stamp
 from paseo_ops.fleet.cost import cost_of, crew_spend, workspace_spend
 from paseo_ops.fleet.reclaim import has_leftovers
 from paseo_ops.workers import archivist
-from tests.support.fleets import add, shown, tell
+from tests.support.fleets import add, delete, shown, tell
 from tests.support.launching import BLOCKED, DONE, Desk
 from tests.support.waiting import until
 
@@ -92,6 +92,15 @@ def test_a_run_whose_agent_was_archived_while_nobody_looked_can_be_resumed(serve
     as_shown = desk.mirrored(todo, lambda agent: agent.archived_at)
     desk.do(desk.services.actions.agents.nudge(as_shown, DONE))
     desk.reaches(todo, "delivered")
+
+
+def test_one_that_is_deleted_while_on_a_page_becomes_unknown(sim, serve, monkeypatch):
+    monkeypatch.setattr(archivist, "LINGER", 600)
+    linked, other, services = archived(sim), archived(sim), serve(sim)
+    for each in (linked, other):
+        services.archivist.wait_for(each.id)
+    delete(sim, linked)
+    until(lambda: services.archivist.is_unknown(linked.id))
 
 
 def test_fetching_keeps_to_its_share_but_a_page_does_not_wait(sim, serve, monkeypatch):
