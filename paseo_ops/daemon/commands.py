@@ -33,6 +33,13 @@ class Commands:
             raise
         return parse(Agent, record) if record else None
 
+    def timeline_if_loaded(
+        self, agent_id: str, limit: int, before: Json | None = None, timeout: float = 0
+    ) -> TimelinePage | None:
+        """The daemon is asked and not the mirror, which hears of a close a moment later."""
+        agent = self.agent(agent_id, timeout)
+        return self.timeline(agent_id, limit, before, timeout) if agent and agent.loaded else None
+
     def providers(self) -> list[Provider]:
         return self._list(Provider, "get_providers_snapshot_request", "entries")
 

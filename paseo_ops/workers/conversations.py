@@ -71,11 +71,9 @@ class Conversations:
             watched.conversation = known.with_event(streamed) if known and streamed else None
 
     def _fetch(self, agent_id: str, before: Conversation | None = None) -> Conversation | None:
-        # The daemon is asked and not the mirror, which hears of a close a moment later.
-        if not ((agent := self._commands.agent(agent_id, PATIENCE)) and agent.loaded):
-            return None
         cursor = {"epoch": before.epoch, "seq": before.steps[0].seq} if before else None
-        return Conversation.of(self._commands.timeline(agent_id, PAGE, cursor, PATIENCE))
+        page = self._commands.timeline_if_loaded(agent_id, PAGE, cursor, PATIENCE)
+        return Conversation.of(page) if page else None
 
     def _watch(self, agent_id: str) -> _Watched:
         with self._lock:

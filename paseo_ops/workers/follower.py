@@ -15,21 +15,21 @@ from typing import Protocol
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
-from paseo_ops.daemon.errors import DaemonError, NoReply, Unreachable
+from paseo_ops.daemon.errors import DaemonError, NoReply, Rejected, Unreachable
 from paseo_ops.daemon.handshake import Server
 from paseo_ops.daemon.timeline import Streamed
 from paseo_ops.daemon.view import DaemonView
 from paseo_ops.loop import Loop
 from paseo_ops.storage.folder import StorageError
+from paseo_ops.turns.backlog import Backlog
 from paseo_ops.turns.bookmark import Bookmark
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Turn
-from paseo_ops.turns.watch import Phase, Watch, first_bookmark
+from paseo_ops.turns.watch import ENDINGS, Phase, Watch, first_bookmark
+from paseo_ops.workers.catching_up import catch_up
 
 log = logging.getLogger(__name__)
 
-HISTORY_PAGE = 100
-HISTORY_PAGES = 10
 PACE = 0.1
 """Seconds between agents whose history is read."""
 GRACE = 1.0
@@ -52,6 +52,7 @@ class Runs(Protocol):
 class Follower:
     def __init__(self, commands: Commands, journal: Journal, runs: Runs) -> None:
         self.loop = Loop("turn-follower", self._step, rest=0.02, last_step=self._save_places)
+        self.backlog = Backlog()
         self._commands = commands
         self._journal = journal
         self._runs = runs
@@ -75,12 +76,14 @@ class Follower:
         if streamed is None:
             self._lost = self._commands.client.view.server
         self._events.put(streamed)
+        if streamed and streamed.event.type in ENDINGS:
+            self.backlog.add()
         if streamed is None or not streamed.event.item:
             self.loop.wake()
 
     def _step(self) -> float | None:
         # The view comes first, so that every event that came before it has been heard when it is used.
-        view = self._commands.client.view
+        view, heard = self._commands.client.view, self.backlog.heard
         self._drain()
         if not view.connected or not view.server or view.server is self._lost:
             self._write(view, exactly=True)
@@ -90,7 +93,9 @@ class Follower:
             awaited = self._runs.awaited()
             self._see(view, view.server, awaited)
             self._follow(awaited)
-            self._write(view)
+            with suppress(StorageError):  # The errands cannot wait for the disk, and the last write reports it.
+                self._write(view)
+            self.backlog.clear(heard)
             pause = self._run_errands()
         except (Unreachable, NoReply):
             pause = DRAIN_SECONDS  # The connection is going, which the client reports.
@@ -143,9 +148,17 @@ class Follower:
             self._changed.add(agent_id)
         for agent_id in self._watches.keys() - view.agents.keys():
             watch = self._watches[agent_id]
-            watch.see(watch.agent.model_copy(update={"status": "closed", "loaded": False, "active_turn": None}))
+            watch.see(self._unlisted(watch, reconnected))
             self._changed.add(agent_id)
         self._seen, self._server = view.agents, server
+
+    def _unlisted(self, watch: Watch, reconnected: bool) -> Agent:
+        """It is deleted, or was archived in a gap. Then only its own record shows whether its turn had ended."""
+        agent = watch.agent
+        if reconnected and watch.is_urgent:
+            with suppress(Rejected):
+                agent = self._commands.agent(agent.id) or agent
+        return agent.model_copy(update={"status": "closed", "loaded": False, "active_turn": None})
 
     def _new_watch(self, agent: Agent, server: Server, checked: bool) -> Watch:
         bookmark = self._bookmarks.get(agent.id) or self._journal.bookmark(agent.id)
@@ -195,7 +208,7 @@ class Follower:
     def _read(self, watch: Watch) -> None:
         agent_id = watch.agent.id
         try:
-            self._catch_up(watch)
+            catch_up(self._commands, watch)
             pause = 2 * PACE  # In case it had moved on, and is still to be read.
         except DaemonError as error:
             log.warning("Could not read the history of agent %s: %s", agent_id, error)
@@ -203,24 +216,6 @@ class Follower:
         self._read_at = time.monotonic()
         self._due[agent_id] = Phase.CATCHING_UP, self._read_at + pause
         self._changed.add(agent_id)
-
-    def _catch_up(self, watch: Watch) -> None:
-        agent = watch.agent
-        if not ((now := self._commands.agent(agent.id)) and now.loaded):
-            return
-        page = self._commands.timeline(agent.id, HISTORY_PAGE)
-        # A reply overtakes the stream, so a turn that has ended since may be in it, and then be heard as well.
-        if _stance(page.agent) != _stance(agent):
-            if page.agent.status == agent.status and not agent.active_turn and not page.agent.active_turn:
-                watch.agent = agent.model_copy(update={"updated_at": page.agent.updated_at})  # It moves unannounced.
-            return
-        entries = page.entries
-        for _ in range(HISTORY_PAGES - 1):
-            if not page.has_older or watch.history(entries).reaches_back():
-                break
-            page = self._commands.timeline(agent.id, HISTORY_PAGE, page.start_cursor)
-            entries = page.entries + entries
-        watch.catch_up(watch.history(entries))
 
     def _collect(self, view: DaemonView) -> None:
         for agent_id in self._changed & self._watches.keys():
@@ -257,7 +252,3 @@ def _same_but_for_hearing(one: Bookmark, other: Bookmark) -> bool:
     if one.open and other.open:
         one = one.model_copy(update={"open": one.open.model_copy(update={"heard_at": other.open.heard_at})})
     return one == other
-
-
-def _stance(agent: Agent) -> object:
-    return agent.active_turn or (agent.status, agent.updated_at)

@@ -46,11 +46,14 @@ def phase_of(run: Run, view: DaemonView, bookmark: Bookmark | None) -> Phase:
         return Phase.ELSEWHERE
     if not run.agent_id:
         return Phase.NO_AGENT
-    if run.agent_id not in view.agents:
+    if not (agent := view.agents.get(run.agent_id)):
         return Phase.UNLISTED
     if bookmark and bookmark.open:
         return Phase.IN_TURN
-    return Phase.AT_REST if bookmark and not bookmark.behind else Phase.BEHIND
+    # The follower looks at an archived agent only while its run is unsettled, so it may not have yet.
+    if not bookmark or bookmark.behind or (agent.archived_at and has_moved_on(agent, bookmark.until)):
+        return Phase.BEHIND
+    return Phase.AT_REST
 
 
 class Tracker:
@@ -153,6 +156,9 @@ class Tracker:
         self._check_at[run.id] = time.monotonic() + RETRY_SECONDS
         if (agent := self._commands.agent(run.agent_id or "")) is None:
             return run.became(RunStatus.ARCHIVED, DELETED)
+        if agent.id in self._runs.awaited():
+            self._commands.client.adopt([agent])  # It may have had a turn that nobody here saw.
+            return run
         return run.became(RunStatus.ARCHIVED) if agent.archived_at and run.status != RunStatus.UNREAD else run
 
     def _at_rest(self, run: Run, agent: Agent) -> Run:

@@ -1,6 +1,7 @@
 """What the pages and the journal say of an agent's turns, and a way to end a simulated turn when a test chooses."""
 
 import asyncio
+from contextlib import contextmanager
 
 from paseo_ops.demo.script import play
 from paseo_ops.fleet.inbox import inbox
@@ -37,6 +38,19 @@ def becomes(read, expected, context=""):
         until(lambda: read() == expected)
     except AssertionError:
         raise AssertionError(f"It is {read()}, and not {expected}. {context}") from None
+
+
+@contextmanager
+def full_journal(services):
+    """No bookmark can be written or removed, and so no turn either."""
+    changes = ("INSERT", "UPDATE", "DELETE")
+    with services.database.writing() as sql:
+        for each in changes:
+            sql.execute(f"CREATE TRIGGER no_{each} BEFORE {each} ON bookmarks BEGIN SELECT RAISE(FAIL, 'full'); END")
+    yield
+    with services.database.writing() as sql:
+        for each in changes:
+            sql.execute(f"DROP TRIGGER no_{each}")
 
 
 def is_heard_working(services, simulated):

@@ -1,5 +1,6 @@
 """A run's status after the server or the daemon was away."""
 
+import asyncio
 import json
 from datetime import timedelta
 from pathlib import Path
@@ -9,8 +10,9 @@ import pytest
 from paseo_ops import clock
 from paseo_ops.demo import records
 from paseo_ops.todos.transfer import plugin_file
-from paseo_ops.workers.follower import HISTORY_PAGE
+from paseo_ops.workers.catching_up import HISTORY_PAGE
 from tests.support.launching import BLOCKED, DONE, WORK, Desk
+from tests.support.turns import go_on, is_heard_working
 from tests.support.waiting import until
 
 PLUGIN_TODOS = Path(__file__).parents[1] / "fixtures" / "plugin-todos.json"
@@ -85,6 +87,36 @@ def test_the_result_of_an_agent_that_is_not_loaded_is_unread_until_a_person_asks
     assert (desk.agent(todo).loaded, sim.requests["fetch_agent_timeline_request"]) == (False, 0)
     desk.do(desk.services.actions.runs.read_result(todo, desk.mirrored(todo)))
     desk.reaches(todo, "reported", 2)
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_turn_that_ends_unseen_before_an_archive_is_unread_and_not_cut_off(desk, sim, restarted):
+    todo = desk.reaches(desk.launch(WORK), "working")
+    agent = desk.agent(todo)
+    until(lambda: is_heard_working(desk.services, agent))
+    sim.go_away()
+    until(lambda: not desk.services.client.view.connected)
+    if restarted:
+        desk.stop()
+    go_on(sim, agent, f"@sleep 0.2\n{DONE}")
+    until(lambda: not agent.turn_id)
+    sim.do(sim.world.archive, agent)
+    sim.come_back()
+    if restarted:
+        desk.start()
+    desk.reaches(todo, "unread", 0)
+    desk.do(desk.services.actions.runs.read_result(todo, desk.mirrored(todo)))
+    desk.reaches(todo, "reported", 1)
+
+
+def test_an_agent_that_closes_between_two_pages_of_its_history_is_not_started_again(desk, todo, sim):
+    agent = desk.agent(todo)
+    desk.stop()
+    desk.tell(agent, "@tool t\n" * 2 * HISTORY_PAGE + BLOCKED)
+    sim.overtaking["fetch_agent_timeline_request"] = lambda: asyncio.get_running_loop().call_soon(agent.close)
+    desk.start()
+    desk.reaches(todo, "unread", 1)
+    assert (agent.loaded, sim.requests["fetch_agent_timeline_request"]) == (False, 1)
 
 
 def test_a_dropped_connection_loses_no_turn(desk, todo, sim):

@@ -2,6 +2,7 @@
 
 import json
 import time
+from concurrent.futures import wait
 from datetime import timedelta
 
 import pytest
@@ -12,12 +13,14 @@ from paseo_ops.demo.records import stamp
 from paseo_ops.demo.simulator import Simulator
 from paseo_ops.fleet.notices import notices
 from paseo_ops.fleet.progress import standing
+from paseo_ops.loop import in_background
+from paseo_ops.turns import backlog
 from paseo_ops.views.inbox_view import need_rows
 from paseo_ops.workers.follower import PACE
 from tests.support.acting import do
 from tests.support.fleets import add, shown, tell
 from tests.support.launching import BLOCKED, DONE, WORK, Desk
-from tests.support.turns import becomes, go_on, is_heard_working, journal_of, outcomes, told
+from tests.support.turns import becomes, full_journal, go_on, is_heard_working, journal_of, outcomes, told
 from tests.support.waiting import until
 
 CLAUDE, CODEX = {"provider": "claude"}, {"provider": "codex"}
@@ -197,27 +200,32 @@ def test_a_todo_that_waits_on_a_request_still_does_while_the_daemon_is_away(serv
     assert standing(fleet, fleet.todos[todo.id].run).status == "waiting"
 
 
-def test_the_janitor_forgets_the_deleted_shelves_the_archived_and_drops_orphaned_cards(serve, sim):
-    desk = Desk(serve, sim)
-    services = desk.services
-    todos = [desk.reaches(desk.launch(f"@cost 1\n{DONE}"), "delivered") for _ in range(3)]
-    live, archived, deleted = agents = [desk.agent(todo) for todo in todos]
-    until(lambda: len(services.fleet().remembered) == 3)
-    do(services, services.actions.agents.mark_seen({each.id: clock.now() for each in agents}, "3 results"))
-    with services.todos.editing() as items:
-        del items[todos[2].id]
-    desk.stop()
-    sim.do(sim.world.archive, archived)
-    sim.do(sim.world.agents.pop(deleted.id).close)
-    desk.start()
-    services, journal = desk.services, desk.services.stored.journal
-    services.janitor.sweep()
-    assert set(journal.latest) == set(journal.bookmarks) == {live.id}
-    assert set(services.snapshot().acknowledged) - {archived.id} == {live.id}
-    assert deleted.id not in services.snapshot().remembered
-    assert len(services.stored.cards.run_ids()) == 3
-    services.janitor.sweep()
-    assert services.stored.cards.run_ids() == {todo.run.id for todo in todos[:2]}
-    do(services, services.actions.agents.nudge(services.actions.agents.commands.agent(archived.id), "@say Back."))
-    becomes(lambda: outcomes(services, archived), ["completed", "completed"])
-    until(lambda: services.fleet().states.get(archived.id) == State.READY)
+def test_no_snapshot_shows_a_stop_as_a_result_if_the_turn_was_heard_whole(sim, services, monkeypatch):
+    monkeypatch.setattr(backlog, "PATIENCE", 20)
+    lead, shown_as, commands = add(sim), set(), services.actions.agents.commands
+    until(lambda: lead.id in services.stored.journal.bookmarks and lead.id in services.fleet().states)
+    commands.send(lead.id, WORK)
+    until(lambda: is_heard_working(services, lead))
+    services.publisher.listeners.add(lambda: shown_as.add(services.fleet().states[lead.id]))
+    with services.database.writing():  # The follower's write waits for this.
+        commands.stop(lead.id)
+        until(lambda: not services.client.view.agents[lead.id].running)
+        racing = in_background(services.publisher.publish)
+        wait([racing], 0.1)
+    assert racing.result().fleet.states[lead.id] == State.IDLE
+    assert State.READY not in shown_as
+
+
+def test_with_a_full_disk_a_close_is_still_told_from_a_restart_and_written_later(sim, services):
+    other, lead = working(sim, services), working(sim, services)
+    with full_journal(services):
+        go_on(sim, other, "@say Done.")
+        until(lambda: services.database.problem)
+        asked = sim.requests["fetch_agent_request"]
+        sim.do(lead.close)
+        until(lambda: sim.requests["fetch_agent_request"] > asked)
+        server = services.client.view.server
+        sim.restart()
+        until(lambda: services.client.view.server is not server)
+    add(sim, "Next")
+    becomes(lambda: [outcomes(services, each) for each in (other, lead)], [["completed"], ["stopped"]])
