@@ -109,13 +109,21 @@ class Services:
         self.path = ActionPath(stored.activity)
         launcher = Launcher(commands, self.todos, self.snapshot, changed)
         runs = RunIndex(self.todos)
-        follower = Follower(commands, stored.journal, runs)
+        self._follower = follower = Follower(commands, stored.journal, runs)
         self.client.listen(follower.on_stream)
         self.client.listen(partial(watch_shells, self.sampler))
-        self._wake_follower = follower.loop.wake
         tracker = Tracker(commands, stored.journal, runs, self.todos, stored.cards, launcher.in_flight)
-        by_agent = (self._acknowledged, self._remembered)
-        self.janitor = Janitor(commands, stored.journal, runs, self.todos, stored.cards, by_agent)
+        opened = Marks(database, "opened", bool)
+        self.janitor = Janitor(
+            commands,
+            stored.journal,
+            runs,
+            self.todos,
+            stored.cards,
+            self._known,
+            by_agent=(self._acknowledged, self._remembered),
+            by_workspace=(opened, stored.colours),
+        )
         self.actions = Actions(
             agents=AgentActions(commands, self._acknowledged),
             reclaim=ReclaimActions(commands, self.sampler, self.snapshot, self._alarms),
@@ -128,7 +136,7 @@ class Services:
         )
 
         self.archivist = Archivist(commands, self.fleet)
-        self.auto_open = AutoOpen(self.fleet, Marks(database, "opened", bool), changed)
+        self.auto_open = AutoOpen(self.fleet, opened, changed)
         self.google = GoogleSync(config, self.todos, self.settings, changed)
         self.notifier = Notifier(
             reveal(config.paseo_ops_notify), self.fleet, Marks(database, "sent", datetime), own_url
@@ -161,7 +169,7 @@ class Services:
 
     def _on_daemon_change(self) -> None:
         """The follower does not wait for a snapshot: an agent that has just loaded may begin a turn at once."""
-        self._wake_follower()
+        self._follower.loop.wake()
         self.publisher.loop.wake()
 
     def health(self) -> Health:
@@ -181,6 +189,7 @@ class Services:
     def snapshot(self) -> Fleet:
         """One made now, for decisions."""
         view = self.client.view
+        self._follower.backlog.wait()
         sample = self.sampler.latest if view.local else None
         return Fleet(
             view,

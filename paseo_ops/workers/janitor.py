@@ -1,7 +1,8 @@
-"""Lets go of what only grows: old turns, and all that is kept about agents and runs that are gone."""
+"""Lets go of what only grows: old turns, and all that is kept about agents, workspaces and runs that are gone."""
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from paseo_ops import clock
@@ -9,6 +10,8 @@ from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.daemon.view import DaemonView
 from paseo_ops.loop import Loop
+from paseo_ops.memory.known import Known
+from paseo_ops.storage.folder import StorageError
 from paseo_ops.storage.marks import Marks
 from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.runs import RunIndex
@@ -29,16 +32,19 @@ class Janitor:
         runs: RunIndex,
         todos: TodoStore,
         cards: Cards,
-        marks: Sequence[Marks[Any]],
+        known: Known,
+        by_agent: Sequence[Marks[Any]],
+        by_workspace: Sequence[Marks[Any]],
     ) -> None:
-        """`marks` are those kept by agent."""
         self.loop = Loop("janitor", self._step)
         self._commands = commands
         self._journal = journal
         self._runs = runs
         self._todos = todos
         self._cards = cards
-        self._marks = marks
+        self._known = known
+        self._by_agent = by_agent
+        self._by_workspace = by_workspace
         self._orphans: set[str] = set()
         self._due = time.monotonic() + FIRST_SECONDS
 
@@ -52,14 +58,16 @@ class Janitor:
             self._orphans = orphans
         if (view := self._commands.client.view).connected and view.server:
             self._sweep_agents(view, view.server.server_id)
+            self._sweep_workspaces(view)
 
     def _step(self) -> float:
         if time.monotonic() >= self._due:
-            try:
+            pause = FIRST_SECONDS
+            # Each has a banner of its own. To fail would be to ask the daemon it all again at every snapshot.
+            with suppress(DaemonError, StorageError):
                 self.sweep()
-            except DaemonError:
-                return FIRST_SECONDS
-            self._due = time.monotonic() + ROUND_SECONDS
+                pause = ROUND_SECONDS
+            self._due = time.monotonic() + pause
         return self._due - time.monotonic()
 
     def _sweep_agents(self, view: DaemonView, server_id: str) -> None:
@@ -73,6 +81,12 @@ class Janitor:
         agents = (asked.get(key) or view.agents.get(key) for key in held if key not in awaited)
         self._journal.shelve({agent.id for agent in agents if agent and agent.archived_at and not agent.loaded})
         deleted = {key for key, agent in asked.items() if agent is None}
-        for marks in self._marks:
+        for marks in self._by_agent:
             marks.update({}, deleted & marks.items.keys())
         self._journal.forget(deleted)
+
+    def _sweep_workspaces(self, view: DaemonView) -> None:
+        """Their marks last as long as their names: one that is not listed may be in a chart, or on another daemon."""
+        kept = view.workspaces.keys() | self._known.workspaces.items.keys()
+        for marks in self._by_workspace:
+            marks.update({}, marks.items.keys() - kept)

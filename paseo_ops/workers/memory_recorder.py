@@ -91,7 +91,8 @@ class MemoryRecorder:
         # A workspace gets the next colour when it is first large enough to be named, and keeps it.
         largest = (group.workspace_id for group in held.groups[:CHARTED])
         uncoloured = [key for key in largest if key not in self._colours.items]
-        self._colours.update({key: slot for slot, key in enumerate(uncoloured, len(self._colours.items))})
+        next_slot = max(self._colours.items.values(), default=-1) + 1
+        self._colours.update({key: slot for slot, key in enumerate(uncoloured, next_slot)})
 
         everyone: list[tuple[Agent | KnownAgent, Instance]] = [(each.agent, each.instance) for each in held.holders]
         workspaces: dict[str, tuple[int, int]] = {}
