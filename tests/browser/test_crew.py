@@ -73,8 +73,8 @@ def test_the_view_is_in_the_address_and_survives_a_reload(run, sim, visit):
     tab.tile("Failed").click()
     tab.page.get_by_label("Search", exact=True).fill("brok")
     expect(tab.tile("Idle")).to_contain_text("0")
-    tab.act("Broken", "Broken")
-    expect(tab.row("Broken")).to_contain_text("Trying")
+    tab.act("Broken", "Details")
+    expect(tab.row("Broken")).to_contain_text(failed.id)
     wanted = {f"workspace={failed.record['workspaceId']}", "state=failed", "q=brok", f"agent={failed.id}"}
     assert set(tab.page.url.partition("?")[2].split("&")) == wanted
 
@@ -82,7 +82,7 @@ def test_the_view_is_in_the_address_and_survives_a_reload(run, sim, visit):
     sim.do(sim.world.push, "workspace_update", {"kind": "upsert", "workspace": workspace})
     expect(tab.page.get_by_role("combobox", name="Workspace")).to_have_value("manual")
     tab.page.reload()
-    expect(tab.row("Broken")).to_contain_text("Trying")
+    expect(tab.row("Broken")).to_contain_text(failed.id)
     expect(tab.tile("Failed")).to_have_attribute("aria-pressed", "true")
     expect(tab.page.get_by_label("Search", exact=True)).to_have_value("brok")
 
@@ -128,7 +128,7 @@ def test_looking_at_every_page_wakes_none_of_fifty_closed_agents(run, sim, visit
     tab.press("Show 10 more")
     expect(tab.titles()).to_have_count(110)
     tab.act("Closed 07", "Closed 07")
-    tab.act("Closed 07", "Start the agent and read them")
+    tab.press("Start the agent")
     expect(tab.dialog).to_contain_text("Closed 07")
     assert not any(agent.loads for agent in sim.world.agents.values())
     tab.confirm("Start and read", "Started")
