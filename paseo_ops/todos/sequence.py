@@ -63,11 +63,12 @@ def unmerged(todos: Mapping[str, Todo], todo: Todo, project: str) -> list[tuple[
         if (other := todos.get(pending.pop(0))) and other.id not in met:
             met.add(other.id)
             run = next((run for run in reversed(other.runs) if run.agent_id), None)
-            if run and run.branch and run.project == project and not run.merged_at and not other.deleted_at:
+            if run and run.branch and run.project == project and (run.merged_at or not other.deleted_at):
                 found.append((other, run))
             pending += other.after
+    # A merged branch took the one below it along. To start from that one would be to start without the later work.
     built_on = {run.started_from for _, run in found}
-    return [(other, run) for other, run in found if run.branch not in built_on]
+    return [(other, run) for other, run in found if not run.merged_at and run.branch not in built_on]
 
 
 def fork(branches: Sequence[tuple[Todo, Run]]) -> str | None:

@@ -61,6 +61,8 @@ def test_the_branch_to_start_from_is_the_last_unmerged_one_in_the_project():
         todo("docs", ["b"], project="/docs"),
         todo("merged", merged_at="2026-11-01T00:00:00Z"),
         todo("apart"),
+        todo("merged with b", ["b"], started_from="b", merged_at="2026-11-01T00:00:00Z"),
     ]
     assert start_from("a", "b") == start_from("docs") == start_from("b", "merged") == ["b"]
     assert (start_from("merged"), start_from("b", "apart")) == ([], ["b", "apart"])
+    assert start_from("merged with b") == []
