@@ -54,7 +54,7 @@ def as_csv(report: Report, jira_projects: Sequence[str] = ()) -> bytes:
         times = map(local, (todo.created_at, todo.completed_at, run.merged_at if run else None))
         cost = "" if effort.cost is None else f"{effort.cost:.4f}"
         figures = (len(todo.runs), effort.turns, cost, effort.unpriced, round(effort.working), round(effort.waiting))
-        table.writerow([*map(inert, texts), *times, *figures, inert(line.reason)])
+        table.writerow([*map(inert, texts), *times, *figures, inert(unmasked(line.reason))])
     return text.getvalue().encode("utf-8-sig")
 
 

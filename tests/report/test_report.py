@@ -181,11 +181,11 @@ def test_an_empty_report_says_why(tmp_path):
 
 def test_foreign_text_stays_text_in_markdown_and_in_a_spreadsheet(tmp_path):
     title = "=1+1 | ![x](http://example.com) <b>\x1b[2J\n# é"
-    odd = todo("odd", "failed", note="@SUM(A1) *so*").but(title=title, project="/srv/a|b")
+    odd = todo("odd", "failed", note="@SUM(A1) *so*\x1b[2J").but(title=title, project="/srv/a|b")
     report = report_of(tmp_path, todos=[odd])
     html = MarkdownIt().enable("table").render(as_markdown(report))
     assert "<td>a|b</td>" in html and not any(tag in html for tag in ("<img", "<b>", "<em>", "\x1b"))
-    assert (rows(report)["odd"]["title"], rows(report)["odd"]["note"]) == (f"'{title}", "'@SUM(A1) *so*")
+    assert (rows(report)["odd"]["title"], rows(report)["odd"]["note"]) == (f"'{title}", "'@SUM(A1) *so*\\x1b[2J")
 
 
 @pytest.mark.parametrize(
