@@ -12,6 +12,7 @@ from paseo_ops.ui.dialogs import launch, todos
 from paseo_ops.ui.live import live
 from paseo_ops.views.queue_view import outage_rows, queue_rows
 from paseo_ops.views.todo_view import TABS, TodoQuery, todo_rows, todo_tiles
+from paseo_ops.words import as_directory
 
 services = session.services()
 EMPTY = {
@@ -24,7 +25,7 @@ EMPTY = {
 
 def add() -> None:
     text = st.session_state.new_todos
-    project = pickers.as_directory(st.session_state.new_project)
+    project = as_directory(st.session_state.new_project)
     # A project that has gone since must not stop a note being taken. A launch checks it again.
     new = None if project in todos_projects(services.fleet()) else project
     outcome = acting.perform(pickers.if_it_exists(new, services.actions.todos.add(text, project)))

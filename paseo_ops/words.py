@@ -1,5 +1,6 @@
 """How figures and foreign text are put into words."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -54,6 +55,11 @@ def abbreviated(labels: Mapping[str, str], limit: int) -> dict[str, str]:
 
 def _shared_start(one: str, other: str) -> int:
     return next((place for place, pair in enumerate(zip_longest(one, other)) if pair[0] != pair[1]), len(one))
+
+
+def as_directory(typed: str) -> str:
+    """Without the quotation marks of a copied path, or a last slash that would make a second project of it."""
+    return re.sub(r"(?<=[^:/\\])[/\\]+$", "", typed.strip().strip("\"'"))
 
 
 def folder_name(directory: str) -> str:

@@ -1,6 +1,5 @@
 """Widgets that choose from the daemon's own lists. A stored choice that it no longer lists stays choosable."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -15,7 +14,7 @@ from paseo_ops.fleet.todo_projects import known_projects
 from paseo_ops.storage.settings import Preset
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import callout, plain
-from paseo_ops.words import distinct
+from paseo_ops.words import as_directory, distinct
 
 PROJECTS_OFFERED = 50
 MODE_HELP = "What it may do without asking. It is fixed once the agent starts."
@@ -67,11 +66,6 @@ def project(
         if known:
             st.menu_button("Projects", known, key=f"{key}_menu", on_click=picked, format_func=plain)
     return as_directory(typed)
-
-
-def as_directory(typed: str) -> str:
-    """Without the quotation marks of a copied path, or a last slash that would make a second project of it."""
-    return re.sub(r"(?<=[^:/\\])[/\\]+$", "", typed.strip().strip("\"'"))
 
 
 def if_it_exists(directory: str | None, action: Action) -> Action:

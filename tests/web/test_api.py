@@ -170,3 +170,8 @@ def test_what_is_unknown_is_not_given_as_zero(api, services, sim):
     assert reads(services).status({}).counts.todos is None
     with pytest.raises(StorageError):
         reads(services).todos({})
+
+
+def test_a_last_slash_makes_no_second_project(api):
+    [added] = api.add({"text": "Coupons", "project": "/srv/shop/"})["ids"]
+    assert api.todos.store.items[added].project == "/srv/shop"

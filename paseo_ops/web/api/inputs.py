@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.settings import Directory
-from paseo_ops.words import shortened
+from paseo_ops.words import as_directory, shortened
 
 PAGE_SIZE = 100
 LARGEST_PAGE = 1_000
@@ -46,7 +46,7 @@ class NewTodos(Input):
     model_config = ConfigDict(strict=True)
 
     text: str
-    project: Directory | None = None
+    project: Annotated[Directory, AfterValidator(as_directory)] | None = None
     after: Annotated[list[str] | None, BeforeValidator(lambda ids: [ids] if isinstance(ids, str) else ids)] = None
     queue: str | None = None
     worktree: bool = False
