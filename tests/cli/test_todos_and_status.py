@@ -6,6 +6,7 @@ from paseo_ops.storage.activity import ActivityLog
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.store import TodoStore
+from paseo_ops.web.api.routes import MAX_BODY_BYTES
 from tests.support.commands import paseo_ops
 from tests.support.fleets import add
 from tests.support.server import ROOT
@@ -85,7 +86,9 @@ def test_beside_a_server_commands_go_through_it_with_no_password(run, sim, data,
     queued = paseo_ops("add", "Fix it", "--queue", "Quick").stdout.strip()
     until(lambda: (started := TodoStore(data).items[queued].run) and started.agent_id)
     assert paseo_ops("add", "No", "--start-now").stderr.startswith("--start-now: It applies only")
-    imported = paseo_ops("import", ROOT / "tests/fixtures/plugin-todos.json")
+    too_large_to_post = tmp_path / "todos.json"
+    too_large_to_post.write_bytes((ROOT / "tests/fixtures/plugin-todos.json").read_bytes() + b" " * MAX_BODY_BYTES)
+    imported = paseo_ops("import", too_large_to_post)
     assert (imported.returncode, imported.stdout.startswith("Todos imported: ")) == (0, True)
     assert {todo["id"] for todo in json.loads(paseo_ops("list", "--json", "--all").stdout)} == set(
         TodoStore(data).items
