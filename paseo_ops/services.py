@@ -207,6 +207,7 @@ class Services:
             host_name=self.config.name,
             boot_id=self._boot_id,
             latest_turns=self.stored.journal.latest,
+            worked_at=self.stored.journal.worked_at,
             carried=self._carried,
         )
 

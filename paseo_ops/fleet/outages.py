@@ -6,6 +6,7 @@ from datetime import datetime
 from paseo_ops.clock import EPOCH
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.turns.failures import failure
+from paseo_ops.turns.journal import KEPT
 from paseo_ops.turns.model import Cause, Outcome, Turn
 
 LASTING = (Cause.LIMIT, Cause.NO_CREDIT, Cause.BAD_KEY)
@@ -17,18 +18,13 @@ def outages(fleet: Fleet) -> dict[str, Turn]:
 
     It ends at its reset time, when a person resumes the provider, or when the same model completes a turn begun since.
     """
-    worked_at: dict[tuple[str, str], datetime] = {}
-    failures = []
-    for turn in (*fleet.latest_turns.values(), *_refused_launches(fleet)):
-        if turn.cause in LASTING:
-            failures.append(turn)
-        elif turn.outcome == Outcome.COMPLETED and turn.started_at > worked_at.get((turn.provider, turn.model), EPOCH):
-            worked_at[turn.provider, turn.model] = turn.started_at
+    failures = (turn for turn in (*fleet.latest_turns.values(), *_refused_launches(fleet)) if turn.cause in LASTING)
     return {
         turn.provider: turn
         for turn in sorted(failures, key=lambda turn: turn.ended_at)
         if turn.ended_at > fleet.settings.resumed_providers.get(turn.provider, EPOCH)
-        and turn.ended_at > worked_at.get((turn.provider, turn.model), EPOCH)
+        and turn.ended_at > fleet.worked_at.get((turn.provider, turn.model), EPOCH)
+        and fleet.now - turn.ended_at < KEPT  # After that, the turn that ended it may have been pruned.
         and not (turn.resets_at and turn.resets_at <= fleet.now)
     }
 

@@ -43,6 +43,8 @@ class Fleet:
     remembered: Mapping[str, Remembered] = field(default_factory=dict)
     latest_turns: Mapping[str, Turn] = field(default_factory=dict)
     """By agent, the last that it finished. It may be in another by now."""
+    worked_at: Mapping[tuple[str, str], datetime] = field(default_factory=dict)
+    """By provider and model, the latest start of a turn that completed."""
     ledger: Ledger = EMPTY_LEDGER
     known_agents: Mapping[str, KnownAgent] = field(default_factory=dict)
     known_workspaces: Mapping[str, KnownWorkspace] = field(default_factory=dict)

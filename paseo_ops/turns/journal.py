@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from paseo_ops.clock import EPOCH
 from paseo_ops.storage.database import Database
 from paseo_ops.turns.bookmark import Bookmark
 from paseo_ops.turns.model import Cause, Outcome, Turn
@@ -28,6 +29,12 @@ class Journal:
         self.latest: Mapping[str, Turn] = {}
         self.bookmarks: Mapping[str, Bookmark] = {}
         self._load("NOT shelved")
+        query = "SELECT provider, model, max(started_at) FROM turns WHERE outcome = ? GROUP BY provider, model"
+        self.worked_at: Mapping[tuple[str, str], datetime] = {
+            (provider, model): datetime.fromtimestamp(at, UTC)
+            for provider, model, at in database.query(query, [Outcome.COMPLETED])
+        }
+        """By provider and model, the latest start of a turn that completed, whatever has become of its agent."""
 
     def add(self, turns: Sequence[Turn], bookmarks: Mapping[str, Bookmark] | None = None) -> list[Turn]:
         """Oldest first, in one write. Returns them with their ids."""
@@ -48,6 +55,10 @@ class Journal:
                     added.append(replace(turn, id=number, messages=()))
                 rows = [(key, each.server_id, each.model_dump_json()) for key, each in moved.items()]
                 sql.executemany("REPLACE INTO bookmarks VALUES (?, ?, FALSE, ?)", rows)
+            for turn in added:
+                runtime = turn.provider, turn.model
+                if turn.outcome == Outcome.COMPLETED and turn.started_at > self.worked_at.get(runtime, EPOCH):
+                    self.worked_at = {**self.worked_at, runtime: turn.started_at}
             self.latest = {**self.latest, **{turn.agent_id: turn for turn in added}}
             self.bookmarks = {**self.bookmarks, **moved}
         self._on_change()

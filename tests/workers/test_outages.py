@@ -1,5 +1,7 @@
 """The queue, while a provider fails whatever is started on it."""
 
+from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, timedelta, timezone
 
 import pytest
@@ -10,7 +12,9 @@ from paseo_ops.demo.session import Failed
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.queueing import queue_head
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.storage.database import Database
 from paseo_ops.todos.model import Launch, Queued, Todo
+from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Cause, Outcome, Turn
 from paseo_ops.views.queue_view import outage_rows
 from tests.support.acting import OPERATOR
@@ -37,9 +41,16 @@ def turn(start, cause=None, model="small", **fields):
     )
 
 
-def fleet(*turns, todos=()):
-    latest = {each.agent_id: each for each in turns}
-    return Fleet(DaemonView(True), hour(10), todos={each.id: each for each in todos}, latest_turns=latest)
+@pytest.fixture
+def database(cleanup, tmp_path):
+    return cleanup.enter_context(closing(Database(tmp_path)))
+
+
+def fleet(database, *turns, todos=(), journal=None):
+    journal = journal or Journal(database)
+    journal.add(turns)
+    by_id = {each.id: each for each in todos}
+    return Fleet(DaemonView(True), hour(10), todos=by_id, latest_turns=journal.latest, worked_at=journal.worked_at)
 
 
 @pytest.mark.parametrize(
@@ -50,19 +61,29 @@ def fleet(*turns, todos=()):
         ([turn(1, Cause.NO_CREDIT), turn(3, Cause.LIMIT, resets_at=hour(9))], True),
         ([turn(1, Cause.LIMIT), turn(3)], False),
         ([turn(1, Cause.LIMIT), turn(1.5)], True),
+        ([turn(1, Cause.LIMIT), turn(3), replace(turn(3), outcome=Outcome.STOPPED)], False),
+        ([turn(-24 * 91, Cause.BAD_KEY)], False),
         ([turn(1, Cause.LIMIT), turn(3, model="large")], True),
     ],
 )
-def test_only_a_lasting_failure_holds_and_only_until_it_is_known_to_be_over(turns, held):
-    assert bool(outages(fleet(*turns))) == held
+def test_only_a_lasting_failure_holds_and_only_until_it_is_known_to_be_over(database, turns, held):
+    assert bool(outages(fleet(database, *turns))) == held
 
 
-def test_another_providers_todo_passes_and_the_reset_is_in_the_readers_zone():
+@pytest.mark.parametrize("let_go", [Journal.shelve, Journal.forget])
+def test_an_outage_does_not_come_back_when_the_agent_that_ended_it_is_gone(database, let_go):
+    journal = Journal(database)
+    journal.add([turn(1, Cause.NO_CREDIT), worked := turn(3)])
+    let_go(journal, {worked.agent_id})
+    assert [outages(fleet(database, journal=each)) for each in (journal, Journal(database))] == [{}, {}]
+
+
+def test_another_providers_todo_passes_and_the_reset_is_in_the_readers_zone(database):
     def queued(order, provider):
         launch = Launch(preset=PRESET.model_copy(update={"provider": provider}), directory="/srv", prompt="Go")
         return Todo(title=provider, order=order, queued=Queued(launch=launch, by="Ada"))
 
-    now = fleet(turn(1, Cause.LIMIT, resets_at=hour(11)), todos=[queued(1, "scripted"), queued(2, "other")])
+    now = fleet(database, turn(1, Cause.LIMIT, resets_at=hour(11)), todos=[queued(1, "scripted"), queued(2, "other")])
     [row] = outage_rows(now, timezone(timedelta(hours=2)))
     assert (queue_head(now).title, row.facts) == (
         "other",
