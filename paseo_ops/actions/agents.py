@@ -124,7 +124,7 @@ class AgentActions:
             return f"Answered: {label}."
 
         # The log is open to viewers and outlives the request, so it names the tool and not the command.
-        return agent_action(as_shown, f"Answer {request.name or request.kind} request", run)
+        return agent_action(as_shown, f"Answer {request.tool or request.kind} request", run)
 
     def detach(self, as_shown: Agent) -> Action:
         def run() -> str:

@@ -63,6 +63,11 @@ class Permission(Wire):
         return self.provider == "claude" or (self.provider == "opencode" and self.kind == "tool" and bool(self.input))
 
     @property
+    def tool(self) -> str:
+        """Empty for an ACP call of no kind, whose name is its title, and that can be the command itself."""
+        return "" if self.name == self.title else self.name
+
+    @property
     def command(self) -> str | None:
         return _text(self.detail, "command") or _text(self.input, "command")
 

@@ -15,6 +15,7 @@ from tests.support.launching import refusal
 from tests.support.waiting import until
 
 ANSWER = "agent_permission_response"
+SECRET = "deploy --token sesame"
 ALLOWED_FIRST = "Someone else allowed it first, so it was not denied. Stop the agent if it must not go ahead."
 DENIED_FIRST = "It was denied or withdrawn first, so it was not allowed."
 
@@ -39,6 +40,16 @@ def test_an_answer_to_opencode_is_confirmed_without_waiting_for_a_broadcast(sim,
     simulated, _, answer = asking(sim, services, "opencode")
     assert do(services, answer(decision(True))) == "Answered: Mine."
     assert simulated.responses == [decision(True)]
+
+
+@pytest.mark.parametrize(("name", "verb"), [("execute", "Answer execute request"), (SECRET, "Answer tool request")])
+def test_the_log_names_a_tool_and_never_its_command(sim, serve, name, verb):
+    services = serve(sim)
+    _, _, answer = asking(sim, services, name=name, title=SECRET)
+    do(services, answer(decision(True)))
+    [(_, entry)] = services.stored.activity.search("", 10)
+    assert entry.verb == verb
+    assert SECRET not in str(entry)
 
 
 def test_an_answer_that_the_daemon_sits_on_is_not_confirmed(sim, serve):
