@@ -16,7 +16,7 @@ from paseo_ops.daemon.timeline import ASSISTANT, TOOL, USER, Item
 from paseo_ops.fleet.endings import Ending, by_turn, matched
 from paseo_ops.turns.conversation import REASONING, Step
 from paseo_ops.turns.model import Outcome, Turn
-from paseo_ops.views import run_rows
+from paseo_ops.views import agent_rows, run_rows
 from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.safe import Html, as_typed, beginning
 from paseo_ops.views.markup.sections import Section, Shown, rest_label, shown
@@ -45,8 +45,8 @@ CALL_BADGES = {
 OUTCOME_BADGES = {
     Outcome.COMPLETED: Badge(Outcome.COMPLETED.label, "green", "check_circle"),
     Outcome.FAILED: Badge(Outcome.FAILED.label, "red", "error"),
-    Outcome.STOPPED: Badge(Outcome.STOPPED.label, "gray", "stop_circle"),
-    Outcome.CUT_OFF: Badge(Outcome.CUT_OFF.label, "orange", "link_off"),
+    Outcome.STOPPED: agent_rows.STOPPED,
+    Outcome.CUT_OFF: agent_rows.CUT_OFF,
     Outcome.UNKNOWN: Badge("Ended unseen", "gray", "visibility_off"),
 }
 

@@ -20,6 +20,7 @@ from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import Passing
+from paseo_ops.views.markup import markdown
 from paseo_ops.views.rows import PAGE, Badge, Block, Button, Note, Row, Tile, link
 from paseo_ops.views.spend import spend_text
 from paseo_ops.views.tiles import filter_tile
@@ -107,7 +108,8 @@ def todo_rows(
             ]
         else:
             if todo.run and run_rows.is_briefed(fleet, todo.run) and not todo.done:
-                row = replace(row, blocks=tuple(Block("Its briefing", card.reply) for card in cards(todo.run.id, 1)))
+                said = (Block("Its briefing", html=markdown.excerpt(card.reply)) for card in cards(todo.run.id, 1))
+                row = replace(row, blocks=tuple(said))
             rows.append(row)
     return rows, max(0, len(found) - query.limit)
 

@@ -96,7 +96,7 @@ def test_the_selected_todo_opens_into_subtasks_and_runs_even_past_the_page():
 
 def test_a_briefing_shows_on_its_todo_without_opening_it():
     [row] = rows(fleet_of(with_run("t", "waiting", briefing=True, turns=1)))
-    assert [block.text for block in row.blocks] == ["Which currency?"]
+    assert [block.html for block in row.blocks] == ["<p>Which currency?</p>\n"]
     assert [button.command for button in row.buttons if button.prominent] == ["reply"]
 
 
