@@ -12,6 +12,7 @@ from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import Reading
 from paseo_ops.views.markup.diff import DiffLine, Kind, diff_html
+from paseo_ops.views.markup.safe import Html
 from paseo_ops.views.rows import Badge, Button, Note, Row, Tone, link
 from paseo_ops.words import counted, shortened, unmasked
 
@@ -37,7 +38,7 @@ class FileCard:
     added: int
     removed: int
     opened: bool = False
-    html: str = ""
+    html: Html | None = None
     """Left out while a file is folded, unless it has no diff to unfold."""
     note: str = ""
 
@@ -90,7 +91,7 @@ def file_cards(review: Review, unfolded: Set[str]) -> list[FileCard]:
         fits = 0 < length <= min(LARGE_FILE, room)
         room -= length * fits
         opened = fits or (length > 0 and key in unfolded)
-        html = diff_html(list(_lines(file)), file.path) if opened else ""
+        html = diff_html(list(_lines(file)), file.path) if opened else None
         note = "" if length else NO_DIFF.get(file.status, "No lines changed.")
         facts = tuple(_file_facts(file, length, is_committed=tone == "green"))
         path = unmasked(file.path)

@@ -7,18 +7,19 @@ from urllib.parse import urlencode
 
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.history import Peak
+from paseo_ops.views.markup.safe import Html
 from paseo_ops.views.memory_view import marked_size
 from paseo_ops.words import size
 
 COLUMNS = ("Agent", "Peak", "Heaviest process", "When", "Workspace")
 
 
-def peaks_table(fleet: Fleet, peaks: Sequence[Peak], period: str, utc_offset: timedelta) -> str:
-    """As HTML. A list of rows would be twice as tall, and would take the keys that belong to the instances."""
+def peaks_table(fleet: Fleet, peaks: Sequence[Peak], period: str, utc_offset: timedelta) -> Html:
+    """A list of rows would be twice as tall, and would take the keys that belong to the instances."""
     head = "".join(f'<th scope="col">{name}</th>' for name in COLUMNS)
     rows = "".join(f"<tr>{_cells(fleet, peak, utc_offset)}</tr>" for peak in peaks)
     caption = f"<caption>Peaks in the last {html.escape(period)}</caption>"
-    return f'<table class="ops-peaks">{caption}<thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+    return Html(f'<table class="ops-peaks">{caption}<thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>')
 
 
 def moment(at: float, utc_offset: timedelta) -> str:

@@ -6,6 +6,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
+from paseo_ops.views.markup.safe import Html
+
 Tone = Literal["orange", "red", "green", "blue", "violet", "gray"]
 PAGE = 100
 """Rows sent at first, and added by each "Show more"."""
@@ -60,8 +62,8 @@ class Block:
     at: datetime | None = None
     badge: Badge | None = None
     button: Button | None = None
-    html: str = ""
-    """Shown instead of the text. It must come from the sanitizing renderer."""
+    html: Html | None = None
+    """Shown instead of the text."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from paseo_ops.views.controls import settings as on_settings
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import RunAgent, TodoRun
 from paseo_ops.views.markup import markdown
-from paseo_ops.views.markup.safe import as_typed
+from paseo_ops.views.markup.safe import Html, as_typed
 from paseo_ops.views.rows import Badge, Block, Button, Row
 
 BADGES = {
@@ -71,7 +71,7 @@ def explanation(fleet: Fleet, run: Run) -> str:
 
 
 def card_block(card: Card) -> Block:
-    html = (as_typed("\n".join(card.changes)) if card.changes else "") + markdown.excerpt(card.reply)
+    html = Html((as_typed("\n".join(card.changes)) if card.changes else "") + markdown.excerpt(card.reply))
     return Block(f"Turn {card.position + 1}: {card.line}", at=card.at, badge=BADGES[card.outcome], html=html)
 
 
