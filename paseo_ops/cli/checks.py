@@ -14,6 +14,7 @@ from paseo_ops.config import Config, reveal
 from paseo_ops.daemon import mcp
 from paseo_ops.daemon.client import DaemonClient
 from paseo_ops.daemon.errors import DaemonError, PasswordRefused
+from paseo_ops.daemon.handshake import NEWEST_READ
 from paseo_ops.errors import OpsError
 from paseo_ops.memory.model import DAEMON, Kind
 from paseo_ops.memory.scanner import Scanner, this_system
@@ -27,8 +28,8 @@ from paseo_ops.todos.store import TodoStore
 from paseo_ops.words import counted, processes, size
 from paseo_ops.workers.peers import PeerWatcher
 
-OLDEST, NEWEST = (0, 5), (0, 16)
-"""The releases of Paseo that docs/compatibility.md covers."""
+OLDEST = (0, 5)
+"""The first release of Paseo that docs/compatibility.md covers."""
 LOW_DISK = 100 << 20
 MCP_PATIENCE = 10.0
 
@@ -87,7 +88,7 @@ def _version(text: str | None) -> Finding:
     release = int(found[1]), int(found[2])
     if release < OLDEST:
         return Finding("warn", subject, f"Paseo {found[0]} is older than paseo-ops knows. Upgrade Paseo.")
-    if release > NEWEST:
+    if release > NEWEST_READ:
         advice = "If something fails, upgrade paseo-ops."
         return Finding("warn", subject, f"Paseo {found[0]} is newer than paseo-ops knows. {advice}")
     return Finding("ok", subject, f"Paseo {found[0]}.")

@@ -46,6 +46,9 @@ class InboxQuery:
     project: str | None = None
     search: str = ""
 
+    def admits(self, kind: str) -> bool:
+        return not self.groups or any(kind in GROUPS[name].kinds for name in self.groups)
+
 
 EVERYTHING = InboxQuery()
 
@@ -66,11 +69,10 @@ def inbox_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING, kinds_elsewhere: t
 @derived
 def filtered_inbox(fleet: Fleet, query: InboxQuery) -> Inbox:
     box, terms = inbox(fleet), query.search.casefold().split()
-    kinds = {kind for name in query.groups for kind in GROUPS[name].kinds}
 
     def wanted(item: Item) -> bool:
         in_project = not query.project or _project(fleet, item) == query.project
-        return (not kinds or item.kind in kinds) and in_project and _matches(fleet, item, terms)
+        return query.admits(item.kind) and in_project and _matches(fleet, item, terms)
 
     return Inbox([*filter(wanted, box.needs)], [*filter(wanted, box.results)])
 

@@ -57,11 +57,11 @@ def results(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> Listing
 
 def _wanted(items: Iterable[PeerItem], query: InboxQuery) -> list[PeerItem]:
     """A project is a directory of this host, so choosing one leaves the others out."""
-    kinds, terms = {kind for name in query.groups for kind in GROUPS[name].kinds}, query.search.casefold().split()
+    terms = query.search.casefold().split()
     return [
         item
         for item in (() if query.project else items)
-        if (not kinds or item.entry.kind in kinds)
+        if query.admits(item.entry.kind)
         and has_terms(terms, f"{item.entry.title} {item.entry.workspace or ''} {item.peer.name}")
     ]
 

@@ -24,7 +24,7 @@ from paseo_ops.views.markup import markdown
 from paseo_ops.views.rows import PAGE, Badge, Block, Button, Note, Row, Tile, link
 from paseo_ops.views.spend import spend_text
 from paseo_ops.views.tiles import filter_tile
-from paseo_ops.words import counted, folder_name, shortened
+from paseo_ops.words import counted, folder_name, has_terms, shortened
 
 TABS: dict[str, Callable[[Todo], bool]] = {
     "Open": lambda todo: not todo.deleted_at and not todo.done,
@@ -116,8 +116,7 @@ def todo_rows(
 
 def _matches(todo: Todo, terms: list[str]) -> bool:
     subtasks = (subtask.title for subtask in todo.subtasks)
-    text = "\n".join((todo.title, todo.notes, todo.project, todo.jira_override or "", *subtasks)).casefold()
-    return all(term in text for term in terms)
+    return has_terms(terms, todo.title, todo.notes, todo.project, todo.jira_override or "", *subtasks)
 
 
 @derived

@@ -9,7 +9,7 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.inbox import news
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
-from paseo_ops.ui.text import callout
+from paseo_ops.ui.text import aside, callout, scrolling
 from paseo_ops.views.agent_rows import message_warnings
 from paseo_ops.words import counted
 
@@ -18,6 +18,7 @@ NUDGES = {
     "cut_off": "Your last turn was cut off when the daemon stopped. Check what was left half done, and carry on.",
     "dropped": "Your last request was dropped before I could answer it. Please ask again, and carry on.",
 }
+WHAT_MARKING_DOES = "They leave the Inbox until they have news again. No agent is started or changed."
 WAYS = {
     "Interrupt": "Ends its turn now, and starts a new one with your message.",
     "Prefer steering": "Joins the running turn where the provider can do that, and otherwise interrupts.",
@@ -27,6 +28,13 @@ WAYS = {
 def warn_of_a_message(agent: Agent) -> None:
     for warning in message_warnings(agent):
         callout(warning, "orange")
+
+
+def show_message(opening: Opening, agent: Agent, text: str) -> None:
+    opening.agents("agent", [agent])
+    warn_of_a_message(agent)
+    aside("It is sent exactly this:")
+    scrolling(text)
 
 
 @dialog("Nudge")
@@ -98,7 +106,7 @@ def show_archived(opening: Opening, preview: ArchivePreview) -> None:
 
 @dialog("Mark all as seen")
 def mark_all_seen(opening: Opening, results: Sequence[Agent], failures: Sequence[Agent]) -> None:
-    st.write("They leave the Inbox until they have news again. No agent is started or changed.")
+    st.write(WHAT_MARKING_DOES)
     chosen: list[Agent] = []
     for agents, noun in ((results, "unread result"), (failures, "failure")):
         if agents and st.checkbox(counted(len(agents), noun), True, opening.key(noun)):

@@ -9,7 +9,7 @@ from paseo_ops.actions.path import Action
 from paseo_ops.crew.archive import preview_together
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import reclaim
-from paseo_ops.ui.dialogs.agents import NUDGE, show_archived
+from paseo_ops.ui.dialogs.agents import NUDGE, WHAT_MARKING_DOES, show_archived
 from paseo_ops.ui.dialogs.frame import Opening
 from paseo_ops.ui.dialogs.reclaim import WHAT_CLOSING_DOES
 from paseo_ops.ui.dialogs.several import Offer, bulk_dialog
@@ -59,7 +59,7 @@ def archive(opening: Opening, agents: Sequence[Agent]) -> Offer:
 @bulk_dialog("Mark as seen", done="Marked")
 def mark_seen(opening: Opening, news: Sequence[News]) -> Offer:
     opening.agents("agents", [each.agent for each in news])
-    st.write("They leave the Inbox until they have news again. No agent is started or changed.")
+    st.write(WHAT_MARKING_DOES)
     mark = services().actions.agents.mark_seen
     return Offer(
         f"Mark {len(news):,} as seen", lambda: [mark({each.agent.id: each.at}, each.agent.name) for each in news]

@@ -4,19 +4,15 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from paseo_ops.actions.path import Outcome
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.cost import todo_crew
 from paseo_ops.fleet.holdings import closable
 from paseo_ops.todos.model import Todo
-from paseo_ops.ui import acting
-from paseo_ops.ui.board import board
 from paseo_ops.ui.dialogs.frame import Opening, dialog
+from paseo_ops.ui.dialogs.several import report
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import callout
-from paseo_ops.views.activity_view import OUTCOMES
-from paseo_ops.views.rows import Note, Row
 from paseo_ops.words import counted, shortened, size
 
 WHAT_CLOSING_DOES = (
@@ -65,17 +61,5 @@ def _close_many(opening: Opening, agents: Sequence[Agent], must_be_stale: bool) 
             st.caption(WHAT_CLOSING_DOES)
             return opening.offer(f"Close {counted(len(agents), 'agent')}")
     actions = [services().actions.reclaim.close_if_idle(agent, must_be_stale) for agent in agents]
-    outcomes: list[Outcome] = []
-    for future in acting.start(actions, opening.token):
-        text = f"Closing {len(outcomes) + 1} of {len(agents)}. It goes on if you leave."
-        preview.progress(len(outcomes) / len(agents), text)
-        outcomes.append(future.result())
-    services().publisher.publish()
-    with preview.container():
-        st.progress(1.0, f"Closed {sum(outcome.status == 'done' for outcome in outcomes)} of {len(agents)}.")
-        board(opening.key("results"), [_result(*pair) for pair in zip(agents, outcomes, strict=True)])
-    return opening.cancel("Done")
-
-
-def _result(agent: Agent, outcome: Outcome) -> Row:
-    return Row(agent.id, shortened(agent.name), OUTCOMES[outcome.status], notes=(Note(outcome.message),))
+    with preview:
+        return report(opening, actions, "Closed")

@@ -9,11 +9,11 @@ from paseo_ops.actions.path import Action
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.todos import prompts
 from paseo_ops.todos.model import Run, Todo
-from paseo_ops.ui.dialogs.agents import nudge, warn_of_a_message
+from paseo_ops.ui.dialogs.agents import nudge, show_message, warn_of_a_message
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.markup import markup
 from paseo_ops.ui.session import services
-from paseo_ops.ui.text import aside, scrolling
+from paseo_ops.ui.text import aside
 from paseo_ops.views import run_rows
 from paseo_ops.views.markup import markdown
 
@@ -78,8 +78,5 @@ def read_result(opening: Opening, todo: Todo, agent: Agent) -> None:
 
 
 def _send(opening: Opening, todo: Todo, agent: Agent, verb: str, text: str, plans: bool = False) -> None:
-    opening.agents("agent", [agent])
-    warn_of_a_message(agent)
-    aside("It is sent exactly this:")
-    scrolling(text)
+    show_message(opening, agent, text)
     opening.confirm(verb, lambda: services().actions.runs.message(todo, agent, verb, text, plans))

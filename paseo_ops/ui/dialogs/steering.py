@@ -3,18 +3,15 @@
 import streamlit as st
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.ui.dialogs.agents import warn_of_a_message
+from paseo_ops.ui.dialogs.agents import show_message
 from paseo_ops.ui.dialogs.frame import OnDone, Opening, dialog
 from paseo_ops.ui.session import services
-from paseo_ops.ui.text import aside, plain, scrolling
+from paseo_ops.ui.text import plain
 
 
 @dialog("Reply", "medium")
 def reply(opening: Opening, agent: Agent, text: str, on_sent: OnDone) -> None:
-    opening.agents("agent", [agent])
-    warn_of_a_message(agent)
-    aside("It is sent exactly this:")
-    scrolling(text)
+    show_message(opening, agent, text)
     opening.confirm("Send", lambda: services().actions.steering.reply(agent, text), on_done=on_sent)
 
 
