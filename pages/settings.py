@@ -14,8 +14,7 @@ from paseo_ops.ui.dialogs import settings as dialogs
 from paseo_ops.ui.forms import settings_form
 from paseo_ops.ui.live import live
 from paseo_ops.ui.text import aside, callout
-from paseo_ops.views.daemon_version import newer_daemon_notice
-from paseo_ops.views.run_rows import preset_row
+from paseo_ops.views.settings_view import newer_daemon_notice, preset_row
 
 services, can_act = session.services(), session.actor().can_act
 NOTICES = {

@@ -7,7 +7,7 @@ import streamlit as st
 from paseo_ops.fleet.holdings import holdings
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.history import SPANS
-from paseo_ops.ui import charts, session
+from paseo_ops.ui import charts, memory_charts, session
 from paseo_ops.ui.live import after_the_rest
 from paseo_ops.ui.text import aside
 from paseo_ops.views.memory_history import moment, peaks_table
@@ -30,13 +30,13 @@ def of_host(fleet: Fleet) -> None:
     with left:
         measure = _heading("By workspace", "Measure", ["Commit", "Resident"] if has_commit else ["Resident"])
         resident, slots = measure == "Resident", stored.colours.items
-        place("now", lambda: charts.by_workspace(fleet, resident, slots), "No agent holds memory now.")
+        place("now", lambda: memory_charts.by_workspace(fleet, resident, slots), "No agent holds memory now.")
     with right:
         period = _heading("History", "Period", list(SPANS))
         span = SPANS[period]
         place(
             "history",
-            lambda: charts.over_time(fleet, stored.history.read(span, now), span, resident, slots, offset),
+            lambda: memory_charts.over_time(fleet, stored.history.read(span, now), span, resident, slots, offset),
             "No agent has held memory yet.",
         )
     if not has_commit:
@@ -49,7 +49,11 @@ def of_agent(fleet: Fleet, agent_id: str) -> None:
     span = SPANS[_choice("Period", list(SPANS))]
     points = session.services().stored.history.of_agent(agent_id, span, fleet.now.timestamp())
     offset = session.utc_offset()
-    _plot("agent_memory", charts.of_agent(fleet, points, span, offset), "It held no memory on this host in that time.")
+    _plot(
+        "agent_memory",
+        memory_charts.of_agent(fleet, points, span, offset),
+        "It held no memory on this host in that time.",
+    )
     if held := [(point.figures[agent_id][0], point.at) for point in points if point.figures]:
         highest, at = max(held)
         aside(f"Its peak was {size(highest)}, around {moment(at, offset)}.")

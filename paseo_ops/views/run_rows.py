@@ -3,7 +3,6 @@
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.progress import standing
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.storage.settings import Preset
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import Run, RunStatus, Todo
 from paseo_ops.turns.model import Outcome
@@ -11,12 +10,11 @@ from paseo_ops.views import agent_rows
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls import runs as on_run
-from paseo_ops.views.controls import settings as on_settings
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import RunAgent, TodoRun
 from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.safe import Html, as_typed
-from paseo_ops.views.rows import Badge, Block, Button, Row
+from paseo_ops.views.rows import Badge, Block, Button
 
 BADGES = {
     RunStatus.LAUNCHING: Badge("Launching", "blue", "rocket_launch"),
@@ -73,12 +71,6 @@ def explanation(fleet: Fleet, run: Run) -> str:
 def card_block(card: Card) -> Block:
     html = Html((as_typed("\n".join(card.changes)) if card.changes else "") + markdown.excerpt(card.reply))
     return Block(f"Turn {card.position + 1}: {card.line}", at=card.at, badge=BADGES[card.outcome], html=html)
-
-
-def preset_row(fleet: Fleet, preset: Preset) -> Row:
-    facts = tuple(filter(None, (preset.runtime, preset.thinking, preset.mode, preset.directory)))
-    edit, delete = on_settings.EDIT_PRESET.button(fleet, preset, True), on_settings.DELETE_PRESET.button(fleet, preset)
-    return Row(preset.id, preset.label, facts=facts, buttons=present(edit, delete))
 
 
 def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from paseo_ops.memory.history import SPANS, Point
-from paseo_ops.ui import charts
+from paseo_ops.ui import charts, memory_charts
 from tests.support.fleets import NOW, agent, fleet, instance
 
 MIB = 1 << 20
@@ -9,7 +9,9 @@ MIB = 1 << 20
 
 def bars(sizes, slots):
     agents = [agent(name, workspace=name) for name in sizes]
-    figure = charts.by_workspace(fleet(*agents, holding={name: instance(sizes[name]) for name in sizes}), False, slots)
+    figure = memory_charts.by_workspace(
+        fleet(*agents, holding={name: instance(sizes[name]) for name in sizes}), False, slots
+    )
     return figure["data"], figure["layout"]["yaxis"]["ticktext"]
 
 
@@ -30,7 +32,7 @@ def test_past_the_largest_six_the_rest_are_other_and_no_colour_repeats():
 def test_a_gap_breaks_the_line_and_a_lone_sample_gets_a_dot():
     samples = [(-900, 1, False), (-600, 2, True), (-590, 3, False)]
     points = [Point(NOW.timestamp() + at, {"shop": (size * MIB, 0)}, gap) for at, size, gap in samples]
-    [line] = charts.over_time(fleet(), points, SPANS["1 h"], False, {}, timedelta(hours=2))["data"]
+    [line] = memory_charts.over_time(fleet(), points, SPANS["1 h"], False, {}, timedelta(hours=2))["data"]
     assert line["y"] == [1, None, 2, 3]
     assert line["marker"]["size"] == [5, 0, 0, 0]
     assert line["x"][0] == f"{NOW + timedelta(hours=2, seconds=-900):%Y-%m-%d %H:%M:%S}"
@@ -49,7 +51,10 @@ def test_long_names_show_the_part_in_which_they_differ():
 def test_an_agents_chart_has_a_line_for_each_figure_that_the_system_has():
     def lines(*figures):
         points = [Point(NOW.timestamp() + at, each, False) for at, each in enumerate(figures)]
-        return {line["name"]: line["y"] for line in charts.of_agent(fleet(), points, SPANS["1 h"], timedelta())["data"]}
+        return {
+            line["name"]: line["y"]
+            for line in memory_charts.of_agent(fleet(), points, SPANS["1 h"], timedelta())["data"]
+        }
 
     assert lines({}, {"a": (3 * MIB, 2 * MIB)}) == {"Commit": [0, 3], "Resident": [0, 2]}
     assert (lines({"a": (MIB, MIB)}), lines({})) == ({"Resident": [1]}, {})

@@ -1,0 +1,137 @@
+"""Memory's charts, as Plotly figures."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple, TypeVar
+
+from paseo_ops.fleet.holdings import holdings
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.memory.history import Point, Span
+from paseo_ops.ui.charts import LABEL, OTHER, PALETTE, Figure, escaped, figure
+from paseo_ops.words import abbreviated, shortened, size
+from paseo_ops.workers.memory_recorder import CHARTED
+
+T = TypeVar("T")
+
+
+class _Line(NamedTuple):
+    name: str
+    colour: str
+    amounts: list[int]
+    """One for each point."""
+
+
+def by_workspace(fleet: Fleet, resident: bool, slots: Mapping[str, int]) -> Figure:
+    """One bar a workspace, in one piece for each agent. Past the largest few, one piece for each other workspace."""
+    pieces: dict[str, list[tuple[str, int]]] = {
+        group.workspace_id: [
+            (holder.agent.name, holder.instance.figures.resident if resident else holder.instance.figures.size)
+            for holder in group.holders
+        ]
+        for group in holdings(fleet).groups
+    }
+    totals = Counter({key: sum(amount for _, amount in parts) for key, parts in pieces.items()})
+    ranked = [key for key, _ in totals.most_common()]
+    labels = _labels(fleet, ranked)
+    bars = [(labels[key], colour, pieces[key]) for key, colour in _colours(ranked, slots).items()]
+    if rest := [(fleet.workspace_label(key), totals[key]) for key in ranked[CHARTED:]]:
+        bars.append((f"other ({len(rest)})", OTHER, rest))
+    unit, divisor = _unit(max(totals.values(), default=0))
+    traces = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "y": [place] * len(parts),
+            "x": [amount / divisor for _, amount in parts],
+            "hovertext": [f"{escaped(shortened(name, 120))}: {size(amount)}" for name, amount in parts],
+            "hoverinfo": "text",
+            "marker": {"color": colour, "line": {"color": "rgba(255,255,255,0.7)", "width": 1}},
+        }
+        for place, (_, colour, parts) in enumerate(bars)
+    ]
+    names = {"tickvals": list(range(len(bars))), "ticktext": [name for name, _, _ in bars]}
+    rows = {"range": [max(len(bars), 3) - 0.5, -0.5], "showgrid": False, "zeroline": False}
+    amounts = {"ticksuffix": unit, "showgrid": True, "nticks": 5, "tickangle": 0}
+    return figure(traces, amounts, names | rows, barmode="stack", showlegend=False)
+
+
+def over_time(
+    fleet: Fleet, points: Sequence[Point], span: Span, resident: bool, slots: Mapping[str, int], utc_offset: timedelta
+) -> Figure:
+    """One line a workspace."""
+    peaks = Counter[str]()
+    for point in points:
+        peaks |= Counter({key: pair[resident] for key, pair in point.figures.items()})
+    ranked = [key for key, _ in peaks.most_common()]
+    labels = _labels(fleet, ranked)
+    groups = [(labels[key], colour, {key}) for key, colour in _colours(ranked, slots).items()]
+    if rest := set(ranked[CHARTED:]):
+        groups.append(("other", OTHER, rest))
+    lines = [_Line(name, colour, _amounts(points, keys, resident)) for name, colour, keys in groups]
+    return _timeline(points, lines, span, fleet.now.timestamp(), utc_offset)
+
+
+def of_agent(fleet: Fleet, points: Sequence[Point], span: Span, utc_offset: timedelta) -> Figure:
+    """Commit and resident, or resident alone where the system has no other figure."""
+    keys = {key for point in points for key in point.figures}
+    commit, resident = (_amounts(points, keys, measure) for measure in (False, True))
+    lines = [_Line("Commit", PALETTE[0], commit)] * (commit != resident) + [_Line("Resident", PALETTE[1], resident)]
+    return _timeline(points, lines if keys else [], span, fleet.now.timestamp(), utc_offset)
+
+
+def _amounts(points: Sequence[Point], keys: set[str], resident: bool) -> list[int]:
+    return [sum(point.figures[key][resident] for key in keys & point.figures.keys()) for point in points]
+
+
+def _timeline(points: Sequence[Point], lines: Sequence[_Line], span: Span, now: float, utc_offset: timedelta) -> Figure:
+    """The lines are broken where nothing was sampled."""
+    unit, divisor = _unit(max((amount for line in lines for amount in line.amounts), default=0))
+
+    def local(at: float) -> str:
+        return f"{datetime.fromtimestamp(at, UTC) + utc_offset:%Y-%m-%d %H:%M:%S}"
+
+    def with_gaps(values: Iterable[T]) -> list[T | None]:
+        pairs = zip(points, values, strict=True)
+        return [each for point, value in pairs for each in ([None, value] if point.after_gap else [value])]
+
+    times = with_gaps(local(point.at) for point in points)
+    # A sample with a gap on both sides has no line, so it gets a dot.
+    padded = [None, *times, None]
+    dots = [0 if before or after else 5 for before, after in zip(padded, padded[2:], strict=False)]
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines+markers" if any(dots) else "lines",
+            "name": line.name,
+            "x": times,
+            "y": with_gaps(round(amount / divisor, 2) for amount in line.amounts),
+            "line": {"color": line.colour, "width": 2},
+            "marker": {"size": dots, "line": {"width": 0}} if any(dots) else {},
+        }
+        for line in lines
+    ]
+    # At the figure's foot, so that a legend that wraps does not cover the axis' labels.
+    legend = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "font": {"size": 11}}
+    window = {"type": "date", "range": [local(now - span.seconds), local(now)], "nticks": 5}
+    amounts = {"ticksuffix": unit, "rangemode": "tozero"}
+    return figure(traces, window, amounts, hovermode="x unified", showlegend=True, legend=legend)
+
+
+def _colours(ranked: Sequence[str], slots: Mapping[str, int]) -> dict[str, str]:
+    """For the largest few. Where two have the same colour, the one that got it later gives way."""
+    chosen: dict[str, str] = {}
+    for key in sorted(ranked[:CHARTED], key=lambda key: (key not in slots, slots.get(key, 0), key)):
+        slot = slots.get(key, 0) % len(PALETTE)
+        chosen[key] = next(colour for colour in PALETTE[slot:] + PALETTE if colour not in chosen.values())
+    return {key: chosen[key] for key in ranked[:CHARTED]}
+
+
+def _unit(largest: int) -> tuple[str, int]:
+    return (" GiB", 1 << 30) if largest >= 2 << 30 else (" MiB", 1 << 20)
+
+
+def _labels(fleet: Fleet, ranked: Sequence[str]) -> dict[str, str]:
+    """Of the workspaces that a chart names."""
+    names = abbreviated({key: fleet.workspace_label(key) for key in ranked[:CHARTED]}, LABEL)
+    return {key: escaped(name) for key, name in names.items()}
