@@ -17,7 +17,7 @@ from paseo_ops.ui.text import callout, plain
 from paseo_ops.words import as_directory, distinct
 
 PROJECTS_OFFERED = 50
-MODE_HELP = "What it may do without asking. It is fixed once the agent starts."
+MODE_HELP = "What it may do without asking. Change mode, in the agent's menu, alters it later."
 
 
 @dataclass(frozen=True)
