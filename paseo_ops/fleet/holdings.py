@@ -16,13 +16,8 @@ from paseo_ops.words import shortened
 class Holder:
     agent: Agent
     instance: Instance
-
-    @property
-    def last_used(self) -> tuple[datetime, str]:
-        """The time, and what it is the time of."""
-        if self.agent.last_user_message_at:
-            return self.agent.last_user_message_at, "last used"
-        return self.agent.updated_at, "recent activity"
+    last_used: tuple[datetime, str]
+    """The time, and what it is the time of."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +53,7 @@ def holdings(fleet: Fleet) -> Holdings:
     by_workspace, departed, others, left_over = defaultdict(list), [], [], []
     for owner, instance in instances:
         if owner.kind == Kind.AGENT and (agent := fleet.agents.get(owner.id)):
-            by_workspace[agent.workspace_id or ""].append(Holder(agent, instance))
+            by_workspace[agent.workspace_id or ""].append(Holder(agent, instance, _last_used(fleet, agent)))
             if has_leftovers(fleet, agent):
                 left_over += [member.figures for member in leftovers(fleet, agent.id)]
         elif owner.kind == Kind.AGENT and (known := departed_agent(fleet, owner.id)):
@@ -72,6 +67,12 @@ def holdings(fleet: Fleet) -> Holdings:
     ]
     groups.sort(key=lambda group: -group.figures.size)
     return Holdings(groups, departed, others, total([group.figures for group in groups]), total(left_over))
+
+
+def _last_used(fleet: Fleet, agent: Agent) -> tuple[datetime, str]:
+    if agent.last_user_message_at or fleet.turn_of(agent):
+        return fleet.last_used(agent), "last used"
+    return agent.updated_at, "recent activity"
 
 
 def departed_agent(fleet: Fleet, agent_id: str) -> KnownAgent | None:

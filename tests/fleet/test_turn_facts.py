@@ -1,6 +1,7 @@
 """What a snapshot makes of an agent's record and its latest turn together."""
 
 from paseo_ops.crew.remembered import Remembered
+from paseo_ops.fleet.holdings import holdings
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.reclaim import is_stale
 from paseo_ops.fleet.summary import active_crews
@@ -15,6 +16,7 @@ def test_a_long_turns_age_and_disuse_count_from_its_end():
     done = agent("a", last_user_message_at=LONG.started_at, **unread(minutes=3 * 24 * 60))
     snapshot = fleet(done, holding={"a": instance(100)}, latest_turns={"a": LONG})
     assert [item.since for item in inbox(snapshot).results] == [ago(3)]
+    assert [holder.last_used for holder in holdings(snapshot).holders] == [(ago(3), "last used")]
     assert (is_stale(snapshot, done), is_stale(fleet(done, holding={"a": instance(100)}), done)) == (False, True)
 
 
