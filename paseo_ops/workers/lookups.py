@@ -2,8 +2,7 @@
 
 import threading
 import time
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -17,7 +16,6 @@ from paseo_ops.workers.conversations import Conversations
 
 T = TypeVar("T")
 
-KEPT = 64
 PROBE_SECONDS = 10.0
 
 
@@ -29,7 +27,7 @@ class Lookups:
         self._commands = commands
         self._on_change = on_change
         self._lock = threading.Lock()
-        self._answers: OrderedDict[Hashable, tuple[float, Future[Any]]] = OrderedDict()
+        self._answers: dict[str, tuple[float, Future[Any]]] = {}
 
     def catalog(self) -> tuple[list[Provider], list[Project]] | None:
         return self._shared("catalog", 3, lambda: (self._probed(), self._commands.projects()), PROBE_SECONDS + 2)
@@ -51,15 +49,13 @@ class Lookups:
                 return providers
             time.sleep(0.25)
 
-    def _shared(self, key: Hashable, max_age: float, read: Callable[[], T], patience: float) -> T | None:
+    def _shared(self, key: str, max_age: float, read: Callable[[], T], patience: float) -> T | None:
         with self._lock:
             asked_at, answer = self._answers.get(key, (0.0, None))
             failed = answer is not None and answer.done() and answer.exception() is not None
             if answer is None or (answer.done() and time.monotonic() - asked_at > (3 if failed else max_age)):
                 asked_at, answer = self._answers[key] = time.monotonic(), in_background(read)
                 answer.add_done_callback(lambda _: time.monotonic() - asked_at > patience and self._on_change())
-                if len(self._answers) > KEPT:
-                    self._answers.popitem(last=False)
         with suppress(TimeoutError):
             result: T = answer.result(max(0, asked_at + patience - time.monotonic()))
             return result
