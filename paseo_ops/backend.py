@@ -36,6 +36,7 @@ class Actions:
     """Each makes Actions, which do nothing until the action path runs them."""
 
     agents: AgentActions
+    steering: SteeringActions
     reclaim: ReclaimActions
     todos: TodoActions
     launcher: Launcher
@@ -43,10 +44,6 @@ class Actions:
     review: ReviewActions
     queue: QueueActions
     settings: SettingsActions
-
-    @property
-    def steering(self) -> SteeringActions:
-        return SteeringActions(self.agents.commands)
 
 
 @dataclass(frozen=True)

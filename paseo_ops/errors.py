@@ -1,5 +1,8 @@
 """The root of every error that is written for a person to read."""
 
+OWN_FAULT = "paseo-ops hit a fault of its own. The server's log has the details."
+"""Said in place of any other error, whose text could hold anything."""
+
 
 class OpsError(Exception):
     """Its text is a plain sentence that names the cause, and is safe to show and to log."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
-from paseo_ops.errors import OpsError
+from paseo_ops.errors import OWN_FAULT, OpsError
 
 log = logging.getLogger(__name__)
 
@@ -14,7 +14,6 @@ T = TypeVar("T")
 
 RETRY_SECONDS = 5.0
 TOLERATED_FAILURES = 1
-OWN_FAULT = "paseo-ops hit a fault of its own. The server's log has the details."
 
 
 class Loop:

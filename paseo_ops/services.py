@@ -16,6 +16,7 @@ from paseo_ops.actions.reclaim import ReclaimActions
 from paseo_ops.actions.review import ReviewActions
 from paseo_ops.actions.runs import RunActions
 from paseo_ops.actions.settings import SettingsActions
+from paseo_ops.actions.steering import SteeringActions
 from paseo_ops.actions.todos import TodoActions
 from paseo_ops.backend import Actions, Health, Stored, Worker
 from paseo_ops.config import Config, reveal
@@ -126,6 +127,7 @@ class Services:
         )
         self.actions = Actions(
             agents=AgentActions(commands, self._acknowledged),
+            steering=SteeringActions(commands),
             reclaim=ReclaimActions(commands, self.sampler, self.snapshot, self._alarms),
             todos=TodoActions(self.todos, self.settings, stored.cards, stored.journal),
             launcher=launcher,

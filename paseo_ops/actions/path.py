@@ -11,7 +11,7 @@ from typing import Literal
 from weakref import WeakValueDictionary
 
 from paseo_ops.daemon.errors import NoReply
-from paseo_ops.errors import OpsError, Refusal
+from paseo_ops.errors import OWN_FAULT, OpsError, Refusal
 from paseo_ops.storage.activity import ActivityLog, LogEntry
 
 log = logging.getLogger(__name__)
@@ -103,4 +103,4 @@ def _attempt(actor: Actor, action: Action) -> Outcome:
         return Outcome("failed", str(error))
     except Exception:
         log.exception("%s failed", action.verb)
-        return Outcome("failed", "paseo-ops hit a fault of its own. The server's log has the details.")
+        return Outcome("failed", OWN_FAULT)

@@ -23,6 +23,7 @@ from paseo_ops.daemon.subscriptions import LegacySubscriptions, OwnedSubscriptio
 from paseo_ops.daemon.timeline import Streamed
 from paseo_ops.daemon.view import DaemonView
 from paseo_ops.daemon.wire import Json, parse_each
+from paseo_ops.errors import OWN_FAULT
 from paseo_ops.loop import Loop
 
 log = logging.getLogger(__name__)
@@ -150,7 +151,7 @@ class DaemonClient:
             self._lose(where, str(error))
         except Exception:
             # Whatever ended the connection, pages must not go on showing it as live.
-            self._lose(where, "paseo-ops hit a fault of its own. The server's log has the details.")
+            self._lose(where, OWN_FAULT)
             raise
         pause, self._retry = self._retry, min(self._retry * 2, self.timing.last_retry)
         return pause

@@ -17,6 +17,7 @@ from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import Asking, News
+from paseo_ops.views.markup.opening import first_lines
 from paseo_ops.views.rows import Badge, Button, Note, link
 
 BADGES = {
@@ -66,6 +67,8 @@ def open_in_paseo(fleet: Fleet, agent_id: str, prominent: bool = False) -> tuple
 def request_note(request: Permission) -> Note:
     # Any field of a tool's request can hold a command or a token, depending on the provider.
     kind, summary = words.shortened(request.kind, 20), words.shortened(request.summary)
+    if request.plan and not request.command:
+        summary = "Plan: " + " · ".join(first_lines(request.plan).splitlines())
     for_viewers = "" if request.questions else f"Has a {kind} request. Only operators see what it is."
     return Note(words.shortened(words.unmasked(summary)), "orange", request.command is not None, for_viewers)
 

@@ -37,3 +37,14 @@ def test_names_that_repeat_are_told_apart():
         "a-0002": "Work (0002)",
         "b": "Home",
     }
+
+
+def test_a_plan_is_summed_up_without_its_markup():
+    request = {
+        "id": "r",
+        "kind": "plan",
+        "name": "CodexPlanApproval",
+        "input": {"plan": "## Index\n\nIt takes **4 s**."},
+    }
+    [row] = need_rows(fleet(agent("lead", pendingPermissions=[request])), 10)
+    assert [note.text for note in row.notes] == ["Plan: Index · It takes 4 s."]

@@ -10,7 +10,7 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.todos import prompts
 from paseo_ops.todos.model import Run, Todo
 from paseo_ops.ui.dialogs.agents import nudge, show_message, warn_of_a_message
-from paseo_ops.ui.dialogs.frame import Opening, dialog
+from paseo_ops.ui.dialogs.frame import OnDone, Opening, dialog
 from paseo_ops.ui.markup import markup
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside
@@ -21,7 +21,7 @@ SAID_REM = 20
 
 
 @dialog("Reply", "medium")
-def reply(opening: Opening, todo: Todo, run: Run, agent: Agent) -> None:
+def reply(opening: Opening, todo: Todo, run: Run, agent: Agent, typed: str = "", on_sent: OnDone | None = None) -> None:
     if run.unsent_prompt:
         return _send(opening, todo, agent, "Send the prompt", run.unsent_prompt)
     opening.agents("agent", [agent])
@@ -30,7 +30,7 @@ def reply(opening: Opening, todo: Todo, run: Run, agent: Agent) -> None:
         markup(opening.key("said"), markdown.excerpt(card.reply), SAID_REM)
     warn_of_a_message(agent)
     briefed, say = run_rows.is_briefed(opening.fleet, run), partial(services().actions.runs.message, todo, agent)
-    text = st.text_area("Your answers and corrections" if briefed else "Your reply", key=opening.key("text"))
+    text = st.text_area("Your answers and corrections" if briefed else "Your reply", typed, key=opening.key("text"))
     if not run.briefing:
         return opening.confirm("Reply", lambda: say("Reply", text))
 
@@ -47,14 +47,21 @@ def reply(opening: Opening, todo: Todo, run: Run, agent: Agent) -> None:
         plans = st.button("Keep planning", opening.key("plan"))
         opening.cancel()
     with notice:
-        return opening.settle(plan if plans else partial(say, "Go ahead", prompts.go_ahead(text)) if goes else None)
+        return opening.settle(
+            plan if plans else partial(say, "Go ahead", prompts.go_ahead(text)) if goes else None, on_sent
+        )
+
+
+def briefing_of(agent: Agent) -> tuple[Todo, Run] | None:
+    """The run that waits for a go-ahead. A plain message would end its briefing, which is for Go ahead to do."""
+    fleet = services().fleet()
+    todo, run = fleet.runs.get(agent.id, (None, None))
+    return (todo, run) if todo and run and run_rows.is_briefed(fleet, run) and not todo.done else None
 
 
 def nudge_or_reply(agent: Agent) -> None:
-    """A plain message would end a briefing, which is for Go ahead to do."""
-    todo, run = services().fleet().runs.get(agent.id, (None, None))
-    if todo and run and run_rows.is_briefed(services().fleet(), run) and not todo.done:
-        reply(todo, run, agent)
+    if briefing := briefing_of(agent):
+        reply(*briefing, agent)
     else:
         nudge(agent)
 

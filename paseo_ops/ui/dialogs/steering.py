@@ -3,14 +3,22 @@
 import streamlit as st
 
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.ui.dialogs import runs
 from paseo_ops.ui.dialogs.agents import show_message
 from paseo_ops.ui.dialogs.frame import OnDone, Opening, dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import plain
 
 
+def reply(agent: Agent, text: str, on_sent: OnDone) -> None:
+    if briefing := runs.briefing_of(agent):
+        runs.reply(*briefing, agent, text, on_sent)
+    else:
+        _send(agent, text, on_sent)
+
+
 @dialog("Reply", "medium")
-def reply(opening: Opening, agent: Agent, text: str, on_sent: OnDone) -> None:
+def _send(opening: Opening, agent: Agent, text: str, on_sent: OnDone) -> None:
     show_message(opening, agent, text)
     opening.confirm("Send", lambda: services().actions.steering.reply(agent, text), on_done=on_sent)
 
