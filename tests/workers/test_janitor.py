@@ -59,7 +59,7 @@ def test_a_round_that_cannot_write_is_not_repeated_at_every_snapshot(services, s
     gone = add(sim, script="@say Done.")
     until(lambda: outcomes(services, gone))
     delete(sim, gone)
-    until(lambda: gone.id not in services.fleet().agents)
+    until(lambda: gone.id not in services.client.view.agents)
     services.janitor.loop.stop()
     services.janitor._due = 0
     with full_journal(services):
