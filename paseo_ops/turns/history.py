@@ -78,6 +78,11 @@ class History:
     def fingerprints(self) -> tuple[str, ...]:
         return tuple(each for stretch in self._stretches for each in stretch.fingerprints)
 
+    @property
+    def ended_at(self) -> datetime:
+        """Of its last turn that was not replayed."""
+        return max((stretch.ended_at for stretch in self._stretches if stretch.id), default=EPOCH)
+
     def reaches_back(self) -> bool:
         """Whether no older page is needed."""
         known = self._bookmark.fingerprints

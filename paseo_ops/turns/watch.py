@@ -157,6 +157,8 @@ class Watch:
         until = self._mark.until if agent.active_turn else max(self._mark.until, agent.recorded_news_at)
         if agent.active_turn and self._mark.fingerprints is None:
             until = max(until, agent.active_turn.started_at - TICK)
+        if self._mark.inherited:  # From here on its time is trusted, so it must be past all that the run had read.
+            until = max(until, history.ended_at)
         changes = {"until": until, "fingerprints": history.fingerprints[-REMEMBERED_FINGERPRINTS:], "inherited": False}
         self._mark = self._mark.model_copy(update=changes)
         self._heard, self._missed, self._checked = [], False, True

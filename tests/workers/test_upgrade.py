@@ -5,7 +5,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -68,6 +68,7 @@ def test_runs_go_on_from_where_they_were_and_nothing_is_announced_again(serve, s
     go_on(sim, agents["midway"], DONE)
     becomes(lambda: [outcomes(services, each) for each in (seen, failed)], [["unknown"], ["failed"]])
     until(lambda: not services.stored.journal.bookmarks[agents["read"].id].inherited)
+    desk.reaches(services.todos.items["midway"], "delivered")
     desk.settle()
     assert {name: (services.todos.items[name].run.status, services.todos.items[name].run.turns) for name in todos} == {
         "read": ("waiting", 1),
@@ -79,3 +80,23 @@ def test_runs_go_on_from_where_they_were_and_nothing_is_announced_again(serve, s
     assert not any(services.todos.items[name].subtasks for name in todos)
     assert told(services, seen) == ("Idle",)
     assert [notice.key for notice in notices(services.fleet()) if notice.kind == "failure"] == [sent_key]
+
+
+@pytest.mark.parametrize("midway", [False, True])
+def test_a_turn_that_a_run_had_read_is_not_applied_by_a_second_catching_up(serve, sim, data, midway):
+    agent = rested(sim, "old", "@say " + ASKS.replace("\n", "\\n"))
+    # The record's time of a prompt can be before its row's, and a result that was read leaves no later time there.
+    prompted_at = stamp(datetime.fromisoformat(agent.record["lastUserMessageAt"]) - timedelta(milliseconds=5))
+    sim.do(agent.update, lastUserMessageAt=prompted_at, requiresAttention=False, attentionTimestamp=None)
+    todos = {"old": old_todo(agent, "waiting")}
+    (data / "todos.json").write_text(json.dumps({"meta": {"1": {"format": 1}}, "todos": todos}))
+    if midway:
+        tell(sim, agent, WORK)
+    desk = Desk(serve, sim, paseo_ops_data_dir=data)
+    until(lambda: (mark := desk.services.stored.journal.bookmarks.get(agent.id)) and not mark.inherited)
+    desk.stop()
+    (go_on if midway else tell)(sim, agent, f"@sleep 0.2\n{BLOCKED}")
+    until(lambda: not agent.turn_id)
+    desk.start()
+    todo = desk.reaches(desk.services.todos.items["old"], "blocked")
+    assert (todo.run.turns, todo.subtasks) == (2, ())
