@@ -128,5 +128,5 @@ def test_text_from_agents_and_people_stays_text_everywhere(run, sim, visit, data
     check(tab.dialog.get_by_role("alert"), "There is no directory /![x]")
     tab.cancel()
     tab.go("Activity")
-    check(tab.row("Launch"))
+    check(tab.row("Answer"))
     assert listener.fetched == []
