@@ -24,6 +24,7 @@ def settings(data):
         SettingsStore(data).change(lambda _: fields)
 
     change(memory_floor_mb=0)  # The host's own free memory must decide nothing.
+    change(sample_seconds=3_600)  # Or a slow test's working agents, which have no process, would be found dead.
     return change
 
 

@@ -2,11 +2,17 @@ import csv
 import re
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.fleets import add, delete
 
 LONG_AGO = "2020-01-01T00:00:00.000Z"
+
+
+@pytest.fixture(autouse=True)
+def sampling(settings):
+    settings(sample_seconds=10)
 
 
 def holding(sim, title, megabytes, workspace="shop", **fields):
