@@ -137,7 +137,7 @@ def test_looking_at_every_page_wakes_none_of_fifty_closed_agents(run, sim, visit
 
 def test_auto_open_turns_to_a_new_workspace_but_not_under_a_dialog(run, sim, visit, settings):
     lead = add(sim)
-    settings(auto_open=True)
+    settings(auto_open=True, sample_seconds=1)  # The page turns at its first redraw after the dialog.
     tab = visit(run(sim), "/crew")
     tab.act("Lead", "Nudge")
     expect(tab.dialog).to_be_visible()

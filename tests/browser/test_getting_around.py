@@ -1,4 +1,5 @@
 import re
+from itertools import count
 
 from playwright.sync_api import expect
 
@@ -83,15 +84,19 @@ def test_a_page_says_when_either_of_its_connections_hangs_and_recovers_by_itself
     after_a_while(calm.is_visible)
     expect(page).to_have_title(re.compile("^Inbox"))
 
+    # From here the page's time moves only in steps, which cannot pass over the 4 s between warning and reloading.
+    times = count(int(page.evaluate("Date.now()") / 1_000) + 1, 3)
+    page.clock.set_fixed_time(next(times))
     hung.add("socket")
     tell(sim, agent, "@ask ls")
 
-    def skip(seconds):
-        """With no timer run, so that no poll times out."""
+    def step():
         page.wait_for_event("requestfinished")
-        page.clock.set_system_time(page.evaluate("Date.now()") / 1_000 + seconds)
+        if not (warned := warning.filter(has_text="stopped redrawing").count()):
+            page.clock.set_fixed_time(next(times))
+        return warned
 
-    until(lambda: skip(8) or warning.filter(has_text="stopped redrawing").count())
-    skip(5)
+    until(step, 60)
+    page.clock.set_fixed_time(next(times) + 5)
     expect(tab.row("Lead")).to_contain_text("Needs input")
     expect(warning).to_be_hidden()
