@@ -16,7 +16,8 @@ class Checkouts:
 
     def status(self, directory: str) -> Status:
         """As it is now. Unless told to refresh, the daemon answers from a copy that lags by a second or more."""
-        self._slow("checkout.refresh.request", {"cwd": directory})
+        for _ in range(2):  # The first may only join a refresh that began before the latest change.
+            self._slow("checkout.refresh.request", {"cwd": directory})
         return parse(Status, self.client.request("checkout_status_request", {"cwd": directory}))
 
     def commits(self, directory: str) -> tuple[Commit, ...]:

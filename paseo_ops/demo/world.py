@@ -18,6 +18,8 @@ class World:
         self.workspaces: dict[str, Json] = {}
         self.worktrees: dict[str, str] = {}
         """The directory of each that it made, and its base branch."""
+        self.refreshing: set[str] = set()
+        """Checkouts with an earlier refresh under way, which the next one only joins."""
         self.statuses: dict[str, Json] = {}
         """Of checkouts, as last read."""
         self.pull_requests: dict[str, Json] = {}

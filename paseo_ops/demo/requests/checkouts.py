@@ -10,12 +10,16 @@ BASE_COMMITS = 10
 
 @handles("checkout.refresh.request")
 def refresh(session: Session, request: Json) -> Reply:
-    session.world.statuses.pop(request["cwd"], None)
+    if request["cwd"] in session.world.refreshing:
+        session.world.refreshing.remove(request["cwd"])
+    else:
+        session.world.statuses.pop(request["cwd"], None)
     return "checkout.refresh.response", {"success": True, "error": None}
 
 
 @handles("checkout_status_request")
 def status(session: Session, request: Json) -> Reply:
+    session.world.refreshing.add(request["cwd"])
     return "checkout_status_response", {**_status(session.world, request["cwd"]), "error": None}
 
 
