@@ -1,12 +1,11 @@
 // Draws the tiles and rows of paseo_ops/views/rows.py.
 
 import * as cursor from "./cursor.js"
-import { ageText, button, el, fill, icon } from "./dom.js"
+import { button, el, fill, icon, keepAgesTrue } from "./dom.js"
 import * as marks from "./marks.js"
 import { enrol } from "./lists.js"
 import { newRow, updateRow } from "./row.js"
 
-const AGE_TICK_MS = 20000
 const SCREENFUL = 15
 const TYPING = ["input", "keydown"]
 
@@ -37,12 +36,7 @@ class Board {
     this.list.addEventListener("pointerleave", () => this.release())
     const typing = () => (this.pointerOver = false) // What a search or a key does must show at once.
     for (const type of TYPING) document.addEventListener(type, typing)
-    const timer = setInterval(() => {
-      for (const time of this.root.querySelectorAll("time")) time.textContent = ageText(time.dataset.at)
-      if (this.root.isConnected) return
-      clearInterval(timer)
-      for (const type of TYPING) document.removeEventListener(type, typing)
-    }, AGE_TICK_MS)
+    keepAgesTrue(this.root, () => TYPING.forEach((type) => document.removeEventListener(type, typing)))
   }
 
   click(event) {

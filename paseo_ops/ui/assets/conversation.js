@@ -1,13 +1,11 @@
 // Draws an agent's conversation from paseo_ops/ui/conversation_route.py. Only a passage's `html`, which was sanitized
 // there, is inserted as HTML.
 
-import { age, ageText, badge, el, icon } from "./dom.js"
+import { age, badge, el, icon, keepAgesTrue, pause } from "./dom.js"
 
 const NEAR_THE_END_PX = 40
 const RETRY_MS = 2000
-const AGE_TICK_MS = 20000
 const MOST_KEPT_AT_THE_END = 600
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
 
 function draw(passage) {
   const { key, kind, label, subject, html, folds, rest } = passage
@@ -68,6 +66,7 @@ class Conversation {
     this.scroller.addEventListener("scroll", () => this.scrolled())
     const resized = new ResizeObserver(() => this.following && this.follow(true))
     for (const each of [content, this.scroller]) resized.observe(each)
+    keepAgesTrue(this.root)
     this.poll()
   }
 
@@ -104,14 +103,10 @@ class Conversation {
   }
 
   async poll() {
-    let agedAt = Date.now()
     await pause(0) // Streamlit attaches the component after its first call.
     while (this.root.isConnected) {
       if (document.hidden) await pause(250)
       else await this.fetch()
-      if (Date.now() - agedAt < AGE_TICK_MS) continue
-      agedAt = Date.now()
-      for (const time of this.list.querySelectorAll("time")) time.textContent = ageText(time.dataset.at)
     }
   }
 

@@ -1,6 +1,9 @@
 // The small pieces that every component draws. Every string is appended as text, never as HTML.
 
 const AGE_UNITS = [[86400, "d"], [3600, "h"], [60, "min"]]
+const AGE_TICK_MS = 20000
+
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
 
 export function el(tag, attributes, ...children) {
   const element = document.createElement(tag)
@@ -21,6 +24,16 @@ export function ageText(at) {
 }
 
 export const age = (at) => at && el("time", { "data-at": at, title: new Date(at * 1000).toLocaleString() }, ageText(at))
+
+// Until `root` has left the page. Then it calls `gone`.
+export function keepAgesTrue(root, gone) {
+  const timer = setInterval(() => {
+    for (const time of root.querySelectorAll("time")) time.textContent = ageText(time.dataset.at)
+    if (root.isConnected) return
+    clearInterval(timer)
+    gone?.()
+  }, AGE_TICK_MS)
+}
 
 export function button(it, attributes = {}, ...content) {
   if (!content.length) content = [it.label]

@@ -9,7 +9,7 @@ let anchor = null
 const marker = (row) => row.querySelector("[data-mark]")
 const isMarked = (row) => marker(row)?.getAttribute("aria-pressed") === "true"
 const markable = () => pageRows().filter(marker)
-export const marked = () => pageRows().filter(isMarked)
+const marked = () => pageRows().filter(isMarked)
 
 function set(rows, on) {
   for (const row of rows) marker(row).setAttribute("aria-pressed", on)

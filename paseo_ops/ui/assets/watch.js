@@ -1,6 +1,7 @@
 // Reruns its fragment when its topic has moved past the revision that the fragment drew.
 // All the watchers of a tab share one poll, and none asks again before it was redrawn, so a slow server is not flooded.
 
+import { pause } from "./dom.js"
 import { isCovered } from "./overlay.js"
 import { showFresh, showStale } from "./stale.js"
 
@@ -10,7 +11,6 @@ const POLL_PATIENCE_MS = 10000
 const BLIP_MS = 4000
 const LONGEST_LAG_MS = 15000
 const MOVERS = "[data-click], [data-testid=stPageLink-NavLink]"
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
 
 const watchers = new Map()
 let started = false
