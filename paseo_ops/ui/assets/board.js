@@ -22,6 +22,7 @@ function tile(it) {
 class Board {
   constructor(parent, key) {
     this.key = key
+    this.send = null
     this.rows = new Map()
     this.tiles = el("div", { class: "tiles" })
     this.list = el("ul", { class: "rows" })

@@ -11,7 +11,10 @@ function placeOf(row) {
 
 class Changes {
   constructor(parent, agent) {
-    Object.assign(this, { agent, cards: new Map(), storageKey: `paseo-ops.comments.${agent}` })
+    this.agent = agent
+    this.send = null
+    this.cards = new Map()
+    this.storageKey = `paseo-ops.comments.${agent}`
     this.comments = JSON.parse(sessionStorage.getItem(this.storageKey) ?? "[]")
     this.summary = el("span", {})
     const request = el("button", { class: "request" }, "Request changes")
@@ -30,7 +33,9 @@ class Changes {
   show(filesJson, sent) {
     const kept = this.comments.filter((comment) => !sent.includes(comment.id))
     if (filesJson === this.filesJson && kept.length === this.comments.length) return
-    Object.assign(this, { filesJson, files: JSON.parse(filesJson), comments: kept })
+    this.filesJson = filesJson
+    this.files = JSON.parse(filesJson)
+    this.comments = kept
     const before = this.cards
     this.cards = new Map(this.files.map((file) => [file.key, this.card(file, before.get(file.key))]))
     this.list.replaceChildren(...this.cards.values())

@@ -1,6 +1,6 @@
 // The small pieces that every component draws. Every string is appended as text, never as HTML.
 
-const AGE_UNITS = [[86400, "d"], [3600, "h"], [60, "min"]]
+const AGE_UNITS = Object.entries({ d: 86400, h: 3600, min: 60 })
 const AGE_TICK_MS = 20000
 
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
@@ -19,8 +19,8 @@ export const badge = (it) => it && el("span", { class: `badge ${it.tone}` }, ico
 
 export function ageText(at) {
   const seconds = Date.now() / 1000 - at
-  const unit = AGE_UNITS.find(([size]) => seconds >= size)
-  return unit ? `${Math.floor(seconds / unit[0])} ${unit[1]} ago` : "just now"
+  const unit = AGE_UNITS.find(([, size]) => seconds >= size)
+  return unit ? `${Math.floor(seconds / unit[1])} ${unit[0]} ago` : "just now"
 }
 
 export const age = (at) => at && el("time", { "data-at": at, title: new Date(at * 1000).toLocaleString() }, ageText(at))

@@ -20,7 +20,7 @@ const nothing = el("p", { class: "hint", hidden: "" }, "Nothing has that name.")
 const frame = overlay("Go to", el("div", { class: "palette" }, input, list, nothing))
 export const box = frame.box
 
-let send = () => {}
+let send
 let asked = Date.now() // Numbers the texts, so that a list is known to be for the latest.
 let answered = asked
 let enterWaits = false

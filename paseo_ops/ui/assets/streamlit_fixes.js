@@ -22,7 +22,7 @@ function keepTypedText() {
 function keepSearchesOutOfHistory() {
   const push = history.pushState.bind(history)
   const withoutSearch = (address) => {
-    const url = new URL(address, location)
+    const url = new URL(address, location.href)
     url.searchParams.delete("q")
     return url.href
   }
