@@ -23,7 +23,7 @@ from paseo_ops.storage.contact import announced
 from paseo_ops.storage.marks import Marks
 from paseo_ops.web.access import Access, is_secret
 from paseo_ops.web.api import routes
-from paseo_ops.web.api.tokens import PREFIX, Tokens
+from paseo_ops.web.api.tokens import PREFIX, Tokens, bearer_token
 from paseo_ops.web.connections import limit_connections
 from paseo_ops.web.gate import Gate
 from paseo_ops.web.hosts import Hosts, Listening
@@ -134,9 +134,8 @@ class Site:
         return Response(memory_csv(self.services.fleet()), headers=headers, media_type="text/csv")
 
     def _metrics(self, request: Request) -> Response:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        expected = reveal(self.services.config.paseo_ops_metrics_token)
-        if self.access.required and not (scheme.lower() == "bearer" and is_secret(token.strip(), expected)):
+        expected = reveal(self.services.config.paseo_ops_metrics_token).strip()
+        if self.access.required and not is_secret(bearer_token(request) or "", expected):
             advice = "Set PASEO_OPS_METRICS_TOKEN on the server, and send it as a Bearer token."
             return PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})
         metrics = FleetMetrics(self.services.fleet(), self.services.health())

@@ -9,7 +9,7 @@ from paseo_ops.web.api.inputs import BadField, KeyReused
 from paseo_ops.web.api.reads import Reads
 from paseo_ops.web.api.writes import Writes
 from paseo_ops.web.throttle import FREE_FAILURES
-from tests.support.fleets import add
+from tests.support.fleets import add, shown
 from tests.support.waiting import until
 
 READS = ["/api/v1/status", "/api/v1/agents", "/api/v1/todos"]
@@ -175,3 +175,11 @@ def test_what_is_unknown_is_not_given_as_zero(api, services, sim):
 def test_a_last_slash_makes_no_second_project(api):
     [added] = api.add({"text": "Coupons", "project": "/srv/shop/"})["ids"]
     assert api.todos.store.items[added].project == "/srv/shop"
+
+
+def test_a_closed_agent_keeps_the_cost_that_the_daemon_has_forgotten(services, sim):
+    spender = add(sim, script="@cost 1.5")
+    until(lambda: services.fleet().recall(shown(services, spender)).cost)
+    sim.do(spender.close)
+    assert shown(services, spender, lambda agent: not agent.loaded).last_usage is None
+    assert [agent["cost_usd"] for agent in reads(services).agents({})["agents"]] == [1.5]

@@ -49,8 +49,9 @@ def test_with_sign_in_metrics_take_only_their_token(run, sim):
             return [client.get("/metrics", headers={"Authorization": offer}).status_code for offer in offers]
 
     assert statuses(run(sim, PASEO_OPS_PASSWORD="act"), ["", "Bearer", "Bearer act"]) == [401] * 3
-    server = run(sim, PASEO_OPS_PASSWORD="act", PASEO_OPS_METRICS_TOKEN="token")
-    assert statuses(server, ["Bearer token", "Bearer toke", "Basic token", "token"]) == [200, 401, 401, 401]
+    server = run(sim, PASEO_OPS_PASSWORD="act", PASEO_OPS_METRICS_TOKEN="tökén\n")  # As read from a file.
+    offers = ["Bearer tökén", "Bearer töké", "Basic tökén", "tökén"]
+    assert statuses(server, [offer.encode() for offer in offers]) == [200, 401, 401, 401]
 
 
 def test_a_page_that_waits_on_the_revision_route_is_told_of_a_change(run, sim):

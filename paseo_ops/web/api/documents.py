@@ -2,6 +2,7 @@
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.wire import Json
+from paseo_ops.fleet.cost import cost_of
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.progress import standing, todo_status
 from paseo_ops.fleet.snapshot import Fleet
@@ -10,7 +11,7 @@ from paseo_ops.todos.model import Run, Todo
 
 
 def agent_document(fleet: Fleet, agent: Agent, url: str) -> Json:
-    instance, usage = fleet.instance(agent.id), agent.last_usage
+    instance = fleet.instance(agent.id)
     return {
         "id": agent.id,
         "title": agent.name,
@@ -25,7 +26,7 @@ def agent_document(fleet: Fleet, agent: Agent, url: str) -> Json:
         "directory": agent.cwd,
         "created_at": agent.created_at,
         "updated_at": agent.updated_at,
-        "cost_usd": usage.total_cost_usd if usage else None,
+        "cost_usd": cost_of(fleet, agent),
         "memory_bytes": instance.figures.size if instance else None,
         "link": url + agent_page(agent.id),
     }

@@ -21,6 +21,12 @@ def error(status: int, message: str, field: str | None = None, **headers: str) -
     return JSONResponse({"error": message} | ({"field": field} if field else {}), status, challenge | named)
 
 
+def bearer_token(request: HTTPConnection) -> str | None:
+    """As UTF-8, where Starlette reads every header as Latin-1."""
+    scheme, _, token = request.headers.get("authorization", "").encode("latin-1").partition(b" ")
+    return token.strip().decode(errors="replace") if scheme.lower() == b"bearer" else None
+
+
 class Tokens:
     def __init__(
         self, access: Access, write_token: str, read_token: str, address_of: Callable[[HTTPConnection], str]
@@ -35,13 +41,11 @@ class Tokens:
     def caller(self, request: HTTPConnection) -> Actor | Response:
         """Or the refusal. Only the data folder's token makes an operator, so no page or cookie can write here."""
         address = self._address_of(request)
-        scheme, _, token = request.headers.get("authorization", "").encode("latin-1").partition(b" ")
-        if scheme.lower() != b"bearer":
+        if (offered := bearer_token(request)) is None:
             person = self._access.actor(request.cookies, address)
             if person and request.scope.get("method") in ("GET", "HEAD"):
                 return Actor(person.name, "viewer", address)
             return error(401, f"This needs a token. {ADVICE}")
-        offered = token.strip().decode(errors="replace")
         # Ahead of the throttle: it is too long to guess, and the command line must work while someone tries.
         if is_secret(offered, self._write_token):
             is_command = request.headers.get("user-agent") == COMMAND_LINE
