@@ -1,7 +1,6 @@
 """What `doctor` checks. Each uses the code that the server does, and a finding that is not ok ends with its remedy."""
 
 import os
-import re
 import shutil
 import sqlite3
 import threading
@@ -14,7 +13,7 @@ from paseo_ops.config import Config, reveal
 from paseo_ops.daemon import mcp
 from paseo_ops.daemon.client import DaemonClient
 from paseo_ops.daemon.errors import DaemonError, PasswordRefused
-from paseo_ops.daemon.handshake import NEWEST_READ
+from paseo_ops.daemon.handshake import NEWEST_READ, Server
 from paseo_ops.errors import OpsError
 from paseo_ops.memory.model import DAEMON, Kind
 from paseo_ops.memory.scanner import Scanner, this_system
@@ -25,7 +24,7 @@ from paseo_ops.storage.settings import DEFAULTS, SettingsStore
 from paseo_ops.todos.google.api import TasksApi
 from paseo_ops.todos.google.credentials import chosen_or_own, load_account, own_file
 from paseo_ops.todos.store import TodoStore
-from paseo_ops.words import counted, processes, size
+from paseo_ops.words import counted, processes, shortened, size
 from paseo_ops.workers.peers import PeerWatcher
 
 OLDEST = (0, 5)
@@ -61,7 +60,7 @@ def _daemon(config: Config) -> Iterator[Finding]:
             yield Finding("FAIL", "Daemon address", f"Looked at {view.where or 'its address'}. {problem}")
         yield _password(client)
         if view.connected:
-            yield from (_version(view.server.version if view.server else None), _mcp(client), _processes(client))
+            yield from (_version(view.server), _mcp(client), _processes(client))
         else:
             for subject in ("Daemon version", "MCP endpoint", "Processes"):
                 yield Finding("skip", subject, "It needs a connection.")
@@ -81,17 +80,17 @@ def _password(client: DaemonClient) -> Finding:
     return Finding("ok", subject, "Its local credential lets us in." if client.has_password else "It needs none.")
 
 
-def _version(text: str | None) -> Finding:
+def _version(server: Server | None) -> Finding:
     subject = "Daemon version"
-    if not (found := re.match(r"(\d+)\.(\d+)[\w.+-]{0,40}", text or "")):
+    if not (server and (release := server.release)):
         return Finding("warn", subject, "It does not say. If something fails, upgrade Paseo.")
-    release = int(found[1]), int(found[2])
+    name = f"Paseo {shortened(server.version or '', 40)}"
     if release < OLDEST:
-        return Finding("warn", subject, f"Paseo {found[0]} is older than paseo-ops knows. Upgrade Paseo.")
+        return Finding("warn", subject, f"{name} is older than paseo-ops knows. Upgrade Paseo.")
     if release > NEWEST_READ:
         advice = "If something fails, upgrade paseo-ops."
-        return Finding("warn", subject, f"Paseo {found[0]} is newer than paseo-ops knows. {advice}")
-    return Finding("ok", subject, f"Paseo {found[0]}.")
+        return Finding("warn", subject, f"{name} is newer than paseo-ops knows. {advice}")
+    return Finding("ok", subject, f"{name}.")
 
 
 def _mcp(client: DaemonClient) -> Finding:

@@ -19,8 +19,6 @@ class Status(Wire):
     is_dirty: bool = False
     """New files count, and ignored ones do not."""
     behind: int = Field(0, validation_alias=AliasPath("aheadBehind", "behind"))
-    is_worktree: bool = Field(False, validation_alias="isPaseoOwnedWorktree")
-    """One that Paseo made. It deletes no other."""
 
 
 class CommitFile(Wire):
@@ -71,7 +69,6 @@ class Log(Wire):
 
 class PullRequest(Wire):
     url: str
-    title: str = ""
     number: int | None = None
     state: str = ""
     is_merged: bool = False

@@ -41,15 +41,14 @@ HTTP_CAUSES = {
 
 class Server(Wire):
     server_id: str
-    hostname: str | None = None
     version: str | None = None
     features: Json | None = None
 
     @property
-    def is_newer_than_read(self) -> bool:
+    def release(self) -> tuple[int, int] | None:
         """Only for saying so. What is asked of a daemon depends on what it `offers`."""
-        release = re.match(r"v?(\d+)\.(\d+)", self.version or "")
-        return release is not None and (int(release[1]), int(release[2])) > NEWEST_READ
+        found = re.match(r"v?(\d+)\.(\d+)", self.version or "")
+        return (int(found[1]), int(found[2])) if found else None
 
     def offers(self, feature: str) -> bool:
         return bool((self.features or {}).get(feature))

@@ -15,7 +15,7 @@ def preset_row(fleet: Fleet, preset: Preset) -> Row:
 
 
 def newer_daemon_notice(fleet: Fleet) -> str | None:
-    if not ((server := fleet.daemon.server) and server.is_newer_than_read):
+    if not ((server := fleet.daemon.server) and server.release and server.release > NEWEST_READ):
         return None
     return (
         f"This daemon is Paseo {server.version}, and paseo-ops was written for releases up to "

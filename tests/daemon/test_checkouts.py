@@ -46,7 +46,7 @@ def test_a_checkout_tells_committed_from_uncommitted_work(checkouts, shop, workt
 
     status = checkouts.status(work.root)
     assert (status.branch, status.base, status.is_dirty, status.behind) == ("todo/coupons", "main", True, 1)
-    assert (status.root, status.main_root, status.is_worktree) == (work.root, shop.root, True)
+    assert (status.root, status.main_root) == (work.root, shop.root)
     listed = [(commit.subject, commit.is_on_base) for commit in checkouts.commits(work.root)]
     assert listed == [("Raise the rate", False), ("Begin", True)]
     renamed, edited = checkouts.diff(work.root, "base")
