@@ -1,6 +1,7 @@
 """Changes to an agent. Each takes the agent as the person saw it, and asks the daemon whether that still holds."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -20,12 +21,18 @@ ALREADY_ANSWERED = "That request was already answered or withdrawn. Your answer 
 DROPPED = "That request was dropped when the agent was closed or the daemon restarted. The agent must ask again."
 
 
-def current(commands: Commands, as_shown: Agent) -> Agent:
+@contextmanager
+def only_looking() -> Iterator[None]:
+    """When only a look goes unanswered, the outcome is known."""
     try:
-        agent = commands.agent(as_shown.id)
+        yield
     except NoReply as error:
-        # Only a look went unanswered, so the outcome is known.
         raise Unreachable(f"{error} Nothing was done.") from None
+
+
+def current(commands: Commands, as_shown: Agent) -> Agent:
+    with only_looking():
+        agent = commands.agent(as_shown.id)
     if agent is None:
         raise Refusal("The agent no longer exists.")
     return agent

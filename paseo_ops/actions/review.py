@@ -1,36 +1,34 @@
 """Sending work back, merging it, and removing its worktree. The last two can destroy work, so they read git anew."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
 from paseo_ops import clock
-from paseo_ops.actions.agents import send
+from paseo_ops.actions.agents import only_looking, send
 from paseo_ops.actions.inspecting import read_checkout, read_review
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.commands import Commands
-from paseo_ops.daemon.errors import DaemonError, MergeConflict, NoReply, Unreachable
+from paseo_ops.daemon.errors import DaemonError, MergeConflict, NoReply
 from paseo_ops.errors import OpsError, Refusal
-from paseo_ops.fleet.review import Checkout, Review, at_work_in, merge_obstacle, still_working, worktree_of
+from paseo_ops.fleet.review import (
+    Checkout,
+    Review,
+    agents_of,
+    at_work_in,
+    merge_obstacle,
+    reopened_by_feedback,
+    still_working,
+    worktree_of,
+)
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.todos import checklist
 from paseo_ops.todos.model import Run, Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.words import counted
-
-
-def agents_of(fleet: Fleet, workspace_id: str | None) -> list[Agent]:
-    """Those that are archived with it."""
-    return [agent for agent in map(fleet.agents.__getitem__, fleet.states) if agent.workspace_id == workspace_id]
-
-
-def reopened_by_feedback(fleet: Fleet, agent: Agent) -> Todo | None:
-    """Only a todo's newest run can deliver it again."""
-    todo, run = fleet.runs.get(agent.id, (None, None))
-    return todo if todo and run is todo.run else None
 
 
 class ReviewActions:
@@ -71,7 +69,7 @@ class ReviewActions:
 
         def run(actor: Actor) -> str:
             with self._git:
-                with _only_looking():
+                with only_looking():
                     now = self.read(agent)
                 if problem := _moved(as_shown, now) or merge_obstacle(self._fleet(), now):
                     raise Refusal(f"{problem} Nothing was merged.")
@@ -90,7 +88,7 @@ class ReviewActions:
             with self._git:
                 if not (worktree := worktree_of(self._fleet(), agent)) or not worktree.directory:
                     raise Refusal("That worktree has already been cleaned up.")
-                with _only_looking():
+                with only_looking():
                     now = self.read_checkout(worktree.directory)
                 fleet = self._fleet()
                 if working := at_work_in(fleet, now.status.root or worktree.directory):
@@ -128,15 +126,6 @@ class ReviewActions:
         except StorageError as error:
             return f" Its todo could not be told: {error}"
         return ""
-
-
-@contextmanager
-def _only_looking() -> Iterator[None]:
-    """When only a look goes unanswered, the outcome is known."""
-    try:
-        yield
-    except NoReply as error:
-        raise Unreachable(f"{error} Nothing was done.") from None
 
 
 def _reopened(todo: Todo, who: str) -> Todo:

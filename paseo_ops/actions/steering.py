@@ -10,7 +10,7 @@ from paseo_ops.daemon.errors import AlreadyAnswered
 from paseo_ops.daemon.permission import Permission, decision
 from paseo_ops.errors import Refusal
 
-KEEP_PLANNING = "Do not implement this plan yet. Revise it with these comments, and propose it again:\n\n"
+REVISE_THE_PLAN = "Do not implement this plan yet. Revise it with these comments, and propose it again:\n\n"
 PLAN_GONE = "That plan was already answered, withdrawn or changed. Your comments were not sent."
 
 
@@ -35,7 +35,7 @@ class SteeringActions:
 
     def send_plan_back(self, as_shown: Agent, plan: Permission, comments: str) -> Action:
         def run() -> str:
-            text = KEEP_PLANNING + check_message(comments)
+            text = REVISE_THE_PLAN + check_message(comments)
             if plan not in current(self.commands, as_shown).pending_permissions:
                 raise Refusal(PLAN_GONE)
             if not plan.takes_reason:

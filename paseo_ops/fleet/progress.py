@@ -7,12 +7,10 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.background import works_in_background
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
+from paseo_ops.todos.model import DELIVERIES, RUNNING, SAID_DONE, WAITS_FOR_A_PERSON, Run, RunStatus, Todo
 from paseo_ops.todos.order import in_order
 from paseo_ops.words import counted, size
 
-RUNNING = (RunStatus.LAUNCHING, RunStatus.WORKING)
-WAITS_FOR_A_PERSON = (RunStatus.WAITING, RunStatus.BLOCKED, RunStatus.REPORTED, RunStatus.UNREAD, RunStatus.PARTIAL)
 TODO_STATUSES = ("open", "queued", "running", "waiting", "done")
 
 
@@ -52,6 +50,18 @@ def _is_in_a_turn(fleet: Fleet, agent: Agent) -> bool:
 
 def is_under_way(fleet: Fleet, todo: Todo) -> bool:
     return todo.run is not None and standing(fleet, todo.run).under_way
+
+
+def is_briefed(fleet: Fleet, run: Run) -> bool:
+    """Whether it waits for a go-ahead."""
+    now = standing(fleet, run)
+    return now.status == RunStatus.WAITING and not now.under_way and run.briefing and run.turns > 0
+
+
+def has_delivered(fleet: Fleet, agent: Agent) -> bool:
+    """Then its changes are the next thing to look at."""
+    served = fleet.runs.get(agent.id)
+    return served is not None and served[1].status in SAID_DONE and not agent.running
 
 
 def can_launch(fleet: Fleet, todo: Todo) -> bool:

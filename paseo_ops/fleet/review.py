@@ -84,9 +84,20 @@ def worktree_of(fleet: Fleet, agent: Agent) -> Workspace | None:
     return workspace if workspace and workspace.kind == "worktree" else None
 
 
+def agents_of(fleet: Fleet, workspace_id: str | None) -> list[Agent]:
+    """Those that are archived with it."""
+    return [agent for agent in fleet.forest.agents.values() if agent.workspace_id == workspace_id]
+
+
+def reopened_by_feedback(fleet: Fleet, agent: Agent) -> Todo | None:
+    """Only a todo's newest run can deliver it again."""
+    todo, run = fleet.runs.get(agent.id, (None, None))
+    return todo if todo and run is todo.run else None
+
+
 def at_work_in(fleet: Fleet, directory: str) -> list[Agent]:
     root = PureWindowsPath(directory)  # It reads both kinds of separator.
-    working = (agent for agent in map(fleet.agents.__getitem__, fleet.states) if agent.running and agent.loaded)
+    working = (agent for agent in fleet.forest.agents.values() if agent.running and agent.loaded)
     return [agent for agent in working if PureWindowsPath(agent.cwd).is_relative_to(root)]
 
 

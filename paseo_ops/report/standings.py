@@ -5,9 +5,8 @@ from datetime import datetime
 from math import inf
 from typing import NamedTuple
 
-from paseo_ops.fleet.progress import WAITS_FOR_A_PERSON
 from paseo_ops.report.model import Result
-from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
+from paseo_ops.todos.model import DELIVERIES, WAITS_FOR_A_PERSON, Run, RunStatus, Todo
 
 _OF_AN_OPEN_TODO: dict[str, Result] = {RunStatus.BLOCKED: Result.BLOCKED, RunStatus.FAILED: Result.FAILED}
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from paseo_ops import clock
 from paseo_ops.errors import Refusal
 from paseo_ops.todos.markers import SubtaskLine
-from paseo_ops.todos.model import DELIVERIES, MAX_DEPTH, MAX_SUBTASKS, RunStatus, Subtask, Todo
+from paseo_ops.todos.model import DELIVERIES, MAX_DEPTH, MAX_SUBTASKS, SAID_DONE, RunStatus, Subtask, Todo
 from paseo_ops.validation import checked, revised
 
 
@@ -32,7 +32,7 @@ def complete(todo: Todo) -> Todo:
 def reopen(todo: Todo, who: str) -> Todo:
     """By a person, who thereby turns down a delivery."""
     if run := todo.run:
-        if run.status in (*DELIVERIES, RunStatus.REPORTED):
+        if run.status in SAID_DONE:
             run = run.became(RunStatus.STOPPED, f"Reopened by {who}")
         todo = todo.with_run(run.but(overridden=True))
     return todo.but(completed_at=None)

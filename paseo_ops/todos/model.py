@@ -67,7 +67,10 @@ class RunStatus(StrEnum):
     ARCHIVED = "archived"
 
 
+RUNNING = (RunStatus.LAUNCHING, RunStatus.WORKING)
 DELIVERIES = (RunStatus.PARTIAL, RunStatus.DELIVERED)
+SAID_DONE = (*DELIVERIES, RunStatus.REPORTED)
+WAITS_FOR_A_PERSON = (RunStatus.WAITING, RunStatus.BLOCKED, RunStatus.REPORTED, RunStatus.UNREAD, RunStatus.PARTIAL)
 
 
 class Run(Record):

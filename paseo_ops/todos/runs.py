@@ -4,12 +4,11 @@ from collections.abc import Iterable, Mapping, Set
 from typing import NamedTuple
 
 from paseo_ops.clock import EPOCH
-from paseo_ops.todos.model import Run, RunStatus, Todo
+from paseo_ops.todos.model import RUNNING, Run, RunStatus, Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.bookmark import Bookmark
 
 NO_AGENT = "The launch was cut off, and the daemon has no agent for it."
-UNDER_WAY = (RunStatus.LAUNCHING, RunStatus.WORKING)
 
 
 class _Index(NamedTuple):
@@ -54,7 +53,7 @@ class RunIndex:
 
 
 def _is_unsettled(todo: Todo, run: Run) -> bool:
-    if run.status in UNDER_WAY:
+    if run.status in RUNNING:
         return True
     can_move = run.status != RunStatus.ARCHIVED if run.agent_id else run.note == NO_AGENT
     return can_move and not todo.done

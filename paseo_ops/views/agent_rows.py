@@ -10,8 +10,8 @@ from paseo_ops.daemon.permission import Permission
 from paseo_ops.fleet.background import has_background_work
 from paseo_ops.fleet.inbox import news
 from paseo_ops.fleet.liveness import is_dead, quiet_minutes
+from paseo_ops.fleet.progress import has_delivered
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.todos.model import DELIVERIES, RunStatus
 from paseo_ops.turns.model import Cause, Outcome
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import review as on_review
@@ -120,12 +120,6 @@ def answer_buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
 
 def seen_button(fleet: Fleet, agent: Agent, prominent: bool = False) -> Button | None:
     return on_agent.MARK_AS_SEEN.button(fleet, News(agent, fleet.news_at(agent)), prominent)
-
-
-def has_delivered(fleet: Fleet, agent: Agent) -> bool:
-    """Then its changes are the next thing to look at."""
-    served = fleet.runs.get(agent.id)
-    return served is not None and served[1].status in (*DELIVERIES, RunStatus.REPORTED) and not agent.running
 
 
 def buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:

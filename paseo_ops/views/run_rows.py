@@ -1,7 +1,7 @@
 """What every list says about a run, and the controls that it offers."""
 
 from paseo_ops.fleet.liveness import is_dead
-from paseo_ops.fleet.progress import standing
+from paseo_ops.fleet.progress import has_delivered, is_briefed, standing
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import Run, RunStatus, Todo
@@ -53,12 +53,6 @@ def failure_since_delivery(fleet: Fleet, run: Run) -> str:
     return ""
 
 
-def is_briefed(fleet: Fleet, run: Run) -> bool:
-    """Whether it waits for a go-ahead."""
-    now = standing(fleet, run)
-    return now.status == RunStatus.WAITING and not now.under_way and run.briefing and run.turns > 0
-
-
 def explanation(fleet: Fleet, run: Run) -> str:
     if is_briefed(fleet, run):
         return "It has read the task and waits for your go-ahead."
@@ -87,7 +81,7 @@ def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
         *agent_rows.answer_buttons(fleet, agent),
         on_run.READ_RESULT.button(fleet, target, decides),
         on_run.REPLY.button(fleet, target, awaits_reply, reply),
-        on_review.REVIEW_CHANGES.button(fleet, agent, agent_rows.has_delivered(fleet, agent)),
+        on_review.REVIEW_CHANGES.button(fleet, agent, has_delivered(fleet, agent)),
         on_run.ASK_FOR_REVIEW.button(fleet, target),
         on_run.RESUME.button(fleet, target),
         set_aside,

@@ -107,7 +107,7 @@ def todo_rows(
                 *todo_details.rows_of_runs(fleet, todo, cards, query.all_cards),
             ]
         else:
-            if todo.run and run_rows.is_briefed(fleet, todo.run) and not todo.done:
+            if todo.run and progress.is_briefed(fleet, todo.run) and not todo.done:
                 said = (Block("Its briefing", html=markdown.excerpt(card.reply)) for card in cards(todo.run.id, 1))
                 row = replace(row, blocks=tuple(said))
             rows.append(row)

@@ -14,7 +14,7 @@ from paseo_ops.daemon.view import DaemonView
 from paseo_ops.loop import Loop
 from paseo_ops.todos import turns
 from paseo_ops.todos.cards import Cards
-from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
+from paseo_ops.todos.model import DELIVERIES, SAID_DONE, Run, RunStatus, Todo
 from paseo_ops.todos.runs import NO_AGENT, RunIndex
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.bookmark import Bookmark, has_moved_on
@@ -24,7 +24,6 @@ log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 15.0
 NOT_READ = (RunStatus.WORKING, RunStatus.UNREAD)
-KEPT_WHEN_GONE = (*DELIVERIES, RunStatus.REPORTED)
 NO_PROMPT = "The launch was cut off after the agent was made and before it got its prompt."
 DELETED = "The daemon no longer has its agent."
 
@@ -151,7 +150,7 @@ class Tracker:
         return run
 
     def _unlisted(self, run: Run) -> Run:
-        if run.status in (*KEPT_WHEN_GONE, RunStatus.ARCHIVED) or run.id in self._check_at:
+        if run.status in (*SAID_DONE, RunStatus.ARCHIVED) or run.id in self._check_at:
             return run
         self._check_at[run.id] = time.monotonic() + RETRY_SECONDS
         if (agent := self._commands.agent(run.agent_id or "")) is None:
@@ -169,7 +168,7 @@ class Tracker:
             return run if now.last_user_message_at or now.running else run.became(RunStatus.WAITING, NO_PROMPT)
         if run.status in NOT_READ and not (agent.running and agent.loaded):
             return run.became(RunStatus.WAITING)
-        if run.status in KEPT_WHEN_GONE or bool(agent.archived_at) == (run.status == RunStatus.ARCHIVED):
+        if run.status in SAID_DONE or bool(agent.archived_at) == (run.status == RunStatus.ARCHIVED):
             return run
         if not (now := self._commands.agent(agent.id)) or now.archived_at != agent.archived_at:
             return run

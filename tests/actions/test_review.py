@@ -2,10 +2,10 @@
 
 import pytest
 
-from paseo_ops.actions.review import agents_of
 from paseo_ops.daemon.client import Timing
 from paseo_ops.demo.repository import Repository
 from paseo_ops.errors import Refusal
+from paseo_ops.fleet.review import agents_of
 from paseo_ops.todos import feedback
 from tests.support.acting import OPERATOR
 from tests.support.launching import DONE, WORK

@@ -1,6 +1,6 @@
 import pytest
 
-from paseo_ops.actions.steering import KEEP_PLANNING, PLAN_GONE
+from paseo_ops.actions.steering import PLAN_GONE, REVISE_THE_PLAN
 from paseo_ops.demo.stories import ask
 from tests.support.acting import OPERATOR, do
 from tests.support.fleets import add, shown, tell
@@ -21,7 +21,7 @@ def prompts(simulated):
 def test_comments_on_a_plan_go_as_the_denials_reason_where_that_is_delivered(sim, services):
     simulated, send_back = planning(sim, services, "claude")
     do(services, send_back("Smaller steps"))
-    assert simulated.responses == [{"behavior": "deny", "message": f"{KEEP_PLANNING}Smaller steps"}]
+    assert simulated.responses == [{"behavior": "deny", "message": f"{REVISE_THE_PLAN}Smaller steps"}]
     assert prompts(simulated) == []
 
 
@@ -29,7 +29,7 @@ def test_elsewhere_they_go_as_a_message(sim, services):
     simulated, send_back = planning(sim, services, "codex")
     assert services.path.run(OPERATOR, send_back(" ")).status == "refused"
     do(services, send_back("Smaller steps"))
-    assert prompts(simulated) == [f"{KEEP_PLANNING}Smaller steps"]
+    assert prompts(simulated) == [f"{REVISE_THE_PLAN}Smaller steps"]
 
 
 @pytest.mark.parametrize("provider", ["claude", "codex"])

@@ -1,7 +1,7 @@
 """Todos that were delivered in worktrees, and the actions of their review."""
 
-from paseo_ops.actions.review import agents_of
 from paseo_ops.demo.repository import Repository
+from paseo_ops.fleet.review import agents_of
 from tests.support.launching import DONE, Desk
 from tests.support.waiting import until
 

@@ -5,11 +5,19 @@ from collections.abc import Sequence
 import streamlit as st
 
 from paseo_ops.actions.path import Action
-from paseo_ops.actions.review import agents_of, reopened_by_feedback
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.errors import Refusal
-from paseo_ops.fleet.review import Checkout, Review, at_work_in, merge_obstacle, still_working, worktree_of
+from paseo_ops.fleet.review import (
+    Checkout,
+    Review,
+    agents_of,
+    at_work_in,
+    merge_obstacle,
+    reopened_by_feedback,
+    still_working,
+    worktree_of,
+)
 from paseo_ops.todos import feedback
 from paseo_ops.todos.feedback import Comment
 from paseo_ops.ui import session

@@ -7,6 +7,7 @@ import streamlit as st
 from paseo_ops.actions.agents import check_message
 from paseo_ops.actions.path import Action
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.progress import is_briefed
 from paseo_ops.todos import prompts
 from paseo_ops.todos.model import Run, Todo
 from paseo_ops.ui.dialogs.agents import nudge, show_message, warn_of_a_message
@@ -26,10 +27,10 @@ def reply(opening: Opening, todo: Todo, run: Run, agent: Agent, typed: str = "",
         return _send(opening, todo, agent, "Send the prompt", run.unsent_prompt)
     opening.agents("agent", [agent])
     for card in opening.once("cards", lambda: services().stored.cards.of_run(run.id, 1)):
-        aside("Its briefing" if run_rows.is_briefed(opening.fleet, run) else run_rows.card_block(card).heading)
+        aside("Its briefing" if is_briefed(opening.fleet, run) else run_rows.card_block(card).heading)
         markup(opening.key("said"), markdown.excerpt(card.reply), SAID_REM)
     warn_of_a_message(agent)
-    briefed, say = run_rows.is_briefed(opening.fleet, run), partial(services().actions.runs.message, todo, agent)
+    briefed, say = is_briefed(opening.fleet, run), partial(services().actions.runs.message, todo, agent)
     text = st.text_area("Your answers and corrections" if briefed else "Your reply", typed, key=opening.key("text"))
     if not run.briefing:
         return opening.confirm("Reply", lambda: say("Reply", text))
@@ -56,7 +57,7 @@ def briefing_of(agent: Agent) -> tuple[Todo, Run] | None:
     """The run that waits for a go-ahead. A plain message would end its briefing, which is for Go ahead to do."""
     fleet = services().fleet()
     todo, run = fleet.runs.get(agent.id, (None, None))
-    return (todo, run) if todo and run and run_rows.is_briefed(fleet, run) and not todo.done else None
+    return (todo, run) if todo and run and is_briefed(fleet, run) and not todo.done else None
 
 
 def nudge_or_reply(agent: Agent) -> None:

@@ -3,7 +3,7 @@
 from paseo_ops.actions.runs import MOVED_ON
 from paseo_ops.fleet.progress import standing
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
+from paseo_ops.todos.model import SAID_DONE, Run, RunStatus, Todo
 from paseo_ops.views.controls.control import Control
 from paseo_ops.views.controls.targets import RUN, RUN_AGENT, RunAgent, TodoRun
 
@@ -32,7 +32,7 @@ def _can_reply(fleet: Fleet, it: RunAgent) -> bool:
 
 
 def _can_review(fleet: Fleet, it: RunAgent) -> bool:
-    has_work = standing(fleet, it.run).status in (*DELIVERIES, RunStatus.REPORTED, RunStatus.WAITING)
+    has_work = standing(fleet, it.run).status in (*SAID_DONE, RunStatus.WAITING)
     return _can_reply(fleet, it) and has_work and not it.run.briefing
 
 
