@@ -84,7 +84,7 @@ class _OncePerMinute(logging.Filter):
 
 def limit_connections() -> None:
     """Called as the lifespan starts, which is before the server accepts anything."""
-    handler: Any = signal.getsignal(signal.SIGTERM)  # The one public way to the server that Streamlit has made.
+    handler: Any = signal.getsignal(signal.SIGTERM)  # The only way to the server that Streamlit has made.
     if isinstance(server := getattr(handler, "__self__", None), uvicorn.Server):
         server.config.http_protocol_class = ImpatientProtocol
         server.config.backlog = BACKLOG
