@@ -122,6 +122,7 @@ class Services:
             self.todos,
             stored.cards,
             self._known,
+            unclaimed=Marks(database, "unclaimed", datetime),
             by_agent=(self._acknowledged, self._remembered),
             by_workspace=(opened, stored.colours),
         )
@@ -156,7 +157,7 @@ class Services:
             self.archivist.loop: "Archived agents are not being fetched, so links to them do not open.",
             tracker.loop: "Todos are not being tracked.",
             recorder.loop: "Requests and costs are not being recorded.",
-            memory_recorder.loop: "Memory is not being recorded, and agents that take too much are not raised.",
+            memory_recorder.loop: "Memory is not being recorded.",
             queue.loop: "The queue is not starting todos.",
             abandoned.loop: "The worktrees of launches that were cut off are not being removed.",
             self.auto_open.loop: "New workspaces are not being opened.",

@@ -39,6 +39,7 @@ class Timing:
     ping: float = 10.0  # The daemon drops a socket that is silent for 45 s after a ping.
     silence: float = 25.0
     backstop: float = 60.0  # Streaming output moves `updatedAt` with no push; only a listing shows it.
+    follow: float = 180.0  # It outlasts the slowest send, by whose end the agent is loaded if it ever will be.
     first_retry: float = 0.25
     last_retry: float = 5.0
 
@@ -59,6 +60,7 @@ class DaemonClient:
         self._address: Address | None = None
         self._asked_for_password = False
         self._followed: frozenset[str] = frozenset()
+        self._followed_at: dict[str, float] = {}
         self._following = threading.Lock()
         self._retry = self.timing.first_retry
         self._stopping = False
@@ -113,12 +115,21 @@ class DaemonClient:
     def follow(self, agent_ids: Iterable[str]) -> None:
         """Listeners get these agents' streams from when this returns, and after every reconnect. It wakes nobody."""
         with self._following:
-            self._follow_only(self._followed.union(agent_ids))
+            asked = dict.fromkeys(agent_ids, time.monotonic())
+            self._follow_only(self._followed.union(asked))
+            self._followed_at |= asked
 
     def release(self, agent_ids: Iterable[str]) -> None:
         """Undoes `follow`, whoever asked for it. An agent that was followed along with others may still be heard."""
         with self._following:
             self._follow_only(self._followed.difference(agent_ids))
+            self._followed_at = {key: at for key, at in self._followed_at.items() if key in self._followed}
+
+    def long_followed(self) -> set[str]:
+        """Those for which nobody has called `follow` lately, so that no send still counts on them."""
+        with self._following:
+            lately = time.monotonic() - self.timing.follow
+            return {key for key, at in self._followed_at.items() if at < lately}
 
     def _follow_only(self, agent_ids: frozenset[str]) -> None:
         if agent_ids != self._followed and (subscriptions := self._subscriptions):

@@ -43,7 +43,7 @@ class Alarms:
                     alarm = replace(alarm, too_large=True, acknowledged=False)
                 kept[key] = replace(alarm, last_at=at)
             changed = {key: each for key, each in kept.items() if each != self.items.get(key)}
-            self._marks.update(changed, self.items.keys() - kept)
+            self._marks.update(changed, self.items.keys() - kept, even_unsaved=True)
 
     def acknowledge(self, agent_id: str) -> None:
         with self._lock:

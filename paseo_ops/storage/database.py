@@ -35,7 +35,8 @@ MIGRATIONS = (
 )
 """Each takes the file from one format to the next, starting from an empty one. A released one never changes."""
 FORMAT = len(MIGRATIONS)
-
+ROOM_IN_MEMORY = 32 << 20
+"""Bytes by which a copy in memory may grow. It is then full, as a disk would be."""
 
 _CANNOT_WRITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 
@@ -75,7 +76,10 @@ class Database:
             how = "mode=ro" if log.exists() and log.stat().st_size else "immutable=1"
             with closing(sqlite3.connect(f"{self.file.absolute().as_uri()}?{how}", uri=True)) as stored:
                 stored.backup(copy)
-        return self._migrated(copy)
+        [(pages,)] = self._migrated(copy).execute("PRAGMA page_count")
+        [(page_size,)] = copy.execute("PRAGMA page_size")
+        copy.execute(f"PRAGMA max_page_count = {pages + ROOM_IN_MEMORY // page_size}")
+        return copy
 
     def _migrated(self, connection: sqlite3.Connection) -> sqlite3.Connection:
         with ExitStack() as on_failure:
@@ -108,6 +112,7 @@ class Database:
             with self._lock, self._connection:
                 yield self._connection
         except sqlite3.Error as error:
-            self.problem = f"Could not write to {self.file}: {error}. Check the disk's free space and permissions."
+            refused = f"Could not write to {self.file}: {error}. Check the disk's free space and permissions."
+            self.problem = self._unsaved or refused
             raise StorageError(self.problem) from None
         self.problem = self._unsaved

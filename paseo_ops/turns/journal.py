@@ -90,6 +90,11 @@ class Journal:
         """They are deleted, so their latest turns age out like any other."""
         self._let_go("DELETE FROM bookmarks WHERE agent_id = ?", agent_ids)
 
+    def never_met(self, agent_ids: Set[str]) -> set[str]:
+        """Those with no bookmark, on the shelf or off it."""
+        query = "SELECT 1 FROM bookmarks WHERE agent_id = ?"
+        return {key for key in agent_ids - self.bookmarks.keys() if not self._database.query(query, [key])}
+
     def some_shelved(self, server_id: str, count: int) -> list[str]:
         query = "SELECT agent_id FROM bookmarks WHERE shelved AND server_id = ? ORDER BY random() LIMIT ?"
         return [agent_id for (agent_id,) in self._database.query(query, [server_id, count])]

@@ -37,6 +37,8 @@ GRACE = 1.0
 RETRY_SECONDS = 15.0
 DRAIN_SECONDS = 1.0
 """Chunks wake nobody, and are taken in this often."""
+MOST_UNWRITTEN = 200
+"""Turns that may wait in memory for the disk. Those after them are read from history once it takes these."""
 
 
 class Runs(Protocol):
@@ -84,6 +86,10 @@ class Follower:
     def _step(self) -> float | None:
         # The view comes first, so that every event that came before it has been heard when it is used.
         view, heard = self._commands.client.view, self.backlog.heard
+        if len(self._unwritten) >= MOST_UNWRITTEN:
+            self.backlog.clear(heard)
+            self._start_afresh(view)
+            return 0
         self._drain()
         if not view.connected or not view.server or view.server is self._lost:
             self._write(view, exactly=True)
@@ -124,6 +130,16 @@ class Follower:
         self._changed |= self._watches.keys()
         self._early.clear()
         self._due.clear()
+
+    def _start_afresh(self, view: DaemonView) -> None:
+        """As after a restart of the server. Until the disk takes what waits, it raises, and the stream goes unheard."""
+        self._changed |= self._watches.keys()
+        self._collect(view)
+        self._watches.clear()
+        self._server = None
+        self._drain()
+        self._gap()
+        self._write(view, exactly=True)
 
     def _see(self, view: DaemonView, server: Server, awaited: Set[str]) -> None:
         reconnected = server is not self._server
@@ -169,10 +185,13 @@ class Follower:
 
     def _follow(self, awaited: Set[str]) -> None:
         wanted = {key for key, watch in self._watches.items() if watch.agent.loaded}.union(awaited)
+        client = self._commands.client
         if wanted != self._followed:
-            self._commands.client.follow(wanted)
-            self._commands.client.release(self._followed - wanted)
-            self._followed = wanted
+            client.follow(wanted)
+        # A send or a page follows an agent before it is known to load, which it may never do.
+        if spare := (self._followed | client.long_followed()) - wanted:
+            client.release(spare)
+        self._followed = wanted
 
     def _run_errands(self) -> float:
         """Does what each agent's phase calls for, and returns the seconds until the next is due."""

@@ -1,8 +1,10 @@
 """Lets go of what only grows: old turns, and all that is kept about agents, workspaces and runs that are gone."""
 
+import random
 import time
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Any
 
 from paseo_ops import clock
@@ -22,6 +24,8 @@ FIRST_SECONDS = 60.0
 ROUND_SECONDS = 3_600.0
 ASKED = 200
 """About how many agents the daemon is asked, of each kind, in one round."""
+TIME_TO_CLAIM = timedelta(days=90)
+"""Format 1 does not say whose daemon a marked agent is. If this one lacks it, another has so long to show it."""
 
 
 class Janitor:
@@ -33,6 +37,7 @@ class Janitor:
         todos: TodoStore,
         cards: Cards,
         known: Known,
+        unclaimed: Marks[datetime],
         by_agent: Sequence[Marks[Any]],
         by_workspace: Sequence[Marks[Any]],
     ) -> None:
@@ -43,6 +48,8 @@ class Janitor:
         self._todos = todos
         self._cards = cards
         self._known = known
+        self._unclaimed = unclaimed
+        """When a daemon first said that it lacks each agent that has marks and no bookmark."""
         self._by_agent = by_agent
         self._by_workspace = by_workspace
         self._orphans: set[str] = set()
@@ -50,9 +57,9 @@ class Janitor:
 
     def sweep(self) -> None:
         self._journal.prune(clock.now() - KEPT)
-        # With no todos at all, their file may only have been moved away for a while.
-        if (todos := self._todos.items) and not self._todos.damage:
-            orphans = self._cards.run_ids() - {run.id for todo in todos.values() for run in todo.runs}
+        # A missing file may only have been moved away for a while.
+        if self._todos.file.exists() and not self._todos.damage:
+            orphans = self._cards.run_ids() - {run.id for todo in self._todos.items.values() for run in todo.runs}
             # An import stores its cards before its todos, so only those that were orphans last time too are dropped.
             self._cards.drop(orphans & self._orphans)
             self._orphans = orphans
@@ -74,19 +81,31 @@ class Janitor:
         """The mirror need not list an archived agent, so only the daemon's own word shows that one is deleted."""
         awaited = self._runs.awaited()
         held = [key for key, bookmark in self._journal.bookmarks.items() if bookmark.server_id == server_id]
-        unlisted = [key for key in held if key not in view.agents][:ASKED]
-        asked = {key: self._commands.agent(key) for key in unlisted + self._journal.some_shelved(server_id, ASKED)}
+        unmet = self._journal.never_met({key for marks in self._by_agent for key in marks.items}) - view.agents.keys()
+        overdue = {key for key, since in self._unclaimed.items.items() if clock.now() - since > TIME_TO_CLAIM}
+        waiting = self._unclaimed.items.keys() - overdue
+        doubted = _some(set(held) - view.agents.keys()) + _some(unmet - waiting)
+        asked = {key: self._commands.agent(key) for key in doubted + self._journal.some_shelved(server_id, ASKED)}
         if self._commands.client.view.server is not view.server:
             return  # The answers may be another daemon's.
         agents = (asked.get(key) or view.agents.get(key) for key in held if key not in awaited)
         self._journal.shelve({agent.id for agent in agents if agent and agent.archived_at and not agent.loaded})
-        deleted = {key for key, agent in asked.items() if agent is None}
+        lacking = {key for key, agent in asked.items() if agent is None}
+        unclaimed = (lacking & unmet) - overdue
+        deleted = lacking - unclaimed
         for marks in self._by_agent:
             marks.update({}, deleted & marks.items.keys())
         self._journal.forget(deleted)
+        settled = {key for key in self._unclaimed.items if key in asked or key not in unmet}
+        self._unclaimed.update(dict.fromkeys(unclaimed, clock.now()), settled)
 
     def _sweep_workspaces(self, view: DaemonView) -> None:
         """Their marks last as long as their names: one that is not listed may be in a chart, or on another daemon."""
         kept = view.workspaces.keys() | self._known.workspaces.items.keys()
         for marks in self._by_workspace:
             marks.update({}, marks.items.keys() - kept)
+
+
+def _some(agent_ids: Set[str]) -> list[str]:
+    """At random, so that those which stay from round to round cannot hide the rest."""
+    return random.sample(list(agent_ids), min(len(agent_ids), ASKED))

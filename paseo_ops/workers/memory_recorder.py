@@ -44,6 +44,11 @@ class MemoryRecorder:
 
     def _step(self) -> None:
         fleet = self._fleet()
+        # Until the first attempt to connect ends, no process can be put in its workspace.
+        sample = fleet.sample if fleet.daemon.where else None
+        holding = {owner.id for owner in sample.instances if owner.kind == Kind.AGENT} if sample else set()
+        if sample:  # First, because only the alarms go on when the disk is full.
+            self._alarms.observe(sample.at, {key: each.too_large for key, each in runaways(fleet).items()}, holding)
         # At once, and not at the next sample: an agent can come, leave a process and be deleted between two.
         if fleet.daemon is not self._daemon:
             unmet = fleet.states.keys() - self._known.agents.items.keys()
@@ -51,12 +56,7 @@ class MemoryRecorder:
             if not self._daemon or fleet.daemon.workspaces is not self._daemon.workspaces:
                 self._meet_workspaces(fleet, fleet.daemon.workspaces.values())
             self._daemon = fleet.daemon
-        # Until the first attempt to connect ends, no process can be put in its workspace.
-        if not (sample := fleet.sample) or not fleet.daemon.where:
-            return
-        holding = {owner.id for owner in sample.instances if owner.kind == Kind.AGENT}
-        self._alarms.observe(sample.at, {key: each.too_large for key, each in runaways(fleet).items()}, holding)
-        if sample is not self._sample:
+        if sample and sample is not self._sample:
             self._meet_agents(fleet, (holder.agent for holder in holdings(fleet).holders))
             self._record(fleet, sample)
             self._name_archived_workspaces(fleet)

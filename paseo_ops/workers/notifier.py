@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -68,12 +68,12 @@ class Notifier:
         if (wait := self._send_at - time.monotonic()) > 0:
             return wait
         # Marked first: a crash may then cost a notice, but cannot repeat one.
-        self._sent.update({each.key: fleet.now for each in due})
+        self._mark({each.key: fleet.now for each in due})
         try:
             self._send(*self._compose(due))
         except NotSent as error:
             log.warning("%s", error)
-            self._sent.update({}, [each.key for each in due])
+            self._mark({}, [each.key for each in due])
             wait = min(RETRY_SECONDS * 2 ** min(self._failures, 10), LONGEST_RETRY_SECONDS)
             self._send_at, self._failures = time.monotonic() + wait, self._failures + 1
             return wait
@@ -86,12 +86,17 @@ class Notifier:
         if (last_low_at := marks.get(LOW_MEMORY)) and fleet.recent_sample:
             age = fleet.now - last_low_at
             if age < timedelta(0) or (LOW_MEMORY in present and age > REARM / 10):
-                self._sent.update({LOW_MEMORY: fleet.now})
+                self._mark({LOW_MEMORY: fleet.now})
             elif age > REARM:
-                self._sent.update({}, [LOW_MEMORY])
+                self._mark({}, [LOW_MEMORY])
+        oldest = []
         if len(marks) > MARKS_KEPT and fleet.daemon.connected:
-            over = sorted(marks.keys() - present, key=marks.__getitem__)
-            self._sent.update({}, over[: len(marks) - MARKS_KEPT])
+            oldest = sorted(marks.keys() - present, key=marks.__getitem__)[: len(marks) - MARKS_KEPT]
+        self._mark({}, oldest)  # Even with none: it saves what a full disk left unsaved.
+
+    def _mark(self, sent: Mapping[str, datetime], unsent: Iterable[str] = ()) -> None:
+        """A full disk is a bad time to fall silent. At worst, a restart before it has room again repeats a notice."""
+        self._sent.update(sent, unsent, even_unsaved=True)
 
     def _compose(self, due: list[Notice]) -> tuple[str, str]:
         lines = [each.text for each in due[:LINES]] + [f"And {len(due) - LINES} more."] * (len(due) > LINES)

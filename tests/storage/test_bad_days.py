@@ -11,8 +11,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import Mock
 
-from paseo_ops.storage.database import Database
-from paseo_ops.storage.folder import held
+import pytest
+
+from paseo_ops.storage.database import ROOM_IN_MEMORY, Database
+from paseo_ops.storage.folder import StorageError, held
 from paseo_ops.storage.marks import Marks
 from paseo_ops.todos.store import TodoStore
 from tests.storage.test_full_disk import lose_write_access
@@ -59,6 +61,8 @@ def test_a_read_only_folder_opens_whole_and_says_that_nothing_is_saved(cleanup, 
             assert database.query("SELECT count(*) FROM activity") != [(0,)]
             Marks(database, "count", int).update({"kept for now": 1})
             assert "kept only until paseo-ops stops" in database.problem
+            with pytest.raises(StorageError, match="then restart it"):
+                Marks(database, "text", str).update({"too much": "x" * ROOM_IN_MEMORY})
 
     in_child(work)
 

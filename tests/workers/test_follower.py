@@ -3,12 +3,15 @@
 import json
 import time
 from concurrent.futures import wait
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
 from paseo_ops import clock
 from paseo_ops.crew.state import State
+from paseo_ops.daemon.commands import Commands
+from paseo_ops.daemon.errors import Rejected
 from paseo_ops.demo.records import stamp
 from paseo_ops.demo.simulator import Simulator
 from paseo_ops.fleet.notices import notices
@@ -16,6 +19,7 @@ from paseo_ops.fleet.progress import standing
 from paseo_ops.loop import in_background
 from paseo_ops.turns import backlog
 from paseo_ops.views.inbox_view import need_rows
+from paseo_ops.workers import follower
 from paseo_ops.workers.follower import PACE
 from tests.support.acting import do
 from tests.support.fleets import add, shown, tell
@@ -144,6 +148,16 @@ def test_an_agent_that_closes_is_no_longer_followed(sim, services):
     assert until(lambda: heard) == [other.id]
 
 
+def test_the_follow_of_a_send_that_failed_is_let_go_once_its_time_is_up(sim, services):
+    client, lead = services.client, working(sim, services)
+    with pytest.raises(Rejected):
+        Commands(client).send("deleted", "Hello?")
+    other = working(sim, services)
+    assert client._followed == {lead.id, other.id, "deleted"}
+    client.timing = replace(client.timing, follow=0)
+    becomes(lambda: client._followed, {lead.id, other.id})
+
+
 def test_replayed_turns_that_other_agents_prompted_do_not_run_together(serve, sim):
     desk = Desk(serve, sim)
     todo = desk.reaches(desk.launch("@say Which?"), "waiting", 1)
@@ -229,3 +243,25 @@ def test_with_a_full_disk_a_close_is_still_told_from_a_restart_and_written_later
         until(lambda: services.client.view.server is not server)
     add(sim, "Next")
     becomes(lambda: [outcomes(services, each) for each in (other, lead)], [["completed"], ["stopped"]])
+
+
+def test_only_so_many_turns_wait_for_a_full_disk_and_the_rest_are_read_from_history(sim, services, monkeypatch):
+    monkeypatch.setattr(follower, "MOST_UNWRITTEN", 2)
+    lead, slow = working(sim, services), working(sim, services)
+    go_on(sim, lead, "@say Turn 0.")
+    until(lambda: outcomes(services, lead))
+    with full_journal(services):
+        for number in range(1, 6):
+            tell(sim, lead, f"@say Turn {number}.")
+            until(lambda: lead.record["status"] == "idle")
+            becomes(lambda: len(services._follower._unwritten), min(number, 2))
+        new = add(sim, "New", script="@fail quota")
+        becomes(lambda: told(services, new), ("Failed", "failure"))
+        assert len(services._follower._unwritten) == 2
+    go_on(sim, slow, "@say Done.")
+    said = [f"Turn {number}." for number in range(6)]
+    becomes(lambda: [turn.last_message for turn in journal_of(services, lead)], said)
+    becomes(lambda: [turn.last_message for turn in journal_of(services, slow)], ["Done."])
+    becomes(lambda: outcomes(services, new), ["failed"])
+    tell(sim, lead, "@say Heard again.")
+    becomes(lambda: outcomes(services, lead), [*["completed"] * 3, *["unknown"] * 3, "completed"])

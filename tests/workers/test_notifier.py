@@ -176,3 +176,20 @@ def test_an_agent_over_the_size_limit_is_announced_once_across_samples_and_resta
     until(lambda: [item.kind for item in inbox(desk.services.fleet()).needs] == ["runaway"])
     agent_does(desk, "Last", "@fail quota")
     assert (heard(receiver, 2)[1:], hog.loaded) == (['"Last" failed.'], True)
+
+
+def test_on_a_full_disk_notices_and_alarms_go_on_and_none_is_repeated_after_it(desk, receiver):
+    desk.set(agent_limit_mb=30)
+    database = desk.services.database
+    database.query("PRAGMA query_only = ON")
+    agent_does(desk, "Faller", "@fail quota")
+    assert heard(receiver, 1) == ['"Faller" failed.']
+    desk.sim.do(desk.sim.world.add_agent, None, "Hog", None, 40)
+    desk.services.sample_now()
+    assert heard(receiver, 2)[1].startswith('"Hog" holds')
+    database.query("PRAGMA query_only = OFF")
+    desk.services.sample_now()
+    until(lambda: database.query("SELECT count(*) FROM marks WHERE kind IN ('sent', 'alarm')") == [(3,)])
+    desk.restart()
+    agent_does(desk, "Last", "@fail quota")
+    assert heard(receiver, 3)[2:] == ['"Last" failed.']
