@@ -26,6 +26,11 @@ def shortened(text: str, limit: int = 300) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
+def cut_to_utf16(text: str, units: int) -> str:
+    """For a limit that JavaScript or Google counts. It leaves no half of a character."""
+    return text.encode("utf-16-le")[: 2 * units].decode("utf-16-le", errors="ignore")
+
+
 def has_terms(terms: Iterable[str], *fields: str) -> bool:
     """Whether each term, in lower case, is somewhere in the fields."""
     text = "\n".join(fields).casefold()

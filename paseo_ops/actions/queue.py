@@ -10,7 +10,7 @@ from paseo_ops.errors import Refusal
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos import order, sequence
 from paseo_ops.todos.model import Launch, Queued, Todo
-from paseo_ops.todos.store import TodoStore
+from paseo_ops.todos.store import TodoStore, existing
 from paseo_ops.words import counted
 
 
@@ -25,13 +25,10 @@ class QueueActions:
                 raise Refusal("Pick at least one todo.")
             with self.store.editing() as items:
                 for as_shown, launch in entries:
-                    if as_shown.id not in items:
-                        raise Refusal("That todo has been deleted for good.")
-                    check_launchable(self.fleet(), items[as_shown.id], as_shown, launch)
-                    project = items[as_shown.id].project or launch.directory
-                    items[as_shown.id] = items[as_shown.id].but(
-                        project=project, queued=Queued(launch=launch, by=actor.name)
-                    )
+                    todo = existing(items, as_shown.id)
+                    check_launchable(self.fleet(), todo, as_shown, launch)
+                    queued = Queued(launch=launch, by=actor.name)
+                    items[todo.id] = todo.but(project=todo.project or launch.directory, queued=queued)
                 ids = [todo.id for todo, _ in entries]
                 order.arrange(items, ids)
                 if chained:

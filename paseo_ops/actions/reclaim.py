@@ -146,7 +146,7 @@ class ReclaimActions:
 
 
 def _named(member: Member) -> str:
-    return f"{member.name} (pid {member.key[0]})"
+    return f"{member.name} (pid {member.pid})"
 
 
 def _amount(members: Sequence[Member]) -> str:

@@ -13,7 +13,7 @@ from paseo_ops.todos import checklist, drafts, order, paste, sequence
 from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.drafts import LaunchOptions
 from paseo_ops.todos.model import MAX_DEPTH, Queued, Subtask, Todo
-from paseo_ops.todos.store import TodoStore
+from paseo_ops.todos.store import TodoStore, existing
 from paseo_ops.todos.transfer import Imported, Transfer, plugin_file
 from paseo_ops.turns.journal import Journal
 from paseo_ops.validation import revised
@@ -103,9 +103,8 @@ class TodoActions:
 
         def run(actor: Actor) -> str:
             with self.store.editing() as items:
-                if as_shown.id not in items or (past and past.id not in items):
-                    raise Refusal("That todo has been deleted for good.")
-                if past and (items[as_shown.id].order < items[past.id].order) != (as_shown.order < past.order):
+                todo = existing(items, as_shown.id)
+                if past and (todo.order < existing(items, past.id).order) != (as_shown.order < past.order):
                     raise Refusal("The order has changed since you looked. Look again.")
                 order.move(items, as_shown.id, past.id if past else None)
             return "Moved."

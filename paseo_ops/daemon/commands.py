@@ -13,6 +13,7 @@ from paseo_ops.daemon.provider import Provider
 from paseo_ops.daemon.timeline import TimelinePage
 from paseo_ops.daemon.wire import Json, W, parse, parse_each
 from paseo_ops.daemon.workspace import Project, Workspace
+from paseo_ops.words import cut_to_utf16
 
 MAX_TITLE = 200  # In UTF-16 code units, as JavaScript counts.
 SLOW = 3  # Starting a provider or a worktree gets this many times the usual time-out.
@@ -137,4 +138,4 @@ class Commands:
 
 
 def fit_title(title: str) -> str:
-    return title.encode("utf-16-le")[: 2 * MAX_TITLE].decode("utf-16-le", errors="ignore")
+    return cut_to_utf16(title, MAX_TITLE)

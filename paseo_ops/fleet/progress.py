@@ -61,7 +61,7 @@ def is_briefed(fleet: Fleet, run: Run) -> bool:
 def has_delivered(fleet: Fleet, agent: Agent) -> bool:
     """Then its changes are the next thing to look at."""
     served = fleet.runs.get(agent.id)
-    return served is not None and served[1].status in SAID_DONE and not agent.running
+    return served is not None and served.run.status in SAID_DONE and not agent.running
 
 
 def can_launch(fleet: Fleet, todo: Todo) -> bool:

@@ -71,7 +71,7 @@ class Review:
 def stack(fleet: Fleet, agent: Agent) -> list[tuple[Todo, Run]]:
     """The runs whose branches its own was cut from, the lowest first."""
     below: list[tuple[Todo, Run]] = []
-    run = fleet.runs[agent.id][1] if agent.id in fleet.runs else None
+    run = fleet.runs[agent.id].run if agent.id in fleet.runs else None
     while run and (todo := fleet.todos.get(run.stacked_on or "")) and all(todo is not met for met, _ in below):
         branch = run.started_from
         if run := next((each for each in todo.runs if each.branch == branch), None):

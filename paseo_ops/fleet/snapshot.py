@@ -21,7 +21,7 @@ from paseo_ops.memory.known import KnownAgent, KnownWorkspace
 from paseo_ops.memory.model import Instance, Sample
 from paseo_ops.peers.peer import Peer
 from paseo_ops.storage.settings import DEFAULTS, Settings
-from paseo_ops.todos.model import Run, Todo
+from paseo_ops.todos.model import Todo, TodoRun
 from paseo_ops.turns.bookmark import has_moved_on
 from paseo_ops.turns.model import Outcome, Turn
 from paseo_ops.words import distinct
@@ -117,10 +117,10 @@ class Fleet:
         return Forest(self.agents, earlier=self.carried.lineage if self.carried else None)
 
     @cached_property
-    def runs(self) -> dict[str, tuple[Todo, Run]]:
+    def runs(self) -> dict[str, TodoRun]:
         """By agent id."""
         kept = (todo for todo in self.todos.values() if not todo.deleted_at)
-        return {run.agent_id: (todo, run) for todo in kept for run in todo.runs if run.agent_id}
+        return {run.agent_id: TodoRun(todo, run) for todo in kept for run in todo.runs if run.agent_id}
 
     @cached_property
     def workspace_labels(self) -> dict[str, str]:

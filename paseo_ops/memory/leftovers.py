@@ -42,7 +42,7 @@ def inspect(system: System, members: Sequence[Member]) -> list[Leftover]:
     shells. And a server that is in use needs its helpers. So what one holds speaks for those above and below it.
     """
     table = {process.pid: process for process in system.processes()}
-    alive = {each.key[0]: each for each in members if each.key[0] in table and table[each.key[0]].key == each.key}
+    alive = {each.pid: each for each in members if each.pid in table and table[each.pid].key == each.key}
     children = defaultdict(list)
     for process in table.values():
         if process.parent in table and table[process.parent].started <= process.started:

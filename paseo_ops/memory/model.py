@@ -109,6 +109,10 @@ class Member(NamedTuple):
     runs_a_command: bool = False
     """A shell whose end Claude Code waits for. What a command left running has lost its parent, and is not one."""
 
+    @property
+    def pid(self) -> int:
+        return self.key[0]
+
 
 @dataclass(frozen=True)
 class Instance:

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Sequence
 from datetime import date
 from enum import StrEnum
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
@@ -261,3 +261,8 @@ class Todo(Record):
 
     def with_run(self, run: Run) -> "Todo":
         return self.but(runs=tuple(run if each.id == run.id else each for each in self.runs))
+
+
+class TodoRun(NamedTuple):
+    todo: Todo
+    run: Run

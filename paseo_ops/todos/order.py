@@ -5,8 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from paseo_ops.todos.model import Todo
 
 
+def sort_key(todo: Todo) -> tuple[float, float, str]:
+    return todo.order, -todo.created_at.timestamp(), todo.id
+
+
 def in_order(todos: Iterable[Todo]) -> list[Todo]:
-    return sorted(todos, key=lambda todo: (todo.order, -todo.created_at.timestamp(), todo.id))
+    return sorted(todos, key=sort_key)
 
 
 def at_the_end(todos: Mapping[str, Todo], new: Iterable[Todo]) -> list[Todo]:

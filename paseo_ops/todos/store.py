@@ -1,6 +1,6 @@
 """The todos on disk."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from paseo_ops import clock
@@ -36,11 +36,16 @@ class TodoStore(DocumentFile[Todo]):
         changed = []
         with self.editing() as items:
             for todo_id in todo_ids:
-                if todo_id not in items:
-                    raise Refusal("That todo has been deleted for good.")
-                items[todo_id] = _stamped(items[todo_id], edit(items[todo_id]))
+                before = existing(items, todo_id)
+                items[todo_id] = _stamped(before, edit(before))
                 changed.append(items[todo_id])
         return changed
+
+
+def existing(todos: Mapping[str, Todo], todo_id: str) -> Todo:
+    if todo_id not in todos:
+        raise Refusal("That todo has been deleted for good.")
+    return todos[todo_id]
 
 
 def links_with_edits(before: Todo, after: Todo) -> dict[str, GoogleLink]:

@@ -49,7 +49,7 @@ class Transfer:
     todos: TodoStore
     settings: SettingsStore
     cards: Cards
-    journal: Journal | None = None
+    journal: Journal
     """For the turns of the todos' agents, from which the report has their cost and time."""
 
     def export(self) -> Json:
@@ -58,9 +58,7 @@ class Transfer:
         settings = self.settings.current
         todos = self.todos.items.values()
         cards = [card for todo in todos for run in todo.runs for card in self.cards.of_run(run.id)]
-        turns = [
-            turn for agent_id in _agents(todos) if self.journal for turn in self.journal.of_agent(agent_id, -1)[::-1]
-        ]
+        turns = [turn for agent_id in _agents(todos) for turn in self.journal.of_agent(agent_id, -1)[::-1]]
         return {
             "version": 1,
             "todos": [plugin_format.write_todo(todo, settings.google_list_id) for todo in todos if not todo.deleted_at],
@@ -83,10 +81,9 @@ class Transfer:
         turns = [each.turn for each in _readable(_Turn, "Turn", _listed(ours or {}, "turns"), result)]
         run_ids = {run.id for todo in new.values() for run in todo.runs}
         self.cards.put(card for card in cards if card.run_id in run_ids)
-        if self.journal:
-            # Not by `latest`, which leaves out the archived and the deleted: their turns would count twice.
-            agents = {agent_id for agent_id in _agents(new.values()) if not self.journal.of_agent(agent_id, 1)}
-            self.journal.add([turn for turn in turns if turn.agent_id in agents])
+        # Not by `latest`, which leaves out the archived and the deleted: their turns would count twice.
+        agents = {agent_id for agent_id in _agents(new.values()) if not self.journal.of_agent(agent_id, 1)}
+        self.journal.add([turn for turn in turns if turn.agent_id in agents])
         values = ours.get("settings") if ours else _plugin_settings(paseo_home, result)
         values = values if isinstance(values, dict) else {}
         if any(todo.queued for todo in new.values()):

@@ -9,8 +9,8 @@ import streamlit as st
 from paseo_ops.actions.path import Action, Outcome
 from paseo_ops.ui import session
 from paseo_ops.ui.text import plain
+from paseo_ops.views.activity_view import OUTCOMES
 
-ICONS = {"done": "check_circle", "refused": "block", "failed": "error", "unknown": "help"}
 SHORT_TOAST = 60
 
 
@@ -40,7 +40,7 @@ def toast(outcome: Outcome) -> None:
     # Streamlit drops a toast that equals one still on screen, so a second "Sent" would go with the first.
     count = st.session_state.toast_count = st.session_state.get("toast_count", 0) + 1
     text = plain(outcome.message) + "\N{ZERO WIDTH SPACE}" * (count % 8)
-    st.toast(text, icon=f":material/{ICONS[outcome.status]}:", duration="short" if brief else "long")
+    st.toast(text, icon=f":material/{OUTCOMES[outcome.status].icon}:", duration="short" if brief else "long")
 
 
 def toast_after_rerun(outcome: Outcome) -> None:

@@ -59,7 +59,7 @@ def show(agent_id: str) -> None:
 
 def _outside_git(fleet: Fleet, review: Review) -> None:
     agent, served = review.agent, fleet.runs.get(review.agent.id)
-    if served and (run := served[1]).cleaned_at:
+    if served and (run := served.run).cleaned_at:
         fate = "was merged" if run.merged_at else "keeps its commits"
         callout(f"Its worktree has been cleaned up. The branch {run.branch} {fate}.", "green")
         return

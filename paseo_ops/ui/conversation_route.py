@@ -70,7 +70,7 @@ def _stamp(services: Backend, agent_id: str) -> str:
     turn, served = fleet.latest_turns.get(agent_id), fleet.runs.get(agent_id)
     revision = services.lookups.conversations.revision(agent_id)
     state = (fleet.daemon.connected, agent.loaded, agent.status, agent.active_turn, bool(agent.pending_permissions))
-    return repr((state, revision, turn and turn.id, served and served[1].turns))
+    return repr((state, revision, turn and turn.id, served and served.run.turns))
 
 
 def _response(services: Backend, query: Query, stamp: str, can_act: bool) -> Response:
@@ -124,5 +124,5 @@ def _from_the_timeline(
 
 def _written(services: Backend, agent: Agent, limit: int) -> list[Ending]:
     served = services.fleet().runs.get(agent.id)
-    cards = services.stored.cards.of_run(served[1].id, limit) if served else []
+    cards = services.stored.cards.of_run(served.run.id, limit) if served else []
     return endings(services.stored.journal.of_agent(agent.id, limit), cards)[:limit]

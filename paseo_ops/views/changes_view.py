@@ -117,7 +117,7 @@ def _badge(fleet: Fleet, review: Review) -> Badge:
         return UNCOMMITTED
     if review.checkout.unmerged:
         return NOT_MERGED
-    return MERGED if served and served[1].merged_at else CLEAN
+    return MERGED if served and served.run.merged_at else CLEAN
 
 
 def _notes(fleet: Fleet, review: Review) -> Iterator[Note]:

@@ -166,5 +166,5 @@ def _details(fleet: Fleet, agent: Agent) -> tuple[Block, ...]:
     if error := fleet.error_of(agent):
         blocks.append(Block("Last error", error))
     if served := fleet.runs.get(agent.id):
-        blocks.append(Block("Todo", served[0].title, button=on_page.SHOW_TODO.button(fleet, served[0].id)))
+        blocks.append(Block("Todo", served.todo.title, button=on_page.SHOW_TODO.button(fleet, served.todo.id)))
     return *blocks, Block("", button=on_page.OPEN_AGENT.button(fleet, agent, label="Read the conversation"))

@@ -3,9 +3,9 @@
 import html
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from urllib.parse import urlencode
 
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.status import agent_page
 from paseo_ops.memory.history import Peak
 from paseo_ops.views.markup.safe import Html
 from paseo_ops.views.memory_view import marked_size
@@ -30,7 +30,7 @@ def moment(at: float, utc_offset: timedelta) -> str:
 def _cells(fleet: Fleet, peak: Peak, utc_offset: timedelta) -> str:
     name = html.escape(peak.name)
     if peak.agent_id in fleet.agents:
-        name = f'<a href="/agent?{urlencode({"id": peak.agent_id})}">{name}</a>'
+        name = f'<a href="{agent_page(peak.agent_id)}">{name}</a>'
     process = f"{peak.process} {size(peak.process_size)}"
     texts = (marked_size(peak.size, peak.estimated), process, moment(peak.at, utc_offset), peak.workspace)
     return f'<th scope="row">{name}</th>' + "".join(f"<td>{html.escape(text)}</td>" for text in texts)

@@ -4,14 +4,14 @@ from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.progress import has_delivered, is_briefed, standing
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.cards import Card
-from paseo_ops.todos.model import Run, RunStatus, Todo
+from paseo_ops.todos.model import Run, RunStatus, Todo, TodoRun
 from paseo_ops.turns.model import Outcome
 from paseo_ops.views import agent_rows
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls import runs as on_run
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.controls.targets import RunAgent, TodoRun
+from paseo_ops.views.controls.targets import RunAgent
 from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.safe import Html, as_typed
 from paseo_ops.views.rows import Badge, Block, Button

@@ -10,7 +10,7 @@ from datetime import datetime
 from paseo_ops import clock
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.config import Config
-from paseo_ops.errors import OpsError, Refusal
+from paseo_ops.errors import OWN_FAULT, OpsError, Refusal
 from paseo_ops.loop import Loop
 from paseo_ops.storage.settings import Settings, SettingsStore
 from paseo_ops.todos.google.api import TasksApi
@@ -26,7 +26,6 @@ log = logging.getLogger(__name__)
 
 FIRST_RETRY = 30.0
 LAST_RETRY = 3_600.0
-OWN_FAULT = "The sync hit a fault of its own. The server's log has the details."
 
 
 @dataclass(frozen=True)

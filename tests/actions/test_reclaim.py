@@ -107,7 +107,7 @@ def test_only_the_ticked_leftovers_of_that_agent_are_ended(sim, services, action
     lead, other = add(sim, status="closed"), add(sim, status="closed")
     ticked, unticked, foreign = leave(lead), leave(lead), leave(other)
     as_shown = shown(services, lead)
-    listed = {each.member.key[0]: each for each in actions.leftovers(as_shown.id)}
+    listed = {each.member.pid: each for each in actions.leftovers(as_shown.id)}
     assert set(listed) == {ticked.pid, unticked.pid}
     [foreign_leftover] = actions.leftovers(shown(services, other).id)
 
@@ -138,7 +138,7 @@ def test_a_daemon_started_from_the_agent_and_its_ancestors_are_never_ended(sim, 
     shell = leave(lead, "os.fork()", 2)
     as_shown = shown(services, lead)
     found = actions.leftovers(as_shown.id)
-    assert {each.member.key[0] for each in found} == set(shell.pids)
+    assert {each.member.pid for each in found} == set(shell.pids)
     [daemon_pid] = set(shell.pids) - {shell.pid}
     (sim.home / "paseo.pid").write_text(f'{{"pid": {daemon_pid}}}')
     assert actions.leftovers(as_shown.id) == []

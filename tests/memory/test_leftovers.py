@@ -28,8 +28,8 @@ def start(cleanup):
 
 def look(system, cpu=0.0, only=None):
     members = Scanner(system).scan(None).of_agent(AGENT).members
-    chosen = [member._replace(cpu=cpu) for member in members if only in (None, member.key[0])]
-    return {each.member.key[0]: each for each in inspect(system, chosen)}
+    chosen = [member._replace(cpu=cpu) for member in members if only in (None, member.pid)]
+    return {each.member.pid: each for each in inspect(system, chosen)}
 
 
 def signs(system, **options):

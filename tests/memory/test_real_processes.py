@@ -37,7 +37,7 @@ def scan(agent_id):
 
 
 def pids(instance):
-    return {member.key[0] for member in instance.members}
+    return {member.pid for member in instance.members}
 
 
 def test_forked_workers_are_not_counted_five_times_in_resident(start, scan):
@@ -70,7 +70,7 @@ def test_a_reservation_of_address_space_weighs_nothing_but_promised_memory_does(
     promised = start("kept = mmap.mmap(-1, 100 << 20, mmap.MAP_PRIVATE)")
     user = start("held = b'x' * (40 << 20)")
     members = scan().members
-    assert [member.key[0] for member in members] == [promised.pid, user.pid, reserver.pid]
+    assert [member.pid for member in members] == [promised.pid, user.pid, reserver.pid]
     assert members[0].figures.resident < 20 * MB and members[2].figures.commit < 20 * MB
 
 
@@ -112,7 +112,7 @@ def test_a_reused_pid_is_neither_inspected_nor_signalled(start, scan):
 
 def test_only_what_ignores_a_request_to_end_is_killed(start, scan):
     polite, stubborn = start(), start("signal.signal(signal.SIGTERM, signal.SIG_IGN)")
-    keys = [member.key for member in scan().members if member.key[0] in (polite.pid, stubborn.pid)]
+    keys = [member.key for member in scan().members if member.pid in (polite.pid, stubborn.pid)]
     assert signals.end(Linux(), keys, grace=0.5) == set()
     assert (polite.wait(), stubborn.wait()) == (-signal.SIGTERM, -signal.SIGKILL)
 
@@ -121,7 +121,7 @@ def test_a_process_whose_main_thread_has_exited_is_counted_and_can_be_ended(star
     process = start(f"held = b'x' * (40 << 20)\n{LEAVE_MAIN_THREAD}")
     until(lambda: psutil.Process(process.pid).status() == psutil.STATUS_ZOMBIE)
     [member] = scan().members
-    assert (member.key[0], 40 * MB < member.figures.resident < 60 * MB) == (process.pid, True)
+    assert (member.pid, 40 * MB < member.figures.resident < 60 * MB) == (process.pid, True)
     assert signals.end(Linux(), [member.key]) == set()
     assert process.wait() == -signal.SIGTERM
 
@@ -130,7 +130,7 @@ def test_a_process_with_too_many_regions_is_estimated_and_marked_beside_an_exact
     regions = "kept = [mmap.mmap(-1, 4096, mmap.MAP_PRIVATE, prot=1 + 2 * (each % 2)) for each in range(30_000)]"
     fragmented, plain = start(f"held = b'x' * (40 << 20)\n{regions}"), start()
     members = scan().members
-    assert [(each.key[0], each.estimated) for each in members] == [(fragmented.pid, True), (plain.pid, False)]
+    assert [(each.pid, each.estimated) for each in members] == [(fragmented.pid, True), (plain.pid, False)]
     assert 40 * MB < members[0].figures.commit < 60 * MB
 
 

@@ -14,6 +14,7 @@ from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import Transfer
+from paseo_ops.turns.journal import Journal
 from tests.support.samples import FIXTURES, assert_whole
 
 SAMPLES = FIXTURES / "format-1"
@@ -74,7 +75,7 @@ def test_an_export_is_imported_whole_but_for_the_sync_switch(folder, database, t
     cards = Cards(database)
     expected = cards.of_run("run-1")
     cards.drop(["run-1"])
-    here = Transfer(TodoStore(tmp_path), SettingsStore(tmp_path), cards)
+    here = Transfer(TodoStore(tmp_path), SettingsStore(tmp_path), cards, Journal(database))
     assert here.import_file(SAMPLES / "export.json", tmp_path).problems == []
     assert_whole(here.todos, SAMPLES)
     assert here.settings.current == SettingsStore(folder).current.model_copy(update={"google_enabled": False})

@@ -1,6 +1,6 @@
 """One round of sync. Each step is stored before the next, so it can stop anywhere."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -11,7 +11,7 @@ from paseo_ops.todos.google.errors import GoogleError, Missing, NotAllowed, Outd
 from paseo_ops.todos.google.merge import ListRules, without_deletion
 from paseo_ops.todos.google.task import Task, body, fitted
 from paseo_ops.todos.model import SYNCED_FIELDS, GoogleLink, Todo
-from paseo_ops.todos.store import TodoStore
+from paseo_ops.todos.store import TodoStore, existing
 
 UPLOAD_GRACE = timedelta(minutes=2)
 """How long an upload with no reply gets to show in a listing before it is sent again."""
@@ -52,7 +52,7 @@ class Sync:
     def _push(self, todo_id: str, listed_at: datetime) -> None:
         for task_id in self._rules.link(self._change(todo_id, self._rules.retire)).deleting:
             self._delete(todo_id, task_id)
-        todo = _present(self._todos.items, todo_id)
+        todo = existing(self._todos.items, todo_id)
         link = self._rules.link(todo)
         if self._rules.needs_upload(todo):
             if not link.uploading_at or abs(listed_at - link.uploading_at) >= self._grace:
@@ -124,11 +124,5 @@ class Sync:
     def _change(self, todo_id: str, edit: Callable[[Todo], Todo]) -> Todo:
         """Not through `TodoStore.change`, which would count what came from Google as owed to it."""
         with self._todos.editing() as items:
-            items[todo_id] = edit(_present(items, todo_id))
+            items[todo_id] = edit(existing(items, todo_id))
         return items[todo_id]
-
-
-def _present(todos: Mapping[str, Todo], todo_id: str) -> Todo:
-    if todo_id not in todos:
-        raise Refusal("That todo has been deleted for good.")
-    return todos[todo_id]

@@ -11,9 +11,11 @@ from pydantic import BeforeValidator
 from paseo_ops.clock import Moment
 from paseo_ops.daemon.wire import Json, Wire
 from paseo_ops.todos.model import SyncedField, Values
+from paseo_ops.words import cut_to_utf16
 
 MAX_TITLE = 1_024
 MAX_NOTES = 8_192
+"""Both in UTF-16 units, the stricter reading of Google's "characters"."""
 # Google has no idempotency key and no field for our id. So an upload carries the id at the top of its notes until
 # its link is stored: if the reply is lost, the next listing shows which task it became.
 _TAG = re.compile(r"\[paseo-ops:([^\]\s]+)\]\n?")
@@ -49,8 +51,8 @@ class Task(Wire):
 
 def fitted(values: Values, todo_id: str = "") -> Values:
     """Cut to Google's limits, leaving room for the tag of an upload."""
-    notes = _cut(values.notes, MAX_NOTES - len(_tag(todo_id)))
-    return values.but(title=_cut(values.title, MAX_TITLE).strip(), notes=notes)
+    notes = cut_to_utf16(values.notes, MAX_NOTES - len(_tag(todo_id)))
+    return values.but(title=cut_to_utf16(values.title, MAX_TITLE).strip(), notes=notes)
 
 
 def body(values: Values, fields: Iterable[SyncedField], todo_id: str = "") -> Json:
@@ -66,8 +68,3 @@ def body(values: Values, fields: Iterable[SyncedField], todo_id: str = "") -> Js
 
 def _tag(todo_id: str) -> str:
     return f"[paseo-ops:{quote(todo_id)}]\n" if todo_id else ""
-
-
-def _cut(text: str, limit: int) -> str:
-    """In UTF-16 units, the stricter reading of "characters"."""
-    return text.encode("utf-16-le")[: 2 * limit].decode("utf-16-le", errors="ignore")

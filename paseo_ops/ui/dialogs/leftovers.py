@@ -59,7 +59,7 @@ def _choose(opening: Opening, agent_id: str, what: str, action: Callable[[Sequen
     st.write(f"{what}. Any that may be in use starts unticked, with the reason.")
     chosen = []
     for leftover in found:
-        key = opening.key(f"process{leftover.member.key[0]}")
+        key = opening.key(f"process{leftover.member.pid}")
         reasons = f" :orange[{plain('May be in use: ' + '; '.join(leftover.signs_of_use))}]"
         label = plain(_facts(leftover)) + ("  \n" + reasons if leftover.signs_of_use else "")
         if st.checkbox(label, not leftover.signs_of_use, key):
@@ -80,7 +80,7 @@ def _found(opening: Opening, agent_id: str) -> list[Leftover]:
 def _facts(leftover: Leftover) -> str:
     member = leftover.member
     age = "age unknown" if member.age is None else f"running for {humanize.naturaldelta(member.age)}"
-    return " · ".join((member.name, f"pid {member.key[0]}", marked_size(member.figures.size, member.estimated), age))
+    return " · ".join((member.name, f"pid {member.pid}", marked_size(member.figures.size, member.estimated), age))
 
 
 def _describe(leftover: Leftover) -> None:

@@ -3,9 +3,9 @@
 from paseo_ops.actions.runs import MOVED_ON
 from paseo_ops.fleet.progress import standing
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.todos.model import SAID_DONE, Run, RunStatus, Todo
+from paseo_ops.todos.model import SAID_DONE, Run, RunStatus, Todo, TodoRun
 from paseo_ops.views.controls.control import Control
-from paseo_ops.views.controls.targets import RUN, RUN_AGENT, RunAgent, TodoRun
+from paseo_ops.views.controls.targets import RUN, RUN_AGENT, RunAgent
 
 
 def decides(todo: Todo, run: Run) -> bool:

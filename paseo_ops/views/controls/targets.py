@@ -10,7 +10,7 @@ from paseo_ops.daemon.permission import Permission
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.settings import Preset
-from paseo_ops.todos.model import Run, Subtask, Todo
+from paseo_ops.todos.model import Run, Subtask, Todo, TodoRun
 from paseo_ops.views.controls.control import TargetType
 
 T = TypeVar("T")
@@ -33,11 +33,6 @@ class Reading(NamedTuple):
 
     agent_id: str
     read_at: str
-
-
-class TodoRun(NamedTuple):
-    todo: Todo
-    run: Run
 
 
 class RunAgent(NamedTuple):

@@ -7,6 +7,7 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.status import joined_status, own_status
 from paseo_ops.peers.status import Status
 from paseo_ops.storage.folder import StorageError
+from paseo_ops.todos import order
 from paseo_ops.web.api.documents import agent_document, todo_document
 from paseo_ops.web.api.inputs import PageQuery, StatusQuery, TodoQuery, read
 from paseo_ops.web.api.paging import page
@@ -44,7 +45,7 @@ class Reads:
         if self.todos_damage:
             raise StorageError(self.todos_damage)
         wanted = (todo for todo in fleet.todos.values() if not todo.deleted_at and query.done in (None, todo.done))
-        todos, total, cursor = page(wanted, lambda todo: (todo.order, -todo.created_at.timestamp(), todo.id), query)
+        todos, total, cursor = page(wanted, order.sort_key, query)
         documents = [todo_document(fleet, todo, self._url) for todo in todos]
         return {"todos": documents, "total": total, "next_cursor": cursor}
 
