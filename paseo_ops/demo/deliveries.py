@@ -8,6 +8,7 @@ from paseo_ops.daemon.wire import Json
 from paseo_ops.demo.repository import DEFAULT_BRANCH, Repository
 from paseo_ops.demo.requests.workspaces import add_worktree
 from paseo_ops.demo.scenario import CLAUDE
+from paseo_ops.demo.stories import DONE_LINE
 from paseo_ops.demo.world import World
 from paseo_ops.todos.model import Run, RunStatus, Todo
 
@@ -91,7 +92,7 @@ def _delivered(
     below = after.runs[0].branch if after else None
     workspace = add_worktree(world, project, title, branch, below or DEFAULT_BRANCH)
     agent = world.add_agent(workspace, title, None, 2, CLAUDE)
-    agent.message(f"{title}.", title, f"@cost {cost}\n@say It is done, with tests.\\n\\nTODO-STATUS: DONE")
+    agent.message(f"{title}.", title, f"@cost {cost}\n@say It is done, with tests.\\n\\n{DONE_LINE}")
     now, directory, root = clock.now(), workspace["workspaceDirectory"], workspace["projectRootPath"]
     run = Run(
         agent_id=agent.id,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from paseo_ops import clock
 from paseo_ops.demo.scenario import Scenario
+from paseo_ops.demo.stories import DONE_LINE
 from paseo_ops.storage.database import Database
 from paseo_ops.todos.cards import Card, Cards
 from paseo_ops.todos.model import Run, RunStatus, Todo, new_id
@@ -35,7 +36,7 @@ TITLES = (
 RUNTIMES = (("claude", "opus", 0.09), ("claude", "sonnet", 0.03), ("codex", "gpt-5", None))
 """With dollars a minute. Codex reports none."""
 HOURS_APART = 15
-BRIEFED, DONE = "Here is my plan.", "It is done.\n\nTODO-STATUS: DONE"
+BRIEFED, DONE = "Here is my plan.", f"It is done.\n\n{DONE_LINE}"
 
 
 def store_past_work(data: Path, scenario: Scenario) -> None:
@@ -76,7 +77,7 @@ def store_past_work(data: Path, scenario: Scenario) -> None:
         )
         cards += [
             Card(run_id=run.id, position=0, at=briefed[1], outcome=RunStatus.WAITING, line="Briefing", reply=BRIEFED),
-            Card(run_id=run.id, position=1, at=delivered[1], outcome=run.status, line=DONE[-17:], reply=DONE),
+            Card(run_id=run.id, position=1, at=delivered[1], outcome=run.status, line=DONE_LINE, reply=DONE),
         ]
         todos.append(Todo(title=title, project=project, runs=(run,), created_at=began, completed_at=delivered[1]))
     TodoStore(data).add(todos)

@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import re
 from datetime import timedelta
 from pathlib import Path
 
@@ -31,7 +30,7 @@ class Scenario:
             records.provider("claude", ["opus", "sonnet"], modes, ("low", "medium", "high")),
             records.provider("codex", ["gpt-5"], {"auto": "Default", "read-only": "Read only"}, ("medium", "high")),
         ]
-        world.improvise = improvise
+        world.improvise = stories.improvise
         self.workspaces = {}
         for name in ("storefront", "billing-api", "mobile", "docs"):
             (root / name).mkdir()
@@ -110,17 +109,3 @@ class Scenario:
             if idle := [agent for agent in self._busy if agent.loaded and agent.record["status"] == "idle"]:
                 text, script = random.choice(CHORES)
                 random.choice(idle).message(text, records.new_id(), script)
-
-
-def improvise(prompt: str) -> str:
-    """A believable turn for whatever a person sends."""
-    if "change nothing" in prompt:
-        return stories.script(stories.LOOK_AROUND, "@sleep 4", "@cost 0.08", BRIEFING)
-    if "propose it again" in prompt:
-        return stories.revised_plan(prompt.partition("\n\n")[2])
-    if "TODO" not in prompt:
-        return stories.script(stories.LOOK_AROUND, "@sleep 6", "@cost 0.05", "@say Understood. That is done.")
-    ticks = "".join(f"TODO-SUBTASK-DONE: {title}\\n" for title in re.findall(r"- \[ \] (.+)", prompt))
-    tested = stories.run("make test", "All tests pass.", seconds=8)
-    report = f"@say The change is made and tested.\\n\\n{ticks}TODO-STATUS: DONE"
-    return stories.script(tested, "@commit Do what was asked", "@cost 0.41", report)

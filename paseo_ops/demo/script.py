@@ -1,6 +1,6 @@
 """A simulated turn. The lines of its prompt that start with `@` are its script:
 
-@say TEXT       reply (`\\n` is a line break)      @tool TITLE        report a tool call
+@say TEXT       reply (`\\n` is a line break)      @tool              report a tool call
 @sleep SECONDS  keep the turn running              @item JSON         record this timeline item
 @ask COMMAND    wait for permission to run it      @request JSON      make this request
 @child MB       start a child process              @orphan MB         start one that outlives the agent
@@ -59,7 +59,7 @@ async def _perform(agent: "SimAgent", verb: str, argument: str) -> None:
             rate, seconds = map(float, argument.split())
             for number in range(1, round(rate * seconds) + 1):
                 if number % CHUNKS_A_MESSAGE == 0:
-                    await _perform(agent, "tool", "read")
+                    await _perform(agent, "tool", "")
                 _say(agent, "and so on, ".ljust(CHUNK, "."))
                 await asyncio.sleep(1 / rate)
         case "tool":

@@ -7,10 +7,11 @@ from pathlib import Path
 from paseo_ops import clock
 from paseo_ops.demo.agent import SimAgent
 from paseo_ops.demo.scenario import Scenario
+from paseo_ops.demo.stories import DONE_LINE
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.settings import Preset, SettingsStore
 from paseo_ops.todos.cards import Card, Cards
-from paseo_ops.todos.model import Run, RunStatus, Subtask, Todo
+from paseo_ops.todos.model import Run, RunStatus, Subtask, Todo, new_id
 from paseo_ops.todos.store import TodoStore
 
 
@@ -32,7 +33,7 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
     TodoStore(data).add(
         [
             handed_to(scenario.blocked, working),
-            handed_to(scenario.briefed, working.but(id="briefed", briefing=True)),
+            handed_to(scenario.briefed, working.but(id=new_id(), briefing=True)),
             handed_to(scenario.delivered, delivery).but(completed_at=now),
             *delivered,
             Todo(title="Export orders as CSV", project=shop, due=now.date() + timedelta(days=3), subtasks=steps),
@@ -41,6 +42,6 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
         ]
     )
     with closing(Database(data)) as database:
-        reply = "Eleven links were broken, and all are fixed.\n\nTODO-STATUS: DONE"
-        card = Card(run_id=delivery.id, position=0, at=now, outcome=delivery.status, line=reply[-17:], reply=reply)
+        reply = f"Eleven links were broken, and all are fixed.\n\n{DONE_LINE}"
+        card = Card(run_id=delivery.id, position=0, at=now, outcome=delivery.status, line=DONE_LINE, reply=reply)
         Cards(database).put([card])

@@ -1,7 +1,9 @@
 """What the demo's agents have said and done: scripts for `SimAgent`, with tool calls in the real providers' shapes."""
 
 import json
+import re
 
+from paseo_ops.daemon.timeline import TOOL
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo.records import new_id
 
@@ -15,7 +17,7 @@ def think(text: str) -> str:
 
 
 def call(name: str, detail: Json, status: str = "completed", call_id: str = "") -> str:
-    item = {"type": "tool_call", "callId": call_id or new_id(), "name": name, "status": status, "detail": detail}
+    item = {"type": TOOL, "callId": call_id or new_id(), "name": name, "status": status, "detail": detail}
     return f"@item {json.dumps(item)}"
 
 
@@ -56,6 +58,7 @@ def script(*steps: str) -> str:
     return "\n".join(steps)
 
 
+DONE_LINE = "TODO-STATUS: DONE"
 CHARGE = """\
 def charge(order: Order, card: Card) -> Charge:
     response = gateway.post("/charges", amount=order.total, card=card.token)
@@ -222,3 +225,17 @@ CHORES = (
     ),
     ("Tidy up.", "@sleep 6\n@ask git clean -fd tests/output\n@sleep 8\n@cost 0.04\n@say Tidied."),
 )
+
+
+def improvise(prompt: str) -> str:
+    """A believable turn for whatever a person sends."""
+    if "change nothing" in prompt:
+        return script(LOOK_AROUND, "@sleep 4", "@cost 0.08", BRIEFING)
+    if "propose it again" in prompt:
+        return revised_plan(prompt.partition("\n\n")[2])
+    if "TODO" not in prompt:
+        return script(LOOK_AROUND, "@sleep 6", "@cost 0.05", "@say Understood. That is done.")
+    ticks = "".join(f"TODO-SUBTASK-DONE: {title}\\n" for title in re.findall(r"- \[ \] (.+)", prompt))
+    tested = run("make test", "All tests pass.", seconds=8)
+    report = f"@say The change is made and tested.\\n\\n{ticks}{DONE_LINE}"
+    return script(tested, "@commit Do what was asked", "@cost 0.41", report)

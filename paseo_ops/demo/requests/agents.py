@@ -54,6 +54,16 @@ def cancel(session: Session, request: Json) -> Reply:
     return "cancel_agent_response", {"agentId": agent.id, "agent": agent.record, "error": None}
 
 
+@handles("set_agent_mode_request", failure=("set_agent_mode_response", {"accepted": False}))
+def set_mode(session: Session, request: Json) -> Reply:
+    agent = session.agent(request)
+    agent.load()
+    if request["modeId"] not in (mode["id"] for mode in agent.record["availableModes"]):
+        raise Failed(f"Invalid mode '{request['modeId']}'")
+    agent.update(currentModeId=request["modeId"])
+    return "set_agent_mode_response", {"agentId": agent.id, "accepted": True, "error": None}
+
+
 @handles("agent.provider_subagents.list.request")
 def list_helpers(session: Session, request: Json) -> Reply:
     agent = session.agent({"agentId": request["parentAgentId"]})
