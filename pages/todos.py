@@ -3,8 +3,8 @@
 import streamlit as st
 
 from paseo_ops.fleet import progress
+from paseo_ops.fleet.projects import latest_project, todos_projects
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.todo_projects import latest_project, todos_projects
 from paseo_ops.todos.transfer import plugin_file
 from paseo_ops.ui import acting, filters, first_run, google, navigation, pickers, session
 from paseo_ops.ui.board import board, limit

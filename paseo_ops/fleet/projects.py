@@ -25,6 +25,26 @@ def agents_projects(fleet: Fleet) -> frozenset[str]:
     return frozenset(project_of(fleet, agent) for agent in one_for_each_place.values())
 
 
+@derived
+def todos_projects(fleet: Fleet) -> frozenset[str]:
+    directories = {todo.project for todo in fleet.todos.values() if not todo.deleted_at}
+    return frozenset(project_at(fleet, directory) for directory in directories)
+
+
+def latest_project(fleet: Fleet) -> str:
+    """Of the newest todo that has one."""
+    newest = max((todo for todo in fleet.todos.values() if todo.project), key=lambda it: it.created_at, default=None)
+    return newest.project if newest else ""
+
+
+@derived
+def known_projects(fleet: Fleet) -> list[str]:
+    """Those last launched in come first."""
+    in_paseo = {workspace.project for workspace in fleet.daemon.workspaces.values()}
+    others = sorted(filter(None, todos_projects(fleet) | in_paseo), key=str.casefold)
+    return list(dict.fromkeys((*reversed(fleet.settings.last_options), *others)))
+
+
 def project_names(fleet: Fleet, projects: Iterable[str]) -> dict[str, str]:
     """Paseo's name for each, or else its folder's. Two of one name are told apart by their directories."""
     known = {each.project: each.project_display_name for each in fleet.daemon.workspaces.values()}

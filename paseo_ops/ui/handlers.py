@@ -93,11 +93,11 @@ HANDLERS = (
     unconfirmed(on_agent.MARK_AS_SEEN, lambda do, news: do.agents.mark_seen({news.agent.id: news.at}, news.agent.name)),
     # Memory
     on(on_agent.CLOSE, reclaim.close),
-    on(on_agent.END_LEFTOVERS, leftovers.end),
+    on(on_memory.END_LEFTOVERS, leftovers.end),
     on(on_memory.END_LEFTOVERS_OF_DEPARTED, leftovers.end_for_departed),
     on(on_memory.IDENTIFY, leftovers.identify),
     unconfirmed(on_memory.ACKNOWLEDGE_ALARM, lambda do, agent: do.reclaim.acknowledge_alarm(agent)),
-    on(on_agent.RECLAIM, reclaim.reclaim_all),
+    on(on_memory.RECLAIM, reclaim.reclaim_all),
     on(on_todo.RELEASE, reclaim.release),
     # Todos
     on(on_todo.EDIT, todos.edit),

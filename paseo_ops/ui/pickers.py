@@ -9,8 +9,8 @@ from paseo_ops.actions.path import Action, Actor
 from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.daemon.provider import Option, Provider
 from paseo_ops.daemon.workspace import Project
+from paseo_ops.fleet.projects import known_projects
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.todo_projects import known_projects
 from paseo_ops.storage.settings import Preset
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import callout, plain

@@ -20,7 +20,9 @@ GROWING = Badge("Growing fast", "red", "trending_up")
 
 def shortage_row(fleet: Fleet, *buttons: Button | None) -> Row:
     floor = size(fleet.settings.memory_floor_mb << 20)
-    reclaim_all = on_agent.RECLAIM.button(fleet, None, True, f"Reclaim {size(reclaim.held_by(fleet, closable(fleet)))}")
+    reclaim_all = on_memory.RECLAIM.button(
+        fleet, None, True, f"Reclaim {size(reclaim.held_by(fleet, closable(fleet)))}"
+    )
     title = f"{size(memory_shortage(fleet) or 0)} is free, under the floor of {floor}"
     return Row("memory", title, LOW_MEMORY, buttons=present(reclaim_all, *buttons))
 
@@ -38,7 +40,7 @@ def runaway_row(fleet: Fleet, item: Item, runaway: Runaway) -> Row:
         buttons=present(
             on_agent.STOP.button(fleet, agent, True),
             on_agent.CLOSE.button(fleet, agent, True),
-            on_agent.END_LEFTOVERS.button(fleet, agent, True),
+            on_memory.END_LEFTOVERS.button(fleet, agent, True),
             on_memory.ACKNOWLEDGE_ALARM.button(fleet, agent, True),
             on_page.SHOW_MEMORY.button(fleet, None),
         ),

@@ -93,7 +93,9 @@ def _rows(fleet: Fleet) -> Iterator[Row]:
 
 def _group_row(fleet: Fleet, group: Group) -> Row:
     buttons = [
-        on_agent.RECLAIM.button(fleet, group.workspace_id, True, f"Reclaim {len(closable(fleet, group.workspace_id))}"),
+        on_memory.RECLAIM.button(
+            fleet, group.workspace_id, True, f"Reclaim {len(closable(fleet, group.workspace_id))}"
+        ),
         on_page.SHOW_WORKSPACE.button(fleet, group.workspace_id),
     ]
     if server := fleet.daemon.server:
@@ -140,7 +142,7 @@ def _holder_row(fleet: Fleet, holder: Holder) -> Row:
         figure=marked_size(instance.figures.size, instance.estimated),
         notes=tuple(notes),
         buttons=present(
-            on_agent.END_LEFTOVERS.button(fleet, agent, True),
+            on_memory.END_LEFTOVERS.button(fleet, agent, True),
             close and replace(close, primary=can_close),
             on_page.SHOW_AGENT.button(fleet, agent),
             *agent_rows.open_in_paseo(fleet, agent.id),

@@ -17,7 +17,7 @@ from paseo_ops.config import Config, reveal
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.folder import kept_secret
 from paseo_ops.storage.marks import Marks
-from paseo_ops.web.hosts import Listening
+from paseo_ops.web.addresses import Listening
 
 LIFETIME = timedelta(days=7)
 LOCAL_NAME = "Local user"

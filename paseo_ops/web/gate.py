@@ -10,8 +10,8 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from paseo_ops.web.access import Access
+from paseo_ops.web.addresses import AllowedHosts, is_same_origin
 from paseo_ops.web.api.tokens import PREFIX, Tokens
-from paseo_ops.web.hosts import Hosts, is_same_origin
 
 OPEN_PATHS = ("/login", "/healthz", "/metrics")  # The last checks its own token.
 HEADERS = {
@@ -25,7 +25,7 @@ POLICY_VIOLATION = 1008
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, rules: Callable[[], tuple[Hosts, Access, Tokens]]) -> None:
+    def __init__(self, app: ASGIApp, rules: Callable[[], tuple[AllowedHosts, Access, Tokens]]) -> None:
         """`rules` is a function because middleware is built before the lifespan starts."""
         self._app = app
         self._rules = rules
@@ -61,7 +61,7 @@ class Gate:
         return await self._app(scope, receive_while_signed_in, send)
 
 
-def _refusal(request: HTTPConnection, hosts: Hosts, access: Access, tokens: Tokens) -> Response | None:
+def _refusal(request: HTTPConnection, hosts: AllowedHosts, access: Access, tokens: Tokens) -> Response | None:
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
     if not hosts.admits(host):
         return PlainTextResponse(

@@ -22,11 +22,11 @@ from paseo_ops.services import Services
 from paseo_ops.storage.contact import announced
 from paseo_ops.storage.marks import Marks
 from paseo_ops.web.access import Access, is_secret
+from paseo_ops.web.addresses import AllowedHosts, Listening
 from paseo_ops.web.api import routes
 from paseo_ops.web.api.tokens import PREFIX, Tokens, bearer_token
 from paseo_ops.web.connections import limit_connections
 from paseo_ops.web.gate import Gate
-from paseo_ops.web.hosts import Hosts, Listening
 from paseo_ops.web.login import Login
 from paseo_ops.web.memory_csv import MEMORY_CSV, memory_csv
 from paseo_ops.web.metrics import FleetMetrics
@@ -90,7 +90,7 @@ class Site:
         self.services = services = stack.enter_context(Services.running(config, self.listening.urls()[0]))
         ended = Marks(services.database, "signed-out", datetime)
         self.access = Access(config, self.listening, lambda: services.client.has_password, ended)
-        self._hosts = Hosts(f"{config.paseo_ops_allowed_hosts} {self.listening.address}")
+        self._hosts = AllowedHosts(f"{config.paseo_ops_allowed_hosts} {self.listening.address}")
         self.login = Login(self.access, services.stored.activity, bool(config.paseo_ops_allowed_hosts.strip()))
         contact = stack.enter_context(announced(config.data_dir, self.listening.from_this_host()))
         self._tokens = Tokens(self.access, contact.token, reveal(config.paseo_ops_read_token), self.login.address)

@@ -112,7 +112,7 @@ def test_only_a_row_that_can_close_has_its_close_highlighted_and_a_header_opens_
         ("small", "Close")
     ]
     assert [note.text for note in found["archived"].notes[1:]] == ["Leftovers: these outlived their agent"]
-    assert (found["workspace:shop"].select.command, found["workspace:shop"].select.ids) == ("show-crew", ("shop",))
+    assert (found["workspace:shop"].select.command, found["workspace:shop"].select.ids) == ("show-workspace", ("shop",))
 
 
 def test_an_unlisted_agents_leftovers_can_be_ended_only_if_it_was_met_on_this_daemon():

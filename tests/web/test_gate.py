@@ -4,7 +4,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from paseo_ops.web.hosts import Hosts, Listening
+from paseo_ops.web.addresses import AllowedHosts, Listening
 
 BROWSER = {"Accept": "text/html"}
 PAGES = ["/settings", "/", "/crew", "/memory", "/todos", "/activity"]
@@ -90,7 +90,7 @@ def test_an_open_socket_ends_when_the_daemon_turns_out_to_have_a_password(run, s
 
 
 def test_the_allowed_list_is_read_as_people_type_it():
-    hosts = Hosts(" Ops.Example.test, https://proxy.test:8443/ ,other.test:80\nlast.test.")
+    hosts = AllowedHosts(" Ops.Example.test, https://proxy.test:8443/ ,other.test:80\nlast.test.")
     assert all(map(hosts.admits, ["ops.example.test:443", "proxy.test", "OTHER.test.", "last.test"]))
     assert not any(map(hosts.admits, ["example.test", "a.proxy.test", ""]))
 

@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import datetime
 
 import pytest
+from paseo_ops.web.addresses import Listening
 
 from paseo_ops.actions.path import Actor
 from paseo_ops.config import Config
@@ -12,7 +13,6 @@ from paseo_ops.errors import Refusal
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.marks import Marks
 from paseo_ops.web.access import LIFETIME, Access
-from paseo_ops.web.hosts import Listening
 from paseo_ops.web.throttle import Throttle
 from tests.support.waiting import until
 

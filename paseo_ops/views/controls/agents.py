@@ -2,12 +2,10 @@
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import inbox
-from paseo_ops.fleet.holdings import closable
 from paseo_ops.fleet.liveness import is_dead
-from paseo_ops.fleet.reclaim import has_leftovers
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.views.controls.control import Control
-from paseo_ops.views.controls.targets import AGENT, ASKING, NEWS, WORKSPACE_OR_HOST, News
+from paseo_ops.views.controls.targets import AGENT, ASKING, NEWS, News
 
 
 def _in_reach(fleet: Fleet, agent: Agent) -> bool:
@@ -61,12 +59,4 @@ DETACH = Control("detach", "Detach", AGENT, _can_detach)
 ARCHIVE = Control("archive", "Archive", AGENT, _in_reach, key="a", bulk=True)
 CLOSE = Control(
     "close", "Close", AGENT, lambda fleet, agent: fleet.daemon.connected and agent.loaded, key="c", bulk=True
-)
-END_LEFTOVERS = Control("leftovers", "End leftovers", AGENT, has_leftovers)
-RECLAIM = Control(
-    "reclaim",
-    "Reclaim",
-    WORKSPACE_OR_HOST,
-    lambda fleet, where: bool(closable(fleet, where)),
-    withdrawn="Nothing can close now.",
 )

@@ -1,14 +1,14 @@
-"""Controls on what holds memory, other than an agent's own Close and End leftovers."""
+"""Controls on what holds memory."""
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import Refusal
-from paseo_ops.fleet.holdings import departed_agent
-from paseo_ops.fleet.reclaim import leftovers
+from paseo_ops.fleet.holdings import closable, departed_agent
+from paseo_ops.fleet.reclaim import has_leftovers, leftovers
 from paseo_ops.fleet.runaways import sounding
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.known import KnownAgent
 from paseo_ops.views.controls.control import Control, TargetType
-from paseo_ops.views.controls.targets import AGENT, KEY, agent_name
+from paseo_ops.views.controls.targets import AGENT, KEY, WORKSPACE_OR_HOST, agent_name
 
 
 def _departed(fleet: Fleet, agent_id: str) -> KnownAgent:
@@ -21,6 +21,14 @@ def _is_sounding(fleet: Fleet, agent: Agent) -> bool:
     return any(runaway.agent.id == agent.id for runaway, _ in sounding(fleet))
 
 
+RECLAIM = Control(
+    "reclaim",
+    "Reclaim",
+    WORKSPACE_OR_HOST,
+    lambda fleet, where: bool(closable(fleet, where)),
+    withdrawn="Nothing can close now.",
+)
+END_LEFTOVERS = Control("leftovers", "End leftovers", AGENT, has_leftovers)
 END_LEFTOVERS_OF_DEPARTED = Control(
     "departed-leftovers",
     "End leftovers",

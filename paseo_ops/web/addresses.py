@@ -1,4 +1,4 @@
-"""The names under which this server answers. A page on any other name may be a site that rebound its DNS to us."""
+"""Where this server listens, and the names under which it answers."""
 
 import ipaddress
 import socket
@@ -37,7 +37,9 @@ class Listening:
         return f"{'https' if self.tls else 'http'}://{f'[{host}]' if ':' in host else host}:{self.port}"
 
 
-class Hosts:
+class AllowedHosts:
+    """A page under any other name may be a site that rebound its DNS to us."""
+
     def __init__(self, allowed: str) -> None:
         own = socket.gethostname()
         short = own.partition(".")[0]
