@@ -1,21 +1,21 @@
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from itertools import count
 
 import pytest
 from hypothesis import settings
 
 from paseo_ops.config import Config
-from paseo_ops.daemon.client import DaemonClient, Timing
+from paseo_ops.daemon.client import DaemonClient
 from paseo_ops.demo.simulator import Simulator
 from paseo_ops.services import Services
+from paseo_ops.storage.database import Database
+from tests.support.launching import Desk
 from tests.support.server import Server
-from tests.support.waiting import until
+from tests.support.waiting import QUICK, until
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
-
-QUICK = Timing(first_retry=0.02, last_retry=0.1)
 
 
 @pytest.fixture(autouse=True)
@@ -79,10 +79,21 @@ def services(serve, sim):
 
 
 @pytest.fixture
+def desk(serve, sim):
+    return Desk(serve, sim)
+
+
+@pytest.fixture
 def data(tmp_path):
-    """The data folder of a server that `run` starts."""
+    """An empty data folder, which is also that of a server that `run` starts."""
     (folder := tmp_path / "data").mkdir()
     return folder
+
+
+@pytest.fixture
+def database(data):
+    with closing(Database(data)) as database:
+        yield database
 
 
 @pytest.fixture

@@ -9,9 +9,8 @@ from paseo_ops.actions.path import Outcome
 from paseo_ops.daemon.client import Timing
 from paseo_ops.daemon.permission import answers, decision
 from paseo_ops.demo.requests.answers import resolve
-from tests.support.acting import OPERATOR, do
+from tests.support.acting import OPERATOR, do, refusal
 from tests.support.fleets import add, shown
-from tests.support.launching import refusal
 from tests.support.waiting import until
 
 ANSWER = "agent_permission_response"

@@ -1,17 +1,10 @@
-import pytest
-
 from paseo_ops.actions.agents import MAX_MESSAGE
 from paseo_ops.actions.launch import RUN_LABEL, TODO_LABEL
 from paseo_ops.demo import records
 from paseo_ops.workers.tracker import NO_AGENT, NO_PROMPT
 from tests.support.acting import OPERATOR
-from tests.support.launching import DONE, PRESET, WORK, Desk
+from tests.support.launching import DONE, PRESET, WORK
 from tests.support.waiting import until
-
-
-@pytest.fixture
-def desk(serve, sim):
-    return Desk(serve, sim)
 
 
 def click(desk, todo, token="click", prompt=DONE, **changes):

@@ -1,6 +1,5 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
@@ -8,15 +7,13 @@ from paseo_ops.actions.path import Action, ActionPath, Outcome
 from paseo_ops.daemon.errors import Unreachable
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.activity import ActivityLog
-from paseo_ops.storage.database import Database
 from tests.support.acting import OPERATOR, VIEWER
 from tests.support.waiting import until
 
 
 @pytest.fixture
-def log(tmp_path):
-    with closing(Database(tmp_path)) as database:
-        yield ActivityLog(database, lambda: None)
+def log(database):
+    return ActivityLog(database, lambda: None)
 
 
 @pytest.fixture

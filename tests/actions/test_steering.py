@@ -3,7 +3,7 @@ import pytest
 from paseo_ops.actions.steering import PLAN_GONE, REVISE_THE_PLAN
 from paseo_ops.demo.stories import ask
 from tests.support.acting import OPERATOR, do
-from tests.support.fleets import add, shown, tell
+from tests.support.fleets import add, prompts, shown, tell
 
 
 def planning(sim, services, provider):
@@ -14,22 +14,18 @@ def planning(sim, services, provider):
     )
 
 
-def prompts(simulated):
-    return [row["item"]["text"] for row in simulated.rows if row["item"]["type"] == "user_message"][1:]
-
-
 def test_comments_on_a_plan_go_as_the_denials_reason_where_that_is_delivered(sim, services):
     simulated, send_back = planning(sim, services, "claude")
     do(services, send_back("Smaller steps"))
     assert simulated.responses == [{"behavior": "deny", "message": f"{REVISE_THE_PLAN}Smaller steps"}]
-    assert prompts(simulated) == []
+    assert prompts(simulated)[1:] == []
 
 
 def test_elsewhere_they_go_as_a_message(sim, services):
     simulated, send_back = planning(sim, services, "codex")
     assert services.path.run(OPERATOR, send_back(" ")).status == "refused"
     do(services, send_back("Smaller steps"))
-    assert prompts(simulated) == [f"{REVISE_THE_PLAN}Smaller steps"]
+    assert prompts(simulated)[1:] == [f"{REVISE_THE_PLAN}Smaller steps"]
 
 
 @pytest.mark.parametrize("provider", ["claude", "codex"])
@@ -37,7 +33,7 @@ def test_comments_on_a_plan_that_is_gone_are_refused_so_that_they_stay_in_the_di
     simulated, send_back = planning(sim, services, provider)
     tell(sim, simulated, "@sleep 60")
     outcome = services.path.run(OPERATOR, send_back("Smaller steps"))
-    assert (outcome.status, outcome.message, len(prompts(simulated))) == ("refused", PLAN_GONE, 1)
+    assert (outcome.status, outcome.message, len(prompts(simulated)[1:])) == ("refused", PLAN_GONE, 1)
 
 
 def test_a_mode_changes_only_from_the_one_that_was_shown_and_starts_no_agent(sim, services):

@@ -14,8 +14,8 @@ from paseo_ops.todos.drafts import LaunchOptions
 from paseo_ops.todos.model import MAX_DEPTH, MAX_NOTES, MAX_SUBTASKS, MAX_TITLE
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.views.todo_view import listed
-from tests.support.acting import VIEWER, do
-from tests.support.launching import PRESET, refusal
+from tests.support.acting import VIEWER, do, refusal
+from tests.support.launching import PRESET
 
 
 @pytest.fixture

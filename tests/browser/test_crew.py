@@ -2,14 +2,9 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.fleets import add, tell
+from tests.support.fleets import add, prompts, tell
+from tests.support.launching import WORK
 from tests.support.waiting import until
-
-WORK = "@sleep 600"
-
-
-def told(agent):
-    return [row["item"]["text"] for row in agent.rows if row["item"]["type"] == "user_message"][1:]
 
 
 def test_each_control_is_confirmed_and_reaches_the_daemon(run, sim, visit):
@@ -29,7 +24,7 @@ def test_each_control_is_confirmed_and_reaches_the_daemon(run, sim, visit):
     expect(tab.dialog).to_contain_text("Write a message first.")
     tab.dialog.get_by_role("textbox").fill("@sleep 599")
     tab.confirm("Send", "Message sent")
-    assert told(lead) == ["@sleep 599"]
+    assert prompts(lead)[1:] == ["@sleep 599"]
 
     tab.act("Near", "Nudge")
     expect(tab.dialog).to_contain_text("A message cancels that request.")
@@ -37,7 +32,7 @@ def test_each_control_is_confirmed_and_reaches_the_daemon(run, sim, visit):
     tab.confirm("Send", "Message sent")
     tab.act("Near", "Stop")
     tab.confirm("Stop", "Stopped")
-    assert (told(near), near.record["status"]) == ([WORK], "idle")
+    assert (prompts(near)[1:], near.record["status"]) == ([WORK], "idle")
 
     tab.act("Loose", "Detach")
     tab.confirm("Detach", "Detached")
@@ -157,7 +152,7 @@ def test_an_action_whose_reply_never_came_is_reported_as_unknown_and_not_sent_ag
     sim.unanswered.add("send_agent_message_request")
     tab.act("Lead", "Nudge")
     tab.press("Send")
-    until(lambda: told(agent))
+    until(lambda: prompts(agent)[1:])
     sim.unanswered.clear()
     sim.restart(crash=True)
     expect(tab.dialog).to_contain_text("Outcome unknown")

@@ -4,9 +4,8 @@ from itertools import count
 from playwright.sync_api import expect
 
 from tests.support.fleets import add, tell
+from tests.support.launching import WORK
 from tests.support.waiting import until
-
-WORK = "@sleep 600"
 
 
 def test_an_explicit_destination_wins_and_a_search_stays_where_it_was_typed(run, sim, visit, settings):

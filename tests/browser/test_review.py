@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from paseo_ops.demo.repository import Repository
-from tests.support.fleets import add
+from tests.support.fleets import add, prompts
 from tests.support.reviewing import ReviewDesk
 from tests.support.waiting import until
 
@@ -23,9 +23,6 @@ def test_a_delivery_is_sent_back_merged_through_a_conflict_and_cleaned_up(serve,
 
     def card(path):
         return tab.main.locator("details", has=tab.page.locator(".path", has_text=path))
-
-    def prompts():
-        return [row["item"]["text"] for row in agent.rows if row["item"]["type"] == "user_message"]
 
     def refresh(badge):
         tab.act("→ main", "Refresh")
@@ -50,7 +47,8 @@ def test_a_delivery_is_sent_back_merged_through_a_conflict_and_cleaned_up(serve,
     tab.dialog.get_by_label("Another comment").fill("Commit the README.")
     tab.confirm("Request changes", "The todo is open again")
     assert (
-        "rates.py:2\n> return 1\nUse a constant. Name it RATE.\n\nThe whole change\nCommit the README." in prompts()[1]
+        "rates.py:2\n> return 1\nUse a constant. Name it RATE.\n\nThe whole change\nCommit the README."
+        in prompts(agent)[1]
     )
     expect(tab.main.locator(".comment-box")).to_have_count(0)
 
@@ -70,7 +68,7 @@ def test_a_delivery_is_sent_back_merged_through_a_conflict_and_cleaned_up(serve,
     tab.act("→ main", "Merge")
     tab.dialog.get_by_role("button", name="Merge", exact=True).click()
     tab.confirm("Ask the agent to resolve it", "The todo is open again")
-    until(lambda: "conflicts with main" in prompts()[-1] and agent.record["status"] == "idle")
+    until(lambda: "conflicts with main" in prompts(agent)[-1] and agent.record["status"] == "idle")
 
     work.git("merge", "-X", "ours", "main")
     tab.act("→ main", "Refresh")

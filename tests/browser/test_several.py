@@ -2,13 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.fleets import add
-
-WORK = "@sleep 600"
-
-
-def told(agent):
-    return [row["item"]["text"] for row in agent.rows if row["item"]["type"] == "user_message"]
+from tests.support.fleets import add, prompts
+from tests.support.launching import WORK
 
 
 def test_marked_agents_are_nudged_stopped_and_archived_together(run, sim, visit):
@@ -33,7 +28,7 @@ def test_marked_agents_are_nudged_stopped_and_archived_together(run, sim, visit)
     tab.press("Send to 2 agents")
     expect(tab.dialog).to_contain_text(re.compile("Sent to 1 of 2.*Lead.*Done.*Child.*Refused.*another message", re.S))
     tab.cancel("Done")
-    assert (told(lead), told(child), told(far)) == ([WORK], ["@sleep 599"], [])
+    assert (prompts(lead), prompts(child), prompts(far)) == ([WORK], ["@sleep 599"], [])
     expect(bar).to_be_hidden()
 
     tab.act("Far", "Mark this row")

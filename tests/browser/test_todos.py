@@ -9,7 +9,7 @@ from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import plugin_file
 from tests.support.launching import BLOCKED, DONE, PRESET
-from tests.support.server import ROOT
+from tests.support.samples import PLUGIN_TODOS
 from tests.support.waiting import until
 
 
@@ -169,7 +169,7 @@ def test_a_damaged_file_is_reported_and_restored_and_the_plugins_todos_come_in(r
     TodoStore(data).add([Todo(title="Kept")])
     (data / "todos.json").write_text("{")
     plugin_file(sim.home).parent.mkdir(parents=True)
-    shutil.copy(ROOT / "tests/fixtures/plugin-todos.json", plugin_file(sim.home))
+    shutil.copy(PLUGIN_TODOS, plugin_file(sim.home))
     tab = visit(run(sim), "/todos")
     expect(tab.main.get_by_role("alert")).to_contain_text("not valid JSON")
     tab.press("Restore the last good copy of the todos (1 todo)")

@@ -9,7 +9,7 @@ from paseo_ops.todos.store import TodoStore
 from paseo_ops.web.api.routes import MAX_BODY_BYTES
 from tests.support.commands import paseo_ops
 from tests.support.fleets import add
-from tests.support.server import ROOT
+from tests.support.samples import PLUGIN_TODOS
 from tests.support.waiting import until
 
 TRICK = "Ship\x1b]52;c;aGk=\x07 it\x9b2J\r\u202e"
@@ -87,7 +87,7 @@ def test_beside_a_server_commands_go_through_it_with_no_password(run, sim, data,
     until(lambda: (started := TodoStore(data).items[queued].run) and started.agent_id)
     assert paseo_ops("add", "No", "--start-now").stderr.startswith("--start-now: It applies only")
     too_large_to_post = tmp_path / "todos.json"
-    too_large_to_post.write_bytes((ROOT / "tests/fixtures/plugin-todos.json").read_bytes() + b" " * MAX_BODY_BYTES)
+    too_large_to_post.write_bytes(PLUGIN_TODOS.read_bytes() + b" " * MAX_BODY_BYTES)
     imported = paseo_ops("import", too_large_to_post)
     assert (imported.returncode, imported.stdout.startswith("Todos imported: ")) == (0, True)
     assert {todo["id"] for todo in json.loads(paseo_ops("list", "--json", "--all").stdout)} == set(

@@ -6,9 +6,8 @@ from tempfile import TemporaryFile
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import plugin_file
 from tests.support.commands import PASEO_OPS, paseo_ops
-from tests.support.server import ROOT
+from tests.support.samples import PLUGIN_TODOS
 
-PLUGIN_TODOS = ROOT / "tests/fixtures/plugin-todos.json"
 COUNT = len(json.loads(PLUGIN_TODOS.read_bytes())["todos"])
 
 

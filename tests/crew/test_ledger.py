@@ -9,7 +9,6 @@ from paseo_ops.crew import ledger_store
 from paseo_ops.crew.ledger import Entry, Ledger, Spend
 from paseo_ops.crew.ledger_store import LedgerStore
 from paseo_ops.fleet.cost import crew_spend, workspace_spend
-from paseo_ops.storage.database import Database
 from tests.support.fleets import agent, ago, fleet
 
 ONE = st.tuples(st.integers(0, 12), st.sampled_from(["shop", "docs"]), st.sampled_from([None, 1, 16]), st.booleans())
@@ -43,9 +42,8 @@ def test_a_cycle_of_parents_is_summed_once():
     assert ledger.under({"a"}) == ledger.of_crew("shop", set()) == Spend(2, 2, 3)
 
 
-def test_the_store_keeps_the_newest_entries_of_each_daemon_apart(tmp_path, cleanup, monkeypatch):
+def test_the_store_keeps_the_newest_entries_of_each_daemon_apart(database, monkeypatch):
     monkeypatch.setattr(ledger_store, "KEPT", 3)
-    cleanup.callback((database := Database(tmp_path)).close)
     store = LedgerStore(database, lambda: None)
     for server, agents in (("one", "ab"), ("other", "cd")):
         store.open(server)

@@ -7,12 +7,12 @@ import pytest
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.errors import MergeConflict, Rejected
 from paseo_ops.demo.repository import Repository
-from tests.daemon.test_contract import CONFIG, daemon  # noqa: F401
+from tests.support.contract import CONFIG
 from tests.support.waiting import until
 
 
 @pytest.fixture
-def checkouts(daemon):  # noqa: F811
+def checkouts(daemon):
     return Checkouts(daemon.client)
 
 
@@ -102,7 +102,7 @@ def test_a_conflict_is_undone_and_so_is_a_merge_that_a_person_was_resolving(chec
     assert (shop.directory / "rates.py").read_text() == "rate = 3\n"
 
 
-def test_archiving_a_worktree_deletes_uncommitted_work_and_keeps_the_branch(daemon, checkouts, shop, worktree):  # noqa: F811
+def test_archiving_a_worktree_deletes_uncommitted_work_and_keeps_the_branch(daemon, checkouts, shop, worktree):
     work = worktree("todo/draft")
     agent = daemon.create(work.workspace, "Contract", CONFIG, {})
     work.commit("Kept", {"kept.py": ""})

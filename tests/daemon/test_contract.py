@@ -4,78 +4,16 @@ With CONTRACT_PASEO_HOME naming the home of a running, throwaway daemon that has
 same tests run against that daemon instead. See docs/compatibility.md.
 """
 
-import os
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import psutil
 import pytest
 
-from paseo_ops.daemon.agent import PARENT_LABEL
-from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import AlreadyAnswered, Rejected
-from paseo_ops.daemon.home import Home
 from paseo_ops.daemon.permission import decision
 from paseo_ops.turns.history import stretches
+from tests.support.contract import CONFIG, Daemon
 from tests.support.waiting import until
-
-REAL_HOME = os.environ.get("CONTRACT_PASEO_HOME")
-CONFIG = {"provider": "scripted", "model": "small", "modeId": "ask"}
-
-
-class Daemon(Commands):
-    def __init__(self, client, root):
-        super().__init__(client)
-        self.root = root
-        self.created = []
-        self.streamed = []
-        client.listen(self.streamed.append)
-
-    def workspace(self, name="shop"):
-        directory = self.root / name
-        if not directory.exists():
-            subprocess.run(["git", "init", "-q", "-b", "main", directory], check=True)
-            identity = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
-            subprocess.run(["git", *identity, "commit", "-q", "--allow-empty", "-m", "t"], cwd=directory, check=True)
-        return self.open_workspace(str(directory))
-
-    def new(self, parent=None, workspace="shop", labels=None, title="Contract"):
-        labels = {**(labels or {}), **({PARENT_LABEL: parent} if parent else {})}
-        agent_id = self.create(self.workspace(workspace), title, CONFIG, labels).id
-        self.created.append(agent_id)
-        self.wait(agent_id, lambda agent: agent.status == "idle")
-        return agent_id
-
-    def wait(self, agent_id, condition):
-        return until(lambda: (agent := self.client.view.agents.get(agent_id)) and condition(agent) and agent)
-
-    def run(self, agent_id, script):
-        """Sends a script and returns the stream's last word on its turn."""
-        self.client.follow([agent_id])
-        self.streamed.clear()
-        self.send(agent_id, script)
-        ends = ("turn_completed", "turn_failed")
-        return until(lambda: next((each.event for each in self.streamed if each.event.type in ends), None))
-
-    def replies(self, agent_id):
-        return [list(turn.transcript.messages()) for turn in stretches(self.timeline(agent_id, 50).entries)]
-
-    def ask(self, agent_id):
-        self.send(agent_id, "@ask rm -rf build")
-        return self.wait(agent_id, lambda agent: agent.pending_permissions).pending_permissions[0]
-
-
-@pytest.fixture(params=["real"] if REAL_HOME else ["legacy", "owned"])
-def daemon(request, simulate, connect, tmp_path):
-    home = Path(REAL_HOME) if REAL_HOME else simulate(modern=request.param == "owned").home
-    address = Home(home).running_address()
-    assert address, f"no daemon runs in {home}"
-    daemon = Daemon(connect(address, paseo_home=home), tmp_path)
-    until(lambda: daemon.client.view.connected)
-    yield daemon
-    for agent_id in daemon.created:
-        daemon.archive(agent_id)
 
 
 def marked(agent_id):

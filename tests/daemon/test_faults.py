@@ -3,23 +3,19 @@
 import json
 import threading
 import time
+from dataclasses import replace
 
 import pytest
 from websockets.sync.server import serve as serve_websocket
 
 from paseo_ops.actions.path import Outcome
 from paseo_ops.daemon import mirror
-from paseo_ops.daemon.client import Timing
 from tests.support.acting import OPERATOR
 from tests.support.fleets import add, shown
-from tests.support.waiting import until
+from tests.support.waiting import QUICK, until
 
 MESSAGE = "send_agent_message_request"
 NOT_AGAIN = "It was not sent again: check before you repeat it."
-
-
-def timing(**seconds):
-    return Timing(first_retry=0.02, last_retry=0.1, **seconds)
 
 
 def frame(kind, payload):
@@ -42,7 +38,7 @@ def test_a_daemon_killed_mid_request_leaves_the_outcome_unknown_and_nothing_is_s
 
 def test_an_unanswered_change_is_unknown_but_an_unanswered_recheck_is_a_plain_failure(sim, serve):
     lead = add(sim, script="@sleep 60")
-    services = serve(sim, timing(request=0.6))
+    services = serve(sim, replace(QUICK, request=0.6))
     stop = services.actions.agents.stop(shown(services, lead))
     sim.unanswered = {"fetch_agent_request"}
     late = "The daemon did not reply within 1 s."
@@ -54,7 +50,7 @@ def test_an_unanswered_change_is_unknown_but_an_unanswered_recheck_is_a_plain_fa
 
 def test_a_daemon_that_hangs_with_its_socket_open_is_shown_as_away_and_then_found_again(sim, connect):
     lead = add(sim)
-    client = connect(sim.address, timing(ping=0.05, silence=0.8))
+    client = connect(sim.address, replace(QUICK, ping=0.05, silence=0.8))
     until(lambda: client.view.connected)
     sim.hung = True
     view = until(lambda: not client.view.connected and client.view)
@@ -68,7 +64,7 @@ def test_a_daemon_that_hangs_with_its_socket_open_is_shown_as_away_and_then_foun
 def test_a_daemon_that_answers_pings_but_never_lists_is_not_an_empty_fleet(sim, connect, monkeypatch):
     monkeypatch.setattr(mirror, "PAGE_TIMEOUT", 0.1)
     sim.unanswered.add("fetch_agents_request")
-    client = connect(sim.address, timing(ping=0.05))
+    client = connect(sim.address, replace(QUICK, ping=0.05))
     assert until(lambda: client.view.problem).startswith("The daemon did not list its agents within")
     assert not client.view.connected
 

@@ -2,14 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from paseo_ops.daemon.client import Timing
 from paseo_ops.daemon.connection import Message
 from paseo_ops.daemon.errors import Unreachable
 from paseo_ops.daemon.mirror import AgentMirror
 from tests.support.fleets import add, tell
-from tests.support.waiting import until
-
-QUICK = Timing(first_retry=0.02, last_retry=0.1)
+from tests.support.waiting import QUICK, until
 
 
 def live(client):

@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from pathlib import Path
 
 import httpx
 import pytest
@@ -18,8 +17,9 @@ from paseo_ops.daemon.wire import parse
 from paseo_ops.daemon.workspace import Project, Workspace
 from paseo_ops.demo.repository import Repository
 from tests.support.fleets import add
+from tests.support.samples import FIXTURES
 
-FOLDER = Path(__file__).parents[1] / "fixtures" / "recordings"
+FOLDER = FIXTURES / "recordings"
 LINES = {file.stem: list(map(json.loads, file.read_text().splitlines())) for file in sorted(FOLDER.glob("*.jsonl"))}
 NOT_SIMULATED = {
     "workspace.clear_attention.request",

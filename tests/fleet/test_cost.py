@@ -4,13 +4,8 @@ from paseo_ops.crew.ledger import Spend
 from paseo_ops.fleet.cost import crew_spend, todo_crew, todo_spend, workspace_spend
 from paseo_ops.fleet.reclaim import held_by
 from paseo_ops.views.spend import cost_text, spend_text
-from tests.support.launching import BLOCKED, DONE, WORK, Desk
+from tests.support.launching import BLOCKED, DONE, WORK
 from tests.support.waiting import until
-
-
-@pytest.fixture
-def desk(serve, sim):
-    return Desk(serve, sim)
 
 
 def child_of(desk, parent, script, megabytes=None):

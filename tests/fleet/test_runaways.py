@@ -1,4 +1,3 @@
-from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -6,7 +5,6 @@ import pytest
 from paseo_ops.fleet.runaways import explanation, runaways
 from paseo_ops.memory.alarms import Alarms
 from paseo_ops.memory.model import Host
-from paseo_ops.storage.database import Database
 from paseo_ops.storage.settings import Settings
 from tests.support.fleets import MB, NOW, agent, ago, fleet, instance, sample
 
@@ -37,9 +35,8 @@ def test_an_agent_is_raised_for_its_size_or_for_growth_that_would_soon_reach_the
 
 
 @pytest.fixture
-def alarms(tmp_path):
-    with closing(Database(tmp_path)) as database:
-        yield Alarms(database)
+def alarms(database):
+    return Alarms(database)
 
 
 def raised_at(alarms, minute, causes, holding=("a",)):

@@ -24,7 +24,8 @@ def test_a_dead_agent_counts_and_sorts_with_the_failed_and_is_no_active_crew():
     crew = agent("ready", **unread()), agent("dead", status="running", created_at=ago(5))
     snapshot = fleet(*crew, holding={DAEMON: instance(100)})
     assert (snapshot.states["dead"], snapshot.forest.children(None)) == ("failed", ["dead", "ready"])
-    assert active_crews(snapshot) == []
+    crew = *crew, agent("helper", "dead")
+    assert [len(active_crews(fleet(*crew, holding=holding))) for holding in ({DAEMON: instance(100)}, None)] == [0, 1]
 
 
 def test_an_error_between_turns_is_shown_over_the_last_turns_success():

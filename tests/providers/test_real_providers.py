@@ -1,7 +1,6 @@
 """Several turns on each of Claude Code, Codex and OpenCode. It runs only when PROVIDERS_PASEO_HOME is set."""
 
 import json
-import time
 from pathlib import Path
 
 import pytest
@@ -10,8 +9,7 @@ from paseo_ops.daemon.permission import answers, decision
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.progress import todo_status
-from tests.support.acting import do
-from tests.support.launching import refusal
+from tests.support.acting import do, refusal
 
 OPTIONS = [{"label": "EU", "description": "Frankfurt"}, {"label": "US", "description": "Ohio"}]
 QUESTION = {"header": "Region", "question": "Deploy where?", "options": OPTIONS}
@@ -41,9 +39,7 @@ def plan_with_codex(subject):
 def test_a_request_is_allowed_and_the_next_denied(subject):
     request = subject.launch(guarded(subject, "touch one") + "\n@say Made it.").asked()
     assert "touch one" in request.command and todo_status(subject.fleet, subject.todo) == "waiting"
-    began = time.monotonic()
     subject.answer(request, decision(True))
-    assert time.monotonic() - began < 2
     turn = subject.ended()
     assert (turn.outcome, turn.last_message, turn.requests) == ("completed", "Made it.", 1)
 

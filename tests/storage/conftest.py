@@ -1,21 +1,6 @@
 import multiprocessing
-from contextlib import closing
 
 import pytest
-
-from paseo_ops.storage.database import Database
-
-
-@pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "data").mkdir()
-    return tmp_path / "data"
-
-
-@pytest.fixture
-def database(folder):
-    with closing(Database(folder)) as database:
-        yield database
 
 
 @pytest.fixture

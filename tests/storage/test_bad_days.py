@@ -17,13 +17,14 @@ from paseo_ops.storage.database import ROOM_IN_MEMORY, Database
 from paseo_ops.storage.folder import StorageError, held
 from paseo_ops.storage.marks import Marks
 from paseo_ops.todos.store import TodoStore
-from tests.storage.test_full_disk import lose_write_access
 from tests.support.acting import OPERATOR, do
 from tests.support.fleets import add
-from tests.support.server import ROOT, STREAMLIT, Server
+from tests.support.processes import lose_write_access
+from tests.support.samples import FIXTURES
+from tests.support.server import STREAMLIT, Server
 from tests.support.waiting import until
 
-FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
+FORMAT_1 = FIXTURES / "format-1"
 # Output goes through a pipe, which the limit on file sizes does not reach.
 ON_A_FULL_DISK = ("bash", "-c", 'exec > >(cat) 2>&1; ulimit -f 0; exec "$@"', "-")
 

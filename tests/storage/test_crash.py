@@ -24,27 +24,27 @@ def last_acknowledged(fork, write, chance):
     return last
 
 
-def test_a_killed_writer_loses_no_acknowledged_todo_and_leaves_no_half_change(folder, fork):
+def test_a_killed_writer_loses_no_acknowledged_todo_and_leaves_no_half_change(data, fork):
     def write(acknowledge):
-        with locked(folder):
-            store = TodoStore(folder)
+        with locked(data):
+            store = TodoStore(data)
             for number in count(int(store.items["a"].title) + 1):
                 store.change_each("ab", lambda todo, number=number: todo.but(title=str(number)))
                 acknowledge(number)
 
     # Long notes make the write itself a likely place to be cut off.
-    TodoStore(folder).add(Todo(id=key, title="0", notes="x" * 100_000) for key in "abcde")
+    TodoStore(data).add(Todo(id=key, title="0", notes="x" * 100_000) for key in "abcde")
     chance = random.Random(1)
     for _ in range(KILLS):
         last = last_acknowledged(fork, write, chance)
-        store = TodoStore(folder)
+        store = TodoStore(data)
         assert (store.damage, store.last_good_count()) == (None, 5)
         assert int(store.items["a"].title) == int(store.items["b"].title) in (last, last + 1)
 
 
-def test_a_killed_writer_loses_no_acknowledged_row_of_the_database(folder, fork):
+def test_a_killed_writer_loses_no_acknowledged_row_of_the_database(data, fork):
     def write(acknowledge):
-        marks = Marks(Database(folder), "count", int)
+        marks = Marks(Database(data), "count", int)
         for number in count(marks.items.get("a", 0) + 1):
             marks.update({"a": number, "b": number})
             acknowledge(number)
@@ -52,7 +52,7 @@ def test_a_killed_writer_loses_no_acknowledged_row_of_the_database(folder, fork)
     chance = random.Random(2)
     for _ in range(KILLS):
         last = last_acknowledged(fork, write, chance)
-        with closing(Database(folder)) as database:
+        with closing(Database(data)) as database:
             marks = Marks(database, "count", int).items
             assert database.query("PRAGMA integrity_check") == [("ok",)]
         assert marks["a"] == marks["b"] in (last, last + 1)

@@ -24,45 +24,45 @@ def test_a_second_server_is_refused_and_the_first_goes_on(serve, sim, services):
     assert [todo.title for todo in serve(sim).todos.items.values()] == ["Kept"]
 
 
-def test_the_folder_of_a_killed_server_is_free_at_once(folder, fork):
+def test_the_folder_of_a_killed_server_is_free_at_once(data, fork):
     def hold(send):
-        with locked(folder):
+        with locked(data):
             send("held")
             signal.pause()
 
     process, pipe = fork(hold)
     pipe.recv()
-    with pytest.raises(StorageError, match="Another paseo-ops"), locked(folder):
+    with pytest.raises(StorageError, match="Another paseo-ops"), locked(data):
         pass
     process.kill()
     process.join()
-    with locked(folder):
+    with locked(data):
         pass
 
 
-def test_the_folder_and_every_file_are_private_whatever_the_umask(serve, sim, folder, cleanup):
+def test_the_folder_and_every_file_are_private_whatever_the_umask(serve, sim, data, cleanup):
     cleanup.callback(os.umask, os.umask(0))
-    folder.chmod(0o777)
-    services = serve(sim, paseo_ops_data_dir=folder)
+    data.chmod(0o777)
+    services = serve(sim, paseo_ops_data_dir=data)
     do(services, services.actions.todos.add("Private"))
     do(services, services.actions.settings.change(services.settings.current, {"max_running": 1}))
-    kept_secret(folder / "secret", 32)
+    kept_secret(data / "secret", 32)
     names = ["lock", "secret", "history.sqlite", "history.sqlite-wal", "history.sqlite-shm"]
     names += ["todos.json", "todos.json.last-good", "settings.json", "settings.json.last-good"]
-    assert {file.name: stat.S_IMODE(file.stat().st_mode) for file in folder.iterdir()} == dict.fromkeys(names, 0o600)
-    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    assert {file.name: stat.S_IMODE(file.stat().st_mode) for file in data.iterdir()} == dict.fromkeys(names, 0o600)
+    assert stat.S_IMODE(data.stat().st_mode) == 0o700
 
 
-def test_a_secret_is_made_once(folder):
-    assert kept_secret(folder / "one", 32) == kept_secret(folder / "one", 32) != kept_secret(folder / "other", 32)
+def test_a_secret_is_made_once(data):
+    assert kept_secret(data / "one", 32) == kept_secret(data / "one", 32) != kept_secret(data / "other", 32)
 
 
-def test_threads_that_change_one_todo_lose_nothing(folder):
-    store = TodoStore(folder)
+def test_threads_that_change_one_todo_lose_nothing(data):
+    store = TodoStore(data)
     store.add([Todo(id="a", title="Tally")])
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda _: store.change("a", lambda todo: todo.but(notes=todo.notes + "|")), range(40)))
-    assert TodoStore(folder).items["a"].notes == "|" * 40
+    assert TodoStore(data).items["a"].notes == "|" * 40
 
 
 def test_a_file_that_a_scanner_holds_open_is_replaced_once_it_lets_go(tmp_path, monkeypatch):

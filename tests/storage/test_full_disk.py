@@ -13,8 +13,7 @@ from paseo_ops.storage.marks import Marks
 from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
 from tests.support.acting import OPERATOR
-
-NOBODY = 65_534
+from tests.support.processes import lose_write_access
 
 
 @contextmanager
@@ -27,32 +26,24 @@ def full_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
-def lose_write_access(folder):
-    """Modes do not bind root. The folders above are closed to other users, so paths are relative from here on."""
-    os.chdir(folder)
-    folder.chmod(0o555)
-    if os.geteuid() == 0:
-        os.setuid(NOBODY)
-
-
-def test_a_full_disk_refuses_a_change_keeps_the_rest_and_leaves_no_litter(folder, in_child):
+def test_a_full_disk_refuses_a_change_keeps_the_rest_and_leaves_no_litter(data, in_child):
     def work():
-        store = TodoStore(folder)
+        store = TodoStore(data)
         store.add([Todo(id="before", title="Before")])
         with full_disk(), pytest.raises(StorageError) as raised:
             store.add([Todo(id="during", title="During")])
         assert str(raised.value) == f"Could not save {store.file}: File too large. Nothing was changed."
-        assert list(store.items) == list(TodoStore(folder).items) == ["before"]
-        assert sorted(file.name for file in folder.iterdir()) == ["todos.json", "todos.json.last-good"]
+        assert list(store.items) == list(TodoStore(data).items) == ["before"]
+        assert sorted(file.name for file in data.iterdir()) == ["todos.json", "todos.json.last-good"]
         store.add([Todo(id="after", title="After")])
 
     in_child(work)
-    assert list(TodoStore(folder).items) == ["before", "after"]
+    assert list(TodoStore(data).items) == ["before", "after"]
 
 
-def test_the_database_reports_a_full_disk_until_a_write_succeeds(folder, in_child):
+def test_the_database_reports_a_full_disk_until_a_write_succeeds(data, in_child):
     def work():
-        database = Database(folder)
+        database = Database(data)
         marks = Marks(database, "count", int)
         marks.update({"before": 1})
         with full_disk(), pytest.raises(StorageError, match="Check the disk's free space") as raised:
@@ -62,13 +53,13 @@ def test_the_database_reports_a_full_disk_until_a_write_succeeds(folder, in_chil
         assert database.problem is None
 
     in_child(work)
-    with closing(Database(folder)) as database:
+    with closing(Database(data)) as database:
         assert Marks(database, "count", int).items == {"before": 1, "after": 3}
 
 
-def test_an_action_that_needs_no_disk_still_runs_when_it_is_full(folder, in_child):
+def test_an_action_that_needs_no_disk_still_runs_when_it_is_full(data, in_child):
     def work():
-        database = Database(folder)
+        database = Database(data)
         path = ActionPath(ActivityLog(database, lambda: None))
         with full_disk():
             outcome = path.run(OPERATOR, Action("Stop", "agent-1", "Checkout", lambda actor: "Stopped."))
@@ -78,23 +69,23 @@ def test_an_action_that_needs_no_disk_still_runs_when_it_is_full(folder, in_chil
     in_child(work)
 
 
-def test_a_folder_that_turns_read_only_refuses_a_change_and_keeps_the_rest(folder, in_child):
+def test_a_folder_that_turns_read_only_refuses_a_change_and_keeps_the_rest(data, in_child):
     def work():
-        os.chdir(folder)
+        os.chdir(data)
         store = TodoStore(Path())
-        lose_write_access(folder)
+        lose_write_access(data)
         with pytest.raises(StorageError, match=r"^Could not save todos.json: Permission denied. Nothing was changed.$"):
             store.change("kept", lambda todo: todo.but(title="Changed"))
         assert store.items["kept"].title == "Kept"
 
-    TodoStore(folder).add([Todo(id="kept", title="Kept")])
+    TodoStore(data).add([Todo(id="kept", title="Kept")])
     in_child(work)
-    assert TodoStore(folder).items["kept"].title == "Kept"
+    assert TodoStore(data).items["kept"].title == "Kept"
 
 
-def test_a_data_folder_that_cannot_be_made_is_refused_with_the_way_out(folder, in_child):
+def test_a_data_folder_that_cannot_be_made_is_refused_with_the_way_out(data, in_child):
     def work():
-        lose_write_access(folder)
+        lose_write_access(data)
         with pytest.raises(StorageError, match=r"Permission denied. Set PASEO_OPS_DATA_DIR"), locked(Path("below")):
             pass
 

@@ -31,9 +31,9 @@ def gaps(history, span, now):
     return [point.at - START for point in history.read(span, START + now) if point.after_gap]
 
 
-def test_samples_are_kept_across_a_restart(folder, history):
+def test_samples_are_kept_across_a_restart(data, history):
     history.record(START, 10, {"shop": (3, 2), "blog": (5, 4)})
-    with closing(Database(folder)) as again:
+    with closing(Database(data)) as again:
         assert History(again).read(HOUR, START) == [Point(START, {"shop": (3, 2), "blog": (5, 4)}, False)]
 
 

@@ -9,3 +9,9 @@ def do(services, action):
     outcome = services.path.run(OPERATOR, action)
     assert outcome.status == "done", outcome
     return outcome.message
+
+
+def refusal(services, action):
+    outcome = services.path.run(OPERATOR, action)
+    assert outcome.status == "refused", outcome
+    return outcome.message

@@ -46,12 +46,11 @@ class Fault:
 class FakeGoogle:
     """The options are the points on which Google's behaviour is not established."""
 
-    def __init__(self, enforces_etag=True, deleted_answer=404, cuts_long_text=False, updated_min_inclusive=True):
+    def __init__(self, enforces_etag=True, deleted_answer=404, cuts_long_text=False):
         self.enforces_etag = enforces_etag
         self.deleted_answer = deleted_answer
         """The status of any call on a deleted task. With 200 it answers as any other, with `deleted` set."""
         self.cuts_long_text = cuts_long_text
-        self.updated_min_inclusive = updated_min_inclusive
         self.titles = {LIST: "My Tasks", OTHER_LIST: "Work"}
         self.stored = {list_id: {} for list_id in self.titles}
         self.refresh_token = "refresh-1"
@@ -239,10 +238,6 @@ class FakeGoogle:
         return 200, {"access_token": "first", "expires_in": 3_599, "scope": asked["scope"], **lasting}
 
     def _shown(self, task, query):
-        if "updatedMin" in query:
-            updated, least = datetime.fromisoformat(task["updated"]), datetime.fromisoformat(query["updatedMin"])
-            if updated < least or (updated == least and not self.updated_min_inclusive):
-                return False
         flags = {"showCompleted": "true"} | query
         needs = {"completed": "showCompleted", "hidden": "showHidden", "deleted": "showDeleted"}
         return all(flags.get(flag) == "true" for name, flag in needs.items() if name in task)

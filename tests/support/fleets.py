@@ -84,6 +84,15 @@ def tell(sim, simulated, script):
     sim.do(sim.world.message, simulated, script)
 
 
+def prompts(simulated):
+    return [row["item"]["text"] for row in simulated.rows if row["item"]["type"] == "user_message"]
+
+
+def allow(sim, simulated):
+    """Answers its first pending request, as Paseo's own app does."""
+    sim.do(simulated.answer, simulated.record["pendingPermissions"][0]["id"], {"behavior": "allow"})
+
+
 def delete(sim, simulated):
     """As Paseo's own app does. What it had detached lives on."""
     sim.do(simulated.close)

@@ -3,19 +3,14 @@
 from paseo_ops.demo.repository import Repository
 from paseo_ops.storage.settings import Preset
 from paseo_ops.todos.model import Launch
-from tests.support.acting import OPERATOR, do
+from tests.support.acting import do, refusal
+from tests.support.fleets import prompts, tell
 from tests.support.waiting import until
 
 PRESET = Preset(label="Default", provider="scripted", model="small", mode="ask")
 DONE = "@say TODO-STATUS: DONE"
 BLOCKED = "@say TODO-STATUS: BLOCKED: no key"
 WORK = "@sleep 600"
-
-
-def refusal(services, action):
-    outcome = services.path.run(OPERATOR, action)
-    assert outcome.status == "refused", outcome
-    return outcome.message
 
 
 class Desk:
@@ -62,6 +57,16 @@ class Desk:
         self.do(self.services.actions.launcher.launch(todo, self.options(prompt, **changes)))
         return self.now(todo)
 
+    def enqueue(self, **scripts):
+        """A new todo for each title."""
+        todos = [self.add(title) for title in scripts]
+        self.do(self.services.actions.queue.add([(todo, self.options(scripts[todo.title])) for todo in todos]))
+        return todos
+
+    def launched(self):
+        titles = [agent.record["title"] for agent in list(self.sim.world.agents.values())]
+        return [title for title in titles if title != "Probe"]
+
     def now(self, todo):
         return self.services.todos.items[todo.id]
 
@@ -94,11 +99,11 @@ class Desk:
 
     def tell(self, agent, script):
         """A message from Paseo's own app. It returns when the turn has ended, unless the script never ends."""
-        self.sim.do(self.sim.world.message, agent, script)
+        tell(self.sim, agent, script)
         until(lambda: WORK in script or agent.record["status"] != "running")
 
     def prompts(self, todo):
-        return [row["item"]["text"] for row in self.agent(todo).rows if row["item"]["type"] == "user_message"]
+        return prompts(self.agent(todo))
 
     def settle(self):
         """Returns once the workers have been through all that came before, which a new todo's delivery proves."""

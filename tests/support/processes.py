@@ -1,5 +1,6 @@
 """Real processes with an agent's marker. Each lives until its standard input closes, so none outlives its test."""
 
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ import ctypes, threading
 threading.Thread(target=hold).start()
 ctypes.CDLL(None).pthread_exit(None)
 """
+NOBODY = 65_534
 
 
 @contextmanager
@@ -26,3 +28,11 @@ def marked(agent_id, code="", holders=1):
     with subprocess.Popen(command, env={"PASEO_AGENT_ID": agent_id}, start_new_session=True, **pipes) as process:
         process.pids = [int(process.stdout.readline()) for _ in range(holders)]
         yield process
+
+
+def lose_write_access(folder):
+    """Modes do not bind root. The folders above are closed to other users, so paths are relative from here on."""
+    os.chdir(folder)
+    folder.chmod(0o555)
+    if os.geteuid() == 0:
+        os.setuid(NOBODY)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+PLUGIN_TODOS = FIXTURES / "plugin-todos.json"
 
 
 def narrowed(value, like):

@@ -1,5 +1,9 @@
 import time
 
+from paseo_ops.daemon.client import Timing
+
+QUICK = Timing(first_retry=0.02, last_retry=0.1)
+
 
 def until(condition, timeout=20):
     """Waits for the condition to be true and returns its value."""

@@ -1,6 +1,5 @@
 import cProfile
 import json
-from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -8,8 +7,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from paseo_ops.todos.markers import Report, read
+from tests.support.samples import FIXTURES
 
-CASES = json.loads((Path(__file__).parents[1] / "fixtures" / "marker-cases.json").read_text())
+CASES = json.loads((FIXTURES / "marker-cases.json").read_text())
 DONE = "TODO-STATUS: DONE"
 
 

@@ -1,7 +1,6 @@
 import json
 from contextlib import closing
 from datetime import UTC, date, datetime
-from pathlib import Path
 
 import psutil
 import pytest
@@ -19,9 +18,9 @@ from paseo_ops.todos.transfer import Imported, Transfer, plugin_file
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Outcome, Turn
 from tests.support.acting import do
+from tests.support.samples import PLUGIN_TODOS
 from tests.support.waiting import until
 
-PLUGIN = Path(__file__).parents[1] / "fixtures" / "plugin-todos.json"
 COUPONS, RESUME, EXPORTS = (f"0b6f6a52-0c1e-4c55-9a54-1f0d7c1a000{number}" for number in (1, 2, 3))
 
 
@@ -52,7 +51,7 @@ def bring(here, tmp_path):
 
 @pytest.fixture
 def plugin():
-    return json.loads(PLUGIN.read_bytes())
+    return json.loads(PLUGIN_TODOS.read_bytes())
 
 
 @pytest.fixture
@@ -68,7 +67,7 @@ def november(day):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_plugins_todos_come_in_with_their_subtasks_runs_and_links(here, bring, encoding):
-    assert bring(PLUGIN.read_text("utf-8"), encoding) == Imported(added=3)
+    assert bring(PLUGIN_TODOS.read_text("utf-8"), encoding) == Imported(added=3)
     coupons, resume, exports = here.todos.items.values()
     assert (coupons.due, coupons.project, coupons.jira_key) == (date(2026, 11, 20), "/srv/demo/shop", "SHOP-142")
     assert (coupons.notes, coupons.done) == ("Percent and fixed amounts.\nOne coupon an order.", False)
@@ -199,7 +198,7 @@ def test_an_export_is_in_the_plugins_format(here, bring, plugin):
     bring(plugin)
     here.settings.change(lambda _: {"google_list_id": "bGlzdC0x"})
     ours = here.export()["todos"][0]
-    theirs = json.loads(PLUGIN.read_bytes(), object_hook=instants)["todos"][0]
+    theirs = json.loads(PLUGIN_TODOS.read_bytes(), object_hook=instants)["todos"][0]
     theirs["google"]["syncedAt"] = theirs["google"]["remoteUpdated"]
     assert ours == theirs | {"paseoOps": ours["paseoOps"]}
 
@@ -278,7 +277,7 @@ def test_a_damaged_store_is_neither_exported_as_empty_nor_half_imported_into(
     plugin_settings(promptTemplate="Do it")
     here.todos.file.write_text("{")
     damaged = open_folder(tmp_path / "here")
-    for attempt in (damaged.export, lambda: damaged.import_file(PLUGIN, tmp_path / "home")):
+    for attempt in (damaged.export, lambda: damaged.import_file(PLUGIN_TODOS, tmp_path / "home")):
         with pytest.raises(StorageError, match="cannot be read"):
             attempt()
     assert damaged.settings.current == Settings()

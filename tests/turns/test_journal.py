@@ -1,20 +1,10 @@
-from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-import pytest
-
-from paseo_ops.storage.database import Database
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Cause, Outcome, Turn
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
-
-
-@pytest.fixture
-def database(tmp_path):
-    with closing(Database(tmp_path)) as opened:
-        yield opened
 
 
 def turn(agent_id, minutes, **fields):

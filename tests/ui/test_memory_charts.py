@@ -2,9 +2,7 @@ from datetime import timedelta
 
 from paseo_ops.memory.history import SPANS, Point
 from paseo_ops.ui import charts, memory_charts
-from tests.support.fleets import NOW, agent, fleet, instance
-
-MIB = 1 << 20
+from tests.support.fleets import MB, NOW, agent, fleet, instance
 
 
 def bars(sizes, slots):
@@ -31,7 +29,7 @@ def test_past_the_largest_six_the_rest_are_other_and_no_colour_repeats():
 
 def test_a_gap_breaks_the_line_and_a_lone_sample_gets_a_dot():
     samples = [(-900, 1, False), (-600, 2, True), (-590, 3, False)]
-    points = [Point(NOW.timestamp() + at, {"shop": (size * MIB, 0)}, gap) for at, size, gap in samples]
+    points = [Point(NOW.timestamp() + at, {"shop": (size * MB, 0)}, gap) for at, size, gap in samples]
     [line] = memory_charts.over_time(fleet(), points, SPANS["1 h"], False, {}, timedelta(hours=2))["data"]
     assert line["y"] == [1, None, 2, 3]
     assert line["marker"]["size"] == [5, 0, 0, 0]
@@ -56,5 +54,5 @@ def test_an_agents_chart_has_a_line_for_each_figure_that_the_system_has():
             for line in memory_charts.of_agent(fleet(), points, SPANS["1 h"], timedelta())["data"]
         }
 
-    assert lines({}, {"a": (3 * MIB, 2 * MIB)}) == {"Commit": [0, 3], "Resident": [0, 2]}
-    assert (lines({"a": (MIB, MIB)}), lines({})) == ({"Resident": [1]}, {})
+    assert lines({}, {"a": (3 * MB, 2 * MB)}) == {"Commit": [0, 3], "Resident": [0, 2]}
+    assert (lines({"a": (MB, MB)}), lines({})) == ({"Resident": [1]}, {})

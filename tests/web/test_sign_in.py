@@ -1,18 +1,16 @@
 import re
 import stat
 import time
-from contextlib import closing
 from datetime import datetime
 
 import pytest
-from paseo_ops.web.addresses import Listening
 
 from paseo_ops.actions.path import Actor
 from paseo_ops.config import Config
 from paseo_ops.errors import Refusal
-from paseo_ops.storage.database import Database
 from paseo_ops.storage.marks import Marks
 from paseo_ops.web.access import LIFETIME, Access
+from paseo_ops.web.addresses import Listening
 from paseo_ops.web.throttle import Throttle
 from tests.support.waiting import until
 
@@ -22,9 +20,8 @@ def sign_in(client, password, name="Ada", onward="", **options):
 
 
 @pytest.fixture
-def access(cleanup, data):
+def access(data, database):
     """Each call is a new start of the server, on the same folder."""
-    database = cleanup.enter_context(closing(Database(data)))
 
     def start(address="127.0.0.1", daemon_has_password=False, **config):
         config, ended = Config(paseo_ops_data_dir=data, **config), Marks(database, "signed-out", datetime)

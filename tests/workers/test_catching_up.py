@@ -3,7 +3,6 @@
 import asyncio
 import json
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 
@@ -11,16 +10,11 @@ from paseo_ops import clock
 from paseo_ops.demo import records
 from paseo_ops.todos.transfer import plugin_file
 from paseo_ops.workers.catching_up import HISTORY_PAGE
-from tests.support.launching import BLOCKED, DONE, WORK, Desk
+from tests.support.fleets import allow
+from tests.support.launching import BLOCKED, DONE, WORK
+from tests.support.samples import PLUGIN_TODOS
 from tests.support.turns import go_on, is_heard_working
 from tests.support.waiting import until
-
-PLUGIN_TODOS = Path(__file__).parents[1] / "fixtures" / "plugin-todos.json"
-
-
-@pytest.fixture
-def desk(serve, sim):
-    return Desk(serve, sim)
 
 
 @pytest.fixture
@@ -62,7 +56,7 @@ def test_a_turn_joined_halfway_is_a_delivery_since_its_end_was_seen(desk, todo, 
     sim.do(sim.world.message, agent, f"@say TODO-SUBTASK-DONE: Early\n@tool t\n@ask ls\n{DONE}")
     desk.start()
     desk.reaches(todo, "working")
-    sim.do(agent.answer, agent.record["pendingPermissions"][0]["id"], {"behavior": "allow"})
+    allow(sim, agent)
     todo = desk.reaches(todo, "delivered", 2)
     assert (todo.done, [each.title for each in todo.subtasks]) == (True, ["Early"])
 

@@ -22,7 +22,7 @@ from paseo_ops.views.inbox_view import need_rows
 from paseo_ops.workers import follower
 from paseo_ops.workers.follower import PACE
 from tests.support.acting import do
-from tests.support.fleets import add, shown, tell
+from tests.support.fleets import add, allow, shown, tell
 from tests.support.launching import BLOCKED, DONE, WORK, Desk
 from tests.support.turns import becomes, full_journal, go_on, is_heard_working, journal_of, outcomes, told
 from tests.support.waiting import until
@@ -83,7 +83,7 @@ def test_a_turn_is_written_with_its_agents_circumstances_its_cost_and_its_wait(s
     until(lambda: (turn := services.stored.journal.bookmarks[child.id].open) and turn.requests)
     asked_at = shown(services, child, lambda it: it.pending_permissions).updated_at
     until(lambda: clock.now() > asked_at + timedelta(milliseconds=50))
-    sim.do(child.answer, child.record["pendingPermissions"][0]["id"], {"behavior": "allow"})
+    allow(sim, child)
     first, second = until(lambda: len(found := journal_of(services, child)) == 2 and found)
     assert [(each.cost_before, each.cost, each.requests) for each in (first, second)] == [(0, 0.5, 0), (0.5, 0.75, 1)]
     assert first.waited == 0 < 0.04 < second.waited <= (second.ended_at - second.started_at).total_seconds()

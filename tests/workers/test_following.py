@@ -2,17 +2,10 @@
 
 from pathlib import Path
 
-import pytest
-
 from paseo_ops.demo.repository import Repository
 from paseo_ops.views.queue_view import queue_rows
-from tests.support.launching import BLOCKED, DONE, WORK, Desk
+from tests.support.launching import BLOCKED, DONE, WORK
 from tests.support.waiting import until
-
-
-@pytest.fixture
-def desk(serve, sim):
-    return Desk(serve, sim)
 
 
 def follow(desk, title, *after, **options):

@@ -1,6 +1,5 @@
 """The queue, while a provider fails whatever is started on it."""
 
-from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, timedelta, timezone
 
@@ -12,20 +11,17 @@ from paseo_ops.demo.session import Failed
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.queueing import queue_head
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.storage.database import Database
 from paseo_ops.todos.model import Launch, Queued, Todo
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Cause, Outcome, Turn
 from paseo_ops.views.queue_view import outage_rows
 from tests.support.acting import OPERATOR
-from tests.support.launching import DONE, PRESET, Desk
+from tests.support.launching import DONE, PRESET
 from tests.support.waiting import until
-from tests.workers.test_queue import enqueue, launched
 
 
 @pytest.fixture
-def desk(serve, sim):
-    desk = Desk(serve, sim)
+def desk(desk):
     desk.set(max_running=1)
     return desk
 
@@ -39,11 +35,6 @@ def turn(start, cause=None, model="small", **fields):
     return Turn(
         f"{start}", outcome, hour(start), hour(start + 1), cause=cause, provider="scripted", model=model, **fields
     )
-
-
-@pytest.fixture
-def database(cleanup, tmp_path):
-    return cleanup.enter_context(closing(Database(tmp_path)))
 
 
 def fleet(database, *turns, todos=(), journal=None):
@@ -93,13 +84,13 @@ def test_another_providers_todo_passes_and_the_reset_is_in_the_readers_zone(data
 
 def test_one_outage_costs_one_todo_also_across_a_restart_and_each_resume_one_more(desk):
     broke = "@fail 402 Credit balance is too low"
-    *_, c = enqueue(desk, a=broke, b=broke, c=DONE)
+    *_, c = desk.enqueue(a=broke, b=broke, c=DONE)
     for started in (["a"], ["a", "b"]):
         desk.reaches(next(todo for todo in desk.services.todos.items.values() if todo.title == started[-1]), "failed")
         desk.restart()
         now = desk.services.snapshot()
         [row] = outage_rows(now, UTC)
-        assert (row.title, queue_head(now), launched(desk)) == ("scripted has no credit", None, started)
+        assert (row.title, queue_head(now), desk.launched()) == ("scripted has no credit", None, started)
         desk.do(desk.services.actions.settings.resume_provider("scripted", row.at))
     desk.reaches(c, "delivered")
 
@@ -111,7 +102,7 @@ def test_a_provider_that_refuses_the_launch_itself_costs_one_todo_too(desk, monk
 
     with monkeypatch.context() as patch:
         patch.setattr(desk.sim.world, step, refuse)
-        a, b = enqueue(desk, a=DONE, b=DONE)
+        a, b = desk.enqueue(a=DONE, b=DONE)
         desk.reaches(a, "failed")
         desk.restart()
         [row] = outage_rows(desk.services.snapshot(), UTC)
@@ -128,6 +119,6 @@ def test_a_launch_that_fails_before_it_reaches_the_provider_holds_nothing(desk):
 
 
 def test_the_queue_goes_on_by_itself_at_the_reset(desk):
-    a, b = enqueue(desk, a="@fail 429 Rate limit. Please try again in 1.5s.", b=DONE)
+    a, b = desk.enqueue(a="@fail 429 Rate limit. Please try again in 1.5s.", b=DONE)
     failed = until(lambda: desk.now(a).run and desk.services.snapshot().latest_turns.get(desk.now(a).run.agent_id))
     assert desk.reaches(b, "delivered").run.started_at >= failed.resets_at

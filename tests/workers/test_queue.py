@@ -3,26 +3,10 @@ import pytest
 from paseo_ops.fleet import progress
 from paseo_ops.memory.model import Host
 from paseo_ops.views.queue_view import queue_rows
-from tests.support.launching import BLOCKED, DONE, WORK, Desk
+from tests.support.launching import BLOCKED, DONE, WORK
 from tests.support.waiting import until
 
 GIB = 1 << 30
-
-
-@pytest.fixture
-def desk(serve, sim):
-    return Desk(serve, sim)
-
-
-def enqueue(desk, **prompts):
-    todos = [desk.add(title) for title in prompts]
-    desk.do(desk.services.actions.queue.add([(todo, desk.options(prompts[todo.title])) for todo in todos]))
-    return todos
-
-
-def launched(desk):
-    titles = [agent.record["title"] for agent in list(desk.sim.world.agents.values())]
-    return [title for title in titles if title != "Probe"]
 
 
 def queued(desk):
@@ -36,12 +20,12 @@ def holds(desk, reason):
 
 def test_todos_start_in_order_as_slots_come_free(desk):
     desk.set(max_running=2)
-    a, _, c, _ = enqueue(desk, a=WORK, b=WORK, c=WORK, d=WORK)
+    a, _, c, _ = desk.enqueue(a=WORK, b=WORK, c=WORK, d=WORK)
     holds(desk, "Waits for a free slot: 2 running, and the limit is 2.")
-    assert (launched(desk), queued(desk)) == (["a", "b"], ["c", "d"])
+    assert (desk.launched(), queued(desk)) == (["a", "b"], ["c", "d"])
     desk.tell(desk.agent(a), DONE)
     desk.reaches(c, "working")
-    assert (launched(desk), queued(desk)) == (["a", "b", "c"], ["d"])
+    assert (desk.launched(), queued(desk)) == (["a", "b", "c"], ["d"])
     assert desk.services.stored.activity.search("launch queue", 1)[0][1].who == "The queue, for Ada"
 
 
@@ -52,7 +36,7 @@ def test_agents_at_work_take_a_slot_whatever_became_of_their_todos(desk):
     desk.mirrored(reviewed, lambda agent: agent.running)
     for change in (actions.complete, actions.delete):
         desk.do(change(desk.reaches(desk.launch(WORK), "working")))
-    [last] = enqueue(desk, last=DONE)
+    [last] = desk.enqueue(last=DONE)
     holds(desk, "Waits for a free slot: 3 running, and the limit is 3.")
     assert queued(desk) == ["last"]
     desk.tell(desk.agent(reviewed), DONE)
@@ -62,9 +46,9 @@ def test_agents_at_work_take_a_slot_whatever_became_of_their_todos(desk):
 @pytest.mark.parametrize("script", [BLOCKED, "@ask make clean"])
 def test_the_queue_waits_while_too_many_wait_for_a_person(desk, script):
     desk.set(max_running=1, max_waiting=1)
-    a, b = enqueue(desk, a=script, b=DONE)
+    a, b = desk.enqueue(a=script, b=DONE)
     holds(desk, "Waits for you: 1 todo waits for a person, and the limit is 1.")
-    assert launched(desk) == ["a"]
+    assert desk.launched() == ["a"]
     desk.tell(desk.agent(a), DONE)
     desk.reaches(b, "delivered")
 
@@ -74,20 +58,20 @@ def test_each_admission_takes_a_fresh_sample_and_stops_at_the_floor(desk, monkey
     free = [4 * GIB]
     sampler = desk.services.sampler
     monkeypatch.setattr(
-        sampler.scanner.system, "host", lambda *_: Host(8 * GIB, free[0] - 2 * GIB * len(launched(desk)))
+        sampler.scanner.system, "host", lambda *_: Host(8 * GIB, free[0] - 2 * GIB * len(desk.launched()))
     )
     desk.set(sample_seconds=0, memory_floor_mb=3_072)
     sampler.fresh()
-    _, b = enqueue(desk, a=WORK, b=WORK)
+    _, b = desk.enqueue(a=WORK, b=WORK)
     holds(desk, "Waits for memory: 2.0 GiB is free, and the floor is 3.0 GiB.")
-    assert launched(desk) == ["a"]
+    assert desk.launched() == ["a"]
     free[0] = 5 * GIB
     desk.reaches(b, "working")
 
 
 def test_a_paused_queue_is_reordered_and_survives_a_restart(desk):
     desk.set(queue_paused=True)
-    a, b, c, d, e, f = enqueue(desk, **dict.fromkeys("abcdef", DONE))
+    a, b, c, d, e, f = desk.enqueue(**dict.fromkeys("abcdef", DONE))
     actions = desk.services.actions.queue
     desk.do(actions.move(d, to_front=True))
     desk.do(actions.move(c, to_front=False))
@@ -97,10 +81,10 @@ def test_a_paused_queue_is_reordered_and_survives_a_restart(desk):
     assert desk.refusal(actions.move(a, to_front=True)) == "That todo has left the queue."
     desk.restart()
     holds(desk, "The queue is paused.")
-    assert (launched(desk), queued(desk)) == ([], ["d", "c", "b"])
+    assert (desk.launched(), queued(desk)) == ([], ["d", "c", "b"])
     desk.set(queue_paused=False)
     desk.reaches(b, "delivered")
-    assert launched(desk) == ["d", "c", "b"]
+    assert desk.launched() == ["d", "c", "b"]
 
 
 def test_a_failed_launch_shows_its_error_and_does_not_block_the_rest(desk):
@@ -113,19 +97,19 @@ def test_a_failed_launch_shows_its_error_and_does_not_block_the_rest(desk):
 
 def test_a_launch_cut_off_by_a_restart_is_not_repeated(desk, sim):
     sim.unanswered.add("create_agent_request")
-    a, b = enqueue(desk, a=DONE, b=DONE)
+    a, b = desk.enqueue(a=DONE, b=DONE)
     until(lambda: sim.world.agents)
     desk.stop()
     sim.unanswered.clear()
     desk.start()
     desk.reaches(b, "delivered")
-    assert (launched(desk), len(desk.reaches(a, "waiting").runs)) == (["a", "b"], 1)
+    assert (desk.launched(), len(desk.reaches(a, "waiting").runs)) == (["a", "b"], 1)
 
 
 def test_the_queue_waits_for_the_daemon(desk, sim):
     sim.go_away()
     until(lambda: not desk.services.client.view.connected)
-    [a] = enqueue(desk, a=DONE)
+    [a] = desk.enqueue(a=DONE)
     assert progress.queue_hold(desk.services.snapshot()) == "Waits for the daemon."
     sim.come_back()
     desk.reaches(a, "delivered")
@@ -133,7 +117,7 @@ def test_the_queue_waits_for_the_daemon(desk, sim):
 
 def test_a_todo_queued_from_another_browser_is_neither_queued_nor_launched_again(desk):
     desk.set(queue_paused=True)
-    [as_shown], other = enqueue(desk, a=DONE), desk.add("b")
+    [as_shown], other = desk.enqueue(a=DONE), desk.add("b")
     again = desk.services.actions.queue.add([(other, desk.options(DONE)), (as_shown, desk.options(DONE))])
     for action in (again, desk.services.actions.launcher.launch(as_shown, desk.options(DONE))):
         assert desk.refusal(action) == "That todo is in the queue now."

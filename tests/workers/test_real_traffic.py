@@ -1,13 +1,13 @@
 """The recorded streams of the real Claude Code, Codex and OpenCode, through the socket and the follower."""
 
 import json
-from pathlib import Path
 
 from paseo_ops.demo import records
 from paseo_ops.demo.agent import SimAgent
+from tests.support.samples import FIXTURES
 from tests.support.turns import becomes, journal_of
 
-RECORDING = Path(__file__).parents[1] / "fixtures" / "recordings" / "real-providers.jsonl"
+RECORDING = FIXTURES / "recordings" / "real-providers.jsonl"
 BEFORE = "2026-12-01T00:00:00.000Z"
 EXPECTED = {
     "claude": [

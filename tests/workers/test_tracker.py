@@ -6,11 +6,6 @@ from tests.support.launching import BLOCKED, DONE, WORK, Desk
 from tests.support.waiting import until
 
 
-@pytest.fixture
-def desk(serve, sim):
-    return Desk(serve, sim)
-
-
 def hears(desk, todo, text):
     until(lambda: desk.agent(todo).rows[-1]["item"].get("text") == text)
 

@@ -9,7 +9,7 @@ import pytest
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.demo.agent import SimAgent
 from tests.support.acting import do
-from tests.support.fleets import add, shown, tell
+from tests.support.fleets import add, allow, shown, tell
 from tests.support.launching import WORK
 from tests.support.turns import becomes, go_on, is_heard_working, outcomes, told
 from tests.support.waiting import until
@@ -123,7 +123,7 @@ class Play:
         life.doing = "asking"
 
     def answer(self, life):
-        self.sim.do(life.agent.answer, life.agent.record["pendingPermissions"][0]["id"], {"behavior": "allow"})
+        allow(self.sim, life.agent)
         life.doing = "working"
 
     def stop(self, life):

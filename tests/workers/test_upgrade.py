@@ -6,7 +6,6 @@ import shutil
 import sqlite3
 from contextlib import closing
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import pytest
 
@@ -14,10 +13,11 @@ from paseo_ops.demo.records import stamp
 from paseo_ops.fleet.notices import notices
 from tests.support.fleets import add, tell
 from tests.support.launching import BLOCKED, DONE, WORK, Desk
+from tests.support.samples import FIXTURES
 from tests.support.turns import becomes, go_on, is_heard_working, outcomes, told
 from tests.support.waiting import until
 
-SAMPLES = Path(__file__).parents[1] / "fixtures" / "format-1"
+SAMPLES = FIXTURES / "format-1"
 ASKS = "Which?\nTODO-SUBTASK: Removed by a person since"
 
 

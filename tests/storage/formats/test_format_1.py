@@ -1,6 +1,5 @@
 """Every later release must open these samples."""
 
-import shutil
 from datetime import UTC, datetime
 
 import pytest
@@ -10,25 +9,11 @@ from paseo_ops.memory.history import SPANS, History, Peak, Point
 from paseo_ops.storage.activity import ActivityLog
 from paseo_ops.storage.folder import kept_secret
 from paseo_ops.storage.marks import Marks
-from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.cards import Cards
-from paseo_ops.todos.store import TodoStore
-from paseo_ops.todos.transfer import Transfer
-from paseo_ops.turns.journal import Journal
-from tests.support.samples import FIXTURES, assert_whole
 
-SAMPLES = FIXTURES / "format-1"
+pytestmark = pytest.mark.parametrize("release", ["format-1"])
+
 FIRST, SECOND, THIRD = (datetime(2026, 11, day, 9, 30, tzinfo=UTC) for day in (1, 2, 3))
-
-
-@pytest.fixture
-def folder(tmp_path):
-    return shutil.copytree(SAMPLES, tmp_path / "data")
-
-
-@pytest.mark.parametrize("store", [TodoStore, SettingsStore])
-def test_every_value_of_a_document_file_is_read(folder, store):
-    assert_whole(store(folder), SAMPLES)
 
 
 def test_the_log_and_the_memory_history_are_read(database):
@@ -67,16 +52,5 @@ def test_every_kind_of_mark_is_read(database):
 
 
 @pytest.mark.parametrize("name", ["password", "cookie-key"])
-def test_a_secret_is_read(folder, name):
-    assert kept_secret(folder / name, 32) == f"sample-{name}"
-
-
-def test_an_export_is_imported_whole_but_for_the_sync_switch(folder, database, tmp_path):
-    cards = Cards(database)
-    expected = cards.of_run("run-1")
-    cards.drop(["run-1"])
-    here = Transfer(TodoStore(tmp_path), SettingsStore(tmp_path), cards, Journal(database))
-    assert here.import_file(SAMPLES / "export.json", tmp_path).problems == []
-    assert_whole(here.todos, SAMPLES)
-    assert here.settings.current == SettingsStore(folder).current.model_copy(update={"google_enabled": False})
-    assert cards.of_run("run-1") == expected
+def test_a_secret_is_read(data, name):
+    assert kept_secret(data / name, 32) == f"sample-{name}"

@@ -1,8 +1,6 @@
 """Every later release must open these samples. They are those of format 1, with all that format 2 added."""
 
 import json
-import shutil
-from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -15,17 +13,13 @@ from paseo_ops.crew.remembered import Remembered
 from paseo_ops.memory.alarms import Alarm, Alarms
 from paseo_ops.memory.history import SPANS, History, Peak, Point
 from paseo_ops.memory.known import Known, KnownAgent, KnownWorkspace
-from paseo_ops.storage.database import Database
 from paseo_ops.storage.marks import Marks
-from paseo_ops.storage.settings import SettingsStore
-from paseo_ops.todos.cards import Cards
-from paseo_ops.todos.store import TodoStore
-from paseo_ops.todos.transfer import Transfer
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Cause, Outcome, Turn
-from tests.support.samples import FIXTURES, assert_whole, narrowed
+from tests.support.samples import narrowed
 
-SAMPLES = FIXTURES / "format-2"
+pytestmark = pytest.mark.parametrize("release", ["format-2"])
+
 FIRST, SECOND, THIRD = (datetime(2026, 12, day, 9, 30, tzinfo=UTC) for day in (1, 2, 3))
 FAILED_TURN = Turn(
     "agent-2",
@@ -53,16 +47,6 @@ FAILED_TURN = Turn(
     project="/srv/demo/shop",
     id=1,
 )
-
-
-@pytest.fixture
-def folder(tmp_path):
-    return shutil.copytree(SAMPLES, tmp_path / "data")
-
-
-@pytest.mark.parametrize("store", [TodoStore, SettingsStore])
-def test_every_value_of_a_document_file_is_read(folder, store):
-    assert_whole(store(folder), SAMPLES)
 
 
 def test_turns_are_read(database):
@@ -100,13 +84,3 @@ def test_every_new_kind_of_mark_is_read(database):
     assert Alarms(database).items == {"agent-2": Alarm(THIRD, THIRD, too_large=True, acknowledged=True)}
     agent = Marks(database, "remembered", Remembered).items["agent-2"]
     assert ([(each.id, each.command) for each in agent.asked], agent.saved) == ([("request-2", "make")], ("request-3",))
-
-
-def test_an_export_is_imported_whole_but_for_the_sync_switch(folder, database, tmp_path):
-    with closing(Database(tmp_path)) as empty:
-        here = Transfer(TodoStore(tmp_path), SettingsStore(tmp_path), Cards(empty), Journal(empty))
-        assert here.import_file(SAMPLES / "export.json", tmp_path).problems == []
-        assert_whole(here.todos, SAMPLES)
-        assert here.settings.current == SettingsStore(folder).current.model_copy(update={"google_enabled": False})
-        assert here.cards.of_run("run-1") == Cards(database).of_run("run-1") != []
-        assert here.journal.of_agent("agent-2", 9) == Journal(database).of_agent("agent-2", 9)

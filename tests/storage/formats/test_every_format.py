@@ -1,0 +1,30 @@
+"""What holds for the samples of each released format, also of one that is added later."""
+
+from contextlib import closing
+
+import pytest
+
+from paseo_ops.storage.database import Database
+from paseo_ops.storage.settings import SettingsStore
+from paseo_ops.todos.cards import Cards
+from paseo_ops.todos.store import TodoStore
+from paseo_ops.todos.transfer import Transfer
+from paseo_ops.turns.journal import Journal
+from tests.support.samples import FIXTURES, assert_whole
+
+pytestmark = pytest.mark.parametrize("release", sorted(each.name for each in FIXTURES.glob("format-*")))
+
+
+@pytest.mark.parametrize("store", [TodoStore, SettingsStore])
+def test_every_value_of_a_document_file_is_read(release, data, store):
+    assert_whole(store(data), FIXTURES / release)
+
+
+def test_an_export_is_imported_whole_but_for_the_sync_switch(release, data, database, tmp_path):
+    with closing(Database(tmp_path)) as empty:
+        here = Transfer(TodoStore(tmp_path), SettingsStore(tmp_path), Cards(empty), Journal(empty))
+        assert here.import_file(data / "export.json", tmp_path).problems == []
+        assert_whole(here.todos, FIXTURES / release)
+        assert here.settings.current == SettingsStore(data).current.model_copy(update={"google_enabled": False})
+        assert here.cards.of_run("run-1") == Cards(database).of_run("run-1") != []
+        assert here.journal.of_agent("agent-2", 9) == Journal(database).of_agent("agent-2", 9)
