@@ -18,8 +18,8 @@ class ArchivePreview:
 
     def covers(self, other: "ArchivePreview") -> bool:
         """Whether someone who agreed to this also agreed to `other`: the same agents, and none newly at work."""
-        working = {agent.id for agent in self.archived if agent.running}
-        return self._ids() == other._ids() and all(agent.id in working for agent in other.archived if agent.running)
+        working = {agent.id for agent in self.archived if agent.at_work}
+        return self._ids() == other._ids() and all(agent.id in working for agent in other.archived if agent.at_work)
 
     def _ids(self) -> tuple[set[str], set[str]]:
         return {agent.id for agent in self.archived}, {agent.id for agent in self.detached}

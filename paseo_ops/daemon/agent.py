@@ -109,6 +109,11 @@ class Agent(Wire):
         return self.status in ("running", "initializing")
 
     @property
+    def at_work(self) -> bool:
+        """A daemon's crash leaves `running` on the record of an agent that it cut off."""
+        return self.running and self.loaded
+
+    @property
     def blocking_requests(self) -> tuple[Permission, ...]:
         return tuple(request for request in self.pending_permissions if request.blocks)
 

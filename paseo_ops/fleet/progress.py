@@ -45,7 +45,7 @@ def _waits_for_an_answer(fleet: Fleet, run: Run) -> bool:
 
 
 def _is_in_a_turn(fleet: Fleet, agent: Agent) -> bool:
-    return agent.running and agent.loaded and not is_dead(fleet, agent)
+    return agent.at_work and not is_dead(fleet, agent)
 
 
 def is_under_way(fleet: Fleet, todo: Todo) -> bool:

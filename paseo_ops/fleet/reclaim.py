@@ -24,7 +24,7 @@ def objection(fleet: Fleet, agent: Agent) -> str | None:
     """Why closing it now would cut something off."""
     if agent.pending_permissions:
         return "it has a pending request"
-    if agent.running and agent.loaded:
+    if agent.at_work:
         return "it is working"
     if has_background_work(fleet, agent):
         return IN_THE_BACKGROUND

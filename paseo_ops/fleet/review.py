@@ -97,7 +97,7 @@ def reopened_by_feedback(fleet: Fleet, agent: Agent) -> Todo | None:
 
 def at_work_in(fleet: Fleet, directory: str) -> list[Agent]:
     root = PureWindowsPath(directory)  # It reads both kinds of separator.
-    working = (agent for agent in fleet.forest.agents.values() if agent.running and agent.loaded)
+    working = (agent for agent in fleet.forest.agents.values() if agent.at_work)
     return [agent for agent in working if PureWindowsPath(agent.cwd).is_relative_to(root)]
 
 

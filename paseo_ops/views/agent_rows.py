@@ -105,7 +105,7 @@ def message_warnings(agent: Agent) -> list[str]:
     found = []
     if agent.blocking_requests:
         found.append("It is waiting for an answer. A message cancels that request.")
-    elif agent.running and agent.loaded:
+    elif agent.at_work:
         found.append("It is working. A message interrupts its turn.")
     if agent.archived_at:
         found.append("It is archived. A message brings it back and starts its process again.")

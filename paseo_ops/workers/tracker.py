@@ -166,7 +166,7 @@ class Tracker:
             if agent.last_user_message_at or agent.running or not (now := self._commands.agent(agent.id)):
                 return run
             return run if now.last_user_message_at or now.running else run.became(RunStatus.WAITING, NO_PROMPT)
-        if run.status in NOT_READ and not (agent.running and agent.loaded):
+        if run.status in NOT_READ and not agent.at_work:
             return run.became(RunStatus.WAITING)
         if run.status in SAID_DONE or bool(agent.archived_at) == (run.status == RunStatus.ARCHIVED):
             return run

@@ -58,3 +58,8 @@ def test_agreeing_to_a_preview_covers_a_member_that_stopped_but_not_one_that_sta
     working = preview(agent("lead"), agent("child", "lead", status="running"))
     joined = preview(agent("lead"), agent("child", "lead"), agent("new", "lead", "billing"))
     assert [working.covers(idle), idle.covers(working), idle.covers(joined)] == [True, False, False]
+
+
+def test_a_member_that_a_crash_cut_off_is_newly_at_work_once_it_goes_on():
+    cut_off, resumed = (preview(agent("lead", status="running", loaded=loaded)) for loaded in (False, True))
+    assert not cut_off.covers(resumed)

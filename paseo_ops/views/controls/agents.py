@@ -13,7 +13,7 @@ def _in_reach(fleet: Fleet, agent: Agent) -> bool:
 
 
 def _at_work(fleet: Fleet, agent: Agent) -> bool:
-    working = agent.running and agent.loaded and not agent.blocking_requests
+    working = agent.at_work and not agent.blocking_requests
     return _in_reach(fleet, agent) and working and not is_dead(fleet, agent)
 
 
@@ -42,7 +42,7 @@ STOP = Control(
     "stop",
     "Stop",
     AGENT,
-    lambda fleet, agent: _in_reach(fleet, agent) and agent.running and agent.loaded,
+    lambda fleet, agent: _in_reach(fleet, agent) and agent.at_work,
     withdrawn="Its turn has already ended.",
     key="s",
     bulk=True,
