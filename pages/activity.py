@@ -3,7 +3,7 @@
 import streamlit as st
 
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.storage.activity import KEPT
+from paseo_ops.storage.activity import ENTRIES_KEPT
 from paseo_ops.ui import session
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.live import live
@@ -19,7 +19,7 @@ def log(fleet: Fleet) -> None:
     empty = "No entry matches." if search else "Nothing yet. Every change, and every refusal, is listed here."
     zone = session.zone()
     board("log", [activity_row(*entry, zone) for entry in entries[:shown]], more=len(entries[shown:]), empty=empty)
-    aside(f"The newest {KEPT:,} entries are kept.")
+    aside(f"The newest {ENTRIES_KEPT:,} entries are kept.")
 
 
 st.title("Activity", anchor=False)

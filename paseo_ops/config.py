@@ -7,6 +7,8 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from paseo_ops.errors import Refusal
+
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
@@ -34,6 +36,12 @@ class Config(BaseSettings):
     @property
     def data_dir(self) -> Path:
         return self.paseo_ops_data_dir or self.paseo_home / "paseo-ops"
+
+    def existing_data_dir(self) -> Path:
+        """For a command that only reads, to which a mistyped variable would look like an empty list."""
+        if not self.data_dir.is_dir():
+            raise Refusal(f"There is no data folder at {self.data_dir}. Check PASEO_OPS_DATA_DIR and PASEO_HOME.")
+        return self.data_dir
 
     @property
     def name(self) -> str:

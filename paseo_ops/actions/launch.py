@@ -8,7 +8,7 @@ from paseo_ops.actions.agents import MAX_MESSAGE
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.commands import Commands
-from paseo_ops.daemon.errors import DaemonError, NoReply, Rejected, Unreachable
+from paseo_ops.daemon.errors import DaemonError, NoReply, NotConnected, Rejected
 from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.progress import is_under_way
@@ -57,7 +57,7 @@ class Launcher:
     def launch(self, as_shown: Todo, launch: Launch) -> Action:
         def run(actor: Actor) -> str:
             if not self._commands.client.view.connected:
-                raise Unreachable("The daemon is not connected.")
+                raise NotConnected
             preset = launch.preset
             below = sequence.unmerged(self._todos.items, as_shown, launch.directory) if launch.worktree else []
             if reason := sequence.fork(below):

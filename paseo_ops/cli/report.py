@@ -6,7 +6,6 @@ import click
 
 from paseo_ops import clock
 from paseo_ops.config import Config
-from paseo_ops.errors import Refusal
 from paseo_ops.report.files import as_csv, as_markdown
 from paseo_ops.report.period import Period
 from paseo_ops.report.records import Records
@@ -24,9 +23,7 @@ from paseo_ops.todos.store import TodoStore
 @click.option("--csv", is_flag=True, help="Print a row for each todo instead of Markdown.")
 def report(first: str | None, last: str | None, csv: bool) -> None:
     """Print what a period delivered and cost. It works beside a running server."""
-    period, data = Period.read(first, last, clock.now()), Config().data_dir
-    if not data.is_dir():
-        raise Refusal(f"There is no data folder at {data}. Check PASEO_OPS_DATA_DIR and PASEO_HOME.")
+    period, data = Period.read(first, last, clock.now()), Config().existing_data_dir()
     if (todos := TodoStore(data)).damage:
         raise StorageError(todos.damage)
     from paseo_ops.report.build import build  # Not for `--help`, which imports every command.

@@ -38,8 +38,7 @@ def import_(file: Path | None) -> None:
 @click.command()
 def export() -> None:
     """Print all todos as JSON."""
-    if not (data_dir := Config().data_dir).is_dir():
-        raise Refusal(f"There is no data folder at {data_dir}. Check PASEO_OPS_DATA_DIR and PASEO_HOME.")
+    data_dir = Config().existing_data_dir()
     with closing(Database(data_dir)) as database:
         say_json(Transfer(TodoStore(data_dir), SettingsStore(data_dir), Cards(database), Journal(database)).export())
 

@@ -14,7 +14,7 @@ from paseo_ops.daemon import address as addresses
 from paseo_ops.daemon.address import Address
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.connection import Connection
-from paseo_ops.daemon.errors import DaemonError, PasswordRefused, Unreachable
+from paseo_ops.daemon.errors import DaemonError, NotConnected, PasswordRefused, Unreachable
 from paseo_ops.daemon.handshake import Server, greeted
 from paseo_ops.daemon.home import Home
 from paseo_ops.daemon.mirror import AgentMirror, workspace_mirror
@@ -87,13 +87,13 @@ class DaemonClient:
     @property
     def address(self) -> Address:
         if self._address is None or not self.view.connected:
-            raise Unreachable("The daemon is not connected.")
+            raise NotConnected
         return self._address
 
     @property
     def connection(self) -> Connection:
         if (connection := self._connection) is None:
-            raise Unreachable("The daemon is not connected.")
+            raise NotConnected
         return connection
 
     def request(self, kind: str, fields: Json, timeout: float | None = None) -> Json:
@@ -102,7 +102,7 @@ class DaemonClient:
     def read_once(self, kind: str, fields: Json, timeout: float | None = None) -> Json:
         """The first reply to a `subscribe_…` request, for what the daemon offers in no other way."""
         if (subscriptions := self._subscriptions) is None:
-            raise Unreachable("The daemon is not connected.")
+            raise NotConnected
         return subscriptions.read_once(kind, fields, timeout or self.timing.request)
 
     def listen(self, listener: Listener) -> None:

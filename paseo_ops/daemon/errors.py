@@ -11,6 +11,11 @@ class Unreachable(DaemonError):
     """Nothing was sent."""
 
 
+class NotConnected(Unreachable):
+    def __init__(self) -> None:
+        super().__init__("The daemon is not connected.")
+
+
 class BadAddress(Unreachable):
     pass
 

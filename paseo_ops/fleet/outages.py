@@ -6,7 +6,7 @@ from datetime import datetime
 from paseo_ops.clock import EPOCH
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.turns.failures import failure
-from paseo_ops.turns.journal import KEPT
+from paseo_ops.turns.journal import TURNS_KEPT_FOR
 from paseo_ops.turns.model import Cause, Outcome, Turn
 
 LASTING = (Cause.LIMIT, Cause.NO_CREDIT, Cause.BAD_KEY)
@@ -24,7 +24,7 @@ def outages(fleet: Fleet) -> dict[str, Turn]:
         for turn in sorted(failures, key=lambda turn: turn.ended_at)
         if turn.ended_at > fleet.settings.resumed_providers.get(turn.provider, EPOCH)
         and turn.ended_at > fleet.worked_at.get((turn.provider, turn.model), EPOCH)
-        and fleet.now - turn.ended_at < KEPT  # After that, the turn that ended it may have been pruned.
+        and fleet.now - turn.ended_at < TURNS_KEPT_FOR  # After that, the turn that ended it may have been pruned.
         and not (turn.resets_at and turn.resets_at <= fleet.now)
     }
 

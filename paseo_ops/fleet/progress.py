@@ -114,7 +114,7 @@ def queue_hold(fleet: Fleet) -> str | None:
 
 
 def memory_hold(fleet: Fleet) -> str | None:
-    floor = fleet.settings.memory_floor_mb << 20
+    floor = fleet.settings.memory_floor
     if not floor:
         return None
     if fleet.sample is None:

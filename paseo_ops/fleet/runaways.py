@@ -30,7 +30,7 @@ def runaways(fleet: Fleet) -> dict[str, Runaway]:
     if not (sample := fleet.recent_sample):
         return {}
     settings, found = fleet.settings, {}
-    room = max(0, sample.host.headroom - (settings.memory_floor_mb << 20))
+    room = max(0, sample.host.headroom - settings.memory_floor)
     for holder in holdings(fleet).holders:
         instance, rate = holder.instance, holder.instance.growth or 0
         too_large = 0 < settings.agent_limit_mb << 20 < instance.figures.size

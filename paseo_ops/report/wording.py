@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from paseo_ops.report.model import HEADLINE, Effort, Group, Report, Result
-from paseo_ops.turns.journal import KEPT
+from paseo_ops.turns.journal import TURNS_KEPT_FOR
 from paseo_ops.words import counted
 
 COLUMNS = (*(result.label for result in HEADLINE), "Cost", "Turns", "Working", "Waiting for a person")
@@ -43,4 +43,4 @@ def caveats(report: Report) -> Iterator[str]:
     if not (begins := report.journal_begins):
         yield "No turn has been recorded yet, so there is no cost or working time."
     elif (day := begins.astimezone(report.period.zone).date()) > report.period.first:
-        yield f"Cost and working time are known only from {day}. Turns are kept for {KEPT.days} days."
+        yield f"Cost and working time are known only from {day}. Turns are kept for {TURNS_KEPT_FOR.days} days."

@@ -10,7 +10,7 @@ from paseo_ops.storage.folder import StorageError
 
 log = logging.getLogger(__name__)
 
-KEPT = 20_000
+ENTRIES_KEPT = 20_000
 MAX_FIELD = 500
 
 
@@ -26,7 +26,7 @@ class LogEntry(NamedTuple):
 
 
 class ActivityLog:
-    def __init__(self, database: Database, on_change: Callable[[], None], kept: int = KEPT) -> None:
+    def __init__(self, database: Database, on_change: Callable[[], None], kept: int = ENTRIES_KEPT) -> None:
         self.revision = 0
         self._database = database
         self._on_change = on_change

@@ -122,6 +122,11 @@ class Settings(BaseModel):
     notify_after_minutes: int = Field(10, ge=0, le=1_440, title="Minutes that a request waits first")
     dashboard_url: WebAddress = Field("", title="This dashboard's address")
 
+    @property
+    def memory_floor(self) -> int:
+        """In bytes."""
+        return self.memory_floor_mb << 20
+
     def sync_start(self, list_id: str) -> datetime:
         """The `google_since` that choosing this list now would give."""
         return (self.google_since if list_id == self.google_list_id else None) or clock.now()

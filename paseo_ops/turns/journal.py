@@ -12,7 +12,7 @@ from paseo_ops.storage.database import Database
 from paseo_ops.turns.bookmark import Bookmark
 from paseo_ops.turns.model import Cause, Outcome, Turn
 
-KEPT = timedelta(days=90)
+TURNS_KEPT_FOR = timedelta(days=90)
 _TEXTS = ("error", "last_message", "messages")
 """In a table of their own, so that a report's scan of the figures stays short."""
 _FIGURES = tuple(each.name for each in fields(Turn) if each.name not in ("id", *_TEXTS))

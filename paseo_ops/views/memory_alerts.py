@@ -19,7 +19,7 @@ GROWING = Badge("Growing fast", "red", "trending_up")
 
 
 def shortage_row(fleet: Fleet, *buttons: Button | None) -> Row:
-    floor = size(fleet.settings.memory_floor_mb << 20)
+    floor = size(fleet.settings.memory_floor)
     reclaim_all = on_memory.RECLAIM.button(
         fleet, None, True, f"Reclaim {size(reclaim.held_by(fleet, closable(fleet)))}"
     )

@@ -18,7 +18,7 @@ from paseo_ops.storage.marks import Marks
 from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.runs import RunIndex
 from paseo_ops.todos.store import TodoStore
-from paseo_ops.turns.journal import KEPT, Journal
+from paseo_ops.turns.journal import TURNS_KEPT_FOR, Journal
 
 FIRST_SECONDS = 60.0
 ROUND_SECONDS = 3_600.0
@@ -56,7 +56,7 @@ class Janitor:
         self._due = time.monotonic() + FIRST_SECONDS
 
     def sweep(self) -> None:
-        self._journal.prune(clock.now() - KEPT)
+        self._journal.prune(clock.now() - TURNS_KEPT_FOR)
         # A missing file may only have been moved away for a while.
         if self._todos.file.exists() and not self._todos.damage:
             orphans = self._cards.run_ids() - {run.id for todo in self._todos.items.values() for run in todo.runs}

@@ -45,7 +45,7 @@ def launch(opening: Opening, todo: Todo) -> None:
     if outage := outages(opening.fleet).get(choices.options.preset.provider):
         callout(f"{outage.provider} {TROUBLES[outage.cause]}, so this may fail. Queue would wait.", "orange")
     if (free := memory_shortage(services().fleet())) is not None:
-        floor = size(opening.fleet.settings.memory_floor_mb << 20)
+        floor = size(opening.fleet.settings.memory_floor)
         callout(f"Only {size(free)} of memory is free, under the floor of {floor}. Queue waits for more.", "orange")
     start = services().actions.launcher.launch
     opening.confirm("Launch", lambda: _action(opening, choices, lambda entries: start(*entries[0])))
