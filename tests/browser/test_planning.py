@@ -5,8 +5,7 @@ from playwright.sync_api import expect
 from paseo_ops.demo.repository import Repository
 from paseo_ops.todos.model import GoogleLink, Todo
 from paseo_ops.todos.store import TodoStore
-from tests.browser.test_todos import stored, type_in
-from tests.support.launching import PRESET, WORK
+from tests.support.launching import PRESET, WORK, stored
 
 PLAN = "## Backend\n- [ ] Schema\n  - Tabels\n- [x] Ship it\n- API\n- Docs\n---"
 
@@ -20,7 +19,7 @@ def test_a_day_is_planned_from_a_paste(run, sim, visit, data, settings, tmp_path
     bar = tab.page.get_by_role("toolbar", name="Marked rows")
 
     tab.page.get_by_label("Add to project").fill(f"{shop}/")
-    type_in(tab, PLAN)
+    tab.add_todo(PLAN)
     tab.toasted("Added 3 todos with 1 subtask. Skipped 1 heading, 1 rule, 1 ticked item.")
     tab.act("Docs", "Move to the top")
     tab.look_away()

@@ -8,25 +8,16 @@ from playwright.sync_api import expect
 from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import plugin_file
-from tests.support.launching import BLOCKED, DONE, PRESET
+from tests.support.launching import BLOCKED, DONE, PRESET, stored
 from tests.support.samples import PLUGIN_TODOS
 from tests.support.waiting import until
-
-
-def stored(data, title):
-    return next(todo for todo in TodoStore(data).items.values() if todo.title == title)
-
-
-def type_in(tab, text):
-    tab.page.get_by_placeholder("Add a todo").fill(text)
-    tab.page.keyboard.press("Enter")
 
 
 def test_a_first_todo_is_launched_briefed_delivered_and_released(run, sim, visit, data, tmp_path):
     sim.world.improvise = lambda prompt: "@say Which currency?" if "change nothing" in prompt else f"@cost 0.5\n{DONE}"
     server = run(sim)
     tab = visit(server, "/todos")
-    type_in(tab, "Add coupons")
+    tab.add_todo("Add coupons")
     tab.act("Add coupons", "Launch")
     tab.press("Save the preset and go on")
     expect(tab.dialog).to_contain_text("Do not start yet")
@@ -82,11 +73,11 @@ def test_the_list_is_edited_by_two_people_and_a_delete_is_undone(run, sim, visit
     TodoStore(data).add([Todo(title="Late", due=date(2020, 1, 1), project="/srv/shop")])
     server = run(sim)
     ada, bob = visit(server, "/todos"), visit(server, "/todos")
-    type_in(ada, "- PAY-7 First\n\n2. Second")
+    ada.add_todo("- PAY-7 First\n\n2. Second")
     expect(bob.titles()).to_have_text(["Late", "PAY-7 First", "Second"])
     expect(bob.row("First").get_by_role("link")).to_have_attribute("href", "https://jira.example.test/browse/PAY-7")
     expect(bob.row("Late")).to_contain_text("Overdue")
-    type_in(ada, "x" * 2_001)
+    ada.add_todo("x" * 2_001)
     ada.toasted("at most 2000 characters")
     expect(ada.page.get_by_placeholder("Add a todo")).to_have_value("x" * 2_001)
 
@@ -191,7 +182,7 @@ def test_with_no_room_on_disk_the_page_says_so_keeps_the_text_and_recovers(run, 
     process = psutil.Process(server.process.pid)
     usual = process.rlimit(psutil.RLIMIT_FSIZE)
     process.rlimit(psutil.RLIMIT_FSIZE, (0, usual[1]))
-    type_in(tab, "New")
+    tab.add_todo("New")
     tab.toasted("Nothing was changed")
     expect(tab.main.get_by_role("alert")).to_contain_text("History is not being saved.")
     expect(tab.page.get_by_placeholder("Add a todo")).to_have_value("New")

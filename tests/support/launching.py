@@ -3,6 +3,7 @@
 from paseo_ops.demo.repository import Repository
 from paseo_ops.storage.settings import Preset
 from paseo_ops.todos.model import Launch
+from paseo_ops.todos.store import TodoStore
 from tests.support.acting import do, refusal
 from tests.support.fleets import prompts, tell
 from tests.support.waiting import until
@@ -11,6 +12,11 @@ PRESET = Preset(label="Default", provider="scripted", model="small", mode="ask")
 DONE = "@say TODO-STATUS: DONE"
 BLOCKED = "@say TODO-STATUS: BLOCKED: no key"
 WORK = "@sleep 600"
+
+
+def stored(data, title):
+    """The todo as it is on the disk."""
+    return next(todo for todo in TodoStore(data).items.values() if todo.title == title)
 
 
 class Desk:

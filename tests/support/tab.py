@@ -60,6 +60,10 @@ class Tab:
         self.sidebar.get_by_role("link", name=page).click()
         expect(self.main.get_by_role("heading", level=1)).to_have_text(page)
 
+    def add_todo(self, text):
+        self.page.get_by_placeholder("Add a todo").fill(text)
+        self.page.keyboard.press("Enter")
+
     def look_away(self):
         """Lists hold their order while the pointer is over them."""
         self.page.mouse.move(0, 0)
