@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import socket
 import time
 from typing import Any, ClassVar
 
@@ -26,6 +27,10 @@ class ImpatientProtocol(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        # asyncio does this itself only for a socket that names its protocol, which Streamlit's does not. Without it the
+        # second part of any answer waits some 40 ms for the first to be acknowledged.
+        if (connection := transport.get_extra_info("socket")).family in (socket.AF_INET, socket.AF_INET6):
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         self._wait()
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -1,11 +1,16 @@
+import asyncio
 import resource
 import socket
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import psutil
+import uvicorn
+from uvicorn.server import ServerState
 from websockets.sync.client import connect
 
-from paseo_ops.web.connections import MOST_WAITING
+from paseo_ops.loop import in_background
+from paseo_ops.web.connections import MOST_WAITING, ImpatientProtocol
 
 UNFINISHED = b"POST /login HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\nname="
 
@@ -36,3 +41,20 @@ def test_silent_connections_are_dropped_crowd_nobody_out_and_do_not_hold_up_a_st
     server.stop()
     assert "graceful shutdown exceeded" not in server.output
     assert len(server.output) < 5_000
+
+
+def test_the_parts_of_an_answer_do_not_wait_for_each_other(cleanup):
+    listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))  # Like Streamlit's, it names no protocol.
+    cleanup.enter_context(socket.create_connection(listener.getsockname()))
+    accepted = cleanup.enter_context(listener.accept()[0])
+    config = uvicorn.Config(lambda scope, receive, send: None, log_config=None)
+
+    async def sends_at_once():
+        loop = asyncio.get_running_loop()
+        transport, _ = await loop.connect_accepted_socket(
+            lambda: ImpatientProtocol(config, ServerState(), {}), accepted
+        )
+        with closing(transport):
+            return accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+    assert in_background(lambda: asyncio.run(sends_at_once())).result()  # Playwright may have this thread's loop.
