@@ -45,9 +45,14 @@ class Forest:
     def children(self, agent_id: str | None) -> list[str]:
         """In order. The roots, for None."""
         if (found := self._in_order.get(agent_id)) is None:
-            unsorted = self._children.get(agent_id, ())
-            found = self._in_order[agent_id] = sorted(unsorted, key=lambda child: self._order(self.agents[child]))
+            found = self._in_order[agent_id] = self.in_order(self._children.get(agent_id, ()))
         return found
+
+    def has_children(self, agent_id: str) -> bool:
+        return agent_id in self._children
+
+    def in_order(self, agent_ids: Iterable[str]) -> list[str]:
+        return sorted(agent_ids, key=lambda agent_id: self._order(self.agents[agent_id]))
 
     def with_descendants(self, agent_ids: Iterable[str]) -> set[str]:
         found: set[str] = set()

@@ -30,7 +30,8 @@ def workspace_spend(fleet: Fleet, workspace_id: str | None) -> Spend:
 
 
 def todo_spend(fleet: Fleet, todo: Todo) -> Spend:
-    return _with_descendants(fleet, {run.agent_id for run in todo.runs if run.agent_id})
+    agents = {run.agent_id for run in todo.runs if run.agent_id}
+    return _with_descendants(fleet, agents) if agents else Spend()
 
 
 def todo_crew(fleet: Fleet, todo: Todo) -> list[Agent]:
@@ -40,7 +41,7 @@ def todo_crew(fleet: Fleet, todo: Todo) -> list[Agent]:
 
 
 def _with_descendants(fleet: Fleet, roots: set[str]) -> Spend:
-    members = fleet.lineage.with_descendants(fleet.agents.keys() & roots) if roots else roots
+    members = fleet.lineage.with_descendants(fleet.agents.keys() & roots)
     current = _not_in_ledger(fleet, members)
     return summed([_own(fleet, current, members), fleet.ledger.under(current | roots)])
 

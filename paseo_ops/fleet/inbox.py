@@ -41,8 +41,9 @@ class Inbox:
 @derived
 def inbox(fleet: Fleet) -> Inbox:
     needs, results = list[Item](), list[Item]()
+    at_rest = (State.IDLE, State.CLOSED)
     for agent_id, state in fleet.states.items():
-        if state in (State.IDLE, State.CLOSED) and agent_id not in fleet.remembered:
+        if state in at_rest and agent_id not in fleet.remembered:
             continue
         for item in _agent_items(fleet, fleet.agents[agent_id]):
             (results if item.kind == "result" else needs).append(item)

@@ -78,6 +78,13 @@ class Fleet:
                 states.pop(key, None)
         return states
 
+    @cached_property
+    def in_state(self) -> dict[State, list[str]]:
+        found: dict[State, list[str]] = {state: [] for state in State}
+        for agent_id, state in self.states.items():
+            found[state].append(agent_id)
+        return found
+
     @property
     def _facts(self) -> tuple[Mapping[str, object], ...]:
         return self.agents, self.latest_turns, self.remembered, self.acknowledged

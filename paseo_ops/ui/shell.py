@@ -66,9 +66,26 @@ def _navigation(fleet: Fleet, pages: Sequence[Page]) -> None:
     else:
         aside(memory_line(figures))
     if figures.active_crews is not None:
-        known = f"{figures.active_crews:,}" if figures.connected else "?"
-        with st.expander(f"Active crews: {known}", key="active_crews"):
-            board("crews", crew_rows(fleet), empty="No crew is working or waiting.", narrow=True)
+        _active_crews(f"{figures.active_crews:,}" if figures.connected else "?")
+
+
+def _active_crews(count: str) -> None:
+    """Closed, the list costs nothing. An expander that tells whether it is open would close when its count changed."""
+    shown = st.session_state.get("crews_shown", False)
+    st.button(
+        f"Active crews: {count}",
+        key="active_crews",
+        on_click=lambda: st.session_state.update(crews_shown=not shown),
+        type="tertiary",
+        icon=f":material/{'expand_more' if shown else 'chevron_right'}:",
+    )
+    if shown:
+        crew_list()
+
+
+@live("fleet")
+def crew_list(fleet: Fleet) -> None:
+    board("crews", crew_rows(fleet), empty="No crew is working or waiting.", narrow=True)
 
 
 def _account(site: Site) -> None:

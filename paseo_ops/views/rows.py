@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from paseo_ops.views.markup.safe import Html
@@ -91,14 +91,18 @@ class Row:
     todo_badge: Badge | None = None
     style: Literal["", "heading", "dim", "highlight"] = ""
 
+    def __hash__(self) -> int:
+        """Of the fields that change most. Hashing them all would cost as much as encoding them."""
+        return hash((self.id, self.title, self.facts, self.at, self.figure))
+
     # Rows are shared by everyone who watches, so these are worked out once and not once a viewer.
     @cached_property
     def operator_json(self) -> str:
-        return as_json(self)
+        return _row_json(self)
 
     @cached_property
     def viewer_json(self) -> str:
-        return as_json(view_only(self))
+        return _row_json(view_only(self))
 
 
 @dataclass(frozen=True)
@@ -133,6 +137,12 @@ def view_only(row: Row) -> Row:
 def as_json(value: object) -> str:
     """Empty fields are left out, because every change sends all the rows again."""
     return json.dumps(value, default=_plain, separators=(",", ":"))
+
+
+@lru_cache(maxsize=5 * PAGE)
+def _row_json(row: Row) -> str:
+    """A change leaves nearly all rows as they were."""
+    return as_json(row)
 
 
 def _plain(value: Any) -> object:
