@@ -5,18 +5,18 @@ import shutil
 import click
 from playwright.sync_api import sync_playwright
 
-from benchmark import archived, pages, parts, peers, reading, report, sampler, streaming
+from benchmark import archived, load, pages, peers, reading, report, sampler, speed, streaming
 
 PARTS = {
     part.__name__: part
     for part in (
-        parts.speed,
+        speed.speed,
         pages.opening,
         pages.viewers,
-        parts.load,
+        load.load,
         streaming.streaming,
-        parts.churn,
-        parts.scale,
+        load.churn,
+        speed.scale,
         archived.archived,
         archived.real_daemon,
         sampler.sampler,
@@ -42,7 +42,7 @@ def main(names: tuple[str, ...]) -> None:
         for name in names or PARTS:
             for figure in PARTS[name](browser):
                 amounts = (shown(value, figure.unit) for value in (figure.value, figure.baseline, figure.limit))
-                verdict = "met" if figure.value <= figure.limit else "**missed**"
+                verdict = "" if figure.limit is None else "met" if figure.value <= figure.limit else "**missed**"
                 click.echo(f"| {figure.name} | {' | '.join(amounts)} | {verdict} |")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Browser
 
-from benchmark.parts import WINDOW, Figure
+from benchmark.figures import WINDOW, Figure
 from benchmark.rig import rig, wait_for
 from benchmark.viewer import Viewer
 from paseo_ops.config import Config

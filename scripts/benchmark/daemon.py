@@ -53,7 +53,7 @@ class Daemon:
 
     def say(self, agent_id: str, text: str) -> float:
         """Adds to the agent's reply, and says when."""
-        at, item = time.time(), {"type": "assistant_message", "text": text, "messageId": "growing"}
+        at, item = time.time(), {"type": ASSISTANT, "text": text, "messageId": "growing"}
         self._simulator.do(self._simulator.world.agents[agent_id].emit, item)
         return at
 

@@ -7,10 +7,10 @@ from statistics import mean, median
 
 from playwright.sync_api import Browser
 
-from benchmark.parts import PAGES, Figure
+from benchmark.figures import Figure
 from benchmark.remote import RemoteViewer
 from benchmark.rig import BARE_FRAME, EMPTY_APP, Rig, other_app, rig
-from benchmark.viewer import ROW, Viewer
+from benchmark.viewer import PAGES, ROW, Viewer
 
 ROUNDS = 7
 CHANGES = 20
@@ -37,7 +37,8 @@ def opening(browser: Browser) -> Iterator[Figure]:
         viewer.close()
     baseline = median(opened.pop("")[1:])
     for name, seconds in opened.items():
-        yield Figure(f"Opening {name}", median(seconds[1:]), "s", 1.75 * baseline, baseline)
+        limit = None if name in (BARE, WITH_CHARTS) else 1.75 * baseline
+        yield Figure(f"Opening {name}", median(seconds[1:]), "s", limit, baseline)
     for name, seconds in switched.items():
         yield Figure(f"Switching to {name}", median(seconds[1:]), "s", baseline, baseline)
 

@@ -14,7 +14,7 @@ from typing import Any
 import httpx
 from playwright.sync_api import Browser
 
-from benchmark.parts import WINDOW, Figure
+from benchmark.figures import WINDOW, Figure
 from benchmark.rig import ROOT, rig, streamlit, wait_for
 from benchmark.viewer import Viewer
 from paseo_ops.demo.simulator import Simulator

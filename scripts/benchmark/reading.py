@@ -5,7 +5,7 @@ from statistics import median
 
 from playwright.sync_api import Browser
 
-from benchmark.parts import Figure
+from benchmark.figures import Figure
 from benchmark.rig import Rig, rig
 from benchmark.viewer import Viewer
 
@@ -46,7 +46,7 @@ def reading(browser: Browser) -> Iterator[Figure]:
 
 def _new_text(large: Rig, viewer: Viewer, agent_id: str, text: str) -> float:
     viewer.rest(0.1)
-    viewer.page.evaluate("([selector, text]) => { window.shown = when(selector, text) }", [LAST_REPLY, text.strip()])
+    viewer.expect(text.strip(), LAST_REPLY)
     said_at = large.daemon.say(agent_id, text)
     return viewer.shown_at() - said_at
 

@@ -5,16 +5,14 @@ import random
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
-from statistics import median
 
 from playwright.sync_api import Browser
 
-from benchmark.parts import Figure
+from benchmark.figures import Figure, timed
 from paseo_ops import clock
 from paseo_ops.report.files import as_markdown
 from paseo_ops.report.period import Period
@@ -39,14 +37,14 @@ def report(browser: Browser) -> Iterator[Figure]:
         period, records = Period.read(str(now.date() - timedelta(DAYS + 2)), None, now), Records(database)
         assert build(records, todos, period, now).total.effort.turns == AGENTS * TURNS_EACH
 
-        reading = _timed(lambda: records.turns(period.start, period.end))
-        making = _timed(lambda: as_markdown(build(records, todos, period, now)))
+        reading = timed(lambda: records.turns(period.start, period.end), 3)
+        making = timed(lambda: as_markdown(build(records, todos, period, now)), 3)
         yield Figure("A report of 100,000 turns", making, "s", 2, reading)
 
         variables = os.environ | {"PASEO_OPS_DATA_DIR": folder, "PASEO_HOME": folder, "PASEO_HOST": f"{folder}/none"}
 
         def run(*command: str | Path) -> float:
-            return _timed(lambda: subprocess.run(command, env=variables, check=True, stdout=subprocess.DEVNULL))
+            return timed(lambda: subprocess.run(command, env=variables, check=True, stdout=subprocess.DEVNULL), 3)
 
         whole = run(Path(sys.executable).with_name("paseo-ops"), "report", "--from", str(period.first))
         yield Figure("The same from the command line", whole, "s", 2, run(sys.executable, "-c", "import pandas"))
@@ -94,12 +92,3 @@ def _fill(folder: Path, database: Database) -> list[Todo]:
     Cards(database).put(cards)
     TodoStore(folder).add(todos)
     return todos
-
-
-def _timed(call: Callable[[], object]) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        call()
-        return time.perf_counter() - began
-
-    return median(once() for _ in range(3))

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 
 from playwright.sync_api import Browser
 
-from benchmark.parts import WINDOW, Figure
+from benchmark.figures import WINDOW, Figure
 from benchmark.rig import rig
 from paseo_ops.daemon.home import Home
 from paseo_ops.memory.linux import smaps_figures

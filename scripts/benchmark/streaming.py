@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from playwright.sync_api import Browser
 
-from benchmark.parts import Figure
-from benchmark.rig import Rig, rig
+from benchmark.figures import Figure
+from benchmark.rig import rig
 
 AGENTS = 50
 CHUNKS_A_SECOND = 10
@@ -20,11 +20,15 @@ RUSH = 10
 def streaming(browser: Browser) -> Iterator[Figure]:
     with rig() as running:
         time.sleep(WARM_SECONDS)  # It reads the history of its 200 loaded agents first.
-        quiet = _cpu_percent(running)
+        quiet = running.server.cpu_percent(CPU_SECONDS)
         running.daemon.stream(AGENTS, CHUNKS_A_SECOND)
         time.sleep(2)
         yield Figure(
-            f"CPU, {AGENTS} agents streaming {CHUNKS_A_SECOND} chunks a second", _cpu_percent(running), "%", 15, quiet
+            f"CPU, {AGENTS} agents streaming {CHUNKS_A_SECOND} chunks a second",
+            running.server.cpu_percent(CPU_SECONDS),
+            "%",
+            15,
+            quiet,
         )
 
         running.daemon.stream(AGENTS, RUSH * CHUNKS_A_SECOND)
@@ -32,9 +36,3 @@ def streaming(browser: Browser) -> Iterator[Figure]:
         halfway = running.megabytes
         time.sleep(LONG_TURN_SECONDS / 2)
         yield Figure("Server memory at the end of a long turn", running.megabytes, "MB", 1.05 * halfway, halfway)
-
-
-def _cpu_percent(running: Rig) -> float:
-    running.server.cpu_percent()
-    time.sleep(CPU_SECONDS)
-    return running.server.cpu_percent()

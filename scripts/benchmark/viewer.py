@@ -16,6 +16,18 @@ window.when = (selector, text = "") => new Promise((resolve, reject) => {
 })
 """
 ROW = ".board:not(.narrow) .title"
+PAGES = {
+    "Inbox": ("/", ROW),
+    "Crew": ("/crew", ROW),
+    "Memory": ("/memory", ROW),
+    "Memory, with its charts": ("/memory", ".st-key-history .scatterlayer .trace"),
+    "Todos": ("/todos", ROW),
+    "Report": ("/report", ".board:not(.narrow) :is(.tile, .empty)"),
+    "Hosts": ("/hosts", ROW),
+    "Activity": ("/activity", ".board:not(.narrow) :is(.title, .empty)"),
+    "Settings": ("/settings", ".st-key-save_general"),
+}
+"""Each one's path, and what shows that it is there."""
 
 
 class Viewer:
