@@ -4,11 +4,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from paseo_ops.ui import served, shell
+from paseo_ops.ui import redraws, served, shell
 from paseo_ops.ui.conversation_route import conversation_route
 from paseo_ops.ui.document import page_routes
 from paseo_ops.web.site import Site
 
+redraws.keep_unsent()
 site = Site(st.get_option)
 
 
