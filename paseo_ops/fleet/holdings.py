@@ -96,5 +96,5 @@ def closable(fleet: Fleet, workspace_id: str | None = None) -> list[Agent]:
 def memory_shortage(fleet: Fleet) -> int | None:
     """The headroom, if it is known to be under the floor."""
     sample = fleet.recent_sample
-    short = sample is not None and sample.host.headroom < fleet.settings.memory_floor_mb << 20
+    short = sample is not None and sample.host.headroom < fleet.settings.memory_floor
     return sample.host.headroom if sample and short else None
