@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager
 from datetime import datetime
 from typing import Any
 
@@ -72,8 +72,11 @@ class Site:
         try:
             yield
         finally:
-            with suppress(TimeoutError):  # Every write is safe to cut off.
+            try:
                 await asyncio.wait_for(asyncio.shield(asyncio.wrap_future(in_background(stack.close))), STOP_SECONDS)
+            except TimeoutError:
+                # After Ctrl+C, Python would wait for the thread that hangs. Every write is safe to cut off.
+                os._exit(0)
 
     def _start(self, stack: ExitStack) -> None:
         option, config = self._option, Config()

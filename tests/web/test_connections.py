@@ -1,5 +1,6 @@
 import asyncio
 import resource
+import signal
 import socket
 from contextlib import closing
 from urllib.parse import urlsplit
@@ -11,6 +12,7 @@ from websockets.sync.client import connect
 
 from paseo_ops.loop import in_background
 from paseo_ops.web.connections import MOST_WAITING, ImpatientProtocol
+from tests.support.fleets import add
 
 UNFINISHED = b"POST /login HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\nname="
 
@@ -41,6 +43,16 @@ def test_silent_connections_are_dropped_crowd_nobody_out_and_do_not_hold_up_a_st
     server.stop()
     assert "graceful shutdown exceeded" not in server.output
     assert len(server.output) < 5_000
+
+
+def test_ctrl_c_does_not_wait_for_a_notification_service_that_never_answers(run, sim, cleanup):
+    mute = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+    mute.settimeout(60)
+    add(sim, script="@fail quota")
+    server = run(sim, PASEO_OPS_NOTIFY=f"json://127.0.0.1:{mute.getsockname()[1]}?rto=600")
+    cleanup.enter_context(mute.accept()[0])
+    server.process.send_signal(signal.SIGINT)
+    assert server.process.wait(30) == 0
 
 
 def test_the_parts_of_an_answer_do_not_wait_for_each_other(cleanup):
