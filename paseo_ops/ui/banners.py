@@ -4,6 +4,7 @@ import humanize
 import streamlit as st
 
 from paseo_ops.actions.settings import restore_last_good
+from paseo_ops.backend import Health
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.ui import acting, session
 from paseo_ops.ui.text import callout
@@ -21,12 +22,8 @@ def show(fleet: Fleet) -> None:
     elif not fleet.daemon.connected:
         callout("Connecting to the Paseo daemon…")
     health = services.health()
-    if health.folder_problem:
-        callout(health.folder_problem, "red", "Nothing is being saved.")
-    elif health.database_problem:
-        callout(health.database_problem, "red", "History is not being saved.")
-    for worker in health.failing:
-        callout(f"{worker.problem} It keeps trying.", "red", worker.consequence)
+    for text, consequences in _troubles(health):
+        callout(text, "red", consequences)
     for noun, store in health.files.items():
         if not store.damage:
             continue
@@ -37,6 +34,22 @@ def show(fleet: Fleet) -> None:
             if st.button(f"Restore the last good copy of the {noun}{holding}", help="The unreadable file is kept."):
                 acting.toast_after_rerun(acting.perform(restore_last_good(store)))
                 st.rerun()
+
+
+def _troubles(health: Health) -> list[tuple[str, str]]:
+    """One for each cause, with all that follows from it: a full disk stops several workers at once."""
+    by_cause: dict[str | None, list[str]] = {}
+    if health.folder_problem:
+        by_cause[health.folder_problem] = ["Nothing is being saved."]
+    elif health.database_problem:
+        by_cause[health.database_problem] = ["History is not being saved."]
+    for worker in health.failing:
+        by_cause.setdefault(worker.problem, []).append(worker.consequence)
+    retried = {worker.problem for worker in health.failing}
+    return [
+        (f"{cause} It keeps trying." if cause in retried else f"{cause}", " ".join(consequences))
+        for cause, consequences in by_cause.items()
+    ]
 
 
 def _no_daemon(fleet: Fleet) -> str:
