@@ -13,7 +13,7 @@ from paseo_ops.ui.board import board
 from paseo_ops.ui.dialogs import settings as dialogs
 from paseo_ops.ui.forms import settings_form
 from paseo_ops.ui.live import live
-from paseo_ops.ui.text import aside, callout
+from paseo_ops.ui.text import aside, callout, verbatim
 from paseo_ops.views.settings_view import newer_daemon_notice, preset_row
 
 services, can_act = session.services(), session.actor().can_act
@@ -122,7 +122,7 @@ def sharing(fleet: Fleet) -> None:
     sign_in = "Everyone must sign in." if site.access.required else "There is no sign-in: whoever connects can act."
     callout(f"{reach}, at {' or '.join(site.listening.urls())}. {sign_in}", "blue")
     st.write("To share it on your LAN, start it like this. It prints the address and the password to hand out.")
-    st.code("streamlit run app.py --server.address 0.0.0.0", language=None, wrap_lines=True)
+    verbatim("streamlit run app.py --server.address 0.0.0.0")
     st.write(
         "An **operator** can approve commands that run as this machine's user, so share that password as you would a "
         "shell. Plain HTTP shows it to the network: use TLS on any network that you do not trust.\n\n"

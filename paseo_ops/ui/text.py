@@ -10,7 +10,6 @@ from paseo_ops.views.rows import Tone
 from paseo_ops.words import unmasked
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
-TALLEST_LINES = 8
 
 
 def plain(text: str) -> str:
@@ -38,9 +37,14 @@ def download(label: str, route: str) -> None:
 
 def verbatim(text: str) -> None:
     """All of it, wrapped and never scrolled, so that no part of a command is out of sight of its button."""
-    st.code(unmasked(text), language=None, wrap_lines=True)
+    _code(unmasked(text))
 
 
 def scrolling(text: str) -> None:
-    tall = text.count("\n") + len(text) // 100 > TALLEST_LINES
-    st.code(text, language=None, wrap_lines=True, height=190 if tall else "content")
+    _code(text, "scrolling")
+
+
+def _code(text: str, style: str = "") -> None:
+    """`st.code` loads a highlighter, which holds the browser up for as long as the rest of a page does."""
+    kept = html.escape(text).replace("\n", "&#10;")  # `st.html` empties a line of spaces.
+    st.html(f'<div class="code-block {style}"><button class="copy">Copy</button><pre><code>{kept}</code></pre></div>')
