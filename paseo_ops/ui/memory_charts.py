@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, tzinfo
 from typing import NamedTuple, TypeVar
 
 from paseo_ops.fleet.holdings import holdings
@@ -57,7 +57,7 @@ def by_workspace(fleet: Fleet, resident: bool, slots: Mapping[str, int]) -> Figu
 
 
 def over_time(
-    fleet: Fleet, points: Sequence[Point], span: Span, resident: bool, slots: Mapping[str, int], utc_offset: timedelta
+    fleet: Fleet, points: Sequence[Point], span: Span, resident: bool, slots: Mapping[str, int], zone: tzinfo
 ) -> Figure:
     """One line a workspace."""
     peaks = Counter[str]()
@@ -69,27 +69,27 @@ def over_time(
     if rest := set(ranked[CHARTED:]):
         groups.append(("other", OTHER, rest))
     lines = [_Line(name, colour, _amounts(points, keys, resident)) for name, colour, keys in groups]
-    return _timeline(points, lines, span, fleet.now.timestamp(), utc_offset)
+    return _timeline(points, lines, span, fleet.now.timestamp(), zone)
 
 
-def of_agent(fleet: Fleet, points: Sequence[Point], span: Span, utc_offset: timedelta) -> Figure:
+def of_agent(fleet: Fleet, points: Sequence[Point], span: Span, zone: tzinfo) -> Figure:
     """Commit and resident, or resident alone where the system has no other figure."""
     keys = {key for point in points for key in point.figures}
     commit, resident = (_amounts(points, keys, measure) for measure in (False, True))
     lines = [_Line("Commit", PALETTE[0], commit)] * (commit != resident) + [_Line("Resident", PALETTE[1], resident)]
-    return _timeline(points, lines if keys else [], span, fleet.now.timestamp(), utc_offset)
+    return _timeline(points, lines if keys else [], span, fleet.now.timestamp(), zone)
 
 
 def _amounts(points: Sequence[Point], keys: set[str], resident: bool) -> list[int]:
     return [sum(point.figures[key][resident] for key in keys & point.figures.keys()) for point in points]
 
 
-def _timeline(points: Sequence[Point], lines: Sequence[_Line], span: Span, now: float, utc_offset: timedelta) -> Figure:
+def _timeline(points: Sequence[Point], lines: Sequence[_Line], span: Span, now: float, zone: tzinfo) -> Figure:
     """The lines are broken where nothing was sampled."""
     unit, divisor = _unit(max((amount for line in lines for amount in line.amounts), default=0))
 
     def local(at: float) -> str:
-        return f"{datetime.fromtimestamp(at, UTC) + utc_offset:%Y-%m-%d %H:%M:%S}"
+        return f"{datetime.fromtimestamp(at, zone):%Y-%m-%d %H:%M:%S}"
 
     def with_gaps(values: Iterable[T]) -> list[T | None]:
         pairs = zip(points, values, strict=True)

@@ -15,7 +15,7 @@ from paseo_ops.words import size
 
 
 def of_host(fleet: Fleet) -> None:
-    stored, now, offset = session.services().stored, fleet.now.timestamp(), session.utc_offset()
+    stored, now, zone = session.services().stored, fleet.now.timestamp(), session.zone()
     has_commit = holdings(fleet).figures.commit is not None
     # Loading Plotly holds up the browser for longer than all else on the page.
     ready = after_the_rest("sample")
@@ -36,27 +36,27 @@ def of_host(fleet: Fleet) -> None:
         span = SPANS[period]
         place(
             "history",
-            lambda: memory_charts.over_time(fleet, stored.history.read(span, now), span, resident, slots, offset),
+            lambda: memory_charts.over_time(fleet, stored.history.read(span, now), span, resident, slots, zone),
             "No agent has held memory yet.",
         )
     if not has_commit:
         aside("This system has no commit figure for a process, so resident memory is shown.")
     if peaks := stored.history.peaks(span, now):
-        st.html(peaks_table(fleet, peaks, period, offset))
+        st.html(peaks_table(fleet, peaks, period, zone))
 
 
 def of_agent(fleet: Fleet, agent_id: str) -> None:
     span = SPANS[_choice("Period", list(SPANS))]
     points = session.services().stored.history.of_agent(agent_id, span, fleet.now.timestamp())
-    offset = session.utc_offset()
+    zone = session.zone()
     _plot(
         "agent_memory",
-        memory_charts.of_agent(fleet, points, span, offset),
+        memory_charts.of_agent(fleet, points, span, zone),
         "It held no memory on this host in that time.",
     )
     if held := [(point.figures[agent_id][0], point.at) for point in points if point.figures]:
         highest, at = max(held)
-        aside(f"Its peak was {size(highest)}, around {moment(at, offset)}.")
+        aside(f"Its peak was {size(highest)}, around {moment(at, zone)}.")
 
 
 def _heading(title: str, label: str, options: list[str]) -> str:

@@ -109,18 +109,13 @@ def search_box(hint: str) -> str:
     return text
 
 
-def utc_offset() -> timedelta:
-    """The browser's, which may not be the server's."""
-    return -timedelta(minutes=st.context.timezone_offset or 0)
-
-
 def zone() -> tzinfo:
     """The browser's, with its rules for daylight saving where this host knows them."""
     try:
         return ZoneInfo(st.context.timezone or "")
     except (KeyError, ValueError, OSError):
-        return timezone(utc_offset())
+        return timezone(-timedelta(minutes=st.context.timezone_offset or 0))
 
 
 def today() -> date:
-    return (clock.now() + utc_offset()).date()
+    return clock.now().astimezone(zone()).date()

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, tzinfo
 
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.status import agent_page
@@ -14,23 +14,23 @@ from paseo_ops.words import size
 COLUMNS = ("Agent", "Peak", "Heaviest process", "When", "Workspace")
 
 
-def peaks_table(fleet: Fleet, peaks: Sequence[Peak], period: str, utc_offset: timedelta) -> Html:
+def peaks_table(fleet: Fleet, peaks: Sequence[Peak], period: str, zone: tzinfo) -> Html:
     """A list of rows would be twice as tall, and would take the keys that belong to the instances."""
     head = "".join(f'<th scope="col">{name}</th>' for name in COLUMNS)
-    rows = "".join(f"<tr>{_cells(fleet, peak, utc_offset)}</tr>" for peak in peaks)
+    rows = "".join(f"<tr>{_cells(fleet, peak, zone)}</tr>" for peak in peaks)
     caption = f"<caption>Peaks in the last {html.escape(period)}</caption>"
     return Html(f'<table class="ops-peaks">{caption}<thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>')
 
 
-def moment(at: float, utc_offset: timedelta) -> str:
-    local = datetime.fromtimestamp(at, UTC) + utc_offset
+def moment(at: float, zone: tzinfo) -> str:
+    local = datetime.fromtimestamp(at, zone)
     return f"{local:%a} {local.day} {local:%b, %H:%M}"
 
 
-def _cells(fleet: Fleet, peak: Peak, utc_offset: timedelta) -> str:
+def _cells(fleet: Fleet, peak: Peak, zone: tzinfo) -> str:
     name = html.escape(peak.name)
     if peak.agent_id in fleet.agents:
         name = f'<a href="{agent_page(peak.agent_id)}">{name}</a>'
     process = f"{peak.process} {size(peak.process_size)}"
-    texts = (marked_size(peak.size, peak.estimated), process, moment(peak.at, utc_offset), peak.workspace)
+    texts = (marked_size(peak.size, peak.estimated), process, moment(peak.at, zone), peak.workspace)
     return f'<th scope="row">{name}</th>' + "".join(f"<td>{html.escape(text)}</td>" for text in texts)

@@ -1,7 +1,7 @@
 import csv
 import re
 from dataclasses import replace
-from datetime import timedelta
+from datetime import timedelta, timezone
 
 from paseo_ops.fleet.holdings import holdings
 from paseo_ops.memory.history import Peak
@@ -140,7 +140,7 @@ def test_an_estimate_is_marked_wherever_it_counts_and_uptime_is_the_present_runt
 
 def test_a_peak_links_only_to_an_agent_that_is_there_and_its_names_stay_text():
     peaks = [Peak(key, f"<b>{key}", "<i>", NOW.timestamp(), 9 * MB, MB, "<u>", 8 * MB) for key in ("small", "gone")]
-    table = peaks_table(fleet(*AGENTS), peaks, "1 h", timedelta(hours=2))
+    table = peaks_table(fleet(*AGENTS), peaks, "1 h", timezone(timedelta(hours=2)))
     assert re.findall(r'href="(.*?)"', table) == ["/agent?id=small"]
     cells = ("9 MiB", "&lt;u&gt; 8 MiB", "Sun 1 Mar, 14:00", "&lt;i&gt;")
     assert "&lt;b&gt;gone</th>" + "".join(f"<td>{cell}</td>" for cell in cells) in table
