@@ -1,6 +1,8 @@
 """Providers that will fail whatever is started on them now, so that the queue does not spend its todos there."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from paseo_ops.clock import EPOCH
@@ -10,6 +12,8 @@ from paseo_ops.turns.journal import TURNS_KEPT_FOR
 from paseo_ops.turns.model import Cause, Outcome, Turn
 
 LASTING = (Cause.LIMIT, Cause.NO_CREDIT, Cause.BAD_KEY)
+REFUSALS_THAT_HOLD = 2
+"""For any other cause. One alone may be chance: OpenCode is at times too slow to take its first message."""
 
 
 @derived
@@ -18,15 +22,25 @@ def outages(fleet: Fleet) -> dict[str, Turn]:
 
     It ends at its reset time, when a person resumes the provider, or when the same model completes a turn begun since.
     """
-    failures = (turn for turn in (*fleet.latest_turns.values(), *_refused_launches(fleet)) if turn.cause in LASTING)
+    refused = [turn for turn in _refused_launches(fleet) if not _has_worked_since(fleet, turn)]
+    counts = Counter((turn.provider, turn.model) for turn in refused)
+    failures = [turn for turn in (*fleet.latest_turns.values(), *refused) if turn.cause in LASTING] + [
+        replace(turn, cause=Cause.OTHER)
+        for turn in refused
+        if turn.cause not in LASTING and counts[turn.provider, turn.model] >= REFUSALS_THAT_HOLD
+    ]
     return {
         turn.provider: turn
         for turn in sorted(failures, key=lambda turn: turn.ended_at)
         if turn.ended_at > fleet.settings.resumed_providers.get(turn.provider, EPOCH)
-        and turn.ended_at > fleet.worked_at.get((turn.provider, turn.model), EPOCH)
+        and not _has_worked_since(fleet, turn)
         and fleet.now - turn.ended_at < TURNS_KEPT_FOR  # After that, the turn that ended it may have been pruned.
         and not (turn.resets_at and turn.resets_at <= fleet.now)
     }
+
+
+def _has_worked_since(fleet: Fleet, turn: Turn) -> bool:
+    return turn.ended_at <= fleet.worked_at.get((turn.provider, turn.model), EPOCH)
 
 
 def _refused_launches(fleet: Fleet) -> Iterator[Turn]:

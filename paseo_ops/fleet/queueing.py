@@ -10,6 +10,7 @@ TROUBLES: dict[Cause | None, str] = {
     Cause.LIMIT: "has reached a limit",
     Cause.NO_CREDIT: "has no credit",
     Cause.BAD_KEY: "was refused its key",
+    Cause.OTHER: "keeps refusing launches",
 }
 
 
