@@ -1,7 +1,6 @@
 """Reading an agent's checkout: for a person to look at, and again before it is changed. It wakes nobody."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from paseo_ops import clock
 from paseo_ops.daemon.agent import Agent
@@ -53,7 +52,8 @@ def read_target(checkouts: Checkouts, fleet: Fleet, status: Status) -> Checkout 
     others = [each.directory for each in related if each.directory and each.branch in (None, status.base)]
     for directory in dict.fromkeys([main_root, *others]):
         if (found := checkouts.status(directory)).branch == status.base:
-            return _with_contents(checkouts, found)
+            # Unless it is a workspace, its diff can be 15 s old, and would name files that have just been committed.
+            return _with_contents(checkouts, found) if found.is_dirty else Checkout(found, _log(checkouts, found))
     return None
 
 
@@ -68,10 +68,15 @@ def unmerged_below(checkouts: Checkouts, fleet: Fleet, agent: Agent, checkout: C
                 yield todo
 
 
+def _log(checkouts: Checkouts, status: Status) -> tuple[Commit, ...]:
+    try:
+        return checkouts.commits(status.root)
+    except Rejected:  # As before the first commit, or when its base branch has been deleted.
+        return ()
+
+
 def _with_contents(checkouts: Checkouts, status: Status) -> Checkout:
-    log: tuple[Commit, ...] = ()
-    with suppress(Rejected):  # As before the first commit, or when its base branch has been deleted.
-        log = checkouts.commits(status.root)
+    log = _log(checkouts, status)
     try:
         return Checkout(status, log, checkouts.diff(status.root, "uncommitted"))
     except Rejected as error:

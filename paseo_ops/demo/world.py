@@ -22,6 +22,8 @@ class World:
         """Checkouts with an earlier refresh under way, which the next one only joins."""
         self.statuses: dict[str, Json] = {}
         """Of checkouts, as last read."""
+        self.unwatched_diffs: dict[str, tuple[float, list[Json]]] = {}
+        """What is uncommitted in checkouts that are no workspace, and when it was read."""
         self.pull_requests: dict[str, Json] = {}
         self.providers = [records.provider("scripted", ["small", "large"], {"ask": "Always ask", "auto": "Auto"})]
         self.terminals: list[Held] = []

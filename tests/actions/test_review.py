@@ -93,6 +93,14 @@ def test_a_target_that_is_checked_out_in_another_worktree_is_checked_too(desk, t
     assert f"checked out in {tmp_path / 'trunk'}" in desk.refusal(desk.merge(todo))
 
 
+def test_a_merge_goes_through_as_soon_as_the_targets_work_is_stashed(desk):
+    todo = desk.deliver("Coupons", {"coupons.py": ""})
+    desk.shop.write({"README.md": "Mine"})
+    assert "(README.md). Commit or stash that first" in desk.refusal(desk.merge(todo))
+    desk.shop.git("stash")
+    assert desk.do(desk.merge(todo)).startswith("Merged")
+
+
 def test_nothing_is_merged_or_removed_under_an_agent_at_work(desk):
     todo = desk.deliver("Coupons", {"coupons.py": ""})
     actions = desk.merge(todo), desk.clean_up(todo, discard=True)

@@ -71,6 +71,18 @@ def test_a_checkout_tells_committed_from_uncommitted_work(checkouts, shop, workt
         checkouts.create_worktree(str(tmp_path), "Outside", "todo/outside")
 
 
+def test_a_diff_follows_a_workspaces_files_and_lags_elsewhere(checkouts, shop, worktree):
+    def uncommitted(checkout):
+        checkouts.status(checkout.root)
+        return [file.path for file in checkouts.diff(checkout.root, "uncommitted")]
+
+    work = worktree("todo/coupons")
+    assert uncommitted(work) == uncommitted(shop) == []
+    for each in (work, shop):
+        each.write({"notes.txt": "draft"})
+    assert (checkouts.status(shop.root).is_dirty, uncommitted(shop), uncommitted(work)) == (True, [], ["notes.txt"])
+
+
 def test_a_worktree_that_starts_from_a_branch_still_merges_into_the_default_one(checkouts, shop, worktree):
     first = worktree("todo/first")
     first.commit("First", {"first.py": ""})

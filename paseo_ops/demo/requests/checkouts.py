@@ -1,11 +1,14 @@
 """Status, commits, diffs and merges of git checkouts, with the daemon's hazards."""
 
+import time
+
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo.repository import DEFAULT_BRANCH, GitFailed, Repository
 from paseo_ops.demo.session import Failed, Reply, Session, handles
 from paseo_ops.demo.world import World
 
 BASE_COMMITS = 10
+DIFF_KEPT_SECONDS = 15
 
 
 @handles("checkout.refresh.request")
@@ -54,7 +57,7 @@ def diff(session: Session, request: Json) -> Reply:
     if request["compare"]["mode"] == "base":
         files = checkout.diff(f"{session.world.worktrees.get(root, DEFAULT_BRANCH)}...HEAD")
     else:
-        files = checkout.diff("HEAD") + checkout.untracked()
+        files = _uncommitted(session.world, checkout)
     return kind, {**reply, "files": sorted(files, key=lambda file: file["path"]), "error": None}
 
 
@@ -86,6 +89,15 @@ def merge(session: Session, request: Json) -> Reply:
     else:
         result = _merge(checkout, seen["baseRef"])
     return "checkout_merge_response", {"success": not result["error"], **result}
+
+
+def _uncommitted(world: World, checkout: Repository) -> list[Json]:
+    """No refresh renews the daemon's copy. Its file watcher does, which only a workspace has."""
+    is_watched = any(each["workspaceDirectory"] == checkout.root for each in world.workspaces.values())
+    kept = world.unwatched_diffs.get(checkout.root)
+    if is_watched or not kept or time.monotonic() - kept[0] > DIFF_KEPT_SECONDS:
+        kept = world.unwatched_diffs[checkout.root] = time.monotonic(), checkout.diff("HEAD") + checkout.untracked()
+    return kept[1]
 
 
 def _merge(checkout: Repository, base: str) -> Json:

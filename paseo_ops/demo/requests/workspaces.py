@@ -18,7 +18,8 @@ def list_projects(session: Session, request: Json) -> Reply:
 
 @handles("open_project_request", failure=("open_project_response", {"workspace": None}))
 def open_project(session: Session, request: Json) -> Reply:
-    return "open_project_response", {"workspace": _open(session.world, request["cwd"]), "error": None}
+    workspace = _workspace_at(session.world, request["cwd"]) or session.world.add_workspace(request["cwd"])
+    return "open_project_response", {"workspace": workspace, "error": None}
 
 
 @handles("file_explorer_request", failure=("file_explorer_response", {"directory": None}))
@@ -35,7 +36,8 @@ def list_directory(session: Session, request: Json) -> Reply:
 @handles("workspace.create.request", failure=("workspace.create.response", {"workspace": None}))
 def create_worktree(session: Session, request: Json) -> Reply:
     world, source = session.world, request["source"]
-    project = Repository(_open(world, source["cwd"])["projectRootPath"])
+    known = _workspace_at(world, source["cwd"])  # If it has none, it gets none.
+    project = Repository(known["projectRootPath"] if known else source["cwd"])
     if not project.root:
         raise Failed("Create worktree requires a git repository")
     branch, base = source["branchName"], source.get("refName", DEFAULT_BRANCH)
@@ -80,10 +82,10 @@ def add_worktree(
     return world.add_workspace(directory, title, branch, str(project.directory))
 
 
-def _open(world: World, directory: str) -> Json:
+def _workspace_at(world: World, directory: str) -> Json | None:
     for workspace in world.workspaces.values():
         if workspace["workspaceDirectory"] == directory:
             return workspace
     if not Path(directory).is_dir():
         raise Failed(f"Directory not found: {directory}")
-    return world.add_workspace(directory)
+    return None
