@@ -25,7 +25,9 @@ def stamp(moment: datetime | None = None) -> str:
     return (moment or clock.now()).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def provider(name: str, models: list[str], modes: dict[str, str], thinking: tuple[str, ...] = ()) -> Json:
+def provider(
+    name: str, models: list[str], modes: dict[str, str], thinking: tuple[str, ...] = (), default_mode: str | None = None
+) -> Json:
     options = {"thinkingOptions": [{"id": level, "label": level.title()} for level in thinking]} if thinking else {}
     return {
         "provider": name,
@@ -37,6 +39,7 @@ def provider(name: str, models: list[str], modes: dict[str, str], thinking: tupl
             for model in models
         ],
         "modes": [{"id": mode, "label": label} for mode, label in modes.items()],
+        "defaultModeId": default_mode,
     }
 
 

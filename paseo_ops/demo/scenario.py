@@ -25,9 +25,9 @@ class Scenario:
     def __init__(self, world: World, root: Path) -> None:
         self.world = world
         self._ages: dict[SimAgent, float] = {}
-        modes = {"default": "Always ask", "acceptEdits": "Accept edits", "plan": "Plan only"}
+        modes = {"plan": "Plan only", "default": "Always ask", "acceptEdits": "Accept edits"}
         world.providers = [
-            records.provider("claude", ["opus", "sonnet"], modes, ("low", "medium", "high")),
+            records.provider("claude", ["opus", "sonnet"], modes, ("low", "medium", "high"), "default"),
             records.provider("codex", ["gpt-5"], {"auto": "Default", "read-only": "Read only"}, ("medium", "high")),
         ]
         world.improvise = stories.improvise

@@ -27,7 +27,7 @@ def show(fleet: Fleet, link_to_todos: bool = False) -> None:
         callout(shown.step, "blue", "Next step:")
         with st.container(horizontal=True):
             for provider in shown.providers:
-                if st.button(f"Use {plain(provider.label or provider.id)}", key=f"first_preset:{provider.id}"):
+                if st.button(f"Use {plain(provider.name)}", key=f"first_preset:{provider.id}"):
                     first_preset(provider)
             if shown.is_a_todo and link_to_todos:
                 st.page_link("pages/todos.py", label="Go to Todos", icon=":material/checklist:")

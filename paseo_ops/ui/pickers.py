@@ -97,13 +97,17 @@ def choice(label: str, labels: Mapping[str, str], current: str | None, key: str,
 
 
 def mode(catalog: Catalog, provider_id: str | None, current: str | None, key: str) -> str | None:
-    return _option("Permission mode", catalog.provider(provider_id).modes, current, key, MODE_HELP)
+    provider = catalog.provider(provider_id)
+    usual = next((each.id for each in provider.modes if each.id == provider.default_mode_id), None)
+    return _option("Permission mode", provider.modes, current or usual, key, MODE_HELP)
 
 
 def preset(fleet: Fleet, catalog: Catalog, old: Preset | None, key: str) -> dict[str, str | None]:
     """The fields of a Preset."""
     ready = [Option(id=each.id, label=each.label) for each in catalog.providers if each.ready]
-    if not ready:
+    if loading := [each.name for each in catalog.providers if each.loading]:
+        callout(f"The daemon is still checking {', '.join(loading)}. Open this again in a moment.", "orange")
+    elif not ready:
         cause = catalog.problem or "The daemon has no provider that is ready."
         callout(f"{cause} Close this dialog and try again.", "orange")
     left, right = st.columns(2)
@@ -114,6 +118,7 @@ def preset(fleet: Fleet, catalog: Catalog, old: Preset | None, key: str) -> dict
     with right:
         model = _option("Model", models, same.model if same else None, f"{key}_model_{provider_id}")
     levels = [level for each in models if each.id == model for level in each.thinking_options]
+    left, right = st.columns(2)  # A row of its own, or Tab and a phone would come to Thinking before Model.
     with left:
         kept = same.thinking if same and same.model == model else None
         thinking = _option("Thinking", levels, kept, f"{key}_thinking_{provider_id}_{model}")

@@ -42,8 +42,11 @@ def guide(fleet: Fleet, providers: Sequence[Provider] | None) -> Guide | None:
     if presets:
         return Guide(found, missing, "Add a todo, then launch it to hand it to an agent.", is_a_todo=True)
     ready = [each for each in providers or () if each.ready]
-    if providers is not None and not ready:
+    loading = ", ".join(each.name for each in providers or () if each.loading)
+    if providers is not None and not (ready or loading):
         step = "The daemon has no provider that is ready. Install one on its host, such as Claude Code, and sign in."
         return Guide(found, missing, step)
     step = "Save a preset, which says which of the daemon's providers a todo is launched with."
+    if providers is None or loading:
+        step += f" The daemon is still checking {loading or 'which are ready'}."
     return Guide(found, missing, step, ready[:PROVIDERS_OFFERED])

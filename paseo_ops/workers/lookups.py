@@ -45,7 +45,7 @@ class Lookups:
         deadline = time.monotonic() + PROBE_SECONDS
         while True:
             providers = self._commands.providers()
-            if all(each.status != "loading" for each in providers) or time.monotonic() > deadline:
+            if not any(each.loading for each in providers) or time.monotonic() > deadline:
                 return providers
             time.sleep(0.25)
 

@@ -44,6 +44,7 @@ def test_a_peers_needs_join_the_inbox_until_it_goes_away(visit, run, sim, cleanu
 
 def test_a_first_run_leads_from_no_daemon_to_a_preset_and_a_todo(visit, run, sim, data):
     sim.go_away()
+    sim.world.providers[0]["defaultModeId"] = "auto"  # Its second.
     tab = visit(run(sim, connected=False))
     expect(tab.main).to_contain_text("Next step: Get the daemon connected")
     expect(tab.main).to_contain_text("Missing: a connection to the daemon, a preset, a todo.")
@@ -52,7 +53,7 @@ def test_a_first_run_leads_from_no_daemon_to_a_preset_and_a_todo(visit, run, sim
     tab.main.get_by_role("button", name=re.compile("^Use ")).first.click()
     tab.confirm("Save", "Preset saved")
     [preset] = SettingsStore(data).current.presets
-    assert preset.model and preset.mode
+    assert (preset.model, preset.mode) == ("small", "auto")
     tab.main.get_by_role("link", name="Go to Todos").click()
     expect(tab.main.get_by_role("heading", level=1)).to_have_text("Todos")
     expect(tab.main).to_contain_text("Next step: Add a todo")

@@ -19,7 +19,7 @@ def edit_preset(opening: Opening, preset: Preset | None) -> None:
 
 @dialog("Your first preset", "medium")
 def first_preset(opening: Opening, provider: Provider) -> None:
-    label = shortened(provider.label.strip() or provider.id, 100)
+    label = shortened(provider.name, 100)
     _preset_form(opening, opening.once("draft", lambda: Preset(label=label, provider=provider.id)))
 
 
