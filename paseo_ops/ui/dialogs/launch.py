@@ -11,6 +11,7 @@ from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.progress import can_launch
 from paseo_ops.fleet.queueing import TROUBLES
+from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.settings import LastOptions, Preset
 from paseo_ops.todos import sequence
 from paseo_ops.todos.drafts import LaunchOptions
@@ -69,10 +70,13 @@ def queue(opening: Opening, marked: Sequence[Todo] = (), left_out: Sequence[Left
     opening.confirm(f"Queue {counted(len(todos), 'todo')}", add, disabled=not todos, on_done=lambda _: unmark())
 
 
+def _launchable(fleet: Fleet) -> list[Todo]:
+    return in_order(todo for todo in fleet.todos.values() if can_launch(fleet, todo))
+
+
 def _pick(opening: Opening) -> list[Todo]:
     fleet = opening.fleet
-    found = in_order(todo for todo in fleet.todos.values() if can_launch(fleet, todo))
-    labels = distinct({todo.id: shortened(todo.title, 80) for todo in found})
+    labels = distinct({todo.id: shortened(todo.title, 80) for todo in _launchable(fleet)})
     label, key = "Todos, in the order that they start", opening.key("todos")
     picked = st.multiselect(label, labels, format_func=labels.__getitem__, key=key, filter_mode=None)
     return [fleet.todos[todo_id] for todo_id in picked]
@@ -95,7 +99,8 @@ def _choose(opening: Opening, todos: Sequence[Todo]) -> _Choices | None:
         _first_preset(opening, catalog)
         return None
     presets = {preset.id: preset for preset in settings.presets}
-    own = opening.once("own", lambda: next((todo.project for todo in todos if todo.project), ""))
+    likely = todos or _launchable(opening.fleet)
+    own = opening.once("own", lambda: next((todo.project for todo in likely if todo.project), ""))
     # Picking a project brings up its options. Typing one does not: they would change unseen, with the click on Launch.
     usual_for = st.session_state.setdefault(key("usual_for"), own or settings.presets[0].directory)
     last = settings.last_options.get(usual_for) or LastOptions(preset_id="")
