@@ -124,7 +124,10 @@ def merge_obstacle(fleet: Fleet, review: Review) -> str | None:
 
 
 def still_working(agents: list[Agent]) -> str:
-    return f"“{shortened(agents[0].name, 60)}” is still working there. Wait for it, or stop it."
+    name = f"“{shortened(agents[0].name, 60)}”"
+    if agents[0].pending_permissions:
+        return f"{name} is in the middle of a turn there, and waits for your answer."
+    return f"{name} is still working there. Wait for it, or stop it."
 
 
 def _named(checkout: Checkout) -> str:

@@ -7,6 +7,7 @@ from paseo_ops.daemon.git import Commit, FileDiff
 from paseo_ops.fleet.review import Checkout, Review, merge_obstacle, stack
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.sequence import quoted
+from paseo_ops.views import agent_rows
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
@@ -50,11 +51,12 @@ def branch_row(fleet: Fleet, review: Review) -> Row:
     can_merge = has_own_branch and bool(checkout.unmerged or checkout.is_dirty or not checkout.log)
     obstacle = merge_obstacle(fleet, review) if can_merge else None
     facts = (
-        counted(len(review.commits), "commit"),
+        counted(len(review.commits), "commit") if review.commits else "",
         f"{counted(status.behind, 'commit')} behind {status.base}" if status.behind and can_merge else "",
         status.root,
     )
     buttons = present(
+        *agent_rows.answer_buttons(fleet, agent),
         on_review.MERGE.button(fleet, Reading(review.agent.id, review.read_at.isoformat()), True)
         if can_merge
         else None,
@@ -123,8 +125,11 @@ def _badge(fleet: Fleet, review: Review) -> Badge:
 def _notes(fleet: Fleet, review: Review) -> Iterator[Note]:
     checkout, then = review.checkout, review.agent
     now = fleet.agents.get(then.id, then)
+    yield from map(agent_rows.request_note, now.pending_permissions)
     if (now.last_user_message_at, now.running) != (then.last_user_message_at, then.running):
         yield Note("The agent has worked since this was read. Refresh to see what it did.", "blue")
+    if _badge(fleet, review) is MERGED:
+        yield Note(f"Its commits are on {checkout.status.base}, and were not pushed. Clean up removes its worktree.")
     if review.merge_first:
         yield Note("Until then, the commits and files below include that work.")
     if checkout.unmerged:

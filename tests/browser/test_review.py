@@ -77,6 +77,8 @@ def test_a_delivery_is_sent_back_merged_through_a_conflict_and_cleaned_up(serve,
     tab.act("→ main", "Merge")
     tab.confirm("Merge", f"Merged {todo.run.branch} into main")
     assert (desk.project / "rates.py").read_text() == RATES
+    expect(tab.row("→ main")).to_contain_text("Its commits are on main")
+    expect(tab.row("shop").locator(".badge").first).to_contain_text("Idle")  # Its result is no longer unread.
 
     work.write({"late.txt": "written after the page was read"})
     tab.act("→ main", "Clean up")

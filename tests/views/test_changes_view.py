@@ -1,4 +1,5 @@
 from paseo_ops.daemon.git import Commit, FileDiff, Hunk, Line, PullRequest, Status
+from paseo_ops.daemon.permission import Permission
 from paseo_ops.fleet.review import Checkout, Committed, Review
 from paseo_ops.views import agent_rows
 from paseo_ops.views.changes_view import LARGE_FILE, OPEN_AT_FIRST, branch_row, file_cards
@@ -45,6 +46,14 @@ def test_it_says_when_the_agent_has_worked_since_it_was_read():
     review, later = Review(AGENT, NOW, CHECKOUT), agent("a", last_user_message_at=ago(0))
     assert branch_row(fleet(AGENT), review).notes == ()
     assert "Refresh" in branch_row(fleet(later), review).notes[0].text
+
+
+def test_a_request_is_answered_beside_the_changes():
+    request = Permission(id="r", name="Bash", kind="tool")
+    asking = agent("a", status="running", cwd="/work", pending_permissions=(request,))
+    row = branch_row(fleet(asking), Review(asking, NOW, CHECKOUT))
+    assert commands(row)[0] == "answer" and "waits for your answer" in row.notes[0].text
+    assert row.notes[1] == agent_rows.request_note(request)
 
 
 def test_a_viewer_is_not_offered_the_changes():

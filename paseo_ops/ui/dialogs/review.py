@@ -8,6 +8,7 @@ from paseo_ops.actions.path import Action
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.errors import Refusal
+from paseo_ops.fleet.inbox import news
 from paseo_ops.fleet.review import (
     Checkout,
     Review,
@@ -21,7 +22,7 @@ from paseo_ops.fleet.review import (
 from paseo_ops.todos import feedback
 from paseo_ops.todos.feedback import Comment
 from paseo_ops.ui import session
-from paseo_ops.ui.acting import new_token
+from paseo_ops.ui.acting import new_token, perform
 from paseo_ops.ui.dialogs.agents import warn_of_a_message
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
@@ -56,7 +57,7 @@ def request_changes(opening: Opening, review: Review, drafts: Sequence[Comment])
     warn_of_a_message(agent)
     comments = [
         draft.model_copy(
-            update={"text": st.text_area(plain(draft.place), draft.text, 68, key=opening.key(f"c{place}"))}
+            update={"text": st.text_area(plain(draft.place), draft.text, "content", key=opening.key(f"c{place}"))}
         )
         for place, draft in enumerate(drafts)
     ]
@@ -98,11 +99,23 @@ def merge(opening: Opening, review: Review) -> None:
         for warning in filter(None, (*carried_along(opening.fleet, review), review.gap)):
             callout(warning, "orange")
     actions = services().actions.review
-    opening.confirm("Merge", lambda: actions.merge(review, lambda: conflicts.append(True)), disabled=bool(obstacle))
+    opening.confirm(
+        "Merge",
+        lambda: actions.merge(review, lambda: conflicts.append(True)),
+        disabled=bool(obstacle),
+        on_done=lambda _: _mark_as_seen(opening, review),
+    )
     if conflicts:
         # With a new token its button is a new one, which a second click on Merge cannot press.
         opening.problem, opening.token = "", new_token()
         st.rerun(scope="fragment")
+
+
+def _mark_as_seen(opening: Opening, review: Review) -> None:
+    """Whoever merges a result has read it."""
+    agent = _agent_now(opening, review)
+    if (item := news(opening.fleet, agent)) and item.kind == "result":
+        perform(services().actions.agents.mark_seen({agent.id: item.since}, agent.name))
 
 
 def _offer_to_resolve(opening: Opening, review: Review) -> None:

@@ -15,7 +15,6 @@ from paseo_ops.ui.dialogs.frame import OnDone, Opening, dialog
 from paseo_ops.ui.markup import markup
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside
-from paseo_ops.views import run_rows
 from paseo_ops.views.markup import markdown
 
 SAID_REM = 20
@@ -27,7 +26,7 @@ def reply(opening: Opening, todo: Todo, run: Run, agent: Agent, typed: str = "",
         return _send(opening, todo, agent, "Send the prompt", run.unsent_prompt)
     opening.agents("agent", [agent])
     for card in opening.once("cards", lambda: services().stored.cards.of_run(run.id, 1)):
-        aside("Its briefing" if is_briefed(opening.fleet, run) else run_rows.card_block(card).heading)
+        aside("Its briefing" if is_briefed(opening.fleet, run) else "Its last reply")
         markup(opening.key("said"), markdown.excerpt(card.reply), SAID_REM)
     warn_of_a_message(agent)
     briefed, say = is_briefed(opening.fleet, run), partial(services().actions.runs.message, todo, agent)
