@@ -4,19 +4,25 @@ import os
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import psutil
 from playwright.sync_api import Browser
 
 from benchmark.figures import WINDOW, Figure
-from benchmark.rig import rig, wait_for
+from benchmark.rig import ROOT, rig, streamlit, wait_for
 from benchmark.viewer import Viewer
 from paseo_ops.config import Config
+from paseo_ops.daemon.client import DaemonClient
+from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.home import Home
-from paseo_ops.services import Services
 
 ARCHIVED = 50_000
+LIVE = 20
+LIVE_TITLE = "Live agent"
+TWO_RELISTINGS = 2 * WINDOW + 5
 
 
 def archived(browser: Browser) -> Iterator[Figure]:
@@ -27,27 +33,68 @@ def archived(browser: Browser) -> Iterator[Figure]:
 
 
 def real_daemon(browser: Browser) -> Iterator[Figure]:
-    """Against the throwaway daemon that BENCH_PASEO_HOME names, with whatever agents it has. Without one, nothing."""
-    if not (home := os.environ.get("BENCH_PASEO_HOME")):
+    """Against the throwaway daemon that BENCH_PASEO_HOME names, with its archived agents. Without one, nothing."""
+    if not (path := os.environ.get("BENCH_PASEO_HOME")):
         return
-    if not (supervisor := Home(Path(home)).supervisor_pid()):
-        raise SystemExit(f"No daemon runs in {home}.")
+    home = Home(Path(path))
+    if not ((supervisor := home.supervisor_pid()) and (address := home.running_address())):
+        raise SystemExit(f"No daemon runs in {path}.")
     processes = [psutil.Process(supervisor), *psutil.Process(supervisor).children()]
 
-    def percent() -> float:
-        before = sum(sum(each.cpu_times()[:2]) for each in processes)
-        time.sleep(WINDOW + 5)
-        return 100 * (sum(sum(each.cpu_times()[:2]) for each in processes) - before) / (WINDOW + 5)
+    def cpu_seconds() -> float:
+        """With the commands that they have run, such as git."""
+        return sum(sum(each.cpu_times()[:4]) for each in processes)
 
-    alone = percent()
-    with tempfile.TemporaryDirectory(prefix="paseo-bench-") as data:
-        fields = {"paseo_home": home, "paseo_host": Home(Path(home)).running_address(), "paseo_ops_data_dir": data}
-        began = time.monotonic()
-        with Services.running(Config.model_validate(fields), "") as services:
-            wait_for(lambda: services.fleet().daemon.connected)
-            yield Figure("Real daemon: start until its live agents are published", time.monotonic() - began, "s", 3)
-            time.sleep(WINDOW / 4)  # The first fetches are not paced.
-            yield Figure("Real daemon: its CPU", percent(), "%", alone + 2, alone)
+    def percent_alone() -> float:
+        before = cpu_seconds()
+        time.sleep(TWO_RELISTINGS)
+        return 100 * (cpu_seconds() - before) / TWO_RELISTINGS
+
+    with tempfile.TemporaryDirectory(prefix="paseo-bench-") as folder:
+        variables = {"PASEO_HOME": path, "PASEO_HOST": address, "PASEO_OPS_DATA_DIR": f"{folder}/data"}
+        with _live_agents(Config.model_validate({name.lower(): value for name, value in variables.items()}), folder):
+            # A daemon goes on working for a while after its start, and as a baseline that would flatter us.
+            alone, viewer = min(percent_alone(), percent_alone()), Viewer(browser, "")
+            before, began = cpu_seconds(), time.monotonic()
+            with streamlit(ROOT / "app.py", variables) as (_, url):
+                httpx.get(f"{url}/healthz", trust_env=False, timeout=60)
+                answered = time.monotonic()
+                viewer.open(f"{url}/crew")
+                shown = time.monotonic()
+                viewer.page.get_by_text(LIVE_TITLE).first.wait_for()
+                viewer.rest(answered + TWO_RELISTINGS - time.monotonic())
+                with_us = 100 * (cpu_seconds() - before) / TWO_RELISTINGS
+                viewer.close()
+    yield Figure("Real daemon: start until its live agents are on screen", shown - began, "s", 3)
+    yield Figure("Real daemon: the same, from the server's first answer", shown - answered, "s", 3)
+    yield Figure("Real daemon: its CPU, from our connecting", with_us, "%", alone + 2, alone)
+
+
+@contextmanager
+def _live_agents(config: Config, directory: str) -> Iterator[None]:
+    """Each is loaded and has had a turn. No client stays connected meanwhile, and they are archived afterwards."""
+    with _commands(config) as commands:
+        workspace = commands.open_workspace(directory)
+        made = [commands.create(workspace, f"{LIVE_TITLE} {n}", {"provider": "scripted"}, {}) for n in range(LIVE)]
+        for agent in made:
+            commands.send(agent.id, "@say Ready.")
+    try:
+        yield
+    finally:
+        with _commands(config) as commands:
+            for agent in made:
+                commands.archive(agent.id)
+
+
+@contextmanager
+def _commands(config: Config) -> Iterator[Commands]:
+    client = DaemonClient(config, lambda: None)
+    client.start()
+    try:
+        wait_for(lambda: client.view.connected)
+        yield Commands(client)
+    finally:
+        client.stop()
 
 
 def _crew_open(browser: Browser, count: int) -> tuple[float, float, float]:
