@@ -109,7 +109,9 @@ class AgentActions:
 
         return agent_action(as_shown, "Stop", run)
 
-    def answer(self, as_shown: Agent, request: Permission, response: Json, label: str) -> Action:
+    def answer(self, as_shown: Agent, request: Permission, response: Json, label: str = "") -> Action:
+        """`label` names the answer that was chosen. A question's answers have none."""
+
         def run() -> str:
             agent = current(self.commands, as_shown)
             pending = {each.id: each for each in agent.pending_permissions}
@@ -128,7 +130,7 @@ class AgentActions:
                 self.commands.answer(as_shown.id, request.id, response)
             except AlreadyAnswered as first:
                 return _came_second(response, first.behavior)
-            return f"Answered: {label}."
+            return f"Answered: {label}." if label else "Answers sent."
 
         # The log is open to viewers and outlives the request, so it names the tool and not the command.
         return agent_action(as_shown, f"Answer {request.tool or request.kind} request", run)

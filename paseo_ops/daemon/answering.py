@@ -21,8 +21,13 @@ NOT_PENDING = re.compile("No pending|no longer pending")  # Each provider has it
 
 def answer(client: DaemonClient, agent_id: str, request_id: str, response: Json, pending: Callable[[], bool]) -> None:
     """`pending` asks the daemon whether the request still is."""
-    if (reply := _send(client, {"agentId": agent_id, "requestId": request_id, "response": response}, pending)) is None:
-        return
+    if reply := _send(client, {"agentId": agent_id, "requestId": request_id, "response": response}, pending):
+        _check_it_counted(client, agent_id, request_id, response, reply)
+    # Of OpenCode 1 nothing else would tell a second tab which way it went.
+    client.resolutions.note(agent_id, request_id, response["behavior"])
+
+
+def _check_it_counted(client: DaemonClient, agent_id: str, request_id: str, response: Json, reply: Message) -> None:
     try:
         resolution = reply.result().get("resolution")
     except Rejected as error:

@@ -68,6 +68,13 @@ class Permission(Wire):
         return "" if self.name == self.title else self.name
 
     @property
+    def call_id(self) -> str | None:
+        """Of the tool call that waits on it, under Claude's name, Codex's, ACP's or OpenCode's two."""
+        named = (_text(self.metadata, key) for key in ("toolUseId", "itemId", "toolCallId", "callID"))
+        tool = (self.input or {}).get("tool")
+        return next(filter(None, named), None) or (_text(tool, "callID") if isinstance(tool, dict) else None)
+
+    @property
     def command(self) -> str | None:
         return _text(self.detail, "command") or _text(self.input, "command")
 
@@ -90,7 +97,8 @@ class Permission(Wire):
     @property
     def summary(self) -> str:
         asked = " ".join(question.question for question in self.questions)
-        subject = self.plan or _text(self.detail, "filePath") or _text(self.detail, "url") or self.description
+        described = (self.description or "").removeprefix("Scope: ")
+        subject = self.plan or _text(self.detail, "filePath") or _text(self.detail, "url") or described
         return self.command or asked or ": ".join(filter(None, (self.title or self.name, subject))) or self.kind
 
 

@@ -20,11 +20,14 @@ class Resolutions:
                 "agentId": str(agent_id),
                 "event": {"type": "permission_resolved", "requestId": str(key), "resolution": {"behavior": str(how)}},
             }:
-                with self._heard:
-                    self._behaviors[agent_id, key] = how
-                    if len(self._behaviors) > KEPT:
-                        self._behaviors.popitem(last=False)
-                    self._heard.notify_all()
+                self.note(agent_id, key, how)
+
+    def note(self, agent_id: str, request_id: str, behavior: str) -> None:
+        with self._heard:
+            self._behaviors[agent_id, request_id] = behavior
+            if len(self._behaviors) > KEPT:
+                self._behaviors.popitem(last=False)
+            self._heard.notify_all()
 
     def behavior(self, agent_id: str, request_id: str, patience: float = 0) -> str | None:
         """Either "allow" or "deny". The daemon also says "deny" of a request that it withdraws."""

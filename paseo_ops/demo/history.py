@@ -1,8 +1,9 @@
 """A simulated agent's timeline, as the daemon projects it."""
 
+from collections.abc import Iterator
 from itertools import groupby, takewhile
 
-from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, TOOL
+from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, FAILURE_PREFIX, TOOL
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo.records import new_id, stamp
 
@@ -20,21 +21,27 @@ class History:
         joined = {**item, "text": row["item"]["text"] + item["text"]} if "item" in row and "text" in item else item
         row |= {"item": joined, "timestamp": at, "seqEnd": self.seq}
 
+    def has_reply_in(self, turn_id: str | None) -> bool:
+        return any(row["item"]["type"] == ASSISTANT for row in self._rows_back_through(turn_id))
+
     def replay(self) -> None:
-        """As a provider gives it back: a new epoch, no turn ids, no errors, and adjacent messages merged."""
+        """As a provider gives it back: a new epoch, no turn ids, errors or rules, and adjacent messages merged."""
         items = [row["item"] for row in self.rows if not row["item"].get("text", "").startswith(FAILURE_PREFIX)]
         self.rows, self.epoch, self.seq = [], new_id(), 0
         for kind, group in groupby(items, key=lambda item: item["type"]):
             adjacent = list(group)
             if kind != TOOL and all("text" in item for item in adjacent):
-                adjacent = [{**adjacent[-1], "text": "".join(item["text"] for item in adjacent)}]
+                adjacent = [{**adjacent[-1], "text": "".join(item["text"].removeprefix(BOUNDARY) for item in adjacent)}]
             for item in adjacent:
                 self.seq += 1
                 self.rows.append({"item": item, "timestamp": stamp(), "seqStart": self.seq, "seqEnd": self.seq})
 
+    def _rows_back_through(self, turn_id: str | None) -> Iterator[Json]:
+        return takewhile(lambda row: row.get("turnId") == turn_id, reversed(self.rows))
+
     def _row_continued_by(self, item: Json, turn_id: str | None) -> Json | None:
         """It joins the chunks of a message, and the states of a tool call."""
-        turn = takewhile(lambda row: row.get("turnId") == turn_id, reversed(self.rows))
+        turn = self._rows_back_through(turn_id)
         if item["type"] == TOOL:
             return next((row for row in turn if row["item"].get("callId") == item["callId"]), None)
         last = next(turn, None)

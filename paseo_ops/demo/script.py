@@ -15,7 +15,7 @@ import json
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from paseo_ops.daemon.timeline import ASSISTANT, TOOL
+from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, TOOL
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo import quirks, records
 from paseo_ops.demo.records import new_id
@@ -101,6 +101,8 @@ def _say(agent: "SimAgent", text: str) -> None:
     last = agent.rows[-1] if agent.rows else {}
     goes_on = last.get("turnId") == agent.turn_id and last["item"]["type"] == ASSISTANT
     message_id = last["item"]["messageId"] if goes_on else quirks.message_id(agent.provider)
+    if agent.provider == "codex" and not goes_on and agent.history.has_reply_in(agent.turn_id):
+        text = BOUNDARY + text
     for start in range(0, len(text), CHUNK):
         agent.emit({"type": ASSISTANT, "text": text[start : start + CHUNK], "messageId": message_id})
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX
 from paseo_ops.todos.cards import Card
 from paseo_ops.turns.conversation import Step
-from paseo_ops.turns.model import Turn
+from paseo_ops.turns.model import Outcome, Turn
 
 SAME_MOMENT = timedelta(milliseconds=500)
 COMPARED = 200
@@ -67,11 +67,17 @@ def _matched(turns: Sequence[Sequence[Step]], written: Sequence[Ending]) -> Iter
     for steps in turns:
         # History that a provider replayed has no turn ids, and new times.
         began = steps[0].at if steps[0].turn_id else None
-        said = "".join(_tail(step.item.text) for step in steps if step.item.type == ASSISTANT)
+        said = "".join(_tail(step.text) for step in steps if step.item.type == ASSISTANT)
         fitting = (place for place in range(unused, len(written)) if _fits(written[place], began, said))
-        if (place := next(fitting, None)) is not None:
+        # A provider can write on after the daemon has gone, so its replay can end in words that nobody heard.
+        cut_off = not began and unused < len(written) and _was_cut_off(written[unused])
+        if (place := next(fitting, unused if cut_off else None)) is not None:
             unused = place + 1
         yield None if place is None else written[place]
+
+
+def _was_cut_off(ending: Ending) -> bool:
+    return ending.turn is not None and ending.turn.outcome == Outcome.CUT_OFF
 
 
 def _fits(ending: Ending, began: datetime | None, said: str) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from paseo_ops.daemon.timeline import ASSISTANT, TOOL, USER, Item, Streamed, TimelinePage
+from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, TOOL, USER, Item, Streamed, TimelinePage
 
 REASONING = "reasoning"
 
@@ -18,6 +18,10 @@ class Step:
     item: Item
     turn_id: str | None = None
     at: datetime | None = None
+
+    @property
+    def text(self) -> str:
+        return self.item.text.removeprefix(BOUNDARY)
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,8 @@ class Conversation:
         for step in reversed(self.steps):
             if step.item.type == USER:
                 break
-            if step.item.type == ASSISTANT and step.item.text.strip():
-                return step.item.text
+            if step.item.type == ASSISTANT and step.text.strip():
+                return step.text
         return ""
 
 

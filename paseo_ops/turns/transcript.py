@@ -3,7 +3,7 @@
 import hashlib
 from collections import deque
 
-from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, Item
+from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, FAILURE_PREFIX, Item
 from paseo_ops.turns.model import MAX_LAST_MESSAGE
 
 MARKER_PREFIX = "TODO-"
@@ -52,7 +52,7 @@ class Transcript:
             return
         words = message.partition(FAILURE_PREFIX)[0].split()
         self._reply_end = "".join([self._reply_end or "", *words])[-FINGERPRINTED:]
-        for older in self._recent.add(message):
+        for older in self._recent.add(message.removeprefix(BOUNDARY)):
             if MARKER_PREFIX in older:
                 self._marked.add(older)
 

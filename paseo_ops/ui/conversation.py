@@ -32,8 +32,9 @@ def show(agent_id: str) -> None:
 
 
 def _reply_box(fleet: Fleet, agent_id: str) -> None:
-    """Its text stays until it has been sent."""
-    sent = session.kept("replies", int)
+    """Its text stays until it has been sent, which gives it a new key. `reply_box.js` goes by that key."""
+    replies = st.session_state.setdefault("replies", {})
+    sent = replies.get(agent_id, 0)
     with st.form(f"reply_{agent_id}_{sent}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         text = st.text_area(
             "Reply", key=f"reply_text_{agent_id}_{sent}", placeholder="Reply", height=68, label_visibility="collapsed"
@@ -42,4 +43,4 @@ def _reply_box(fleet: Fleet, agent_id: str) -> None:
     if submitted and not text.strip():
         callout("Write a message first.", "orange")
     elif submitted:
-        steering.reply(fleet.agents[agent_id], text, lambda _: session.keep("replies", sent + 1))
+        steering.reply(fleet.agents[agent_id], text, lambda _: replies.update({agent_id: sent + 1}))

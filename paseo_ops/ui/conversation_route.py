@@ -69,7 +69,8 @@ def _stamp(services: Backend, agent_id: str) -> str:
         return "unknown"
     turn, served = fleet.latest_turns.get(agent_id), fleet.runs.get(agent_id)
     revision = services.lookups.conversations.revision(agent_id)
-    state = (fleet.daemon.connected, agent.loaded, agent.status, agent.active_turn, bool(agent.pending_permissions))
+    requests = [request.id for request in agent.pending_permissions]
+    state = (fleet.daemon.connected, agent.loaded, agent.status, agent.active_turn, requests)
     return repr((state, revision, turn and turn.id, served and served.run.turns))
 
 

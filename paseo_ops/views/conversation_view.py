@@ -16,7 +16,7 @@ from paseo_ops.daemon.timeline import ASSISTANT, TOOL, USER, Item
 from paseo_ops.fleet.endings import Ending, by_turn, matched
 from paseo_ops.turns.conversation import REASONING, Step
 from paseo_ops.turns.model import Outcome, Turn
-from paseo_ops.views import agent_rows, run_rows
+from paseo_ops.views import agent_rows, call_lines, run_rows
 from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.safe import Html, as_typed, beginning
 from paseo_ops.views.markup.sections import Section, Shown, rest_label, shown
@@ -27,21 +27,13 @@ from paseo_ops.words import counted, shortened, unmasked
 RENDERING_SECONDS = 0.4
 """After this, older messages are sent as typed, and rendered for the next answer."""
 LONGEST_SUBJECT = 200
-TOOLS = {  # By the type of a call's detail: its icon, its label, and the field that says what it was used on.
-    "shell": ("terminal", "Command", "command"),
-    "read": ("description", "Read", "filePath"),
-    "edit": ("edit", "Edit", "filePath"),
-    "write": ("note_add", "Write", "filePath"),
-    "search": ("search", "Search", "query"),
-    "fetch": ("public", "Fetch", "url"),
-    "sub_agent": ("smart_toy", "Helper", "description"),
-    "plan": ("assignment", "Plan", "text"),
-}
 CALL_BADGES = {
     "running": Badge("Running", "blue", "autorenew"),
     "failed": Badge("Failed", "red", "error"),
     "canceled": Badge("Cancelled", "gray", "stop_circle"),
 }
+WAITING = Badge("Waiting for you", "orange", "front_hand")
+UNFINISHED = Badge("Unfinished", "gray", "stop_circle")
 OUTCOME_BADGES = {
     Outcome.COMPLETED: Badge(Outcome.COMPLETED.label, "green", "check_circle"),
     Outcome.FAILED: Badge(Outcome.FAILED.label, "red", "error"),
@@ -90,13 +82,14 @@ _rendered: WeakKeyDictionary[Step, dict[tuple[bool, ...], Passage]] = WeakKeyDic
 
 
 def live_passages(steps: Sequence[Step], written: Sequence[Ending], agent: Agent, reader: Reader) -> list[Passage]:
-    passages = {step: _passage(step, reader) for step in reversed(steps) if _says_something(step.item)}
+    passages = {step: _passage(step, agent.cwd, reader) for step in reversed(steps) if _says_something(step)}
     turns, active = by_turn(steps, written), agent.active_turn
     running = agent.running and bool(turns) and (not active or active.turn_id == turns[-1][0].turn_id)
     ends = matched(turns[:-1] if running else turns, written)
-    found = []
+    found, asking = [], {request.call_id for request in agent.pending_permissions}
     for place, turn in enumerate(turns):
-        found += [passages[step] for step in turn if step in passages]
+        broken_off = place < len(ends) and not _completed(ends[place])
+        found += [_as_it_stands(passages[step], step.item, asking, broken_off) for step in turn if step in passages]
         if place < len(ends):
             found += _ending(f"after:{turn[-1].seq}", ends[place])
     return found
@@ -114,11 +107,24 @@ def journal_passages(written: Sequence[Ending], reader: Reader) -> list[Passage]
     return found
 
 
-def _says_something(item: Item) -> bool:
-    return item.type not in (ASSISTANT, REASONING) or bool(item.text.strip())
+def _completed(ending: Ending | None) -> bool:
+    return bool(ending and ending.turn and ending.turn.outcome == Outcome.COMPLETED)
 
 
-def _passage(step: Step, reader: Reader) -> Passage:
+def _as_it_stands(passage: Passage, item: Item, asking: Collection[str | None], broken_off: bool) -> Passage:
+    """Paseo says "running" of a call that is not yet allowed, and for good of one whose turn was cut off."""
+    if item.type != TOOL or item.status != "running":
+        return passage
+    if item.call_id in asking:
+        return replace(passage, badge=WAITING)
+    return replace(passage, badge=UNFINISHED) if broken_off else passage
+
+
+def _says_something(step: Step) -> bool:
+    return step.item.type not in (ASSISTANT, REASONING) or bool(step.text.strip())
+
+
+def _passage(step: Step, directory: str, reader: Reader) -> Passage:
     """Kept with its step, so that it is rendered once however many read it."""
     key, is_message = str(step.seq), step.item.type in (USER, ASSISTANT)
     opened, whole = key in reader.opened, key in reader.whole
@@ -126,13 +132,13 @@ def _passage(step: Step, reader: Reader) -> Passage:
     if variant in known:
         return known[variant]
     if not is_message:
-        line, sections = _line(key, step.item, reader.sees_tools)
+        line, sections = _line(key, step.item, directory, reader.sees_tools)
         line = replace(line, folds=bool(sections))
         known[variant] = _with(line, shown(sections, whole)) if opened and sections else line
     elif time.monotonic() < reader.render_by:
-        known[variant] = _with(_message(step), _prose(step.item.text, whole, markdown.rendered))
+        known[variant] = _with(_message(step), _prose(step.text, whole, markdown.rendered))
     else:
-        return replace(_with(_message(step), _prose(step.item.text, False, as_typed)), provisional=True)
+        return replace(_with(_message(step), _prose(step.text, False, as_typed)), provisional=True)
     return known[variant]
 
 
@@ -152,17 +158,15 @@ def _with(passage: Passage, body: Shown) -> Passage:
     return replace(passage, html=body.html, rest=rest_label(body.left_out) if body.left_out else "")
 
 
-def _line(key: str, item: Item, sees_tools: bool) -> tuple[Passage, list[Section]]:
+def _line(key: str, item: Item, directory: str, sees_tools: bool) -> tuple[Passage, list[Section]]:
     """A step that is folded to a line, and what it opens to."""
     if item.type == TOOL:
-        detail = item.detail or {}
-        icon, label, subject_field = TOOLS.get(str(detail.get("type")), ("build", "Tool", "label"))
-        label = "Message between agents" if item.is_prompt else label
-        line = Passage(key, "line", label, icon=icon, badge=CALL_BADGES.get(item.status))
+        kind = call_lines.kind_of(item)
+        line = Passage(key, "line", kind.label, icon=kind.icon, badge=CALL_BADGES.get(item.status))
         if not sees_tools:  # Not even its name: some providers put the command there.
             return line, []
-        subject = str(detail.get(subject_field) or item.name)
-        return replace(line, subject=_one_line(subject)), call_sections(detail, item.error)
+        subject = _one_line(call_lines.subject_of(item, directory))
+        return replace(line, subject=subject), call_sections(item.detail or {}, item.error)
     if item.type == REASONING:
         return Passage(key, "line", "Thinking", _one_line(item.text), "psychology"), [Section("markdown", item.text)]
     if item.type == "todo":

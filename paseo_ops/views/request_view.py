@@ -18,6 +18,9 @@ ONLY_THE_FIRST_FILE = (
 )
 NO_CHANGE = "Codex's request does not hold its change, and its tool call could not be read. Open the request again."
 NO_PLAN = "The request holds no plan. If the agent wrote one, it is in the conversation."
+ALSO_CHANGES_THE_MODE = "Implement also changes its mode, so that it edits files without asking."
+HEADINGS = {"CodexBash": "Command", "CodexFileChange": "Edit"}
+"""For the names that Paseo makes up, where Codex has none."""
 
 
 class Way(NamedTuple):
@@ -26,6 +29,17 @@ class Way(NamedTuple):
     label: str
     allows: bool
     choice: Choice | None = None
+
+    @property
+    def reach(self) -> str:
+        """How far it goes, if it says."""
+        told = f"{self.label} {self.choice and self.choice.id}".casefold()
+        return next((word for word in ("always", "once") if word in told), "")
+
+    @property
+    def for_the_log(self) -> str:
+        """A provider can put the command into its label, and the log is open to viewers."""
+        return f"{'Allow' if self.allows else 'Deny'} {self.reach}".strip()
 
 
 def ways(request: Permission) -> list[Way]:
@@ -38,9 +52,7 @@ def ways(request: Permission) -> list[Way]:
         found.append(Way("Deny", False))
     if request.kind == "question":
         found = [way for way in found if not way.allows]
-    return sorted(
-        found, key=lambda way: (not way.allows, "always" in f"{way.label} {way.choice and way.choice.id}".casefold())
-    )
+    return sorted(found, key=lambda way: (not way.allows, way.reach == "always"))
 
 
 def has_a_form(request: Permission) -> bool:
@@ -54,7 +66,7 @@ def has_a_form(request: Permission) -> bool:
 
 def call_to_look_up(request: Permission) -> str | None:
     """The id of the tool call that holds what this request leaves out."""
-    return str((request.metadata or {}).get("itemId")) if request.name == "CodexFileChange" else None
+    return str(request.call_id) if request.name == "CodexFileChange" else None
 
 
 def request_sections(request: Permission, directory: str, call: Item | None = None) -> list[Section]:
@@ -65,13 +77,15 @@ def request_sections(request: Permission, directory: str, call: Item | None = No
     fields.drop(request.description, "description", "reason")
     fields.drop(False, "replaceall")
     said = dict.fromkeys((request.title, request.description, fields.take("description")))
-    heading = "Plan" if request.kind == "plan" else request.name or request.kind
+    heading = "Plan" if request.kind == "plan" else HEADINGS.get(request.name, request.name) or request.kind
     heads = [Section("text", text) for text in said if text and not _repeats(text, heading, request.command)]
     sections = fields.sections(directory)
     if call and call.detail:
         sections += [*call_sections(call.detail, None), Section("text", "", ONLY_THE_FIRST_FILE)]
     if request.kind == "plan" and not request.plan:
         sections.append(Section("text", "", NO_PLAN))
+    if request.kind == "plan" and request.provider == "claude":
+        sections.append(Section("text", "", ALSO_CHANGES_THE_MODE))
     return [Section("heading", heading), *heads, *sections]
 
 

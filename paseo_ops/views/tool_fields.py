@@ -51,7 +51,7 @@ class Fields:
         name, before, after = folder_name(path), self.take("oldstring"), self.take("newstring")
         patch, content = self.take("unifieddiff", "diff"), self.take("content")
         if patch is not None:
-            yield Section("patch", patch, path, name)
+            yield Section("patch", _without_preamble(patch, path), path, name)
         if before is not None or after is not None:
             yield Section("edit", after or "", path, name, before or "")
         if content is not None:
@@ -68,6 +68,11 @@ class Fields:
                 yield Section("text", f"{_spoken(name)}: {as_text(value)}")
             else:
                 yield Section("code", as_text(value), _spoken(name), "" if isinstance(value, str) else "json")
+
+
+def _without_preamble(patch: str, path: str) -> str:
+    """OpenCode begins a patch by naming the file three times, which fills a phone's screen."""
+    return patch.removeprefix(f"Index: {path}\n{'=' * 67}\n--- {path}\n+++ {path}\n")
 
 
 def without(record: object, *names: str) -> object:

@@ -82,6 +82,12 @@ def test_whoever_answers_second_is_told_what_really_happened(sim, services):
             assert simulated.responses == [response]
 
 
+def test_a_second_tab_is_told_how_the_first_answered_opencode(sim, services):
+    _, _, answer = asking(sim, services, "opencode")
+    do(services, answer(decision(True)))
+    assert refusal(services, answer(decision(False))) == ALLOWED_FIRST
+
+
 def test_a_reason_is_delivered_or_not_taken(sim, services):
     denial = decision(False, reason="Not now")
     for provider in ("claude", "opencode"):

@@ -58,6 +58,11 @@ def test_a_conversation_is_read_live_from_any_place_and_answered(run, sim, visit
     tab.press("Show the other")
     expect(talk).to_contain_text("finis")
 
+    tab.main.get_by_text("Changes", exact=True).click()
+    expect(box).to_be_hidden()
+    tab.main.get_by_text("Conversation", exact=True).click()
+    expect(box).to_have_value("Half a thought")
+    tab.settled()
     box.press("Control+Enter")
     expect(tab.dialog).to_contain_text("Half a thought")
     tab.cancel()
@@ -65,6 +70,7 @@ def test_a_conversation_is_read_live_from_any_place_and_answered(run, sim, visit
     tab.confirm("Send", "Message sent")
     expect(talk.locator(".is-prompt").last).to_contain_text("Half a thought")
     expect(box).to_have_value("")
+    expect(box).to_be_focused()
 
     tab.act("shop", "Change mode")
     tab.dialog.get_by_text("Auto", exact=True).click()

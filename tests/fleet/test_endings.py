@@ -43,6 +43,12 @@ def test_replayed_history_is_recognised_by_what_was_said():
     assert turns_of(conversation, done, failed, stopped) == [None, done, failed, stopped]
 
 
+def test_a_turn_that_was_cut_off_is_recognised_though_its_provider_wrote_on():
+    done, cut_off = turn(30, "Done."), turn(10, "Looking.", Outcome.CUT_OFF)
+    assert turns_of([*steps("Done."), *steps("Looking.", "Gave up.")], done, cut_off) == [done, cut_off]
+    assert turns_of(steps("Done."), done, cut_off) == [done]
+
+
 def test_a_prompt_under_the_same_id_steers_its_turn_unless_that_had_ended():
     steered, after_a_reload = turn(30, "b"), turn(10, "c")
     conversation = [

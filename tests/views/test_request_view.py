@@ -111,6 +111,30 @@ def test_a_plan_request_with_no_plan_says_so():
     assert [each.caption for each in sections(kind="plan", name="ExitPlanMode")] == [request_view.NO_PLAN]
 
 
+def test_claudes_plan_says_that_approving_it_changes_the_mode():
+    for provider, says in (("claude", True), ("codex", False)):
+        found = sections(provider=provider, kind="plan", input={"plan": "Go"})
+        assert (request_view.ALSO_CHANGES_THE_MODE in [each.caption for each in found]) == says
+
+
+def test_opencodes_patch_loses_only_a_preamble_that_repeats_its_path():
+    hunk = "@@ -1,1 +1,1 @@\n-a\n+b\n"
+    patch = f"Index: /srv/a.py\n{'=' * 67}\n--- /srv/a.py\n+++ /srv/a.py\n{hunk}"
+    for path, expected in (("/srv/a.py", hunk), ("/srv/b.py", patch)):
+        [section] = sections(provider="opencode", input={"metadata": {"filepath": path, "diff": patch}})
+        assert section.text == expected
+
+
+def test_the_log_gets_how_far_an_answer_goes_and_none_of_the_providers_label():
+    actions = [
+        {"id": "allow_always", "label": "Yes, and for `login s3cret` from now on", "behavior": "allow"},
+        {"id": "1", "label": "Run login s3cret once", "behavior": "allow"},
+        {"id": "2", "label": "No", "behavior": "deny"},
+    ]
+    found = request_view.ways(Permission.model_validate({"id": "p", "actions": actions}))
+    assert [way.for_the_log for way in found] == ["Allow once", "Allow always", "Deny"]
+
+
 def test_seventeen_requests_of_a_megabyte_make_small_pages():
     big = "<\u200b" * 500_000
     shapes = [{"input": {"command": big}}, {"title": big, "name": big}, {"kind": big}, {"input": {big: 1}}]

@@ -2,6 +2,7 @@
 // there, is inserted as HTML.
 
 import { age, badge, el, icon, keepAgesTrue, pause } from "./dom.js"
+import { keepDrafts } from "./reply_box.js"
 
 const NEAR_THE_END_PX = 40
 const RETRY_MS = 2000
@@ -169,4 +170,5 @@ class Conversation {
 export default function ({ parentElement, data: [agent, below] }) {
   const conversation = (parentElement.conversation ??= new Conversation(parentElement, agent))
   conversation.root.dataset.below = below
+  keepDrafts()
 }

@@ -27,7 +27,7 @@ from paseo_ops.views import request_view
 from paseo_ops.views.controls.targets import Asking
 from paseo_ops.views.markup.safe import Html
 from paseo_ops.views.markup.sections import rest_label, shown
-from paseo_ops.words import counted, shortened
+from paseo_ops.words import shortened
 
 KEYS = 9
 PATIENCE, PATIENCE_FOR_A_CHANGE = 0.5, 5.0
@@ -96,6 +96,7 @@ def answer(first: Opening, agent: Agent, request: Permission) -> None:
         form.draw()
         notice = st.empty()
         clicked = _clicked(opening, form.buttons())
+        _offer_raw(opening, request)
     _offer_keys(first.key("keys"), round_, form.keyed()[:KEYS])
     with notice:
         opening.settle(clicked and _if_seen(opening, clicked))
@@ -131,10 +132,13 @@ def _show(opening: Opening, key: str, agent: Agent, request: Permission) -> None
         if body.left_out:
             show_all = partial(st.session_state.update, {opening.key("whole"): True})
             st.button(rest_label(body.left_out), opening.key("rest"), on_click=show_all)
-        with (raw := st.expander("Raw request", key=opening.key("raw"), on_change="rerun", type="compact")):
-            if raw.open:
-                markup(opening.key("json"), opening.once("raw", lambda: request_view.raw(request)))
     st.session_state[opening.key("unseen")] = unseen
+
+
+def _offer_raw(opening: Opening, request: Permission) -> None:
+    with (raw := st.expander("Raw request", key=opening.key("raw"), on_change="rerun", type="compact")):
+        if raw.open:
+            markup(opening.key("json"), opening.once("raw", lambda: request_view.raw(request)))
 
 
 def _clicked(opening: Opening, buttons: list[Answer]) -> Answer | None:
@@ -165,7 +169,7 @@ def _offer_keys(name: str, round_: Round, keyed: list[Answer]) -> None:
 
     if others := round_.others():
         round_.opening.once("next", lambda: _read_ahead(others[0].agent))
-    afterwards = f"and then the next of {counted(len(others), 'other request')}" if others else ""
+    afterwards = f"A key also opens the next request ({len(others):,} more)." if others else ""
     labels, run = [shortened(each.label, 40) for each in keyed], acting.new_token()
     data = [round_.opening.token, run, labels, afterwards, round_.last]
     component("answer_keys", "answer_keys.css")(key=name, data=data, on_key_change=pressed)

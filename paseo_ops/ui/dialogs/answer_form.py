@@ -102,13 +102,14 @@ class Form:
             given[question.header] = ([option] if option else self._picked(number, question)) + [words] * bool(words)
         if missing := [each.header for each in self._questions if not given[each.header] and not each.allow_empty]:
             raise Refusal(f"Answer this first: {', '.join(missing)}.")
-        return services().actions.agents.answer(self.agent, self.request, answers(self.request, given), "Answers sent")
+        return services().actions.agents.answer(self.agent, self.request, answers(self.request, given))
 
     def _decide(self, way: Way) -> Action:
         request, words = self.request, self._typed("words")
         if request.kind == "plan" and words and (way.allows or not request.takes_reason):
             raise Refusal(f"{way.label} would not send your comments. Send the plan back, or delete them.")
-        return services().actions.agents.answer(self.agent, request, decision(way.allows, way.choice, words), way.label)
+        label = way.label if request.kind == "plan" else way.for_the_log  # A plan's labels are Paseo's own.
+        return services().actions.agents.answer(self.agent, request, decision(way.allows, way.choice, words), label)
 
     def _send_back(self) -> Action:
         return services().actions.steering.send_plan_back(self.agent, self.request, self._typed("words"))

@@ -1,0 +1,73 @@
+"""The shapes here are those that Claude Code, Codex and OpenCode gave a real daemon."""
+
+import pytest
+
+from paseo_ops.daemon.permission import Permission
+from paseo_ops.daemon.timeline import BOUNDARY, TOOL, Item
+from paseo_ops.fleet.endings import Ending, endings
+from paseo_ops.turns.conversation import Step
+from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.views.conversation_view import Reader, live_passages
+from tests.support.fleets import add, agent, ago, shown, tell
+from tests.support.waiting import until
+
+ASKED = {"type": "unknown", "input": {"questions": [{"question": "Where?"}, {"question": "When?"}]}}
+
+
+def call(name="Bash", detail=None, status="completed", call_id="c"):
+    return Step(1, 1, Item(type=TOOL, name=name, detail=detail, status=status, call_id=call_id))
+
+
+@pytest.mark.parametrize(
+    ("name", "detail", "expected"),
+    [
+        ("AskUserQuestion", ASKED, ("Question", "Where? When?")),
+        ("question", ASKED, ("Question", "Where? When?")),
+        ("request_user_input", {"type": "plain_text", "text": "Region: Where?"}, ("Question", "Region: Where?")),
+        ("question", {"type": "unknown", "input": {"questions": 7}}, ("Question", "")),
+        ("ExitPlanMode", {"type": "unknown", "input": {"plan": "1. Index"}}, ("Plan", "1. Index")),
+        ("plan_approval", {"type": "unknown", "input": None}, ("Plan approved", "")),
+        ("Edit", {"type": "edit", "filePath": "/srv/shop/cart.py"}, ("Edit", "cart.py")),
+        ("Edit", {"type": "edit", "filePath": "/srv/shopping/cart.py"}, ("Edit", "/srv/shopping/cart.py")),
+        ("mcp__forge__merge", {"type": "unknown"}, ("Tool", "mcp__forge__merge")),
+    ],
+)
+def test_a_calls_line_says_what_it_was_about_but_not_to_a_viewer(name, detail, expected):
+    for sees_tools in (True, False):
+        line, _ = live_passages([call(name, detail)], [], agent("a", cwd="/srv/shop"), Reader(sees_tools))
+        assert (line.label, line.subject) == (expected[0], expected[1] * sees_tools)
+
+
+@pytest.mark.parametrize(
+    "naming",
+    [{"metadata": {key: "asks"}} for key in ("toolUseId", "itemId", "toolCallId", "callID")]
+    + [{"input": {"tool": {"callID": "asks"}}}],
+)
+def test_a_call_that_is_not_yet_allowed_is_not_called_running(naming):
+    asking = agent("a", status="running", pending_permissions=(Permission(id="p", **naming),))
+    steps = [call(status="running", call_id=each) for each in ("runs", "asks")]
+    assert [each.badge.label for each in live_passages(steps, [], asking, Reader(True))] == [
+        "Running",
+        "Waiting for you",
+    ]
+
+
+@pytest.mark.parametrize(("outcome", "label"), [(Outcome.CUT_OFF, "Unfinished"), (Outcome.COMPLETED, "Running")])
+def test_only_a_turn_that_completed_can_leave_a_call_running(outcome, label):
+    written = [Ending(ago(1), Turn("a", outcome, ago(2), ago(1)))]
+    line, _ = live_passages([call(status="running")], written, agent("a"), Reader(True))
+    assert line.badge.label == label
+
+
+def test_codexs_second_message_has_no_rule_and_keeps_its_outcome_after_a_restart(sim, services):
+    codex = add(sim, config={"provider": "codex"})
+    shown(services, codex)
+    tell(sim, codex, "@say Looking.\n@tool\n@say Made it.")
+    [turn] = until(lambda: services.stored.journal.of_agent(codex.id, 9))
+    assert (codex.rows[-1]["item"]["text"], turn.last_message) == (f"{BOUNDARY}Made it.", "Made it.")
+
+    for _ in ("as it was heard", "as it is replayed"):
+        steps = [Step(each["seqStart"], 0, Item.model_validate(each["item"])) for each in codex.rows]
+        *_, reply, outcome = live_passages(steps, endings([turn], []), agent("a"), Reader(True))
+        assert (reply.html.strip(), outcome.badge.label) == ("<p>Made it.</p>", "Completed")
+        sim.do(codex.history.replay)
