@@ -10,11 +10,18 @@ from paseo_ops.views.rows import Tone
 from paseo_ops.words import unmasked
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+_HARMLESS = re.compile(r"[.,;!?](?= |$)|'")
+"""What needs no zero-width space before it, at which a line could break."""
 
 
 def plain(text: str) -> str:
     """For labels and toasts. A backslash alone would still link URLs and turn `->` into an arrow."""
-    return _PUNCTUATION.sub(lambda mark: f"\N{ZERO WIDTH SPACE}\\{mark[0]}", " ".join(text.split()))
+    return _PUNCTUATION.sub(_escaped, " ".join(text.split()))
+
+
+def _escaped(mark: re.Match[str]) -> str:
+    gap = "" if _HARMLESS.match(mark.string, mark.start()) else "\N{ZERO WIDTH SPACE}"
+    return f"{gap}\\{mark[0]}"
 
 
 def callout(text: str, tone: Tone = "gray", heading: str = "") -> None:
