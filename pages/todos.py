@@ -1,5 +1,7 @@
 """Todos: the tasks, and what became of those that were handed out."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from paseo_ops.fleet import progress
@@ -11,7 +13,7 @@ from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.dialogs import launch, todos
 from paseo_ops.ui.live import live
 from paseo_ops.views.queue_view import outage_rows, queue_rows
-from paseo_ops.views.todo_view import TABS, TodoQuery, todo_rows, todo_tiles
+from paseo_ops.views.todo_view import TABS, TodoQuery, todo_rows, todo_tiles, unmerged_rows
 from paseo_ops.words import as_directory
 
 services = session.services()
@@ -58,6 +60,13 @@ def queue(fleet: Fleet) -> None:
     )
 
 
+def unmerged(fleet: Fleet, query: TodoQuery) -> None:
+    rows, more = unmerged_rows(fleet, replace(query, limit=limit("unmerged")))
+    if rows:
+        st.subheader("Delivered, not merged", anchor=False)
+        board("unmerged", rows, more=more)
+
+
 def leave_tab() -> None:
     """The selected todo, and those of a pressed tile, are listed under any tab."""
     session.set_param("todo", None)
@@ -92,7 +101,8 @@ def listing(fleet: Fleet) -> None:
         tab = pick_tab()
         project = filters.pick_project(fleet, todos_projects(fleet), clears=("todo",))
         search = session.search_box("Search titles, notes, subtasks")
-        if can_act and fleet.daemon.connected and st.button("Queue several", icon=":material/playlist_add:"):
+        can_queue = can_act and fleet.daemon.connected and fleet.todos
+        if can_queue and st.button("Queue several", icon=":material/playlist_add:"):
             launch.queue()
         if can_act and plugin_file(services.config.paseo_home).exists() and st.button("Import from Agent Todos"):
             todos.import_plugin()
@@ -103,6 +113,7 @@ def listing(fleet: Fleet) -> None:
     services.archivist.want(run.agent_id for row in rows if row.id in fleet.todos for run in fleet.todos[row.id].runs)
     empty = "Unknown until the file is restored." if services.health().files["todos"].damage else EMPTY[tab]
     board("todos", rows, more=more, empty="No todo matches." if search or project or pressed else empty)
+    unmerged(fleet, query)
     acting.show_toasts()
 
 

@@ -24,7 +24,7 @@ def blocks(todo: Todo) -> tuple[Block, ...]:
     )
     project = [Block("Project", todo.project)] if todo.project else []
     title = [Block("Title", todo.title)] if shortened(todo.title) != todo.title else []
-    return *title, Block("Notes", todo.notes or "None.", todo.updated_at), *project, *lost
+    return *title, Block("Notes", todo.notes or "None."), *project, *lost
 
 
 def subtask_rows(fleet: Fleet, todo: Todo) -> Iterator[Row]:

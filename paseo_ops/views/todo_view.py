@@ -13,9 +13,9 @@ from paseo_ops.fleet.queueing import passed_over
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos import jira
 from paseo_ops.todos.cards import Card
-from paseo_ops.todos.model import RunStatus, Todo
+from paseo_ops.todos.model import DELIVERIES, RunStatus, Todo
 from paseo_ops.todos.order import in_order
-from paseo_ops.views import run_rows, todo_details
+from paseo_ops.views import agent_rows, run_rows, todo_details
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
@@ -72,10 +72,7 @@ def listed(
     fleet: Fleet, tab: str, search: str, project: str | None = None, statuses: frozenset[str] = frozenset()
 ) -> list[Todo]:
     """By priority; what is finished, by when that was."""
-    terms = search.casefold().split()
-    found = [todo for todo in fleet.todos.values() if TABS[tab](todo) and (not terms or _matches(todo, terms))]
-    if project:
-        found = [todo for todo in found if project_at(fleet, todo.project) == project]
+    found = _filtered(fleet, [*filter(TABS[tab], fleet.todos.values())], search, project)
     if statuses:
         found = [todo for todo in found if progress.todo_status(fleet, todo) in statuses]
     ended = {todo.id: moment for todo in found if (moment := todo.deleted_at or todo.completed_at)}
@@ -112,6 +109,31 @@ def todo_rows(
                 row = replace(row, blocks=tuple(said))
             rows.append(row)
     return rows, max(0, len(found) - query.limit)
+
+
+def unmerged_rows(fleet: Fleet, query: TodoQuery) -> tuple[list[Row], int]:
+    """Done todos whose work still waits in its worktree. They follow the open ones, and share their filters."""
+    if query.tab != "Open" or query.statuses:
+        return [], 0
+    found = _filtered(fleet, _unmerged(fleet), query.search, query.project)
+    ids = [todo.id for todo in in_order(found) if todo.id != query.selected]
+    return [_row(fleet, each, query.today, None, None) for each in ids[: query.limit]], len(ids[query.limit :])
+
+
+@derived
+def _unmerged(fleet: Fleet) -> list[Todo]:
+    return [
+        todo
+        for todo in fleet.todos.values()
+        if (run := todo.run) and run.branch and not run.merged_at and run.workspace_id in fleet.daemon.workspaces
+        if run.status in DELIVERIES and TABS["Done"](todo)
+    ]
+
+
+def _filtered(fleet: Fleet, todos: list[Todo], search: str, project: str | None) -> list[Todo]:
+    if terms := search.casefold().split():
+        todos = [todo for todo in todos if _matches(todo, terms)]
+    return [todo for todo in todos if project_at(fleet, todo.project) == project] if project else todos
 
 
 def _matches(todo: Todo, terms: list[str]) -> bool:
@@ -160,6 +182,8 @@ def _badge(fleet: Fleet, todo: Todo) -> Badge | None:
 
 
 def _notes(fleet: Fleet, todo: Todo, today: date) -> Iterator[Note]:
+    if todo.run and (agent := fleet.agents.get(todo.run.agent_id or "")):
+        yield from map(agent_rows.request_note, agent.pending_permissions)
     if not todo.done:
         if todo.due and todo.due < today:
             yield Note(f"Overdue by {counted((today - todo.due).days, 'day')}", "red")

@@ -1,10 +1,9 @@
 from paseo_ops.daemon.git import Commit, FileDiff, Hunk, Line, PullRequest, Status
-from paseo_ops.daemon.permission import Permission
 from paseo_ops.fleet.review import Checkout, Committed, Review
 from paseo_ops.views import agent_rows
 from paseo_ops.views.changes_view import LARGE_FILE, OPEN_AT_FIRST, branch_row, file_cards
 from paseo_ops.views.rows import Row, view_only
-from tests.support.fleets import NOW, agent, ago, commands, fleet
+from tests.support.fleets import ASKING, NOW, REQUEST, agent, ago, commands, fleet
 
 AGENT = agent("a")
 STATUS = Status(is_git=True, root="/work", branch="todo/a", base="main")
@@ -49,11 +48,10 @@ def test_it_says_when_the_agent_has_worked_since_it_was_read():
 
 
 def test_a_request_is_answered_beside_the_changes():
-    request = Permission(id="r", name="Bash", kind="tool")
-    asking = agent("a", status="running", cwd="/work", pending_permissions=(request,))
+    asking = agent("a", cwd="/work", **ASKING)
     row = branch_row(fleet(asking), Review(asking, NOW, CHECKOUT))
     assert commands(row)[0] == "answer" and "waits for your answer" in row.notes[0].text
-    assert row.notes[1] == agent_rows.request_note(request)
+    assert row.notes[1] == agent_rows.request_note(REQUEST)
 
 
 def test_a_viewer_is_not_offered_the_changes():

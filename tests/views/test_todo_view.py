@@ -13,7 +13,8 @@ from paseo_ops.storage.settings import Settings
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import Launch, Queued, Run, Subtask, Todo
 from paseo_ops.views.queue_view import queue_rows
-from paseo_ops.views.todo_view import TodoQuery, todo_rows
+from paseo_ops.views.todo_view import TodoQuery, todo_rows, unmerged_rows
+from tests.support import fleets
 from tests.support.launching import PRESET
 
 TODAY = date(2026, 3, 10)
@@ -98,6 +99,32 @@ def test_a_briefing_shows_on_its_todo_without_opening_it():
     [row] = rows(fleet_of(with_run("t", "waiting", briefing=True, turns=1)))
     assert [block.html for block in row.blocks] == ["<p>Which currency?</p>\n"]
     assert [button.command for button in row.buttons if button.prominent] == ["reply"]
+
+
+def test_a_request_shows_on_its_todo():
+    [row] = rows(fleet_of(with_run("t", "working"), agent=fleets.ASKING))
+    assert [note.text for note in row.notes] == ["make clean"]
+
+
+def test_a_delivery_stays_in_sight_for_as_long_as_it_waits_in_its_worktree():
+    def delivered(name, **fields):
+        return with_run(name, "delivered", **{"branch": f"todo/{name}", "workspace_id": "shop", **fields})
+
+    todos = [
+        delivered("waits"),
+        delivered("merged", merged_at=EPOCH),
+        delivered("archived in Paseo", workspace_id="gone"),
+        delivered("on the base", branch=None),
+        delivered("deleted").but(deleted_at=EPOCH),
+        delivered("reopened").but(completed_at=None),
+    ]
+    fleet = fleets.fleet(fleets.agent("agent"), todos={each.id: each for each in todos})
+
+    def listed(**query):
+        return [row.id for row in unmerged_rows(fleet, TodoQuery(TODAY, **query))[0]]
+
+    assert listed() == listed(search="WAIT") == ["waits"]
+    assert listed(search="other") == listed(tab="Done") == listed(selected="waits") == []
 
 
 def test_a_jira_key_is_a_link_only_with_a_browse_url():
