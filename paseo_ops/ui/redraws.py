@@ -15,5 +15,5 @@ def keep_unsent() -> None:
 
 
 def _clear_before_full_run(self: AppSession, fragment_ids_this_run: list[str] | None = None) -> None:
-    if not fragment_ids_this_run:
-        _clear_queue(self)
+    # An empty list drops nothing. The call still keeps the new run's drawing from being merged into the old one's.
+    _clear_queue(self, [] if fragment_ids_this_run else None)
