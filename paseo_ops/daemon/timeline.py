@@ -12,7 +12,8 @@ TOOL = "tool_call"
 FAILURE_PREFIX = "[System Error]"
 BOUNDARY = "\n\n---\n\n"
 """Paseo begins Codex's later messages in a turn with this rule, but not when it replays them."""
-PROMPTING_TOOLS = ("task_notification", "agent_message", "heartbeat")
+JOB_ENDED = "task_notification"
+PROMPTING_TOOLS = (JOB_ENDED, "agent_message", "heartbeat")
 """Rows that prompt an agent as a message does: its background job's end, and from 0.12 another agent or a schedule."""
 
 

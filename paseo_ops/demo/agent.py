@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
-from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, TOOL, USER
+from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, JOB_ENDED, TOOL, USER
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo import quirks
 from paseo_ops.demo.history import History
@@ -22,7 +22,7 @@ class SimAgent:
         self.id: str = record["id"]
         self.megabytes = megabytes
         self.processes: list[Held] = []
-        self.history = History()
+        self.history = History(self.provider)
         self.cost = 0.0
         """A provider's total goes on across a close."""
         self.helpers: list[Json] = []
@@ -104,7 +104,7 @@ class SimAgent:
 
     def wake_by_itself(self, script: str) -> None:
         """As Claude does when its background job ends."""
-        notification = {"type": TOOL, "callId": new_id(), "name": "task_notification", "status": "completed"}
+        notification = {"type": TOOL, "callId": new_id(), "name": JOB_ENDED, "status": "completed"}
         self._begin(notification, script, autonomous=True)
 
     def stop(self) -> None:

@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 from itertools import groupby, takewhile
 
-from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, FAILURE_PREFIX, TOOL
+from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, FAILURE_PREFIX, JOB_ENDED, TOOL
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo.records import new_id, stamp
 
+_QUEUE_RECORDS = {"type": TOOL, "callId": "queue", "name": JOB_ENDED, "status": "completed"}
+"""What Paseo makes of the records of Claude's prompt queue, although no job ran."""
+
 
 class History:
-    def __init__(self) -> None:
+    def __init__(self, provider: str) -> None:
+        self._provider = provider
         self.rows: list[Json] = []
         self.epoch = new_id()
         self.seq = 0
@@ -27,6 +31,8 @@ class History:
     def replay(self) -> None:
         """As a provider gives it back: a new epoch, no turn ids, errors or rules, and adjacent messages merged."""
         items = [row["item"] for row in self.rows if not row["item"].get("text", "").startswith(FAILURE_PREFIX)]
+        if self._provider == "claude" and items and items[0] != _QUEUE_RECORDS:
+            items.insert(0, _QUEUE_RECORDS)
         self.rows, self.epoch, self.seq = [], new_id(), 0
         for kind, group in groupby(items, key=lambda item: item["type"]):
             adjacent = list(group)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from paseo_ops.daemon.timeline import Item
+from paseo_ops.daemon.timeline import JOB_ENDED, Item
 from paseo_ops.daemon.wire import Json
 
 
@@ -36,7 +36,7 @@ BY_NAME = {
 
 def kind_of(call: Item) -> CallKind:
     if call.is_prompt:
-        return OTHER._replace(label="Message between agents")
+        return OTHER._replace(label="Background job" if call.name == JOB_ENDED else "Message between agents")
     return BY_NAME.get(call.name) or BY_DETAIL.get(str((call.detail or {}).get("type")), OTHER)
 
 

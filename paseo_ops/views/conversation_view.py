@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import humanize
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.daemon.timeline import ASSISTANT, TOOL, USER, Item
+from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, JOB_ENDED, TOOL, USER, Item
 from paseo_ops.fleet.endings import Ending, by_turn, matched
 from paseo_ops.turns.conversation import REASONING, Step
 from paseo_ops.turns.model import Outcome, Turn
@@ -83,15 +83,18 @@ _rendered: WeakKeyDictionary[Step, dict[tuple[bool, ...], Passage]] = WeakKeyDic
 
 def live_passages(steps: Sequence[Step], written: Sequence[Ending], agent: Agent, reader: Reader) -> list[Passage]:
     passages = {step: _passage(step, agent.cwd, reader) for step in reversed(steps) if _says_something(step)}
-    turns, active = by_turn(steps, written), agent.active_turn
+    turns, active = [turn for turn in by_turn(steps, written) if not _is_phantom(turn)], agent.active_turn
     running = agent.running and bool(turns) and (not active or active.turn_id == turns[-1][0].turn_id)
     ends = matched(turns[:-1] if running else turns, written)
     found, asking = [], {request.call_id for request in agent.pending_permissions}
     for place, turn in enumerate(turns):
-        broken_off = place < len(ends) and not _completed(ends[place])
-        found += [_as_it_stands(passages[step], step.item, asking, broken_off) for step in turn if step in passages]
-        if place < len(ends):
-            found += _ending(f"after:{turn[-1].seq}", ends[place])
+        ended = place < len(ends)
+        ending = ends[place] if ended else None
+        for step in turn:
+            if step in passages and not (step.item.type == ASSISTANT and _is_its_error(step.text, ending)):
+                found.append(_as_it_stands(passages[step], step.item, asking, ended and not _completed(ending)))
+        if ended:
+            found += _ending(f"after:{turn[-1].seq}", ending)
     return found
 
 
@@ -100,11 +103,22 @@ def journal_passages(written: Sequence[Ending], reader: Reader) -> list[Passage]
     found = []
     for ending in reversed(written):
         key = f"turn:{ending.turn.id}" if ending.turn else f"card:{ending.card and ending.card.position}"
-        if ending.last_message.strip():
+        if ending.last_message.strip() and not _is_its_error(ending.last_message, ending):
             said = _prose(ending.last_message, key in reader.whole, markdown.rendered)
             found.append(_with(Passage(key, "reply"), said))
         found += _ending(f"after:{key}", ending)
     return found
+
+
+def _is_phantom(turn: Sequence[Step]) -> bool:
+    """Paseo replays the bookkeeping of Claude's own queue as a job's end, which nothing followed."""
+    return len(turn) == 1 and not turn[0].turn_id and turn[0].item.name == JOB_ENDED
+
+
+def _is_its_error(message: str, ending: Ending | None) -> bool:
+    """A failure also comes as a reply, and the outcome below it would say it again."""
+    error = ending and ending.turn and ending.turn.error
+    return bool(error) and (message.startswith(FAILURE_PREFIX) or message.strip() == error)
 
 
 def _completed(ending: Ending | None) -> bool:

@@ -24,7 +24,7 @@ DONE = Badge("Done todo", "gray", "task_alt")
 def found(fleet: Fleet, text: str, page_icons: Mapping[str, str], can_act: bool) -> list[Row]:
     """Names that begin with the text come first. With no text: the pages, and the agents that are most urgent."""
     terms = text.casefold().split()
-    rows = [*_pages(fleet, terms, page_icons), *_agents(fleet, terms)]
+    rows = [*_pages(fleet, terms, page_icons), *(_agent_row(fleet, agent) for agent in _best_agents(fleet, terms))]
     if terms:
         rows += [*_workspaces(fleet, terms), *_todos(fleet, terms)]
         rows.sort(key=lambda row: _distance(row.title, terms))
@@ -32,9 +32,10 @@ def found(fleet: Fleet, text: str, page_icons: Mapping[str, str], can_act: bool)
     return rows + list(islice(_controls(fleet, terms, can_act), OF_A_KIND))
 
 
-def _distance(name: str, terms: list[str]) -> tuple[bool, bool, bool]:
+def _distance(name: str, terms: list[str]) -> tuple[bool, ...]:
     name, typed = name.casefold(), " ".join(terms)
-    return (name != typed, not name.startswith(typed), not has_terms(terms, name))
+    begin_words = all(f" {term}" in f" {name}" for term in terms)
+    return (name != typed, not name.startswith(typed), not begin_words, not has_terms(terms, name))
 
 
 def _best(named: Iterable[tuple[str, T]], terms: list[str]) -> list[T]:
@@ -47,19 +48,15 @@ def _pages(fleet: Fleet, terms: list[str], icons: Mapping[str, str]) -> Iterator
             yield Row(title, title, Badge("Page", "gray", icon), select=on_page.OPEN_PAGE.button(fleet, title))
 
 
-def _matching_agents(fleet: Fleet, terms: list[str]) -> list[Agent]:
+def _best_agents(fleet: Fleet, terms: list[str]) -> list[Agent]:
     matching = [agent for agent in fleet.forest.agents.values() if agent_facts.matches(fleet, agent, terms)]
-    return sorted(matching, key=lambda agent: (RANK[fleet.states[agent.id]], -agent.updated_at.timestamp()))
+    matching.sort(key=lambda agent: (RANK[fleet.states[agent.id]], -agent.updated_at.timestamp()))
+    return _best(((agent.name, agent) for agent in matching), terms)
 
 
 def _agent_row(fleet: Fleet, agent: Agent) -> Row:
     facts, select = (fleet.workspace_label(agent.workspace_id),), on_page.OPEN_AGENT.button(fleet, agent)
     return Row(agent.id, shortened(agent.name), agent_rows.badge(fleet, agent), facts, select=select)
-
-
-def _agents(fleet: Fleet, terms: list[str]) -> list[Row]:
-    best = _best(((agent.name, agent) for agent in _matching_agents(fleet, terms)), terms)
-    return [_agent_row(fleet, agent) for agent in best]
 
 
 def _workspaces(fleet: Fleet, terms: list[str]) -> Iterator[Row]:
@@ -83,7 +80,7 @@ def _controls(fleet: Fleet, terms: list[str], can_act: bool) -> Iterator[Row]:
     """As "stop checkout": the start of a control's label, and then the agent."""
     if len(terms) < 2 or not can_act:
         return
-    for agent in _matching_agents(fleet, terms[1:])[:OF_A_KIND]:
+    for agent in _best_agents(fleet, terms[1:]):
         for button in agent_rows.buttons(fleet, agent):
             if button.command and button.label.casefold().startswith(terms[0]):
                 title = f"{button.label}: {shortened(agent.name)}"

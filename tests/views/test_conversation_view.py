@@ -7,7 +7,7 @@ from paseo_ops.daemon.timeline import BOUNDARY, TOOL, Item
 from paseo_ops.fleet.endings import Ending, endings
 from paseo_ops.turns.conversation import Step
 from paseo_ops.turns.model import Outcome, Turn
-from paseo_ops.views.conversation_view import Reader, live_passages
+from paseo_ops.views.conversation_view import Reader, journal_passages, live_passages
 from tests.support.fleets import add, agent, ago, shown, tell
 from tests.support.waiting import until
 
@@ -16,6 +16,10 @@ ASKED = {"type": "unknown", "input": {"questions": [{"question": "Where?"}, {"qu
 
 def call(name="Bash", detail=None, status="completed", call_id="c"):
     return Step(1, 1, Item(type=TOOL, name=name, detail=detail, status=status, call_id=call_id))
+
+
+def steps_of(simulated):
+    return [Step(each["seqStart"], 0, Item.model_validate(each["item"])) for each in simulated.rows]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +71,20 @@ def test_codexs_second_message_has_no_rule_and_keeps_its_outcome_after_a_restart
     assert (codex.rows[-1]["item"]["text"], turn.last_message) == (f"{BOUNDARY}Made it.", "Made it.")
 
     for _ in ("as it was heard", "as it is replayed"):
-        steps = [Step(each["seqStart"], 0, Item.model_validate(each["item"])) for each in codex.rows]
-        *_, reply, outcome = live_passages(steps, endings([turn], []), agent("a"), Reader(True))
+        *_, reply, outcome = live_passages(steps_of(codex), endings([turn], []), agent("a"), Reader(True))
         assert (reply.html.strip(), outcome.badge.label) == ("<p>Made it.</p>", "Completed")
         sim.do(codex.history.replay)
+
+
+@pytest.mark.parametrize("provider", ["claude", "codex", "opencode"])
+def test_a_failure_is_said_once_and_a_replay_adds_no_turn(sim, services, provider):
+    failing = add(sim, config={"provider": provider})
+    shown(services, failing)
+    tell(sim, failing, "@fail 429 Slow down")
+    written = endings(until(lambda: services.stored.journal.of_agent(failing.id, 9)), [])
+    assert [each.kind for each in journal_passages(written, Reader(True))] == ["outcome"]
+
+    for _ in ("as it was heard", "as it is replayed"):
+        prompt, outcome = live_passages(steps_of(failing), written, agent("a"), Reader(True))
+        assert (prompt.kind, outcome.badge.label, "Slow down" in outcome.html) == ("prompt", "Failed", True)
+        sim.do(failing.history.replay)

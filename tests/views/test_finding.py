@@ -105,6 +105,12 @@ def test_the_palette_finds_by_name_and_offers_only_what_a_row_would(busy, text, 
     assert titles(palette.found(busy, text, {"Memory": "memory"}, can_act)) == found
 
 
+def test_a_control_is_offered_first_for_the_agent_that_was_named_and_not_the_most_urgent():
+    crew = fleet(agent("Opencode job", **unread()), agent("Old codex job"), agent("Codex job", status="closed"))
+    found = titles(palette.found(crew, "nudge cod", {}, True))
+    assert found == ["Nudge: Codex job", "Nudge: Old codex job", "Nudge: Opencode job"]
+
+
 def test_marked_rows_stand_or_fall_one_by_one_and_none_for_a_viewer(busy):
     rows = [MarkedRow(*each) for each in (("A", ("asks",)), ("A", ("asks",)), ("R", ("ready",)), ("B", None))]
     marked = on_agent.STOP.clicked_for_several(busy, OPERATOR, rows)

@@ -95,12 +95,12 @@ def archive(opening: Opening, agent: Agent) -> None:
 
 
 def show_archived(opening: Opening, preview: ArchivePreview) -> None:
-    st.write("**Archived** and closed. Paseo keeps the history.")
+    st.write("**To be archived** and closed. Paseo keeps the history.")
     opening.agents("archived", preview.archived)
     if working := sum(each.at_work for each in preview.archived):
         callout(f"{counted(working, 'of them is', 'of them are')} working or waiting, and will be cut off.", "orange")
     if preview.detached:
-        st.write("**Detached**, because they are in another workspace or open in a tab. They carry on.")
+        st.write("**To be detached**, because they are in another workspace or open in a tab. They carry on.")
         opening.agents("detached", preview.detached)
 
 

@@ -106,8 +106,13 @@ class Opening:
             st.button(label, self.key("begin"), type="primary", on_click=setattr, args=(self, "begun", True))
             self.cancel()
 
-    def cancel(self, label: str = "Cancel") -> None:
-        if st.button(label, self.key(f"leave_{label}"), type="tertiary"):
+    def cancel(self) -> None:
+        if st.button("Cancel", self.key("cancel"), type="tertiary"):
+            st.rerun()
+
+    def done(self) -> None:
+        """For a dialog with nothing left to decide. Standing alone, a button like Cancel would read as text."""
+        if st.button("Done", self.key("done")):
             st.rerun()
 
 

@@ -50,12 +50,12 @@ def identify(opening: Opening, agent_id: str) -> None:
     for leftover in _found(opening, agent_id):
         st.text(_facts(leftover))
         _describe(leftover)
-    opening.cancel("Done")
+    opening.done()
 
 
 def _choose(opening: Opening, agent_id: str, what: str, action: Callable[[Sequence[Leftover]], Action]) -> None:
     if not (found := _found(opening, agent_id)):
-        return opening.cancel("Done")
+        return opening.done()
     st.write(f"{what}. Any that may be in use starts unticked, with the reason.")
     chosen = []
     for leftover in found:

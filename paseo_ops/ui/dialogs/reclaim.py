@@ -50,7 +50,7 @@ def release(opening: Opening, todo: Todo) -> None:
 def _close_many(opening: Opening, agents: Sequence[Agent], must_be_stale: bool) -> None:
     if not agents:
         st.write("Nothing can close now.")
-        return opening.cancel("Done")
+        return opening.done()
     # All of it is in one placeholder, so that the progress bar replaces it at once.
     preview = st.empty()
     if not opening.begun:

@@ -64,7 +64,7 @@ def report(opening: Opening, actions: Sequence[Action], done: str) -> None:
     with st.container():
         st.progress(1.0, f"{done} {sum(outcome.status == 'done' for outcome in outcomes)} of {len(actions)}.")
         board(opening.key("results"), rows)
-        opening.cancel("Done")
+        opening.done()
 
 
 def _ask(opening: Opening, offer: Offer) -> None:

@@ -129,7 +129,7 @@ def import_plugin(opening: Opening) -> None:
     # The report can list many records, which a toast could not hold.
     outcome = acting.perform(services().actions.todos.import_plugin(services().config.paseo_home), opening.token)
     callout(outcome.message, "green" if outcome.status == "done" else "red")
-    return opening.cancel("Done")
+    return opening.done()
 
 
 def _warn_if_queued(todo: Todo) -> None:
