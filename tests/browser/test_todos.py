@@ -5,6 +5,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from paseo_ops.storage.settings import LastOptions
 from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import plugin_file
@@ -112,10 +113,14 @@ def test_the_list_is_edited_by_two_people_and_a_delete_is_undone(run, sim, visit
 
 def test_queued_todos_wait_say_why_and_start_in_order(run, sim, visit, data, settings, tmp_path):
     settings(presets=(PRESET.model_copy(update={"directory": str(tmp_path)}),), queue_paused=True, max_waiting=1)
-    TodoStore(data).add([Todo(title=title, notes=BLOCKED) for title in ("Alpha", "Beta")])
+    settings(last_options={str(tmp_path): LastOptions(preset_id=PRESET.id, mode="auto")})
+    TodoStore(data).add([Todo(title="Alpha", notes=BLOCKED), Todo(title="Beta", notes=BLOCKED, project=str(tmp_path))])
     server = run(sim)
     tab = visit(server, "/todos")
+    sim.world.providers[0]["enabled"] = False
     tab.press("Queue several")
+    expect(tab.dialog).to_contain_text("The daemon does not have Scripted ready")
+    sim.world.providers[0]["enabled"] = True
     tab.choose("Todos, in the order", "Alpha")
     tab.page.get_by_role("option", name="Beta").click()
     tab.page.keyboard.press("Tab")
@@ -126,7 +131,8 @@ def test_queued_todos_wait_say_why_and_start_in_order(run, sim, visit, data, set
     other.confirm("Delete", "Preset deleted")
     other.page.close()
     tab.confirm("Queue 2 todos", "Queued 2 todos")
-    assert stored(data, "Alpha").queued.launch.preset.id == PRESET.id
+    queued = stored(data, "Alpha").queued.launch
+    assert (queued.preset.id, queued.mode) == (PRESET.id, "auto")
     expect(tab.row("1. Alpha")).to_contain_text("The queue is paused.")
     tab.act("2. Beta", "Up")
     expect(tab.row("1. Beta")).to_be_visible()

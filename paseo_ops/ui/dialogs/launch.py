@@ -99,7 +99,7 @@ def _choose(opening: Opening, todos: Sequence[Todo]) -> _Choices | None:
         _first_preset(opening, catalog)
         return None
     presets = {preset.id: preset for preset in settings.presets}
-    likely = todos or _launchable(opening.fleet)
+    likely = todos or [todo for todo in _launchable(opening.fleet) if todo.project in settings.last_options]
     own = opening.once("own", lambda: next((todo.project for todo in likely if todo.project), ""))
     # Picking a project brings up its options. Typing one does not: they would change unseen, with the click on Launch.
     usual_for = st.session_state.setdefault(key("usual_for"), own or settings.presets[0].directory)
@@ -117,6 +117,8 @@ def _choose(opening: Opening, todos: Sequence[Todo]) -> _Choices | None:
     with right:
         usual_mode = (last.mode if preset.id == last.preset_id else None) or preset.mode
         mode = pickers.mode(catalog, preset.provider, usual_mode, key(f"mode{usual_for}{preset.id}"))
+    if catalog.providers and not ((provider := catalog.provider(preset.provider)).ready or provider.loading):
+        callout(f"The daemon does not have {provider.name} ready, so a launch with this preset will fail.", "orange")
     one, directory = len(todos) == 1, ""
     with top:
         if one or not todos or not all(todo.project for todo in todos):
