@@ -29,3 +29,19 @@ def test_a_click_in_a_dialog_counts_when_it_arrives_together_with_a_redraw_of_th
     for server, frame in held:
         server.send(frame)
     tab.toasted("Message sent")
+
+
+def test_what_was_typed_in_a_dialog_is_handed_back_after_the_connection_was_lost(run, sim, visit):
+    add(sim)
+    tab, sockets = visit(run(sim), "about:blank"), []
+    page, rescue = tab.page, tab.page.get_by_role("dialog", name="A lost connection")
+    page.route_web_socket("**/_stcore/stream", lambda socket: sockets.append(socket) or socket.connect_to_server())
+    page.goto("/crew")
+    tab.act("Lead", "Nudge")
+    tab.dialog.get_by_role("textbox").fill("Never mind")
+    tab.cancel()
+
+    tab.act("Lead", "Nudge")
+    tab.dialog.get_by_role("textbox").fill("A long explanation")
+    sockets[-1].close()
+    expect(rescue.get_by_role("textbox", name="Message")).to_have_value("A long explanation")

@@ -4,6 +4,7 @@ import { listenForCopy } from "./copy.js"
 import * as help from "./help.js"
 import * as keyboard from "./keyboard.js"
 import * as palette from "./palette.js"
+import * as rescue from "./rescue.js"
 import { fixStreamlit } from "./streamlit_fixes.js"
 import { moveDrawn } from "./watch.js"
 
@@ -13,13 +14,14 @@ if ((window.paseoOpsScripts ??= import.meta.url) !== import.meta.url) location.r
 fixStreamlit()
 listenForCopy()
 keyboard.listen()
+rescue.listen()
 document.addEventListener("click", (event) => {
   const opens = event.target.closest?.("[data-opens]")?.dataset.opens
   if (opens) ({ palette, help })[opens].open()
 })
 
 export default function ({ parentElement, data: [{ keys, found, moves }], setTriggerValue }) {
-  for (const { box } of [palette, help]) if (box.parentNode !== parentElement) parentElement.append(box)
+  for (const { box } of [palette, help, rescue]) if (box.parentNode !== parentElement) parentElement.append(box)
   help.draw(keys)
   palette.draw(found, setTriggerValue)
   moveDrawn(moves)

@@ -13,7 +13,15 @@ function since(at) {
   return seconds < 60 ? `${seconds} s ago` : ageText(at / 1000)
 }
 
+// It asks whether you are connected to the internet, and covers the rows that the banner says are old.
+function dismissStreamlitsNotice() {
+  for (const each of document.querySelectorAll("[role=dialog]")) {
+    if (each.textContent.startsWith("Connection error")) each.querySelector("[aria-label=Close]")?.click()
+  }
+}
+
 export function showStale(cause, at) {
+  dismissStreamlitsNotice()
   text.textContent = `${cause} What is shown is from ${since(at)}. It keeps trying.`
   if (!banner.isConnected) document.body.append(banner)
   // It is inherited by what the components draw, which a selector cannot reach.
