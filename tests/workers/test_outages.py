@@ -111,22 +111,18 @@ def test_a_provider_that_refuses_the_launch_itself_costs_one_todo_too(desk, monk
     desk.reaches(b, "delivered")
 
 
-def test_launches_that_are_refused_for_any_other_cause_cost_two_todos_and_each_resume_one_more(desk, monkeypatch):
-    def refuse(*arguments, **options):
-        raise Failed("Provider 'scripted' is not available")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(desk.sim.world, "add_agent", refuse)
-        _, b, c, d = desk.enqueue(a=DONE, b=DONE, c=DONE, d=DONE)
-        for last, held in ((b, "2 todos wait"), (c, "1 todo waits")):
-            desk.reaches(last, "failed")
-            desk.restart()
-            [row] = outage_rows(desk.services.snapshot(), UTC)
-            assert (row.title, row.facts) == ("scripted keeps refusing launches", (f"{held} until you resume",))
-            assert "not available" in row.notes[0].text
-            if last is c:
-                patch.undo()
-            desk.do(desk.services.actions.settings.resume_provider("scripted", row.at))
+def test_launches_that_are_refused_for_any_other_cause_cost_two_todos_and_each_resume_one_more(desk):
+    [provider] = desk.sim.world.providers
+    provider["enabled"] = False
+    _, b, c, d = desk.enqueue(a=DONE, b=DONE, c=DONE, d=DONE)
+    for last, held in ((b, "2 todos wait"), (c, "1 todo waits")):
+        desk.reaches(last, "failed")
+        desk.restart()
+        [row] = outage_rows(desk.services.snapshot(), UTC)
+        assert (row.title, row.facts) == ("scripted keeps refusing launches", (f"{held} until you resume",))
+        assert "is disabled" in row.notes[0].text
+        provider["enabled"] = last is c
+        desk.do(desk.services.actions.settings.resume_provider("scripted", row.at))
     desk.reaches(d, "delivered")
 
 

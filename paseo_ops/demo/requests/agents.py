@@ -23,6 +23,8 @@ def create(session: Session, request: Json) -> Reply:
     provider = next((each for each in world.providers if each["provider"] == name), None)
     if provider is None:
         raise Failed(f"Provider {name} is not configured")
+    if not provider["enabled"]:
+        raise Failed(f"Provider '{name}' is disabled")
     modes = [mode["id"] for mode in provider["modes"]]
     if config.get("modeId", modes[0]) not in modes:
         raise Failed(f"Invalid mode '{config['modeId']}' for provider '{name}'. Available modes: {', '.join(modes)}")
