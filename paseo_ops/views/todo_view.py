@@ -116,18 +116,20 @@ def unmerged_rows(fleet: Fleet, query: TodoQuery) -> tuple[list[Row], int]:
     if query.tab != "Open" or query.statuses:
         return [], 0
     found = _filtered(fleet, _unmerged(fleet), query.search, query.project)
-    ids = [todo.id for todo in in_order(found) if todo.id != query.selected]
+    ids = [todo.id for todo in found if todo.id != query.selected]
     return [_row(fleet, each, query.today, None, None) for each in ids[: query.limit]], len(ids[query.limit :])
 
 
 @derived
 def _unmerged(fleet: Fleet) -> list[Todo]:
-    return [
+    """The oldest first, so that one comes before those that build on it."""
+    waiting = [
         todo
         for todo in fleet.todos.values()
         if (run := todo.run) and run.branch and not run.merged_at and run.workspace_id in fleet.daemon.workspaces
         if run.status in DELIVERIES and TABS["Done"](todo)
     ]
+    return sorted(waiting, key=lambda todo: todo.completed_at or todo.created_at)
 
 
 def _filtered(fleet: Fleet, todos: list[Todo], search: str, project: str | None) -> list[Todo]:

@@ -111,6 +111,7 @@ def test_a_delivery_stays_in_sight_for_as_long_as_it_waits_in_its_worktree():
         return with_run(name, "delivered", **{"branch": f"todo/{name}", "workspace_id": "shop", **fields})
 
     todos = [
+        delivered("builds on it").but(completed_at=EPOCH + timedelta(hours=1)),
         delivered("waits"),
         delivered("merged", merged_at=EPOCH),
         delivered("archived in Paseo", workspace_id="gone"),
@@ -123,8 +124,9 @@ def test_a_delivery_stays_in_sight_for_as_long_as_it_waits_in_its_worktree():
     def listed(**query):
         return [row.id for row in unmerged_rows(fleet, TodoQuery(TODAY, **query))[0]]
 
-    assert listed() == listed(search="WAIT") == ["waits"]
-    assert listed(search="other") == listed(tab="Done") == listed(selected="waits") == []
+    assert listed() == ["waits", "builds on it"]
+    assert (listed(search="WAIT"), listed(selected="waits")) == (["waits"], ["builds on it"])
+    assert listed(search="other") == listed(tab="Done") == []
 
 
 def test_a_jira_key_is_a_link_only_with_a_browse_url():
