@@ -47,6 +47,9 @@ class Scenario:
             at = records.stamp(clock.now() - timedelta(minutes=minutes))
             attention = at if agent.record["requiresAttention"] else None
             agent.record |= {"createdAt": at, "updatedAt": at, "lastUserMessageAt": at, "attentionTimestamp": attention}
+            if not agent.turn_id:  # The journal takes a turn's times from these.
+                for row in agent.rows:
+                    row["timestamp"] = at
         for agent in self._long_read:
             agent.record |= {"requiresAttention": False, "attentionReason": None}
         for agent in self._closed:
