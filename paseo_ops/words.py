@@ -77,6 +77,11 @@ def unmasked(text: str) -> str:
     return text.translate({ord(char): char.encode("unicode_escape").decode() for char in hidden})
 
 
+def uncoloured(text: str) -> str:
+    """Without a terminal's colour codes."""
+    return re.sub(r"\x1b\[[0-9;]{0,30}m", "", text)
+
+
 def inert(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@")) else text

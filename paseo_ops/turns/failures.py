@@ -8,6 +8,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from paseo_ops.turns.model import Cause
+from paseo_ops.words import uncoloured
 
 MAX_ERROR = 2_000
 _CAUSES = (
@@ -58,14 +59,14 @@ def is_claude_error(message: str, message_id: str | None, model_was_silent: bool
 
 
 def _readable(error: str) -> str:
-    """OpenCode's is a JSON dump, with the response's headers in it."""
+    """OpenCode's is a JSON dump, with the response's headers in it. Codex's can end in its coloured log."""
     with suppress(ValueError, RecursionError):
         match json.loads(error):
             case {"data": {"message": str(message), "statusCode": int(status)}}:
                 return f"{message} ({status})"
             case {"data": {"message": str(message)}}:
                 return message
-    return error
+    return uncoloured(error)
 
 
 def _reset_time(text: str, at: datetime) -> datetime | None:

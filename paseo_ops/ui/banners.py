@@ -54,11 +54,9 @@ def _troubles(health: Health) -> list[tuple[str, str]]:
 
 def _no_daemon(fleet: Fleet) -> str:
     daemon = fleet.daemon
+    looked = f"{daemon.problem}\nLooked at {daemon.where}."
     if daemon.lost_at:
-        shown = f"What is shown is from {humanize.naturaldelta(fleet.now - daemon.lost_at)} ago. "
-    else:
-        shown = "What is shown comes from its records on disk. " if daemon.agents else ""
-    return (
-        f"{daemon.problem}\nLooked at {daemon.where}. {shown}It keeps trying.\n"
-        "To look around without a daemon, run: paseo-ops demo"
-    )
+        age = humanize.naturaldelta(fleet.now - daemon.lost_at)
+        return f"{looked} What is shown is from {age} ago. It keeps trying."
+    shown = "What is shown comes from its records on disk. " if daemon.agents else ""
+    return f"{looked} {shown}It keeps trying.\nTo look around without a daemon, run: paseo-ops demo"

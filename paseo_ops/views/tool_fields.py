@@ -7,11 +7,10 @@ from typing import Any
 
 from paseo_ops.daemon.wire import Json
 from paseo_ops.views.markup.sections import Section
-from paseo_ops.words import folder_name
+from paseo_ops.words import folder_name, uncoloured
 
 MOST_LISTED = 8
 """More fields than this are shown as one piece of JSON."""
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,20}m")
 
 
 class Fields:
@@ -89,7 +88,7 @@ def call_sections(detail: Json, error: object) -> list[Section]:
         if isinstance(value, dict) and len(value) == 1:
             (value,) = value.values()
         if value:
-            sections.append(Section("code", _COLOUR_CODE.sub("", as_text(value)), caption))
+            sections.append(Section("code", uncoloured(as_text(value)), caption))
     return sections
 
 

@@ -43,6 +43,9 @@ def test_a_conversation_is_read_live_from_any_place_and_answered(run, sim, visit
     assert abs(line.bounding_box()["y"] - place) < 2
     tab.page.keyboard.type(" thought")
     expect(box).to_have_value("Half a thought")
+    tab.main.get_by_role("button", name="More actions").first.dblclick()  # The focus would go back there.
+    box.press("Tab")
+    expect(tab.main.get_by_role("button", name="Send…")).to_be_focused()
 
     tab.press("Latest")
     expect(talk.get_by_role("cell")).to_have_text(["1", "2"])

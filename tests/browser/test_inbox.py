@@ -112,6 +112,7 @@ def test_with_the_daemon_away_every_page_says_so_and_nobody_is_said_to_be_fine(r
     expect(tab.main.get_by_role("alert")).to_be_hidden()
     sim.go_away()
     expect(tab.main).to_contain_text("What is shown is from")
+    expect(tab.main).not_to_contain_text("paseo-ops demo")
     expect(tab.main).not_to_contain_text("Nobody needs you")
     tell(sim, grandchild, "@ask make deploy")
     until(lambda: grandchild.record["pendingPermissions"])

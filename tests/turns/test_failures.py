@@ -62,3 +62,8 @@ def test_only_what_claude_code_itself_wrote_is_an_error(
     draft = Draft(turn_id, NOON, NOON, outcome=Outcome.COMPLETED, usage=Usage(output_tokens=output_tokens))
     draft.fill([Item(type=USER, text=prompt), Item(type=ASSISTANT, text=reply, message_id=message_id)])
     assert draft.judged(agent("a", provider=provider)).outcome == outcome
+
+
+def test_the_log_of_a_codex_that_was_killed_loses_its_colour_codes():
+    error = "Codex app-server exited with signal SIGKILL\n\x1b[31mERROR\x1b[0m \x1b[2mcodex_app_server\x1b[0m"
+    assert failure(error, NOON).error == "Codex app-server exited with signal SIGKILL\nERROR codex_app_server"

@@ -30,6 +30,10 @@ export function guideFocus() {
   document.addEventListener("click", () => {
     if (!dialog()) opener = document.activeElement.shadowRoot?.activeElement
   })
+  // The person has moved on. Nothing has the focus for an instant as Tab leaves a field, which is not a dialog's doing.
+  document.addEventListener("keydown", ({ key }) => {
+    if (key === "Tab" && !dialog()) opener = null
+  })
   new MutationObserver(() => {
     offerMessage()
     if (!opener || dialog() || document.activeElement !== document.body) return

@@ -1,20 +1,26 @@
 // The reply box of an agent's page. Streamlit drops a field's text with the field, as on a look at the changes or the
 // Inbox, so the tab keeps it. The box's key names the agent and counts its replies, so what was sent is not put back.
 
-import { dialog } from "./dom.js"
+import { dialog, pause } from "./dom.js"
 
 const KEY = "st-key-reply_text_"
 const BOX = `[class*=${KEY}] textarea`
+const LOOKS_MS = [0, 50, 250, 1000]
 const drafts = new Map()
 let last = null
 
 const keyOf = (box) => [...box.closest(`[class*=${KEY}]`).classList].find((name) => name.startsWith(KEY))
 const agentOf = (key) => key.replace(/_\d+$/, "")
 
-function putBack(box, text) {
-  // React takes no notice of a value that is set on the element itself.
-  Object.getOwnPropertyDescriptor(HTMLTextAreaElement.prototype, "value").set.call(box, text)
-  box.dispatchEvent(new Event("input", { bubbles: true }))
+// Streamlit gives a new field its empty default a moment after it has appeared, and no event tells of that.
+async function putBack(box, key) {
+  for (const wait of LOOKS_MS) {
+    await pause(wait)
+    if (box.value || !drafts.get(key)) continue
+    // React takes no notice of a value that is set on the element itself.
+    Object.getOwnPropertyDescriptor(HTMLTextAreaElement.prototype, "value").set.call(box, drafts.get(key))
+    box.dispatchEvent(new Event("input", { bubbles: true }))
+  }
 }
 
 function meet() {
@@ -26,7 +32,7 @@ function meet() {
     if (!matchMedia("(pointer: coarse)").matches) box.focus({ preventScroll: true })
   }
   last = { box, key }
-  if (drafts.get(key) && !box.value) putBack(box, drafts.get(key))
+  putBack(box, key)
 }
 
 let keeping = false
