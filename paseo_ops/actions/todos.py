@@ -43,6 +43,15 @@ def _undeleted(todo: Todo, as_shown: Todo) -> Todo:
     return todo
 
 
+def _titles_in(text: str) -> str:
+    """What the log calls a paste: the todos that it makes, without its bullets, notes and skipped lines."""
+    try:
+        items = paste.read(text, MAX_DEPTH).items
+    except Refusal:
+        items = []
+    return shortened("; ".join(item.title for item in items)) or "No todo"
+
+
 def _moved(todo: Todo) -> Todo:
     """A queued todo must not start in a project other than the one that it shows."""
     if not (todo.queued and todo.project):
@@ -96,7 +105,7 @@ class TodoActions:
             made = counted(len(new), "todo") + (f" with {counted(subtasks, 'subtask')}" if subtasks else "")
             return f"Added{' and queued' if queue else ''} {made}. {pasted.what_was_skipped}".rstrip()
 
-        return Action("Add todo", "todos", "; ".join(filter(None, map(str.strip, shortened(text).splitlines()))), run)
+        return Action("Add todo", "todos", _titles_in(text), run)
 
     def move(self, as_shown: Todo, past: Todo | None) -> Action:
         """To just beyond a todo that the person saw beside it; with none, to the top."""

@@ -42,6 +42,13 @@ def titles(services, tab="Open"):
     return [todo.title for todo in listed(services.snapshot(), tab, "")]
 
 
+def test_a_paste_is_logged_by_the_todos_that_it_made(services, actions):
+    do(services, actions.add("## Backend\n- [ ] Schema\n  - Tables\n- [x] Shipped\n- API\n---"))
+    refusal(services, actions.add("- Again\n" * 6_000))
+    logged = [(entry.target, entry.outcome) for _, entry in services.stored.activity.search("Add todo", 9)]
+    assert logged == [("No todo", "refused"), ("Schema; API", "done")]
+
+
 def ticked(todo):
     return {each.title for each in todo.subtasks if each.done}
 
