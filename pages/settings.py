@@ -1,10 +1,12 @@
 """Settings, which everyone on this server shares."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
+from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.settings import title_of
 from paseo_ops.todos.prompts import BUILT_IN
@@ -56,7 +58,11 @@ def limits(fleet: Fleet) -> None:
 
 @live("fleet")
 def preset_list(fleet: Fleet) -> None:
-    rows = [preset_row(fleet, preset) for preset in fleet.settings.presets]
+    providers = None
+    if fleet.settings.presets and fleet.daemon.connected:
+        with suppress(DaemonError):
+            providers = services.lookups.providers()
+    rows = [preset_row(fleet, preset, providers or ()) for preset in fleet.settings.presets]
     board("presets", rows, empty="No presets yet. A preset says which provider and model a todo is launched with.")
     if can_act and st.button("Add a preset", icon=":material/add:"):
         dialogs.edit_preset(None)

@@ -118,7 +118,10 @@ class Launcher:
             agent = commands.create(workspace, todo.title, config | {"modeId": run.mode}, labels)
             # The directory becomes the todo's project only now, so that a mistyped one does not stick.
             update(
-                lambda now: now.but(agent_id=agent.id, workspace_id=workspace.id, directory=agent.cwd), launch.directory
+                lambda now: now.but(
+                    agent_id=agent.id, workspace_id=workspace.id, directory=agent.cwd, mode_label=agent.mode_label
+                ),
+                launch.directory,
             )
             # The prompt goes separately and last, so that even the fastest first turn is seen whole.
             commands.send(agent.id, launch.prompt)

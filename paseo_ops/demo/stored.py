@@ -23,7 +23,8 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
 
     def handed_to(agent: SimAgent, run: Run) -> Todo:
         where = {"directory": agent.record["cwd"], "workspace_id": agent.record["workspaceId"]}
-        run = run.but(agent_id=agent.id, preset_label=preset.label, runtime="claude/opus", mode=preset.mode, **where)
+        run = run.but(agent_id=agent.id, preset_label=preset.label, runtime="claude/opus", **where)
+        run = run.but(mode=preset.mode, mode_label="Always ask")
         return Todo(title=agent.record["title"], project=agent.record["cwd"], runs=(run,))
 
     # The server reads the first two agents' turns itself, as it does after any downtime.

@@ -94,6 +94,8 @@ class Run(Record):
     cleaned_at: Moment | None = None
     """When its worktree was archived."""
     mode: str | None = None
+    mode_label: str = ""
+    """The daemon's name for that mode, which it gives only while the agent is loaded."""
     started_at: Moment = Field(default_factory=clock.now)
     changed_at: Moment | None = None
     status: RunStatus = RunStatus.LAUNCHING

@@ -1,6 +1,9 @@
 """The Settings page as data."""
 
+from collections.abc import Iterable
+
 from paseo_ops.daemon.handshake import NEWEST_READ
+from paseo_ops.daemon.provider import Option, Provider
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.settings import Preset
 from paseo_ops.views.controls import settings as on_settings
@@ -8,8 +11,16 @@ from paseo_ops.views.controls.control import present
 from paseo_ops.views.rows import Row
 
 
-def preset_row(fleet: Fleet, preset: Preset) -> Row:
-    facts = tuple(filter(None, (preset.runtime, preset.thinking, preset.mode, preset.directory)))
+def _label(options: Iterable[Option], option_id: str | None) -> str | None:
+    return next((each.label for each in options if each.id == option_id), "") or option_id
+
+
+def preset_row(fleet: Fleet, preset: Preset, providers: Iterable[Provider]) -> Row:
+    own = [each for each in providers if each.id == preset.provider]
+    models = (model for provider in own for model in provider.models if model.id == preset.model)
+    thinking = _label((level for model in models for level in model.thinking_options), preset.thinking)
+    mode = _label((mode for provider in own for mode in provider.modes), preset.mode)
+    facts = tuple(filter(None, (preset.runtime, thinking and f"thinking: {thinking}", mode, preset.directory)))
     edit, delete = on_settings.EDIT_PRESET.button(fleet, preset, True), on_settings.DELETE_PRESET.button(fleet, preset)
     return Row(preset.id, preset.label, facts=facts, buttons=present(edit, delete))
 

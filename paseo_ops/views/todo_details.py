@@ -55,7 +55,7 @@ def rows_of_runs(fleet: Fleet, todo: Todo, cards: Callable[[str, int], list[Card
             run.id,
             f"Run {number}",
             run_rows.badge(fleet, run),
-            tuple(filter(None, (run.preset_label, run.runtime, run.mode, run.directory))),
+            tuple(filter(None, (run.preset_label, run.runtime, run.mode_label or run.mode, run.directory))),
             at=run.started_at,
             at_label="started",
             notes=(Note(run.note),) if run.note else (),

@@ -22,7 +22,7 @@ def test_the_agent_starts_in_the_project_with_what_was_confirmed(desk, sim):
     assert record["labels"] == {TODO_LABEL: todo.id, RUN_LABEL: todo.run.id}
     assert desk.prompts(todo) == [f"Task\n{WORK}"]
     run = desk.reaches(todo, "working").run
-    assert (run.runtime, run.mode, run.unsent_prompt) == ("deep/l", "auto", None)
+    assert (run.runtime, run.mode, run.mode_label, run.unsent_prompt) == ("deep/l", "auto", "Auto", None)
     assert run.directory == todo.project == workspace["workspaceDirectory"] == str(desk.project)
 
 
