@@ -31,8 +31,11 @@ def test_a_day_is_planned_from_a_paste(run, sim, visit, data, settings, tmp_path
     expect(tab.titles()).to_have_text(["Schema", "Docs", "API"])
     tab.act("Schema", "Schema")
     tab.act("Tabels", "Rename")
-    tab.dialog.get_by_label("Title").fill("Tables")
-    tab.confirm("Rename", "Renamed")
+    expect(tab.dialog.get_by_label("Title")).to_be_focused()
+    expect(tab.dialog.get_by_role("button", name="Rename")).to_be_visible()
+    tab.page.keyboard.type("Tables\n")
+    tab.toasted("Renamed")
+    assert [each.title for each in stored(data, "Schema").subtasks] == ["Tables"]
 
     for title in ("Schema", "API"):
         tab.act(title, "Mark this row")
@@ -44,6 +47,7 @@ def test_a_day_is_planned_from_a_paste(run, sim, visit, data, settings, tmp_path
     tab.tile("With no agent").click()
     expect(tab.titles()).to_have_text(["1. API", "Docs"])
     tab.act("Docs", "Comes after")
+    tab.dialog.get_by_label("Search", exact=True).press("Enter")  # It confirms nothing.
     tab.dialog.get_by_text("API", exact=True).click()
     tab.confirm("Save", "Saved what it comes after")
     expect(tab.row("Docs")).to_contain_text("after “API”")
@@ -94,6 +98,7 @@ def test_what_is_typed_and_not_entered_is_what_is_used(run, sim, visit, data, se
     assert [run.directory for run in stored(data, "Coupons").runs] == [str(typed)]
 
     tab.page.goto("/settings?section=Presets")
+    expect(tab.row("scripted/small")).to_contain_text("Always ask")
     tab.act("scripted/small", "Edit")
     tab.choose("Model", "Large")
     tab.dialog.get_by_role("combobox", name="Model").press("s")

@@ -3,7 +3,7 @@
 import * as cursor from "./cursor.js"
 import { dialog } from "./dom.js"
 
-const MESSAGE = "[class*=st-key-text_] textarea"
+const MESSAGE = "[class*=st-key-text_] :is(textarea, input)"
 const CONFIRM = "[data-testid=stBaseButton-primary], [data-testid=stBaseButton-primaryFormSubmit]"
 
 export function confirm() {

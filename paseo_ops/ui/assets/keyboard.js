@@ -80,9 +80,20 @@ function onChord(event) {
   }
 }
 
+// As in any form, Enter confirms from a one-line field that is all there is to fill in. A search only narrows a list.
+function onEnterInDialog(event) {
+  if (event.key !== "Enter" || event.repeat || event.isComposing || event.defaultPrevented) return
+  const [field, ...others] = dialog()?.querySelectorAll("input, textarea") ?? []
+  if (event.target !== field || others.length || !field.matches("[type=text]:not([role=combobox])")) return
+  event.preventDefault()
+  event.stopPropagation()
+  dialogKeys.confirm()
+}
+
 export function listen() {
   dialogKeys.guideFocus()
   window.addEventListener("keydown", onChord, true)
+  window.addEventListener("keydown", onEnterInDialog, true)
   window.addEventListener("keydown", (event) => {
     if (!event.isComposing && !isCovered()) onPage(event, event.composedPath()[0])
   }, true)

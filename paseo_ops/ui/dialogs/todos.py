@@ -74,7 +74,7 @@ def add_subtasks(opening: Opening, todo: Todo, parent_id: str | None) -> None:
 def rename_subtask(opening: Opening, todo: Todo, subtask: Subtask) -> None:
     opening.todo(todo)
     _warn_if_queued(todo)
-    title = st.text_input("Title", subtask.title, key=opening.key("title"))
+    title = st.text_input("Title", subtask.title, key=opening.key("text"))
     opening.confirm("Rename", lambda: services().actions.todos.rename_subtask(todo, subtask, title))
 
 
