@@ -90,8 +90,9 @@ def live_passages(steps: Sequence[Step], written: Sequence[Ending], agent: Agent
     for place, turn in enumerate(turns):
         ended = place < len(ends)
         ending = ends[place] if ended else None
-        for step in turn:
-            if step in passages and not (step.item.type == ASSISTANT and _is_its_error(step.text, ending)):
+        repeats = turn[-1].item.type == ASSISTANT and _is_its_error(turn[-1].text, ending)
+        for step in turn[:-1] if repeats else turn:
+            if step in passages:
                 found.append(_as_it_stands(passages[step], step.item, asking, ended and not _completed(ending)))
         if ended:
             found += _ending(f"after:{turn[-1].seq}", ending)
@@ -116,7 +117,7 @@ def _is_phantom(turn: Sequence[Step]) -> bool:
 
 
 def _is_its_error(message: str, ending: Ending | None) -> bool:
-    """A failure also comes as a reply, and the outcome below it would say it again."""
+    """A failure also comes as its turn's last reply, and the outcome below it would say it again."""
     error = ending and ending.turn and ending.turn.error
     return bool(error) and (message.startswith(FAILURE_PREFIX) or message.strip() == error)
 
