@@ -59,6 +59,15 @@ def _moved(todo: Todo) -> Todo:
     return todo.but(queued=todo.queued.but(launch=todo.queued.launch.but(directory=todo.project)))
 
 
+def _quoted(title: str) -> str:
+    return f"“{shortened(title, 60)}”"
+
+
+def _named(todo: Todo, subtask_id: str) -> str:
+    """The log's target is the todo, so only the message can say which subtask it was."""
+    return next((_quoted(each.title) for each in todo.subtasks if each.id == subtask_id), "a subtask")
+
+
 def _check_branch(todo: Todo, as_shown: Todo, subtask_id: str) -> None:
     if checklist.branch(todo, subtask_id) - {subtask_id, *(each.id for each in as_shown.subtasks)}:
         raise Refusal("It has a new subtask below it. Look again.")
@@ -151,7 +160,7 @@ class TodoActions:
                 raise Refusal("It has a new open subtask. Look again.")
             return checklist.complete(todo)
 
-        return editing(self.store, as_shown, "Complete todo", edit, "Done.")
+        return editing(self.store, as_shown, "Complete todo", edit, "Marked as done.")
 
     def reopen(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
@@ -168,7 +177,8 @@ class TodoActions:
                 as_shown.id,
                 lambda todo: drafts.with_subtasks(_undeleted(todo, as_shown), pasted.items, parent_id, actor.name),
             )
-            return f"Added. {pasted.what_was_skipped}".rstrip()
+            titles = shortened(", ".join(_quoted(item.title) for item in pasted.items))
+            return f"Added {titles}. {pasted.what_was_skipped}".rstrip()
 
         return Action("Add subtask", as_shown.id, as_shown.title, run)
 
@@ -178,21 +188,22 @@ class TodoActions:
                 _check_branch(todo, as_shown, subtask_id)
             return checklist.tick(todo, subtask_id, done)
 
-        verb, message = ("Tick subtask", "Ticked.") if done else ("Untick subtask", "Unticked.")
-        return editing(self.store, as_shown, verb, edit, message)
+        verb, did = ("Tick subtask", "Ticked") if done else ("Untick subtask", "Unticked")
+        return editing(self.store, as_shown, verb, edit, f"{did} {_named(as_shown, subtask_id)}.")
 
     def rename_subtask(self, as_shown: Todo, subtask: Subtask, title: str) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
             return checklist.rename_subtask(todo, subtask, title)
 
-        return editing(self.store, as_shown, "Rename subtask", edit, "Renamed.")
+        message = f"Renamed {_quoted(subtask.title)} to {_quoted(title.strip())}."
+        return editing(self.store, as_shown, "Rename subtask", edit, message)
 
     def remove_subtask(self, as_shown: Todo, subtask_id: str) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
             _check_branch(todo, as_shown, subtask_id)
             return checklist.remove_subtask(todo, subtask_id)
 
-        return editing(self.store, as_shown, "Remove subtask", edit, "Removed.")
+        return editing(self.store, as_shown, "Remove subtask", edit, f"Removed {_named(as_shown, subtask_id)}.")
 
     def forget_conflicts(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:

@@ -49,6 +49,14 @@ def test_a_paste_is_logged_by_the_todos_that_it_made(services, actions):
     assert logged == [("No todo", "refused"), ("Schema; API", "done")]
 
 
+def test_a_change_to_a_subtask_names_it(services, actions, todo):
+    assert do(services, actions.add_subtasks(todo(), "- Tabels\n- Index", None)) == "Added “Tabels”, “Index”."
+    first, second = todo().subtasks
+    assert do(services, actions.rename_subtask(todo(), first, "Tables ")) == "Renamed “Tabels” to “Tables”."
+    assert do(services, actions.tick(todo(), first.id, True)) == "Ticked “Tables”."
+    assert do(services, actions.remove_subtask(todo(), second.id)) == "Removed “Index”."
+
+
 def ticked(todo):
     return {each.title for each in todo.subtasks if each.done}
 
