@@ -51,12 +51,14 @@ def effort_tiles(report: Report) -> list[Tile]:
     ]
 
 
+def _cells(group: Group) -> str:
+    """Each has its column's name, for a screen that is too narrow for columns."""
+    return "".join(f'<td data-column="{name}">{cell}</td>' for name, cell in zip(COLUMNS, cells(group), strict=True))
+
+
 def group_table(heading: str, groups: Sequence[Group]) -> Html:
     head = "".join(f"<th>{name}</th>" for name in (heading, *COLUMNS))
-    rows = "".join(
-        f'<tr><th scope="row">{escaped(group.name)}</th>{"".join(f"<td>{cell}</td>" for cell in cells(group))}</tr>'
-        for group in groups
-    )
+    rows = "".join(f'<tr><th scope="row">{escaped(group.name)}</th>{_cells(group)}</tr>' for group in groups)
     return Html(f'<div class="ops-figures"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>')
 
 

@@ -35,6 +35,8 @@ def test_a_period_in_the_browsers_zone_is_shown_filtered_and_downloaded(sim, run
         ["1", "0", "1", "0", "$2.50", "1", "20 min", "0 s"]
     )
     expect(tab.main.locator(".legendtext").first).to_contain_text("<img src=x")
+    tab.page.set_viewport_size({"width": 390, "height": 2400})
+    expect(tab.main.get_by_role("cell", name="Cost $2.50").first).to_be_in_viewport(ratio=1)
     with tab.page.expect_download() as download:
         tab.press("CSV")
     assert ",delivered,claude/opus," in download.value.path().read_text()
