@@ -114,6 +114,7 @@ def notifications(fleet: Fleet) -> None:
     if notifier.problem:
         callout(notifier.problem, "red")
     with settings_form("notifications", fleet.settings) as form:
+        st.write("Notify when:")
         boxes = {kind: form.widget("notify_kinds", partial(_is_among, kind), kind) for kind in NOTICES}
         ticked = [kind for kind, text in NOTICES.items() if st.checkbox(text, **boxes[kind])]
         form.fields["notify_kinds"] = tuple(ticked)
@@ -128,7 +129,7 @@ def sharing(fleet: Fleet) -> None:
     sign_in = "Everyone must sign in." if site.access.required else "There is no sign-in: whoever connects can act."
     callout(f"{reach}, at {' or '.join(site.listening.urls())}. {sign_in}", "blue")
     st.write("To share it on your LAN, start it like this. It prints the address and the password to hand out.")
-    verbatim("streamlit run app.py --server.address 0.0.0.0")
+    verbatim("paseo-ops --server.address 0.0.0.0")
     st.write(
         "An **operator** can approve commands that run as this machine's user, so share that password as you would a "
         "shell. Plain HTTP shows it to the network: use TLS on any network that you do not trust.\n\n"

@@ -47,7 +47,7 @@ def project(
     key: str,
     catalog: Catalog | None = None,
     on_pick: Callable[[str], None] = lambda directory: None,
-    hint: str = "Type an absolute directory, or pick one",
+    hint: str = "An absolute directory",
 ) -> str:
     """A text box, because a list that takes new entries drops one that was typed and not entered."""
     listed = (each.directory for each in catalog.projects) if catalog else ()

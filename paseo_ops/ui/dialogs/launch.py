@@ -42,9 +42,9 @@ def launch(opening: Opening, todo: Todo) -> None:
     if not (choices := _choose(opening, [todo])):
         return
     if names := predecessors.awaited(opening.fleet, todo):
-        callout(f"It comes after {' and '.join(names)}. Launch starts it now; Queue would wait.", "orange")
+        callout(f"It comes after {' and '.join(names)}. Launch starts it now. In the queue it would wait.", "orange")
     if outage := outages(opening.fleet).get(choices.options.preset.provider):
-        callout(f"{outage.provider} {TROUBLES[outage.cause]}, so this may fail. Queue would wait.", "orange")
+        callout(f"{outage.provider} {TROUBLES[outage.cause]}, so this may fail. A queued todo would wait.", "orange")
     if (free := memory_shortage(services().fleet())) is not None:
         floor = size(opening.fleet.settings.memory_floor)
         callout(f"Only {size(free)} of memory is free, under the floor of {floor}. Queue waits for more.", "orange")
@@ -78,7 +78,9 @@ def _pick(opening: Opening) -> list[Todo]:
     fleet = opening.fleet
     labels = distinct({todo.id: shortened(todo.title, 80) for todo in _launchable(fleet)})
     label, key = "Todos, in the order that they start", opening.key("todos")
-    picked = st.multiselect(label, labels, format_func=labels.__getitem__, key=key, filter_mode=None)
+    picked = st.multiselect(
+        label, labels, format_func=labels.__getitem__, key=key, placeholder="Choose todos", filter_mode=None
+    )
     return [fleet.todos[todo_id] for todo_id in picked]
 
 

@@ -63,7 +63,7 @@ def request_changes(opening: Opening, review: Review, drafts: Sequence[Comment])
     ]
     comments = [each for each in (*comments, _new_comment(opening, review, bool(drafts))) if each.text.strip()]
     todo = reopened_by_feedback(opening.fleet, agent)
-    aside(f"They go as one message, each with its file and line.{' The todo is reopened.' if todo else ''}")
+    aside(f"Your comments go as one message, each with its file and line.{' The todo is reopened.' if todo else ''}")
 
     def action() -> Action:
         if not comments:
