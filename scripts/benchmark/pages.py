@@ -9,7 +9,7 @@ from playwright.sync_api import Browser
 
 from benchmark.figures import Figure
 from benchmark.remote import RemoteViewer
-from benchmark.rig import BARE_FRAME, EMPTY_APP, Rig, other_app, rig
+from benchmark.rig import BARE_FRAME, EMPTY_APP, WARM_SECONDS, Rig, other_app, rig
 from benchmark.viewer import PAGES, ROW, Viewer
 
 ROUNDS = 7
@@ -46,10 +46,9 @@ def opening(browser: Browser) -> Iterator[Figure]:
 def viewers(browser: Browser) -> Iterator[Figure]:
     """The baseline is what the same changes cost the server with nobody watching."""
     with rig() as large:
-        time.sleep(5)
-        alone = _milliseconds_a_change(large, [])
+        time.sleep(WARM_SECONDS)
         for page in ("crew", "", "todos"):
-            name = page.title() or "Inbox"
+            name, alone = page.title() or "Inbox", _milliseconds_a_change(large, [])
             crowd = [RemoteViewer(large.url, page)]
             one = _milliseconds_a_change(large, crowd)
             crowd += [RemoteViewer(large.url, page) for _ in range(CROWD - 1)]
@@ -58,6 +57,7 @@ def viewers(browser: Browser) -> Iterator[Figure]:
             yield Figure(f"The same for each of {CROWD} viewers", (many - alone) / CROWD, "ms", 20, alone)
             for viewer in crowd:
                 viewer.close()
+            time.sleep(3)  # Each hangs up once its last wait has been answered.
 
 
 def _milliseconds_a_change(large: Rig, crowd: list[RemoteViewer]) -> float:

@@ -24,6 +24,8 @@ from paseo_ops.todos.store import TodoStore
 
 ROOT = Path(__file__).parents[2]
 PROCESSES = 1_000
+WARM_SECONDS = 30
+"""A new server first reads the history of its 200 loaded agents, which would swell a baseline."""
 EMPTY_APP = """\
 import streamlit as st
 st.title("Empty")

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from playwright.sync_api import Browser
 
 from benchmark.figures import Figure
-from benchmark.rig import rig
+from benchmark.rig import WARM_SECONDS, rig
 
 AGENTS = 50
 CHUNKS_A_SECOND = 10
-WARM_SECONDS = 30
 CPU_SECONDS = 30
 LONG_TURN_SECONDS = 120
 RUSH = 10
@@ -19,7 +18,7 @@ RUSH = 10
 
 def streaming(browser: Browser) -> Iterator[Figure]:
     with rig() as running:
-        time.sleep(WARM_SECONDS)  # It reads the history of its 200 loaded agents first.
+        time.sleep(WARM_SECONDS)
         quiet = running.server.cpu_percent(CPU_SECONDS)
         running.daemon.stream(AGENTS, CHUNKS_A_SECOND)
         time.sleep(2)
