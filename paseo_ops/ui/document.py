@@ -17,8 +17,8 @@ CONFIGURATION = (
     "<script>window.__streamlit = {BACKEND_BASE_URL: location.origin, "
     "HOST_CONFIG: {allowedOrigins: [location.origin], useExternalAuthToken: false}}</script>"
 )
-FIRST_SCRIPTS = ("board.js", "shell.js", "watch.js")
-FIRST_ELEMENTS = ("BidiComponent", "Html", "PageLink", "Selectbox", "TextInput")
+FIRST_SCRIPTS = ("board.js", "shell.js", "sidebar.js", "watch.js")
+FIRST_ELEMENTS = ("BidiComponent", "Html", "Selectbox", "TextInput")
 """Of Streamlit's, which it fetches only when the server has sent one."""
 
 

@@ -15,7 +15,7 @@ export function el(tag, attributes, ...children) {
 export const dialog = () => document.querySelector("[role=dialog]")
 
 export const icon = (name) => el("span", { class: "icon", "aria-hidden": true, translate: "no" }, name)
-export const badge = (it) => it && el("span", { class: `badge ${it.tone}` }, icon(it.icon), it.label)
+export const badge = (it) => it && el("span", { class: `badge ${it.tone}` }, it.icon && icon(it.icon), it.label)
 
 export function ageText(at) {
   const seconds = Date.now() / 1000 - at

@@ -36,7 +36,7 @@ function keepSearchesOutOfHistory() {
 function closeSidebarAfterUse() {
   document.addEventListener("click", (event) => {
     const leads = event.composedPath()[0].closest?.(
-      "[data-testid=stPageLink-NavLink], .narrow [data-click], [data-opens]",
+      "[data-page], .narrow [data-click], [data-opens]",
     )
     if (leads && innerWidth < PHONE_WIDTH) {
       document.querySelector("[data-testid=stSidebarCollapseButton] button")?.click()
