@@ -11,7 +11,7 @@ from paseo_ops.todos.transfer import plugin_file
 from paseo_ops.ui import acting, filters, first_run, google, navigation, pickers, session
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.dialogs import launch, todos
-from paseo_ops.ui.live import live
+from paseo_ops.ui.live import after_opening, live
 from paseo_ops.views.queue_view import outage_rows, queue_rows
 from paseo_ops.views.todo_view import TABS, TodoQuery, todo_rows, todo_tiles, unmerged_rows
 from paseo_ops.words import as_directory
@@ -96,7 +96,9 @@ def listing(fleet: Fleet) -> None:
         google.status(fleet)
         queue(fleet)
         if can_act:
-            add_box(fleet)
+            with st.container(key="add_box"):
+                if after_opening("fleet"):  # Streamlit's chat input is slow to load, and the rows would wait for it.
+                    add_box(fleet)
     with st.container(horizontal=True, vertical_alignment="center"):
         tab = pick_tab()
         project = filters.pick_project(fleet, todos_projects(fleet), clears=("todo",))

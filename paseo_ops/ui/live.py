@@ -51,3 +51,8 @@ def after_the_rest(topic: Topic) -> bool:
     session.keep("rest_drawn", True)
     component("watch")(key="watch_the_rest", data=[topic, -1, st.session_state.moves], on_stale_change=lambda: None)
     return False
+
+
+def after_opening(topic: Topic) -> bool:
+    """Like `after_the_rest`, but only on the page that a tab opens with."""
+    return st.session_state.moves > 1 or after_the_rest(topic)
