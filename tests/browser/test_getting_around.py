@@ -54,6 +54,29 @@ def test_an_explicit_destination_wins_and_a_search_stays_where_it_was_typed(run,
     expect(search).to_have_value("new")
 
 
+def test_the_sidebar_keeps_the_focus_and_its_open_list_while_counts_and_pages_change(run, sim, visit):
+    add(sim, "Helper", add(sim, "Lead"), script=WORK, megabytes=1)
+    tab = visit(run(sim), "/todos?show=Done")
+    crews, inbox = tab.sidebar.get_by_role("button", name="Active crews"), tab.sidebar.get_by_role("link", name="Inbox")
+    crews.press("Enter")
+    expect(crews).to_have_attribute("aria-expanded", "true")
+    inbox.focus()
+    add(sim, "Asker", add(sim, "Other lead"), script="@ask make")
+    expect(tab.sidebar.locator(".title")).to_have_text(["Other lead", "Lead"])
+    expect(inbox).to_contain_text("1")
+
+    tab.page.keyboard.press("Enter")
+    expect(tab.titles()).to_have_text(["Asker"])
+    expect(inbox).to_have_attribute("aria-current", "page")
+    expect(crews).to_have_attribute("aria-expanded", "true")
+    tab.page.go_back()
+    expect(tab.main).to_contain_text("Nothing is done yet.")
+    tab.go("Todos")
+    expect(tab.main).to_contain_text("Nothing is open.")
+    crews.click()
+    expect(tab.sidebar.locator(".title")).to_have_count(0)
+
+
 def test_a_page_says_when_either_of_its_connections_hangs_and_recovers_by_itself(run, sim, visit):
     agent = add(sim)
     tab = visit(run(sim), "about:blank")
