@@ -11,12 +11,16 @@ from paseo_ops.daemon.client import DaemonClient
 from paseo_ops.daemon.errors import NoReply, Rejected, Unreachable
 from paseo_ops.daemon.provider import Provider
 from paseo_ops.daemon.timeline import TimelinePage
-from paseo_ops.daemon.wire import Json, W, parse, parse_each
+from paseo_ops.daemon.wire import Json, W, Wire, parse, parse_each
 from paseo_ops.daemon.workspace import Project, Workspace
 from paseo_ops.words import cut_to_utf16
 
 MAX_TITLE = 200  # In UTF-16 code units, as JavaScript counts.
 SLOW = 3  # Starting a provider or a worktree gets this many times the usual time-out.
+
+
+class _Listed(Wire):
+    agent: Agent
 
 
 class Commands:
@@ -33,6 +37,11 @@ class Commands:
                 return None
             raise
         return parse(Agent, record) if record else None
+
+    def labelled(self, name: str, value: str) -> list[Agent]:
+        """Those with this label that are not archived."""
+        query = {"filter": {"labels": {name: value}}, "includeBackground": True}
+        return [entry.agent for entry in self._list(_Listed, "fetch_agents_request", "entries", query)]
 
     def timeline_if_loaded(
         self, agent_id: str, limit: int, before: Json | None = None, timeout: float = 0

@@ -114,7 +114,7 @@ class Tracker:
             try:
                 now = self._advanced(run, view, bookmarks.get(run.agent_id or ""))
             except DaemonError as error:
-                log.warning("Could not check on agent %s: %s", run.agent_id, error)
+                log.warning("Could not check on the agent of run %s: %s", run.id, error)
                 self._check_at[run.id] = time.monotonic() + RETRY_SECONDS
                 continue
             if now != run:
@@ -134,7 +134,7 @@ class Tracker:
             run = run.but(server_id=view.server.server_id)
         match phase_of(run, view, bookmark):
             case Phase.NO_AGENT:
-                return _find_agent(run, view)
+                return self._find_agent(run, view)
             case Phase.UNLISTED:
                 return self._unlisted(run)
             case Phase.IN_TURN if bookmark and (turn := bookmark.open):
@@ -148,6 +148,19 @@ class Tracker:
             case Phase.AT_REST if agent:
                 return self._at_rest(run, agent)
         return run
+
+    def _find_agent(self, run: Run, view: DaemonView) -> Run:
+        """A launch that was cut off: the daemon may have made its agent, even after the run was given up."""
+        if run.status == RunStatus.LAUNCHING:
+            # The daemon is asked, since the mirror may be of the very connection whose end cut the launch off.
+            found = self._commands.labelled(RUN_LABEL, run.id)
+        elif run.note == NO_AGENT:
+            found = [agent for agent in view.agents.values() if agent.labels.get(RUN_LABEL) == run.id]
+        else:
+            return run
+        if not found:
+            return run.became(RunStatus.FAILED, NO_AGENT)
+        return run.became(RunStatus.LAUNCHING).but(agent_id=found[0].id, workspace_id=found[0].workspace_id)
 
     def _unlisted(self, run: Run) -> Run:
         if run.status in (*SAID_DONE, RunStatus.ARCHIVED) or run.id in self._check_at:
@@ -180,13 +193,3 @@ def _showing(run: Run, status: RunStatus) -> Run:
     """While a turn is still to be read, unless no such turn could change what the run shows."""
     shown = run if run.status in DELIVERIES or run.set_aside else run.became(status)
     return shown.but(unsent_prompt=None) if shown.unsent_prompt else shown
-
-
-def _find_agent(run: Run, view: DaemonView) -> Run:
-    """A launch that was cut off: the daemon may have made its agent, even after the run was given up."""
-    if run.status != RunStatus.LAUNCHING and run.note != NO_AGENT:
-        return run
-    for agent in view.agents.values():
-        if agent.labels.get(RUN_LABEL) == run.id:
-            return run.became(RunStatus.LAUNCHING).but(agent_id=agent.id, workspace_id=agent.workspace_id)
-    return run.became(RunStatus.FAILED, NO_AGENT)

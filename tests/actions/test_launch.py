@@ -90,6 +90,16 @@ def test_a_launch_cut_off_before_its_agent_was_made_has_failed_and_is_not_retrie
     assert (desk.reaches(todo, "failed").run.note, sim.world.agents) == (NO_AGENT, {})
 
 
+def test_a_launch_is_not_given_up_on_the_word_of_the_connection_that_it_lost(desk, sim, caplog):
+    todo = desk.add()
+    sim.unanswered.add("open_project_request")
+    click(desk, todo)
+    until(lambda: sim.requests["open_project_request"])
+    desk.services.client.stop()  # Its last view stays, as it does for a moment after any loss.
+    until(lambda: "Could not check on the agent" in caplog.text or desk.now(todo).run.status == "failed")
+    assert desk.now(todo).run.status == "launching"
+
+
 def test_an_agent_that_the_daemon_makes_late_is_still_found_by_its_label(desk, sim):
     todo = desk.reaches(cut_off(desk, "open_project_request"), "failed")
     agent = sim.do(sim.world.add_agent, None, "Late", labels={RUN_LABEL: todo.run.id})

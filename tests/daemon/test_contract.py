@@ -4,6 +4,7 @@ With CONTRACT_PASEO_HOME naming the home of a running, throwaway daemon that has
 same tests run against that daemon instead. See docs/compatibility.md.
 """
 
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -44,6 +45,13 @@ def test_a_new_agent_is_mirrored_with_a_marked_process(daemon):
     assert (agent.title, agent.runtime, agent.labels) == ("🙂" * 100, "scripted/small", {"agent-todo": "t1"})
     assert agent.loaded and agent.last_user_message_at is None
     assert marked(agent_id)
+
+
+def test_an_agent_is_found_by_its_label(daemon):
+    value = uuid.uuid4().hex
+    wanted, _ = daemon.new(labels={"run": value}), daemon.new(labels={"run": "another"})
+    assert [agent.id for agent in daemon.labelled("run", value)] == [wanted]
+    assert daemon.labelled("run", "nobody's") == []
 
 
 def test_a_turn_is_streamed_and_kept_in_history(daemon):
