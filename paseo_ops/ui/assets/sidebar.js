@@ -1,4 +1,4 @@
-// The sidebar's links, from paseo_ops/views/sidebar.py. Streamlit's own take a tenth of the time that a page needs to open.
+// The sidebar's links, from paseo_ops/views/sidebar.py. Streamlit's own would hold up each page's first row.
 
 import { badge, el, fill, icon } from "./dom.js"
 
