@@ -19,7 +19,7 @@ MOMENT = 0.8
 ANSWER_BY_KEY = """async (left) => {
   const key = { code: "Digit1", key: "1", altKey: true }, began = Date.now()
   for (const type of ["keydown", "keyup"]) document.body.dispatchEvent(new KeyboardEvent(type, key))
-  return (await when(".legend", `next of ${left} `)) - began
+  return (await when(".legend", `(${left} more)`)) - began
 }"""
 
 
@@ -39,7 +39,7 @@ def reading(browser: Browser) -> Iterator[Figure]:
 
         large.daemon.ask_to_edit(REQUESTS + 1)
         viewer.open("/?state=requests")
-        viewer.click("button.primary", ".legend", f"next of {REQUESTS} ")
+        viewer.click("button.primary", ".legend", f"({REQUESTS} more)")
         yield Figure("An answer to the next request, median", median(_answers(viewer)), "s", 0.3)
         viewer.close()
 
