@@ -34,7 +34,7 @@ def shown(value: float | None, unit: str) -> str:
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(PARTS)))
 def main(names: tuple[str, ...]) -> None:
-    """Runs the named parts, or all of them, which takes about 40 minutes."""
+    """Runs the named parts, or all of them, which takes about 45 minutes."""
     click.echo("| Figure | Measured | Baseline | At most | |\n|---|--:|--:|--:|---|")
     with sync_playwright() as playwright:
         no_gpu = ["--disable-gpu", "--disable-software-rasterizer"]
