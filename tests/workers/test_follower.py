@@ -235,9 +235,8 @@ def test_with_a_full_disk_a_close_is_still_told_from_a_restart_and_written_later
     with full_journal(services):
         go_on(sim, other, "@say Done.")
         until(lambda: services.database.problem)
-        asked = sim.requests["fetch_agent_request"]
         sim.do(lead.close)
-        until(lambda: sim.requests["fetch_agent_request"] > asked)
+        until(lambda: lead.id in {turn.agent_id for turn in services._follower._unwritten})
         server = services.client.view.server
         sim.restart()
         until(lambda: services.client.view.server is not server)
