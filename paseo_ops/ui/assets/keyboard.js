@@ -90,11 +90,17 @@ function onEnterInDialog(event) {
   dialogKeys.confirm()
 }
 
+// A dialog hears Escape only while it has the focus, which it loses when a redraw removes the button that was pressed.
+function onStrayEscape(event) {
+  if (event.key === "Escape" && event.target === document.body) dialog()?.querySelector("[aria-label=Close]")?.click()
+}
+
 export function listen() {
   dialogKeys.guideFocus()
   window.addEventListener("keydown", onChord, true)
   window.addEventListener("keydown", onEnterInDialog, true)
   window.addEventListener("keydown", (event) => {
     if (!event.isComposing && !isCovered()) onPage(event, event.composedPath()[0])
+    else onStrayEscape(event)
   }, true)
 }
