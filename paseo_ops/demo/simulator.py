@@ -76,9 +76,10 @@ class Simulator:
         self.world.end_processes()
 
     def do(self, change: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Runs a change to the world on its own thread."""
+        """Runs a change to the world on its own thread, at a later stamp than the change before it."""
 
         async def call() -> T:
+            await asyncio.sleep(0.001)  # Stamps count milliseconds, and a scripted turn can take less than one.
             return change(*args, **kwargs)
 
         return asyncio.run_coroutine_threadsafe(call(), self._loop).result()
