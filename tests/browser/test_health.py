@@ -2,6 +2,7 @@ import sqlite3
 from contextlib import closing
 
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests.support.fleets import add
 
@@ -21,3 +22,15 @@ def test_a_worker_that_keeps_failing_is_in_a_banner_the_metrics_and_the_health_r
         sql.execute("ALTER TABLE hidden RENAME TO memory")
         expect(tab.main).not_to_contain_text("Memory is not being recorded")
         assert client.get("/healthz").json() == {"daemon": "connected"}
+
+
+def test_a_tab_is_never_asked_to_keep_a_message_that_it_could_later_miss(run, sim, visit):
+    add(sim, "Writer")
+    tab = visit(run(sim), "/crew")
+    frames = []
+    tab.page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: frames.append(frame)))
+    tab.page.reload()
+    expect(tab.row("Writer")).to_be_visible()
+    tab.settled()
+    assert max(map(len, frames)) > 10_000  # Streamlit's own threshold.
+    assert not any(ForwardMsg.FromString(frame).metadata.cacheable for frame in frames)

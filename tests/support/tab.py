@@ -12,6 +12,7 @@ class Tab:
         self.faults = []
         own = (origin, "data:", "blob:")
         page.on("pageerror", self.faults.append)
+        page.on("console", lambda message: "fatal error" in message.text and self.faults.append(message.text))
         page.on("request", lambda request: request.url.startswith(own) or self.faults.append(request.url))
 
     def titles(self):
