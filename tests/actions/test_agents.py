@@ -189,10 +189,8 @@ def test_reading_messages_wakes_nobody_until_someone_asks_for_that(sim, services
     sim.do(lead.close)
     assert (services.lookups.conversations.read(lead.id), lead.loads) == (None, 1)
     assert do(services, actions.wake(stale)) == "Started."
-    assert [step.item.text for step in services.lookups.conversations.read(lead.id).steps] == [
-        "@say All done",
-        "All done",
-    ]
+    conversation = until(lambda: services.lookups.conversations.read(lead.id))
+    assert [step.item.text for step in conversation.steps] == ["@say All done", "All done"]
 
 
 def test_with_the_daemon_away_an_action_fails_plainly(sim, services, actions):
