@@ -6,6 +6,8 @@ import string
 
 import streamlit as st
 
+from paseo_ops.views.markup.code import boxed
+from paseo_ops.views.markup.safe import Html
 from paseo_ops.views.rows import Tone
 from paseo_ops.words import unmasked
 
@@ -54,4 +56,4 @@ def scrolling(text: str) -> None:
 def _code(text: str, style: str = "") -> None:
     """`st.code` loads a highlighter, which holds the browser up for as long as the rest of a page does."""
     kept = html.escape(text).replace("\n", "&#10;")  # `st.html` empties a line of spaces.
-    st.html(f'<div class="code-block {style}"><button class="copy">Copy</button><pre><code>{kept}</code></pre></div>')
+    st.html(boxed(Html(kept), style))

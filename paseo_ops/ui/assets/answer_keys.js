@@ -1,6 +1,6 @@
 // Alt+1 to Alt+9 in a request's dialog. A key counts only if it was pressed afresh, once the request could be seen.
 
-import { el } from "./dom.js"
+import { dialog, el } from "./dom.js"
 
 const MOMENT_MS = 400
 const FIELD = "textarea, input[type=text]"
@@ -22,7 +22,7 @@ function answer(event) {
   asked.sent = true
   asked.legend.lastChild.textContent = "Waiting for the outcome…"
   // A field hands over its text when it loses the focus, and that must reach the server first.
-  document.querySelector("[role=dialog]").focus({ preventScroll: true })
+  dialog().focus({ preventScroll: true })
   setTimeout(() => asked.send([asked.token, number]), event.target.matches(FIELD) ? 50 : 0)
 }
 
@@ -36,9 +36,8 @@ export default function ({ parentElement, data: [token, run, labels, afterwards,
   legend.replaceChildren(...keys, el("span", {}, afterwards), el("span", { class: "last" }, last))
   if (current?.token !== token) {
     current = { token, shownAt: Date.now() }
-    const dialog = document.querySelector("[role=dialog]")
-    for (let box = dialog; box; box = box.parentElement) box.scrollTop = 0
-    if (!dialog?.contains(document.activeElement)) dialog?.focus({ preventScroll: true })
+    for (let box = dialog(); box; box = box.parentElement) box.scrollTop = 0
+    if (!dialog()?.contains(document.activeElement)) dialog()?.focus({ preventScroll: true })
   }
   if (current.run !== run) current.sent = false
   Object.assign(current, { run, legend, count: labels.length, send: (key) => setTriggerValue("key", key) })

@@ -13,6 +13,7 @@ export function el(tag, attributes, ...children) {
 }
 
 export const dialog = () => document.querySelector("[role=dialog]")
+export const dismiss = (box) => box?.querySelector("[aria-label=Close]")?.click()
 
 export const icon = (name) => el("span", { class: "icon", "aria-hidden": true, translate: "no" }, name)
 export const badge = (it) => it && el("span", { class: `badge ${it.tone}` }, it.icon && icon(it.icon), it.label)

@@ -2,7 +2,7 @@
 
 import * as cursor from "./cursor.js"
 import * as dialogKeys from "./dialog_keys.js"
-import { dialog } from "./dom.js"
+import { dialog, dismiss } from "./dom.js"
 import * as help from "./help.js"
 import * as marks from "./marks.js"
 import { isCovered } from "./overlay.js"
@@ -92,7 +92,7 @@ function onEnterInDialog(event) {
 
 // A dialog hears Escape only while it has the focus, which it loses when a redraw removes the button that was pressed.
 function onStrayEscape(event) {
-  if (event.key === "Escape" && event.target === document.body) dialog()?.querySelector("[aria-label=Close]")?.click()
+  if (event.key === "Escape" && event.target === document.body) dismiss(dialog())
 }
 
 export function listen() {

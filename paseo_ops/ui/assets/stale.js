@@ -1,6 +1,6 @@
 // Says when the page has stopped following the server, so that old rows are never taken for the present.
 
-import { ageText, el } from "./dom.js"
+import { ageText, dismiss, el } from "./dom.js"
 
 const text = el("span", {})
 const reload = el("button", {}, "Reload")
@@ -16,7 +16,7 @@ function since(at) {
 // It asks whether you are connected to the internet, and covers the rows that the banner says are old.
 function dismissStreamlitsNotice() {
   for (const each of document.querySelectorAll("[role=dialog]")) {
-    if (each.textContent.startsWith("Connection error")) each.querySelector("[aria-label=Close]")?.click()
+    if (each.textContent.startsWith("Connection error")) dismiss(each)
   }
 }
 
