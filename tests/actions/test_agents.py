@@ -7,6 +7,7 @@ from paseo_ops.daemon.client import Timing
 from paseo_ops.daemon.permission import answers, decision
 from tests.support.acting import OPERATOR, VIEWER, do
 from tests.support.fleets import add, shown, tell
+from tests.support.turns import journal_of
 from tests.support.waiting import until
 
 LOOKS = {
@@ -186,6 +187,7 @@ def test_a_reload_repairs_a_dead_agent_but_not_one_that_stirred(sim, services, a
 def test_reading_messages_wakes_nobody_until_someone_asks_for_that(sim, services, actions):
     lead = add(sim, script="@say All done")
     stale = shown(services, lead, lambda agent: agent.requires_attention)
+    until(lambda: journal_of(services, lead))  # A close in the middle of the follower's read is undone.
     sim.do(lead.close)
     assert (services.lookups.conversations.read(lead.id), lead.loads) == (None, 1)
     assert do(services, actions.wake(stale)) == "Started."

@@ -10,7 +10,7 @@ from paseo_ops.daemon.client import Timing
 from paseo_ops.daemon.permission import answers, decision
 from paseo_ops.demo.requests.answers import resolve
 from tests.support.acting import OPERATOR, do, refusal
-from tests.support.fleets import add, shown
+from tests.support.fleets import add, restart, shown
 from tests.support.waiting import until
 
 ANSWER = "agent_permission_response"
@@ -115,7 +115,6 @@ def test_opencode_2_gets_a_list_where_several_may_be_chosen(sim, services):
 
 
 def test_a_request_that_a_restart_dropped_is_not_called_answered(sim, services):
-    simulated, _, answer = asking(sim, services)
-    sim.restart()
-    shown(services, simulated, lambda agent: not agent.loaded)
+    *_, answer = asking(sim, services)
+    restart(sim, services)
     assert refusal(services, answer(decision(True))) == DROPPED

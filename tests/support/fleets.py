@@ -100,6 +100,13 @@ def delete(sim, simulated):
     sim.do(sim.world.push, "agent_update", {"kind": "remove", "agentId": simulated.id})
 
 
+def restart(sim, services, crash=False):
+    """Returns on the new connection. Agents show as closed earlier, from the old one's last records."""
+    before = services.fleet().daemon.server
+    sim.restart(crash)
+    until(lambda: (view := services.fleet().daemon).connected and view.server is not before)
+
+
 def shown(services, simulated, condition=lambda agent: agent.status != "initializing"):
     """The agent as a page would show it, once it meets the condition."""
     return until(lambda: (found := services.fleet().agents.get(simulated.id)) and condition(found) and found)

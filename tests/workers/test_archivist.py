@@ -7,7 +7,7 @@ from paseo_ops.demo.records import stamp
 from paseo_ops.fleet.cost import cost_of, crew_spend, workspace_spend
 from paseo_ops.fleet.reclaim import has_leftovers
 from paseo_ops.workers import archivist
-from tests.support.fleets import add, delete, shown, tell
+from tests.support.fleets import add, delete, restart, tell
 from tests.support.launching import BLOCKED, DONE, Desk
 from tests.support.waiting import until
 
@@ -50,8 +50,7 @@ def test_only_those_above_a_live_agent_with_a_process_or_on_a_page_are_fetched(s
     settles_on(services, live, parent, grandparent, leaky)
     assert linked.loads == 0
 
-    sim.restart()
-    shown(services, live, lambda agent: not agent.loaded)
+    restart(sim, services)
     assert services.fleet().agents.keys() >= {parent.id, grandparent.id, leaky.id}
 
 

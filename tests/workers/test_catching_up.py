@@ -10,7 +10,7 @@ from paseo_ops import clock
 from paseo_ops.demo import records
 from paseo_ops.todos.transfer import plugin_file
 from paseo_ops.workers.catching_up import HISTORY_PAGE
-from tests.support.fleets import allow
+from tests.support.fleets import allow, restart
 from tests.support.launching import BLOCKED, DONE, WORK
 from tests.support.samples import PLUGIN_TODOS
 from tests.support.turns import go_on, is_heard_working
@@ -129,9 +129,7 @@ def test_a_daemon_restart_repeats_nothing_and_wakes_nobody(desk, todo, sim, cras
     desk.tell(desk.agent(todo), BLOCKED)
     working = desk.reaches(desk.launch(WORK), "working")
     desk.reaches(todo, "blocked", 3)
-    server = desk.services.client.view.server
-    sim.restart(crash)
-    until(lambda: desk.services.client.view.server is not server)
+    restart(sim, desk.services, crash)
     desk.settle()
     assert desk.now(working).run.status in ("unread", "stopped")
     assert [desk.agent(each).loaded for each in (todo, working)] == [False, False]

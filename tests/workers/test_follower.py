@@ -22,7 +22,7 @@ from paseo_ops.views.inbox_view import need_rows
 from paseo_ops.workers import follower
 from paseo_ops.workers.follower import PACE
 from tests.support.acting import do
-from tests.support.fleets import add, allow, shown, tell
+from tests.support.fleets import add, allow, restart, shown, tell
 from tests.support.launching import BLOCKED, DONE, WORK, Desk
 from tests.support.turns import becomes, full_journal, go_on, is_heard_working, journal_of, outcomes, told
 from tests.support.waiting import until
@@ -237,9 +237,7 @@ def test_with_a_full_disk_a_close_is_still_told_from_a_restart_and_written_later
         until(lambda: services.database.problem)
         sim.do(lead.close)
         until(lambda: lead.id in {turn.agent_id for turn in services._follower._unwritten})
-        server = services.client.view.server
-        sim.restart()
-        until(lambda: services.client.view.server is not server)
+        restart(sim, services)
     add(sim, "Next")
     becomes(lambda: [outcomes(services, each) for each in (other, lead)], [["completed"], ["stopped"]])
 
