@@ -38,7 +38,7 @@ def add() -> None:
 
 def add_box(fleet: Fleet) -> None:
     left, right = st.columns([3, 2], vertical_alignment="bottom")
-    left.chat_input("Add a todo, or paste a list with one a line", key="new_todos", on_submit=add)
+    left.chat_input("Add a todo, or paste a list, one per line", key="new_todos", on_submit=add)
     with right:
         usual = st.query_params.get("project") or session.kept("usual_project", lambda: latest_project(fleet))
         pickers.project(fleet, "Add to project", usual, "new_project", hint="None, or an absolute directory")

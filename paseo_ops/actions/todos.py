@@ -96,7 +96,7 @@ class TodoActions:
             if pasted.skipped and not pasted.items:
                 raise Refusal(f"There is no open work in that. {pasted.what_was_skipped}")
             if not 0 < len(pasted.items) <= MAX_PASTED:
-                raise Refusal(f"Type a title, or paste up to {MAX_PASTED:,} of them, one a line.")
+                raise Refusal(f"Type a title, or paste up to {MAX_PASTED:,} of them, one per line.")
             new = [drafts.todo_of(item, project, dict.fromkeys(after), actor.name) for item in pasted.items]
             if queue:
                 directory, settings = project or queue.preset.directory, self.settings.current

@@ -79,8 +79,8 @@ def test_a_pasted_list_keeps_its_order_and_loses_its_bullets(services, actions):
 @pytest.mark.parametrize(
     ("pasted", "message"),
     [
-        (" \n- \n[ ]", "Type a title, or paste up to 1,000 of them, one a line."),
-        ("a\n" * 1_001, "Type a title, or paste up to 1,000 of them, one a line."),
+        (" \n- \n[ ]", "Type a title, or paste up to 1,000 of them, one per line."),
+        ("a\n" * 1_001, "Type a title, or paste up to 1,000 of them, one per line."),
         ("Fine\n" + "x" * (MAX_TITLE + 1), "Title: should have at most 2000 characters."),
     ],
     ids=["empty", "too many", "too long"],

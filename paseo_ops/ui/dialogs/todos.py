@@ -66,7 +66,7 @@ def add_subtasks(opening: Opening, todo: Todo, parent_id: str | None) -> None:
     _warn_if_queued(todo)
     if todo.done:
         callout("This todo is done. A new subtask reopens it.", "orange")
-    text = st.text_area("Subtasks, one a line. Indent to nest.", key=opening.key("text"))
+    text = st.text_area("Subtasks, one per line. Indent to nest.", key=opening.key("text"))
     opening.confirm("Add", lambda: services().actions.todos.add_subtasks(todo, text, parent_id))
 
 
