@@ -101,9 +101,13 @@ def delete(sim, simulated):
 
 
 def restart(sim, services, crash=False):
-    """Returns on the new connection. Agents show as closed earlier, from the old one's last records."""
-    before = services.fleet().daemon.server
+    before = services.client.view.server
     sim.restart(crash)
+    reconnected(services, before)
+
+
+def reconnected(services, before):
+    """Waits for a connection after the one to `before`. Agents show as closed earlier, from its last records."""
     until(lambda: (view := services.fleet().daemon).connected and view.server is not before)
 
 

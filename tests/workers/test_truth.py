@@ -9,7 +9,7 @@ import pytest
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.demo.agent import SimAgent
 from tests.support.acting import do
-from tests.support.fleets import add, allow, shown, tell
+from tests.support.fleets import add, allow, reconnected, shown, tell
 from tests.support.launching import WORK
 from tests.support.turns import becomes, go_on, is_heard_working, outcomes, told
 from tests.support.waiting import until
@@ -152,7 +152,7 @@ class Play:
         self.sim.restart(self.random.random() < 0.5 if crash is None else crash)
         if with_the_server:
             self.services = self.serve(self.sim)
-        until(lambda: (view := self.services.fleet().daemon).connected and view.server is not before)
+        reconnected(self.services, before)
         for each in self.lives:
             each.unload("cut_off")
 
