@@ -126,7 +126,7 @@ def notifications(fleet: Fleet) -> None:
 def sharing(fleet: Fleet) -> None:
     site = session.site()
     reach = "Only this machine can connect" if site.listening.is_private else "Other machines can connect"
-    sign_in = "Everyone must sign in." if site.access.required else "There is no sign-in: whoever connects can act."
+    sign_in = "Everyone must sign in." if site.access.required else "Its other users must sign in."
     callout(f"{reach}, at {' or '.join(site.listening.urls())}. {sign_in}", "blue")
     st.write("To share it on your LAN, start it like this. It prints the address and the password to hand out.")
     verbatim("paseo-ops --server.address 0.0.0.0")

@@ -20,6 +20,7 @@ from paseo_ops.memory.scanner import Scanner, this_system
 from paseo_ops.peers.address import parse_peers
 from paseo_ops.storage.contact import running_server
 from paseo_ops.storage.database import FORMAT
+from paseo_ops.storage.secrets import RANDOM_BYTES, read_secret
 from paseo_ops.storage.settings import DEFAULTS, SettingsStore
 from paseo_ops.todos.google.api import TasksApi
 from paseo_ops.todos.google.credentials import chosen_or_own, load_account, own_file
@@ -136,6 +137,8 @@ def _data_folder(config: Config) -> Finding:
         return Finding("FAIL", subject, f"{damage} If there is a last good copy, every page offers to restore it.")
     if problem := _history_problem(path / "history.sqlite"):
         return Finding("FAIL", subject, problem)
+    if damaged := [file for name in RANDOM_BYTES if (file := path / name).exists() and not read_secret(file)]:
+        return Finding("warn", subject, f"{damaged[0]} is damaged. The server makes a new one when it next starts.")
     if (free := shutil.disk_usage(path).free) < LOW_DISK:
         return Finding("warn", subject, f"Only {size(free)} is free at {path}. Make room, or changes will be refused.")
     if os.name == "posix" and path.stat().st_mode & 0o077:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import psutil
 
-from paseo_ops.storage.folder import StorageError, kept_secret, write_atomically
+from paseo_ops.storage.folder import StorageError, write_atomically
+from paseo_ops.storage.secrets import kept_secret, read_secret
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ class Contact(NamedTuple):
 @contextmanager
 def announced(folder: Path, url: str) -> Iterator[Contact]:
     """For the server, while it holds the folder. The token outlives it, so that scripts can keep it."""
-    token, file = kept_secret(folder / "api-token", 32), folder / "server.json"
+    token, file = kept_secret(folder / "api-token"), folder / "server.json"
     try:
         write_atomically(file, json.dumps({"url": url, "pid": os.getpid()}).encode())
     except StorageError as error:  # A full disk is no reason to show nothing.
@@ -41,9 +42,11 @@ def announced(folder: Path, url: str) -> Iterator[Contact]:
 def running_server(folder: Path) -> Contact | None:
     try:
         record = json.loads((folder / "server.json").read_bytes())
-        # A killed server leaves the file behind, and another program may have its port by now.
-        if psutil.pid_exists(record["pid"]):
-            return Contact(record["url"], (folder / "api-token").read_text("utf-8-sig").strip())
+        url, is_alive = record["url"], psutil.pid_exists(record["pid"])
     except (OSError, ValueError, KeyError, TypeError):
-        pass
-    return None
+        return None
+    if not is_alive:  # A killed server leaves the file behind, and another program may have its port by now.
+        return None
+    if not (token := read_secret(file := folder / "api-token")):
+        raise StorageError(f"{file} is missing or damaged. Restart the server, which then makes a new one.")
+    return Contact(url, token)

@@ -1,7 +1,6 @@
 """The data folder: private to the user, and held by one process at a time."""
 
 import os
-import secrets
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from paseo_ops import clock
 from paseo_ops.errors import OpsError
 
 MOVE_PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1.0)
@@ -113,11 +113,11 @@ def write_atomically(file: Path, data: bytes) -> None:
             os.close(folder)
 
 
-def kept_secret(file: Path, length: int) -> str:
-    """A random secret that is made once and then read back. On a full disk it lasts until the restart."""
-    if file.exists() and (secret := file.read_text("utf-8-sig").strip()):
-        return secret
-    secret = secrets.token_urlsafe(length)
-    with suppress(StorageError):
-        write_atomically(file, f"{secret}\n".encode())
-    return secret
+def set_aside(file: Path) -> Path:
+    """Renames a file that cannot be read. Unlike a copy, this needs no free space and no right to read it."""
+    kept = file.with_name(f"{file.name}.unreadable-{clock.now():%Y%m%d-%H%M%S}")
+    try:
+        move(file, kept)
+    except OSError as error:
+        raise StorageError(f"Could not set {file} aside: {error.strerror}.") from None
+    return kept

@@ -65,7 +65,7 @@ def crew_list(fleet: Fleet) -> None:
 
 
 def _account(site: Site) -> None:
-    if site.access.required:
+    if not site.access.is_local(st.context.cookies):
         actor = session.actor()
         aside(f"{actor.name} · {actor.role}")
         if st.button("Sign out", icon=":material/logout:", type="tertiary"):

@@ -3,24 +3,26 @@
 import hashlib
 import hmac
 import secrets
-import threading
 import time
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple, get_args
 
 from itsdangerous import BadData, URLSafeTimedSerializer
+from starlette.datastructures import MutableHeaders
+from starlette.types import Scope
 
 from paseo_ops import clock
 from paseo_ops.actions.path import Actor, Role
 from paseo_ops.config import Config, reveal
 from paseo_ops.errors import Refusal
-from paseo_ops.storage.folder import kept_secret
 from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.secrets import kept_secret
 from paseo_ops.web.addresses import Listening
 
 LIFETIME = timedelta(days=7)
 LOCAL_NAME = "Local user"
+LOCAL_COOKIE = "paseo_ops_local"
 
 
 class SignIn(NamedTuple):
@@ -39,29 +41,42 @@ class Access:
             raise Refusal("PASEO_OPS_PASSWORD and PASEO_OPS_VIEWER_PASSWORD are the same. Give viewers another.")
         self.password_file = None if operator else config.data_dir / "password"
         """Where the operator's password is, if it was generated."""
-        self._passwords: dict[Role, str] = {"operator": operator, "viewer": viewer}
+        self.passwords: dict[Role, str] = {
+            "operator": kept_secret(self.password_file) if self.password_file else operator,
+            "viewer": viewer,
+        }
         self._always = bool(not listening.is_private or operator or viewer or config.paseo_ops_allowed_hosts.strip())
         self._daemon_has_password = daemon_has_password
-        self._secret = kept_secret(config.data_dir / "cookie-key", 32)
+        self._secret = kept_secret(config.data_dir / "cookie-key")
         # Cookies ignore ports, so two servers on one host need two names.
         self.cookie = f"paseo_ops_{hashlib.sha256(self._secret.encode()).hexdigest()[:8]}"
         self._stored = ended
         self._ended = set(ended.items)
-        self._lock = threading.Lock()
+        self._local_pass = secrets.token_hex(32)
 
     @property
     def required(self) -> bool:
-        """It can turn true while the server runs: an open dashboard would undo the daemon's own password."""
+        """Whether the server's own user must sign in too, as everyone else always must.
+
+        It can turn true while the server runs: an open dashboard would undo the daemon's own password.
+        """
         return self._always or self._daemon_has_password()
 
-    def password(self, role: Role) -> str:
-        with self._lock:
-            if role == "operator" and self.password_file and not self._passwords[role]:
-                self._passwords[role] = kept_secret(self.password_file, 15)
-            return self._passwords[role]
+    def with_local_pass(self, scope: Scope) -> Scope:
+        """Marks a request as the server's own user's, with a cookie that no browser is ever sent.
+
+        It is a cookie because Streamlit shows a page nothing of its request but the headers.
+        """
+        headers = MutableHeaders(raw=list(scope["headers"]))
+        headers["cookie"] = "; ".join([*headers.getlist("cookie"), f"{LOCAL_COOKIE}={self._local_pass}"])
+        return {**scope, "headers": headers.raw}
+
+    def is_local(self, cookies: Mapping[str, str]) -> bool:
+        """Whether this request needs no sign-in, because the server's own user made it."""
+        return not self.required and is_secret(cookies.get(LOCAL_COOKIE, ""), self._local_pass)
 
     def role_of(self, password: str) -> Role | None:
-        roles = [role for role in get_args(Role) if is_secret(password, self.password(role))]
+        roles = [role for role in get_args(Role) if is_secret(password, self.passwords[role])]
         return roles[0] if roles else None
 
     def sign_in(self, name: str, role: Role) -> str:
@@ -69,7 +84,7 @@ class Access:
         return self._signer(role).dumps([secrets.token_hex(16), name])
 
     def actor(self, cookies: Mapping[str, str], address: str = "") -> Actor | None:
-        if not self.required:
+        if self.is_local(cookies):
             return Actor(LOCAL_NAME, "operator", address)
         if found := self.read(cookies):
             return Actor(found.name, found.role, address)
@@ -83,7 +98,7 @@ class Access:
             self._stored.update({found.key: max(now, found.at)}, expired)
 
     def read(self, cookies: Mapping[str, str]) -> SignIn | None:
-        for role in filter(self.password, get_args(Role)):
+        for role in filter(self.passwords.get, get_args(Role)):
             try:
                 # Not with `max_age`, which also refuses a time in the future, as after the clock is set back.
                 (key, name), at = self._signer(role).loads(cookies.get(self.cookie, ""), return_timestamp=True)
@@ -95,7 +110,7 @@ class Access:
 
     def _signer(self, role: Role) -> URLSafeTimedSerializer:
         """The password is part of the key, so changing it ends that role's sign-ins."""
-        salt = f"{role}:{self.password(role)}".encode(errors="replace")
+        salt = f"{role}:{self.passwords[role]}".encode(errors="replace")
         return URLSafeTimedSerializer(self._secret, salt, signer_kwargs={"digest_method": hashlib.sha256})
 
 

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from paseo_ops.web.access import Access
 from paseo_ops.web.addresses import AllowedHosts, is_same_origin
 from paseo_ops.web.api.tokens import PREFIX, Tokens
+from paseo_ops.web.connection_owner import ConnectionOwner
 
 OPEN_PATHS = ("/login", "/healthz", "/metrics")  # The last checks its own token.
 HEADERS = {
@@ -29,11 +30,14 @@ class Gate:
         """`rules` is a function because middleware is built before the lifespan starts."""
         self._app = app
         self._rules = rules
+        self._owner = ConnectionOwner()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
         hosts, access, tokens = self._rules()
+        if not access.required and await self._owner.is_own_user(HTTPConnection(scope)):
+            scope = access.with_local_pass(scope)
         request = HTTPConnection(scope)
         refusal = _refusal(request, hosts, access, tokens)
 

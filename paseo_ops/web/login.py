@@ -35,7 +35,7 @@ class Login:
     async def respond(self, request: Request) -> Response:
         wanted = request.query_params.get("next", "")
         onward = RedirectResponse(wanted if re.fullmatch(r"/[a-z]*(\?\S*)?", wanted) else "/", 303)
-        if not self._access.required:
+        if self._access.is_local(request.cookies):
             return onward
         if request.method != "POST":
             return onward if self._access.actor(request.cookies) else _form()

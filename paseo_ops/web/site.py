@@ -21,6 +21,7 @@ from paseo_ops.loop import in_background
 from paseo_ops.services import Services
 from paseo_ops.storage.contact import announced
 from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.secrets import read_secret
 from paseo_ops.web.access import Access, is_secret
 from paseo_ops.web.addresses import AllowedHosts, Listening
 from paseo_ops.web.api import routes
@@ -104,12 +105,20 @@ class Site:
     def _announce_sign_in(self) -> None:
         if self.access.required and not self._announced_sign_in:
             self._announced_sign_in = True
-            if file := self.access.password_file:
-                password = self.access.password("operator")
-                kept = f"kept in {file}" if file.exists() else "until the next start: it could not be saved"
-                print(f"Sign in with the password {password} ({kept})", flush=True)
-            else:
-                print("Sign in with the password in PASEO_OPS_PASSWORD.", flush=True)
+            print(self._password_notice(), flush=True)
+
+    def _password_notice(self) -> str:
+        """Only a terminal is shown the password itself. A service's output goes to a log, which others may read."""
+        if not (file := self.access.password_file):
+            return "Sign in with the password in PASEO_OPS_PASSWORD."
+        password = self.access.passwords["operator"]
+        is_saved = read_secret(file) == password
+        if sys.stdout.isatty():
+            kept = f"kept in {file}" if is_saved else "until the next start: it could not be saved"
+            return f"Sign in with the password {password} ({kept})"
+        if is_saved:
+            return f"Sign in with the password in {file}"
+        return f"Nobody can sign in as an operator: {file} could not be saved. Set PASEO_OPS_PASSWORD, and restart."
 
     async def _log_in(self, request: Request) -> Response:
         return await self.login.respond(request)
@@ -120,7 +129,7 @@ class Site:
     async def _wait(self, request: Request) -> Response:
         response = await self._revisions.respond(request)
         # Tabs share one cookie. One that was opened under another sign-in learns from this that it must load again.
-        sign_in = self.access.read(request.cookies) if self.access.required else None
+        sign_in = self.access.read(request.cookies)
         response.headers["X-Sign-In"] = sign_in.key[:8] if sign_in else ""
         return response
 
@@ -138,7 +147,7 @@ class Site:
 
     def _metrics(self, request: Request) -> Response:
         expected = reveal(self.services.config.paseo_ops_metrics_token).strip()
-        if self.access.required and not is_secret(bearer_token(request) or "", expected):
+        if not (self.access.is_local(request.cookies) or is_secret(bearer_token(request) or "", expected)):
             advice = "Set PASEO_OPS_METRICS_TOKEN on the server, and send it as a Bearer token."
             return PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})
         metrics = FleetMetrics(self.services.fleet(), self.services.health())

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from paseo_ops.storage.folder import StorageError, kept_secret, locked, write_atomically
+from paseo_ops.storage.folder import StorageError, locked, write_atomically
+from paseo_ops.storage.secrets import kept_secret
 from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
 from tests.support.acting import do
@@ -46,15 +47,27 @@ def test_the_folder_and_every_file_are_private_whatever_the_umask(serve, sim, da
     services = serve(sim, paseo_ops_data_dir=data)
     do(services, services.actions.todos.add("Private"))
     do(services, services.actions.settings.change(services.settings.current, {"max_running": 1}))
-    kept_secret(data / "secret", 32)
-    names = ["lock", "secret", "history.sqlite", "history.sqlite-wal", "history.sqlite-shm"]
+    kept_secret(data / "password")
+    names = ["lock", "password", "history.sqlite", "history.sqlite-wal", "history.sqlite-shm"]
     names += ["todos.json", "todos.json.last-good", "settings.json", "settings.json.last-good"]
     assert {file.name: stat.S_IMODE(file.stat().st_mode) for file in data.iterdir()} == dict.fromkeys(names, 0o600)
     assert stat.S_IMODE(data.stat().st_mode) == 0o700
 
 
-def test_a_secret_is_made_once(data):
-    assert kept_secret(data / "one", 32) == kept_secret(data / "one", 32) != kept_secret(data / "other", 32)
+@pytest.mark.parametrize("name", ["password", "cookie-key", "api-token"])
+def test_a_secret_is_kept_while_it_is_whole_and_replaced_when_it_is_not(data, name, caplog):
+    secret = kept_secret(file := data / name)
+    for saved in (f"{secret}\n", secret, f"\ufeff{secret} \r\n"):
+        file.write_bytes(saved.encode())
+        assert kept_secret(file) == secret
+    whole = secret.encode()
+    for damaged in (b"", whole[:1], whole[:1] + b"\n", whole[:-1], bytes(44), whole[:18] + bytes(26), b"\xff" * 44):
+        caplog.clear()
+        file.write_bytes(damaged)
+        new = kept_secret(file)
+        assert (len(new), new == secret, kept_secret(file)) == (len(secret), False, new)
+        assert f"{file} is damaged" in caplog.text
+        assert damaged in [kept.read_bytes() for kept in data.glob(f"{name}.unreadable-*")]
 
 
 def test_threads_that_change_one_todo_lose_nothing(data):

@@ -1,10 +1,14 @@
+import os
 import socket
+import sys
+from http.client import HTTPConnection
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from paseo_ops.web.addresses import AllowedHosts, Listening
+from paseo_ops.web.connection_owner import ConnectionOwner, socket_uid
 
 BROWSER = {"Accept": "text/html"}
 PAGES = ["/settings", "/", "/crew", "/memory", "/todos", "/activity"]
@@ -19,14 +23,23 @@ BEHIND_THE_GATE = [
     "/login/../crew",
     "/healthz/%2e%2e/crew",
 ]
+NOBODY = 65534
 
 
-def stream(server, host=None, **headers):
-    """Always dials the server itself, whatever Host says."""
+def dial(server, uid=None):
     address, port = server.url.removeprefix("http://").split(":")
-    own = socket.create_connection((address, int(port)))
+    connection = socket.create_connection((address, int(port)))
+    if uid is not None:
+        os.fchown(connection.fileno(), uid, -1)
+    return connection
+
+
+def stream(server, host=None, uid=None, **headers):
+    """Always dials the server itself, whatever Host says."""
+    connection = dial(server, uid)
+    address, port = connection.getpeername()
     uri = f"ws://{host or address}:{port}/_stcore/stream"
-    return connect(uri, sock=own, subprotocols=["streamlit"], additional_headers=headers, proxy=None)
+    return connect(uri, sock=connection, subprotocols=["streamlit"], additional_headers=headers, proxy=None)
 
 
 def is_refused(server, host=None, **headers):
@@ -53,6 +66,44 @@ def test_with_no_password_only_our_own_names_and_origin_are_served(run, sim):
         assert client.get("/login").headers["Location"] == "/"
     assert is_refused(server, "rebound.test")
     assert not is_refused(server, Origin=server.url)
+    with server.client() as proxy, dial(server) as own:
+        for header in ("X-Forwarded-For", "Forwarded", "X-Real-IP", "Via"):
+            assert proxy.get("/", headers={header: "{}:{}".format(*own.getsockname())}).status_code == 401
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="Only root can give a socket to another user.")
+def test_another_user_of_the_machine_must_sign_in(run, sim, data):
+    server = run(sim)
+
+    def ask(uid, path, form=None, **headers):
+        client = HTTPConnection("127.0.0.1")
+        with dial(server, uid) as client.sock:
+            client.request("POST" if form else "GET", path, form, headers)
+            return client.getresponse()
+
+    for path in ("/", "/todos", "/api/v1/todos", "/metrics", "/_stcore/health"):
+        assert (ask(0, path).status, ask(NOBODY, path).status) == (200, 401), path
+    assert ask(NOBODY, "/todos", **BROWSER).headers["Location"] == "/login?next=%2Ftodos"
+    assert ask(NOBODY, "/login").status == 200
+    assert is_refused(server, uid=NOBODY)
+
+    signed_in = ask(NOBODY, "/login", f"name=Ada&password={(data / 'password').read_text().strip()}")
+    cookie = signed_in.headers["Set-Cookie"].partition(";")[0]
+    assert ask(NOBODY, "/todos", Cookie=cookie).status == 200
+    assert not is_refused(server, uid=NOBODY, Cookie=cookie)
+
+
+@pytest.mark.parametrize(("family", "address"), [(socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")])
+def test_a_connection_has_an_owner_only_while_it_is_open(family, address):
+    with socket.create_server((address, 0), family=family) as listener:
+        client = socket.create_connection(listener.getsockname()[:2])
+        with listener.accept()[0]:
+            ends, owner = (client.getsockname()[:2], listener.getsockname()[:2]), ConnectionOwner()
+            assert owner.held_by_own_process(*ends)
+            assert sys.platform != "linux" or socket_uid(*ends) == os.geteuid()
+            client.close()
+            assert not owner.held_by_own_process(*ends)
+            assert sys.platform != "linux" or socket_uid(*ends) is None
 
 
 def test_without_signing_in_only_the_form_and_the_health_check_answer(run, sim):

@@ -1,15 +1,15 @@
-import re
 import stat
 import time
 from datetime import datetime
 
 import pytest
+from starlette.requests import HTTPConnection
 
 from paseo_ops.actions.path import Actor
 from paseo_ops.config import Config
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.marks import Marks
-from paseo_ops.web.access import LIFETIME, Access
+from paseo_ops.web.access import LIFETIME, LOCAL_COOKIE, Access
 from paseo_ops.web.addresses import Listening
 from paseo_ops.web.throttle import Throttle
 from tests.support.waiting import until
@@ -30,9 +30,11 @@ def access(data, database):
     return start
 
 
-def test_a_generated_password_is_printed_kept_private_and_outlives_a_restart(run, sim, data):
+def test_a_generated_password_stays_out_of_the_log_is_private_and_outlives_a_restart(run, sim, data):
     server = run(sim, PASEO_OPS_VIEWER_PASSWORD="look")
-    password = until(lambda: re.search(r"the password (\S+) ", server.output))[1]
+    until(lambda: f"Sign in with the password in {data / 'password'}\n" in server.output)
+    password = (data / "password").read_text().strip()
+    assert password not in server.output
     with server.client("127.0.0.2") as client:
         reply = sign_in(client, password, onward="/crew?state=failed")
         assert (reply.status_code, reply.headers["Location"]) == (303, "/crew?state=failed")
@@ -93,9 +95,13 @@ def test_bad_forms_are_refused_and_guessing_is_slowed_by_address(run, sim, data)
     ],
 )
 def test_sign_in_is_skipped_only_on_a_private_address_with_nothing_set(access, reason):
-    assert access().actor({}) == Actor("Local user", "operator")
+    def own_user(server):
+        return server.actor(HTTPConnection(server.with_local_pass({"type": "http", "headers": []})).cookies)
+
+    assert own_user(access()) == Actor("Local user", "operator")
+    assert access().actor({}) is access().actor({LOCAL_COOKIE: ""}) is None
     guarded = access(**reason)
-    assert guarded.actor({}) is None
+    assert own_user(guarded) is None
     assert guarded.role_of("") is None
 
 

@@ -7,8 +7,8 @@ import pytest
 from paseo_ops.crew.remembered import Remembered
 from paseo_ops.memory.history import SPANS, History, Peak, Point
 from paseo_ops.storage.activity import ActivityLog
-from paseo_ops.storage.folder import kept_secret
 from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.secrets import kept_secret
 from paseo_ops.todos.cards import Cards
 
 pytestmark = pytest.mark.parametrize("release", ["format-1"])
@@ -53,4 +53,4 @@ def test_every_kind_of_mark_is_read(database):
 
 @pytest.mark.parametrize("name", ["password", "cookie-key"])
 def test_a_secret_is_read(data, name):
-    assert kept_secret(data / name, 32) == f"sample-{name}"
+    assert kept_secret(data / name) == f"sample-{name}"
