@@ -61,7 +61,7 @@ class Home:
             # has been set forward, which is why its name counts too.
             began = _timestamp(record.get("startedAt")) or file.stat().st_mtime
             is_writer = process.create_time() <= began + START_SLACK or process.name().startswith(SUPERVISOR_NAME)
-        except psutil.AccessDenied:
+        except (psutil.AccessDenied, SystemError):  # On macOS, psutil 7.2.2 raises the second for the first.
             return pid
         except (psutil.Error, OSError):
             return None

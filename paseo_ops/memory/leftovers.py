@@ -10,7 +10,7 @@ import psutil
 
 from paseo_ops.memory.model import Member, Process
 from paseo_ops.memory.signals import is_there
-from paseo_ops.memory.system import System
+from paseo_ops.memory.system import DENIED, System
 from paseo_ops.words import counted, shortened
 
 BUSY_PERCENT = 1.0
@@ -99,7 +99,7 @@ def _signs_of_work(member: Member) -> list[str]:
 def _command_and_directory(process: Process) -> tuple[str, str]:
     try:
         info = psutil.Process(process.described_by).as_dict(["cmdline", "cwd"])
-    except psutil.Error:
+    except (psutil.Error, *DENIED):
         return process.name, ""
     command, directory = shlex.join(info["cmdline"] or [process.name]), info["cwd"] or ""
     return command.encode(errors="replace").decode(), directory.encode(errors="replace").decode()

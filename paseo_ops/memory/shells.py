@@ -3,6 +3,7 @@
 import psutil
 
 from paseo_ops.memory.model import Process
+from paseo_ops.memory.system import DENIED
 
 SHELLS = ("bash", "zsh", "sh")
 SNAPSHOT = "shell-snapshots/snapshot-"
@@ -14,5 +15,5 @@ def is_command_shell(process: Process) -> bool:
         return False
     try:
         return any(SNAPSHOT in argument for argument in psutil.Process(process.pid).cmdline())
-    except (psutil.Error, OSError):
+    except (psutil.Error, *DENIED):
         return False

@@ -1,5 +1,7 @@
 """Reading processes and the host through psutil: macOS as it is, and the base for Linux and Windows."""
 
+import os
+import subprocess
 import time
 from contextlib import suppress
 from socket import SOCK_DGRAM
@@ -8,6 +10,9 @@ from typing import Any
 import psutil
 
 from paseo_ops.memory.model import MARKER_NAMES, Figures, Holds, Host, Markers, Process
+
+DENIED = (psutil.AccessDenied, OSError, SystemError)
+"""How psutil refuses a command line or an environment. On macOS, 7.2.2 raises SystemError for AccessDenied."""
 
 
 class Unmeasured(Exception):
@@ -22,6 +27,7 @@ class System:
 
     def __init__(self, source: Any = psutil) -> None:
         self._psutil = source
+        self._own_start = self._reported_own_start()
 
     def processes(self) -> list[Process]:
         return [process for pid in self._psutil.pids() if (process := self.process(pid))]
@@ -33,9 +39,12 @@ class System:
             info = handle.as_dict(["ppid", "status"])
             if info["status"] == psutil.STATUS_ZOMBIE:
                 return None
-            return described(pid, handle, info["ppid"] or 0, markers_of(handle))
+            process = described(pid, handle, info["ppid"] or 0, markers_of(handle))
         except (psutil.Error, OSError):
             return None
+        # When the clock is corrected, psutil shifts all start times alike, which would make every process a new one.
+        shift = self._reported_own_start() - self._own_start
+        return process._replace(started=process.started and process.started - shift)
 
     def age(self, process: Process) -> float | None:
         """In seconds."""
@@ -54,7 +63,7 @@ class System:
         try:
             handle = self._psutil.Process(process.pid)
             terminal, sockets = self._has_terminal(handle), handle.net_connections("all")
-        except (psutil.Error, OSError):
+        except (psutil.Error, OSError, subprocess.SubprocessError):
             return None
         connections = sum(each.status == psutil.CONN_ESTABLISHED for each in sockets)
         return Holds(terminal, frozenset(filter(None, map(_listens_on, sockets))), connections)
@@ -68,18 +77,23 @@ class System:
 
     def _has_terminal(self, handle: psutil.Process) -> bool | None:
         # psutil lists the terminals once and keeps the list, so it would miss any that was opened since.
-        self._psutil._psposix.get_terminal_map.cache_clear()
-        return handle.terminal() is not None
+        terminal = subprocess.check_output(["/bin/ps", "-o", "tty=", "-p", str(handle.pid)], timeout=5)
+        return not terminal.strip().startswith(b"?")
+
+    def _reported_own_start(self) -> float:
+        return float(self._psutil.Process(os.getpid()).create_time())
 
 
 def described(pid: int, handle: psutil.Process, parent: int, markers: Markers | None) -> Process:
-    info = handle.as_dict(["create_time", "name", "cpu_times", "memory_info"])
-    times, memory = info["cpu_times"], info["memory_info"]
+    info = handle.as_dict(["create_time", "cpu_times", "memory_info"])
+    times, memory, name = info["cpu_times"], info["memory_info"], ""
+    with suppress(*DENIED):  # For a long name, psutil reads the command line.
+        name = handle.name()
     return Process(
         pid,
         info["create_time"] or 0.0,
         parent,
-        (info["name"] or "").encode(errors="replace").decode(),
+        name.encode(errors="replace").decode(),
         markers,
         times.user + times.system if times else 0.0,
         (memory.rss, memory.vms) if memory else (0, 0),
@@ -89,7 +103,7 @@ def described(pid: int, handle: psutil.Process, parent: int, markers: Markers | 
 def markers_of(handle: psutil.Process) -> Markers | None:
     try:
         environment = handle.environ()
-    except (psutil.AccessDenied, OSError):  # For some system processes psutil passes on the system's own error.
+    except DENIED:
         return None
     # macOS gives an empty environment, and no error, for a restricted or retitled process.
     return Markers(*(environment.get(name) or None for name in MARKER_NAMES)) if environment else None

@@ -56,7 +56,8 @@ def source(memory, **more):
         "swap_memory": lambda: Shape(used=100 * MB, total=2_000 * MB),
     }
     parents = {pid: handle.readings["ppid"] for pid, handle in handles.items() if pid not in (GONE, ZOMBIE)}
-    return Shape(pids=handles.keys, Process=handles.get, _ppid_map=Mock(return_value=parents), **{**host, **more})
+    find = {**handles, os.getpid(): Handle()}.get
+    return Shape(pids=handles.keys, Process=find, _ppid_map=Mock(return_value=parents), **{**host, **more})
 
 
 def performance_info(pointer, size):
@@ -83,6 +84,21 @@ def test_on_macos_an_empty_environment_is_unreadable_so_no_live_agent_is_taken_f
         return is_dead(fleet(running, holding={DAEMON: instances[DAEMON]}), running)
 
     assert (dead({}), dead({"PATH": "/bin"})) == (False, True)
+
+
+def test_on_macos_a_system_error_makes_only_that_process_unreadable():
+    made_up, error = source(Shape(rss=MB, vms=MB)), SystemError("returned a result with an exception set")
+    made_up.Process(CHILD).readings |= {"environ": error, "name": error}
+    sample = Scanner(System(made_up)).scan(None)
+    assert ([member.name for member in sample.of_agent("lead").members], sample.unreadable) == (["node", ""], 2)
+
+
+def test_on_macos_a_process_keeps_its_identity_when_the_clock_is_corrected():
+    system = System(made_up := source(Shape(rss=MB, vms=MB)))
+    before = [process.key for process in system.processes()]
+    for pid in (*made_up.pids(), os.getpid()):
+        made_up.Process(pid).readings["create_time"] += 3
+    assert [process.key for process in system.processes()] == before
 
 
 def test_windows_takes_one_snapshot_a_scan_and_asks_nothing_that_would_take_another():
