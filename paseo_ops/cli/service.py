@@ -17,6 +17,11 @@ from paseo_ops.config import Config, reveal
 from paseo_ops.errors import Refusal
 from paseo_ops.storage import folder
 
+INHERITED = re.compile(
+    r"PATH|(?i:(https?|all|no)_proxy)|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CA(INFO|PATH)"
+    r"|NODE_EXTRA_CA_CERTS"
+)
+"""What git, a project's checks and outgoing requests need from the shell, of which a service inherits nothing."""
 UNIT = """\
 [Unit]
 Description=paseo-ops, a console for the agents of a Paseo daemon
@@ -63,13 +68,16 @@ def service(flags: tuple[str, ...]) -> None:
         raise Refusal(f"{flags[0]} is not one of Streamlit's flags, such as --server.port 8600.")
     config, program = Config(), _program()
     secrets = config.data_dir.absolute() / "service.env"
-    notice = _keep_secrets(config, secrets)
+    plain, hidden = _variables(config)
+    notice = _keep_secrets(hidden, secrets)
     render, steps = (launchd_file, LAUNCHD_STEPS) if sys.platform == "darwin" else (systemd_unit, SYSTEMD_STEPS)
-    click.echo(render([program, *flags], _plain_variables(config), secrets), nl=False)
+    click.echo(render([program, *flags], plain, secrets), nl=False)
     click.echo(f"\n{notice}\n{steps.format(again=shlex.join([program, 'service', *flags]))}", err=True, nl=False)
 
 
 def systemd_unit(command: Sequence[str], variables: Mapping[str, str], secrets: Path) -> str:
+    if re.search(r"['\"\\\x00-\x1f]", command[0]):  # systemd refuses these in a program's path, and not in an argument.
+        command = ["/bin/sh", "-c", 'exec "$0" "$@"', *command]
     # systemd expands variables in the arguments, and not in the program's path.
     words = [command[0], *(word.replace("$", "$$") for word in command[1:])]
     return UNIT.format(
@@ -87,6 +95,7 @@ def launchd_file(command: Sequence[str], variables: Mapping[str, str], secrets: 
         "ProgramArguments": ["/bin/sh", "-c", 'set -a; [ -f "$0" ] && . "$0"; exec "$@"', str(secrets), *command],
         "EnvironmentVariables": dict(variables),
         "KeepAlive": True,
+        "ProcessType": "Interactive",  # launchd throttles the CPU and disk of any other type, and of a job with none.
         "StandardOutPath": log,
         "StandardErrorPath": log,
     }
@@ -105,22 +114,24 @@ def _program() -> str:
     return found
 
 
-def _plain_variables(config: Config) -> dict[str, str]:
-    """Those that are set. The daemon's home always is, since a service inherits nothing from this shell."""
-    return {
-        name.upper(): str(value.absolute() if isinstance(value, Path) else value)
-        for name, value in config
-        if name in {"paseo_home", *config.model_fields_set} and not isinstance(value, SecretStr)
-    }
+def _variables(config: Config) -> tuple[dict[str, str], dict[str, str]]:
+    """Those that are set, as the plain ones and the secrets. The daemon's home is always among them."""
+    plain: dict[str, str] = {}
+    secret: dict[str, str] = {}
+    for name, value in config:
+        if isinstance(value, SecretStr):
+            secret[name.upper()] = reveal(value)
+        elif name in {"paseo_home", *config.model_fields_set}:
+            plain[name.upper()] = str(value.absolute() if isinstance(value, Path) else value)
+    for name in filter(INHERITED.fullmatch, os.environ):
+        has_password = name.lower().endswith("_proxy") and "@" in os.environ[name]
+        (secret if has_password else plain)[name] = os.environ[name]
+    return plain, secret
 
 
-def _keep_secrets(config: Config, file: Path) -> str:
+def _keep_secrets(secrets: Mapping[str, str], file: Path) -> str:
     """Writes the file once, since people edit it afterwards. Its quoting means the same to systemd and to a shell."""
-    lines = {
-        name.upper(): '{}="{}"\n'.format(name.upper(), re.sub(r'[\\"$`]', r"\\\g<0>", reveal(value)))
-        for name, value in config
-        if isinstance(value, SecretStr)
-    }
+    lines = {name: '{}="{}"\n'.format(name, re.sub(r'[\\"$`]', r"\\\g<0>", value)) for name, value in secrets.items()}
     try:
         kept = file.read_text("utf-8-sig", errors="replace")
     except FileNotFoundError:
