@@ -72,6 +72,7 @@ class Health:
     workers: Sequence[Worker]
     folder_problem: str | None
     database_problem: str | None
+    history_loss: str
     files: Mapping[str, DocumentFile[Any]]
     """By what they hold."""
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 from paseo_ops import clock
 from paseo_ops.actions.agents import AgentActions
@@ -39,6 +40,7 @@ from paseo_ops.report.records import Records
 from paseo_ops.storage import folder
 from paseo_ops.storage.activity import ActivityLog
 from paseo_ops.storage.database import Database
+from paseo_ops.storage.documents import DocumentFile
 from paseo_ops.storage.marks import Marks
 from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.cards import Cards
@@ -117,6 +119,7 @@ class Services:
         opened = Marks(database, "opened", bool)
         self.janitor = Janitor(
             commands,
+            database,
             stored.journal,
             runs,
             self.todos,
@@ -177,9 +180,8 @@ class Services:
 
     def health(self) -> Health:
         workers = [Worker(loop.name, consequence, loop.problem) for loop, consequence in self._loops.items()]
-        return Health(
-            workers, self._hold.problem(), self.database.problem, {"todos": self.todos, "settings": self.settings}
-        )
+        files: dict[str, DocumentFile[Any]] = {"todos": self.todos, "settings": self.settings}
+        return Health(workers, self._hold.problem(), self.database.problem, self.database.loss, files)
 
     def sample_now(self) -> None:
         self.sampler.fresh()

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import closing
@@ -19,7 +18,8 @@ from paseo_ops.memory.model import DAEMON, Kind
 from paseo_ops.memory.scanner import Scanner, this_system
 from paseo_ops.peers.address import parse_peers
 from paseo_ops.storage.contact import running_server
-from paseo_ops.storage.database import FORMAT
+from paseo_ops.storage.database import Database
+from paseo_ops.storage.folder import StorageError
 from paseo_ops.storage.secrets import RANDOM_BYTES, read_secret
 from paseo_ops.storage.settings import DEFAULTS, SettingsStore
 from paseo_ops.todos.google.api import TasksApi
@@ -134,8 +134,8 @@ def _data_folder(config: Config) -> Finding:
         return Finding("ok", subject, f"{path} will be made at the first start.")
     todos = TodoStore(path)
     if damage := todos.damage or SettingsStore(path).damage:
-        return Finding("FAIL", subject, f"{damage} If there is a last good copy, every page offers to restore it.")
-    if problem := _history_problem(path / "history.sqlite"):
+        return Finding("FAIL", subject, damage)
+    if problem := _history_problem(path):
         return Finding("FAIL", subject, problem)
     if damaged := [file for name in RANDOM_BYTES if (file := path / name).exists() and not read_secret(file)]:
         return Finding("warn", subject, f"{damaged[0]} is damaged. The server makes a new one when it next starts.")
@@ -147,20 +147,12 @@ def _data_folder(config: Config) -> Finding:
     return Finding("ok", subject, f"{path} holds {counted(len(todos.items), 'todo')}. {server}.")
 
 
-def _history_problem(file: Path) -> str | None:
-    """It is opened read-only, since the server's way of opening it also migrates it."""
-    if not file.exists():
-        return None
+def _history_problem(folder: Path) -> str:
     try:
-        with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)) as connection:
-            [(version,)] = connection.execute("PRAGMA user_version")
-            [(verdict,)] = connection.execute("PRAGMA quick_check(1)")
-    except sqlite3.Error as error:
-        version, verdict = FORMAT, str(error)
-    if version > FORMAT:
-        return f"{file} is from a newer paseo-ops. Upgrade to open it."
-    remedy = "Stop the server and move it away: todos and settings are not in it."
-    return None if verdict == "ok" else f"{file} cannot be read: {verdict}. {remedy}"
+        with closing(Database(folder, read_only=True)) as database:
+            return database.loss
+    except StorageError as error:
+        return str(error)
 
 
 def _google(config: Config) -> Finding:

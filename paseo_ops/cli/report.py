@@ -1,18 +1,12 @@
 """The report of a period, for a terminal or a file."""
 
-from contextlib import closing
-
 import click
 
 from paseo_ops import clock
-from paseo_ops.config import Config
+from paseo_ops.cli.stored import stored_data
 from paseo_ops.report.files import as_csv, as_markdown
 from paseo_ops.report.period import Period
 from paseo_ops.report.records import Records
-from paseo_ops.storage.database import Database
-from paseo_ops.storage.folder import StorageError
-from paseo_ops.storage.settings import SettingsStore
-from paseo_ops.todos.store import TodoStore
 
 
 @click.command()
@@ -23,11 +17,9 @@ from paseo_ops.todos.store import TodoStore
 @click.option("--csv", is_flag=True, help="Print a row for each todo instead of Markdown.")
 def report(first: str | None, last: str | None, csv: bool) -> None:
     """Print what a period delivered and cost. It works beside a running server."""
-    period, data = Period.read(first, last, clock.now()), Config().existing_data_dir()
-    if (todos := TodoStore(data)).damage:
-        raise StorageError(todos.damage)
+    period = Period.read(first, last, clock.now())
     from paseo_ops.report.build import build  # Not for `--help`, which imports every command.
 
-    with closing(Database(data)) as database:
+    with stored_data() as (todos, settings, database):
         made = build(Records(database), todos.items.values(), period, clock.now())
-    click.echo(as_csv(made, SettingsStore(data).current.jira_projects) if csv else as_markdown(made), nl=False)
+    click.echo(as_csv(made, settings.current.jira_projects) if csv else as_markdown(made), nl=False)

@@ -3,7 +3,7 @@
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,12 +11,10 @@ import click
 
 from paseo_ops.cli.calling import IMPORT, call
 from paseo_ops.cli.output import say, say_json
+from paseo_ops.cli.stored import stored_data
 from paseo_ops.config import Config
 from paseo_ops.errors import Refusal
-from paseo_ops.storage.database import Database
-from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.cards import Cards
-from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import Transfer, plugin_file
 from paseo_ops.turns.journal import Journal
 from paseo_ops.web.api.inputs import BadField
@@ -38,9 +36,8 @@ def import_(file: Path | None) -> None:
 @click.command()
 def export() -> None:
     """Print all todos as JSON."""
-    data_dir = Config().existing_data_dir()
-    with closing(Database(data_dir)) as database:
-        say_json(Transfer(TodoStore(data_dir), SettingsStore(data_dir), Cards(database), Journal(database)).export())
+    with stored_data() as (todos, settings, database):
+        say_json(Transfer(todos, settings, Cards(database), Journal(database)).export())
 
 
 @contextmanager

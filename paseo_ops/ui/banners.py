@@ -43,6 +43,8 @@ def _troubles(health: Health) -> list[tuple[str, str]]:
         by_cause[health.folder_problem] = ["Nothing is being saved."]
     elif health.database_problem:
         by_cause[health.database_problem] = ["History is not being saved."]
+    if health.history_loss:
+        by_cause[health.history_loss] = ["Some history is missing."]
     for worker in health.failing:
         by_cause.setdefault(worker.problem, []).append(worker.consequence)
     retried = {worker.problem for worker in health.failing}

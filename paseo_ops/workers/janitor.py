@@ -13,6 +13,7 @@ from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.daemon.view import DaemonView
 from paseo_ops.loop import Loop
 from paseo_ops.memory.known import Known
+from paseo_ops.storage.database import Database
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.storage.marks import Marks
 from paseo_ops.todos.cards import Cards
@@ -32,6 +33,7 @@ class Janitor:
     def __init__(
         self,
         commands: Commands,
+        database: Database,
         journal: Journal,
         runs: RunIndex,
         todos: TodoStore,
@@ -43,6 +45,7 @@ class Janitor:
     ) -> None:
         self.loop = Loop("janitor", self._step)
         self._commands = commands
+        self._database = database
         self._journal = journal
         self._runs = runs
         self._todos = todos
@@ -57,6 +60,7 @@ class Janitor:
 
     def sweep(self) -> None:
         self._journal.prune(clock.now() - TURNS_KEPT_FOR)
+        self._database.renew_last_good()
         # A missing file may only have been moved away for a while.
         if self._todos.file.exists() and not self._todos.damage:
             orphans = self._cards.run_ids() - {run.id for todo in self._todos.items.values() for run in todo.runs}

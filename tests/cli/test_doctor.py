@@ -63,7 +63,7 @@ def test_a_full_set_up_passes_and_gives_no_secret_away(simulate, cleanup, own_da
     (own_data / "history.sqlite").write_text("Not a database. " * 100)
     bad = examine(**variables | {"PASEO_HOME": own_data})
     assert verdicts(bad) == "ok ok ok warn warn FAIL FAIL FAIL"
-    remedies = ("daemon.mcp.enabled", "set PASEO_HOME", "move it away", "not valid JSON", "PASEO_OPS_READ_TOKEN")
+    remedies = ("daemon.mcp.enabled", "set PASEO_HOME", "file aside", "not valid JSON", "PASEO_OPS_READ_TOKEN")
     assert all(remedy in text for remedy, text in zip(remedies, list(bad.values())[3:], strict=True))
     for private in ("sesame", "barley", "hush", "ada@", "Secret plan", str(Path.home())):
         assert private not in str([good, bad])

@@ -13,6 +13,7 @@ from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
 from tests.support.acting import OPERATOR, do
+from tests.support.commands import paseo_ops
 
 DAMAGE = {
     "empty": (lambda content: b"", "it is not valid JSON"),
@@ -94,22 +95,69 @@ def test_a_file_saved_by_an_editor_with_a_byte_order_mark_still_opens(data, good
     assert TodoStore(data).items == good.items
 
 
-@pytest.mark.parametrize(
-    ("spoil", "cause"),
-    [
-        (lambda content: b"Not a database. " * 100, "move it away"),
-        (lambda content: content[:5_000], "move it away"),
-        (lambda content: content[:60] + (9).to_bytes(4) + content[64:], "in format 9, from a newer paseo-ops"),
-    ],
-    ids=["another kind", "cut short", "newer"],
-)
-def test_an_unreadable_database_is_refused_and_left_as_it_is(data, spoil, cause):
+HISTORY_DAMAGE = {
+    "another kind": lambda content: b"Not a database. " * 100,
+    "cut short": lambda content: content[:5_000],
+    "empty": lambda content: b"",
+    "one page zeroed": lambda content: content[:4_096] + bytes(4_096) + content[8_192:],
+}
+
+
+@pytest.mark.parametrize("spoil", HISTORY_DAMAGE.values(), ids=HISTORY_DAMAGE)
+@pytest.mark.parametrize("has_copy", [True, False])
+def test_damaged_history_gives_way_to_its_copy_and_is_kept(data, spoil, has_copy):
+    with closing(Database(data)) as database:
+        Marks(database, "count", int).update({"early": 1})
+        if has_copy:
+            database.renew_last_good()
+        Marks(database, "count", int).update({"late": 2})
+        if has_copy:
+            database.renew_last_good()  # It is not yet due.
+    database.file.write_bytes(spoiled := spoil(database.file.read_bytes()))
+
+    def opened(**options):
+        with closing(Database(data, **options)) as database:
+            assert Marks(database, "count", int).items == ({"early": 1} if has_copy else {})
+            return database.loss
+
+    said = "Its copy history.sqlite.last-good is used" if has_copy else "It has no good copy"
+    assert said in opened(read_only=True)
+    assert database.file.read_bytes() == spoiled
+    notice = opened()
+    [kept] = data.glob("history.sqlite.unreadable-*")
+    assert (said in notice, kept.name in notice, kept.read_bytes(), opened()) == (True, True, spoiled, notice)
+    kept.unlink()
+    assert opened() == ""
+
+
+def test_history_that_has_gone_comes_back_from_its_copy(data):
+    with closing(Database(data)) as database:
+        Marks(database, "count", int).update({"early": 1})
+        database.renew_last_good()
+    database.file.unlink()
+    with closing(Database(data)) as database:
+        assert (Marks(database, "count", int).items, "it has gone" in database.loss) == ({"early": 1}, True)
+
+
+def test_a_newer_database_is_refused_and_left_as_it_is(data):
     Database(data).close()
-    file = data / "history.sqlite"
-    file.write_bytes(spoiled := spoil(file.read_bytes()))
-    with pytest.raises(StorageError, match=cause):
+    content = (file := data / "history.sqlite").read_bytes()
+    file.write_bytes(newer := content[:60] + (9).to_bytes(4) + content[64:])
+    with pytest.raises(StorageError, match="in format 9, from a newer paseo-ops"):
         Database(data)
-    assert file.read_bytes() == spoiled
+    assert file.read_bytes() == newer
+
+
+def test_a_server_and_an_export_work_with_damaged_history_and_settings(serve, sim, data, good):
+    SettingsStore(data).change(lambda _: {"max_running": 7})
+    for name in ("settings.json", "history.sqlite"):
+        (data / name).write_text("Damaged. " * 100)
+
+    exported = paseo_ops("export", PASEO_OPS_DATA_DIR=data)
+    document = json.loads(exported.stdout)
+    assert (exported.returncode, len(document["todos"]), document["paseoOps"]["settings"]["max_running"]) == (0, 2, 7)
+    assert "settings.json.last-good" in exported.stderr and "action log are missing" in exported.stderr
+    assert "action log are missing" in serve(sim, paseo_ops_data_dir=data).health().history_loss
 
 
 def test_one_unreadable_mark_does_not_hide_the_others(data, database):

@@ -1,10 +1,11 @@
 """What holds for the samples of each released format, also of one that is added later."""
 
+import sqlite3
 from contextlib import closing
 
 import pytest
 
-from paseo_ops.storage.database import Database
+from paseo_ops.storage.database import FORMAT, Database
 from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.store import TodoStore
@@ -28,3 +29,17 @@ def test_an_export_is_imported_whole_but_for_the_sync_switch(release, data, data
         assert here.settings.current == SettingsStore(data).current.model_copy(update={"google_enabled": False})
         assert here.cards.of_run("run-1") == Cards(database).of_run("run-1") != []
         assert here.journal.of_agent("agent-2", 9) == Journal(database).of_agent("agent-2", 9)
+
+
+def test_reading_upgrades_nothing_and_an_upgrade_keeps_the_old_history(release, data):
+    def dumped(file):
+        with closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as connection:
+            return list(connection.iterdump()), connection.execute("PRAGMA user_version").fetchone()
+
+    before = {file.name: file.read_bytes() for file in data.iterdir()}
+    with closing(Database(data, read_only=True)) as database:
+        assert Cards(database).of_run("run-1")
+    assert {file.name: file.read_bytes() for file in data.iterdir()} == before
+    Database(data).close()
+    kept = "history.sqlite" if release == f"format-{FORMAT}" else f"history.sqlite.{release}"
+    assert dumped(data / kept) == dumped(FIXTURES / release / "history.sqlite")
