@@ -15,7 +15,8 @@ from paseo_ops.fleet.progress import is_under_way
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.todos import sequence
-from paseo_ops.todos.model import Launch, Run, RunStatus, Todo
+from paseo_ops.todos.model import Branch, Launch, Run, RunLaunch, RunStatus, Todo
+from paseo_ops.todos.status import Event, transition
 from paseo_ops.todos.store import TodoStore
 
 RUN_LABEL = "paseo-ops.run"
@@ -63,20 +64,22 @@ class Launcher:
             if reason := sequence.fork(below):
                 raise Refusal(reason)
             server = self._commands.client.view.server
-            run = Run(
-                server_id=server.server_id if server else None,
+            how = RunLaunch(
                 preset_label=preset.label,
                 runtime=preset.runtime,
                 directory=launch.directory,
                 project=launch.directory,
-                stacked_on=below[0][0].id if below else None,
-                started_from=below[0][1].branch if below else None,
                 mode=launch.mode or preset.mode,  # With none, some providers default to full access.
-                briefing=launch.briefing,
                 unsent_prompt=launch.prompt,
             )
+            run = Run(server_id=server.server_id if server else None, launch=how, briefing=launch.briefing)
             if launch.worktree:  # Stored with the intent, so that a worktree whose reply is lost can be found.
-                run = run.but(branch=_branch_name(as_shown, run))
+                branch = Branch(name=_branch_name(as_shown, run))
+                for other, its_run in below:
+                    branch = branch.but(
+                        stacked_on=other.id, started_from=its_run.branch.name if its_run.branch else None
+                    )
+                run = run.but(branch=branch)
 
             def intend(todo: Todo) -> Todo:
                 check_launchable(self._fleet(), todo, as_shown, launch)
@@ -107,7 +110,7 @@ class Launcher:
                 for other, its_run in below:
                     self._check_committed(other, its_run)
                 workspace = worktree = self._checkouts.create_worktree(
-                    launch.directory, todo.title, run.branch, run.started_from
+                    launch.directory, todo.title, run.branch.name, run.branch.started_from
                 )
                 update(lambda now: now.but(workspace_id=workspace.id))
             else:
@@ -115,11 +118,13 @@ class Launcher:
             has_workspace = True
             config = {"provider": preset.provider, "model": preset.model, "thinkingOptionId": preset.thinking}
             labels = {TODO_LABEL: todo.id, RUN_LABEL: run.id}
-            agent = commands.create(workspace, todo.title, config | {"modeId": run.mode}, labels)
+            agent = commands.create(workspace, todo.title, config | {"modeId": run.launch.mode}, labels)
             # The directory becomes the todo's project only now, so that a mistyped one does not stick.
             update(
                 lambda now: now.but(
-                    agent_id=agent.id, workspace_id=workspace.id, directory=agent.cwd, mode_label=agent.mode_label
+                    agent_id=agent.id,
+                    workspace_id=workspace.id,
+                    launch=now.launch.but(directory=agent.cwd, mode_label=agent.mode_label),
                 ),
                 launch.directory,
             )
@@ -136,14 +141,18 @@ class Launcher:
             with suppress(StorageError):
                 if worktree and self._discard(worktree):
                     update(lambda now: run.but(branch=None))
-                update(lambda now: now.became(RunStatus.FAILED, cause).but(refused_by_provider=refused))
+                update(
+                    lambda now: transition(now, Event.LAUNCH_FAILED, cause).but(
+                        launch=now.launch.but(refused_by_provider=refused)
+                    )
+                )
             raise
 
     def _check_committed(self, todo: Todo, run: Run) -> None:
         """A branch carries only what is committed. A stray file beside real commits must not stop a night's queue."""
-        if run.cleaned_at or not self._checkouts.status(run.directory).is_dirty:
+        if (run.branch and run.branch.cleaned_at) or not self._checkouts.status(run.launch.directory).is_dirty:
             return
-        if all(commit.is_on_base for commit in self._checkouts.commits(run.directory)):
+        if all(commit.is_on_base for commit in self._checkouts.commits(run.launch.directory)):
             raise Rejected(
                 f"{sequence.quoted(todo)} has committed none of its work, so this would start without it. "
                 "Ask its agent to commit, then launch again."

@@ -26,7 +26,7 @@ from paseo_ops.fleet.review import (
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.todos import checklist
-from paseo_ops.todos.model import Run, Todo
+from paseo_ops.todos.model import Branch, Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.words import counted
 
@@ -78,7 +78,7 @@ class ReviewActions:
                 except MergeConflict:
                     on_conflict()
                     raise MergeConflict(f"{status.branch} conflicts with {status.base}. Nothing was merged.") from None
-            unsaved = self._record(agent.workspace_id, lambda run: run.but(merged_at=clock.now()))
+            unsaved = self._record(agent.workspace_id, lambda branch: branch.but(merged_at=clock.now()))
             return f"Merged {status.branch} into {status.base}.{unsaved}"
 
         return Action("Merge", agent.id, agent.name, run)
@@ -100,7 +100,7 @@ class ReviewActions:
                 if now.may_hold_only_copy and not discard:
                     raise Refusal("It holds work that is on no branch. Commit that, or choose to discard it.")
                 self._checkouts.archive_workspace(worktree.id)
-            unsaved = self._record(worktree.id, lambda run: run.but(cleaned_at=clock.now()))
+            unsaved = self._record(worktree.id, lambda branch: branch.but(cleaned_at=clock.now()))
             lost = f", discarding {counted(len(now.uncommitted), 'uncommitted file')}" if now.uncommitted else ""
             with suppress(DaemonError):
                 if self._checkouts.status(worktree.directory).is_git:
@@ -109,7 +109,7 @@ class ReviewActions:
 
         return Action("Clean up", agent.id, agent.name, run)
 
-    def _record(self, workspace_id: str | None, edit: Callable[[Run], Run]) -> str:
+    def _record(self, workspace_id: str | None, edit: Callable[[Branch], Branch]) -> str:
         """On the run that a worktree was made for. Git has changed by now, so a failure is only a remark."""
         ours = {
             run.id: todo.id
@@ -119,7 +119,11 @@ class ReviewActions:
         }
 
         def apply(todo: Todo) -> Todo:
-            return todo.but(runs=tuple(edit(run) if run.id in ours else run for run in todo.runs))
+            return todo.but(
+                runs=tuple(
+                    run.but(branch=edit(run.branch)) if run.branch and run.id in ours else run for run in todo.runs
+                )
+            )
 
         try:
             self._todos.change_each(set(ours.values()), apply)
@@ -130,7 +134,7 @@ class ReviewActions:
 
 def _reopened(todo: Todo, who: str) -> Todo:
     todo = checklist.reopen(todo, who)
-    return todo.with_run(todo.run.but(merged_at=None)) if todo.run else todo
+    return todo.with_run(run.but(branch=run.branch.but(merged_at=None))) if (run := todo.run) and run.branch else todo
 
 
 def _moved(as_shown: Review, now: Review) -> str | None:

@@ -9,7 +9,8 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.errors import Refusal
 from paseo_ops.todos import checklist
-from paseo_ops.todos.model import Run, RunStatus, Todo
+from paseo_ops.todos.model import Run, Todo
+from paseo_ops.todos.status import Event, transition
 from paseo_ops.todos.store import TodoStore
 
 MOVED_ON = "The run has moved on since you looked. Look again."
@@ -24,8 +25,9 @@ class RunActions:
         """It ends a briefing, unless it `plans`."""
 
         def edit(todo: Todo) -> Todo:
-            run = next((run for run in todo.runs if run.agent_id == agent.id and run.briefing and run.turns), None)
-            return todo.with_run(run.but(briefing_turns=run.turns + plans)) if run else todo
+            briefed = (run for run in todo.runs if run.briefing and run.cursor.turns)
+            run = next((run for run in briefed if run.agent_id == agent.id), None)
+            return todo.with_run(run.but(briefing_turns=run.cursor.turns + plans)) if run else todo
 
         def run(actor: Actor) -> str:
             check_message(text)
@@ -44,22 +46,19 @@ class RunActions:
 
     def accept(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
-            return checklist.settle(
-                todo.with_run(_same_run(todo, as_shown).became(RunStatus.DELIVERED).but(overridden=True))
-            )
+            return checklist.settle(todo.with_run(transition(_same_run(todo, as_shown), Event.ACCEPTED)))
 
         return editing(self.store, as_shown, "Accept", edit, "Accepted.")
 
     def set_aside(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
-            run = _same_run(todo, as_shown).became(RunStatus.STOPPED, f"Set aside by {actor.name}")
-            return todo.with_run(run.but(overridden=True))
+            return todo.with_run(transition(_same_run(todo, as_shown), Event.SET_ASIDE, f"Set aside by {actor.name}"))
 
         return editing(self.store, as_shown, "Set aside", edit, "Set aside. Its agent was not touched.")
 
 
 def _same_run(todo: Todo, as_shown: Todo) -> Run:
     run, saw = todo.run, as_shown.run
-    if not run or not saw or (run.id, run.status, run.turns) != (saw.id, saw.status, saw.turns):
+    if not run or not saw or (run.id, run.status, run.cursor.turns) != (saw.id, saw.status, saw.cursor.turns):
         raise Refusal(MOVED_ON)
     return run

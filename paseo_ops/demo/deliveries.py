@@ -10,7 +10,7 @@ from paseo_ops.demo.requests.workspaces import add_worktree
 from paseo_ops.demo.scenario import CLAUDE
 from paseo_ops.demo.stories import DONE_LINE
 from paseo_ops.demo.world import World
-from paseo_ops.todos.model import Run, RunStatus, Todo
+from paseo_ops.todos.model import Branch, Run, RunLaunch, RunStatus, Todo
 
 CART = '''\
 """What is in a cart, and what it costs."""
@@ -89,7 +89,7 @@ def deliver(world: World, workspaces: Mapping[str, Json]) -> list[Todo]:
 def _delivered(
     world: World, project: Repository, title: str, branch: str, cost: float, after: Todo | None = None
 ) -> tuple[Todo, Repository]:
-    below = after.runs[0].branch if after else None
+    below = after.run.branch.name if after and after.run and after.run.branch else None
     workspace = add_worktree(world, project, title, branch, below or DEFAULT_BRANCH)
     agent = world.add_agent(workspace, title, None, 2, CLAUDE)
     agent.message(f"{title}.", title, f"@cost {cost}\n@say It is done, with tests.\\n\\n{DONE_LINE}")
@@ -97,12 +97,8 @@ def _delivered(
     run = Run(
         agent_id=agent.id,
         workspace_id=workspace["id"],
-        runtime="claude/opus",
-        directory=directory,
-        project=root,
-        branch=branch,
-        started_from=below,
-        stacked_on=after.id if after else None,
+        launch=RunLaunch(runtime="claude/opus", directory=directory, project=root),
+        branch=Branch(name=branch, started_from=below, stacked_on=after.id if after else None),
         started_at=now - timedelta(minutes=40),
         status=RunStatus.DELIVERED,
         overridden=True,

@@ -10,7 +10,7 @@ from paseo_ops.demo.scenario import Scenario
 from paseo_ops.demo.stories import DONE_LINE
 from paseo_ops.storage.database import Database
 from paseo_ops.todos.cards import Card, Cards
-from paseo_ops.todos.model import Run, RunStatus, Todo, new_id
+from paseo_ops.todos.model import Cursor, Run, RunLaunch, RunStatus, Todo, new_id
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Outcome, Turn
@@ -67,13 +67,11 @@ def store_past_work(data: Path, scenario: Scenario) -> None:
             )
         run = Run(
             agent_id=agent_id,
-            runtime=f"{provider}/{model}",
-            directory=project,
+            launch=RunLaunch(runtime=f"{provider}/{model}", directory=project),
             started_at=began,
             changed_at=delivered[1],
-            read_until=delivered[1],
             status=RunStatus.DELIVERED,
-            turns=len(spans),
+            cursor=Cursor(turns=len(spans), read_until=delivered[1]),
         )
         cards += [
             Card(run_id=run.id, position=0, at=briefed[1], outcome=RunStatus.WAITING, line="Briefing", reply=BRIEFED),

@@ -11,7 +11,7 @@ from paseo_ops.demo.stories import DONE_LINE
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.settings import Preset, SettingsStore
 from paseo_ops.todos.cards import Card, Cards
-from paseo_ops.todos.model import Run, RunStatus, Subtask, Todo, new_id
+from paseo_ops.todos.model import Cursor, Run, RunLaunch, RunStatus, Subtask, Todo, new_id
 from paseo_ops.todos.store import TodoStore
 
 
@@ -22,14 +22,24 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
     SettingsStore(data).change(lambda _: {"presets": (preset,), "memory_floor_mb": 256})
 
     def handed_to(agent: SimAgent, run: Run) -> Todo:
-        where = {"directory": agent.record["cwd"], "workspace_id": agent.record["workspaceId"]}
-        run = run.but(agent_id=agent.id, preset_label=preset.label, runtime="claude/opus", **where)
-        run = run.but(mode=preset.mode, mode_label="Always ask")
+        launch = RunLaunch(
+            preset_label=preset.label,
+            runtime="claude/opus",
+            directory=agent.record["cwd"],
+            mode=preset.mode,
+            mode_label="Always ask",
+        )
+        run = run.but(agent_id=agent.id, workspace_id=agent.record["workspaceId"], launch=launch)
         return Todo(title=agent.record["title"], project=agent.record["cwd"], runs=(run,))
 
     # The server reads the first two agents' turns itself, as it does after any downtime.
     working = Run(status=RunStatus.WORKING, started_at=now - timedelta(hours=1))
-    delivery = Run(status=RunStatus.DELIVERED, started_at=working.started_at, turns=1, read_until=now, overridden=True)
+    delivery = Run(
+        status=RunStatus.DELIVERED,
+        started_at=working.started_at,
+        cursor=Cursor(turns=1, read_until=now),
+        overridden=True,
+    )
     steps = (Subtask(title="Pick the columns", completed_at=now), Subtask(title="Stream large exports"))
     TodoStore(data).add(
         [

@@ -59,9 +59,9 @@ def _of_run(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notice]:
     status = standing(fleet, run).status
     if run.failed_to_launch and fleet.now - run.started_at < STILL_NEWS:
         yield Notice(f"launch:{run.id}", "failure", f"The launch of {_quoted(todo.title)} failed.", "todos")
-    elif status in _OUTCOMES and run.decided_at and fleet.now - run.decided_at < STILL_NEWS:
+    elif status in _OUTCOMES and run.cursor.decided_at and fleet.now - run.cursor.decided_at < STILL_NEWS:
         # The deciding turn is the event: a chat, a tick or an acceptance after it is no new delivery.
-        key = f"todo:{run.id}:{run.decided_at.isoformat()}"
+        key = f"todo:{run.id}:{run.cursor.decided_at.isoformat()}"
         yield Notice(key, "todo", f"The todo {_quoted(todo.title)} {_OUTCOMES[status]}.", "todos")
 
 

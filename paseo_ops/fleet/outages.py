@@ -46,8 +46,8 @@ def _has_worked_since(fleet: Fleet, turn: Turn) -> bool:
 def _refused_launches(fleet: Fleet) -> Iterator[Turn]:
     """Each as the turn that it would have been: a provider can refuse before there is one for the journal."""
     for todo in fleet.todos.values():
-        if (run := todo.run) and run.refused_by_provider and run.failed_to_launch and (at := run.changed_at):
-            provider, _, model = run.runtime.partition("/")
+        if (run := todo.run) and run.launch.refused_by_provider and run.failed_to_launch and (at := run.changed_at):
+            provider, _, model = run.launch.runtime.partition("/")
             why = failure(run.note or "", at)._asdict()
             yield Turn(run.agent_id or "", Outcome.FAILED, run.started_at, at, provider=provider, model=model, **why)
 

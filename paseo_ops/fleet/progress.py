@@ -55,7 +55,7 @@ def is_under_way(fleet: Fleet, todo: Todo) -> bool:
 def is_briefed(fleet: Fleet, run: Run) -> bool:
     """Whether it waits for a go-ahead."""
     now = standing(fleet, run)
-    return now.status == RunStatus.WAITING and not now.under_way and run.briefing and run.turns > 0
+    return now.status == RunStatus.WAITING and not now.under_way and run.briefing and run.cursor.turns > 0
 
 
 def has_delivered(fleet: Fleet, agent: Agent) -> bool:

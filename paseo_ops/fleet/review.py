@@ -72,9 +72,14 @@ def stack(fleet: Fleet, agent: Agent) -> list[tuple[Todo, Run]]:
     """The runs whose branches its own was cut from, the lowest first."""
     below: list[tuple[Todo, Run]] = []
     run = fleet.runs[agent.id].run if agent.id in fleet.runs else None
-    while run and (todo := fleet.todos.get(run.stacked_on or "")) and all(todo is not met for met, _ in below):
-        branch = run.started_from
-        if run := next((each for each in todo.runs if each.branch == branch), None):
+    while (
+        run
+        and run.branch
+        and (todo := fleet.todos.get(run.branch.stacked_on or ""))
+        and all(todo is not met for met, _ in below)
+    ):
+        branch = run.branch.started_from
+        if run := next((each for each in todo.runs if each.branch and each.branch.name == branch), None):
             below.insert(0, (todo, run))
     return below
 

@@ -48,7 +48,7 @@ def build(records: Records, todos: Iterable[Todo], period: Period, now: datetime
     lines.sort(key=lambda line: (places[line.result], -line.effort.dollars, line.todo.order))
 
     projects = [line.project for line in lines]
-    models = [(line.run and line.run.runtime) or NO_MODEL for line in lines]
+    models = [(line.run and line.run.launch.runtime) or NO_MODEL for line in lines]
     names = _project_names({*projects, *ledger["project"].unique()})
     first = records.first_turn_at()
     return Report(
@@ -65,7 +65,7 @@ def build(records: Records, todos: Iterable[Todo], period: Period, now: datetime
 
 
 def _project(todo: Todo, run: Run | None) -> str:
-    return (run and run.project) or todo.project
+    return (run and run.launch.project) or todo.project
 
 
 def _outcomes(records: Records, todos: Sequence[Todo]) -> dict[str, list[Outcome]]:
@@ -78,7 +78,7 @@ def _outcomes(records: Records, todos: Sequence[Todo]) -> dict[str, list[Outcome
 def _owners(todos: Sequence[Todo], parents: Mapping[str, str]) -> dict[str, _Owner]:
     """By agent. A child works for the todo of its nearest ancestor that has one."""
     launched = {
-        run.agent_id: _Owner(todo.id, _project(todo, run), run.runtime or NO_MODEL)
+        run.agent_id: _Owner(todo.id, _project(todo, run), run.launch.runtime or NO_MODEL)
         for todo in todos
         for run in todo.runs
         if run.agent_id

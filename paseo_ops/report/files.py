@@ -49,9 +49,9 @@ def as_csv(report: Report, jira_projects: Sequence[str] = ()) -> bytes:
     table.writerow(CSV_COLUMNS.split())
     for line in report.todos:
         todo, run, effort = line.todo, line.run, line.effort
-        model, branch = (run.runtime, run.branch or "") if run else ("", "")
+        model, branch = (run.launch.runtime, run.branch.name if run.branch else "") if run else ("", "")
         texts = (todo.id, todo.title, line.project, line.result, model, todo.ticket(jira_projects), branch)
-        times = map(local, (todo.created_at, todo.completed_at, run.merged_at if run else None))
+        times = map(local, (todo.created_at, todo.completed_at, run.branch.merged_at if run and run.branch else None))
         cost = "" if effort.cost is None else f"{effort.cost:.4f}"
         figures = (len(todo.runs), effort.turns, cost, effort.unpriced, round(effort.working), round(effort.waiting))
         table.writerow([*map(inert, texts), *times, *figures, inert(unmasked(line.reason))])

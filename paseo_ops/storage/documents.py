@@ -19,8 +19,8 @@ from paseo_ops.validation import checked
 
 log = logging.getLogger(__name__)
 
-FORMAT = 2
-"""Format 1 lacks only fields that have defaults. An older release refuses a newer file, whose fields it would drop."""
+FORMAT = 3
+"""An older release refuses a newer file, whose fields it would drop."""
 Tables = dict[str, dict[str, Any]]
 M = TypeVar("M", bound=BaseModel)
 
@@ -53,13 +53,21 @@ class _Database(TinyDB):
 class DocumentFile(Generic[M]):
     """A damaged or newer file is never overwritten: `damage` says why, and changes are refused until `restore`."""
 
-    def __init__(self, file: Path, model: type[M], on_change: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self,
+        file: Path,
+        model: type[M],
+        on_change: Callable[[], None] = lambda: None,
+        upgrade: Callable[[Any], Any] = lambda record: record,
+    ) -> None:
+        """`upgrade` turns a record of an earlier format into one of the present format."""
         self.file = file
         self.items: Mapping[str, M] = {}
         self.damage: str | None = None
         self.write_ban: Callable[[], str | None] = lambda: None
         """Why the file must not be written now."""
         self._model = model
+        self._upgrade = upgrade
         self._on_change = on_change
         self._copy = file.with_name(f"{file.name}.last-good")
         self._tables: Tables = {file.stem: {}}
@@ -117,6 +125,9 @@ class DocumentFile(Generic[M]):
             version = tables["meta"]["1"]["format"]
             if version > FORMAT:
                 raise StorageError(f"{file} is in format {version}, from a newer paseo-ops. Upgrade to open it.")
+            if version < FORMAT:
+                records = {key: self._upgrade(record) for key, record in tables[self.file.stem].items()}
+                tables |= {self.file.stem: records, "meta": {"1": {"format": FORMAT}}}
             for key, record in tables[self.file.stem].items():
                 items[key] = self._model.model_validate(record)
             return tables, items

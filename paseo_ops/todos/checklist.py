@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from paseo_ops import clock
 from paseo_ops.errors import Refusal
 from paseo_ops.todos.markers import SubtaskLine
-from paseo_ops.todos.model import DELIVERIES, MAX_DEPTH, MAX_SUBTASKS, SAID_DONE, RunStatus, Subtask, Todo
+from paseo_ops.todos.model import DELIVERIES, MAX_DEPTH, MAX_SUBTASKS, Subtask, Todo
+from paseo_ops.todos.status import Event, transition
 from paseo_ops.validation import checked, revised
 
 
@@ -31,10 +32,8 @@ def complete(todo: Todo) -> Todo:
 
 def reopen(todo: Todo, who: str) -> Todo:
     """By a person, who thereby turns down a delivery."""
-    if run := todo.run:
-        if run.status in SAID_DONE:
-            run = run.became(RunStatus.STOPPED, f"Reopened by {who}")
-        todo = todo.with_run(run.but(overridden=True))
+    if todo.run:
+        todo = todo.with_run(transition(todo.run, Event.REOPENED, f"Reopened by {who}"))
     return todo.but(completed_at=None)
 
 
@@ -44,7 +43,7 @@ def settle(todo: Todo) -> Todo:
     if unfinished:
         todo = todo.but(completed_at=None)
     if (run := todo.run) and run.status in DELIVERIES:
-        todo = todo.with_run(run.became(RunStatus.PARTIAL if unfinished else RunStatus.DELIVERED))
+        todo = todo.with_run(transition(run, Event.SUBTASKS_OPEN if unfinished else Event.SUBTASKS_DONE))
         if not unfinished:
             todo = todo.but(completed_at=todo.completed_at or clock.now(), queued=None)
     return todo

@@ -73,54 +73,76 @@ SAID_DONE = (*DELIVERIES, RunStatus.REPORTED)
 WAITS_FOR_A_PERSON = (RunStatus.WAITING, RunStatus.BLOCKED, RunStatus.REPORTED, RunStatus.UNREAD, RunStatus.PARTIAL)
 
 
-class Run(Record):
-    id: str = Field(default_factory=new_id)
-    agent_id: str | None = None
-    server_id: str | None = None
-    """Of the daemon that it was launched on. A run from before format 2 gets it when its agent is next seen."""
-    workspace_id: str | None = None
+class RunLaunch(Record):
+    """How and where a run was started."""
+
     preset_label: str = ""
     runtime: str = ""
-    directory: str = ""
     project: str = ""
-    """Where it was launched. For a run in a worktree, `directory` is elsewhere."""
-    branch: str | None = None
-    """Of the worktree that was made for it."""
+    """The directory that it was launched in."""
+    directory: str = ""
+    """Where its agent works: the project, or a worktree of it."""
+    mode: str | None = None
+    mode_label: str = ""
+    """The daemon's name for that mode, which it gives only while the agent is loaded."""
+    unsent_prompt: str | None = None
+    refused_by_provider: bool = False
+    """It failed in starting the agent, so the run's note has the provider's words and not git's."""
+
+
+class Branch(Record):
+    """The branch of the worktree that was made for a run."""
+
+    name: str
     started_from: str | None = None
-    """The unmerged branch that its own was cut from. None for the project's base branch."""
+    """The unmerged branch that it was cut from. None for the project's base branch."""
     stacked_on: str | None = None
     """The todo whose branch that is."""
     merged_at: Moment | None = None
     cleaned_at: Moment | None = None
     """When its worktree was archived."""
-    mode: str | None = None
-    mode_label: str = ""
-    """The daemon's name for that mode, which it gives only while the agent is loaded."""
-    started_at: Moment = Field(default_factory=clock.now)
-    changed_at: Moment | None = None
-    status: RunStatus = RunStatus.LAUNCHING
-    note: str | None = None
-    briefing: bool = False
-    briefing_turns: int = 1
-    """How many of its turns plan. Any turn past them ends the briefing, also one sent from Paseo's own app."""
-    unsent_prompt: str | None = None
-    refused_by_provider: bool = False
-    """Its launch failed in starting the agent, so its note has the provider's words and not git's."""
+
+
+class Cursor(Record):
+    """A run's place in the journal of turns."""
+
     turns: int = 0
+    """How many have been applied to it."""
     read_until: Moment | None = None
-    """When the last turn ended that was applied: its place in the journal."""
+    """When the last of those ended."""
     read_turns: tuple[str, ...] = ()
     """From format 1: fingerprints of the turns applied, by which the journal finds where to go on."""
     watched_start: Moment | None = None
     """Of the last turn whose start was applied, so that it undoes no override that came after it."""
     decided_at: Moment | None = None
     """When the turn ended that last set the status. A person's changes do not move it."""
+
+
+class Run(Record):
+    """One attempt at a todo, by one agent."""
+
+    id: str = Field(default_factory=new_id)
+    agent_id: str | None = None
+    server_id: str | None = None
+    """Of the daemon that it was launched on. A run from before format 2 gets it when its agent is next seen."""
+    workspace_id: str | None = None
+    launch: RunLaunch = RunLaunch()
+    branch: Branch | None = None
+    cursor: Cursor = Cursor()
+    started_at: Moment = Field(default_factory=clock.now)
+    changed_at: Moment | None = None
+    status: RunStatus = RunStatus.LAUNCHING
+    """Only `status.transition` changes it."""
+    note: str | None = None
     overridden: bool = False
     """A person decided after the last turn that was seen to start, so nothing from before then may undo it."""
+    briefing: bool = False
+    briefing_turns: int = 1
+    """How many of its turns plan. Any turn past them ends the briefing, also one sent from Paseo's own app."""
 
     @property
     def next_turn_plans(self) -> bool:
-        return self.briefing and self.turns < self.briefing_turns
+        return self.briefing and self.cursor.turns < self.briefing_turns
 
     @property
     def set_aside(self) -> bool:
@@ -131,15 +153,16 @@ class Run(Record):
         """What has become of a delivery in a worktree, as far as is known here."""
         if not (self.branch and self.status in DELIVERIES):
             return ""
-        return f"{'merged' if self.merged_at else 'not merged'}{', cleaned up' if self.cleaned_at else ''}"
+        return (
+            f"{'merged' if self.branch.merged_at else 'not merged'}{', cleaned up' if self.branch.cleaned_at else ''}"
+        )
 
     @property
     def failed_to_launch(self) -> bool:
-        return self.status == RunStatus.FAILED and bool(not self.agent_id or self.unsent_prompt)
+        return self.status == RunStatus.FAILED and bool(not self.agent_id or self.launch.unsent_prompt)
 
-    def became(self, status: RunStatus, note: str | None = None) -> "Run":
-        unchanged = (status, note) == (self.status, self.note)
-        return self if unchanged else self.but(status=status, note=note, changed_at=clock.now())
+    def with_prompt_sent(self) -> "Run":
+        return self.but(launch=self.launch.but(unsent_prompt=None)) if self.launch.unsent_prompt else self
 
 
 class Launch(Record):

@@ -10,7 +10,7 @@ from paseo_ops import clock
 from paseo_ops.clock import Moment
 from paseo_ops.daemon.wire import Json, Wire
 from paseo_ops.todos import checklist, jira
-from paseo_ops.todos.model import MAX_DEPTH, SYNCED_FIELDS, GoogleLink, Run, RunStatus, Todo, new_id
+from paseo_ops.todos.model import MAX_DEPTH, SYNCED_FIELDS, Cursor, GoogleLink, Run, RunLaunch, RunStatus, Todo, new_id
 from paseo_ops.validation import salvaged
 
 OURS = "paseoOps"
@@ -120,17 +120,18 @@ def _read_run(todo: _Todo, run: _Run) -> Run:
         id=str(uuid.uuid5(uuid.NAMESPACE_OID, f"{todo.id}/{run.agent_id}/{run.started_at}")),
         agent_id=run.agent_id,
         workspace_id=run.workspace_id,
-        preset_label=run.preset_label,
-        runtime=run.provider,
-        directory=run.cwd or "",
-        mode=run.mode_id,
+        launch=RunLaunch(
+            preset_label=run.preset_label, runtime=run.provider, directory=run.cwd or "", mode=run.mode_id
+        ),
         started_at=run.started_at,
         changed_at=run.ended_at,
         status=_OUR_STATUS[run.status],
         note=run.note,
         briefing=run.awaiting_context,
-        turns=0 if running and run.awaiting_context else 1,
-        read_until=None if running else max(run.ended_at or todo.updated_at, todo.updated_at),
+        cursor=Cursor(
+            turns=0 if running and run.awaiting_context else 1,
+            read_until=None if running else max(run.ended_at or todo.updated_at, todo.updated_at),
+        ),
         overridden=todo.status == "done" and run.status != "done",
     )
 
@@ -168,11 +169,12 @@ def write_todo(todo: Todo, list_id: str) -> Json:
 
 
 def _write_run(run: Run, agent_id: str) -> _Run:
-    fields = run.model_dump(include={"workspace_id", "preset_label", "started_at", "note"}) | {
+    fields = run.model_dump(include={"workspace_id", "started_at", "note"}) | {
         "agent_id": agent_id,
-        "provider": run.runtime,
-        "cwd": run.directory,
-        "mode_id": run.mode,
+        "preset_label": run.launch.preset_label,
+        "provider": run.launch.runtime,
+        "cwd": run.launch.directory,
+        "mode_id": run.launch.mode,
         "ended_at": None if run.status == RunStatus.WORKING else run.changed_at,
         "status": _THEIR_STATUS.get(run.status, "waiting"),
         "awaiting_context": run.briefing,

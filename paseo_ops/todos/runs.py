@@ -38,9 +38,11 @@ class RunIndex:
         if not (found := self._current().by_agent.get(agent_id)):
             return None
         run = found[1]
-        if not run.turns:
+        if not run.cursor.turns:
             return Bookmark(fingerprints=())
-        return Bookmark(until=run.read_until or EPOCH, fingerprints=run.read_turns or None, inherited=True)
+        return Bookmark(
+            until=run.cursor.read_until or EPOCH, fingerprints=run.cursor.read_turns or None, inherited=True
+        )
 
     def _current(self) -> _Index:
         if (todos := self._todos.items) is not (index := self._index).todos:

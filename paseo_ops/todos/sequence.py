@@ -63,12 +63,16 @@ def unmerged(todos: Mapping[str, Todo], todo: Todo, project: str) -> list[tuple[
         if (other := todos.get(pending.pop(0))) and other.id not in met:
             met.add(other.id)
             run = next((run for run in reversed(other.runs) if run.agent_id), None)
-            if run and run.branch and run.project == project and (run.merged_at or not other.deleted_at):
+            if run and run.branch and run.launch.project == project and (run.branch.merged_at or not other.deleted_at):
                 found.append((other, run))
             pending += other.after
     # A merged branch took the one below it along. To start from that one would be to start without the later work.
-    built_on = {run.started_from for _, run in found}
-    return [(other, run) for other, run in found if not run.merged_at and run.branch not in built_on]
+    built_on = {run.branch.started_from for _, run in found if run.branch}
+    return [
+        (other, run)
+        for other, run in found
+        if run.branch and not run.branch.merged_at and run.branch.name not in built_on
+    ]
 
 
 def fork(branches: Sequence[tuple[Todo, Run]]) -> str | None:

@@ -7,12 +7,13 @@ from paseo_ops import clock
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.documents import DocumentFile
 from paseo_ops.storage.folder import StorageError
+from paseo_ops.todos.formats import upgrade_todo
 from paseo_ops.todos.model import MAX_TODOS, SYNCED_FIELDS, GoogleLink, Todo
 
 
 class TodoStore(DocumentFile[Todo]):
     def __init__(self, folder: Path, on_change: Callable[[], None] = lambda: None) -> None:
-        super().__init__(folder / "todos.json", Todo, on_change)
+        super().__init__(folder / "todos.json", Todo, on_change, upgrade_todo)
 
     def add(self, todos: Iterable[Todo]) -> None:
         with self.editing() as items:

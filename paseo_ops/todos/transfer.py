@@ -12,6 +12,7 @@ from paseo_ops.storage.folder import StorageError
 from paseo_ops.storage.settings import DEFAULTS, Preset, Settings, SettingsStore
 from paseo_ops.todos import plugin_format, sequence
 from paseo_ops.todos.cards import Card, Cards
+from paseo_ops.todos.formats import upgrade_todo
 from paseo_ops.todos.import_file import load
 from paseo_ops.todos.model import MAX_TODOS, Record, Todo
 from paseo_ops.todos.plugin_format import OURS
@@ -152,6 +153,10 @@ def _load_todos(file: Path) -> tuple[list[Any], Json | None]:
         if not isinstance(ours, dict) or ours.get("format") not in range(1, FORMAT + 1):
             raise Refusal(f"{file} was exported by a newer paseo-ops. Upgrade to import it.")
         records += _listed(ours, "deleted")
+        if ours["format"] < FORMAT:
+            for record in records:
+                if isinstance(record, dict) and OURS in record:
+                    record[OURS] = upgrade_todo(record[OURS])
     if len(records) > MAX_TODOS:
         raise Refusal(f"{file} holds {len(records):,} todos. There can be at most {MAX_TODOS:,}.")
     return records, ours

@@ -7,6 +7,7 @@ from paseo_ops.errors import Refusal
 from paseo_ops.todos import checklist, markers
 from paseo_ops.todos.cards import MAX_REPLY, Card
 from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
+from paseo_ops.todos.status import LEADS_TO, Event, accepts, transition
 from paseo_ops.turns.model import Outcome, Turn
 from paseo_ops.turns.transcript import CLIPPED
 
@@ -22,11 +23,10 @@ def report_of(turn: Turn) -> markers.Report:
 
 def started(run: Run, at: datetime) -> Run:
     """A turn was heard to start: what it says is newer than any override, and it may end the briefing."""
-    if run.watched_start == at:
+    if run.cursor.watched_start == at:
         return run
-    if run.status not in DELIVERIES:
-        run = run.became(RunStatus.WORKING)
-    return run.but(overridden=False, unsent_prompt=None, briefing=run.next_turn_plans, watched_start=at)
+    run = run.but(overridden=False, briefing=run.next_turn_plans, cursor=run.cursor.but(watched_start=at))
+    return transition(run.with_prompt_sent(), Event.TURN_UNDER_WAY)
 
 
 def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report) -> tuple[Todo, Card]:
@@ -39,54 +39,50 @@ def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report) -> tuple[To
 
     note, line = None, report.line
     if turn.error:
-        outcome, line, note = RunStatus.FAILED, turn.error, turn.error
+        event, line, note = Event.TURN_FAILED, turn.error, turn.error
     elif turn.outcome == Outcome.STOPPED:
-        outcome, line = RunStatus.STOPPED, "The turn was cancelled"
+        event, line = Event.TURN_STOPPED, "The turn was cancelled"
     elif turn.outcome == Outcome.CUT_OFF:
-        outcome, line, note = RunStatus.STOPPED, "The turn was cut off", CUT_OFF
+        event, line, note = Event.TURN_STOPPED, "The turn was cut off", CUT_OFF
     elif briefing:
-        outcome, line = RunStatus.WAITING, "Briefing: it waits for your go-ahead"
+        event, line = Event.SAID_NOTHING, "Briefing: it waits for your go-ahead"
     elif report.status == "blocked":
-        outcome, note = RunStatus.BLOCKED, report.reason or None
+        event, note = Event.SAID_BLOCKED, report.reason or None
     elif report.status == "done":
         turned_down = run.overridden and not todo.done
-        outcome = RunStatus.REPORTED if doubtful or turned_down else RunStatus.DELIVERED
+        event = Event.MAY_HAVE_SAID_DONE if doubtful or turned_down else Event.SAID_DONE
     else:
-        outcome, line = RunStatus.WAITING, "No status line"
+        event, line = Event.SAID_NOTHING, "No status line"
 
-    if not _stands(run, outcome):
+    outcome = LEADS_TO[event]
+    if accepts(run, event):
         if decides and run.status in DELIVERIES:
             todo = todo.but(completed_at=None)
-        run = run.became(outcome, note and note[:MAX_NOTE]).but(changed_at=turn.ended_at, decided_at=turn.ended_at)
+        run = transition(run, event, note and note[:MAX_NOTE])
+        run = run.but(changed_at=turn.ended_at, cursor=run.cursor.but(decided_at=turn.ended_at))
     todo, changes = _apply(todo.with_run(run), report.subtasks if decides else ())
     run = todo.find_run(run.id) or run
     if changes and doubtful and run.status in DELIVERIES and not (todo.done or todo.open_subtasks):
         # Its last tick would complete the todo, and the turn may have been cancelled.
-        run, outcome = run.became(RunStatus.REPORTED, LAST_TICK), RunStatus.REPORTED
+        run, outcome = transition(run, Event.LAST_TICK_IN_DOUBT, LAST_TICK), RunStatus.REPORTED
     if outcome == RunStatus.DELIVERED and todo.open_subtasks:
         outcome = RunStatus.PARTIAL
 
     reply = "\n".join(turn.messages)
     card = Card(
         run_id=run.id,
-        position=run.turns,
+        position=run.cursor.turns,
         at=turn.ended_at,
         outcome=outcome,
         line=line[:MAX_NOTE],
         changes=changes,
         reply=reply if len(reply) <= MAX_REPLY else f"…{reply[-MAX_REPLY:]}",
     )
-    run = run.but(briefing=briefing, unsent_prompt=None, turns=run.turns + 1, read_until=turn.ended_at, read_turns=())
+    cursor = run.cursor.but(turns=run.cursor.turns + 1, read_until=turn.ended_at, read_turns=())
+    run = run.with_prompt_sent().but(briefing=briefing, cursor=cursor)
     if briefing and (turn.error or turn.outcome == Outcome.CUT_OFF):
-        run = run.but(briefing_turns=run.turns + 1)  # There is no plan yet, so a "continue" is no go-ahead.
+        run = run.but(briefing_turns=cursor.turns + 1)  # There is no plan yet, so a "continue" is no go-ahead.
     return checklist.settle(todo.with_run(run)), card
-
-
-def _stands(run: Run, outcome: RunStatus) -> bool:
-    """A later chat does not undo a delivery: only the agent's own BLOCKED does, and never over a person's word."""
-    if run.status in DELIVERIES:
-        return outcome != RunStatus.BLOCKED or run.overridden
-    return run.set_aside or (run.status, outcome) == (RunStatus.REPORTED, RunStatus.WAITING)
 
 
 def _apply(todo: Todo, lines: Iterable[markers.SubtaskLine]) -> tuple[Todo, tuple[str, ...]]:

@@ -59,9 +59,9 @@ def show(agent_id: str) -> None:
 
 def _outside_git(fleet: Fleet, review: Review) -> None:
     agent, served = review.agent, fleet.runs.get(review.agent.id)
-    if served and (run := served.run).cleaned_at:
-        fate = "was merged" if run.merged_at else "keeps its commits"
-        callout(f"Its worktree has been cleaned up. The branch {run.branch} {fate}.", "green")
+    if served and (branch := served.run.branch) and branch.cleaned_at:
+        fate = "was merged" if branch.merged_at else "keeps its commits"
+        callout(f"Its worktree has been cleaned up. The branch {branch.name} {fate}.", "green")
         return
     callout(f"{agent.cwd} is not in a git repository, or no longer exists, so there are no changes to show.")
     if buttons := present(on_review.CLEAN_UP.button(fleet, agent, True)):

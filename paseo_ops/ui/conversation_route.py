@@ -71,7 +71,7 @@ def _stamp(services: Backend, agent_id: str) -> str:
     revision = services.lookups.conversations.revision(agent_id)
     requests = [request.id for request in agent.pending_permissions]
     state = (fleet.daemon.connected, agent.loaded, agent.status, agent.active_turn, requests)
-    return repr((state, revision, turn and turn.id, served and served.run.turns))
+    return repr((state, revision, turn and turn.id, served and served.run.cursor.turns))
 
 
 def _response(services: Backend, query: Query, stamp: str, can_act: bool) -> Response:

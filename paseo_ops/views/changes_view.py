@@ -108,7 +108,11 @@ def uncommitted_list(checkout: Checkout) -> str:
 def carried_along(fleet: Fleet, review: Review) -> Iterator[str]:
     """Of the todos below it that no longer hold it back, though they were not merged from here."""
     for todo, run in stack(fleet, review.agent):
-        if not run.merged_at and (todo.deleted_at or run.workspace_id not in fleet.daemon.workspaces):
+        if (
+            run.branch
+            and not run.branch.merged_at
+            and (todo.deleted_at or run.workspace_id not in fleet.daemon.workspaces)
+        ):
             fate = "deleted" if todo.deleted_at else "cleaned up"
             yield f"It builds on {quoted(todo)}, which was {fate}. Any commits of that which are listed here merge too."
 
@@ -119,7 +123,7 @@ def _badge(fleet: Fleet, review: Review) -> Badge:
         return UNCOMMITTED
     if review.checkout.unmerged:
         return NOT_MERGED
-    return MERGED if served and served.run.merged_at else CLEAN
+    return MERGED if served and served.run.branch and served.run.branch.merged_at else CLEAN
 
 
 def _notes(fleet: Fleet, review: Review) -> Iterator[Note]:

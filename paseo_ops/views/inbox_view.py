@@ -96,7 +96,7 @@ def inbox_projects(fleet: Fleet) -> frozenset[str]:
 def _project(fleet: Fleet, item: Item) -> str:
     if item.agent:
         return project_of(fleet, item.agent)
-    return project_at(fleet, item.todo.run.directory) if item.todo and item.todo.run else ""
+    return project_at(fleet, item.todo.run.launch.directory) if item.todo and item.todo.run else ""
 
 
 def _matches(fleet: Fleet, item: Item, terms: list[str]) -> bool:
@@ -145,12 +145,12 @@ def _todo_row(fleet: Fleet, item: Item, todo: Todo) -> Row:
     badge, text = run_rows.badge(fleet, todo.run), run_rows.explanation(fleet, todo.run)
     show_todo = on_page.SHOW_TODO.button(fleet, todo.id)
     again = on_todo.LAUNCH.button(fleet, todo, item.agent is None, "Launch again")
-    where = fleet.workspace_label(item.agent.workspace_id) if item.agent else folder_name(todo.run.directory)
+    where = fleet.workspace_label(item.agent.workspace_id) if item.agent else folder_name(todo.run.launch.directory)
     return Row(
         item.id,
         shortened(todo.title),
         badge,
-        ("todo", where, todo.run.runtime),
+        ("todo", where, todo.run.launch.runtime),
         at=item.since,
         notes=(Note(shortened(text), badge.tone),) if text else (),
         buttons=present(

@@ -72,7 +72,7 @@ def _row(fleet: Fleet, report: Report, line: TodoLine) -> Row:
     effort, badge = line.effort, BADGES[line.result]
     facts = (
         report.project_names[line.project],
-        line.run.runtime if line.run else "",
+        line.run.launch.runtime if line.run else "",
         line.landing,
         f"worked {duration(effort.working)}" if effort.working else "",
         f"waited {duration(effort.waiting)}" if effort.waiting else "",

@@ -75,7 +75,7 @@ def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
         return present(accept, set_aside)
     target, decides = RunAgent(todo, run, agent), on_run.decides(todo, run)
     awaits_reply = decides and standing(fleet, run).status not in (RunStatus.REPORTED, RunStatus.STOPPED)
-    reply = "Send the prompt" if run.unsent_prompt else "Go ahead" if is_briefed(fleet, run) else ""
+    reply = "Send the prompt" if run.launch.unsent_prompt else "Go ahead" if is_briefed(fleet, run) else ""
     return present(
         accept,
         *agent_rows.answer_buttons(fleet, agent),

@@ -48,14 +48,24 @@ def subtask_rows(fleet: Fleet, todo: Todo) -> Iterator[Row]:
 
 def rows_of_runs(fleet: Fleet, todo: Todo, cards: Callable[[str, int], list[Card]], all_cards: bool) -> Iterator[Row]:
     for number, run in reversed(list(enumerate(todo.runs, 1))):
-        shown = [*map(run_rows.card_block, cards(run.id, run.turns + 1 if all_cards else CARDS_SHOWN))]
-        if run.turns > CARDS_SHOWN and not all_cards:
+        shown = [*map(run_rows.card_block, cards(run.id, run.cursor.turns + 1 if all_cards else CARDS_SHOWN))]
+        if run.cursor.turns > CARDS_SHOWN and not all_cards:
             shown.append(Block("Earlier turns", button=on_page.SHOW_ALL_CARDS.button(fleet, todo.id)))
         yield Row(
             run.id,
             f"Run {number}",
             run_rows.badge(fleet, run),
-            tuple(filter(None, (run.preset_label, run.runtime, run.mode_label or run.mode, run.directory))),
+            tuple(
+                filter(
+                    None,
+                    (
+                        run.launch.preset_label,
+                        run.launch.runtime,
+                        run.launch.mode_label or run.launch.mode,
+                        run.launch.directory,
+                    ),
+                )
+            ),
             at=run.started_at,
             at_label="started",
             notes=(Note(run.note),) if run.note else (),

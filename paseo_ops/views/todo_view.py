@@ -126,7 +126,7 @@ def _unmerged(fleet: Fleet) -> list[Todo]:
     waiting = [
         todo
         for todo in fleet.todos.values()
-        if (run := todo.run) and run.branch and not run.merged_at and run.workspace_id in fleet.daemon.workspaces
+        if (run := todo.run) and run.branch and not run.branch.merged_at and run.workspace_id in fleet.daemon.workspaces
         if run.status in DELIVERIES and TABS["Done"](todo)
     ]
     return sorted(waiting, key=lambda todo: todo.completed_at or todo.created_at)

@@ -14,8 +14,9 @@ from paseo_ops.daemon.view import DaemonView
 from paseo_ops.loop import Loop
 from paseo_ops.todos import turns
 from paseo_ops.todos.cards import Cards
-from paseo_ops.todos.model import DELIVERIES, SAID_DONE, Run, RunStatus, Todo
+from paseo_ops.todos.model import Run, RunStatus, Todo
 from paseo_ops.todos.runs import NO_AGENT, RunIndex
+from paseo_ops.todos.status import Event, accepts, transition
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.bookmark import Bookmark, has_moved_on
 from paseo_ops.turns.journal import Journal
@@ -88,10 +89,10 @@ class Tracker:
 
     def _apply_turns(self, todo: Todo, run: Run, bookmark: Bookmark | None) -> None:
         latest = self._journal.latest.get(run.agent_id or "")
-        if not latest or not bookmark or latest.ended_at <= (run.read_until or EPOCH):
+        if not latest or not bookmark or latest.ended_at <= (run.cursor.read_until or EPOCH):
             return
-        ended = self._journal.since(latest.agent_id, run.read_until or EPOCH, bookmark.until)
-        if run.turns and not run.read_until:
+        ended = self._journal.since(latest.agent_id, run.cursor.read_until or EPOCH, bookmark.until)
+        if run.cursor.turns and not run.cursor.read_until:
             ended = ended[-1:]  # It was imported in mid-turn, with its earlier turns already applied.
         # Reading markers is the slow part, so it is done before the todos are locked.
         reports = [turns.report_of(turn) for turn in ended]
@@ -140,11 +141,12 @@ class Tracker:
             case Phase.IN_TURN if bookmark and (turn := bookmark.open):
                 # Its start undoes a person's override, which must still hold for any turn before it.
                 in_order = turn.watched and not bookmark.behind
-                return _showing(turns.started(run, turn.started_at) if in_order else run, RunStatus.WORKING)
+                run = turns.started(run, turn.started_at) if in_order else run.with_prompt_sent()
+                return transition(run, Event.TURN_UNDER_WAY)
             case Phase.BEHIND if agent and bookmark and not agent.loaded:
                 # A run that was imported can be ahead of the journal.
-                unread = run.status in NOT_READ or has_moved_on(agent, run.read_until or EPOCH)
-                return _showing(run, RunStatus.UNREAD) if unread else self._at_rest(run, agent)
+                unread = run.status in NOT_READ or has_moved_on(agent, run.cursor.read_until or EPOCH)
+                return transition(run.with_prompt_sent(), Event.TURN_UNREAD) if unread else self._at_rest(run, agent)
             case Phase.AT_REST if agent:
                 return self._at_rest(run, agent)
         return run
@@ -159,37 +161,29 @@ class Tracker:
         else:
             return run
         if not found:
-            return run.became(RunStatus.FAILED, NO_AGENT)
-        return run.became(RunStatus.LAUNCHING).but(agent_id=found[0].id, workspace_id=found[0].workspace_id)
+            return transition(run, Event.LAUNCH_FAILED, NO_AGENT)
+        return transition(run, Event.AGENT_FOUND).but(agent_id=found[0].id, workspace_id=found[0].workspace_id)
 
     def _unlisted(self, run: Run) -> Run:
-        if run.status in (*SAID_DONE, RunStatus.ARCHIVED) or run.id in self._check_at:
+        if not accepts(run, Event.ARCHIVED) or run.id in self._check_at:
             return run
         self._check_at[run.id] = time.monotonic() + RETRY_SECONDS
         if (agent := self._commands.agent(run.agent_id or "")) is None:
-            return run.became(RunStatus.ARCHIVED, DELETED)
+            return transition(run, Event.ARCHIVED, DELETED)
         if agent.id in self._runs.awaited():
             self._commands.client.adopt([agent])  # It may have had a turn that nobody here saw.
             return run
-        return run.became(RunStatus.ARCHIVED) if agent.archived_at and run.status != RunStatus.UNREAD else run
+        return transition(run, Event.ARCHIVED) if agent.archived_at and run.status != RunStatus.UNREAD else run
 
     def _at_rest(self, run: Run, agent: Agent) -> Run:
         """The mirror can lag, so the daemon is asked before anything is concluded from it."""
         if run.status == RunStatus.LAUNCHING:
             if agent.last_user_message_at or agent.running or not (now := self._commands.agent(agent.id)):
                 return run
-            return run if now.last_user_message_at or now.running else run.became(RunStatus.WAITING, NO_PROMPT)
+            return run if now.last_user_message_at or now.running else transition(run, Event.CAME_TO_REST, NO_PROMPT)
         if run.status in NOT_READ and not agent.at_work:
-            return run.became(RunStatus.WAITING)
-        if run.status in SAID_DONE or bool(agent.archived_at) == (run.status == RunStatus.ARCHIVED):
-            return run
-        if not (now := self._commands.agent(agent.id)) or now.archived_at != agent.archived_at:
-            return run
-        unarchived = RunStatus.STOPPED if run.overridden else RunStatus.WAITING
-        return run.became(RunStatus.ARCHIVED if agent.archived_at else unarchived)
-
-
-def _showing(run: Run, status: RunStatus) -> Run:
-    """While a turn is still to be read, unless no such turn could change what the run shows."""
-    shown = run if run.status in DELIVERIES or run.set_aside else run.became(status)
-    return shown.but(unsent_prompt=None) if shown.unsent_prompt else shown
+            return transition(run, Event.CAME_TO_REST)
+        event = Event.ARCHIVED if agent.archived_at else Event.UNARCHIVED
+        if accepts(run, event) and (now := self._commands.agent(agent.id)) and now.archived_at == agent.archived_at:
+            return transition(run, event)
+        return run

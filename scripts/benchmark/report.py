@@ -19,7 +19,7 @@ from paseo_ops.report.period import Period
 from paseo_ops.report.records import Records
 from paseo_ops.storage.database import Database
 from paseo_ops.todos.cards import Card, Cards
-from paseo_ops.todos.model import Run, RunStatus, Todo
+from paseo_ops.todos.model import Run, RunLaunch, RunStatus, Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Outcome, Turn
@@ -78,7 +78,13 @@ def _fill(folder: Path, database: Database) -> list[Todo]:
         ]
         if number < TODOS:
             status, runtime = chance.choice(ENDINGS), f"{provider}/{model}"
-            run = Run(agent_id=agent_id, runtime=runtime, status=status, started_at=began, changed_at=ends[-1])
+            run = Run(
+                agent_id=agent_id,
+                launch=RunLaunch(runtime=runtime),
+                status=status,
+                started_at=began,
+                changed_at=ends[-1],
+            )
             done = ends[-1] if status == RunStatus.DELIVERED else None
             todos.append(
                 Todo(title=f"Todo {number}", project=project, runs=(run,), created_at=began, completed_at=done)

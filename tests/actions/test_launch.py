@@ -22,15 +22,24 @@ def test_the_agent_starts_in_the_project_with_what_was_confirmed(desk, sim):
     assert record["labels"] == {TODO_LABEL: todo.id, RUN_LABEL: todo.run.id}
     assert desk.prompts(todo) == [f"Task\n{WORK}"]
     run = desk.reaches(todo, "working").run
-    assert (run.runtime, run.mode, run.mode_label, run.unsent_prompt) == ("deep/l", "auto", "Auto", None)
-    assert run.directory == todo.project == workspace["workspaceDirectory"] == str(desk.project)
+    assert (run.launch.runtime, run.launch.mode, run.launch.mode_label, run.launch.unsent_prompt) == (
+        "deep/l",
+        "auto",
+        "Auto",
+        None,
+    )
+    assert run.launch.directory == todo.project == workspace["workspaceDirectory"] == str(desk.project)
 
 
 def test_each_worktree_is_its_own_and_the_todo_keeps_its_project(desk):
     todos = [desk.launch(DONE, desk.add(title), worktree=True) for title in ("Fix: a/b..c", "Fix: a/b..c", "日本語")]
     stems = ("fix-a-b-c-", "fix-a-b-c-", "")
     for todo, stem in zip(todos, stems, strict=True):
-        assert todo.run.directory == desk.agent(todo).record["cwd"] == f"{desk.project}-todo-{stem}{todo.run.id[:6]}"
+        assert (
+            todo.run.launch.directory
+            == desk.agent(todo).record["cwd"]
+            == f"{desk.project}-todo-{stem}{todo.run.id[:6]}"
+        )
         assert (todo.project, desk.agent(todo).record["currentModeId"]) == (str(desk.project), "ask")
 
 
@@ -108,16 +117,16 @@ def test_an_agent_that_the_daemon_makes_late_is_still_found_by_its_label(desk, s
 
 def test_a_launch_cut_off_after_its_agent_was_made_finds_it_and_offers_the_prompt(desk, sim):
     todo = desk.reaches(cut_off(desk, "create_agent_request"), "waiting")
-    assert (todo.run.note, todo.run.unsent_prompt, desk.prompts(todo)) == (NO_PROMPT, DONE, [])
-    desk.do(desk.services.actions.runs.message(todo, desk.mirrored(todo), "Reply", todo.run.unsent_prompt))
-    assert desk.reaches(todo, "delivered").run.unsent_prompt is None
+    assert (todo.run.note, todo.run.launch.unsent_prompt, desk.prompts(todo)) == (NO_PROMPT, DONE, [])
+    desk.do(desk.services.actions.runs.message(todo, desk.mirrored(todo), "Reply", todo.run.launch.unsent_prompt))
+    assert desk.reaches(todo, "delivered").run.launch.unsent_prompt is None
     assert (len(sim.world.agents), desk.prompts(todo)) == (1, [DONE])
 
 
 def test_a_prompt_whose_reply_was_lost_is_not_sent_again(desk, sim):
     todo = cut_off(desk, "send_agent_message_request")
-    until(lambda: desk.now(todo).run.turns)
-    assert (len(sim.world.agents), desk.prompts(todo), desk.now(todo).run.unsent_prompt) == (1, [DONE], None)
+    until(lambda: desk.now(todo).run.cursor.turns)
+    assert (len(sim.world.agents), desk.prompts(todo), desk.now(todo).run.launch.unsent_prompt) == (1, [DONE], None)
 
 
 def test_a_launch_that_failed_on_its_directory_can_be_corrected_from_the_same_look(desk):

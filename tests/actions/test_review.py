@@ -50,14 +50,14 @@ def test_stacked_todos_merge_in_order_and_end_up_on_the_base_branch(desk):
     third = desk.deliver("Third", {"third.py": ""}, after=second)
     assert "Merge “First”, then “Second” first" in desk.refusal(desk.merge(third))
 
-    assert desk.do(desk.merge(first)) == f"Merged {first.run.branch} into main."
+    assert desk.do(desk.merge(first)) == f"Merged {first.run.branch.name} into main."
     desk.do(desk.clean_up(first))
     assert "Merge “Second” first" in desk.refusal(desk.merge(third))
-    desk.shop.git("merge", second.run.branch)  # By hand.
+    desk.shop.git("merge", second.run.branch.name)  # By hand.
     desk.do(desk.merge(third))
     assert [commit["subject"] for commit in desk.shop.log("main")] == ["Third", "Second", "First", "Begin"]
     run = desk.now(first).run
-    assert run.merged_at and run.cleaned_at and run.status == "delivered" and desk.now(first).done
+    assert run.branch.merged_at and run.branch.cleaned_at and run.status == "delivered" and desk.now(first).done
     assert "already" in desk.refusal(desk.merge(third))
 
 
@@ -80,7 +80,7 @@ def test_a_merge_is_refused_if_git_has_changed_since_the_look(desk, change, reas
     change(desk.work(todo), desk.shop)
     with pytest.raises(Refusal, match=reason):
         action.run(OPERATOR)
-    assert not desk.sim.requests["checkout_merge_request"] and not desk.now(todo).run.merged_at
+    assert not desk.sim.requests["checkout_merge_request"] and not desk.now(todo).run.branch.merged_at
 
 
 def test_a_target_that_is_checked_out_in_another_worktree_is_checked_too(desk, tmp_path):
@@ -114,8 +114,8 @@ def test_a_conflict_changes_nothing_and_can_be_sent_to_the_agent(desk):
     desk.shop.commit("Ours", {"README.md": "Ours\n"})
     outcome = desk.services.path.run(OPERATOR, desk.actions.merge(desk.look(todo), lambda: conflicts.append(True)))
     assert (outcome.status, conflicts) == ("failed", [True])
-    assert outcome.message == f"{todo.run.branch} conflicts with main. Nothing was merged."
-    assert not desk.shop.git("status", "--porcelain") and not desk.now(todo).run.merged_at
+    assert outcome.message == f"{todo.run.branch.name} conflicts with main. Nothing was merged."
+    assert not desk.shop.git("status", "--porcelain") and not desk.now(todo).run.branch.merged_at
 
     desk.work(todo).git("merge", "-X", "ours", "main")
     desk.do(desk.merge(todo))
@@ -127,7 +127,7 @@ def test_requested_changes_reopen_the_todo_until_it_is_delivered_again(desk):
     desk.do(desk.merge(todo))
     assert desk.do(desk.actions.send_back(desk.mirrored(todo), "Request changes", WORK)).endswith("open again.")
     reopened = desk.reaches(todo, "working")
-    assert not reopened.done and not reopened.run.merged_at
+    assert not reopened.done and not reopened.run.branch.merged_at
     desk.tell(desk.agent(todo), DONE)
     assert desk.reaches(todo, "delivered").done
 
@@ -166,7 +166,7 @@ def test_uncommitted_work_is_discarded_only_by_choice_and_only_as_it_was_shown(d
 
     assert desk.do(desk.clean_up(todo, discard=True)) == "Cleaned up, discarding 1 uncommitted file."
     assert not work.directory.exists() and desk.agent(todo).record["archivedAt"]
-    assert desk.shop.log(todo.run.branch)[0]["subject"] == "Coupons"
+    assert desk.shop.log(todo.run.branch.name)[0]["subject"] == "Coupons"
 
 
 @pytest.mark.parametrize(
@@ -189,8 +189,8 @@ def test_a_clean_up_minds_newcomers_and_says_when_the_directory_stayed(desk):
     desk.sim.do(world.add_agent, world.workspaces[todo.run.workspace_id], "Newcomer")
     until(lambda: [each.running for each in agents_of(desk.services.snapshot(), todo.run.workspace_id)] == [False] * 2)
     assert "Another agent has joined" in desk.refusal(action)
-    desk.sim.do(world.add_workspace, todo.run.directory, "Second tab", "main", str(desk.project))
-    assert desk.do(desk.clean_up(todo)).startswith(f"Archived, but Paseo kept {todo.run.directory}.")
+    desk.sim.do(world.add_workspace, todo.run.launch.directory, "Second tab", "main", str(desk.project))
+    assert desk.do(desk.clean_up(todo)).startswith(f"Archived, but Paseo kept {todo.run.launch.directory}.")
 
 
 def test_a_look_that_goes_unanswered_is_a_known_outcome(desk, sim):

@@ -95,7 +95,7 @@ def test_what_is_typed_and_not_entered_is_what_is_used(run, sim, visit, data, se
     expect(tab.dialog).to_contain_text("There is no directory /no/such")
     type_over("Project directory", typed)
     tab.confirm("Launch", "Launched")
-    assert [run.directory for run in stored(data, "Coupons").runs] == [str(typed)]
+    assert [run.launch.directory for run in stored(data, "Coupons").runs] == [str(typed)]
 
     tab.page.goto("/settings?section=Presets")
     expect(tab.row("scripted/small")).to_contain_text("Always ask")

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from playwright.sync_api import expect
 
 from paseo_ops.storage.database import Database
-from paseo_ops.todos.model import Run, Todo
+from paseo_ops.todos.model import Run, RunLaunch, Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Outcome, Turn
@@ -20,7 +20,9 @@ def test_a_period_in_the_browsers_zone_is_shown_filtered_and_downloaded(sim, run
     began = LATE - timedelta(minutes=20)
 
     def todo(title, status, agent_id=None, **fields):
-        run = Run(agent_id=agent_id, runtime="claude/opus", status=status, started_at=began, changed_at=LATE)
+        run = Run(
+            agent_id=agent_id, launch=RunLaunch(runtime="claude/opus"), status=status, started_at=began, changed_at=LATE
+        )
         return Todo(title=title, project=f"/srv/{PROJECT}", created_at=began, runs=(run,), **fields)
 
     TodoStore(data).add([todo("Coupons", "delivered", "a", completed_at=LATE), todo("Webhooks", "failed")])

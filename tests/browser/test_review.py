@@ -75,7 +75,7 @@ def test_a_delivery_is_sent_back_merged_through_a_conflict_and_cleaned_up(serve,
     expect(tab.row("→ main")).to_contain_text("3 commits")
     tab.settled()
     tab.act("→ main", "Merge")
-    tab.confirm("Merge", f"Merged {todo.run.branch} into main")
+    tab.confirm("Merge", f"Merged {todo.run.branch.name} into main")
     assert (desk.project / "rates.py").read_text() == RATES
     expect(tab.row("→ main")).to_contain_text("Its commits are on main")
     expect(tab.row("shop").locator(".badge").first).to_contain_text("Idle")  # Its result is no longer unread.
@@ -86,7 +86,7 @@ def test_a_delivery_is_sent_back_merged_through_a_conflict_and_cleaned_up(serve,
     expect(tab.dialog.get_by_role("button", name="Clean up")).to_be_disabled()
     tab.dialog.get_by_text("Discard this work for good").click()
     tab.confirm("Clean up", "discarding 1 uncommitted file")
-    expect(tab.main).to_contain_text(f"The branch {todo.run.branch} was merged.")
+    expect(tab.main).to_contain_text(f"The branch {todo.run.branch.name} was merged.")
     assert not work.directory.exists()
 
 

@@ -45,7 +45,7 @@ def test_a_first_todo_is_launched_briefed_delivered_and_released(run, sim, visit
     expect(tab.dialog.get_by_role("textbox")).to_have_value("And refunds?")
     tab.dialog.get_by_role("button", name="Keep planning").click()
     expect(tab.dialog).to_be_hidden()
-    until(lambda: stored(data, "Add coupons").run.turns == 2)
+    until(lambda: stored(data, "Add coupons").run.cursor.turns == 2)
     tab.page.goto("/")
     tab.act("Add coupons", "Go ahead")
     tab.dialog.get_by_role("textbox").fill("Euros.")

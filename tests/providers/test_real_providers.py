@@ -122,7 +122,7 @@ def test_a_todo_is_blocked_closed_resumed_and_done(subject):
     subject.say("@say All set.\\nTODO-STATUS: DONE")
     second = subject.ended()
     subject.wait(lambda: subject.todo.done)
-    assert (subject.todo.run.status, subject.todo.run.turns) == ("delivered", 2)
+    assert (subject.todo.run.status, subject.todo.run.cursor.turns) == ("delivered", 2)
     assert subject.id not in [item.agent.id for item in inbox(subject.fleet).needs if item.agent]
     assert second.cost is None if subject.name == "codex" else second.cost > first.cost > 0
 

@@ -20,7 +20,7 @@ from paseo_ops.report.period import Period
 from paseo_ops.report.records import Records
 from paseo_ops.storage.database import Database
 from paseo_ops.todos.cards import Card, Cards
-from paseo_ops.todos.model import Run, Todo
+from paseo_ops.todos.model import Run, RunLaunch, Todo
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Outcome, Turn
 
@@ -37,9 +37,9 @@ def turn(agent, start, end, before=None, cost=None, **fields):
     return Turn(agent, started_at=at(start), ended_at=at(end), cost=cost, cost_before=before, **fields)
 
 
-def todo(name, status=None, changed=1, done=None, deleted=None, created=-100, **run):
+def todo(name, status=None, changed=1, done=None, deleted=None, created=-100, runtime="claude/opus", **run):
     """Its run and its agent have its name."""
-    fields = {"id": name, "agent_id": name, "runtime": "claude/opus", "started_at": at(created), **run}
+    fields = {"id": name, "agent_id": name, "launch": RunLaunch(runtime=runtime), "started_at": at(created), **run}
     runs = (Run(status=status, changed_at=at(changed), **fields),) if status else ()
     times = {"created_at": at(created), "completed_at": at(done), "deleted_at": at(deleted)}
     return Todo(id=name, title=name, project="/srv/shop", runs=runs, **times)

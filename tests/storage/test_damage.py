@@ -22,7 +22,7 @@ DAMAGE = {
     "endlessly nested": (lambda content: b"[" * 100_000, "it is not valid JSON"),
     "another program's": (lambda data: b'{"version": 1, "todos": []}', "it is not a paseo-ops file"),
     "a bad record": (lambda content: content.replace(b'"Second"', b"null"), "the record b has a bad title"),
-    "newer": (lambda content: content.replace(b'"format": 2', b'"format": 9'), "in format 9, from a newer paseo-ops"),
+    "newer": (lambda content: content.replace(b'"format": 3', b'"format": 9'), "in format 9, from a newer paseo-ops"),
 }
 
 

@@ -81,7 +81,7 @@ class Desk:
 
         def reached():
             run = (now := self.now(todo)).run
-            return run and run.status == status and turns in (None, run.turns) and now
+            return run and run.status == status and turns in (None, run.cursor.turns) and now
 
         try:
             return until(reached)

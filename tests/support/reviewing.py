@@ -27,7 +27,7 @@ class ReviewDesk(Desk):
         return todo
 
     def work(self, todo):
-        return Repository(todo.run.directory)
+        return Repository(todo.run.launch.directory)
 
     def look(self, todo):
         return self.actions.read(self.mirrored(todo))

@@ -17,6 +17,17 @@ def narrowed(value, like):
 
 
 def assert_whole(store, samples):
-    stored = json.loads((samples / store.file.name).read_bytes())[store.file.stem]
+    document = json.loads((samples / store.file.name).read_bytes())
+    stored = document[store.file.stem]
     assert store.damage is None
-    assert narrowed({key: item.model_dump(mode="json") for key, item in store.items.items()}, stored) == stored
+    items = {key: item.model_dump(mode="json") for key, item in store.items.items()}
+    if document["meta"]["1"]["format"] < 3:
+        for item in items.values():
+            item["runs"] = [flat(run) for run in item.get("runs", ())]
+    assert narrowed(items, stored) == stored
+
+
+def flat(run):
+    """A run under the names that formats 1 and 2 gave its values."""
+    branch = run["branch"] or dict.fromkeys(("name", "started_from", "stacked_on", "merged_at", "cleaned_at"))
+    return run | run["launch"] | run["cursor"] | branch | {"branch": branch["name"]}

@@ -48,12 +48,18 @@ def test_a_cycle_is_refused_by_name():
 
 def test_the_branch_to_start_from_is_the_last_unmerged_one_in_the_project():
     def todo(name, after=(), **run):
-        runs = [Run(**{"agent_id": name, "project": "/shop", "branch": name} | run)]
+        runs = [
+            Run(
+                agent_id=name,
+                launch={"project": run.get("project", "/shop")},
+                branch=run.get("branch", {"name": name} | run),
+            )
+        ]
         return Todo(id=name, title=name, after=after, runs=runs)
 
     def start_from(*after):
         todos = {each.id: each for each in earlier}
-        return [run.branch for _, run in sequence.unmerged(todos, Todo(title="Next", after=after), "/shop")]
+        return [run.branch.name for _, run in sequence.unmerged(todos, Todo(title="Next", after=after), "/shop")]
 
     earlier = [
         todo("a"),

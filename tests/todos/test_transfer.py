@@ -12,7 +12,19 @@ from paseo_ops.storage.folder import StorageError
 from paseo_ops.storage.settings import LastOptions, Preset, Settings, SettingsStore
 from paseo_ops.todos import checklist
 from paseo_ops.todos.cards import Card, Cards
-from paseo_ops.todos.model import MAX_TODOS, Conflict, GoogleLink, Launch, Queued, Run, RunStatus, Subtask, Todo
+from paseo_ops.todos.model import (
+    MAX_TODOS,
+    Branch,
+    Conflict,
+    Cursor,
+    GoogleLink,
+    Launch,
+    Queued,
+    Run,
+    RunStatus,
+    Subtask,
+    Todo,
+)
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import Imported, Transfer, plugin_file
 from paseo_ops.turns.journal import Journal
@@ -73,7 +85,11 @@ def test_the_plugins_todos_come_in_with_their_subtasks_runs_and_links(here, brin
     assert (coupons.notes, coupons.done) == ("Percent and fixed amounts.\nOne coupon an order.", False)
     subtasks = [(each.title, each.source, each.completed_at) for each in coupons.subtasks]
     assert subtasks == [("Schema", "user", november(3)), ("Add tests", "agent", None)]
-    assert (coupons.run.status, coupons.run.runtime, coupons.run.mode) == (RunStatus.PARTIAL, "scripted/small", "ask")
+    assert (coupons.run.status, coupons.run.launch.runtime, coupons.run.launch.mode) == (
+        RunStatus.PARTIAL,
+        "scripted/small",
+        "ask",
+    )
     assert coupons.google == {"bGlzdC0x": GoogleLink(task_id="dGFzay0x", remote_updated=november(3))}
     assert (resume.title, resume.completed_at) == ("Résumé upload: 日本語のファイル名", november(5))
     assert (resume.sync_to_google, resume.run.status) == (False, RunStatus.DELIVERED)
@@ -205,7 +221,9 @@ def test_an_export_is_in_the_plugins_format(here, bring, plugin):
 
 def test_an_export_beside_a_running_server_restores_everything(here, bring, open_folder, services):
     preset = Preset(label="Quick", provider="scripted")
-    run = Run(agent_id="gone", status=RunStatus.ARCHIVED, turns=1, branch="b", started_from="a", merged_at=november(2))
+    run = Run(
+        agent_id="gone", status=RunStatus.ARCHIVED, cursor=Cursor(turns=1), branch=Branch(name="b", started_from="a")
+    )
     card = Card(run_id=run.id, position=0, at=november(1), outcome=RunStatus.BLOCKED, reply="Which schema?")
     full = Todo(
         title="SHOP-1 Everything",
@@ -290,7 +308,7 @@ def test_a_damaged_store_is_neither_exported_as_empty_nor_half_imported_into(
         ("[" * 100_000, "is not valid JSON"),
         ([], "is not a todo file"),
         ({"version": 2, "todos": []}, "is version 2 of the format"),
-        ({"version": 1, "todos": [], "paseoOps": {"format": 3}}, "exported by a newer paseo-ops"),
+        ({"version": 1, "todos": [], "paseoOps": {"format": 9}}, "exported by a newer paseo-ops"),
         ({"version": 1, "todos": [{}] * (MAX_TODOS + 1)}, "holds 50,001 todos. There can be at most 50,000"),
         ('{"todos": [' + "{}," * 300_000 + "and so on", "holds more than 100,000 todos"),
         ('{"todos": [{"runs": [' + "[]," * 600_000 + "and so on", "records with next to nothing in them"),

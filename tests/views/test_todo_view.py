@@ -96,7 +96,7 @@ def test_the_selected_todo_opens_into_subtasks_and_runs_even_past_the_page():
 
 
 def test_a_briefing_shows_on_its_todo_without_opening_it():
-    [row] = rows(fleet_of(with_run("t", "waiting", briefing=True, turns=1)))
+    [row] = rows(fleet_of(with_run("t", "waiting", briefing=True, cursor={"turns": 1})))
     assert [block.html for block in row.blocks] == ["<p>Which currency?</p>\n"]
     assert [button.command for button in row.buttons if button.prominent] == ["reply"]
 
@@ -108,12 +108,12 @@ def test_a_request_shows_on_its_todo():
 
 def test_a_delivery_stays_in_sight_for_as_long_as_it_waits_in_its_worktree():
     def delivered(name, **fields):
-        return with_run(name, "delivered", **{"branch": f"todo/{name}", "workspace_id": "shop", **fields})
+        return with_run(name, "delivered", **{"branch": {"name": f"todo/{name}"}, "workspace_id": "shop", **fields})
 
     todos = [
         delivered("builds on it").but(completed_at=EPOCH + timedelta(hours=1)),
         delivered("waits"),
-        delivered("merged", merged_at=EPOCH),
+        delivered("merged", branch={"name": "todo/merged", "merged_at": EPOCH}),
         delivered("archived in Paseo", workspace_id="gone"),
         delivered("on the base", branch=None),
         delivered("deleted").but(deleted_at=EPOCH),

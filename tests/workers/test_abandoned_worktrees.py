@@ -33,6 +33,6 @@ def test_one_that_someone_has_written_in_is_kept_and_so_is_a_strangers(desk):
     todo, checkouts = desk.add(), Checkouts(desk.services.client)
     ours, _ = (checkouts.create_worktree(str(desk.project), "x", branch) for branch in ("todo/ours", "theirs"))
     Repository(ours.directory).write({"notes.txt": "mine"})
-    desk.services.todos.change(todo.id, lambda now: now.but(runs=(Run(branch="todo/ours"),)))
+    desk.services.todos.change(todo.id, lambda now: now.but(runs=(Run(branch={"name": "todo/ours"}),)))
     assert [entry.outcome for entry in until(lambda: removals(desk))] == ["refused"]
     assert sorted(desk.shop.checkouts().values()) == ["main", "theirs", "todo/ours"]

@@ -21,7 +21,7 @@ def says(desk, reason):
 
 def deliver(desk, title, **files):
     todo = desk.reaches(desk.launch(DONE, desk.add(title), worktree=True), "delivered")
-    Repository(todo.run.directory).commit(title, files)
+    Repository(todo.run.launch.directory).commit(title, files)
     return todo
 
 
@@ -46,14 +46,17 @@ def test_a_todo_waits_for_its_predecessor_names_its_trouble_and_lets_others_pass
 def test_a_worktree_starts_from_the_unmerged_branch_and_cannot_start_from_two(desk):
     schema, docs = deliver(desk, "Schema", sql="create"), deliver(desk, "Docs", md="text")
     run = desk.reaches(follow(desk, "API", schema, worktree=True), "delivered").run
-    assert (run.stacked_on, run.started_from) == (schema.id, schema.run.branch)
-    assert (Path(run.directory, "sql").read_text(), Repository(run.directory).branch) == ("create", run.branch)
+    assert (run.branch.stacked_on, run.branch.started_from) == (schema.id, schema.run.branch.name)
+    assert (Path(run.launch.directory, "sql").read_text(), Repository(run.launch.directory).branch) == (
+        "create",
+        run.branch.name,
+    )
     follow(desk, "Release", schema, docs, worktree=True)
     says(desk, "Waits for a merge: it can start from one unmerged branch, and “Schema” and “Docs” each have their own.")
 
 
 def test_a_predecessor_that_committed_nothing_is_not_silently_left_out(desk):
     schema = desk.reaches(desk.launch(DONE, desk.add("Schema"), worktree=True), "delivered")
-    Repository(schema.run.directory).write({"sql": "create"})
+    Repository(schema.run.launch.directory).write({"sql": "create"})
     run = desk.reaches(follow(desk, "API", schema, worktree=True), "failed").run
     assert (run.note.startswith("“Schema” has committed none of its work"), run.agent_id) == (True, None)

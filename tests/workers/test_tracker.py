@@ -107,7 +107,7 @@ def test_only_the_newest_run_decides(desk):
     older = desk.agent(todo)
     desk.reaches(desk.launch(BLOCKED, todo), "blocked")
     desk.tell(older, "@say TODO-SUBTASK: Stale\\nTODO-STATUS: DONE")
-    until(lambda: desk.now(todo).runs[0].turns == 2)
+    until(lambda: desk.now(todo).runs[0].cursor.turns == 2)
     todo = desk.now(todo)
     assert ([run.status for run in todo.runs], todo.done, todo.subtasks) == (["delivered", "blocked"], False, ())
 

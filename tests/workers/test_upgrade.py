@@ -70,7 +70,9 @@ def test_runs_go_on_from_where_they_were_and_nothing_is_announced_again(serve, s
     until(lambda: not services.stored.journal.bookmarks[agents["read"].id].inherited)
     desk.reaches(services.todos.items["midway"], "delivered")
     desk.settle()
-    assert {name: (services.todos.items[name].run.status, services.todos.items[name].run.turns) for name in todos} == {
+    assert {
+        name: (services.todos.items[name].run.status, services.todos.items[name].run.cursor.turns) for name in todos
+    } == {
         "read": ("waiting", 1),
         "closed": ("waiting", 1),
         "missed": ("blocked", 2),
@@ -99,4 +101,4 @@ def test_a_turn_that_a_run_had_read_is_not_applied_by_a_second_catching_up(serve
     until(lambda: not agent.turn_id)
     desk.start()
     todo = desk.reaches(desk.services.todos.items["old"], "blocked")
-    assert (todo.run.turns, todo.subtasks) == (2, ())
+    assert (todo.run.cursor.turns, todo.subtasks) == (2, ())

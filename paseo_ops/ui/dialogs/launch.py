@@ -148,7 +148,7 @@ def _preview(opening: Opening, choices: _Choices) -> None:
             aside("The exact prompt")
             scrolling(options.prompt(todo, fleet.settings))
             for other, run in sequence.unmerged(fleet.todos, todo, directory)[:1]:
-                work = f"{run.branch}, the unmerged branch of {sequence.quoted(other)}"
+                work = f"{run.branch and run.branch.name}, the unmerged branch of {sequence.quoted(other)}"
                 aside(f"It starts from {work}." if options.worktree else f"With no worktree, it will not see {work}.")
     if rest := places[PROMPTS_SHOWN:]:
         aside(f"And {counted(len(rest), 'more todo')}, with prompts made in the same way.")

@@ -22,8 +22,8 @@ SAID_REM = 20
 
 @dialog("Reply", "medium")
 def reply(opening: Opening, todo: Todo, run: Run, agent: Agent, typed: str = "", on_sent: OnDone | None = None) -> None:
-    if run.unsent_prompt:
-        return _send(opening, todo, agent, "Send the prompt", run.unsent_prompt)
+    if run.launch.unsent_prompt:
+        return _send(opening, todo, agent, "Send the prompt", run.launch.unsent_prompt)
     opening.agents("agent", [agent])
     for card in opening.once("cards", lambda: services().stored.cards.of_run(run.id, 1)):
         aside("Its briefing" if is_briefed(opening.fleet, run) else "Its last reply")

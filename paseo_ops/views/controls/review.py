@@ -13,7 +13,7 @@ def _connected(fleet: Fleet, target: object) -> bool:
 
 def _has_a_checkout(fleet: Fleet, agent: Agent) -> bool:
     served = fleet.runs.get(agent.id)
-    return fleet.daemon.connected and not (served and served.run.cleaned_at)
+    return fleet.daemon.connected and not (served and served.run.branch and served.run.branch.cleaned_at)
 
 
 def _has_a_worktree(fleet: Fleet, agent: Agent) -> bool:

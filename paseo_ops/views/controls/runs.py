@@ -28,7 +28,9 @@ def _is_unread(fleet: Fleet, it: RunAgent) -> bool:
 
 def _can_reply(fleet: Fleet, it: RunAgent) -> bool:
     busy = standing(fleet, it.run).under_way or it.agent.at_work
-    return fleet.daemon.connected and not (busy or it.run.cleaned_at or _is_unread(fleet, it))
+    return fleet.daemon.connected and not (
+        busy or (it.run.branch and it.run.branch.cleaned_at) or _is_unread(fleet, it)
+    )
 
 
 def _can_review(fleet: Fleet, it: RunAgent) -> bool:

@@ -56,6 +56,6 @@ def _run_document(fleet: Fleet, run: Run) -> Json:
     return {
         "status": standing(fleet, run).status.value,
         "agent_id": run.agent_id,
-        "preset": run.preset_label,
+        "preset": run.launch.preset_label,
         "started_at": run.started_at,
     }

@@ -1,0 +1,91 @@
+"""The one place that decides a run's status: what each event does to it."""
+
+from enum import Enum, auto
+
+from paseo_ops import clock
+from paseo_ops.todos.model import DELIVERIES, SAID_DONE, Run, RunStatus
+
+
+class Event(Enum):
+    # The launch
+    AGENT_FOUND = auto()
+    LAUNCH_FAILED = auto()
+    # The agent, between the ends of its turns
+    TURN_UNDER_WAY = auto()
+    TURN_UNREAD = auto()
+    CAME_TO_REST = auto()
+    ARCHIVED = auto()
+    UNARCHIVED = auto()
+    # The end of a turn
+    TURN_FAILED = auto()
+    TURN_STOPPED = auto()
+    SAID_NOTHING = auto()
+    SAID_BLOCKED = auto()
+    SAID_DONE = auto()
+    MAY_HAVE_SAID_DONE = auto()
+    # The todo's checklist
+    SUBTASKS_OPEN = auto()
+    SUBTASKS_DONE = auto()
+    LAST_TICK_IN_DOUBT = auto()
+    # A person
+    ACCEPTED = auto()
+    REOPENED = auto()
+    SET_ASIDE = auto()
+
+
+LEADS_TO = {
+    Event.AGENT_FOUND: RunStatus.LAUNCHING,
+    Event.LAUNCH_FAILED: RunStatus.FAILED,
+    Event.TURN_UNDER_WAY: RunStatus.WORKING,
+    Event.TURN_UNREAD: RunStatus.UNREAD,
+    Event.CAME_TO_REST: RunStatus.WAITING,
+    Event.ARCHIVED: RunStatus.ARCHIVED,
+    Event.UNARCHIVED: RunStatus.WAITING,
+    Event.TURN_FAILED: RunStatus.FAILED,
+    Event.TURN_STOPPED: RunStatus.STOPPED,
+    Event.SAID_NOTHING: RunStatus.WAITING,
+    Event.SAID_BLOCKED: RunStatus.BLOCKED,
+    Event.SAID_DONE: RunStatus.DELIVERED,
+    Event.MAY_HAVE_SAID_DONE: RunStatus.REPORTED,
+    Event.SUBTASKS_OPEN: RunStatus.PARTIAL,
+    Event.SUBTASKS_DONE: RunStatus.DELIVERED,
+    Event.LAST_TICK_IN_DOUBT: RunStatus.REPORTED,
+    Event.ACCEPTED: RunStatus.DELIVERED,
+    Event.REOPENED: RunStatus.STOPPED,
+    Event.SET_ASIDE: RunStatus.STOPPED,
+}
+_BY_A_PERSON = (Event.ACCEPTED, Event.REOPENED, Event.SET_ASIDE)
+
+
+def transition(run: Run, event: Event, note: str | None = None) -> Run:
+    """The run after an event. `note` says why it has its new status."""
+    if accepts(run, event):
+        status = RunStatus.STOPPED if event is Event.UNARCHIVED and run.overridden else LEADS_TO[event]
+        if (status, note) != (run.status, run.note):
+            run = run.but(status=status, note=note, changed_at=clock.now())
+    return run.but(overridden=True) if event in _BY_A_PERSON else run
+
+
+def accepts(run: Run, event: Event) -> bool:
+    """Whether the event changes the run's status.
+
+    A later chat does not undo a delivery: only the agent's own BLOCKED does, and never over a person's decision.
+    """
+    delivered = run.status in DELIVERIES
+    match event:
+        case Event.AGENT_FOUND | Event.LAUNCH_FAILED | Event.CAME_TO_REST | Event.ACCEPTED | Event.SET_ASIDE:
+            return True
+        case Event.SUBTASKS_OPEN | Event.SUBTASKS_DONE | Event.LAST_TICK_IN_DOUBT:
+            return delivered
+        case Event.REOPENED:
+            return run.status in SAID_DONE
+        case Event.ARCHIVED:
+            return run.status not in (*SAID_DONE, RunStatus.ARCHIVED)
+        case Event.UNARCHIVED:
+            return run.status == RunStatus.ARCHIVED
+        case Event.SAID_BLOCKED if delivered:
+            return not run.overridden
+        case Event.SAID_NOTHING if run.status == RunStatus.REPORTED:
+            return False
+        case _:
+            return not (delivered or run.set_aside)
