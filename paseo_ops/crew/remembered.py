@@ -26,6 +26,16 @@ class Remembered(BaseModel):
     dropped_at: Moment | None = None
     """When it asked something that nobody can answer any more."""
     last_used_at: Moment | None = None
+    closed_unread: bool = False
+    """It is closed with its attention flag up."""
+    flag_lost: bool = False
+    """Its attention flag fell because it was loaded, which its parent or `paseo logs` does with nobody reading."""
+
+    def is_unread(self, agent: Agent) -> bool:
+        """Whether nobody is known to have read its latest turn in Paseo's own app."""
+        if agent.requires_attention or agent.archived_at or agent.prompted_at != self.last_used_at:
+            return agent.flagged
+        return self.flag_lost or (self.closed_unread and agent.loaded)
 
 
 NOTHING = Remembered()
@@ -45,7 +55,8 @@ def remember(before: Remembered, agent: Agent) -> Remembered:
         # A turn that ended after it asked was answered somewhere else, while paseo-ops was not looking.
         answered = agent.attention_reason == "finished" and agent.recorded_news_at > first_asked_at
         asked, dropped_at = ((), None) if answered else (before.asked, first_asked_at)
-    if not (error or asked_at or dropped_at) and cost is None:
+    closed_unread, flag_lost = agent.flagged and not agent.loaded, before.is_unread(agent) and not agent.flagged
+    if not (error or asked_at or dropped_at or closed_unread or flag_lost) and cost is None:
         return NOTHING
     saved = tuple(each.id for each in agent.pending_permissions if not each.blocks)
     return Remembered(
@@ -56,6 +67,8 @@ def remember(before: Remembered, agent: Agent) -> Remembered:
         saved=saved,
         dropped_at=dropped_at,
         last_used_at=agent.prompted_at,
+        closed_unread=closed_unread,
+        flag_lost=flag_lost,
     )
 
 

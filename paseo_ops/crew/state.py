@@ -38,24 +38,22 @@ def is_acknowledged(agent: Agent, turn: Turn | None, acknowledged_until: datetim
 
 
 def outcome_of(agent: Agent, turn: Turn | None, failed_before_close: bool = False) -> Outcome:
-    """Of its latest turn. For one that nobody here saw, the flag counts only if that very turn can have set it."""
+    """Of its latest turn. For one that nobody here saw, its record and its attention flag stand in."""
     if turn:
         # A provider can also fail between turns, as when its process dies.
         return Outcome.FAILED if agent.status == "error" and agent.loaded else turn.outcome
-    flag_is_fresh = agent.attention_timestamp is not None and agent.attention_timestamp >= agent.prompted_at
-    failed = agent.status == "error" or failed_before_close or (agent.attention_reason == "error" and flag_is_fresh)
+    failed = agent.status == "error" or failed_before_close or agent.flagged_as_failed
     return Outcome.FAILED if failed else Outcome.UNKNOWN
 
 
-def state_of(agent: Agent, outcome: Outcome, acknowledged: bool, closed: bool) -> State:
-    """Any turn's end raises the attention flag and only a reader lowers it, so it does tell whether all is read."""
+def state_of(agent: Agent, outcome: Outcome, unread_in_paseo: bool, acknowledged: bool, closed: bool) -> State:
     if agent.status == "error" and not closed:
         return State.FAILED
     if agent.blocking_requests or (agent.pending_permissions and not agent.running):
         return State.NEEDS_INPUT
     if agent.running and not closed:
         return State.WORKING
-    unread = agent.requires_attention and agent.attention_reason != "permission" and not acknowledged
+    unread = unread_in_paseo and not acknowledged
     if (outcome == Outcome.FAILED and (unread or not closed)) or (outcome == Outcome.CUT_OFF and not acknowledged):
         return State.FAILED
     if unread and outcome in (Outcome.COMPLETED, Outcome.UNKNOWN):

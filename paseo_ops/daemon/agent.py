@@ -123,6 +123,16 @@ class Agent(Wire):
         return self.last_user_message_at or self.created_at
 
     @property
+    def flagged(self) -> bool:
+        """Its attention flag is up for the end of a turn."""
+        return self.requires_attention and self.attention_reason != "permission"
+
+    @property
+    def flagged_as_failed(self) -> bool:
+        """The flag's reason stands still until it is lowered, so it counts only if the latest turn can have set it."""
+        return self.attention_reason == "error" and (self.attention_timestamp or EPOCH) >= self.prompted_at
+
+    @property
     def recorded_news_at(self) -> datetime:
         """The last sign of a turn in this record. The attention time stands still while an earlier result is unread."""
         return max(self.prompted_at, self.attention_timestamp or EPOCH)

@@ -1,9 +1,11 @@
 """The requests that paseo-ops makes, typed. Each says if it can wake an agent."""
 
+import re
 import time
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 
 from paseo_ops.daemon import answering, mcp
 from paseo_ops.daemon.agent import Agent, Helper
@@ -17,6 +19,9 @@ from paseo_ops.words import cut_to_utf16
 
 MAX_TITLE = 200  # In UTF-16 code units, as JavaScript counts.
 SLOW = 3  # Starting a provider or a worktree gets this many times the usual time-out.
+_STILL_STARTING = re.compile(r"timeout|.+ run did not start within \d+ seconds.*|Agent \S+ failed to start")
+"""Refusals of a message that leave its turn starting. The daemon gives up waiting after 15 s (0.5) or 60 s. And 0.5
+answers "failed to start" at once for an agent whose last turn failed, whether or not the new one will start."""
 
 
 class _Listed(Wire):
@@ -90,17 +95,14 @@ class Commands:
         """Also unarchives the agent and cancels its pending request."""
         fields = {"agentId": agent_id, "text": text, "activeTurnBehavior": "steer" if steer else "interrupt"}
         self.client.follow([agent_id])  # So that even the fastest turn of a closed or new agent is heard whole.
+        before = self.client.view.agents.get(agent_id)
         # Newer daemons drop a message whose id they have seen.
         try:
             self._slow("send_agent_message_request", {**fields, "messageId": str(uuid.uuid4())})
         except Rejected as error:
-            # The daemon waits 15 s for the turn, which is less than OpenCode can take to start, and leaves it starting.
-            if str(error) == "timeout":
-                self._await_turn(agent_id)
-            # After a failed turn, the daemon takes the old status for the new turn's and says this, yet delivers the
-            # message. A start that really fails is told in the provider's own words.
-            elif str(error) != f"Agent {agent_id} failed to start":
+            if not _STILL_STARTING.fullmatch(str(error)):
                 raise
+            self._await_turn(agent_id, before.last_user_message_at if before else None)
 
     def set_mode(self, agent_id: str, mode_id: str) -> str:
         """Returns what the provider adds, such as that it applies only from the next turn."""
@@ -119,22 +121,24 @@ class Commands:
         self._slow("refresh_agent_request", {"agentId": agent_id})
 
     def timeline(self, agent_id: str, limit: int, before: Json | None = None, timeout: float = 0) -> TimelinePage:
-        """Keep `limit` small: huge reads have crashed daemons."""
+        """Keep `limit` small: huge reads have crashed daemons.
+
+        The latest page can exceed it, since it goes back to the start of every tool call that was updated within it.
+        """
         fields: Json = {"agentId": agent_id, "limit": limit, "projection": "projected"}
         fields |= {"direction": "before", "cursor": before} if before else {"direction": "tail"}
         return parse(TimelinePage, self._slow("fetch_agent_timeline_request", fields, timeout))
 
-    def _await_turn(self, agent_id: str) -> None:
+    def _await_turn(self, agent_id: str, last_message_at: datetime | None) -> None:
+        """A message clears the agent's last error, so any that it has now is the reason why the turn did not start."""
         deadline = time.monotonic() + self.client.timing.request
         with suppress(Unreachable):
-            agent = first = self.agent(agent_id)
-            while agent and first and time.monotonic() < deadline:
-                if agent.status == "running" or agent.last_user_message_at != first.last_user_message_at:
+            while time.monotonic() < deadline and (agent := self.agent(agent_id)):
+                if agent.status == "running" or agent.last_user_message_at != last_message_at:
                     return
                 if agent.last_error:
                     raise Rejected(agent.last_error)
                 time.sleep(0.25)
-                agent = self.agent(agent_id)
         raise NoReply("The provider is slow to start, and may still get the message.")
 
     def _list(self, model: type[W], kind: str, key: str, fields: Json | None = None) -> list[W]:

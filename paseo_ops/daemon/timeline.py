@@ -50,6 +50,8 @@ class TimelinePage(Wire):
     entries: tuple[Entry, ...] = ()
     epoch: str = ""
     """Sequence numbers start again in each."""
+    reset: bool = False
+    """The cursor was of an earlier epoch, so this is the latest page and not the one that was asked for."""
     has_older: bool = False
     start_cursor: Json | None = None
 

@@ -30,6 +30,8 @@ class World:
         self.listeners: list[Push] = []
         self.late_start = 0.0
         """Seconds by which a turn starts after the daemon has given up waiting for it."""
+        self.start_error: str | None = None
+        """What a provider says when it cannot start a turn."""
         self.improvise: Callable[[str], str] = lambda prompt: "@say ok"
         """Writes the script for a prompt that has none."""
 
@@ -67,6 +69,10 @@ class World:
         return agent
 
     def message(self, agent: SimAgent, text: str, message_id: str | None = None) -> None:
+        if self.start_error:
+            agent.load()
+            agent.fail(self.start_error)
+            return
         scripted = any(line.startswith("@") for line in text.splitlines())
         agent.message(text, message_id or records.new_id(), text if scripted else self.improvise(text))
 

@@ -105,7 +105,8 @@ class Fleet:
         outcome = self.outcome_of(agent)
         # A crash leaves any status behind. Records read from disk, though, cannot say who is loaded.
         closed = not agent.loaded and (self.daemon.server is not None or outcome == Outcome.CUT_OFF)
-        state = state_of(agent, outcome, self.is_acknowledged(agent), closed or agent.status == "closed")
+        unread = self.recall(agent).is_unread(agent)
+        state = state_of(agent, outcome, unread, self.is_acknowledged(agent), closed or agent.status == "closed")
         return State.WORKING if state in (State.READY, State.IDLE) and works_in_background(self, agent) else state
 
     @cached_property

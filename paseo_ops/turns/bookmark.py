@@ -40,6 +40,8 @@ class Bookmark(BaseModel):
     open: OpenTurn | None = None
     behind: bool = False
     """A turn has ended that is not in the journal yet."""
+    failed_at: Moment | None = None
+    """When that turn failed, by the attention flag. Loading the agent lowers the flag, and a replay has no errors."""
 
 
 def has_moved_on(agent: Agent, since: datetime) -> bool:

@@ -43,7 +43,10 @@ class Conversation:
         if page.epoch != self.epoch:
             return page
         before = tuple(step for step in page.steps if step.seq < self.steps[0].seq)
-        return replace(self, steps=before + self.steps, has_older=page.has_older and bool(before))
+        # An update to a tool call that began before these steps was taken for a new call. The page has it in its place.
+        calls = {(step.turn_id, step.item.call_id) for step in before if step.item.type == TOOL and step.turn_id}
+        after = tuple(step for step in self.steps if (step.turn_id, step.item.call_id) not in calls)
+        return replace(self, steps=before + after, has_older=page.has_older and bool(before))
 
     def with_event(self, streamed: Streamed) -> "Conversation | None":
         """Joins it in as the daemon's own history would. None if something before it was missed."""

@@ -122,6 +122,8 @@ class Watch:
             self._cut_off(Draft(None, max(agent.prompted_at, since), agent.updated_at, prompted=True))
         elif not agent.running and not self._heard and has_moved_on(agent, self._mark.until):
             self._missed = True
+            if agent.flagged_as_failed and not agent.loaded:
+                self._mark = self._mark.model_copy(update={"failed_at": agent.attention_timestamp})
 
     def gap(self) -> None:
         """The connection is lost. A daemon that shuts down closes its agents first, and answers nothing after."""
@@ -150,7 +152,7 @@ class Watch:
         drafts = history.unread(self._missed or has_moved_on(agent, self._mark.until))
         if drafts and not agent.active_turn and (last := drafts[-1]).outcome == Outcome.UNKNOWN:
             last.heard_at = max(last.heard_at, agent.recorded_news_at)
-            if agent.status == "error":
+            if agent.status == "error" or (self._mark.failed_at or EPOCH) > max(agent.prompted_at, self._mark.until):
                 last.outcome, last.error = Outcome.FAILED, agent.last_error
         for draft in drafts:
             self._write(draft, is_latest=draft is drafts[-1])
@@ -160,7 +162,7 @@ class Watch:
         if self._mark.inherited:  # From here on its time is trusted, so it must be past all that the run had read.
             until = max(until, history.ended_at)
         changes = {"until": until, "fingerprints": history.fingerprints[-REMEMBERED_FINGERPRINTS:], "inherited": False}
-        self._mark = self._mark.model_copy(update=changes)
+        self._mark = self._mark.model_copy(update={**changes, "failed_at": None})
         self._heard, self._missed, self._checked = [], False, True
 
     def _is_active(self, turn: Draft) -> bool:

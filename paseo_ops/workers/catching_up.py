@@ -5,11 +5,11 @@ from paseo_ops.daemon.commands import Commands
 from paseo_ops.turns.watch import Watch
 
 HISTORY_PAGE = 100
-HISTORY_PAGES = 10
+MOST_ENTRIES = 1_000
 
 
 def catch_up(commands: Commands, watch: Watch) -> None:
-    """If the agent closes or moves on meanwhile, it is left still to be read."""
+    """If the agent closes, is reloaded or moves on meanwhile, it is left still to be read."""
     agent = watch.agent
     if not (page := commands.timeline_if_loaded(agent.id, HISTORY_PAGE)):
         return
@@ -19,10 +19,8 @@ def catch_up(commands: Commands, watch: Watch) -> None:
             watch.agent = agent.model_copy(update={"updated_at": page.agent.updated_at})  # It moves unannounced.
         return
     entries = page.entries
-    for _ in range(HISTORY_PAGES - 1):
-        if not page.has_older or watch.history(entries).reaches_back():
-            break
-        if not (page := commands.timeline_if_loaded(agent.id, HISTORY_PAGE, page.start_cursor)):
+    while page.entries and page.has_older and len(entries) < MOST_ENTRIES and not watch.history(entries).reaches_back():
+        if not (page := commands.timeline_if_loaded(agent.id, HISTORY_PAGE, page.start_cursor)) or page.reset:
             return
         entries = page.entries + entries
     watch.catch_up(watch.history(entries))

@@ -102,13 +102,24 @@ def test_a_nudge_needs_an_operator_and_a_message_and_resumes_a_closed_agent(sim,
     assert (lead.loads, lead.rows[0]["item"]["text"]) == (1, "Go on")
 
 
-def test_a_turn_that_starts_after_the_daemon_gave_up_on_it_is_never_called_a_failure(sim, serve):
-    services = serve(sim, Timing(request=1.5))
-    for delay, status in ((0.5, "done"), (60, "unknown")):
+@pytest.mark.parametrize("modern", [False, True])
+def test_a_turn_that_starts_after_the_daemon_gave_up_on_it_is_never_called_a_failure(simulate, serve, modern):
+    services = serve(sim := simulate(modern=modern), Timing(request=1.5))
+    for delay, script, status in ((0.5, "@sleep 60", "done"), (1e-6, "@say ok", "done"), (60, "@say ok", "unknown")):
         sim.world.late_start = delay
-        nudge = services.actions.agents.nudge(shown(services, add(sim)), "@sleep 60")
+        nudge = services.actions.agents.nudge(shown(services, add(sim)), script)
         assert services.path.run(OPERATOR, nudge).status == status
-    assert sim.requests["send_agent_message_request"] == 2
+    assert sim.requests["send_agent_message_request"] == 3
+
+
+@pytest.mark.parametrize("provider", ["codex", "claude"])
+def test_a_nudge_to_a_failed_agent_says_whether_its_provider_started(sim, services, actions, provider):
+    lead = add(sim, config={"provider": provider}, script="@fail broken")
+    sim.world.start_error = "spawn ENOENT"
+    nudge = actions.nudge(shown(services, lead, lambda agent: agent.last_error), "Go on")
+    assert services.path.run(OPERATOR, nudge) == Outcome("failed", "spawn ENOENT")
+    sim.world.start_error = None
+    assert do(services, actions.nudge(shown(services, lead), "Go on")) == "Message sent."
 
 
 def test_a_nudge_is_refused_after_anything_that_it_would_cut_off_or_undo(sim, services, actions, refused):

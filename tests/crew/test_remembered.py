@@ -36,4 +36,4 @@ def test_a_request_that_vanishes_with_the_runtime_is_dropped_until_someone_moves
 
 def test_a_request_that_was_answered_elsewhere_is_not_dropped():
     assert after(ASKED, {"status": "running"}, CLOSED) == NOTHING
-    assert after(ASKED, {**CLOSED, **unread(minutes=3)}) == NOTHING
+    assert after(ASKED, {**CLOSED, **unread(minutes=3)}).dropped_at is None

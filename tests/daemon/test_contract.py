@@ -73,6 +73,8 @@ def test_history_pages_backwards(daemon):
     before = daemon.timeline(agent_id, 2, tail.start_cursor)
     assert (tail.has_older, before.has_older) == (True, False)
     assert [list(turn.transcript.messages()) for turn in stretches(before.entries + tail.entries)] == [["one"], ["two"]]
+    daemon.reload(agent_id)
+    assert (before.reset, daemon.timeline(agent_id, 2, tail.start_cursor).reset) == (False, True)
 
 
 def test_a_failed_turn_and_a_close_loses_its_error(daemon):

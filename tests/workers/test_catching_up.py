@@ -10,10 +10,10 @@ from paseo_ops import clock
 from paseo_ops.demo import records
 from paseo_ops.todos.transfer import plugin_file
 from paseo_ops.workers.catching_up import HISTORY_PAGE
-from tests.support.fleets import allow, restart
+from tests.support.fleets import add, allow, restart
 from tests.support.launching import BLOCKED, DONE, WORK
 from tests.support.samples import PLUGIN_TODOS
-from tests.support.turns import go_on, is_heard_working
+from tests.support.turns import becomes, go_on, is_heard_working, told
 from tests.support.waiting import until
 
 
@@ -111,6 +111,30 @@ def test_an_agent_that_closes_between_two_pages_of_its_history_is_not_started_ag
     desk.start()
     desk.reaches(todo, "unread", 1)
     assert (agent.loaded, sim.requests["fetch_agent_timeline_request"]) == (False, 1)
+
+
+def test_history_that_is_replaced_between_two_pages_is_read_anew(desk, todo, sim):
+    agent = desk.agent(todo)
+    desk.stop()
+    desk.tell(agent, "@say TODO-SUBTASK: Early")
+    desk.tell(agent, "@tool t\n" * (HISTORY_PAGE - 2) + BLOCKED)
+    sim.overtaking["fetch_agent_timeline_request"] = lambda: asyncio.get_running_loop().call_soon(agent.history.replay)
+    desk.start()
+    desk.settle()
+    assert [each.title for each in desk.reaches(todo, "blocked", 3).subtasks] == ["Early"]
+
+
+@pytest.mark.parametrize(("script", "news"), [("@say ok", ("Ready", "result")), ("@fail quota", ("Failed", "failure"))])
+def test_news_that_ended_unseen_outlasts_a_load_and_a_restart(desk, sim, script, news):
+    desk.stop()
+    desk.tell(agent := add(sim), script)
+    sim.restart()
+    desk.start()
+    until(lambda: agent.id in desk.services.fleet().remembered and agent.id in desk.services.stored.journal.bookmarks)
+    sim.do(agent.load)
+    until(lambda: agent.id in desk.services.fleet().latest_turns)
+    desk.restart()
+    becomes(lambda: told(desk.services, agent), news)
 
 
 def test_a_dropped_connection_loses_no_turn(desk, todo, sim):

@@ -3,7 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.demo.stories import call, run, say, script, think
 from paseo_ops.turns.conversation import Conversation
+from paseo_ops.workers.conversations import PAGE
 from tests.support.fleets import add, shown, tell
+from tests.support.launching import WORK
+from tests.support.turns import go_on
 from tests.support.waiting import until
 
 FETCH = "fetch_agent_timeline_request"
@@ -74,3 +77,15 @@ def test_what_was_said_while_the_connection_was_down_or_before_a_reload_is_caugh
     tell(sim, agent, "@say Three")
     after = read_until(services, agent, "Three")
     assert (after.epoch != before.epoch, len(after.steps)) == (True, 6)
+
+
+def test_a_long_tool_call_shows_once_after_scrolling_back_to_its_start(sim, services):
+    agent, helper = add(sim), {"type": "sub_agent", "description": "Survey"}
+    tell(sim, agent, script(call("Task", helper, "running", "long"), *["@tool"] * 2 * PAGE, say("Waiting"), WORK))
+    shown(services, agent)
+    assert len(read_until(services, agent, "Waiting").steps) == PAGE
+    go_on(sim, agent, script(call("Task", helper, "completed", "long"), say("Done")))
+    read_until(services, agent, "Done")
+    tail = Conversation.of(Commands(services.client).timeline(agent.id, PAGE))
+    assert len(tail.steps) > 2 * PAGE
+    assert said(services.lookups.conversations.read(agent.id, 1))[1:] == said(tail)

@@ -180,7 +180,7 @@ def test_a_question_that_does_not_block_is_no_wait_and_a_close_does_not_drop_it(
     becomes(lambda: told(services, lead), ("Needs input", "request"))
     assert until(lambda: journal_of(services, lead))[0].waited == 0
     sim.do(lead.close)
-    until(lambda: lead.id not in services.fleet().remembered)
+    until(lambda: not services.fleet().remembered[lead.id].asked_at)
     assert told(services, lead) == ("Ready", "result")
     sim.do(lead.load)
     becomes(lambda: told(services, lead), ("Needs input", "request"))

@@ -26,11 +26,13 @@ class Life:
     doing: str | None = None
     loaded: bool = True
     unread: bool = False
+    flagged: bool = False
+    """Paseo's app can take a result for read only while this is so."""
     marked: bool = False
     dropped: bool = False
 
     def load(self):
-        self.unread, self.loaded = self.unread and self.loaded, True  # Paseo takes any load for a reading.
+        self.flagged, self.loaded = self.flagged and self.loaded, True
 
     def begin(self):
         self.load()
@@ -40,7 +42,7 @@ class Life:
 
     def end(self, outcome):
         self.turns.append(outcome)
-        self.doing, self.unread = None, True
+        self.doing, self.unread, self.flagged = None, True, True
 
     def unload(self, outcome):
         if self.doing:
@@ -75,7 +77,7 @@ class Play:
             return [*moves, self.answer, self.stop, self.close]
         moves += [self.prompt, self.quick_turn, self.whole_turn_unseen, self.read_in_app, self.prompt_by_agent]
         moves += [self.mark_seen] * (len(life.expected()) > 1)
-        return moves + ([self.close, self.wake_by_itself] if life.loaded else [self.crash_while_loading])
+        return moves + ([self.close, self.wake_by_itself] if life.loaded else [self.crash_while_loading, self.load])
 
     def ending(self):
         reply = self.random.choice(["ok", f"Reply {next(self.numbers)}"])
@@ -137,7 +139,11 @@ class Play:
     def read_in_app(self, life):
         self.sim.do(life.agent.read_in_app)
         life.load()
-        life.unread = False
+        life.unread, life.flagged = life.unread and not life.flagged, False
+
+    def load(self, life):
+        self.sim.do(life.agent.load)
+        life.load()
 
     def mark_seen(self, life):
         news = {life.agent.id: self.services.fleet().news_at(shown(self.services, life.agent, lambda it: True))}
@@ -164,12 +170,19 @@ class Play:
         self.services.stop()
         self.services = self.serve(self.sim)
 
+    def remembered_flags(self, life):
+        kept = self.services.fleet().remembered.get(life.agent.id)
+        return kept and (kept.closed_unread, kept.flag_lost)
+
     def check(self, life, story):
         if life.doing:
             becomes(lambda: bool(is_heard_working(self.services, life.agent)), True, story)
         becomes(lambda: outcomes(self.services, life.agent), life.turns, story)
         until(lambda: self.services.fleet().latest_turns is self.services.stored.journal.latest)
         becomes(lambda: told(self.services, life.agent), life.expected(), story)
+        flags = life.flagged and not life.loaded, life.unread and not life.flagged and not life.doing
+        if any(flags) and life.turns[-1] not in ("stopped", "cut_off"):
+            becomes(lambda: self.remembered_flags(life), flags, story)
         if life.doing != "asking":
             until(lambda: not self.services.fleet().recall(self.services.fleet().agents[life.agent.id]).asked_at)
 

@@ -36,16 +36,19 @@ def create(session: Session, request: Json) -> Reply:
 
 @handles("send_agent_message_request", failure=("send_agent_message_response", {"accepted": False}))
 def message(session: Session, request: Json) -> Reply:
-    agent, message_id = session.agent(request), request.get("messageId") or new_id()
+    world, agent, message_id = session.world, session.agent(request), request.get("messageId") or new_id()
     if not (session.modern and message_id in agent.message_ids):
         agent.message_ids.add(message_id)
-        if delay := session.world.late_start:
-            asyncio.get_running_loop().call_later(delay, session.world.message, agent, request["text"], message_id)
-            raise Failed("timeout")
-        had_failed = agent.record["status"] == "error" and agent.provider in ("codex", "opencode")
-        session.world.message(agent, request["text"], message_id)
-        if had_failed:
-            raise Failed(f"Agent {agent.id} failed to start")  # It did start, only not quickly enough.
+        agent.record.pop("lastError", None)
+        # 0.5 takes the status that a failed turn left for that of the new one, unless the provider starts at once.
+        misread = not session.modern and agent.record["status"] == "error" and agent.provider in ("codex", "opencode")
+        if world.late_start or misread:
+            asyncio.get_running_loop().call_later(world.late_start, world.message, agent, request["text"], message_id)
+            too_slow = f"{agent.provider} run did not start within 60 seconds (phase: run start)"
+            raise Failed(f"Agent {agent.id} failed to start" if misread else too_slow if session.modern else "timeout")
+        world.message(agent, request["text"], message_id)
+        if world.start_error:
+            raise Failed(world.start_error)
     return "send_agent_message_response", {"agentId": agent.id, "accepted": True, "error": None}
 
 

@@ -23,16 +23,24 @@ def follow(session: Session, request: Json) -> Reply:
 def history(session: Session, request: Json) -> Reply:
     agent = session.agent(request)
     agent.load()  # Looking wakes.
-    end = len(agent.rows)
-    if request.get("direction") == "before" and request["cursor"]["epoch"] == agent.history.epoch:
-        end = bisect_left(agent.rows, request["cursor"]["seq"], key=lambda row: row["seqStart"])
-    start = max(0, end - request.get("limit", DEFAULT_LIMIT))
+    rows, cursor, limit = agent.rows, request.get("cursor"), request.get("limit", DEFAULT_LIMIT)
+    reset = cursor is not None and cursor["epoch"] != agent.history.epoch
+    if cursor and not reset:
+        end = bisect_left(rows, cursor["seq"], key=lambda row: row["seqStart"])
+        start = max(0, end - limit)
+    else:
+        start, end = max(0, len(rows) - limit), len(rows)
+        # A tail page goes back to the start of every tool call that was updated within it, whatever the limit.
+        for index in reversed(range(start)):
+            if rows[index]["seqEnd"] >= rows[start]["seqStart"]:
+                start = index
     return "fetch_agent_timeline_response", {
         "agentId": agent.id,
         "agent": agent.record,
         "epoch": agent.history.epoch,
-        "startCursor": {"epoch": agent.history.epoch, "seq": agent.rows[start]["seqStart"] if start < end else 1},
+        "reset": reset,
+        "startCursor": {"epoch": agent.history.epoch, "seq": rows[start]["seqStart"] if start < end else 1},
         "hasOlder": start > 0,
-        "entries": agent.rows[start:end],
+        "entries": rows[start:end],
         "error": None,
     }
