@@ -122,6 +122,6 @@ def restore_last_good(store: DocumentFile[Any]) -> Action:
         if not store.damage:
             raise Refusal("The file has already been restored.")
         kept = store.restore()
-        return f"Restored. The file that could not be read is kept as {kept.name}." if kept.exists() else "Restored."
+        return f"Restored. The file that could not be read is kept as {kept.name}." if kept else "Restored."
 
     return Action("Restore the last good copy", store.file.name, store.file.name, run)

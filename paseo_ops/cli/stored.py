@@ -20,7 +20,7 @@ def stored_data() -> Iterator[tuple[TodoStore, SettingsStore, Database]]:
     if damage := (settings := SettingsStore(folder)).damage:
         with suppress(StorageError):
             settings.read_last_good()
-        used = "lacks the settings" if settings.damage else "has the settings of settings.json.last-good"
+        used = "lacks the settings" if settings.damage else "uses that copy"
         say(f"{damage} This output {used}.", err=True)
     with closing(Database(folder, read_only=True)) as database:
         if database.loss:

@@ -13,8 +13,7 @@ from tinydb import TinyDB
 from tinydb.storages import Storage
 from tinydb.table import Document, Table
 
-from paseo_ops import clock
-from paseo_ops.storage.folder import StorageError, move, write_atomically
+from paseo_ops.storage.folder import StorageError, set_aside, write_atomically
 from paseo_ops.validation import checked
 
 log = logging.getLogger(__name__)
@@ -79,6 +78,8 @@ class DocumentFile(Generic[M]):
                 self.damage = str(error)
                 if isinstance(error, _Unreadable) and self.last_good_count() is None:
                     self.damage += f" Mend it, or move it and {self._copy.name} away to start afresh; then restart."
+                elif isinstance(error, _Unreadable):
+                    self.damage += f" Any page offers to restore its copy, {self._copy.name}."
 
     @contextmanager
     def editing(self) -> Iterator[dict[str, M]]:
@@ -104,17 +105,16 @@ class DocumentFile(Generic[M]):
         except StorageError:
             return None
 
-    def restore(self) -> Path:
+    def read_last_good(self) -> None:
+        """Takes the copy's items and leaves the damaged file as it is, for a command that only reads."""
+        self.items, self.damage = self._load(self._copy)[1], None
+
+    def restore(self) -> Path | None:
         """Goes back to the last good copy, and returns where the file that could not be read is kept, if any."""
         with self._lock:
             tables, items = self._load(self._copy)
-            kept = self.file.with_name(f"{self.file.name}.unreadable-{clock.now():%Y%m%d-%H%M%S}")
-            try:
-                if self.file.exists():
-                    move(self.file, kept)  # Unlike a copy, this needs no free space and no right to read it.
-            except OSError as error:
-                raise StorageError(f"Could not set {self.file} aside: {error.strerror}.") from None
-            write_atomically(self.file, json.dumps(tables).encode())
+            kept = set_aside(self.file) if self.file.exists() else None
+            write_atomically(self.file, self._copy.read_bytes())
             self._tables, self.items, self.damage = tables, items, None
         self._on_change()
         return kept
@@ -127,7 +127,7 @@ class DocumentFile(Generic[M]):
                 raise StorageError(f"{file} is in format {version}, from a newer paseo-ops. Upgrade to open it.")
             if version < FORMAT:
                 records = {key: self._upgrade(record) for key, record in tables[self.file.stem].items()}
-                tables |= {self.file.stem: records, "meta": {"1": {"format": FORMAT}}}
+                tables[self.file.stem] = records
             for key, record in tables[self.file.stem].items():
                 items[key] = self._model.model_validate(record)
             return tables, items
@@ -153,9 +153,15 @@ class DocumentFile(Generic[M]):
         table.insert_multiple(Document(record, key) for key, record in records.items())  # type: ignore[arg-type]
         tables = (database.storage.read() or {}) | {"meta": {"1": {"format": FORMAT}}}
         data = json.dumps(tables).encode()
+        self._keep_earlier_format()
         write_atomically(self.file, data)
         self._tables = tables
         try:
             write_atomically(self._copy, data)
         except StorageError:
             log.warning("The change is saved, but %s could not be brought up to date.", self._copy)
+
+    def _keep_earlier_format(self) -> None:
+        """Copies a file that is about to be upgraded, so that its release can open it again."""
+        if "meta" in self._tables and (version := self._tables["meta"]["1"]["format"]) < FORMAT and self.file.exists():
+            write_atomically(self.file.with_name(f"{self.file.name}.format-{version}"), self.file.read_bytes())

@@ -150,10 +150,6 @@ class SettingsStore(DocumentFile[Settings]):
     def current(self) -> Settings:
         return _WHILE_DAMAGED if self.damage else self.items.get("1", DEFAULTS)
 
-    def read_last_good(self) -> None:
-        """Takes the copy's settings and leaves the damaged file as it is, for a command that only reads."""
-        self.items, self.damage = self._load(self._copy)[1], None
-
     def change(self, edit: Callable[[Settings], dict[str, Any]]) -> None:
         """Saves only the fields that `edit` returns, so two people who change different ones both succeed."""
         with self.editing() as items:

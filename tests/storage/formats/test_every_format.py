@@ -43,3 +43,14 @@ def test_reading_upgrades_nothing_and_an_upgrade_keeps_the_old_history(release, 
     Database(data).close()
     kept = "history.sqlite" if release == f"format-{FORMAT}" else f"history.sqlite.{release}"
     assert dumped(data / kept) == dumped(FIXTURES / release / "history.sqlite")
+
+
+@pytest.mark.parametrize("store", [TodoStore, SettingsStore])
+def test_the_save_that_upgrades_a_document_file_keeps_the_old_one(release, data, store):
+    before = (opened := store(data)).file.read_bytes()
+    key, item = next(iter(opened.items.items()))
+    for copy in ("first", "second"):
+        with opened.editing() as items:
+            items[f"{key}-{copy}"] = item
+    kept = [file.read_bytes() for file in data.glob(f"{opened.file.name}.format-*")]
+    assert kept == ([] if release == f"format-{FORMAT}" else [before])
