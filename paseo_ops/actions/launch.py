@@ -69,7 +69,7 @@ class Launcher:
                 runtime=preset.runtime,
                 directory=launch.directory,
                 project=launch.directory,
-                mode=launch.mode or preset.mode,  # With none, some providers default to full access.
+                mode=launch.mode or preset.mode,
                 unsent_prompt=launch.prompt,
             )
             run = Run(server_id=server.server_id if server else None, launch=how, briefing=launch.briefing)
@@ -118,13 +118,15 @@ class Launcher:
             has_workspace = True
             config = {"provider": preset.provider, "model": preset.model, "thinkingOptionId": preset.thinking}
             labels = {TODO_LABEL: todo.id, RUN_LABEL: run.id}
-            agent = commands.create(workspace, todo.title, config | {"modeId": run.launch.mode}, labels)
+            # With no mode, some providers default to full access.
+            mode = run.launch.mode or commands.asking_mode(preset.provider, launch.directory)
+            agent = commands.create(workspace, todo.title, config | {"modeId": mode}, labels)
             # The directory becomes the todo's project only now, so that a mistyped one does not stick.
             update(
                 lambda now: now.but(
                     agent_id=agent.id,
                     workspace_id=workspace.id,
-                    launch=now.launch.but(directory=agent.cwd, mode_label=agent.mode_label),
+                    launch=now.launch.but(directory=agent.cwd, mode=mode, mode_label=agent.mode_label),
                 ),
                 launch.directory,
             )

@@ -11,7 +11,7 @@ from paseo_ops.daemon import answering, mcp
 from paseo_ops.daemon.agent import Agent, Helper
 from paseo_ops.daemon.client import DaemonClient
 from paseo_ops.daemon.errors import NoReply, Rejected, Unreachable
-from paseo_ops.daemon.provider import Provider
+from paseo_ops.daemon.provider import Mode, Provider, asking_mode
 from paseo_ops.daemon.timeline import TimelinePage
 from paseo_ops.daemon.wire import Json, W, Wire, parse, parse_each
 from paseo_ops.daemon.workspace import Project, Workspace
@@ -57,6 +57,14 @@ class Commands:
 
     def providers(self) -> list[Provider]:
         return self._list(Provider, "get_providers_snapshot_request", "entries")
+
+    def asking_mode(self, provider: str, directory: str) -> str | None:
+        """None if it has no modes. Unlike `providers`, this waits for a provider that the daemon is still checking."""
+        reply = self._slow("list_provider_modes_request", {"provider": provider, "cwd": directory})
+        modes = parse_each(Mode, reply.get("modes") or [])
+        if modes and not asking_mode(modes):
+            raise Rejected(f"Paseo does not say which mode of {provider} asks first. Choose a permission mode for it.")
+        return asking_mode(modes)
 
     def projects(self) -> list[Project]:
         return self._list(Project, "project.list.request", "projects")

@@ -1,5 +1,8 @@
 """What an agent can be started with."""
 
+import re
+from collections.abc import Sequence
+
 from pydantic import Field
 
 from paseo_ops.daemon.wire import Wire
@@ -16,15 +19,39 @@ class Model(Option):
     thinking_options: tuple[Option, ...] = ()
 
 
+class Mode(Option):
+    color_tier: str | None = None
+    """Paseo's rating: "safe", "moderate", "dangerous" or "planning". The modes of an ACP provider may have none."""
+
+
+def asking_mode(modes: Sequence[Mode]) -> str | None:
+    """The permission mode that asks most and can still do work, or None if none can be told to ask.
+
+    Paseo's own default is not it: that is full access for Oh My Pi, and a model's approval for Claude and Codex.
+    """
+    candidates = (
+        *(mode for mode in modes if mode.color_tier == "safe"),
+        *(mode for mode in modes if mode.color_tier == "moderate"),
+        *(mode for mode in modes if not mode.color_tier and re.fullmatch("(?i)(always.?)?ask|default", mode.id)),
+    )
+    return candidates[0].id if candidates else None
+
+
 class Provider(Wire):
     id: str = Field(validation_alias="provider")
     label: str = ""
     status: str
     enabled: bool = True
     models: tuple[Model, ...] = ()
-    modes: tuple[Option, ...] = ()
+    modes: tuple[Mode, ...] = ()
     default_mode_id: str | None = None
     """Not always the first: Claude lists its plan mode first."""
+
+    @property
+    def usual_mode(self) -> str | None:
+        """Paseo's default, unless that is full access."""
+        usual = (mode for mode in self.modes if mode.id == self.default_mode_id and mode.color_tier != "dangerous")
+        return next((mode.id for mode in usual), None)
 
     @property
     def ready(self) -> bool:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.daemon.errors import DaemonError
-from paseo_ops.daemon.provider import Option, Provider
+from paseo_ops.daemon.provider import Option, Provider, asking_mode
 from paseo_ops.daemon.workspace import Project
 from paseo_ops.fleet.projects import known_projects
 from paseo_ops.fleet.snapshot import Fleet
@@ -97,9 +97,8 @@ def choice(label: str, labels: Mapping[str, str], current: str | None, key: str,
 
 
 def mode(catalog: Catalog, provider_id: str | None, current: str | None, key: str) -> str | None:
-    provider = catalog.provider(provider_id)
-    usual = next((each.id for each in provider.modes if each.id == provider.default_mode_id), None)
-    return _option("Permission mode", provider.modes, current or usual, key, MODE_HELP)
+    modes = catalog.provider(provider_id).modes
+    return _option("Permission mode", modes, current or asking_mode(modes), key, MODE_HELP)
 
 
 def preset(fleet: Fleet, catalog: Catalog, old: Preset | None, key: str) -> dict[str, str | None]:
@@ -123,7 +122,8 @@ def preset(fleet: Fleet, catalog: Catalog, old: Preset | None, key: str) -> dict
         kept = same.thinking if same and same.model == model else None
         thinking = _option("Thinking", levels, kept, f"{key}_thinking_{provider_id}_{model}")
     with right:
-        mode_id = mode(catalog, provider_id, same.mode if same else None, f"{key}_mode_{provider_id}")
+        current = same.mode if same else catalog.provider(provider_id).usual_mode
+        mode_id = mode(catalog, provider_id, current, f"{key}_mode_{provider_id}")
     usual_name = "/".join(filter(None, (provider_id, model)))
     own_name = old.label if old and old.label != old.runtime else ""  # An automatic one follows the model.
     name = st.text_input("Name", own_name, key=f"{key}_name", placeholder=usual_name)

@@ -1,3 +1,5 @@
+import pytest
+
 from paseo_ops.actions.agents import MAX_MESSAGE
 from paseo_ops.actions.launch import RUN_LABEL, TODO_LABEL
 from paseo_ops.demo import records
@@ -29,6 +31,25 @@ def test_the_agent_starts_in_the_project_with_what_was_confirmed(desk, sim):
         None,
     )
     assert run.launch.directory == todo.project == workspace["workspaceDirectory"] == str(desk.project)
+
+
+@pytest.mark.parametrize(
+    ("tiers", "expected"),
+    [
+        ({"plan": "planning", "default": "safe", "auto": "moderate", "bypassPermissions": "dangerous"}, "default"),
+        ({"auto": "moderate", "auto-review": "moderate", "full-access": "dangerous"}, "auto"),
+        ({"full": "dangerous", "write": "moderate", "ask": "safe"}, "ask"),
+        ({"yolo": None, "default": None}, "default"),
+        ({"yolo": None, "default": "dangerous"}, None),
+    ],
+    ids=["Claude", "Codex", "Oh My Pi", "unrated", "none asks"],
+)
+def test_a_preset_with_no_mode_gets_one_that_asks(desk, sim, tiers, expected):
+    sim.world.providers[0]["modes"] = [{"id": mode, "label": mode, "colorTier": tier} for mode, tier in tiers.items()]
+    todo = desk.add("Add coupons")
+    outcome = click(desk, todo, preset=PRESET.model_copy(update={"mode": None}), mode=None).result()
+    assert [agent.record["currentModeId"] for agent in sim.world.agents.values()] == ([expected] if expected else [])
+    assert expected or "Choose a permission mode" in outcome.message
 
 
 def test_each_worktree_is_its_own_and_the_todo_keeps_its_project(desk):

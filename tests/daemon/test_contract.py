@@ -34,6 +34,9 @@ def test_lists_providers_and_projects(daemon):
     provider = until(lambda: next((p for p in daemon.providers() if (p.id, p.status) == ("scripted", "ready")), None))
     assert [model.id for model in provider.models] == ["small", "large"]
     assert [mode.id for mode in provider.modes] == ["ask", "auto"]
+    assert daemon.asking_mode("scripted", workspace.directory) == "ask"
+    with pytest.raises(Rejected, match="Unknown provider: nobody"):
+        daemon.asking_mode("nobody", workspace.directory)
     assert workspace.directory in [project.directory for project in daemon.projects()]
     assert until(lambda: daemon.client.view.workspaces.get(workspace.id)).label == "shop · main"
     assert daemon.workspace().id == workspace.id

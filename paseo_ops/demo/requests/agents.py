@@ -14,6 +14,15 @@ def list_providers(session: Session, request: Json) -> Reply:
     return "get_providers_snapshot_response", {"entries": session.world.providers, "generatedAt": stamp()}
 
 
+@handles("list_provider_modes_request", failure=("list_provider_modes_response", {}))
+def list_modes(session: Session, request: Json) -> Reply:
+    name = request["provider"]
+    provider = next((each for each in session.world.providers if each["provider"] == name), None)
+    if not (provider and provider["enabled"]):
+        raise Failed(f"Provider {name} is disabled" if provider else f"Unknown provider: {name}")
+    return "list_provider_modes_response", {"provider": name, "modes": provider["modes"], "error": None}
+
+
 @handles("create_agent_request", failure=("status", {"status": "agent_create_failed"}))
 def create(session: Session, request: Json) -> Reply:
     world, config = session.world, request["config"]
