@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from paseo_ops.storage.folder import StorageError, move, set_aside
+from paseo_ops.storage.text_index import indexed_text
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,13 @@ MIGRATIONS = (
     CREATE TABLE agent_memory (
         step, bucket, agent_id, size, resident, PRIMARY KEY (step, bucket, agent_id)
     ) WITHOUT ROWID;
+    """,
+    """
+    ALTER TABLE turn_texts ADD COLUMN prompt DEFAULT '';
+    CREATE VIRTUAL TABLE turn_index USING fts5(
+        text, content = '', columnsize = 0, tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M* Co'"
+    );
+    INSERT INTO turn_index (rowid, text) SELECT id, indexed_text(prompt, error, last_message, messages) FROM turn_texts;
     """,
 )
 """Each takes the file from one format to the next, starting from an empty one. A released one never changes."""
@@ -117,7 +125,7 @@ class Database:
             if 0 < (version := _format_of(connection)) < FORMAT:
                 _copy(self.file, self._before_upgrade(version))
             connection.execute("PRAGMA journal_mode = WAL")
-            _migrate(connection)
+            _prepare(connection)
             on_failure.pop_all()
         return connection
 
@@ -173,7 +181,9 @@ def _format_of(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _migrate(connection: sqlite3.Connection) -> None:
+def _prepare(connection: sqlite3.Connection) -> None:
+    """Gives it the functions that statements use, and brings it to the present format."""
+    connection.create_function("indexed_text", 4, indexed_text)
     if steps := "".join(MIGRATIONS[_format_of(connection) :]):
         connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {FORMAT}; COMMIT;")
 
@@ -183,7 +193,7 @@ def _in_memory(source: Path | None) -> sqlite3.Connection:
     if source:
         with closing(_connect_read_only(source)) as stored:
             stored.backup(copy)
-    _migrate(copy)
+    _prepare(copy)
     [(pages,)] = copy.execute("PRAGMA page_count")
     [(page_size,)] = copy.execute("PRAGMA page_size")
     copy.execute(f"PRAGMA max_page_count = {pages + ROOM_IN_MEMORY // page_size}")

@@ -9,7 +9,7 @@ from paseo_ops.daemon.agent import Agent, Usage
 from paseo_ops.daemon.timeline import FAILURE_PREFIX, USER, Item
 from paseo_ops.turns.bookmark import OpenTurn
 from paseo_ops.turns.failures import failure, is_claude_error
-from paseo_ops.turns.model import MAX_LAST_MESSAGE, Outcome, Turn
+from paseo_ops.turns.model import MAX_LAST_MESSAGE, MAX_PROMPT, Outcome, Turn
 from paseo_ops.turns.transcript import Transcript
 
 CLAUDE_TURNS = ("foreground-turn-", "autonomous-turn-")
@@ -32,6 +32,7 @@ class Draft:
     waited: float = 0.0
     waiting_since: datetime | None = None
     prompted: bool = False
+    prompt: str = ""
     is_command: bool = False
     transcript: Transcript = field(default_factory=Transcript)
     _pending: frozenset[str] | None = frozenset()
@@ -47,11 +48,12 @@ class Draft:
     def add(self, item: Item) -> None:
         if item.type == USER:
             self.prompted, self.is_command = True, item.text.startswith("/")
+            self.prompt = f"{self.prompt}\n\n{item.text}".strip()[:MAX_PROMPT]
         self.transcript.add(item)
 
     def fill(self, items: Iterable[Item]) -> None:
         """With all that it said, from history."""
-        self.transcript, self.whole = Transcript(), True
+        self.transcript, self.prompt, self.whole = Transcript(), "", True
         for item in items:
             self.add(item)
 
@@ -76,6 +78,7 @@ class Draft:
             self.outcome,
             self.started_at,
             self.heard_at,
+            prompt=self.prompt,
             last_message=last[-MAX_LAST_MESSAGE:],
             messages=messages,
             cost=self.usage.total_cost_usd if self.usage else None,

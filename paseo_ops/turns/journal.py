@@ -9,13 +9,17 @@ from typing import Any
 
 from paseo_ops.clock import EPOCH
 from paseo_ops.storage.database import Database
+from paseo_ops.storage.text_index import match_expression
 from paseo_ops.turns.bookmark import Bookmark
 from paseo_ops.turns.model import Cause, Outcome, Turn
 
 TURNS_KEPT_FOR = timedelta(days=90)
-_TEXTS = ("error", "last_message", "messages")
+_TEXTS = ("prompt", "error", "last_message", "messages")
 """In a table of their own, so that a report's scan of the figures stays short."""
 _FIGURES = tuple(each.name for each in fields(Turn) if each.name not in ("id", *_TEXTS))
+_INDEXED = f"id, indexed_text({', '.join(_TEXTS)}) FROM turn_texts"
+SEARCHED_MATCHES = 2_000
+"""A search sorts only this many, those written last, so that a common word is as quick as a rare one."""
 _LATEST = "id IN (SELECT (SELECT max(id) FROM turns WHERE agent_id = bookmarks.agent_id) FROM bookmarks WHERE {})"
 
 
@@ -49,10 +53,11 @@ class Journal:
                 for turn in turns:
                     number = sql.execute(insert, [_plain(getattr(turn, name)) for name in _FIGURES]).lastrowid or 0
                     more = None if turn.messages == (turn.last_message,) else json.dumps(turn.messages)
-                    sql.execute(
-                        "INSERT INTO turn_texts VALUES (?, ?, ?, ?)", [number, turn.error, turn.last_message, more]
-                    )
+                    texts = [number, turn.prompt, turn.error, turn.last_message, more]
+                    sql.execute(f"INSERT INTO turn_texts (id, {', '.join(_TEXTS)}) VALUES (?, ?, ?, ?, ?)", texts)
                     added.append(replace(turn, id=number, messages=()))
+                if added:
+                    sql.execute(f"INSERT INTO turn_index (rowid, text) SELECT {_INDEXED} WHERE id >= ?", [added[0].id])
                 rows = [(key, each.server_id, each.model_dump_json()) for key, each in moved.items()]
                 sql.executemany("REPLACE INTO bookmarks VALUES (?, ?, FALSE, ?)", rows)
             for turn in added:
@@ -74,6 +79,17 @@ class Journal:
         """Oldest first, and with their messages."""
         clauses = "agent_id = ? AND ended_at > ? AND ended_at <= ? ORDER BY id"
         return self._select(clauses, [agent_id, after.timestamp(), until.timestamp()], with_messages=True)
+
+    def turn(self, agent_id: str, turn_id: int) -> Turn | None:
+        """With its messages."""
+        return next(iter(self._select("agent_id = ? AND id = ?", [agent_id, turn_id], with_messages=True)), None)
+
+    def search(self, text: str, limit: int) -> list[Turn]:
+        """Those whose prompt, replies or error have every word of the text. Newest first, and with their messages."""
+        matches = "SELECT rowid FROM turn_index WHERE turn_index MATCH ? ORDER BY rowid DESC LIMIT ?"
+        newest = f"SELECT id FROM turns WHERE id IN ({matches}) ORDER BY ended_at DESC LIMIT ?"
+        parameters = [match_expression(text), SEARCHED_MATCHES, limit]
+        return self._select(f"id IN ({newest}) ORDER BY ended_at DESC", parameters, with_messages=True)
 
     def bookmark(self, agent_id: str) -> Bookmark | None:
         """Takes the agent off the shelf if it is there."""
@@ -104,8 +120,9 @@ class Journal:
         latest = "SELECT max(id) FROM turns AS own JOIN bookmarks USING (agent_id) WHERE agent_id = turns.agent_id"
         old = f"SELECT id FROM turns WHERE ended_at < ? AND id IS NOT ({latest})"
         with self._database.writing() as sql:
-            sql.execute(f"DELETE FROM turn_texts WHERE id IN ({old})", [before.timestamp()])
-            sql.execute(f"DELETE FROM turns WHERE id IN ({old})", [before.timestamp()])
+            unindex = f"INSERT INTO turn_index (turn_index, rowid, text) SELECT 'delete', {_INDEXED}"
+            for statement in (unindex, "DELETE FROM turn_texts", "DELETE FROM turns"):
+                sql.execute(f"{statement} WHERE id IN ({old})", [before.timestamp()])
 
     def _let_go(self, statement: str, agent_ids: Set[str]) -> None:
         if agent_ids:

@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 
 MAX_LAST_MESSAGE = 20_000
+MAX_PROMPT = 20_000
 
 
 class Outcome(StrEnum):
@@ -44,10 +45,12 @@ class Turn:
     cause: Cause | None = None
     resets_at: datetime | None = None
     """When the limit that failed it lifts, if the provider said."""
+    prompt: str = ""
+    """The start of what a person wrote in it. Turns stored before format 3 have none."""
     last_message: str = ""
     """The end of the last thing that the agent said."""
     messages: tuple[str, ...] = ()
-    """The last few, after any earlier ones that may hold a marker. Only `Journal.since` reads them back."""
+    """The last few, after any earlier ones that may hold a marker. `latest` and `of_agent` leave them out."""
     watched: bool = False
     """It was heard to start."""
     prompted: bool = False
@@ -69,3 +72,8 @@ class Turn:
     """These seven are as they were then, so that a report needs no daemon. `workspace` is its label."""
     id: int = 0
     """Given by the journal, in the order of writing."""
+
+    @property
+    def replies(self) -> tuple[str, ...]:
+        """All that is kept of what the agent said. An imported turn has only its last message."""
+        return self.messages or (self.last_message,)

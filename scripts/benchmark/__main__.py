@@ -5,7 +5,7 @@ import shutil
 import click
 from playwright.sync_api import sync_playwright
 
-from benchmark import archived, load, pages, peers, reading, report, sampler, speed, streaming
+from benchmark import archived, load, pages, peers, reading, report, sampler, search, speed, streaming
 
 PARTS = {
     part.__name__: part
@@ -23,6 +23,7 @@ PARTS = {
         reading.reading,
         peers.peers,
         report.report,
+        search.search,
     )
 }
 

@@ -1,0 +1,76 @@
+"""Finding past work by its text: the journal's turns, and todos."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from paseo_ops.errors import Refusal
+from paseo_ops.todos.model import Todo
+from paseo_ops.turns.journal import Journal
+from paseo_ops.turns.model import Turn
+from paseo_ops.words import has_terms
+
+MAX_QUERY = 200
+BEFORE, AFTER = 40, 120
+"""How many characters a passage shows on each side of where its match begins."""
+
+Part = Literal["prompt", "reply", "error", "todo"]
+
+
+class Hit(NamedTuple):
+    found: Turn | Todo
+    title: str
+    at: datetime
+    part: Part
+    passage: str
+
+
+def turn_hits(journal: Journal, text: str, limit: int) -> list[Hit]:
+    """Newest first."""
+    patterns, hits = _patterns(text), []
+    for turn in journal.search(text, limit):
+        parts: list[tuple[Part, str]] = [("error", turn.error or "")]
+        parts += [*(("reply", reply) for reply in reversed(turn.replies)), ("prompt", turn.prompt)]
+        hits.append(Hit(turn, turn.agent_name or "Unnamed agent", turn.ended_at, *_best_passage(parts, patterns)))
+    return hits
+
+
+def todo_hits(todos: Iterable[Todo], text: str, limit: int) -> list[Hit]:
+    """By title, notes and subtasks, the last changed first. Deleted todos are left out."""
+    patterns, terms, hits = _patterns(text), text.casefold().split(), list[Hit]()
+    for todo in sorted(todos, key=lambda todo: todo.updated_at, reverse=True) if terms else ():
+        texts = (todo.notes, *(subtask.title for subtask in todo.subtasks), todo.title)
+        if len(hits) == limit:
+            break
+        if not todo.deleted_at and has_terms(terms, *texts):
+            hits.append(Hit(todo, todo.title, todo.updated_at, *_best_passage([("todo", t) for t in texts], patterns)))
+    return hits
+
+
+def _patterns(text: str) -> list[re.Pattern[str]]:
+    """One for each typed word. As in the index, any punctuation between its parts will do."""
+    if len(text) > MAX_QUERY:
+        raise Refusal(f"A search can have at most {MAX_QUERY} characters.")
+    words = (re.findall(r"[^\W_]+", word) for word in _folded(unicodedata.normalize("NFC", text)).split())
+    return [re.compile(r"(?<![a-z0-9])" + r"[\W_]*".join(pieces)) for pieces in words if pieces]
+
+
+def _best_passage(parts: Sequence[tuple[Part, str]], patterns: Sequence[re.Pattern[str]]) -> tuple[Part, str]:
+    """From the first part that has most of the words, around the longest of them."""
+    candidates = []
+    for part, text in parts:
+        if text := unicodedata.normalize("NFC", " ".join(text.split())):
+            folded = _folded(text)
+            candidates.append((part, text, [found for pattern in patterns if (found := pattern.search(folded))]))
+    part, text, matches = max(candidates, key=lambda each: len(each[2]))
+    place = max(matches, key=lambda match: len(match[0])).start() if matches else 0
+    start, end = max(0, place - BEFORE), place + AFTER
+    start = (start and text.find(" ", start, place) + 1) or start  # At a word, if one begins there.
+    return part, f"{'…' * (start > 0)}{text[start:end]}{'…' * (end < len(text))}"
+
+
+def _folded(text: str) -> str:
+    """In lower case and without accents, character for character, so that a place in it is one in the text."""
+    return text.translate({ord(char): unicodedata.normalize("NFD", char.lower())[0] for char in set(text)})
