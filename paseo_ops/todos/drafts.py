@@ -1,6 +1,7 @@
 """Makes todos and subtasks of a pasted outline, and a launch of the options that a person chose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.settings import Preset, Settings
@@ -30,12 +31,23 @@ class LaunchOptions(Record):
 
 def todo_of(item: Item, project: str, after: Iterable[str], who: str) -> Todo:
     fields = {"title": item.title, "notes": "\n".join(item.notes), "project": project, "after": tuple(after)}
-    return with_subtasks(checked(Todo, fields), item.below, None, who)
+    with _naming_line(item):
+        todo = checked(Todo, fields)
+    return with_subtasks(todo, item.below, None, who)
 
 
 def with_subtasks(todo: Todo, items: Iterable[Item], parent_id: str | None, who: str) -> Todo:
     for item in items:
         title = " ".join([item.title, *item.notes])  # A subtask has no notes.
-        todo = checklist.add_subtask(todo, title, parent_id, "user", who, item.ticked)
+        with _naming_line(item):
+            todo = checklist.add_subtask(todo, title, parent_id, "user", who, item.ticked)
         todo = with_subtasks(todo, item.below, todo.subtasks[-1].id, who)
     return todo
+
+
+@contextmanager
+def _naming_line(item: Item) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(f"Line {item.line}: {refusal}" if item.line else str(refusal)) from None

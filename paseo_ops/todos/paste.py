@@ -1,37 +1,38 @@
-"""Reads what a person typed or pasted, from an editor, a word processor or a spreadsheet, as an outline."""
+"""Reads typed or pasted text as todos. A text is one of three things: a single title, a table or a list."""
 
-import csv
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
 
 from paseo_ops.errors import Refusal
-from paseo_ops.words import counted
+from paseo_ops.todos import paste_tables
+from paseo_ops.todos.paste_tables import Row, Table
+from paseo_ops.words import counted, uncoloured
 
 MAX_CHARACTERS = 500_000
 MAX_LINES = 5_000
-MAX_ROW_LINES = 500
-HEADER_WITHIN = 6
 
-Skipped = Literal["ticked item", "heading", "rule"]
+Skipped = Literal["ticked item", "heading", "rule", "header row", "title row", "code block"]
 
-# The rules left out would swallow lines that are todos, and some take quadratic time.
-_MARKDOWN = MarkdownIt("zero").enable(["list", "heading", "hr", "fence"]).disable("inline")
-_INVISIBLE = re.compile(r"[\ufeff\u200b\0]|\x1b\[[0-9;]{0,30}m")
+# Without Markdown's lists: people indent and number more loosely than it allows.
+_MARKDOWN = MarkdownIt("zero").enable(["heading", "fence", "table"]).disable("inline")
+_INVISIBLE = re.compile(r"[\ufeff\u200b\0]")
 _HARD_SPACE = re.compile(r"[\xa0\u2007\u202f]")
 _MARGIN = re.compile(r"\s*(?:>\s+|>$)*")
 # Word's bullets are in a private range, and it shows a level by the glyph alone.
 _GLYPH = re.compile(r"(?:(?P<second>o\t|[◦○])|(?P<third>§\t|[\uf0a7▪■])|[•●‣\u2043·➢\uf000-\uf0ff]|[\u2013—]\s)\s*")
-_NUMBER_CELL = re.compile(r"\(?(?:\d{1,3}(?:\.\d{1,3})*[.)]?|[a-z][.)]|[ivx]{2,4}[.)]|[-*+])\t\s*")
-_YEAR = re.compile(r"\d{4,}[.)]")
+_BULLET = re.compile(r"[-*+](?:\s+|$)")
+_NUMBER = re.compile(r"\(?(?P<number>\d{1,3}(?:\.\d{1,3})*)(?:[.)](?:\s+|$)|(?<=\.\d)\t\s*)")
+_LETTER = re.compile(r"\(?(?P<letter>[a-zA-Z]|[ivx]{2,4}|[IVX]{2,4})[.)]\s+")
 _BOX = re.compile(r"(?:\[(?:(?P<cross>[xX])| ?)\](?:\s+|$)|(?:(?P<tick>[☑☒✅✓✔])|☐)\ufe0f?\s*)")
-_RULE = re.compile(r"[-=_*—─|:+\s]+")
-_TITLE_COLUMNS = ("title", "summary", "task", "tasks", "todo", "todos", "to do", "item", "name")
+_RULE = re.compile(r"[-=_*—─|:+\s]{2,}")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
 @dataclass
@@ -39,153 +40,181 @@ class Item:
     title: str
     notes: list[str] = field(default_factory=list)
     ticked: bool = False
+    line: int | None = None
+    """Its line in a text of several, from 1."""
     below: list["Item"] = field(default_factory=list)
 
 
 @dataclass
 class Paste:
     items: list[Item] = field(default_factory=list)
-    skipped: dict[Skipped, list[str]] = field(default_factory=dict)
-
-    def skip(self, kind: Skipped, text: str) -> None:
-        self.skipped.setdefault(kind, []).append(text)
+    skipped: list[tuple[Skipped, str]] = field(default_factory=list)
 
     @property
     def what_was_skipped(self) -> str:
-        counts = ", ".join(counted(len(texts), kind) for kind, texts in self.skipped.items())
+        counts = ", ".join(counted(count, kind) for kind, count in Counter(kind for kind, _ in self.skipped).items())
         return f"Skipped {counts}." if counts else ""
 
 
-class _Table(NamedTuple):
-    first_row: int = 0
-    delimiter: str = "\t"
-    title_column: int = 0
+class _Block(NamedTuple):
+    """A line, a table's row or a code block, before it is nested."""
 
-
-@dataclass
-class _Line:
-    indent: int
-    text: str
-    notes: list[str]
-    """The rest of its cell, and the cells beside it."""
-    source: str
-    kind: Literal["text", "item", "code", "heading", "rule"] = "text"
+    kind: Literal["text", "item", "row"] | Skipped
+    line: int
+    texts: list[str]
+    indent: tuple[int, int] = (0, 0)
+    """The width of its margin, then the level that its bullet shows."""
 
 
 def read(text: str, deepest: int) -> Paste:
     """Items nest by their indentation, to `deepest` levels below the top. A single line is a title as typed."""
     if len(text) > MAX_CHARACTERS or len(text.splitlines()) > MAX_LINES:
         raise Refusal(f"Paste at most {MAX_LINES:,} lines and {MAX_CHARACTERS:,} characters at a time.")
-    sources = _HARD_SPACE.sub(" ", _INVISIBLE.sub("", unicodedata.normalize("NFC", text))).splitlines()
-    if len(filled := [source.strip() for source in sources if source.strip()]) == 1:
-        title = filled[0][glyph.end() :] if (glyph := _GLYPH.match(filled[0])) else filled[0]
+    text = _HARD_SPACE.sub(" ", _INVISIBLE.sub("", uncoloured(unicodedata.normalize("NFC", text))))
+    lines = [line.rstrip(" ") for line in text.splitlines()]
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    if len(filled) < 2:
+        title = text.strip()[glyph.end() :] if (glyph := _GLYPH.match(text.strip())) else text.strip()
         return Paste([Item(title)] if title else [])
-    lines = [line for line in _lines(sources, _table(sources)) if line.text]
-    if len(lines) > 2 and lines[0].text.startswith("```") and lines[-1].text == "```":  # As copied from a chat.
-        lines[0].kind = lines[-1].kind = "rule"
-    _mark_blocks([line for line in lines if line.kind == "text"])
-    _mark_headings(lines)
-    paste = _outline(lines, deepest)
+    blocks = []
+    if lines[filled[0]].lstrip().startswith("```") and lines[filled[-1]].strip() == "```":  # As copied from a chat.
+        for at in filled[0], filled[-1]:
+            blocks.append(_Block("rule", at + 1, [lines[at]]))
+            lines[at] = ""
+    table = paste_tables.delimited(lines, _is_list_item)
+    paste = _nest([*blocks, *(_table_blocks(table) if table else _list_blocks(lines))], deepest)
     paste.items = list(_still_open(paste.items, paste))
     return paste
 
 
-def _table(sources: list[str]) -> _Table:
-    """Commas and semicolons part cells only below a row that names the title's column: titles have commas too."""
-    for place, source in enumerate(sources[:HEADER_WITHIN]):
-        for delimiter in "\t,;":
-            names = [cell.strip(' "').casefold() for cell in source.split(delimiter)]
-            known = [name for name in _TITLE_COLUMNS if name in names]
-            if known and sum(map(bool, names)) > 1 and (delimiter == "\t" or f"{delimiter} " not in source):
-                return _Table(place + 1, delimiter, names.index(known[0]))
-    return _Table()
+def _is_list_item(line: str) -> bool:
+    text = _split_margin(line)[1]
+    return any(marker.match(text) for marker in (_GLYPH, _BULLET, _NUMBER, _BOX))
 
 
-def _lines(sources: list[str], table: _Table) -> Iterator[_Line]:
-    for source in sources[: table.first_row]:
-        yield _Line(0, source.strip(), [], source, "heading")
-    place = table.first_row
-    while place < len(sources):
-        source = sources[place]
-        margin = margin_match.end() if (margin_match := _MARGIN.match(source)) else 0
-        indent, text, bullet = len(source[:margin].replace(">", "").expandtabs(4)), source[margin:], ""
-        if table.title_column:
-            indent, text = 0, source  # Its empty cells are no indentation.
-        elif mark := _GLYPH.match(text) or _NUMBER_CELL.match(text):
-            indent += {"second": 1, "third": 2}.get(mark.lastgroup or "", 0)
-            text, bullet = text[mark.end() :], "- "
-        cells, used = _row(text, sources, place, table.delimiter)
-        cells.insert(0, cells.pop(table.title_column) if table.title_column < len(cells) else "")
-        first, *rest = [part.strip() for cell in cells for part in cell.splitlines() if part.strip()] or [""]
-        yield _Line(indent, bullet + first, rest, "\n".join(sources[place : place + used]))
-        place += used
+def _split_margin(line: str) -> tuple[int, str]:
+    """The width of a line's indentation, without the marks of a quotation, and the text after it."""
+    text = _MARGIN.sub("", line, count=1)
+    return len(line.removesuffix(text).replace(">", "").expandtabs(4)), text.rstrip()
 
 
-def _row(text: str, sources: list[str], place: int, delimiter: str) -> tuple[list[str], int]:
-    """The cells of the row that starts with `text`, and how many lines it takes."""
-    if text.startswith("|") and text.rstrip().endswith("|"):
-        return text.split("|"), 1
-    lines = (f"{sources[each] if each > place else text}\n" for each in range(place, len(sources))[:MAX_ROW_LINES])
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
-    try:
-        return next(reader), reader.line_num
-    except csv.Error:  # Its quotation marks are a person's, not a spreadsheet's.
-        return text.split(delimiter), 1
-
-
-def _mark_blocks(lines: list[_Line]) -> None:
-    """Each line is parsed as a block of its own: people indent and number more loosely than Markdown allows."""
-    for token in _MARKDOWN.parse(
-        "\n\n".join(f"\\{each.text}" if _YEAR.match(each.text) else each.text for each in lines)
-    ):
-        if not token.map:
+def _table_blocks(table: Table) -> Iterator[_Block]:
+    yield from (_Block("title row", row.line, row.cells) for row in table.above_header)
+    if table.header:
+        yield _Block("header row", table.header.line, table.header.cells)
+    title_column, first_note = table.title_column, int(table.numbered)
+    for line, cells, _ in table.rows:
+        if table.header and cells == table.header.cells:  # Repeated on each page of an export.
+            yield _Block("header row", line, cells)
             continue
-        first, last = token.map[0] // 2, (token.map[1] - 1) // 2
-        line = lines[first]
-        if token.type == "fence" and not token.level and last > first and lines[last].text.startswith(token.markup):
-            for each in lines[first : last + 1]:
-                each.kind = "code"
-        elif token.type in ("hr", "heading_open") and not token.level:
-            line.kind = "rule" if token.type == "hr" else "heading"
-        elif token.type == "list_item_open" and token.level == 1:
-            line.kind, line.text = "item", line.text[len(token.info + token.markup) :].strip()
+        column = title_column
+        if table.indents:
+            column = max(column, next(at for at, cell in enumerate(cells) if cell))
+        if not any(cells[column : column + 1]):
+            raise Refusal(f"Line {line}: that row has no title in column {column + 1}. Fill it in, or remove the row.")
+        ordered = [cells[column], *cells[first_note:column], *cells[column + 1 :]]
+        texts = [text.strip() for cell in ordered for text in cell.splitlines() if text.strip()]
+        yield _Block("row", line, texts, (column - title_column, 0))
 
 
-def _mark_headings(lines: list[_Line]) -> None:
-    """Those that only their neighbours give away: an underlined line, or the top row of a Markdown table."""
-    for line in lines:
-        if line.kind == "text" and _RULE.fullmatch(line.source):
-            line.kind = "rule"
-    for line, following in pairwise(lines):
-        # A short `---` under a todo only parts it from the next.
-        underlines = following.source.strip()[0] in "=|" or len(following.text) >= max(4, len(line.text))
-        if line.kind == "text" and following.kind == "rule" and underlines:
-            line.kind = "heading"
+def _list_blocks(lines: list[str]) -> Iterator[_Block]:
+    """A list may be Markdown, with headings, code blocks and tables between its items."""
+    margins, texts = zip(*map(_split_margin, lines), strict=True)
+    # A table ends at the first line that is no row, where Markdown would wait for an empty one.
+    tokens = _MARKDOWN.parse("\n".join(text if "|" in text or text[:1] in "#`~" else "" for text in texts) + "\n")
+    starts = {token.map[0]: (token, token.map[1]) for token in tokens if token.map and not token.level}
+    markers, first = _Markers(texts), next((at for at, text in enumerate(texts) if text), 0)
+    at = 0
+    while at < len(texts):
+        text, (token, end) = texts[at], starts.get(at, (None, 0))
+        if token and token.type == "fence":
+            if end - at < 2 or not texts[end - 1].startswith(token.markup):
+                raise Refusal(f"Line {at + 1}: that code block is never closed. End it with {token.markup}.")
+            yield _Block("code block", at + 1, lines[at:end])
+        elif token and token.type == "table_open":
+            rows = [_pipe_row(each + 1, texts[each]) for each in range(at + 2, end)]
+            yield from _table_blocks(Table([row for row in rows if any(row.cells)], _pipe_row(at + 1, text)))
+        elif text.startswith("|") and text.endswith("|") and not _RULE.fullmatch(text):  # Rows without their header.
+            end = at + 1 + len(list(takewhile(lambda each: each.startswith("|"), texts[at + 1 :])))
+            rows = [_pipe_row(each + 1, texts[each]) for each in range(at, end) if not _RULE.fullmatch(texts[each])]
+            yield from _table_blocks(Table([row for row in rows if any(row.cells)]))
+        else:
+            end = at + 1
+            marked = bool(token and token.type == "heading_open" and not text.startswith("# of "))
+            if _RULE.fullmatch(text):
+                yield _Block("rule", at + 1, [text])
+            elif marker := markers.read(text):
+                yield _Block("item", at + 1, [marker.rest], (margins[at], marker.level))
+            elif marked or _underlined(*texts[at : at + 2]) or (at == first and paste_tables.is_title_header(text)):
+                yield _Block("heading", at + 1, [text])
+            elif text:
+                yield _Block("text", at + 1, [text], (margins[at], 0))
+        at = end
 
 
-def _outline(lines: list[_Line], deepest: int) -> Paste:
+def _pipe_row(line: int, text: str) -> Row:
+    """Split here, since the Markdown parser drops the cells of a row that is wider than its header."""
+    return Row(line, [cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(text.removeprefix("|"))])
+
+
+def _underlined(text: str, following: str = "") -> bool:
+    """A short `---` under a todo only parts it from the next."""
+    return bool(text and _RULE.fullmatch(following)) and (following[0] == "=" or len(following) >= max(4, len(text)))
+
+
+class _Marker(NamedTuple):
+    level: int
+    rest: str
+
+
+class _Markers:
+    """The bullets, numbers and letters of one list. Word processors copy no indentation, so these give a level too."""
+
+    def __init__(self, texts: tuple[str, ...]) -> None:
+        letters = {found["letter"] for text in texts if (found := _LETTER.match(text))}
+        # Only in a sequence: "E. coli" and "v. 2" are titles.
+        self._lower = bool(letters & {"a", "i"})
+        self._upper = letters >= {"A", "B"} or letters >= {"I", "II"}
+        self._roman = "h" not in letters
+        self._numbered = any(map(_NUMBER.match, texts))
+
+    def read(self, text: str) -> _Marker | None:
+        if found := _GLYPH.match(text) or _BULLET.match(text):
+            level = {"second": 1, "third": 2}.get(found.lastgroup or "", 0)
+        elif found := _NUMBER.match(text):
+            level = found["number"].count(".")
+        elif (found := _LETTER.match(text)) and (self._lower if found["letter"].islower() else self._upper):
+            roman = self._roman and not found["letter"].strip("ivx")
+            level = 1 + roman if self._numbered and found["letter"].islower() else 0
+        else:
+            return None
+        return _Marker(level, text[found.end() :])
+
+
+def _nest(blocks: list[_Block], deepest: int) -> Paste:
     paste = Paste()
-    above: list[tuple[_Line, Item]] = []
-    for line in lines:
-        if line.kind in ("heading", "rule"):
-            paste.skip("heading" if line.kind == "heading" else "rule", line.source.strip())
+    above: list[tuple[_Block, Item]] = []
+    for block in blocks:
+        if block.kind == "code block" and above:
+            above[0][1].notes += block.texts
+            continue
+        if block.kind not in ("text", "item", "row"):
+            paste.skipped.append((block.kind, "\n".join(block.texts)))
             above = []
             continue
-        if line.kind == "code" and above:
-            above[0][1].notes.append(line.source)
+        box = _BOX.match(block.texts[0])
+        if not (texts := [*filter(None, [block.texts[0][box.end() if box else 0 :], *block.texts[1:]])]):
             continue
-        box = _BOX.match(line.text)
-        if not (texts := [*filter(None, [line.text[box.end() if box else 0 :], *line.notes])]):
-            continue
-        while above and above[-1][0].indent >= line.indent:
+        while above and above[-1][0].indent >= block.indent:
             above.pop()
-        if above and above[-1][0].kind == "item" and line.kind == "text" and not box:
+        if above and above[-1][0].kind == "item" and block.kind == "text" and not box:
             above[-1][1].notes += texts  # As in Markdown, it continues the item.
             continue
-        del above[deepest:]
-        item = Item(texts[0], texts[1:], ticked=bool(box and box.lastgroup))
+        if len(above) > deepest:
+            raise Refusal(f"Line {block.line}: it is nested {len(above)} deep, and the limit is {deepest}.")
+        item = Item(texts[0], texts[1:], bool(box and box.lastgroup), block.line)
         (above[-1][1].below if above else paste.items).append(item)
-        above.append((line, item))
+        above.append((block, item))
     return paste
 
 
@@ -193,7 +222,7 @@ def _still_open(items: list[Item], paste: Paste) -> Iterator[Item]:
     """What is open below a ticked item is still work, and takes its place."""
     for item in items:
         if item.ticked:
-            paste.skip("ticked item", " ".join([item.title, *item.notes]))
+            paste.skipped.append(("ticked item", " ".join([item.title, *item.notes])))
             yield from _still_open(item.below, paste)
         else:
             yield item
