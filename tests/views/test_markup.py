@@ -8,6 +8,7 @@ from paseo_ops.views.markup import diff, markdown
 from paseo_ops.views.markup.code import code_block
 from paseo_ops.views.markup.colours import Lexers
 from paseo_ops.views.markup.diff import DiffLine
+from paseo_ops.views.markup.opening import first_lines
 from paseo_ops.views.markup.safe import as_typed
 
 
@@ -45,6 +46,53 @@ def test_only_web_addresses_become_links_and_an_image_is_one_of_them():
     assert page.links == expected
     assert {tag for tag, _ in page.tags} == {"p", "a", "code"}
     assert "[f](javascript:alert(1))" in page.text
+
+
+ADDRESSES = [
+    "https://a.test/x",
+    "https://a.test/pkg/__init__.py#L3",
+    "https://a.test/_a_/b*c*d?e=1&copy;f&g[0]=h",
+    "https://a.test/wiki/Zoë_(1–2)",
+    "https://a.test/pkg/__main__",
+    "http://[::1]:80/{id}",
+]
+
+
+@pytest.mark.parametrize("address", ADDRESSES)
+def test_a_link_is_its_address_without_the_punctuation_around_it(address):
+    for form in ["@.", "@?!", "(@),", "[@]", "{@}", "“@”", "'@'", "@…", "@—so", "@。好", "«@»", "@'s", "@→", "@✅"]:
+        page = Parsed(markdown.rendered(text := form.replace("@", address)))
+        assert (page.links, page.text.strip(), first_lines(text)) == ([address], text, text)
+    for form in ["**@**.", "*@*,", "**See @.**", "~~@~~", "_see @._"]:
+        page = Parsed(markdown.rendered(form.replace("@", address)))
+        assert (page.links, len(page.tags)) == ([address], 3), form
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("pkg/__init__.py", "__init__.py", "src/__tests__/a.ts", "__pycache__", "docs/_build_/a", "_posts/a_.md"),
+        *(
+            "src/*.py",
+            "*.py",
+            "src/**/*.ts",
+            "**/*.js",
+            "lib/*",
+            "test_*.py",
+            r"C:\Users\_a_\.git",
+            r"a\b\__init__.py",
+        ),
+    ],
+)
+def test_a_path_stays_as_written_and_emphasis_around_it_still_works(path):
+    text = f"See {path}, then {path}, lib/**, bin/**."
+    assert (Parsed(markdown.rendered(text)).text.strip(), first_lines(text)) == (text, text)
+    assert markdown.rendered(f"**See {path} now**").strip() == f"<p><strong>See {path} now</strong></p>"
+
+
+@pytest.mark.parametrize("text", ["**src/**", "**/etc/hosts**", "**a**/**b**", "_a/b.py_", "*a.py*.", "__Big news__"])
+def test_emphasis_beside_a_slash_or_a_dot_is_still_emphasis(text):
+    assert first_lines(text) == text.replace("*", "").replace("_", "")
 
 
 PIECES = [

@@ -1,7 +1,6 @@
 """The one path from an agent's Markdown to HTML: no raw HTML, no images, and only http and https links."""
 
 import html
-import re
 import time
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -13,6 +12,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from paseo_ops.views.markup.addresses import URL, keep_as_written
 from paseo_ops.views.markup.code import code_block
 from paseo_ops.views.markup.safe import CUT_CHARACTERS, Html, as_typed, beginning
 from paseo_ops.words import counted
@@ -26,8 +26,6 @@ BASE_SECONDS, SECONDS_A_CHARACTER = 0.25, 10e-6  # Of CPU time. Some shapes take
 COLOURING_SECONDS = 1.5
 """After this, the rest of a text's code blocks are plain."""
 
-# Brackets belong to an address only in pairs, and punctuation only within it.
-_URL = re.compile(r"""(https?://(?:[^\s<>"()]|\([^\s<>"()]{0,200}\))+(?<!['.,;:!?\]]))""")
 _TAGS = (
     "a blockquote br button code div em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul"
 )
@@ -79,7 +77,7 @@ _remembered = lru_cache(maxsize=256)(_render)
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("js-default", {"breaks": True})
+    parser = MarkdownIt("js-default", {"breaks": True}).use(keep_as_written)
     # An image becomes a link. Link definitions stay text: they would be invisible, and can be repeated without bound.
     parser.disable(["image", "reference"])
     parser.validateLink = lambda url: url.lower().startswith(("http://", "https://"))  # type: ignore[method-assign]
@@ -115,5 +113,5 @@ def _link(renderer: Any, tokens: Sequence[Token], place: int, options: Any, env:
 def _text(renderer: Any, tokens: Sequence[Token], place: int, options: Any, env: dict[str, Any]) -> str:
     """Agents write most addresses bare."""
     text = tokens[place].content
-    parts = map(html.escape, [text] if env.get("in_link") else _URL.split(text))
+    parts = map(html.escape, [text] if env.get("in_link") else URL.split(text))
     return "".join(f'<a href="{part}">{part}</a>' if odd % 2 else part for odd, part in enumerate(parts))

@@ -6,13 +6,14 @@ from itertools import islice
 
 from markdown_it import MarkdownIt
 
+from paseo_ops.views.markup.addresses import keep_as_written
 from paseo_ops.words import shortened
 
 LINES = 3
 READ = 1_500
 """Characters, which bounds the work on any reply."""
 
-_parser = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
+_parser = MarkdownIt("commonmark", {"html": False}).enable("strikethrough").use(keep_as_written)
 
 
 @lru_cache(maxsize=512)
