@@ -5,35 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
-
 from paseo_ops.todos.model import MAX_SUBTASKS
-from paseo_ops.turns.transcript import MARKER_PREFIX
+from paseo_ops.turns.own_lines import MARKER_PREFIX, TooIntricate, own_lines
 
-MAX_STEPS = 100_000
-"""Of the Markdown parser, for one turn. Ordinary text takes one or two a line, but some takes the square."""
 MAX_SUBTASK_LINES = 2 * MAX_SUBTASKS
 
-
-class _TooIntricate(Exception):
-    pass
-
-
-def _count_step(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A rule that matches nothing. The parser tries it first, for each block and each line that might end one."""
-    state.env["steps"] += 1
-    if state.env["steps"] > MAX_STEPS:
-        raise _TooIntricate
-    return False
-
-
-_MARKDOWN = MarkdownIt("commonmark").disable(["inline", "reference"])
-_MARKDOWN.block.ruler.before("table", "count_step", _count_step, {"alt": ["paragraph", "blockquote", "list"]})
 _BULLET = re.compile(r"^(?:[-+*•]|\d+[.)])\s+")
 _MARKER = re.compile(r"(?P<open>[*_`]*)TODO-(?P<name>STATUS|SUBTASK-DONE|SUBTASK)(?P<mid>[*_`]*:[*_`]*)\s*(?P<rest>.*)")
 _BLOCKED = re.compile(r"BLOCKED[*_`]*(?::[*_`]*\s*(?P<reason>.*))?")
-_INDENTED = re.compile(r"(?: {4}|\t)\s*[*_`]*TODO-")
+_DUNDER = re.compile(r"__[a-z0-9_]+__")
 _PLACEHOLDER = re.compile(r"<[^<>]*>(?: > <[^<>]*>)*")
 
 
@@ -81,21 +61,12 @@ def _value(marker: re.Match[str]) -> str:
     value = marker["rest"]
     if marker["mid"] == ":":
         value = value.removesuffix(marker["open"][::-1])
-    wrapped = re.fullmatch(r"([*_`]{1,3})([^*_`].*)\1", value)
+    wrapped = not _DUNDER.fullmatch(value) and re.fullmatch(r"([*_`]{1,3})([^*_`].*)\1", value)
     return (wrapped[2] if wrapped and wrapped[1] not in wrapped[2] else value).strip()
 
 
 def _own_lines(message: str, spent: dict[str, int]) -> Iterator[str]:
-    """The lines outside code blocks, quotations and HTML. None, if it would take too long to tell which those are."""
     try:
-        tokens = _MARKDOWN.parse(message, spent)
-    except _TooIntricate:
+        return own_lines(message, spent)
+    except TooIntricate:
         return iter(())
-    lines = re.split(r"\r\n|\r|\n", message)
-    excluded: set[int] = set()
-    for token in tokens:
-        if token.map and token.type in ("fence", "code_block", "blockquote_open", "html_block"):
-            excluded.update(range(*token.map))
-    # With no blank line before it, indented code is part of the paragraph to Markdown, but not to its writer.
-    excluded.update(number for number, line in enumerate(lines) if _INDENTED.match(line))
-    return (line.strip() for number, line in enumerate(lines) if number not in excluded)

@@ -2,14 +2,16 @@
 
 import hashlib
 from collections import deque
+from contextlib import suppress
 
 from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, FAILURE_PREFIX, Item
 from paseo_ops.turns.model import MAX_LAST_MESSAGE
+from paseo_ops.turns.own_lines import MARKER_PREFIX, TooIntricate, without_start
 
-MARKER_PREFIX = "TODO-"
-"""A message that holds this may report on a todo, so it is kept when its neighbours are let go."""
 MAX_KEPT = 200_000
+SHORTENED = "[Of the start of this long message, only the lines that report on its todo were kept.]\n\n"
 CLIPPED = "[The start of this message was too long to keep.]\n"
+"""Unlike a shortened message, one that begins with this may be the inside of a code block."""
 FINGERPRINTED = 200
 REMEMBERED_FINGERPRINTS = 100
 
@@ -32,8 +34,9 @@ class Transcript:
             self._reply_end = None
         self._reply_end = self._reply_end or ""
         if item.type == ASSISTANT:
-            text = (self._writing or "") + item.text
-            self._writing = text if len(text) <= MAX_KEPT else CLIPPED + text[-MAX_KEPT // 2 :]
+            piece = MAX_KEPT // 4
+            for start in range(0, len(item.text), piece):
+                self._writing = _bounded((self._writing or "") + item.text[start : start + piece])
             self.last_message_id = item.message_id
 
     def messages(self) -> tuple[str, ...]:
@@ -73,6 +76,16 @@ class _Messages:
             dropped.append(self.texts.popleft())
             self._room += len(dropped[-1])
         return dropped
+
+
+def _bounded(message: str) -> str:
+    if len(message) <= MAX_KEPT:
+        return message
+    if not message.startswith(CLIPPED):
+        with suppress(TooIntricate):
+            if len(shorter := without_start(message, MAX_KEPT // 4)) <= MAX_KEPT * 3 // 4:
+                return SHORTENED + shorter
+    return CLIPPED + message[-MAX_KEPT // 2 :]
 
 
 def _fingerprint(reply_end: str) -> str:

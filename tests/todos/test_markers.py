@@ -106,6 +106,7 @@ def test_subtask_lines_count_in_every_message_in_order():
         ("TODO-SUBTASK: `a` becomes `b`", "`a` becomes `b`"),
         ("TODO-SUBTASK: Delete build/*", "Delete build/*"),
         ("TODO-SUBTASK: __init__.py", "__init__.py"),
+        ("TODO-SUBTASK: __pycache__", "__pycache__"),
     ],
 )
 def test_a_title_loses_the_emphasis_around_it_and_keeps_its_own(line, title):
@@ -151,7 +152,7 @@ def calls(function, *args):
 @example(["> # a\n", "b\n"])
 @given(st.lists(st.sampled_from(TANGLES), min_size=1, max_size=5))
 def test_reading_is_bounded_on_any_text(pattern):
-    with patch("paseo_ops.todos.markers.MAX_STEPS", 2_000):
+    with patch("paseo_ops.turns.own_lines.MAX_STEPS", 2_000):
         assert calls(read, ["".join(pattern) * 1_000 + f"\n\n{DONE}"]) < 300_000
 
 
