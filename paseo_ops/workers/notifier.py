@@ -1,11 +1,12 @@
 """Sends each notice once, through Apprise."""
 
 import logging
+import re
 import time
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.errors import OpsError
@@ -15,7 +16,7 @@ from paseo_ops.loop import Loop
 from paseo_ops.storage.marks import Marks
 
 if TYPE_CHECKING:
-    from apprise import Apprise
+    from apprise import NotifyBase
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +28,21 @@ REARM = timedelta(minutes=30)
 MARKS_KEPT = 5_000
 """By count and not by age, so that a clock that jumps makes it forget nothing."""
 
+UNKNOWN_URL = "PASEO_OPS_NOTIFY has a URL that Apprise does not know."
+_RENDER_MARKDOWN = ("Discord", "Guilded", "Mattermost", "Zulip")
+"""Apprise passes plain text to these services unescaped, and they read it as Markdown."""
+_MARKED_WORD = re.compile(r"""(?<![^\s"])(?=[^\s"]*[_*~\\])(?![^\s"]*(?:://|`))[^\s"]+""")
+"""A word that Markdown would change, unless it is an address or already code."""
+
 
 class NotSent(OpsError):
     pass
+
+
+class _Retry(NamedTuple):
+    at: float
+    """On the monotonic clock."""
+    failures: int
 
 
 class Notifier:
@@ -44,12 +57,12 @@ class Notifier:
         self._sent = sent
         self._own_url = own_url
         self._send_at: float | None = None
-        self._failures = 0
+        self._retries: dict[str, _Retry] = {}
 
     def test(self) -> Action:
         def run(actor: Actor) -> str:
             self._send(f"{self._sender}: test", f"Notifications work.\n{self._link('')}")
-            return "Sent."
+            return f"Sent. {self.problem or ''}".rstrip()
 
         return Action("Send a test notification", "notifications", "Notifications", run)
 
@@ -61,24 +74,38 @@ class Notifier:
         self._age_marks(fleet, set(present))
         due = [each for each in present.values() if each.key not in self._sent.items]
         due = [each for each in due if each.kind in fleet.settings.notify_kinds]
-        if not due:
+        self._retries = {key: retry for key, retry in self._retries.items() if key in present}
+        # A refused batch is retried by itself, since its text may be the cause, and must not hold up later notices.
+        batches: dict[_Retry, list[Notice]] = {}
+        if fresh := [each for each in due if each.key not in self._retries]:
+            self._send_at = self._send_at or time.monotonic() + self.burst_seconds
+            batches[_Retry(self._send_at, 0)] = fresh
+        else:
             self._send_at = None
+        for each in due:
+            if retry := self._retries.get(each.key):
+                batches.setdefault(retry, []).append(each)
+        if not batches:
             return None
-        self._send_at = self._send_at or time.monotonic() + self.burst_seconds
-        if (wait := self._send_at - time.monotonic()) > 0:
+        first = min(batches)
+        if (wait := first.at - time.monotonic()) > 0:
             return wait
+        if not first.failures:
+            self._send_at = None
+        self._deliver(batches[first], first.failures, fleet.now)
+        return 0.0
+
+    def _deliver(self, batch: list[Notice], failures: int, now: datetime) -> None:
+        keys = [each.key for each in batch]
         # Marked first: a crash may then cost a notice, but cannot repeat one.
-        self._mark({each.key: fleet.now for each in due})
+        self._mark(dict.fromkeys(keys, now))
         try:
-            self._send(*self._compose(due))
+            self._send(*self._compose(batch))
         except NotSent as error:
             log.warning("%s", error)
-            self._mark({}, [each.key for each in due])
-            wait = min(RETRY_SECONDS * 2 ** min(self._failures, 10), LONGEST_RETRY_SECONDS)
-            self._send_at, self._failures = time.monotonic() + wait, self._failures + 1
-            return wait
-        self._send_at, self._failures = None, 0
-        return None
+            self._mark({}, keys)
+            wait = min(RETRY_SECONDS * 2 ** min(failures, 10), LONGEST_RETRY_SECONDS)
+            self._retries |= dict.fromkeys(keys, _Retry(time.monotonic() + wait, failures + 1))
 
     def _age_marks(self, fleet: Fleet, present: set[str]) -> None:
         marks = self._sent.items
@@ -112,29 +139,43 @@ class Notifier:
         return f"{(self._fleet().settings.dashboard_url or self._own_url).rstrip('/')}/{page}"
 
     @cached_property
-    def _services(self) -> "Apprise":
+    def _services(self) -> tuple[list["NotifyBase"], bool]:
+        """Those that the URLs name, and whether Apprise knew every URL."""
         # Imported here: it is large, and notifications are off by default.
         import apprise
 
         # Its log lines can hold the URLs, which hold tokens.
         logging.getLogger("apprise").disabled = True
         services = apprise.Apprise()
-        if not services.add(self._urls):
-            raise NotSent(
-                "PASEO_OPS_NOTIFY is not set."
-                if not self._urls
-                else "PASEO_OPS_NOTIFY has a URL that Apprise does not know."
-            )
-        return services
+        all_known = services.add(self._urls)
+        for service in services:
+            # By default Apprise sends a text that is over the service's limit as it is, and the service refuses it.
+            if service.overflow_mode == apprise.OverflowMode.UPSTREAM:
+                service.overflow_mode = apprise.OverflowMode.SPLIT
+        return list(services), all_known
 
     def _send(self, title: str, body: str) -> None:
-        try:
-            with self._services.notify(body, title, body_format="text") as outcome:
-                results = [bool(each) for each in outcome]
-            # If one service took it, trying again would repeat it there.
-            if not any(results):
-                raise NotSent("No service in PASEO_OPS_NOTIFY accepted the notification. Check its URLs.")
-        except NotSent as error:
-            self.problem = str(error)
-            raise
-        self.problem = None if all(results) else "A service in PASEO_OPS_NOTIFY did not accept the last notification."
+        services, all_known = self._services
+        accepted = [_notify(service, title, body) for service in services]
+        if not services:
+            self.problem = UNKNOWN_URL if self._urls else "PASEO_OPS_NOTIFY is not set."
+        elif not any(accepted):
+            self.problem = "No service in PASEO_OPS_NOTIFY accepted the notification. Check its URLs."
+        elif not all(accepted):
+            self.problem = "A service in PASEO_OPS_NOTIFY did not accept the last notification."
+        else:
+            self.problem = None if all_known else UNKNOWN_URL
+        # If one service took it, trying again would repeat it there.
+        if not any(accepted):
+            raise NotSent(self.problem)
+
+
+def _notify(service: "NotifyBase", title: str, body: str) -> bool:
+    from apprise import Apprise
+
+    as_sent = service.resolve_format("text")
+    if as_sent == "markdown" or service.service_name in _RENDER_MARKDOWN:
+        # Not by Apprise's own escaping, which puts backslashes into addresses.
+        body = _MARKED_WORD.sub(r"`\g<0>`", body)
+    with Apprise(service).notify(body, title, body_format="markdown" if as_sent == "markdown" else "text") as outcome:
+        return bool(outcome)

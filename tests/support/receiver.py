@@ -11,6 +11,7 @@ class Receiver(ThreadingHTTPServer):
         self.url = f"json://127.0.0.1:{self.server_port}/s3cret"
         """For Apprise."""
         self.status, self.accepted, self.rejected, self.fetched = 200, [], [], []
+        self.refuses = lambda body: False
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -28,7 +29,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status = self.server.status
+        status = 400 if self.server.refuses(body) else self.server.status
         (self.server.accepted if status == 200 else self.server.rejected).append(body)
         self.send_response(status)
         self.end_headers()

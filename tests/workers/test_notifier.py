@@ -2,6 +2,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from apprise.plugins.custom_json import NotifyJSON
 
 from paseo_ops import clock
 from paseo_ops.demo import session
@@ -151,6 +152,27 @@ def test_a_notice_that_was_not_accepted_is_sent_later_and_its_url_is_never_logge
     assert heard(receiver, 1) == ['"Faller" failed.']
     until(lambda: desk.services.notifier.problem is None)
     assert "s3cret" not in caplog.text
+
+
+def test_a_burst_over_the_service_s_limit_is_split_and_a_refused_one_holds_up_no_other(desk, receiver, monkeypatch):
+    monkeypatch.setattr(NotifyJSON, "body_maxlen", 200)
+    monkeypatch.setattr(notifier, "RETRY_SECONDS", 3_600)
+    receiver.refuses = lambda body: len(body["message"]) > 200 or "Refused" in body["message"]
+    agent_does(desk, "Refused", "@fail quota")
+    until(lambda: receiver.rejected)
+    desk.set(notify_kinds=())
+    titles = [str(number) * 70 for number in range(4)]
+    for title in titles:
+        agent_does(desk, title, "@fail quota")
+    desk.set(notify_kinds=("failure",))
+    until(lambda: all(f'"{title}" failed.' in str(receiver.accepted) for title in titles))
+    assert len(receiver.rejected) == 1
+
+
+def test_an_unknown_url_is_reported_and_the_others_still_get_each_notice(serve, sim, receiver):
+    services = serve(sim, paseo_ops_notify=f"nope://x, {receiver.url}")
+    assert services.path.run(OPERATOR, services.notifier.test()).message == f"Sent. {notifier.UNKNOWN_URL}"
+    assert [body for body in receiver.accepted if body["title"].endswith("test")]
 
 
 def test_the_test_button_sends_a_message(desk, receiver):
