@@ -1,6 +1,7 @@
 """Against a stand-in on loopback. The test plays the browser."""
 
 import json
+import socket
 import subprocess
 from urllib.parse import parse_qsl, urlsplit
 
@@ -28,8 +29,13 @@ def log_in(google, data, tmp_path):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         with subprocess.Popen([PASEO_OPS, "google-login", file], env=variables, text=True, **pipes) as process:
             asked = dict(parse_qsl(urlsplit(next(line for line in process.stdout if line.startswith("http"))).query))
-            httpx.get(asked["redirect_uri"], params={"state": asked["state"]} | answer(asked), trust_env=False)
-            return process.wait(30), process.stdout.read() + process.stderr.read()
+            back = asked["redirect_uri"]
+            address = ("127.0.0.1", urlsplit(back).port)
+            socket.create_connection(address).close()  # As a port forwarder probes.
+            with socket.create_connection(address):  # As a browser connects ahead of need.
+                assert httpx.get(f"{back}favicon.ico", trust_env=False).status_code == 404
+                httpx.get(back, params={"state": asked["state"]} | answer(asked), trust_env=False)
+                return process.wait(30), process.stdout.read() + process.stderr.read()
 
     return run
 

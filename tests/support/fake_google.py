@@ -238,6 +238,9 @@ class FakeGoogle:
         return 200, {"access_token": "first", "expires_in": 3_599, "scope": asked["scope"], **lasting}
 
     def _shown(self, task, query):
+        since = query.get("updatedMin")
+        if since and datetime.fromisoformat(task["updated"]) <= datetime.fromisoformat(since):
+            return False
         flags = {"showCompleted": "true"} | query
         needs = {"completed": "showCompleted", "hidden": "showHidden", "deleted": "showDeleted"}
         return all(flags.get(flag) == "true" for name, flag in needs.items() if name in task)

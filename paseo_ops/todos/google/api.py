@@ -2,13 +2,17 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from email.utils import parsedate_to_datetime
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import httpx
 from pydantic import ValidationError
 
+from paseo_ops import clock
 from paseo_ops.daemon.wire import Json, W, decode
 from paseo_ops.todos.google.credentials import SCOPE, Account
 from paseo_ops.todos.google.errors import GoogleError, Missing, NotAllowed, Outdated, TaskError, TaskRefused, Throttled
@@ -18,6 +22,10 @@ log = logging.getLogger(__name__)
 
 TIMEOUT = 20.0
 PAGE_SIZE = 100
+OVERLAP = timedelta(minutes=10)
+"""Changes are asked for from this long before the last listing, since one can take a while to show."""
+WHOLE_EVERY = timedelta(hours=1)
+"""Google allows 50,000 calls a day. At this rate its largest list, of 20,000 open tasks, takes a tenth of them."""
 CAPTIVE = "What answered is not Google. Check for a network sign-in page or a proxy."
 THROTTLED = "Google is limiting requests. The sync will go on later."
 FORBIDDEN = {
@@ -26,12 +34,22 @@ FORBIDDEN = {
 }
 
 
+class _Listing(NamedTuple):
+    tasks: dict[str, Task]
+    at: datetime
+    """On Google's clock."""
+    whole_at: datetime
+    """When the list was last fetched whole, on ours."""
+
+
 class TasksApi:
     def __init__(self, account: Account, base_url: str) -> None:
         # Imported here: it is large, and sync is off by default.
         from google.oauth2.credentials import Credentials
 
         self.account = account
+        self._listings: dict[str, _Listing] = {}
+        self._answered_at = clock.now()
         self._http = httpx.Client(base_url=f"{base_url}/tasks/v1/", timeout=TIMEOUT)
         # `from_authorized_user_file` would ignore the file's own token address.
         self._credentials = Credentials(
@@ -49,12 +67,19 @@ class TasksApi:
         return list(self._listing(TaskList, "users/@me/lists", {}))
 
     def tasks(self, list_id: str) -> list[Task]:
-        """Tasks completed in Google's own apps are hidden ones."""
-        everything = {"showCompleted": True, "showHidden": True, "showDeleted": True}
+        """All of them, although most calls fetch only those that have changed since the last."""
+        # Tasks completed in Google's own apps are hidden ones.
+        query: Json = {"showCompleted": True, "showHidden": True, "showDeleted": True}
+        known, whole_at = {}, clock.now()
+        if (last := self._listings.get(list_id)) and abs(whole_at - last.whole_at) < WHOLE_EVERY:
+            known, whole_at = last.tasks, last.whole_at
+            query["updatedMin"] = (last.at - OVERLAP).isoformat()
         try:
-            return list(self._listing(Task, _path(list_id), everything))
+            tasks = known | {task.id: task for task in self._listing(Task, _path(list_id), query)}
         except Missing:
             raise NotAllowed("This account has no such task list. Pick another in Settings.") from None
+        self._listings = {list_id: _Listing(tasks, self._answered_at, whole_at)}
+        return list(tasks.values())
 
     def get(self, list_id: str, task_id: str) -> Task:
         return _read(Task, self._call("GET", _path(list_id, task_id)))
@@ -93,6 +118,8 @@ class TasksApi:
                 raise kind(f"Google did not answer ({type(error).__name__}). Check the network.") from None
             if response.status_code != 401:
                 break
+        with suppress(ValueError):
+            self._answered_at = parsedate_to_datetime(response.headers.get("Date"))
         reply = _object(response)
         if not response.is_success:
             raise _explain(response.status_code, reply)

@@ -1,9 +1,13 @@
 """Getting credentials of our own, through Google's flow for installed apps."""
 
 import json
+import threading
 import webbrowser
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
+from urllib.parse import parse_qs
 
 import requests
 from google_auth_oauthlib.flow import InstalledAppFlow
@@ -23,30 +27,67 @@ CAUSES = {
 NO_TASKS = "Access to Tasks was not granted. Try again, and tick the box for Tasks."
 
 
+class _AnswerServer(ThreadingHTTPServer):
+    """Waits for the browser's redirect. The library's own server takes any first connection for it, also a probe."""
+
+    answers: SimpleQueue[str]
+
+    def wait_for_answer(self) -> str:
+        self.answers = SimpleQueue()
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            return self.answers.get(timeout=PATIENCE)
+        finally:
+            self.shutdown()
+
+    def handle_error(self, *_: object) -> None:
+        """A probe that resets its connection is not worth a traceback."""
+
+
+class _AnswerHandler(BaseHTTPRequestHandler):
+    server: _AnswerServer
+
+    def do_GET(self) -> None:
+        query = self.path.partition("?")[2]
+        if not parse_qs(query).keys() & {"code", "error"}:
+            self.send_error(404)
+            return
+        try:
+            self.send_response(200)
+            self.send_header("Content-Type", "text/plain")
+            self.end_headers()
+            self.wfile.write(b"You can close this tab. The terminal says how the sign-in went.")
+        finally:
+            self.server.answers.put(query)
+
+    def log_message(self, *_: object) -> None:
+        """The request holds the code."""
+
+
 def sign_in(client_file: Path, port: int, prompt: str) -> bytes:
     """An authorized-user file's content. `prompt` is printed, with the address to open in place of `{url}`."""
     flow = InstalledAppFlow.from_client_config(_client(client_file), [SCOPE])
     try:
-        credentials = flow.run_local_server(
-            host="127.0.0.1",
-            port=port,
-            open_browser=_has_browser(),
-            authorization_prompt_message=prompt,
-            success_message="You can close this tab. The terminal says how the sign-in went.",
-            timeout_seconds=PATIENCE,
-            prompt="consent",  # Without it, a second sign-in gets no refresh token.
-        )
+        with _AnswerServer(("127.0.0.1", port), _AnswerHandler) as server:
+            flow.redirect_uri = f"http://127.0.0.1:{server.server_port}/"
+            url, _ = flow.authorization_url(prompt="consent")  # Without it, a second sign-in gets no refresh token.
+            print(prompt.format(url=url), flush=True)
+            if _has_browser():
+                webbrowser.open(url, new=1)
+            query = server.wait_for_answer()
+        # oauthlib reads the query, but only from an https address.
+        flow.fetch_token(authorization_response=f"https://127.0.0.1/?{query}")
     except OAuth2Error as error:
         raise NotAllowed(CAUSES.get(error.error, f"Google refused the sign-in ({error.error}).")) from None
     except Warning:  # How oauthlib says that the scopes are not those asked for.
         raise NotAllowed(NO_TASKS) from None
-    except AttributeError:  # How google-auth-oauthlib says that nobody came.
+    except Empty:
         raise NotAllowed(f"Nobody signed in within {PATIENCE // 60} minutes. Try again.") from None
     except requests.RequestException as error:
         raise NotAllowed(f"Google did not answer ({type(error).__name__}). Check the network.") from None
     except OSError as error:
         raise NotAllowed(f"Port {port} cannot be used: {error.strerror}. Choose another with --port.") from None
-    if not credentials.refresh_token:
+    if not (credentials := flow.credentials).refresh_token:
         raise NotAllowed("Google gave no lasting access. Remove the app from your account's connections, and retry.")
     record = {key: getattr(credentials, key) for key in ("refresh_token", "client_id", "client_secret", "token_uri")}
     return json.dumps(record | {"scopes": [SCOPE], "account": "the one from google-login"}, indent=2).encode()

@@ -1,8 +1,10 @@
 from contextlib import closing
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
+from paseo_ops import clock
 from paseo_ops.todos.google.api import TasksApi
 from paseo_ops.todos.google.errors import GoogleError, NotAllowed, Throttled
 from paseo_ops.todos.google.sync import MAX_SERVER_ERRORS
@@ -69,3 +71,15 @@ def test_a_round_gives_up_when_google_fails_on_one_task_after_another(google, he
     with pytest.raises(GoogleError, match="HTTP 500"):
         here.sync()
     assert len(google.sent("insert")) == MAX_SERVER_ERRORS
+
+
+def test_a_large_list_is_fetched_whole_once_an_hour_and_its_changes_in_between(api, google, monkeypatch):
+    first, *_ = [google.add(str(number), updated="2020-01-01T00:00:00Z") for number in range(250)]
+    monkeypatch.setattr(clock, "now", lambda now=clock.now: now() + timedelta(days=1))  # Ours is a day fast.
+    api.tasks(LIST)
+    google.edit(first, title="Edited")
+    titles = [task.title for task in api.tasks(LIST)]
+    assert (len(titles), "Edited" in titles, len(google.sent("list"))) == (250, True, 3 + 1)
+    monkeypatch.setattr(clock, "now", lambda now=clock.now: now() + timedelta(hours=1))
+    api.tasks(LIST)
+    assert len(google.sent("list")) == 3 + 1 + 3
