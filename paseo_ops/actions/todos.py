@@ -147,6 +147,8 @@ class TodoActions:
                         )
                 sequence.check_after(self.store.items, todo.id, changes.get("after", ()))
                 todo = _undeleted(todo, as_shown).but(**changes)
+                if changes.get("sync_to_google") is False:
+                    todo = todo.but(keep_in_google=fields.get("keep_in_google", True))
                 return _moved(todo) if "project" in changes else todo
 
             self.store.change(as_shown.id, edit)

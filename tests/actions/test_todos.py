@@ -81,7 +81,7 @@ def test_a_pasted_list_keeps_its_order_and_loses_its_bullets(services, actions):
     [
         (" \n- \n[ ]", "Type a title, or paste up to 1,000 of them, one per line."),
         ("a\n" * 1_001, "Type a title, or paste up to 1,000 of them, one per line."),
-        ("Fine\n" + "x" * (MAX_TITLE + 1), "Title: should have at most 2000 characters."),
+        ("Fine\n" + "x" * (MAX_TITLE + 1), "Line 2: Title: should have at most 2000 characters."),
     ],
     ids=["empty", "too many", "too long"],
 )
@@ -202,7 +202,9 @@ def test_subtasks_are_refused_past_their_limits(services, actions, todo):
     deepest = nest(services, todo, *map(str, range(MAX_DEPTH)))[-1]
     assert refusal(services, actions.add_subtasks(todo(), "x", deepest)) == "Subtasks can nest at most 8 deep."
     do(services, actions.add_subtasks(todo(), "x\n" * (MAX_SUBTASKS - MAX_DEPTH - 1), None))
-    assert refusal(services, actions.add_subtasks(todo(), "x\ny", None)) == "A todo can have at most 500 subtasks."
+    assert (
+        refusal(services, actions.add_subtasks(todo(), "x\ny", None)) == "Line 2: A todo can have at most 500 subtasks."
+    )
     assert len(todo().subtasks) == MAX_SUBTASKS - 1
 
 
@@ -224,3 +226,10 @@ def test_only_a_todo_that_is_still_deleted_is_deleted_for_good(services, actions
     do(services, actions.delete(todo()))
     do(services, actions.purge(todo()))
     assert refusal(services, actions.restore(deleted)) == "That todo has been deleted for good."
+
+
+def test_turning_sync_off_keeps_the_google_task_unless_asked(services, actions, todo):
+    for asked, kept in (({}, True), ({"keep_in_google": False}, False), ({}, True)):
+        do(services, actions.edit(todo(), {"sync_to_google": False, **asked}))
+        assert todo().keep_in_google == kept
+        do(services, actions.edit(todo(), {"sync_to_google": True}))

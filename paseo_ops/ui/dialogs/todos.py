@@ -40,19 +40,24 @@ def edit(opening: Opening, todo: Todo) -> None:
     fields = {"title": title, "notes": notes, "due": due, "project": project, "sync_to_google": syncs}
     if ticket != todo.ticket(known):
         fields["jira_override"] = None if ticket == jira.detect(title, notes, projects=known) else ticket
-    if todo.sync_to_google and not syncs:
-        fields["keep_in_google"] = ask_about_google(opening, [todo])
+    if todo.sync_to_google and not syncs and _tasks_in_google(opening, [todo]):
+        aside("Its task stays in Google Tasks, and no longer follows this todo.")
+        if st.checkbox("Delete its task in Google Tasks", key=key("delete_task")):
+            fields["keep_in_google"] = False
     moved_to = project if project != todo.project else None
     opening.confirm("Save", lambda: pickers.if_it_exists(moved_to, services().actions.todos.edit(todo, fields)))
 
 
+def _tasks_in_google(opening: Opening, todos: Sequence[Todo]) -> int:
+    links = (todo.google.get(opening.fleet.settings.google_list_id) for todo in todos)
+    return sum(bool(link and (link.task_id or link.uploading_at)) for link in links)
+
+
 def ask_about_google(opening: Opening, todos: Sequence[Todo]) -> bool:
-    """For todos that are about to leave the sync: whether their tasks stay in Google."""
-    list_id = opening.fleet.settings.google_list_id
-    links = [link for todo in todos if (link := todo.google.get(list_id)) and (link.task_id or link.uploading_at)]
-    if not links:
+    """For todos that are about to be deleted: whether their tasks stay in Google."""
+    if not (count := _tasks_in_google(opening, todos)):
         return False
-    what = "its task" if len(todos) == 1 else counted(len(links), "task")
+    what = "its task" if len(todos) == 1 else counted(count, "task")
     callout(f"This deletes {what} in Google Tasks at the next sync, unless you tick the box.", "orange")
     kept = any(todo.keep_in_google and not todo.sync_to_google for todo in todos)
     return st.checkbox(f"Keep {what} in Google Tasks", kept, opening.key("keep"))
