@@ -9,6 +9,7 @@ from paseo_ops.daemon.permission import answers, decision
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.progress import todo_status
+from tests.providers.conftest import PRESETS
 from tests.support.acting import do, refusal
 
 OPTIONS = [{"label": "EU", "description": "Frankfurt"}, {"label": "US", "description": "Ohio"}]
@@ -139,3 +140,12 @@ def test_claude_works_in_the_background_until_its_shell_ends_and_then_starts_a_t
     assert subject.ended().outcome == "completed"
     # What `nohup` left running is not waited for.
     subject.wait(lambda: (subject.state, todo_status(subject.fleet, subject.todo)) == ("ready", "waiting"))
+
+
+def test_its_asking_mode_is_known_and_its_prompts_are_kept(subject):
+    preset = PRESETS[subject.name]
+    assert subject.commands.asking_mode(preset.provider, subject.directory) == preset.mode
+    assert subject.launch("Mend round_tax\n@say Mended.").ended().prompt == "Mend round_tax\n@say Mended."
+    subject.say("@say Again.")
+    assert subject.ended().prompt == "@say Again."
+    assert [turn.last_message for turn in subject.services.stored.journal.search("round_tax", 9)] == ["Mended."]
