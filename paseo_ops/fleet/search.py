@@ -4,13 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from paseo_ops.errors import Refusal
 from paseo_ops.todos.model import Todo
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Turn
-from paseo_ops.words import has_terms
 
 MAX_QUERY = 200
 BEFORE, AFTER = 40, 120
@@ -39,13 +39,15 @@ def turn_hits(journal: Journal, text: str, limit: int) -> list[Hit]:
 
 def todo_hits(todos: Iterable[Todo], text: str, limit: int) -> list[Hit]:
     """By title, notes and subtasks, the last changed first. Deleted todos are left out."""
-    patterns, terms, hits = _patterns(text), text.casefold().split(), list[Hit]()
-    for todo in sorted(todos, key=lambda todo: todo.updated_at, reverse=True) if terms else ():
-        texts = (todo.notes, *(subtask.title for subtask in todo.subtasks), todo.title)
+    patterns, hits = _patterns(text), list[Hit]()
+    for todo in sorted(todos, key=lambda todo: todo.updated_at, reverse=True) if patterns else ():
         if len(hits) == limit:
             break
-        if not todo.deleted_at and has_terms(terms, *texts):
-            hits.append(Hit(todo, todo.title, todo.updated_at, *_best_passage([("todo", t) for t in texts], patterns)))
+        texts = (todo.notes, *(subtask.title for subtask in todo.subtasks), todo.title)
+        folded = _folded(" ".join(texts))
+        if not todo.deleted_at and all(pattern.search(folded) for pattern in patterns):
+            passage = _best_passage([("todo", each) for each in texts], patterns)
+            hits.append(Hit(todo, todo.title, todo.updated_at, *passage))
     return hits
 
 
@@ -53,8 +55,8 @@ def _patterns(text: str) -> list[re.Pattern[str]]:
     """One for each typed word. As in the index, any punctuation between its parts will do."""
     if len(text) > MAX_QUERY:
         raise Refusal(f"A search can have at most {MAX_QUERY} characters.")
-    words = (re.findall(r"[^\W_]+", word) for word in _folded(unicodedata.normalize("NFC", text)).split())
-    return [re.compile(r"(?<![a-z0-9])" + r"[\W_]*".join(pieces)) for pieces in words if pieces]
+    words = (" *".join(map(re.escape, _folded(word).split())) for word in text.split())
+    return [re.compile(f"(?<![a-z0-9]){word}") for word in words if word]
 
 
 def _best_passage(parts: Sequence[tuple[Part, str]], patterns: Sequence[re.Pattern[str]]) -> tuple[Part, str]:
@@ -72,5 +74,14 @@ def _best_passage(parts: Sequence[tuple[Part, str]], patterns: Sequence[re.Patte
 
 
 def _folded(text: str) -> str:
-    """In lower case and without accents, character for character, so that a place in it is one in the text."""
-    return text.translate({ord(char): unicodedata.normalize("NFD", char.lower())[0] for char in set(text)})
+    """As the index sees it: lower case, no accents, spaces for punctuation. Places in an NFC text stay the same."""
+    text = unicodedata.normalize("NFC", text)
+    return text.translate({ord(char): _folded_character(char) for char in set(text)})
+
+
+@lru_cache(maxsize=4_096)
+def _folded_character(char: str) -> str:
+    if (category := unicodedata.category(char))[0] not in "LNM" and category != "So":
+        return " "
+    base = unicodedata.normalize("NFD", char.lower())[0]
+    return base if base.isascii() else char.lower()[0]

@@ -156,7 +156,7 @@ class Database:
             with self._lock, closing(self._connection.execute(sql, parameters)) as cursor:
                 return cursor.fetchall()
         except sqlite3.Error as error:
-            raise StorageError(f"Could not read {self.file}: {error}.") from None
+            raise StorageError(f"Could not read {self.file}: {error}. {_remedy(error)}") from None
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -164,10 +164,16 @@ class Database:
             with self._lock, self._connection:
                 yield self._connection
         except sqlite3.Error as error:
-            refused = f"Could not write to {self.file}: {error}. Check the disk's free space and permissions."
+            refused = f"Could not write to {self.file}: {error}. {_remedy(error)}"
             self.problem = self._unsaved or refused
             raise StorageError(self.problem) from None
         self.problem = self._unsaved
+
+
+def _remedy(error: sqlite3.Error) -> str:
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
+        return "Restart paseo-ops, which then goes back to the file's last good copy."
+    return "Check the disk's free space and permissions."
 
 
 def _connect_read_only(file: Path) -> sqlite3.Connection:

@@ -60,6 +60,8 @@ def filled(tmp_path_factory):
 @pytest.mark.parametrize("typed", FOUND)
 def test_what_is_typed_is_found_as_text_and_shown_in_its_passage(filled, typed):
     [hit] = turn_hits(filled, typed, 9)
+    todos = [Todo(title=title, notes=notes) for title, notes in (("Hit", FOUND[typed]), ("Miss", "金税 किरण 사과"))]
+    assert [each.title for each in todo_hits(todos, typed, 9)] == ["Hit"]
     assert (hit.found.agent_id, hit.part) == (typed, "reply")
     assert FOUND[typed].replace("e\u0301", "é") in hit.passage
     assert hit.passage[0] == hit.passage[-1] == "…"
