@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from paseo_ops.errors import Refusal
@@ -55,8 +54,12 @@ def _patterns(text: str) -> list[re.Pattern[str]]:
     """One for each typed word. As in the index, any punctuation between its parts will do."""
     if len(text) > MAX_QUERY:
         raise Refusal(f"A search can have at most {MAX_QUERY} characters.")
-    words = (" *".join(map(re.escape, _folded(word).split())) for word in text.split())
-    return [re.compile(f"(?<![a-z0-9]){word}") for word in words if word]
+    patterns = []
+    for pieces in filter(None, (_folded(word).split() for word in text.split())):
+        first, *rest = map(re.escape, pieces)
+        # Checking for the start of a word afterwards lets `re` scan for the literal, which is many times quicker.
+        patterns.append(re.compile(" *".join([f"{first}(?<![a-z0-9]{first})", *rest])))
+    return patterns
 
 
 def _best_passage(parts: Sequence[tuple[Part, str]], patterns: Sequence[re.Pattern[str]]) -> tuple[Part, str]:
@@ -75,13 +78,17 @@ def _best_passage(parts: Sequence[tuple[Part, str]], patterns: Sequence[re.Patte
 
 def _folded(text: str) -> str:
     """As the index sees it: lower case, no accents, spaces for punctuation. Places in an NFC text stay the same."""
-    text = unicodedata.normalize("NFC", text)
-    return text.translate({ord(char): _folded_character(char) for char in set(text)})
+    return unicodedata.normalize("NFC", text).translate(_FOLDING)
 
 
-@lru_cache(maxsize=4_096)
-def _folded_character(char: str) -> str:
-    if (category := unicodedata.category(char))[0] not in "LNM" and category != "So":
-        return " "
-    base = unicodedata.normalize("NFD", char.lower())[0]
-    return base if base.isascii() else char.lower()[0]
+class _Folding(dict[int, str]):
+    """A table for `str.translate` that fills itself."""
+
+    def __missing__(self, code: int) -> str:
+        lower, category = chr(code).lower()[0], unicodedata.category(chr(code))
+        base = unicodedata.normalize("NFD", lower)[0]
+        is_separator = category[0] not in "LNM" and category != "So"
+        return self.setdefault(code, " " if is_separator else base if base.isascii() else lower)
+
+
+_FOLDING = _Folding()
