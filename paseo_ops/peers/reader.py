@@ -3,12 +3,11 @@
 import re
 import ssl
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
-from urllib.parse import urlsplit
 
+import httpx
 from pydantic import ValidationError
 
 from paseo_ops import clock
@@ -19,7 +18,6 @@ from paseo_ops.peers.status import ITEMS_LISTED, STATUS_PATH, InboxEntry, Status
 
 PATIENCE = 5.0
 MAX_REPLY_BYTES = 2_000_000
-CHUNK_BYTES = 1 << 16
 SILENT = f"It did not answer within {PATIENCE:.0f} s."
 _NOBODY = "Nothing answers there. Check that paseo-ops runs on it, with --server.address 0.0.0.0."
 _UNTRUSTED = "Its certificate is not trusted. Add its issuer to this system's, or to the file in SSL_CERT_FILE."
@@ -29,8 +27,6 @@ _REFUSALS = {
     403: "It does not answer to this name. Add the name to PASEO_OPS_ALLOWED_HOSTS there, or use its IP address.",
     429: "It refuses tokens from here for a while, after wrong ones. Check the token in PASEO_OPS_PEERS.",
 }
-_OLD_GATE = b"Sign in at /login first."
-"""What a release from before the API answers on any route, when it is shared."""
 _PAGE = re.compile(r"https?://[^/]+(/[a-z]*(?:\?[\w=&%.~+-]{1,500})?)", re.ASCII)
 
 
@@ -45,17 +41,11 @@ class _NoStatus(OpsError):
 class PeerReader:
     def __init__(self, address: PeerAddress) -> None:
         self.peer = Peer(address.url)
-        self._headers = {"Accept": b"application/json"}
+        # No compression, so that the size limit holds. No proxy or redirect, so that only the peer gets the token.
+        headers = {b"Accept": b"application/json", b"Accept-Encoding": b"identity"}
         if address.token:
-            self._headers["Authorization"] = f"Bearer {address.token}".encode()
-        # Not httpx, whose cost for each request would be most of an idle server's. This also follows no redirect,
-        # uses no proxy and unpacks nothing, so the token goes only to the peer and the size limit holds.
-        url = urlsplit(address.url)
-        self._http = (
-            HTTPSConnection(url.netloc, timeout=PATIENCE, context=_certificates())
-            if url.scheme == "https"
-            else HTTPConnection(url.netloc, timeout=PATIENCE)
-        )
+            headers[b"Authorization"] = f"Bearer {address.token}".encode()
+        self._http = httpx.Client(headers=headers, timeout=PATIENCE, verify=_certificates(), trust_env=False)
         self._body = b""
 
     def close(self) -> None:
@@ -76,30 +66,25 @@ class PeerReader:
 
     def _fetch(self) -> bytes:
         try:
-            with suppress(ConnectionError):  # The peer may have dropped the kept connection just now.
-                if self._http.sock:
-                    return self._request()
+            with suppress(httpx.ReadError, httpx.RemoteProtocolError):  # It may just have dropped the kept connection.
+                return self._request()
             return self._request()
-        except TimeoutError:
+        except httpx.TimeoutException:
             raise _NoStatus(PeerState.OFFLINE, SILENT) from None
-        except ssl.SSLCertVerificationError:
-            raise _NoStatus(PeerState.OFFLINE, _UNTRUSTED) from None
-        except (OSError, HTTPException, ValueError):
-            raise _NoStatus(PeerState.OFFLINE, _NOBODY) from None
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+            untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
+            raise _NoStatus(PeerState.OFFLINE, _UNTRUSTED if untrusted else _NOBODY) from None
 
     def _request(self) -> bytes:
         deadline, body = time.monotonic() + PATIENCE, b""
-        with ExitStack() as on_failure:
-            on_failure.callback(self._http.close)
-            self._http.request("GET", STATUS_PATH, headers=self._headers)
-            with self._http.getresponse() as response:
-                while chunk := response.read1(CHUNK_BYTES):
-                    if len(body := body + chunk) > MAX_REPLY_BYTES:
-                        raise _NoStatus(PeerState.UNREADABLE, f"Its reply is over {MAX_REPLY_BYTES // 10**6} MB.")
-                    if time.monotonic() > deadline:
-                        raise TimeoutError
-            on_failure.pop_all()
-        _check(response, body)
+        with self._http.stream("GET", self.peer.url + STATUS_PATH) as response:
+            self._http.cookies.clear()  # They would pile up.
+            _check(response)
+            for chunk in response.iter_raw():
+                if len(body := body + chunk) > MAX_REPLY_BYTES:
+                    raise _NoStatus(PeerState.UNREADABLE, f"Its reply is over {MAX_REPLY_BYTES // 10**6} MB.")
+                if time.monotonic() > deadline:  # The client's timeout is for each read.
+                    raise _NoStatus(PeerState.OFFLINE, SILENT)
         return body
 
     def _parse(self, body: bytes) -> Status:
@@ -118,10 +103,10 @@ class PeerReader:
         )
 
 
-def _check(response: HTTPResponse, body: bytes) -> None:
-    code = response.status
+def _check(response: httpx.Response) -> None:
+    code = response.status_code
     is_page = code == 200 and response.headers.get("content-type", "").startswith("text/html")
-    if code == 404 or is_page or body == _OLD_GATE:
+    if code == 404 or is_page:
         raise _NoStatus(PeerState.TOO_OLD, _TOO_OLD)
     if code in _REFUSALS:
         raise _NoStatus(PeerState.REFUSING, _REFUSALS[code])

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from paseo_ops.peers.address import PeerAddress
@@ -38,7 +40,6 @@ def watch(cleanup):
         ((401, '{"error": "sesame is wrong"}'), PeerState.REFUSING, "PASEO_OPS_READ_TOKEN"),
         ((429,), PeerState.REFUSING, "for a while"),
         ((403,), PeerState.REFUSING, "PASEO_OPS_ALLOWED_HOSTS"),
-        ((401, "Sign in at /login first.", "text/plain"), PeerState.TOO_OLD, "Upgrade"),
         ((200, "<!doctype html>", "text/html; charset=utf-8"), PeerState.TOO_OLD, "Upgrade"),
         ((404,), PeerState.TOO_OLD, "Upgrade"),
         ((502,), PeerState.OFFLINE, "HTTP 502"),
@@ -67,6 +68,17 @@ def test_the_token_follows_no_redirect_and_no_proxy(fake, cleanup, monkeypatch):
     cleanup.callback((reader := PeerReader(PeerAddress(fake.url, "sesame"))).close)
     fake.answer(302, Location=other.url)
     assert (reader.read().problem.startswith("It redirects"), other.authorizations) == (True, [])
+
+
+def test_a_compressed_reply_is_not_unpacked(fake, reader):
+    code, body, headers = fake.reply
+    fake.reply = code, gzip.compress(body), headers | {"Content-Encoding": "gzip"}
+    assert reader.read().state == PeerState.UNREADABLE
+
+
+def test_a_reply_that_outlasts_the_deadline_is_given_up(reader, monkeypatch):
+    monkeypatch.setattr("paseo_ops.peers.reader.PATIENCE", -1)
+    assert reader.read().problem.startswith("It did not answer within")
 
 
 def test_links_lead_only_to_the_peers_own_pages_and_text_is_one_bounded_line(fake, reader):
