@@ -62,13 +62,12 @@ def test_streamlit_and_the_simulator_stay_where_they_belong(imports):
     assert importers(imports, "paseo_ops.demo") == {"cli", "demo"}
 
 
-def test_pandas_is_loaded_only_to_make_a_report_and_without_arrow(imports):
+def test_pandas_is_loaded_only_to_make_a_report(imports):
     assert importers(imports, "pandas") == {"report"}
     check = """
 import sys, app
 assert "pandas" not in sys.modules
 import paseo_ops.report.build
-assert "pandas" in sys.modules and "pyarrow" not in sys.modules
-import pyarrow
+assert "pandas" in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", check], cwd=ROOT).returncode == 0

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+import pandas as pd
+
 from paseo_ops.report import standings
-from paseo_ops.report.frames import pd
 from paseo_ops.report.model import DayCost, Effort, Group, Report, Result, TodoLine
 from paseo_ops.report.period import Period
 from paseo_ops.report.records import TURN_COLUMNS, TURN_FIGURES, Records
