@@ -2,7 +2,7 @@
 
 from functools import reduce
 from operator import getitem
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -32,37 +32,40 @@ def checked(model: type[M], fields: Any) -> M:
 
 
 def salvaged(model: type[M], record: Any, dropped: list[str]) -> M:
-    """Drops from `record` whatever is at fault and can be done without, and says in `dropped` what was wrong."""
+    """Validates `record` without its optional parts that are at fault, and says in `dropped` what was wrong."""
+    try:
+        return model.model_validate(record)
+    except ValidationError as error:
+        faults = [fault for fault in error.errors() if fault["type"] != "default_factory_not_called"]
     causes: dict[Place, str] = {}
-    while True:
-        try:
-            item = model.model_validate(record)
-        except ValidationError as error:
-            faults = [fault for fault in error.errors() if fault["type"] != "default_factory_not_called"]
-            places = set()
-            for fault in faults:
-                # A part that lacks what it needs goes whole, for the reason that it came to lack it.
-                cause = causes.pop(fault["loc"], None) or _described(model, fault)
-                if not (place := _within(record, fault["loc"])):
-                    raise Refusal(cause) from None
-                causes.setdefault(place, cause)
-                places.add(place)
-            for *path, last in sorted(places, reverse=True):  # From the end, so that positions hold.
-                del reduce(getitem, path, record)[last]
-        else:
-            dropped += causes.values()
-            return item
+    for fault in faults:
+        if not (part := _optional_part(model, record, fault["loc"])):
+            raise Refusal(_described(model, fault))
+        causes.setdefault(part, _described(model, fault))
+    for *path, last in sorted(causes, reverse=True):  # From the end, so that positions hold.
+        del reduce(getitem, path, record)[last]
+    dropped += causes.values()
+    return checked(model, record)
 
 
-def _within(record: Any, place: Place) -> Place:
-    """As much of the way to a place as the record has."""
-    for length, step in enumerate(place):
-        if not (isinstance(record, dict) and step in record) and not (
-            isinstance(record, list) and isinstance(step, int)
-        ):
-            return place[:length]
-        record = cast(Any, record)[step]
-    return place
+def _optional_part(model: type[BaseModel] | None, record: Any, place: Place) -> Place:
+    """The smallest part around a place that can be left out: a field with a default, or an entry of a collection."""
+    part: Place = ()
+    for length, step in enumerate(place, 1):
+        if not isinstance(record, list) and not (isinstance(record, dict) and step in record):
+            break
+        fields = model.model_fields.items() if model else ()
+        field = next((info for name, info in fields if step in (name, info.alias)), None)
+        if not (field and field.is_required()):
+            part = place[:length]
+        model, record = _model_in(field.annotation) if field else model, cast(Any, record)[step]
+    return part
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)
 
 
 def _described(model: type[BaseModel], fault: ErrorDetails) -> str:

@@ -1,7 +1,6 @@
-"""Reads a JSON file of any size that an export can have, and refuses junk before it has filled the memory."""
+"""Reads a JSON file of any size that an export can have, unless it would fill the memory."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -9,29 +8,22 @@ import psutil
 
 from paseo_ops.daemon.wire import decode
 from paseo_ops.errors import Refusal
-from paseo_ops.todos.model import MAX_TODOS
 from paseo_ops.words import size
 
 COPIES_IN_MEMORY = 4
 """An import needs at least this many times the file's size."""
-FREE_VALUES = 500_000
-LEAST_CHARACTERS_A_VALUE = 8
-"""An export has over 15, even with no white space. Parsed, each of a run of `{}` takes twenty times its length."""
-
-_STRING_OR_SIGN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([][{},])', re.DOTALL)
+BYTES_A_CONTAINER = 64
+"""What each parsed object or array takes on top of that, also an empty one."""
 
 
 def load(file: Path) -> Any:
     try:
-        needed, memory = file.stat().st_size * COPIES_IN_MEMORY, psutil.virtual_memory().total
-        if needed > memory:
-            raise Refusal(
-                f"Importing {file} takes at least {size(needed)} of memory, and this host has {size(memory)}."
-            )
+        needed = file.stat().st_size * COPIES_IN_MEMORY
+        _check_memory(file, needed)
         data = file.read_bytes()
+        _check_memory(file, needed + (data.count(b"{") + data.count(b"[")) * BYTES_A_CONTAINER)
         text = data.decode(json.detect_encoding(data))  # PowerShell's `>` writes UTF-16.
         del data
-        _check_shape(file, text)
         return decode(text)
     except OSError as error:
         raise Refusal(f"{file} cannot be read: {error.strerror}.") from None
@@ -41,17 +33,6 @@ def load(file: Path) -> Any:
         raise Refusal(f"There is not enough free memory to read {file}.") from None
 
 
-def _check_shape(file: Path, text: str) -> None:
-    depth = values = records = 0
-    for match in _STRING_OR_SIGN.finditer(text):
-        if not (sign := match[1]):
-            continue
-        depth += (sign in "[{") - (sign in "]}")
-        values += sign in "[{,"
-        records += depth == 2 and sign == ","
-        if records > 2 * MAX_TODOS:
-            raise Refusal(f"{file} holds more than {2 * MAX_TODOS:,} todos. There can be at most {MAX_TODOS:,}.")
-        if values > FREE_VALUES + match.start() // LEAST_CHARACTERS_A_VALUE:
-            raise Refusal(
-                f"{file} is not a todo file: it holds over {FREE_VALUES:,} records with next to nothing in them."
-            )
+def _check_memory(file: Path, needed: int) -> None:
+    if needed > (free := psutil.virtual_memory().available):
+        raise Refusal(f"Importing {file} takes at least {size(needed)} of memory, and this host has {size(free)} free.")

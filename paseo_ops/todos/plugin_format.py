@@ -98,6 +98,7 @@ def read_todo(record: Any, dropped: list[str]) -> Todo:
         "subtasks": subtasks,
         "runs": runs,
         "google": _read_link(theirs),
+        "keep_in_google": not theirs.sync_to_google,
     }
     return _well_nested(salvaged(Todo, fields, dropped), dropped)
 

@@ -92,7 +92,7 @@ def test_the_plugins_todos_come_in_with_their_subtasks_runs_and_links(here, brin
     )
     assert coupons.google == {"bGlzdC0x": GoogleLink(task_id="dGFzay0x", remote_updated=november(3))}
     assert (resume.title, resume.completed_at) == ("Résumé upload: 日本語のファイル名", november(5))
-    assert (resume.sync_to_google, resume.run.status) == (False, RunStatus.DELIVERED)
+    assert (resume.sync_to_google, resume.keep_in_google, resume.run.status) == (False, True, RunStatus.DELIVERED)
     assert (exports.jira_key, exports.created_at, exports.runs) == ("", november(6), ())
 
 
@@ -310,10 +310,8 @@ def test_a_damaged_store_is_neither_exported_as_empty_nor_half_imported_into(
         ({"version": 2, "todos": []}, "is version 2 of the format"),
         ({"version": 1, "todos": [], "paseoOps": {"format": 9}}, "exported by a newer paseo-ops"),
         ({"version": 1, "todos": [{}] * (MAX_TODOS + 1)}, "holds 50,001 todos. There can be at most 50,000"),
-        ('{"todos": [' + "{}," * 300_000 + "and so on", "holds more than 100,000 todos"),
-        ('{"todos": [{"runs": [' + "[]," * 600_000 + "and so on", "records with next to nothing in them"),
     ],
-    ids=["empty", "endlessly nested", "another kind", "their newer", "our newer", "too many", "far too many", "hollow"],
+    ids=["empty", "endlessly nested", "another kind", "their newer", "our newer", "too many"],
 )
 def test_a_file_that_cannot_be_taken_is_refused_whole(here, bring, document, cause):
     with pytest.raises(Refusal, match=cause):
@@ -329,6 +327,21 @@ def test_a_missing_or_huge_file_is_refused_unread(here, tmp_path):
         stream.truncate(psutil.virtual_memory().total)
     with pytest.raises(Refusal, match="of memory, and this host has"):
         here.import_file(file, tmp_path)
+
+
+def test_empty_records_that_would_fill_the_memory_are_refused_unparsed(bring, monkeypatch):
+    memory = psutil.virtual_memory()._replace(available=10**7)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
+    with pytest.raises(Refusal, match="of memory, and this host has"):
+        bring('{"todos": [' + "{}," * 300_000 + "and so on")
+
+
+def test_only_the_smallest_part_that_is_at_fault_is_left_out(here, bring, plugin):
+    first = plugin["todos"][0]
+    first["runs"] = [first["runs"][0] | {"agentId": 7}, first["runs"][0] | {"note": 7}]
+    first["google"]["syncedAt"] = "soon"
+    assert len(bring(plugin).problems) == 3
+    assert (len(here.todos.items[COUPONS].runs), list(here.todos.items[COUPONS].google)) == (1, ["bGlzdC0x"])
 
 
 def test_text_that_looks_like_hollow_records_is_only_text(here, bring, plugin):
