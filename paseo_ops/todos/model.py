@@ -192,6 +192,14 @@ class Values(Record):
     done: bool = False
 
 
+class SubtaskLink(Record):
+    """One of Google's subtasks, as last synced."""
+
+    title: str
+    done: bool
+    updated: Moment
+
+
 class GoogleLink(Record):
     task_id: str | None = None
     """None before the upload is acknowledged, and after the task is deleted."""
@@ -206,6 +214,8 @@ class GoogleLink(Record):
     deleting: tuple[str, ...] = ()
     retired: tuple[str, ...] = ()
     """Its deleted tasks, which a lagging listing must not bring back."""
+    subtasks: dict[str, SubtaskLink] = Field(default_factory=dict)
+    """By task: those that came from Google."""
 
 
 class Conflict(Record):

@@ -82,7 +82,7 @@ class GoogleSync:
         down = [
             _named(todo, bool(todo.deleted_at))
             for todo in after
-            if todo.id not in before or _differs(todo, before[todo.id])
+            if todo.id not in before or _differs(todo, before[todo.id]) or todo.subtasks != before[todo.id].subtasks
         ]
         staying = [
             todo for todo in after if not (todo.deleted_at or rules.link(todo).task_id or rules.is_pending(todo))
@@ -174,7 +174,8 @@ def _is_news(rules: ListRules, todo: Todo, before: Todo | None) -> bool:
         return True
     # Undoing what that round brought from Google leaves the values as they were. Only the link tells.
     link, earlier = rules.link(todo), rules.link(before)
-    return (link.task_id, link.edited) != (earlier.task_id, earlier.edited)
+    ticked = rules.owed_ticks(todo) != rules.owed_ticks(before)
+    return ticked or (link.task_id, link.edited) != (earlier.task_id, earlier.edited)
 
 
 def _differs(todo: Todo, other: Todo) -> bool:

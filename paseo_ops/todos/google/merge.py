@@ -6,11 +6,11 @@ from datetime import datetime
 
 from paseo_ops import clock
 from paseo_ops.todos import checklist
-from paseo_ops.todos.google.task import Task, fitted
+from paseo_ops.todos.google import subtasks
+from paseo_ops.todos.google.task import GOOGLE, Task, fitted
 from paseo_ops.todos.model import SYNCED_FIELDS, Conflict, GoogleLink, SyncedField, Todo, Values
 from paseo_ops.todos.store import links_with_edits
 
-GOOGLE = "Google Tasks"
 UNLINKED = GoogleLink()
 
 
@@ -38,8 +38,12 @@ class ListRules:
     def needs_removal(self, todo: Todo) -> bool:
         return bool(self.link(self.retire(todo)).deleting)
 
+    def owed_ticks(self, todo: Todo) -> dict[str, bool]:
+        return subtasks.owed(todo, self.link(todo).subtasks) if _belongs_there(todo) else {}
+
     def is_pending(self, todo: Todo) -> bool:
-        return self.needs_upload(todo) or self.needs_patch(todo) or self.needs_removal(todo)
+        changed = self.needs_patch(todo) or bool(self.owed_ticks(todo))
+        return changed or self.needs_upload(todo) or self.needs_removal(todo)
 
     def retire(self, todo: Todo) -> Todo:
         """Hands the task of a deleted or switched-off todo over for deletion. If it comes back it is sent afresh."""
@@ -52,7 +56,7 @@ class ListRules:
         """The link keeps the last synced values, in case the deletion is undone there."""
         link = self.link(todo)
         assert link.task_id
-        todo = self.relink(todo, link.but(task_id=None, retired=(*link.retired, link.task_id)))
+        todo = self.relink(todo, link.but(task_id=None, retired=(*link.retired, link.task_id), subtasks={}))
         return todo.but(deleted_at=clock.now(), deleted_by=GOOGLE, queued=None) if _belongs_there(todo) else todo
 
     def never_there(self, todo: Todo) -> Todo:
@@ -73,8 +77,19 @@ class ListRules:
             for todo_id, link in links.items()
             if link.uploading_at and link.remote and todo_id not in tagged
         }
+        children, live = subtasks.children(tasks, owners.keys()), {task.id for task in tasks if not task.deleted}
+
+        def with_subtasks(todo: Todo) -> Todo:
+            link = self.link(todo)
+            if not (link.task_id and link.task_id in live and _belongs_there(todo)):
+                return todo
+            todo, links = subtasks.pull(todo, link.subtasks, children.get(link.task_id, []), listed)
+            return todo if links == link.subtasks else self.relink(todo, link.but(subtasks=links))
+
+        # First, since open subtasks would keep a todo from being completed along with them.
+        result = {todo_id: with_subtasks(todo) for todo_id, todo in result.items()}
         # Of two copies of an upload, the one that is left must become the link.
-        for task in sorted(tasks, key=lambda task: task.deleted):
+        for task in sorted(tasks, key=lambda task: (task.deleted, bool(task.parent))):
             if task.id in owners:
                 todo = result[owners[task.id]]
                 todo = self.merge(todo, task) if task.id == self.link(todo).task_id else self._revisit(todo, task)
@@ -84,10 +99,12 @@ class ListRules:
                 continue
             elif _text(task.values) in unanswered:
                 todo = self._adopt(result[unanswered.pop(_text(task.values))], task)
+            elif task.parent and (task.parent in owners or task.parent not in live):
+                continue  # Only a subtask whose parent stays on Google's side becomes a todo.
             else:
                 todo = self.merge(self.relink(Todo(title=task.values.title), GoogleLink(task_id=task.id)), task)
             result[todo.id], owners[task.id] = todo, todo.id
-        return {todo_id: self.retire(todo) for todo_id, todo in result.items()}
+        return {todo_id: self.retire(with_subtasks(todo)) for todo_id, todo in result.items()}
 
     def _follow(self, todo: Todo, listed: set[str]) -> Todo:
         """A link under another name is this list's if its task is here: `@default` is a second name for a list."""

@@ -10,7 +10,7 @@ from paseo_ops.todos.google.api import TasksApi
 from paseo_ops.todos.google.errors import GoogleError, Missing, NotAllowed, Outdated, TaskError, TaskRefused
 from paseo_ops.todos.google.merge import ListRules, without_deletion
 from paseo_ops.todos.google.task import Task, body, fitted
-from paseo_ops.todos.model import SYNCED_FIELDS, GoogleLink, Todo
+from paseo_ops.todos.model import SYNCED_FIELDS, GoogleLink, Todo, Values
 from paseo_ops.todos.store import TodoStore, existing
 
 UPLOAD_GRACE = timedelta(minutes=2)
@@ -53,6 +53,8 @@ class Sync:
         for task_id in self._rules.link(self._change(todo_id, self._rules.retire)).deleting:
             self._delete(todo_id, task_id)
         todo = existing(self._todos.items, todo_id)
+        for task_id, done in self._rules.owed_ticks(todo).items():
+            self._tick(todo_id, task_id, done)
         link = self._rules.link(todo)
         if self._rules.needs_upload(todo):
             if not link.uploading_at or abs(listed_at - link.uploading_at) >= self._grace:
@@ -62,6 +64,18 @@ class Sync:
                 self._update(todo_id, link.task_id)
             except Outdated:
                 self._update(todo_id, link.task_id)
+
+    def _tick(self, todo_id: str, task_id: str, done: bool) -> None:
+        """Of one of Google's subtasks. Its text is left for the next listing to bring."""
+        sent: dict[str, object] = {"done": done}
+        with suppress(Missing):
+            task = self._api.get(self._list_id, task_id)
+            sent["updated"] = self._api.patch(self._list_id, task, body(Values(done=done), ["done"])).updated
+
+        def acknowledge(link: GoogleLink, todo: Todo) -> GoogleLink:
+            return link.but(subtasks={**link.subtasks, task_id: link.subtasks[task_id].model_copy(update=sent)})
+
+        self._relink(todo_id, acknowledge)
 
     def _delete(self, todo_id: str, task_id: str) -> None:
         with suppress(Missing):

@@ -13,6 +13,8 @@ from paseo_ops.daemon.wire import Json, Wire
 from paseo_ops.todos.model import SyncedField, Values
 from paseo_ops.words import cut_to_utf16
 
+GOOGLE = "Google Tasks"
+"""Who is said to have made a change that came from there."""
 MAX_TITLE = 1_024
 MAX_NOTES = 8_192
 """Both in UTF-16 units, the stricter reading of Google's "characters"."""
@@ -37,6 +39,9 @@ class Task(Wire):
     """A date dressed as midnight UTC. Converting it would move it by a day."""
     completed: Moment | None = None
     deleted: bool = False
+    parent: str | None = None
+    position: str = ""
+    """Sorts it among the tasks with the same parent."""
 
     @property
     def tag(self) -> str | None:
