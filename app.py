@@ -1,15 +1,11 @@
 """paseo-ops. Start it with `streamlit run app.py`."""
 
-from pathlib import Path
-
 import streamlit as st
 
-from paseo_ops.ui import redraws, served, shell
-from paseo_ops.ui.conversation_route import conversation_route
-from paseo_ops.ui.document import page_routes
+from paseo_ops.ui import served, shell
+from paseo_ops.ui.feed import Feed
 from paseo_ops.web.site import Site
 
-redraws.keep_unsent()
 site = Site(st.get_option)
 
 
@@ -34,6 +30,6 @@ def main() -> None:
 app = st.App(
     main,
     lifespan=site.lifespan,
-    routes=[*site.routes, served.SCRIPTS, *page_routes(Path(__file__).with_name("pages")), conversation_route(site)],
+    routes=[*site.routes, served.SCRIPTS, Feed(site).route],
     middleware=site.middleware,
 )

@@ -2,56 +2,36 @@
 
 import streamlit as st
 
-from paseo_ops.fleet import reclaim
-from paseo_ops.fleet.holdings import closable, memory_shortage
-from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.ui import memory_plots, session
-from paseo_ops.ui.board import board, limit
-from paseo_ops.ui.dialogs.reclaim import reclaim_all
-from paseo_ops.ui.live import live
-from paseo_ops.ui.text import aside, callout, download
-from paseo_ops.views.memory_alerts import shortage_row
-from paseo_ops.views.memory_view import memory_rows, memory_tiles, sample_line
-from paseo_ops.web.memory_csv import MEMORY_CSV
-from paseo_ops.words import size
-
-services = session.services()
+from paseo_ops.memory.history import SPANS
+from paseo_ops.ui import session
+from paseo_ops.ui.board import limit, live_board, live_chart
+from paseo_ops.ui.text import aside
+from paseo_ops.views.pages import memory
 
 
-@live("sample")
-def figures(fleet: Fleet) -> None:
-    if not fleet.daemon.local:
-        callout(
-            "The daemon runs on another host, or with another PASEO_HOME, so this host's memory would say nothing "
-            "about its agents. Run paseo-ops beside the daemon, with the same PASEO_HOME.",
-            "orange",
-        )
-    elif not fleet.sample:
-        aside("Taking the first sample…")
-    else:
-        if memory_shortage(fleet) is not None:
-            board("shortage", [shortage_row(fleet)])
-        board("host", tiles=memory_tiles(fleet, fleet.sample.host))
-        memory_plots.of_host(fleet)
-
-
-@live("fleet")
-def instances(fleet: Fleet) -> None:
-    if not (sample := fleet.sample):
-        return
-    agents = closable(fleet)
+def heading(title: str, label: str, options: list[str]) -> str:
     with st.container(horizontal=True, vertical_alignment="center"):
-        if agents and session.actor().can_act:
-            label = f"Reclaim all that can close ({size(reclaim.held_by(fleet, agents))})"
-            if st.button(label, key="reclaim", type="primary"):
-                reclaim_all()
-        st.button("Refresh", icon=":material/refresh:", on_click=services.sample_now)
-        download("CSV", MEMORY_CSV)
-        aside(sample_line(fleet, sample))
-    rows, more = memory_rows(fleet, limit("instances"))
-    board("instances", rows, more=more, empty="No agent has a process now. One that Paseo loads will show here.")
+        st.subheader(title, anchor=False)
+        return st.segmented_control(label, options, default=options[0], required=True, label_visibility="collapsed")
+
+
+def charts(measures: tuple[str, ...]) -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        resident = heading("By workspace", "Measure", list(measures)) == "Resident"
+        live_chart("now", memory.memory_by_workspace, resident)
+    with right:
+        period = heading("History", "Period", list(SPANS))
+        live_chart("history", memory.memory_over_time, period, resident)
+    if "Commit" not in measures:
+        aside("This system has no commit figure for a process, so resident memory is shown.")
+    live_chart("peaks", memory.memory_peaks, period)
 
 
 st.title("Memory", anchor=False)
-figures()
-instances()
+measures = memory.measures(session.services().fleet())
+live_board("alerts", memory.memory_alerts, measures)
+live_board("host", memory.memory_totals)
+if measures:
+    charts(measures)
+    live_board("instances", memory.memory_instances, limit("instances"))

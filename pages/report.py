@@ -7,17 +7,16 @@ import streamlit as st
 
 from paseo_ops import clock
 from paseo_ops.errors import OpsError
-from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.report.build import build
 from paseo_ops.report.model import Report
 from paseo_ops.report.period import YEARS, Period
 from paseo_ops.report.wording import caveats
-from paseo_ops.ui import report_charts, session
-from paseo_ops.ui.board import board, limit
+from paseo_ops.ui import session
+from paseo_ops.ui.board import board, chart, limit
 from paseo_ops.ui.filters import pressed_tiles
-from paseo_ops.ui.live import live
 from paseo_ops.ui.text import aside, callout, download
-from paseo_ops.views import report_view
+from paseo_ops.views import report_charts, report_view
+from paseo_ops.views.charts import Chart
 from paseo_ops.web.report_files import REPORT_CSV, REPORT_MARKDOWN
 
 services = session.services()
@@ -60,7 +59,7 @@ def controls(period: Period) -> None:
             label_visibility="collapsed",
             width=230,
         )
-        st.button("Refresh", icon=":material/refresh:")
+        st.button("Refresh", icon=":material/refresh:", on_click=session.forget, args=("report",))
         query = urlencode({"from": period.first, "to": period.last, "zone": st.context.timezone or ""})
         download("Markdown", f"{REPORT_MARKDOWN}?{query}")
         download("CSV", f"{REPORT_CSV}?{query}")
@@ -73,8 +72,9 @@ def breakdown(report: Report) -> None:
     plots = {"Cost by day": report_charts.cost_by_day(report), "Time by project": report_charts.time_by_project(report)}
     if drawn := {title: figure for title, figure in plots.items() if figure["data"]}:
         for column, (title, figure) in zip(st.columns(len(drawn), gap="medium"), drawn.items(), strict=True):
-            column.subheader(title, anchor=False)
-            column.plotly_chart(figure, key=title, config={"displayModeBar": False})
+            with column:
+                st.subheader(title, anchor=False)
+                chart(title, Chart(figure=figure))
     for heading, groups in (("Project", report.projects), ("Model", report.models)):
         if groups:
             st.subheader(f"By {heading.lower()}", anchor=False)
@@ -82,25 +82,33 @@ def breakdown(report: Report) -> None:
 
 
 def show(report: Report) -> None:
-    @live("trouble")  # For its clicks. Of all topics this one moves least.
-    def todos(fleet: Fleet) -> None:
-        pressed = pressed_tiles()
-        board("results", tiles=report_view.result_tiles(fleet, report, pressed))
+    fleet, pressed = services.fleet(), pressed_tiles()
+    board("results", tiles=report_view.result_tiles(fleet, report, pressed))
+    with st.container():  # It holds the place, so that the list stays mounted.
         if not pressed:
             breakdown(report)
-        st.subheader("Todos", anchor=False)
-        rows, more = report_view.todo_rows(fleet, report, pressed, limit("todos"))
-        empty = "No todo is in that state." if pressed else "There was no todo in this period. Add some in Todos."
-        board("todos", rows, more=more, empty=empty)
+    st.subheader("Todos", anchor=False)
+    rows, more = report_view.todo_rows(fleet, report, pressed, limit("todos"))
+    empty = "No todo is in that state." if pressed else "There was no todo in this period. Add some in Todos."
+    board("todos", rows, more=more, empty=empty)
 
-    todos()
+
+def report_of(period: Period) -> Report:
+    """It is kept, so that a filter or "Show more" does not add it all up again."""
+
+    def make() -> Report:
+        return build(services.stored.records, services.fleet().todos.values(), period, clock.now())
+
+    if session.kept("report", make).period != period:
+        session.forget("report")
+    return session.kept("report", make)
 
 
 st.title("Report", anchor=False)
 period = chosen_period()
 controls(period)
 try:
-    made = build(services.stored.records, services.fleet().todos.values(), period, clock.now())
+    made = report_of(period)
 except OpsError as error:
     callout(str(error), "red")
 else:

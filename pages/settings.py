@@ -1,22 +1,19 @@
 """Settings, which everyone on this server shares."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
-from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.settings import title_of
 from paseo_ops.todos.prompts import BUILT_IN
 from paseo_ops.ui import acting, google, session
-from paseo_ops.ui.board import board
+from paseo_ops.ui.board import live_board
 from paseo_ops.ui.dialogs import settings as dialogs
 from paseo_ops.ui.forms import settings_form
-from paseo_ops.ui.live import live
 from paseo_ops.ui.text import aside, callout, verbatim
-from paseo_ops.views.settings_view import newer_daemon_notice, preset_row
+from paseo_ops.views.pages.settings import digest, google_status, presets, settings_notices
 
 services, can_act = session.services(), session.actor().can_act
 NOTICES = {
@@ -56,14 +53,8 @@ def limits(fleet: Fleet) -> None:
         form.toggle("queue_paused", "Todos can be queued, but none starts.")
 
 
-@live("fleet")
 def preset_list(fleet: Fleet) -> None:
-    providers = None
-    if fleet.settings.presets and fleet.daemon.connected:
-        with suppress(DaemonError):
-            providers = services.lookups.providers()
-    rows = [preset_row(fleet, preset, providers or ()) for preset in fleet.settings.presets]
-    board("presets", rows, empty="No presets yet. A preset says which provider and model a todo is launched with.")
+    live_board("presets", presets)
     if can_act and st.button("Add a preset", icon=":material/add:"):
         dialogs.edit_preset(None)
 
@@ -86,12 +77,10 @@ def prompts(fleet: Fleet) -> None:
             dialogs.restore_prompt(name)
 
 
-@live("fleet")
 def google_tasks(fleet: Fleet) -> None:
-    if not fleet.settings.google_enabled:
-        st.write("Sync is off. When on, title, notes, due date and completion go both ways. Subtasks stay here.")
-    with st.container():
-        google.status(fleet)
+    state = "Sync is on:" if fleet.settings.google_enabled else "Sync is off. When on,"
+    st.write(f"{state} title, notes, due date and completion go both ways. Subtasks stay here.")
+    live_board("google", google_status)
     if can_act:
         google.set_up(fleet)
 
@@ -142,27 +131,20 @@ def sharing(fleet: Fleet) -> None:
 
 
 st.title("Settings", anchor=False)
-if notice := newer_daemon_notice(services.fleet()):
-    callout(notice, "orange")
+latest = services.fleet()
+live_board("notices", settings_notices, digest(latest.settings))
 if not can_act:
     aside("A viewer can look at these, but not change them.")
 SECTIONS: dict[str, list[Callable[[Fleet], None]]] = {
     "General": [general],
     "Limits": [limits],
-    "Presets": [lambda _: preset_list()],
+    "Presets": [preset_list],
     "Prompts": [prompts],
-    "Google Tasks": [lambda _: google_tasks(), google_interval],
+    "Google Tasks": [google_tasks, google_interval],
     "Notifications": [notifications],
     "Sharing": [sharing],
 }
-
-
-@live("settings")
-def sections(fleet: Fleet) -> None:
-    for tab, parts in zip(st.tabs(list(SECTIONS), key="section", bind="query-params"), SECTIONS.values(), strict=True):
-        with tab:
-            for part in parts:
-                part(fleet)
-
-
-sections()
+for tab, parts in zip(st.tabs(list(SECTIONS), key="section", bind="query-params"), SECTIONS.values(), strict=True):
+    with tab:
+        for part in parts:
+            part(latest)

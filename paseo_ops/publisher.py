@@ -1,14 +1,12 @@
 """Turns changes into numbered snapshots."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
 
-Topic = Literal["fleet", "summary", "trouble", "sample", "activity", "settings"]
 TICK_SECONDS = 30.0
 """For rules that depend on time alone."""
 
@@ -16,19 +14,16 @@ TICK_SECONDS = 30.0
 @dataclass(frozen=True)
 class Published:
     fleet: Fleet
-    revisions: Mapping[Topic, int]
-    """For each topic, the revision at which it last changed."""
+    revision: int
 
 
 class Publisher:
-    """Publishes at most every 100 ms. A topic moves on only when the value that `topics` gives for it differs."""
+    """Publishes at most every 100 ms."""
 
-    def __init__(self, build: Callable[[], Fleet], topics: Callable[[Fleet], Mapping[Topic, object]]) -> None:
+    def __init__(self, build: Callable[[], Fleet]) -> None:
         self.loop = Loop("publisher", self._step, rest=0.1)
         self.listeners: set[Callable[[], None]] = set()
         self._build = build
-        self._topics = topics
-        self._values: Mapping[Topic, object] = {}
         self._lock = threading.Lock()
         self._latest: Published | None = None
 
@@ -39,16 +34,8 @@ class Publisher:
     def publish(self) -> Published:
         """Called directly after a person's action, so that their page shows it at once."""
         with self._lock:
-            fleet = self._build()
-            values = self._topics(fleet)
-            before = self._latest.revisions if self._latest else {}
-            revision = before.get("fleet", 0) + 1
-            revisions = {
-                topic: before[topic] if topic in before and value == self._values[topic] else revision
-                for topic, value in values.items()
-            }
-            self._values = values
-            self._latest = latest = Published(fleet, {**revisions, "fleet": revision})
+            revision = self._latest.revision + 1 if self._latest else 1
+            self._latest = latest = Published(self._build(), revision)
         self._tell_listeners()
         return latest
 
@@ -56,8 +43,7 @@ class Publisher:
         """Redraws the banners without a new snapshot, since making one may be what fails."""
         with self._lock:
             if latest := self._latest:
-                revision = latest.revisions["fleet"] + 1
-                self._latest = Published(latest.fleet, {**latest.revisions, "fleet": revision, "trouble": revision})
+                self._latest = Published(latest.fleet, latest.revision + 1)
         self._tell_listeners()
 
     def _tell_listeners(self) -> None:

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from functools import partial
@@ -28,14 +28,13 @@ from paseo_ops.daemon.client import DaemonClient, Timing
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.fleet.carried import Carried
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.summary import summary
 from paseo_ops.memory.alarms import Alarms
 from paseo_ops.memory.history import History
 from paseo_ops.memory.known import Known
 from paseo_ops.memory.sampler import Sampler
 from paseo_ops.memory.scanner import Scanner, this_system
 from paseo_ops.peers.address import parse_peers
-from paseo_ops.publisher import Publisher, Topic
+from paseo_ops.publisher import Publisher
 from paseo_ops.report.records import Records
 from paseo_ops.storage import folder
 from paseo_ops.storage.activity import ActivityLog
@@ -77,7 +76,7 @@ class Services:
         self._boot_id = secrets.token_hex(8)
         self.database = database
         self._carried: Carried | None = None
-        self.publisher = Publisher(self._next_snapshot, self._topics)
+        self.publisher = Publisher(self._next_snapshot)
         changed = self.publisher.loop.wake
 
         self.settings = SettingsStore(config.data_dir, changed)
@@ -220,18 +219,6 @@ class Services:
         fleet = self.snapshot()
         self._carried = fleet.carry_over()
         return fleet
-
-    def _topics(self, fleet: Fleet) -> Mapping[Topic, object]:
-        daemon = fleet.daemon
-        # While the daemon is away, the banner's "from 5 minutes ago" must move on.
-        away = None if daemon.connected else (daemon.where, daemon.problem, int(fleet.now.timestamp() // 30))
-        return {
-            "summary": summary(fleet),
-            "trouble": (away, self._hold.problem(), self.database.problem, self.todos.damage, self.settings.damage),
-            "sample": (fleet.sample, fleet.daemon.connected),
-            "settings": fleet.settings,
-            "activity": self.stored.activity.revision,
-        }
 
     def look_once(self) -> None:
         """Publishes the daemon, the host and the peers as they are now. It is for services that are idle."""

@@ -1,4 +1,4 @@
-"""The fleet in a few figures. It is compared by value, so the sidebar reruns only when it would change."""
+"""The fleet in a few figures."""
 
 from dataclasses import dataclass
 

@@ -13,7 +13,6 @@ from paseo_ops.ui import session
 from paseo_ops.ui.board import board, limit
 from paseo_ops.ui.components import component
 from paseo_ops.ui.dialogs import review as dialogs
-from paseo_ops.ui.live import live
 from paseo_ops.ui.text import callout
 from paseo_ops.views.changes_view import branch_row, commit_row, file_cards
 from paseo_ops.views.controls import review as on_review
@@ -41,20 +40,15 @@ def show(agent_id: str) -> None:
         return
     dialogs.keep_as_shown(review)
 
-    @live("fleet")
-    def branch(fleet: Fleet) -> None:
-        if not review.checkout.status.is_git:
-            _outside_git(fleet, review)
-            return
-        board("branch", [branch_row(fleet, review)])
-        if review.commits:
-            shown = review.commits[: limit("commits")]
-            with st.expander(f"Commits: {len(review.commits):,}", expanded=len(review.commits) <= COMMITS_OPEN):
-                board("commits", [*map(commit_row, shown)], more=len(review.commits) - len(shown))
-
-    branch()
-    if review.checkout.status.is_git:
-        _files(review)
+    if not review.checkout.status.is_git:
+        _outside_git(fleet, review)
+        return
+    board("branch", [branch_row(fleet, review)])
+    if review.commits:
+        shown = review.commits[: limit("commits")]
+        with st.expander(f"Commits: {len(review.commits):,}", expanded=len(review.commits) <= COMMITS_OPEN):
+            board("commits", [*map(commit_row, shown)], more=len(review.commits) - len(shown))
+    _files(review)
 
 
 def _outside_git(fleet: Fleet, review: Review) -> None:

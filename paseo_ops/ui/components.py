@@ -17,10 +17,11 @@ def asset(name: str) -> str:
 
 
 @cache
-def component(name: str, *stylesheets: str) -> Callable[..., object]:
+def component(name: str, *stylesheets: str, isolated: bool = True) -> Callable[..., object]:
     """Registered at first use, because that needs a running server.
 
     Give it `data` as a list: for a dictionary Streamlit imports pandas and Arrow to look for tables in it.
     """
     loader = LOADER.format(path=served.script_path(f"{name}.js"))
-    return st.components.v2.component(name, js=loader, css="".join(map(asset, stylesheets)) or None)
+    css = "".join(map(asset, stylesheets)) or None
+    return st.components.v2.component(name, js=loader, css=css, isolate_styles=isolated)

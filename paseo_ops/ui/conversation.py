@@ -2,36 +2,23 @@
 
 import streamlit as st
 
-from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.ui import session
-from paseo_ops.ui.board import board
+from paseo_ops.ui.board import live_board
 from paseo_ops.ui.components import component
 from paseo_ops.ui.dialogs import steering
-from paseo_ops.ui.live import live
 from paseo_ops.ui.text import callout
-from paseo_ops.views.agent_foot import foot_rows
+from paseo_ops.views.pages.agent import agent_foot
 
 
 def show(agent_id: str) -> None:
-    @live("fleet")
-    def conversation(fleet: Fleet) -> None:
-        if not (agent := fleet.agents.get(agent_id)):
-            return
-        can_act = session.actor().can_act
-        rows = foot_rows(fleet, agent_id, can_act)
-        below = "request" if agent.pending_permissions else "note" if rows else "reply"
-        styles = ("board.css", "markup.css", "conversation.css")
-        component("conversation", *styles)(key=f"conversation_{agent_id}", data=[agent_id, below])
-        with st.container():  # It holds the place, so that the box below keeps its focus when a request comes.
-            if rows:
-                board("foot", rows)
-        if can_act:
-            _reply_box(fleet, agent_id)
-
-    conversation()
+    styles = ("board.css", "markup.css", "conversation.css")
+    component("conversation", *styles)(key=f"conversation_{agent_id}", data=[agent_id])
+    live_board("foot", agent_foot, agent_id)
+    if session.actor().can_act:
+        _reply_box(agent_id)
 
 
-def _reply_box(fleet: Fleet, agent_id: str) -> None:
+def _reply_box(agent_id: str) -> None:
     """Its text stays until it has been sent, which gives it a new key. `reply_box.js` goes by that key."""
     replies = st.session_state.setdefault("replies", {})
     sent = replies.get(agent_id, 0)
@@ -42,5 +29,5 @@ def _reply_box(fleet: Fleet, agent_id: str) -> None:
         submitted = st.form_submit_button("Send…", icon=":material/send:")
     if submitted and not text.strip():
         callout("Write a message first.", "orange")
-    elif submitted:
-        steering.reply(fleet.agents[agent_id], text, lambda _: replies.update({agent_id: sent + 1}))
+    elif submitted and (agent := session.services().fleet().agents.get(agent_id)):
+        steering.reply(agent, text, lambda _: replies.update({agent_id: sent + 1}))

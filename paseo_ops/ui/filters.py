@@ -1,12 +1,10 @@
-"""What narrows a list. The URL holds each choice, so that a view can be shared, and the widgets follow it."""
-
-from collections.abc import Iterable, Mapping
+"""What narrows a list. The URL holds each choice, so that a view can be shared, and the controls follow it."""
 
 import streamlit as st
 
-from paseo_ops.fleet.projects import project_names
-from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.ui import session
+from paseo_ops.ui.components import component
+from paseo_ops.views.pages.filters import Listed, project_picker, workspace_picker
 
 
 def pressed_tiles() -> frozenset[str]:
@@ -19,25 +17,20 @@ def toggle_tile(name: str) -> None:
     session.close_opened_row()
 
 
-def pick(param: str, labels: Mapping[str, str], clears: Iterable[str] = ()) -> str | None:
-    """A choice among the labels' keys, which must include the URL's. A new choice drops the parameters in `clears`."""
-    current = st.query_params.get(param, "")
-    options = {"": f"All {param}s", **dict(sorted(labels.items(), key=lambda pair: pair[1].casefold()))}
-    key = f"{param}:{current}:{options[current]}"  # The browser knows a choice by its label, which can change.
-
-    def picked() -> None:
-        session.set_param(param, choice if (choice := st.session_state[key]) in options else current)
-        for name in clears:
-            session.set_param(name, None)
-        session.count_move()
-
-    place = list(options).index(current)
-    st.selectbox(
-        param.title(), options, place, options.__getitem__, key, on_change=picked, label_visibility="collapsed"
-    )
-    return current or None
+def pick_workspace() -> str | None:
+    chosen = st.query_params.get("workspace", "")
+    component("picker", "picker.css")(key="pick_workspace", data=workspace_picker.subscription(chosen))
+    return chosen or None
 
 
-def pick_project(fleet: Fleet, projects: Iterable[str], clears: Iterable[str] = ()) -> str | None:
-    """Among these projects, as `fleet.projects` gives them."""
-    return pick("project", project_names(fleet, {*projects, st.query_params.get("project", "")}), clears)
+def pick_project(listed: Listed) -> str | None:
+    chosen = st.query_params.get("project", "")
+    component("picker", "picker.css")(key="pick_project", data=project_picker.subscription(listed, chosen))
+    return chosen or None
+
+
+def choose_place(param: str, value: str) -> None:
+    """A workspace and a project replace each other."""
+    for name in ("workspace", "project"):
+        session.set_param(name, value if name == param else None)
+    session.close_opened_row()

@@ -1,19 +1,16 @@
-"""Setting the Google sync up, and saying how it goes. Google is only ever called on a thread that no page waits for."""
+"""Setting the Google sync up. Google is called only when a person presses a button for it."""
 
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import TypeVar
 
-import humanize
 import streamlit as st
 
 from paseo_ops.errors import OpsError
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.loop import in_background
 from paseo_ops.todos.google.task import TaskList
 from paseo_ops.ui import acting, session
 from paseo_ops.ui.text import aside, callout, scrolling
-from paseo_ops.words import counted, distinct
+from paseo_ops.words import distinct
 from paseo_ops.workers.google_sync import Preview
 
 T = TypeVar("T")
@@ -36,24 +33,6 @@ Tasks assigned to you from Google Docs or Chat do not sync.
 """
 
 
-def status(fleet: Fleet) -> None:
-    if not fleet.settings.google_enabled:
-        return
-    sync = session.services().google
-    state = sync.status
-    last = (
-        f"last synced {humanize.naturaldelta(fleet.now - state.synced_at)} ago" if state.synced_at else "not synced yet"
-    )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        aside(f"Google Tasks: {'syncing' if state.running else last} · {counted(sync.pending(), 'change')} pending")
-        if session.actor().can_act and st.button("Sync now", icon=":material/sync:"):
-            acting.at_once(sync.sync_now())
-    if state.error:
-        callout(f"{state.error} It is tried again within {humanize.naturaldelta(state.retry_seconds)}.", "red")
-    elif state.refused:
-        callout(f"{counted(len(state.refused), 'todo')} could not be synced. Each says why.", "orange")
-
-
 def set_up(fleet: Fleet) -> None:
     services, settings = session.services(), fleet.settings
     with st.expander("How to sign in to Google", expanded=not settings.google_enabled):
@@ -64,8 +43,7 @@ def set_up(fleet: Fleet) -> None:
         asked = st.button("Show the account's lists")
         if settings.google_enabled and st.button("Switch sync off"):
             acting.at_once(services.actions.settings.change(settings, {"google_enabled": False}))
-    in_use = settings.google_enabled and path == settings.google_credentials
-    if account := _answer(name, lambda: services.google.lists(path), asked, at_once=in_use):
+    if account := _answer(name, lambda: services.google.lists(path), asked):
         _choose(fleet, path, *account)
 
 
@@ -95,20 +73,14 @@ def _show(preview: Preview) -> None:
     aside(f"Staying here only, because finished earlier or switched off: {preview.staying:,}")
 
 
-def _answer(name: str, call: Callable[[], T], again: bool, at_once: bool = False) -> T | None:
-    """The call's result once it has come. Its end publishes, which redraws the live fragment that this is in."""
-    future: Future[T] | None = session.kept(name, lambda: None)
-    if again or (at_once and future is None):
-        future, wake = in_background(call), session.services().publisher.loop.wake
-        future.add_done_callback(lambda _: wake())
-        session.keep(name, future)
-    if future is None:
-        return None
-    if not future.done():
-        aside("Asking Google…")
-        return None
-    try:
-        return future.result()
-    except OpsError as error:
-        callout(str(error), "red")
-        return None
+def _answer(name: str, call: Callable[[], T], asked: bool) -> T | None:
+    """The result of the call, which is made when it is `asked` for and then kept."""
+    if asked:
+        session.forget(name)
+        try:
+            with st.spinner("Asking Google…"):
+                session.keep(name, call())
+        except OpsError as error:
+            callout(str(error), "red")
+    answer: T | None = session.kept(name, lambda: None)
+    return answer

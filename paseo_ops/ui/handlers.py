@@ -6,13 +6,14 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 import streamlit as st
+from pydantic import BaseModel
 
 from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.settings import restore_last_good
 from paseo_ops.backend import Actions
 from paseo_ops.errors import Refusal
-from paseo_ops.ui import board, filters, navigation, session
+from paseo_ops.ui import auto_open, board, filters, navigation, session
 from paseo_ops.ui.acting import at_once
-from paseo_ops.ui.board import BulkClick, Click
 from paseo_ops.ui.dialogs import (
     agents,
     answer,
@@ -28,15 +29,29 @@ from paseo_ops.ui.dialogs import (
     todos,
 )
 from paseo_ops.views.controls import agents as on_agent
+from paseo_ops.views.controls import lists as on_list
 from paseo_ops.views.controls import memory as on_memory
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls import runs as on_run
 from paseo_ops.views.controls import settings as on_settings
 from paseo_ops.views.controls import todos as on_todo
-from paseo_ops.views.controls.control import Control, Marked
+from paseo_ops.views.controls.control import Control, Marked, MarkedRow
+from paseo_ops.views.pages.inbox import unseen
 
 T = TypeVar("T")
+
+
+class Click(BaseModel):
+    """A control's name and its target's ids, as the browser sent them. Neither can be trusted."""
+
+    control: str
+    ids: list[str]
+
+
+class BulkClick(BaseModel):
+    control: str
+    rows: list[MarkedRow]
 
 
 @dataclass(frozen=True)
@@ -64,6 +79,26 @@ def unconfirmed(control: Control[T], action: Callable[[Actions, T], Action]) -> 
     return Handler(control, lambda target: at_once(action(session.services().actions, target)))
 
 
+def redrawing(control: Control[T], change: Callable[[T], object]) -> Handler[Any]:
+    """For changes to what this tab shows, after which its page must run again."""
+
+    def handle(target: T) -> None:
+        change(target)
+        st.rerun()
+
+    return Handler(control, handle)
+
+
+def _pause_queue(do: Actions, paused: bool) -> Action:
+    return do.settings.change(session.services().fleet().settings, {"queue_paused": paused})
+
+
+def _restore_file(do: Actions, noun: str) -> Action:
+    if not (store := session.services().health().files.get(noun)):
+        raise Refusal("There is no such file.")
+    return restore_last_good(store)
+
+
 HANDLERS = (
     # Getting around
     on(on_page.SHOW_AGENT, lambda agent: navigation.go("crew", agent=agent.id)),
@@ -74,13 +109,18 @@ HANDLERS = (
     on(on_page.SHOW_ACTIVE, lambda _: navigation.go("crew", state="needs_input,working")),
     on(on_page.SHOW_TODO, lambda todo_id: navigation.go("todos", todo=todo_id)),
     on(on_page.SHOW_MEMORY, lambda _: navigation.go("memory")),
-    on(on_page.SHOW_MORE, board.show_more),
-    on(on_page.SELECT_AGENT, lambda agent_id: session.toggle_param("agent", agent_id)),
-    on(on_page.SELECT_TODO, lambda todo_id: session.toggle_param("todo", todo_id)),
-    on(on_page.FOLD, navigation.toggle_fold),
-    on(on_page.FILTER_STATE, filters.toggle_tile),
-    on(on_page.SHOW_ALL_CARDS, navigation.show_all_cards),
+    redrawing(on_page.SHOW_MORE, board.show_more),
+    redrawing(on_page.SELECT_AGENT, lambda agent_id: session.toggle_param("agent", agent_id)),
+    redrawing(on_page.SELECT_TODO, lambda todo_id: session.toggle_param("todo", todo_id)),
+    redrawing(on_page.FOLD, navigation.toggle_fold),
+    redrawing(on_page.FILTER_STATE, filters.toggle_tile),
+    redrawing(on_page.SHOW_ALL_CARDS, navigation.show_all_cards),
+    redrawing(on_page.PICK_WORKSPACE, partial(filters.choose_place, "workspace")),
+    redrawing(on_page.PICK_PROJECT, partial(filters.choose_place, "project")),
+    redrawing(on_page.AUTO_OPEN, auto_open.open_next),
+    redrawing(on_page.REDRAW, lambda _: None),
     # Agents
+    on(on_list.MARK_ALL_AS_SEEN, lambda query: agents.mark_all_seen(*unseen(session.services().fleet(), query))),
     on(on_agent.ANSWER, lambda it: answer.answer(*it)),
     on(on_agent.NUDGE, runs.nudge_or_reply),
     on(on_agent.REDIRECT, agents.redirect),
@@ -92,6 +132,7 @@ HANDLERS = (
     on(on_agent.ARCHIVE, agents.archive),
     unconfirmed(on_agent.MARK_AS_SEEN, lambda do, news: do.agents.mark_seen({news.agent.id: news.at}, news.agent.name)),
     # Memory
+    on(on_memory.SAMPLE_NOW, lambda _: session.services().sample_now()),
     on(on_agent.CLOSE, reclaim.close),
     on(on_memory.END_LEFTOVERS, leftovers.end),
     on(on_memory.END_LEFTOVERS_OF_DEPARTED, leftovers.end_for_departed),
@@ -121,6 +162,9 @@ HANDLERS = (
     # Launching and the queue
     on(on_todo.LAUNCH, launch.launch),
     on(on_todo.QUEUE, lambda todo: launch.queue([todo])),
+    on(on_list.QUEUE_SEVERAL, lambda _: launch.queue()),
+    unconfirmed(on_settings.PAUSE_QUEUE, lambda do, _: _pause_queue(do, True)),
+    unconfirmed(on_settings.RESUME_QUEUE, lambda do, _: _pause_queue(do, False)),
     unconfirmed(on_todo.QUEUE_UP, lambda do, todo: do.queue.move(todo, to_front=False)),
     unconfirmed(on_todo.QUEUE_FIRST, lambda do, todo: do.queue.move(todo, to_front=True)),
     unconfirmed(on_todo.RESUME_PROVIDER, lambda do, outage: do.settings.resume_provider(*outage)),
@@ -138,6 +182,9 @@ HANDLERS = (
     on(on_review.MERGE, lambda it: review.merge(review.as_shown(it.read_at))),
     on(on_review.CLEAN_UP, review.clean_up),
     # Settings
+    on(on_settings.FIRST_PRESET, settings.first_preset),
+    unconfirmed(on_settings.SYNC_NOW, lambda do, _: session.services().google.sync_now()),
+    unconfirmed(on_settings.RESTORE_FILE, _restore_file),
     on(on_settings.EDIT_PRESET, settings.edit_preset),
     on(on_settings.DELETE_PRESET, settings.delete_preset),
 )
@@ -157,7 +204,6 @@ _BULK_BY_NAME = {handler.control.name: handler for handler in BULK_HANDLERS}
 
 
 def handle_click(click: Click | BulkClick) -> None:
-    session.count_move()
     if not (handler := _BY_NAME.get(click.control)):
         return  # From a page that an earlier release drew.
     control, fleet, actor = handler.control, session.services().fleet(), session.actor()

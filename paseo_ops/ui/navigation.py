@@ -1,30 +1,20 @@
 """What a tab shows of a page: where it is, and what is selected, folded and filtered there."""
 
-import streamlit as st
-
 from paseo_ops.ui import session
-
-# Not on the pages themselves: Streamlit would fetch a page's icon from Google, as the tab's.
-ICONS = {
-    "Inbox": "inbox",
-    "Crew": "account_tree",
-    "Memory": "memory",
-    "Todos": "checklist",
-    "Report": "summarize",
-    "Hosts": "dns",
-    "Activity": "history",
-    "Settings": "settings",
-}
+from paseo_ops.views.sidebar import PAGES, address
 
 
 def go(page: str, **query: str) -> None:
-    """The destination is all that counts, even on the same page: no fold or search from before may hide it."""
-    session.leave()
-    st.switch_page(f"pages/{page}.py", query_params={name: value for name, value in query.items() if value})
+    """Answers a click with an address, which the browser turns to. No earlier fold or search may hide what is there.
+
+    `st.switch_page` would first put the new query on the old page's address, and Back would lead to that.
+    """
+    session.start_afresh(page.title())
+    session.answer_click(address=address(page, **query))
 
 
 def open_page(title: str) -> None:
-    if title in ICONS:
+    if title in PAGES:
         go(title.lower())
 
 
@@ -34,16 +24,16 @@ def show_crew(root_id: str) -> None:
 
 
 def folded() -> frozenset[str]:
-    return session.kept("folded", frozenset)
+    return frozenset(session.expanded().get("folded", ()))
 
 
 def toggle_fold(agent_id: str) -> None:
-    session.keep("folded", folded() ^ {agent_id})
+    session.expanded()["folded"] = folded() ^ {agent_id}
 
 
 def shows_all_cards(todo_id: str | None) -> bool:
-    return session.kept(f"all-cards:{todo_id}", bool)
+    return f"all-cards:{todo_id}" in session.expanded()
 
 
 def show_all_cards(todo_id: str) -> None:
-    session.keep(f"all-cards:{todo_id}", True)
+    session.expanded()[f"all-cards:{todo_id}"] = True

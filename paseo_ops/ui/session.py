@@ -2,15 +2,15 @@
 
 import uuid
 from collections.abc import Callable
-from datetime import date, timedelta, timezone, tzinfo
-from typing import TypeVar
-from zoneinfo import ZoneInfo
+from datetime import date, tzinfo
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from paseo_ops import clock
 from paseo_ops.actions.path import Actor
 from paseo_ops.backend import Backend
+from paseo_ops.views.live import browser_zone
 from paseo_ops.web.site import Site
 
 T = TypeVar("T")
@@ -20,15 +20,21 @@ def begin(site: Site, page: str) -> None:
     """At each full run, which also closes any dialog."""
     if st.session_state.get("page") != page:
         st.session_state.update(site=site, page=page, kept={})
-    st.session_state.dialog_open = False
-    count_move()
+    st.session_state.full_runs = st.session_state.get("full_runs", 0) + 1
     if (text := st.query_params.get("q", "")) != kept("search", str):
         search_for(text)
 
 
-def leave() -> None:
-    """What is kept ends at the next full run."""
+def start_afresh(page: str) -> None:
+    """Forgets what is kept and what is expanded, for the next full run, which draws this page."""
     st.session_state.page = None
+    st.session_state.pop(f"expanded:{page}", None)
+
+
+def expanded() -> dict[str, Any]:
+    """This page's folds and the lengths of its lists. They outlast a visit to another page, for the Back button."""
+    found: dict[str, Any] = st.session_state.setdefault(f"expanded:{st.session_state.page}", {})
+    return found
 
 
 def site() -> Site:
@@ -64,9 +70,9 @@ def forget(name: str) -> None:
     st.session_state.kept.pop(name, None)
 
 
-def count_move() -> None:
-    """Tells the browser that what the person did has been drawn: lists may reorder, and watchers may ask again."""
-    st.session_state.moves = st.session_state.get("moves", 0) + 1
+def answer_click(**fields: object) -> None:
+    """Adds to what `clicks.js` is told of the click that is being handled."""
+    st.session_state.get("answer", {}).update(fields)
 
 
 def set_param(name: str, value: str | None) -> None:
@@ -110,11 +116,7 @@ def search_box(hint: str) -> str:
 
 
 def zone() -> tzinfo:
-    """The browser's, with its rules for daylight saving where this host knows them."""
-    try:
-        return ZoneInfo(st.context.timezone or "")
-    except (KeyError, ValueError, OSError):
-        return timezone(-timedelta(minutes=st.context.timezone_offset or 0))
+    return browser_zone(st.context.timezone or "", st.context.timezone_offset or 0)
 
 
 def today() -> date:

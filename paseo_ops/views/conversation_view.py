@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from hashlib import blake2s
 from typing import Literal
 from weakref import WeakKeyDictionary
 
@@ -63,9 +62,9 @@ class Passage:
     def json(self) -> str:
         return as_json(self)
 
-    @cached_property
-    def digest(self) -> str:
-        return blake2s(self.json.encode(), digest_size=8).hexdigest()
+    @property
+    def id(self) -> str:
+        return self.key
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """Rows as plain data. One component draws them all, and every string but `Block.html` is drawn as text."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, Self
 
 from paseo_ops.views.markup.safe import Html
 
@@ -97,12 +98,12 @@ class Row:
 
     # Rows are shared by everyone who watches, so these are worked out once and not once a viewer.
     @cached_property
-    def operator_json(self) -> str:
+    def json(self) -> str:
         return _row_json(self)
 
     @cached_property
-    def viewer_json(self) -> str:
-        return _row_json(view_only(self))
+    def for_viewers(self) -> "Row":
+        return view_only(self)
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,83 @@ class Tile:
     pressed: bool = False
 
 
+@dataclass(frozen=True)
+class Notice:
+    """A coloured box of text, with the buttons that deal with it."""
+
+    text: str
+    tone: Tone = "gray"
+    heading: str = ""
+    buttons: tuple[Button, ...] = ()
+
+
+@dataclass(frozen=True)
+class Link:
+    """A link to a page of this app."""
+
+    label: str
+    href: str
+    icon: str
+
+
+class Keyed(Protocol):
+    """A row of any kind: its id within its list, and all of it as JSON."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def json(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a component draws. The feed sends each row when it changes, and the other fields together."""
+
+    rows: Sequence[Keyed] = ()
+    provisional: bool = False
+    """Part of it was left undone to save time, so the feed builds it again at once."""
+
+    def for_viewers(self) -> Self:
+        """Without what only an operator may see or press."""
+        return self
+
+
+@dataclass(frozen=True)
+class Board(Content):
+    """What `board.js` draws, in this order but for the rows, which follow the tiles. An empty one takes no room."""
+
+    rows: Sequence[Row] = ()
+    title: str = ""
+    """The page's main heading."""
+    heading: str = ""
+    buttons: tuple[Button, ...] = ()
+    caption: str = ""
+    notices: Sequence[Notice] = ()
+    tiles: Sequence[Tile] = ()
+    more: int = 0
+    """How many rows are left for "Show more"."""
+    empty: str = ""
+    """Said when there is no row."""
+    links: Sequence[Link] = ()
+    footnote: str = ""
+    auto_press: Button | None = None
+    """The browser presses it once, when the person is not in the middle of anything. It runs Streamlit, so it is for
+    rare events that change a page's own widgets or its address."""
+
+    def for_viewers(self) -> Self:
+        return replace(
+            self,
+            rows=[row.for_viewers for row in self.rows],
+            buttons=_harmless(self.buttons),
+            notices=[replace(notice, buttons=_harmless(notice.buttons)) for notice in self.notices],
+        )
+
+
+def _harmless(buttons: Sequence[Button]) -> tuple[Button, ...]:
+    return tuple(button for button in buttons if not button.changes)
+
+
 def link(label: str, href: str | None, prominent: bool = False) -> tuple[Button, ...]:
     return (Button(label, href=href, prominent=prominent, changes=False),) if href else ()
 
@@ -126,7 +204,7 @@ def view_only(row: Row) -> Row:
     return replace(
         row,
         notes=tuple(Note(note.for_viewers, note.tone) if note.for_viewers else note for note in row.notes),
-        buttons=tuple(button for button in row.buttons if not button.changes),
+        buttons=_harmless(row.buttons),
         blocks=tuple(
             replace(each, button=None) if each.button and each.button.changes else each for each in row.blocks
         ),
@@ -135,7 +213,7 @@ def view_only(row: Row) -> Row:
 
 
 def as_json(value: object) -> str:
-    """Empty fields are left out, because every change sends all the rows again."""
+    """Empty fields are left out, and times become Unix seconds."""
     return json.dumps(value, default=_plain, separators=(",", ":"))
 
 

@@ -1,7 +1,7 @@
 """The sidebar as data."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from urllib.parse import urlencode
 
 from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
@@ -10,10 +10,21 @@ from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.fleet.summary import active_crews, summary
 from paseo_ops.views.agent_rows import BADGES
 from paseo_ops.views.controls import navigation as on_page
-from paseo_ops.views.rows import Badge, Row
+from paseo_ops.views.rows import Badge, Content, Row
 from paseo_ops.words import counted, shortened
 
 CREWS_LISTED = 30
+PAGES = {
+    "Inbox": "inbox",
+    "Crew": "account_tree",
+    "Memory": "memory",
+    "Todos": "checklist",
+    "Report": "summarize",
+    "Hosts": "dns",
+    "Activity": "history",
+    "Settings": "settings",
+}
+"""Each title with its icon. Given to Streamlit, an icon would be fetched from Google as the tab's."""
 
 
 @dataclass(frozen=True)
@@ -21,17 +32,24 @@ class PageLink:
     title: str
     path: str
     icon: str
-    current: bool
     badge: Badge | None = None
 
 
-@dataclass(frozen=True)
-class Sidebar:
+@dataclass(frozen=True, kw_only=True)
+class Sidebar(Content):
     pages: list[PageLink]
     memory: str
     crews: str
     """The label of their list, or empty if Settings hides it."""
-    crews_open: bool
+    count: str
+    """How many need a person, for the tab's title."""
+
+
+def address(page: str, **query: str) -> str:
+    """The path and query of a page, by its title in lower case. Empty parameters are left out."""
+    text = urlencode({name: value for name, value in query.items() if value})
+    path = "/" if page == "inbox" else f"/{page}"
+    return f"{path}?{text}" if text else path
 
 
 def needs_count(fleet: Fleet) -> str:
@@ -41,7 +59,7 @@ def needs_count(fleet: Fleet) -> str:
     return f"{count:,}+?" if (count := elsewhere(fleet).count) else "?"
 
 
-def sidebar(fleet: Fleet, pages: Sequence[PageLink], crews_open: bool) -> Sidebar:
+def sidebar(fleet: Fleet) -> Sidebar:
     figures, badges = summary(fleet), {}
     if count := needs_count(fleet):
         badges["Inbox"] = Badge(count, "orange", "")
@@ -51,8 +69,8 @@ def sidebar(fleet: Fleet, pages: Sequence[PageLink], crews_open: bool) -> Sideba
     crews = ""
     if figures.active_crews is not None:
         crews = f"Active crews: {f'{figures.active_crews:,}' if figures.connected else '?'}"
-    links = [replace(page, badge=badges.get(page.title)) for page in pages]
-    return Sidebar(links, memory, crews, crews_open and bool(crews))
+    links = [PageLink(title, address(title.lower()), icon, badges.get(title)) for title, icon in PAGES.items()]
+    return Sidebar(pages=links, memory=memory, crews=crews, count=count)
 
 
 @derived

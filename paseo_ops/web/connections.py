@@ -16,7 +16,7 @@ MOST_WAITING = 200
 """With `BACKLOG`, it stays well under the usual limit of 1,024 descriptors."""
 BACKLOG = 128
 GRACE_SECONDS = 2.5
-"""For requests under way at a shutdown. It outlasts a wait on the revision route."""
+"""For requests under way at a shutdown."""
 REPEAT_SECONDS = 60.0
 
 

@@ -32,7 +32,6 @@ from paseo_ops.web.login import Login
 from paseo_ops.web.memory_csv import MEMORY_CSV, memory_csv
 from paseo_ops.web.metrics import FleetMetrics
 from paseo_ops.web.report_files import REPORT_CSV, REPORT_MARKDOWN, report_file
-from paseo_ops.web.revisions import Revisions
 
 STOP_SECONDS = 2.0
 
@@ -54,7 +53,6 @@ class Site:
             Route("/healthz", self._health),
             Route("/metrics", self._metrics),
             Route(f"{PREFIX}{{rest:path}}", self._api, methods=routes.METHODS),
-            Route("/_ops/revisions", self._wait),
             Route(MEMORY_CSV, self._memory_csv),
             Route(REPORT_CSV, self._report),
             Route(REPORT_MARKDOWN, self._report),
@@ -69,7 +67,6 @@ class Site:
         except OpsError as error:
             print(f"paseo-ops cannot start. {error}", file=sys.stderr, flush=True)
             os._exit(1)  # Whatever is raised here, Uvicorn buries under a traceback.
-        self._revisions = Revisions(self.services.publisher)
         try:
             yield
         finally:
@@ -125,13 +122,6 @@ class Site:
 
     async def _api(self, request: Request) -> Response:
         return await routes.respond(self.services, request)
-
-    async def _wait(self, request: Request) -> Response:
-        response = await self._revisions.respond(request)
-        # Tabs share one cookie. One that was opened under another sign-in learns from this that it must load again.
-        sign_in = self.access.read(request.cookies)
-        response.headers["X-Sign-In"] = sign_in.key[:8] if sign_in else ""
-        return response
 
     async def _health(self, request: Request) -> Response:
         daemon = "connected" if self.services.fleet().daemon.connected else "disconnected"

@@ -25,18 +25,24 @@ class AutoOpen:
         self._fleet = fleet
         self._stored = opened
         self._on_ready = on_ready
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._opened = set(opened.items)
         self._known: Mapping[str, Workspace] | None = None
         self._queue: dict[str, float] = {}  # With the time at which each joined it.
         self._next_at = 0.0
         self._announced: list[str] = []
 
-    def take(self, since: float = -math.inf) -> str | None:
-        """The next workspace, to the first page that asks. `since`, on the monotonic clock, skips older ones."""
+    def due(self, since: float = -math.inf) -> str | None:
+        """The workspace to open now, if any. `since`, on the monotonic clock, skips older ones."""
         with self._lock:
-            workspace_id = next((key for key, at in self._queue.items() if at > since), None)
-            if not workspace_id or time.monotonic() < self._next_at or not self._fleet().settings.auto_open:
+            if time.monotonic() < self._next_at or not self._fleet().settings.auto_open:
+                return None
+            return next((key for key, at in self._queue.items() if at > since), None)
+
+    def take(self, since: float = -math.inf) -> str | None:
+        """Hands the workspace that is due to the first page that asks."""
+        with self._lock:
+            if not (workspace_id := self.due(since)):
                 return None
             del self._queue[workspace_id]
             self._opened.add(workspace_id)

@@ -8,11 +8,12 @@ from playwright.sync_api import Browser
 
 from benchmark.figures import WINDOW, Figure, p95
 from benchmark.remote import RemoteViewer
-from benchmark.rig import Rig, rig
+from benchmark.rig import WARM_SECONDS, Rig, rig
 from benchmark.speed import change_to_screen
 from benchmark.viewer import PAGES, Viewer
 
 IDLE_PAGES = ("Inbox", "Crew", "Memory", "Todos", "Hosts")
+CROWD_SECONDS = 20
 
 
 class _Window(NamedTuple):
@@ -38,7 +39,7 @@ def load(browser: Browser) -> Iterator[Figure]:
         one = _watched(large, viewers[:1])
         remote = [RemoteViewer(large.url, "crew") for _ in range(19)]
         elsewhere = _watched(large, [viewers[0], *remote])
-        yield Figure("20 viewers, 19 with no browser: change to screen, p95", elsewhere.p95, "s", 2, one.p95)
+        yield Figure("20 viewers, 19 with no browser: change to screen, p95", elsewhere.p95, "s", 1, one.p95)
         for each in remote:
             each.close()
         for viewer in viewers[1:]:
@@ -46,10 +47,30 @@ def load(browser: Browser) -> Iterator[Figure]:
         twenty = _watched(large, viewers)
         yield Figure("20 viewers: daemon requests a minute", twenty.requests, "", one.requests, one.requests)
         yield Figure("20 viewers: scans a minute", twenty.scans, "", one.scans, one.scans)
-        yield Figure("20 viewers, all in Chromium here: change to screen, p95", twenty.p95, "s", 2, one.p95)
+        yield Figure("20 viewers, all in Chromium here: change to screen, p95", twenty.p95, "s", 1, one.p95)
         yield Figure("20 viewers: server memory", large.megabytes, "MB", 250)
         for viewer in viewers:
             viewer.close()
+
+
+def crowd(browser: Browser) -> Iterator[Figure]:
+    """A hundred viewers with no browser, on five pages, while an agent changes every second."""
+    with rig() as large:
+        time.sleep(WARM_SECONDS)
+        alone, megabytes = _cpu_under_changes(large), large.megabytes
+        viewers = [RemoteViewer(large.url, PAGES[page][0].strip("/")) for page in IDLE_PAGES * 20]
+        yield Figure("100 viewers, one change a second: CPU", _cpu_under_changes(large), "%", 50, alone)
+        yield Figure("100 viewers: server memory", large.megabytes, "MB", 300, megabytes)
+        for viewer in viewers:
+            viewer.close()
+
+
+def _cpu_under_changes(large: Rig) -> float:
+    began, before = time.monotonic(), large.cpu_seconds
+    for second in range(1, CROWD_SECONDS + 1):
+        large.daemon.rename(f"Change at {time.time()}")
+        time.sleep(max(0, began + second - time.monotonic()))
+    return 100 * (large.cpu_seconds - before) / (time.monotonic() - began)
 
 
 def churn(browser: Browser) -> Iterator[Figure]:

@@ -11,10 +11,11 @@ from benchmark.figures import Figure
 from benchmark.remote import RemoteViewer
 from benchmark.rig import BARE_FRAME, EMPTY_APP, WARM_SECONDS, Rig, other_app, rig
 from benchmark.viewer import PAGES, ROW, Viewer
+from paseo_ops.ui.feed import HEARTBEAT_SECONDS
 
 ROUNDS = 7
-CHANGES = 20
-CROWD = 10
+CHANGES = 32
+CROWD = 21
 WITH_CHARTS = "Memory, with its charts"
 BARE = "a bare sidebar, input and component"
 
@@ -48,28 +49,24 @@ def viewers(browser: Browser) -> Iterator[Figure]:
     with rig() as large:
         time.sleep(WARM_SECONDS)
         for page in ("crew", "", "todos"):
-            name, alone = page.title() or "Inbox", _milliseconds_a_change(large, [])
+            name, alone = page.title() or "Inbox", _milliseconds_a_change(large)
             crowd = [RemoteViewer(large.url, page)]
-            one = _milliseconds_a_change(large, crowd)
+            one = _milliseconds_a_change(large)
             crowd += [RemoteViewer(large.url, page) for _ in range(CROWD - 1)]
-            many = _milliseconds_a_change(large, crowd)
-            yield Figure(f"Server CPU for a change, with one viewer of {name}", one - alone, "ms", 20, alone)
-            yield Figure(f"The same for each of {CROWD} viewers", (many - alone) / CROWD, "ms", 20, alone)
+            many = _milliseconds_a_change(large)
+            yield Figure(f"Server CPU for a change, with one viewer of {name}", one - alone, "ms", 10, alone)
+            yield Figure("The same for each further viewer", (many - one) / (CROWD - 1), "ms", 1, one)
             for viewer in crowd:
                 viewer.close()
-            time.sleep(3)  # Each hangs up once its last wait has been answered.
+            time.sleep(HEARTBEAT_SECONDS)
 
 
-def _milliseconds_a_change(large: Rig, crowd: list[RemoteViewer]) -> float:
+def _milliseconds_a_change(large: Rig) -> float:
     """The mean of the middle half, which leaves out the samples and listings that fall in some of the windows."""
     spent = []
     for number in range(CHANGES):
         before = large.cpu_seconds
-        for viewer in crowd:
-            viewer.expect('"rows"')  # Any list, since Todos shows no agent's title.
         large.daemon.rename(f"Change {number} at {time.time()}")
-        for viewer in crowd:
-            viewer.shown_at()
         time.sleep(0.3)
         spent.append(large.cpu_seconds - before)
     return 1_000 * mean(sorted(spent)[CHANGES // 4 : -CHANGES // 4])

@@ -22,7 +22,7 @@ def speed(browser: Browser) -> Iterator[Figure]:
         viewer = Viewer(browser, large.url)
         viewer.open("/crew")
         delays, relisting = _delays(large, [viewer], 40), 0.5 + timed(lambda: _list_everything(large), 9)
-        yield Figure("Daemon change to screen, median", median(delays), "s", min(0.4, 0.2 * relisting), relisting)
+        yield Figure("Daemon change to screen, median", median(delays), "s", 0.1 * relisting, relisting)
         yield Figure("Daemon change to screen, p95", p95(delays), "s", 1, relisting)
         yield Figure("Click to dialog, median", median(_click_to_dialog(viewer) for _ in range(11)), "s", 0.3)
         viewer.page.goto("about:blank")
@@ -35,7 +35,7 @@ def speed(browser: Browser) -> Iterator[Figure]:
         viewer = Viewer(browser, largest.url)
         viewer.open("/crew")
         delay, relisting = median(_delays(largest, [viewer], 21)), 0.5 + timed(lambda: _list_everything(largest), 9)
-        yield Figure("20,000 agents: change to screen, median", delay, "s", 0.5 * relisting, relisting)
+        yield Figure("20,000 agents: change to screen, median", delay, "s", 0.05 * relisting, relisting)
         viewer.close()
 
 

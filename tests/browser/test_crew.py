@@ -64,7 +64,7 @@ def test_the_view_is_in_the_address_and_survives_a_reload(run, sim, visit):
     expect(tab.row("Lead")).to_contain_text("1 hidden member needs you")
     expect(tab.titles()).to_have_text(["Lead", "Busy", "Its helper"])
     tab.act("Lead", "Unfold")
-    tab.choose("Workspace", "docs")
+    tab.filter_by("Workspace", "docs")
     tab.look_away()
     expect(tab.titles()).to_have_text(["Lead", "Middle", "Broken"])
     tab.tile("Failed").click()
@@ -77,7 +77,7 @@ def test_the_view_is_in_the_address_and_survives_a_reload(run, sim, visit):
 
     workspace = sim.world.workspaces[failed.record["workspaceId"]] | {"title": "manual"}
     sim.do(sim.world.push, "workspace_update", {"kind": "upsert", "workspace": workspace})
-    expect(tab.page.get_by_role("combobox", name="Workspace")).to_have_value("manual")
+    expect(tab.page.get_by_role("combobox", name="Workspace").locator(":checked")).to_have_text("manual")
     tab.page.reload()
     expect(tab.row("Broken")).to_contain_text(failed.id)
     expect(tab.tile("Failed")).to_have_attribute("aria-pressed", "true")
@@ -134,7 +134,7 @@ def test_looking_at_every_page_wakes_none_of_fifty_closed_agents(run, sim, visit
 
 def test_auto_open_turns_to_a_new_workspace_but_not_under_a_dialog(run, sim, visit, settings):
     lead = add(sim)
-    settings(auto_open=True, sample_seconds=1)  # The page turns at its first redraw after the dialog.
+    settings(auto_open=True)
     tab = visit(run(sim), "/crew")
     tab.act("Lead", "Nudge")
     expect(tab.dialog).to_be_visible()

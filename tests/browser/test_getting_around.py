@@ -1,10 +1,10 @@
 import re
-from itertools import count
 
 from playwright.sync_api import expect
 
 from tests.support.fleets import add, tell
 from tests.support.launching import WORK
+from tests.support.tab import Tab
 from tests.support.waiting import until
 
 
@@ -23,7 +23,7 @@ def test_an_explicit_destination_wins_and_a_search_stays_where_it_was_typed(run,
     expect(tab.page).to_have_url(re.compile(r"/\?state=failed$"))
     expect(search).to_have_value("")
     assert tab.page.evaluate("history.length") == steps + 1
-    tab.choose("Project", "shop")
+    tab.filter_by("Project", "shop")
     expect(tab.titles()).to_have_text([])
     search.fill("hides all")
     expect(tab.page).to_have_url(re.compile("q=hides"))
@@ -77,48 +77,92 @@ def test_the_sidebar_keeps_the_focus_and_its_open_list_while_counts_and_pages_ch
     expect(tab.sidebar.locator(".title")).to_have_count(0)
 
 
-def test_a_page_says_when_either_of_its_connections_hangs_and_recovers_by_itself(run, sim, visit):
+def test_back_returns_to_the_same_search_filter_and_scroll(run, sim, visit):
+    for number in range(120):
+        add(sim, f"Worker {number:03}", status="closed")
+    add(sim, "Other", status="closed")
+    tab = visit(run(sim), "/crew")
+    search = tab.page.get_by_label("Search", exact=True)
+    tab.tile("Closed").click()
+    expect(tab.page).to_have_url(re.compile("state=closed"))
+    search.fill("worker")
+    tab.press("Show 20 more")
+    expect(tab.titles()).to_have_count(120)
+    title = tab.titles().nth(110)
+    title.click(trial=True)
+    name, address, place = title.inner_text(), tab.page.url, title.bounding_box()["y"]
+    title.click()
+    expect(tab.main.get_by_role("heading", level=1)).to_have_text(name)
+
+    tab.page.go_back()
+    expect(search).to_have_value("worker")
+    expect(tab.tile("Closed")).to_have_attribute("aria-pressed", "true")
+    expect(title).to_be_in_viewport()
+    until(lambda: abs(title.bounding_box()["y"] - place) < 2)
+    assert tab.page.url == address
+
+
+def test_a_page_says_when_either_of_its_connections_hangs_and_catches_up_by_itself(run, sim, visit):
     agent = add(sim)
     tab = visit(run(sim), "about:blank")
     page, hung = tab.page, set()
 
     def relay(socket):
-        hung.discard("socket")
-        socket.connect_to_server().on_message(lambda message: "socket" in hung or socket.send(message))
+        name = "feed" if "/_ops/" in socket.url else "streamlit"
+        socket.connect_to_server().on_message(lambda message: name in hung or socket.send(message))
 
     def after_a_while(condition):
-        """The page's clock runs ahead, by less than a poll's time-out at a step."""
         until(lambda: page.clock.fast_forward(2_000) or page.wait_for_timeout(100) or condition())
 
     page.clock.install()
-    page.route_web_socket("**/_stcore/stream", relay)
-    page.route("**/_ops/revisions*", lambda route: "poll" in hung or route.continue_())
+    page.route_web_socket(re.compile("/_stcore/stream|/_ops/feed"), relay)
     page.goto("/")
     calm, warning = page.get_by_text("Nobody needs you"), page.get_by_role("alert").filter(has_text="Not up to date")
     expect(calm).to_be_visible()
 
-    hung.add("poll")
+    hung.add("feed")
+    tell(sim, agent, "@ask ls")
     after_a_while(warning.count)
     expect(warning).to_contain_text(re.compile(r"no connection.*from \d+ s ago"))
     expect(calm).to_be_hidden()
     expect(page).to_have_title(re.compile(r"^\(\?\) Inbox"))
     hung.clear()
-    after_a_while(calm.is_visible)
-    expect(page).to_have_title(re.compile("^Inbox"))
+    after_a_while(tab.row("Lead").count)
+    expect(page).to_have_title(re.compile(r"^\(1\) Inbox"))
 
-    # From here the page's time moves only in steps, which cannot pass over the 4 s between warning and reloading.
-    times = count(int(page.evaluate("Date.now()") / 1_000) + 1, 3)
-    page.clock.set_fixed_time(next(times))
-    hung.add("socket")
-    tell(sim, agent, "@ask ls")
+    hung.add("streamlit")
+    tab.act("Lead", "Answer")
+    after_a_while(page.get_by_role("alert").filter(has_text="did not get through").count)
 
-    def step():
-        page.wait_for_event("requestfinished")
-        if not (warned := warning.filter(has_text="stopped redrawing").count()):
-            page.clock.set_fixed_time(next(times))
-        return warned
 
-    until(step, 60)
-    page.clock.set_fixed_time(next(times) + 5)
-    expect(tab.row("Lead")).to_contain_text("Needs input")
-    expect(warning).to_be_hidden()
+def test_ten_tabs_stay_live_and_a_hidden_one_is_sent_only_its_count(run, sim, visit):
+    agent, server = add(sim), run(sim)
+    hidden = visit(server, "about:blank")
+    received = []
+
+    def listen(socket):
+        if "/_ops/" in socket.url:
+            socket.on("framereceived", lambda frame: received.append(frame))
+
+    hidden.page.on("websocket", listen)
+    tabs = [hidden, *(Tab(hidden.page.context.new_page(), server.url) for _ in range(9))]
+    for tab in tabs:
+        tab.page.goto("/crew")
+        expect(tab.row("Lead")).to_be_visible()
+
+    def hide(is_hidden):
+        """Headless Chromium shows every tab."""
+        hidden.page.evaluate(
+            """value => { Object.defineProperty(document, "hidden", { value, configurable: true })
+            document.dispatchEvent(new Event("visibilitychange")) }""",
+            is_hidden,
+        )
+
+    hide(True)
+    tell(sim, agent, "@ask make deploy")
+    for tab in tabs[1:]:
+        expect(tab.row("Lead")).to_contain_text("make deploy")
+    expect(hidden.page).to_have_title(re.compile(r"^\(1\) Crew"))
+    assert "make deploy" not in "".join(received)
+    hide(False)
+    expect(hidden.row("Lead")).to_contain_text("make deploy")

@@ -32,5 +32,6 @@ def test_a_tab_is_never_asked_to_keep_a_message_that_it_could_later_miss(run, si
     tab.page.reload()
     expect(tab.row("Writer")).to_be_visible()
     tab.settled()
+    frames = [frame for frame in frames if isinstance(frame, bytes)]  # The feed's are text.
     assert max(map(len, frames)) > 10_000  # Streamlit's own threshold.
     assert not any(ForwardMsg.FromString(frame).metadata.cacheable for frame in frames)

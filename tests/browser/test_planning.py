@@ -24,7 +24,7 @@ def test_a_day_is_planned_from_a_paste(run, sim, visit, data, settings, tmp_path
     tab.act("Docs", "Move to the top")
     tab.look_away()
     expect(tab.titles()).to_have_text(["Docs", "Elsewhere", "Schema", "API"])
-    tab.choose("Project", "shop")
+    tab.filter_by("Project", "shop")
     expect(tab.titles()).to_have_text(["Docs", "Schema", "API"])
     tab.act("Docs", "Move down")
     tab.look_away()

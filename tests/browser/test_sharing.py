@@ -56,7 +56,8 @@ def test_a_viewer_who_forges_a_trigger_is_refused_and_logged(run, sim, visit, da
     request_id = agent.record["pendingPermissions"][0]["id"]
     forgeries = (["answer", agent.id, request_id], ["leftovers", agent.id], ["complete", todo.id])
     for count, forged in enumerate(forgeries, 1):
-        tab.main.locator(".board").first.evaluate("(board, click) => board.getRootNode().board.send(click)", forged)
+        click = json.dumps({"command": forged[0], "ids": forged[1:]})
+        tab.tile("Requests").evaluate("(tile, click) => { tile.dataset.click = click; tile.click() }", click)
         log = Tab(tab.page.context.new_page(), "")
         log.page.goto("/activity?q=refused+vic")
         expect(log.titles()).to_have_count(count)

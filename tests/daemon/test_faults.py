@@ -124,12 +124,12 @@ def test_another_kind_of_server_is_named_as_such(connect, cleanup, greeting):
 def test_a_flood_of_updates_loses_none_and_is_published_at_most_ten_times_a_second(sim, services):
     agents = [add(sim, "0") for _ in range(50)]
     shown(services, agents[-1])
-    started, first = time.monotonic(), services.publisher.latest.revisions["fleet"]
+    started, first = time.monotonic(), services.publisher.latest.revision
     # Unpaced, they come several times faster than 500 a second.
     for number in range(1, 41):
         for each in agents:
             sim.do(each.update, title=str(number))
     until(lambda: {each.title for each in services.fleet().agents.values()} == {"40"})
-    published = services.publisher.latest.revisions["fleet"] - first
+    published = services.publisher.latest.revision - first
     assert published <= 10 * (time.monotonic() - started) + 2
     assert sim.requests["fetch_agents_request"] == 2  # The subscription, and one listing.

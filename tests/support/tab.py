@@ -57,6 +57,9 @@ class Tab:
         self.page.get_by_role("combobox", name=label).filter(visible=True).click()
         self.page.get_by_role("option", name=option).click()
 
+    def filter_by(self, label, option):
+        self.main.get_by_role("combobox", name=label).select_option(label=option)
+
     def go(self, page):
         self.sidebar.get_by_role("link", name=page).click()
         expect(self.main.get_by_role("heading", level=1)).to_have_text(page)

@@ -143,12 +143,12 @@ def test_seventeen_requests_of_a_megabyte_make_small_pages():
         requests = tuple(Permission(id=f"p{number}", **shape) for number in range(17))
         asking = fleet(agent("a", status="running", pending_permissions=requests))
         rows = [*foot_rows(asking, "a", True), *need_rows(asking, 100)]
-        assert len(json.dumps([(row.operator_json, row.viewer_json) for row in rows])) < 500_000
+        assert len(json.dumps([(row.json, row.for_viewers.json) for row in rows])) < 500_000
         assert not request_view.has_a_form(requests[0])
 
 
 def test_a_viewer_gets_no_part_of_a_pending_request():
     request = Permission(id="p", kind="tool", name="Bash", input={"command": "login s3cret"})
     asking = fleet(agent("a", status="running", pending_permissions=(request,)))
-    assert "s3cret" in foot_rows(asking, "a", True)[0].operator_json
-    assert "s3cret" not in foot_rows(asking, "a", False)[0].viewer_json
+    assert "s3cret" in foot_rows(asking, "a", True)[0].json
+    assert "s3cret" not in foot_rows(asking, "a", False)[0].for_viewers.json

@@ -45,7 +45,7 @@ def test_each_credential_has_its_rights_and_no_more(run, sim, data):
             reply = client.get(path, headers={"Accept": "text/html"})
             assert (reply.status_code, "PASEO_OPS_READ_TOKEN" in reply.json()["error"]) == (401, True)
         assert client.get(READS[0], headers=writer | {"Host": "rebound.test"}).status_code == 403
-        assert client.get("/_ops/revisions", headers=reader).status_code == 401
+        assert client.get("/_ops/memory.csv", headers=reader).status_code == 401
 
         seen = until(lambda: (found := client.get(READS[0], headers=reader).json())["inbox"] and found)
         assert (seen["host"], seen["daemon"]["connected"], seen["counts"]["needs"]) == ("build", True, 1)

@@ -16,7 +16,7 @@ BEHIND_THE_GATE = [
     "/_stcore/health",
     "/_stcore/host-config",
     "/_stcore/metrics",
-    "/_ops/revisions",
+    "/_ops/memory.csv",
     "/media/a.csv",
     "/favicon.png",
     "/login/",

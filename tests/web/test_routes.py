@@ -1,5 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-
 from prometheus_client.parser import text_string_to_metric_families
 
 from paseo_ops.todos.model import Todo
@@ -52,19 +50,6 @@ def test_with_sign_in_metrics_take_only_their_token(run, sim):
     server = run(sim, PASEO_OPS_PASSWORD="act", PASEO_OPS_METRICS_TOKEN="tökén\n")  # As read from a file.
     offers = ["Bearer tökén", "Bearer töké", "Basic tökén", "tökén"]
     assert statuses(server, [offer.encode() for offer in offers]) == [200, 401, 401, 401]
-
-
-def test_a_page_that_waits_on_the_revision_route_is_told_of_a_change(run, sim):
-    with run(sim).client() as client, ThreadPoolExecutor() as pool:
-        known = client.get("/_ops/revisions").json()
-
-        def wait():
-            return until(lambda: client.get("/_ops/revisions", params=known).json()["summary"] > known["summary"])
-
-        waiting = pool.submit(wait)
-        add(sim, script="@ask make")
-        assert waiting.result()
-        assert client.get("/_ops/revisions").json()["activity"] == known["activity"]
 
 
 def test_a_server_that_cannot_start_says_why_in_one_line(run, sim, data, tmp_path):

@@ -1,6 +1,7 @@
 // Alt+1 to Alt+9 in a request's dialog. A key counts only if it was pressed afresh, once the request could be seen.
 
-import { dialog, el } from "./dom.js"
+import { el } from "./dom.js"
+import { dialog } from "./streamlit.js"
 
 const MOMENT_MS = 400
 const FIELD = "textarea, input[type=text]"

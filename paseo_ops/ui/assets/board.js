@@ -1,33 +1,65 @@
-// Draws the tiles and rows of paseo_ops/views/rows.py.
+// Draws a Board of paseo_ops/views/rows.py.
 
+import { followLink, hasJustActed, isQuiet, press } from "./clicks.js"
 import * as cursor from "./cursor.js"
 import { button, el, fill, icon, keepAgesTrue } from "./dom.js"
+import { show } from "./feed.js"
 import * as marks from "./marks.js"
 import { enrol } from "./lists.js"
 import { newRow, updateRow } from "./row.js"
 
 const SCREENFUL = 15
+const QUIET_LOOK_MS = 200
 const TYPING = ["input", "keydown"]
 
-function tile(it) {
-  const content = [
-    el("span", { class: "label" }, it.badge && el("span", { class: it.badge.tone }, icon(it.badge.icon)), it.label),
-    el("span", { class: "value" }, it.value),
-    it.hint && el("span", { class: "hint" }, it.hint),
-  ]
-  if (!it.select) return el("div", { class: "tile" }, ...content)
-  return button(it.select, { class: "tile", "aria-pressed": !!it.pressed }, ...content)
+// A tile keeps its element when its count changes, or a click that spans the change would be lost.
+function drawTiles(parent, tiles) {
+  const frame = (select) => select ? button(select, { class: "tile" }) : el("div", { class: "tile" })
+  fill(parent, tiles.map((it) => it.select), (selects) => selects.map(frame))
+  tiles.forEach((it, place) => {
+    const element = parent.children[place]
+    if (it.select) element.ariaPressed = !!it.pressed
+    fill(element, it, () => [
+      el("span", { class: "label" }, it.badge && el("span", { class: it.badge.tone }, icon(it.badge.icon)), it.label),
+      el("span", { class: "value" }, it.value),
+      it.hint && el("span", { class: "hint" }, it.hint),
+    ])
+  })
 }
 
-class Board {
-  constructor(parent, key) {
+const buttons = (all = []) => all.map((it) => button(it, it.primary ? { class: "button primary" } : {}))
+
+function notice({ text, tone, heading, buttons: offered = [] }) {
+  const role = tone === "red" ? "alert" : "note"
+  const box = el("p", { class: `notice ${tone}`, role }, heading && el("strong", {}, heading, " "), text)
+  return el("div", {}, box, el("div", { class: "toolbar" }, ...buttons(offered)))
+}
+
+const pageLink = (it) => Object.assign(el("a", { href: it.href }, icon(it.icon), it.label), { onclick: followLink })
+
+function head({ title, heading, buttons: offered, caption, notices = [], problem }) {
+  return [
+    title && el("h1", {}, title),
+    el("div", { class: "toolbar" }, heading && el("h2", {}, heading), ...buttons(offered), caption && aside(caption)),
+    ...notices.map(notice),
+    problem && notice({ text: problem, tone: "red", heading: "" }),
+  ]
+}
+
+const aside = (text) => el("p", { class: "aside" }, text)
+
+export class Board {
+  constructor(parent, { key, narrow = false, page_size = 0 }) {
     this.key = key
-    this.send = null
+    this.narrow = narrow
+    this.pageSize = page_size
     this.rows = new Map()
+    this.head = el("div", { class: "top-part" })
     this.tiles = el("div", { class: "tiles" })
     this.list = el("ul", { class: "rows" })
     this.foot = el("div", { class: "foot" })
-    this.root = el("div", {}, this.tiles, this.list, this.foot)
+    this.end = el("div", { class: "end-part" })
+    this.root = el("div", {}, this.head, this.tiles, this.list, this.foot, this.end)
     parent.append(this.root)
     enrol(this)
 
@@ -43,7 +75,7 @@ class Board {
   click(event) {
     const target = event.target.closest("button")
     const row = target?.closest("li")
-    if (target?.dataset.click && event.detail < 2) this.send(JSON.parse(target.dataset.click))
+    if (target?.dataset.click && event.detail < 2) press(JSON.parse(target.dataset.click))
     if (!row) return
     if ("mark" in target.dataset) marks.toggle(row, event.shiftKey)
     if ("menu" in target.dataset) row.toggleAttribute("data-open")
@@ -52,24 +84,39 @@ class Board {
 
   release() {
     this.pointerOver = false
-    this.draw(this.data)
+    this.draw(this.content)
   }
 
-  draw(data) {
+  // Each one once, and not if it has been withdrawn while it waited.
+  autoPress() {
+    clearTimeout(this.quietLook)
+    const wanted = this.content.auto_press
+    if (!wanted) this.pressed = null
+    if (!wanted || this.pressed === JSON.stringify(wanted) || !this.root.isConnected) return
+    if (isQuiet()) {
+      this.pressed = JSON.stringify(wanted)
+      press(wanted)
+    } else this.quietLook = setTimeout(() => this.autoPress(), QUIET_LOOK_MS)
+  }
+
+  draw(content, isNew = false) {
     // A row that moves under a resting pointer gets the wrong click, so only the person's own moves reorder them.
-    const hold = this.pointerOver && data.moves === this.data?.moves
-    const first = !this.data
+    const hold = this.pointerOver && !isNew && !hasJustActed()
+    const first = !this.content
     const restoreCursor = cursor.save(this)
-    if (!first && data.marks_used !== this.data.marks_used) marks.clear()
-    this.data = data
-    const drawn = new Map([...this.rows.values()].map(({ row }) => [row.json, row]))
-    let rows = data.rows.map((json) => drawn.get(json) ?? { ...JSON.parse(json), json })
+    this.content = content
+    let { rows = [], tiles = [], title, heading, buttons, caption, notices, problem, links, footnote } = content
     if (first && rows.length > SCREENFUL && !rows.some((row) => row.opened)) {
       rows = rows.slice(0, SCREENFUL) // The rest wait until these have been painted.
-      requestAnimationFrame(() => setTimeout(() => this.draw(this.data), 50))
+      requestAnimationFrame(() => setTimeout(() => this.draw(this.content), 50))
     }
-    this.root.className = `board ${data.narrow ? "narrow" : ""} ${rows.some((row) => row.fold) ? "tree" : ""}`
-    fill(this.tiles, data.tiles, (tiles) => JSON.parse(tiles).map(tile))
+    this.root.className = `board ${this.narrow ? "narrow" : ""} ${rows.some((row) => row.fold) ? "tree" : ""}`
+    fill(this.head, { title, heading, buttons, caption, notices, problem }, head)
+    drawTiles(this.tiles, tiles)
+    fill(this.end, [links, footnote], () => [
+      links && el("div", { class: "links" }, ...links.map(pageLink)),
+      footnote && aside(footnote),
+    ])
 
     const wanted = new Set(rows.map((row) => row.id))
     for (const [id, element] of this.rows) {
@@ -83,12 +130,13 @@ class Board {
     rows.forEach((row, place) => {
       if (!this.rows.has(row.id)) this.rows.set(row.id, this.list.appendChild(newRow(row.id)))
       const element = this.rows.get(row.id)
-      if (element.row?.json !== row.json) updateRow(element, row)
+      if (element.row !== row) updateRow(element, row)
       const there = this.list.children[place]
       if (there !== element) hold ? (held = true) : this.list.insertBefore(element, there)
     })
-    fill(this.foot, { more: JSON.parse(data.more), empty: !this.rows.size && data.empty, held }, ({ more, empty }) => [
-      more && button(more),
+    const more = Math.min(content.more ?? 0, this.pageSize)
+    fill(this.foot, { more, empty: !this.rows.size && content.empty, held }, ({ empty }) => [
+      more && button({ label: `Show ${more} more`, command: "more", ids: [this.key] }),
       empty && el("p", { class: "empty" }, empty),
       held && el("p", { class: "hint" }, "The order is held while the pointer is over the list."),
     ])
@@ -100,11 +148,15 @@ class Board {
       opened.scrollIntoView({ block: "nearest" })
     }
     this.opened = opened
+    if (!this.narrow) {
+      this.root.getRootNode().host.toggleAttribute("data-blank", !this.rows.size && !this.root.textContent)
+    }
+    this.autoPress()
   }
 }
 
-export default function ({ parentElement, data: [data], setTriggerValue }) {
-  const board = (parentElement.board ??= new Board(parentElement, data.key))
-  board.send = (click) => setTriggerValue("click", click)
-  board.draw(data)
+export default function ({ parentElement, data: [data] }) {
+  const board = (parentElement.board ??= new Board(parentElement, data))
+  marks.clearIfUsed(data.marks_used)
+  return show(parentElement, data, (content, isNew) => board.draw(content, isNew))
 }

@@ -1,11 +1,11 @@
-// Draws an agent's conversation from paseo_ops/ui/conversation_route.py. Only a passage's `html`, which was sanitized
-// there, is inserted as HTML.
+// Draws an agent's conversation from paseo_ops/views/pages/conversation.py. Only a passage's `html`, which was
+// sanitized there, is inserted as HTML.
 
-import { age, badge, el, icon, keepAgesTrue, pause } from "./dom.js"
+import { age, badge, el, icon, keepAgesTrue } from "./dom.js"
+import { watch } from "./feed.js"
 import { keepDrafts } from "./reply_box.js"
 
 const NEAR_THE_END_PX = 40
-const RETRY_MS = 2000
 const MOST_KEPT_AT_THE_END = 600
 
 function draw(passage) {
@@ -46,7 +46,8 @@ function redraw(element, fresh) {
 
 class Conversation {
   constructor(parent, agent) {
-    this.query = { agent }
+    this.agent = agent
+    this.place = {}
     this.opened = new Set()
     this.whole = new Set()
     this.passages = new Map()
@@ -68,7 +69,6 @@ class Conversation {
     const resized = new ResizeObserver(() => this.following && this.follow(true))
     for (const each of [content, this.scroller]) resized.observe(each)
     keepAgesTrue(this.root)
-    this.poll()
   }
 
   get atTheEnd() {
@@ -96,79 +96,60 @@ class Conversation {
     if (whole || fold) this.ask({})
   }
 
-  // What the reader asks for opens where they are, and does not wait for the poll that is under way.
-  ask(query) {
-    Object.assign(this.query, query, { stamp: "" })
+  // What the reader asks for opens where they are.
+  ask(place) {
+    Object.assign(this.place, place)
     this.asked = true
-    this.waiting?.abort()
+    this.subscribe()
   }
 
-  async poll() {
-    await pause(0) // Streamlit attaches the component after its first call.
-    while (this.root.isConnected) {
-      if (document.hidden) await pause(250)
-      else await this.fetch()
-    }
+  subscribe() {
+    const query = { ...this.place, opened: [...this.opened], whole: [...this.whole] }
+    return watch(this.root, ["conversation", [this.agent, query]], (excerpt) => this.show(excerpt))
   }
 
-  async fetch() {
-    const has = [...this.passages.values()].map((element) => element.digest)
-    const body = JSON.stringify({ ...this.query, has, opened: [...this.opened], whole: [...this.whole] })
-    const { signal } = (this.waiting = new AbortController())
-    try {
-      const response = await fetch("/_ops/conversation", { method: "POST", body, signal })
-      if (response.status === 204) return
-      if (response.ok) return this.show(await response.json())
-      this.status.textContent = await response.text()
-    } catch (error) {
-      if (signal.aborted) return
-      if (!(error instanceof TypeError)) throw error
-      this.status.textContent = "paseo-ops cannot be reached, so this may be out of date."
-    }
-    this.query.stamp = ""
-    await pause(RETRY_MS)
-  }
-
-  show({ stamp, source, since, hasOlder, working, order, new: fresh }) {
-    const moved = source !== this.query.source
+  show({ rows, problem, source, since = null, has_older, working, below }) {
+    if (problem) return void (this.status.textContent = problem)
+    const moved = source !== this.place.source
     if (moved) { for (const each of [this.opened, this.whole]) each.clear() }
     // A tab that is left on a busy agent for days starts again from the latest page now and then.
-    const overgrown = this.following && !this.asked && order.length > MOST_KEPT_AT_THE_END
-    this.query = { agent: this.query.agent, stamp, source, since: overgrown ? null : since }
+    const overgrown = this.following && !this.asked && rows.length > MOST_KEPT_AT_THE_END
+    this.place = { source, since: overgrown ? null : since }
+    this.subscribe()
+    this.root.dataset.below = below
 
     const top = this.scroller.getBoundingClientRect().top
     const anchor = [...this.list.children].find((element) => element.getBoundingClientRect().bottom > top)
     const anchoredAt = anchor?.getBoundingClientRect().top
-    this.arrange(order, fresh)
-    this.older.hidden = !hasOlder
-    this.status.textContent = working ? "Working…" : order.length || source === "journal" ? "" : "Nothing was said yet."
+    this.arrange(rows)
+    this.older.hidden = !has_older
+    this.status.textContent = working ? "Working…" : rows.length || source === "journal" ? "" : "Nothing was said yet."
     if (anchor?.isConnected) this.scroller.scrollTop += anchor.getBoundingClientRect().top - anchoredAt
     this.follow(moved || (this.asked ? this.atTheEnd : this.following))
     this.asked = false
   }
 
-  arrange(order, fresh) {
-    const wanted = new Map(order)
+  arrange(passages) {
+    const wanted = new Set(passages.map(({ key }) => key))
     for (const [key, element] of this.passages) {
       if (wanted.has(key)) continue
       element.remove()
       this.passages.delete(key)
     }
     let next = this.list.firstChild
-    for (const [key, digest] of order) {
-      let element = this.passages.get(key)
-      if (element?.digest !== digest) {
-        const drawn = draw(JSON.parse(fresh[digest]))
-        element ? redraw(element, drawn) : this.passages.set(key, element = drawn)
-        element.digest = digest
+    for (const passage of passages) {
+      let element = this.passages.get(passage.key)
+      if (element?.passage !== passage) {
+        element ? redraw(element, draw(passage)) : this.passages.set(passage.key, element = draw(passage))
+        element.passage = passage
       }
       element === next ? (next = next.nextSibling) : this.list.insertBefore(element, next)
     }
   }
 }
 
-export default function ({ parentElement, data: [agent, below] }) {
+export default function ({ parentElement, data: [agent] }) {
   const conversation = (parentElement.conversation ??= new Conversation(parentElement, agent))
-  conversation.root.dataset.below = below
   keepDrafts()
+  return conversation.subscribe()
 }

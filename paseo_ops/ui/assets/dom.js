@@ -12,9 +12,6 @@ export function el(tag, attributes, ...children) {
   return element
 }
 
-export const dialog = () => document.querySelector("[role=dialog]")
-export const dismiss = (box) => box?.querySelector("[aria-label=Close]")?.click()
-
 export const icon = (name) => el("span", { class: "icon", "aria-hidden": true, translate: "no" }, name)
 export const badge = (it) => it && el("span", { class: `badge ${it.tone}` }, it.icon && icon(it.icon), it.label)
 
@@ -40,9 +37,12 @@ export function button(it, attributes = {}, ...content) {
   if (!content.length) content = [it.label]
   if (it.href) {
     const target = it.href.startsWith("http") ? "_blank" : null
+    if (it.href.startsWith("/_ops/")) {
+      return el("a", { class: "button", role: "button", href: it.href, download: "" }, icon("download"), ...content)
+    }
     return el("a", { class: "button", href: it.href, target, rel: "noreferrer" }, ...content, icon("open_in_new"))
   }
-  const click = it.command ? { "data-click": JSON.stringify([it.command, ...(it.ids ?? [])]) } : { disabled: "" }
+  const click = it.command ? { "data-click": JSON.stringify({ command: it.command, ids: it.ids }) } : { disabled: "" }
   return el("button", { class: "button", "aria-keyshortcuts": it.key, ...click, ...attributes }, ...content)
 }
 

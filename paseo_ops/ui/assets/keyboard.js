@@ -1,21 +1,16 @@
 // The keys of a page. Each presses a button that is on the page, so it does exactly what a click does.
 
 import * as cursor from "./cursor.js"
-import * as dialogKeys from "./dialog_keys.js"
-import { dialog, dismiss } from "./dom.js"
 import * as help from "./help.js"
 import * as marks from "./marks.js"
 import { isCovered } from "./overlay.js"
 import * as palette from "./palette.js"
-import { isMoving } from "./watch.js"
+import { confirmDialog, dialog, dismiss, SEARCH } from "./streamlit.js"
 
 const FIELD = "input:not([type=checkbox], [type=radio]), textarea, select, [contenteditable]"
-const SEARCH = "[data-testid=stMain] input[type=search]"
 
 function press(scope, ...selectors) {
-  const button = selectors.map((each) => scope?.querySelector(each)).find(Boolean)
-  // The start of a message, typed before its dialog has opened, must not be taken for commands.
-  if (!(isMoving() && button?.matches("[data-click]"))) button?.click()
+  selectors.map((each) => scope?.querySelector(each)).find(Boolean)?.click()
 }
 
 function toggleMenu() {
@@ -76,7 +71,7 @@ function onChord(event) {
   } else if (event.key === "Enter" && dialog()) {
     event.preventDefault()
     event.stopPropagation()
-    if (!event.repeat) dialogKeys.confirm()
+    if (!event.repeat) confirmDialog()
   }
 }
 
@@ -87,7 +82,7 @@ function onEnterInDialog(event) {
   if (event.target !== field || others.length || !field.matches("[type=text]:not([role=combobox])")) return
   event.preventDefault()
   event.stopPropagation()
-  dialogKeys.confirm()
+  confirmDialog()
 }
 
 // A dialog hears Escape only while it has the focus, which it loses when a redraw removes the button that was pressed.
@@ -96,7 +91,6 @@ function onStrayEscape(event) {
 }
 
 export function listen() {
-  dialogKeys.guideFocus()
   window.addEventListener("keydown", onChord, true)
   window.addEventListener("keydown", onEnterInDialog, true)
   window.addEventListener("keydown", (event) => {

@@ -1,5 +1,6 @@
 // Marked rows, and the bar of what can be done to them all. A mark is the state of its row's button, and goes with it.
 
+import { sendClick } from "./clicks.js"
 import { el, fill } from "./dom.js"
 import { boardOf, pageRows } from "./lists.js"
 
@@ -18,6 +19,14 @@ function set(rows, on) {
 
 export const clear = () => set(marked(), false)
 
+let used
+
+// The server counts the bulk dialogs that were confirmed.
+export function clearIfUsed(count) {
+  if (count !== (used ?? count)) clear()
+  used = count
+}
+
 // With `range`, every row since the one that was toggled last.
 export function toggle(row, range) {
   const rows = markable()
@@ -29,7 +38,7 @@ export function toggle(row, range) {
 function send(control) {
   const rows = marked()
   const target = ({ row }) => [row.title, row.buttons.find((it) => it.command === control)?.ids ?? null]
-  boardOf(rows[0]).send({ control, rows: rows.map(target) })
+  sendClick({ control, rows: rows.map(target) })
 }
 
 function barButton(label, attributes, act) {

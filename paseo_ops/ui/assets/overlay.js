@@ -1,6 +1,7 @@
 // A modal box of our own, which opens at once and asks nothing of the server.
 
-import { dialog, el } from "./dom.js"
+import { el } from "./dom.js"
+import { dialog } from "./streamlit.js"
 
 const boxes = []
 

@@ -1,9 +1,9 @@
 // The palette. The server does the finding, in paseo_ops/views/palette.py, so its size does not depend on the fleet's.
 
+import { press } from "./clicks.js"
 import { badge, el } from "./dom.js"
+import { unwatch, watch } from "./feed.js"
 import { overlay } from "./overlay.js"
-
-const RETRY_MS = 700
 
 const input = el("input", {
   role: "combobox",
@@ -20,23 +20,12 @@ const nothing = el("p", { class: "hint", hidden: "" }, "Nothing has that name.")
 const frame = overlay("Go to", el("div", { class: "palette" }, input, list, nothing))
 export const box = frame.box
 
-let send
-let asked = Date.now() // Numbers the texts, so that a list is known to be for the latest.
-let answered = asked
+let answered = false // Whether the list is for the text as it is now.
 let enterWaits = false
-let retry
-
-function ask() {
-  clearTimeout(retry)
-  if (!box.open || answered === asked) return
-  send("typed", [asked, input.value])
-  retry = setTimeout(ask, RETRY_MS) // Streamlit drops a fragment's request that meets a change of page.
-}
 
 function changed() {
-  asked += 1
-  enterWaits = false
-  ask()
+  answered = enterWaits = false
+  watch(box, ["palette_results", [input.value]], draw)
 }
 
 const current = () => list.querySelector("[aria-selected=true]")
@@ -50,28 +39,27 @@ function point(option) {
 }
 
 function option({ title, badge: kind, facts = [], select }, place) {
-  const click = JSON.stringify([select.command, ...(select.ids ?? [])])
+  const click = JSON.stringify(select)
   const attributes = { id: `found-${place}`, role: "option", "aria-selected": false, "data-click": click }
   return el("li", attributes, el("b", {}, title), el("span", { class: "facts" }, facts.join(" · ")), badge(kind))
 }
 
 export function open() {
   input.value = ""
-  answered = asked
   list.replaceChildren()
   nothing.hidden = true
   frame.open()
   changed()
 }
 
-export function draw(found, trigger) {
-  send = trigger
-  if (!found || !box.open || found.serial <= answered) return
-  answered = found.serial
-  list.replaceChildren(...JSON.parse(found.rows).map(option))
-  nothing.hidden = list.children.length > 0
+// Once for each text: a list that went on changing would move under the selection.
+function draw({ rows }) {
+  unwatch(box)
+  answered = true
+  list.replaceChildren(...rows.map(option))
+  nothing.hidden = rows.length > 0
   point(list.firstElementChild)
-  if (enterWaits && answered === asked) current()?.click()
+  if (enterWaits && box.open) current()?.click()
 }
 
 input.addEventListener("input", changed)
@@ -80,7 +68,7 @@ input.addEventListener("keydown", (event) => {
   if (event.key === "ArrowDown") point(current()?.nextElementSibling)
   else if (event.key === "ArrowUp") point(current()?.previousElementSibling)
   else if (event.key !== "Enter") return
-  else if (answered === asked) current()?.click()
+  else if (answered) current()?.click()
   else enterWaits = true // Or it would open what was found for an earlier text.
   event.preventDefault()
 })
@@ -89,5 +77,5 @@ list.addEventListener("click", (event) => {
   const chosen = event.target.closest("li")
   if (!chosen) return
   box.close()
-  send("click", JSON.parse(chosen.dataset.click))
+  press(JSON.parse(chosen.dataset.click))
 })

@@ -2,6 +2,7 @@
 
 import { el } from "./dom.js"
 import { overlay } from "./overlay.js"
+import { dialog, isConnected, onPageChange } from "./streamlit.js"
 
 const TITLE = "A lost connection closed the dialog"
 const ADVICE = "This is what you had typed. If you had already confirmed it, Activity says whether it went through."
@@ -19,7 +20,7 @@ const copyOf = (field) => el("textarea", { "aria-label": field.ariaLabel, readon
 
 function handBack() {
   if (!typedIn.size) return
-  interrupted ||= !document.querySelector("[data-test-connection-state=CONNECTED]")
+  interrupted ||= !isConnected()
   const gone = [...typedIn].filter((field) => !field.isConnected && typedIn.delete(field) && field.value.trim())
   if (!gone.length || !interrupted) return
   texts.replaceChildren(...gone.map(copyOf))
@@ -28,8 +29,9 @@ function handBack() {
 }
 
 export function listen() {
-  document.addEventListener("input", ({ target }) => target.matches("[role=dialog] textarea") && typedIn.add(target))
+  document.addEventListener("input", ({ target }) => {
+    if (target instanceof HTMLTextAreaElement && dialog()?.contains(target)) typedIn.add(target)
+  })
   for (const type of ["click", "keydown"]) document.addEventListener(type, () => (interrupted = false), true)
-  const changes = { childList: true, subtree: true, attributeFilter: ["data-test-connection-state"] }
-  new MutationObserver(handBack).observe(document.body, changes)
+  onPageChange(handBack)
 }

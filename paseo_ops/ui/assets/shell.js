@@ -1,28 +1,32 @@
-// What every page has: the keys, the palette and the help.
+// What every page has: the way of clicks to the server, the keys, the palette and the help.
 
+import * as clicks from "./clicks.js"
 import { listenForCopy } from "./copy.js"
+import * as cursor from "./cursor.js"
 import * as help from "./help.js"
 import * as keyboard from "./keyboard.js"
+import * as marks from "./marks.js"
 import * as palette from "./palette.js"
 import * as rescue from "./rescue.js"
-import { fixStreamlit } from "./streamlit_fixes.js"
-import { moveDrawn } from "./watch.js"
+import { restoreScrollOnBack } from "./scroll.js"
+import { fixStreamlit } from "./streamlit.js"
 
 // A tab that outlives an upgrade would have two sets of scripts, each with its own listeners.
 if ((window.paseoOpsScripts ??= import.meta.url) !== import.meta.url) location.reload()
 
-fixStreamlit()
+fixStreamlit(cursor.selected)
 listenForCopy()
 keyboard.listen()
 rescue.listen()
+restoreScrollOnBack()
 document.addEventListener("click", (event) => {
   const opens = event.target.closest?.("[data-opens]")?.dataset.opens
   if (opens) ({ palette, help })[opens].open()
 })
 
-export default function ({ parentElement, data: [{ keys, found, moves }], setTriggerValue }) {
+export default function ({ parentElement, data: [data], setTriggerValue }) {
   for (const { box } of [palette, help, rescue]) if (box.parentNode !== parentElement) parentElement.append(box)
-  help.draw(keys)
-  palette.draw(found, setTriggerValue)
-  moveDrawn(moves)
+  help.draw(data.keys)
+  marks.clearIfUsed(data.marks_used)
+  clicks.heard(data, setTriggerValue)
 }

@@ -1,41 +1,57 @@
-// The sidebar's links, from paseo_ops/views/sidebar.py. Streamlit's own would hold up each page's first row.
+// The sidebar's links and the tab's title, from paseo_ops/views/sidebar.py.
 
+import { Board } from "./board.js"
+import { followLink } from "./clicks.js"
 import { badge, el, fill, icon } from "./dom.js"
+import { unwatch, watch } from "./feed.js"
+import { setTitle } from "./stale.js"
 
-// Streamlit turns to the page that the address names whenever the history moves, as it does for Back.
-function follow(event) {
-  if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return
-  event.preventDefault()
-  history.pushState(null, "", event.currentTarget.href)
-  dispatchEvent(new PopStateEvent("popstate"))
+const link = (href, attributes = {}) =>
+  Object.assign(el("a", { href, "data-page": "", ...attributes }), { onclick: followLink })
+
+class Sidebar {
+  constructor(parent) {
+    this.links = new Map()
+    this.memory = link("/memory", { class: "memory" })
+    this.toggle = el("button", { hidden: "" })
+    this.nav = el("nav", { "aria-label": "Pages" }, this.memory, this.toggle)
+    parent.append(this.nav)
+    this.crews = new Board(parent, { key: "crews", narrow: true })
+    this.open = false
+    this.content = this.page = this.title = null
+    this.toggle.onclick = () => {
+      this.open = !this.open
+      this.draw()
+    }
+  }
+
+  draw() {
+    const { pages, memory, crews, count } = this.content ?? {}
+    if (!pages) return
+    for (const page of pages) {
+      if (!this.links.has(page.path)) this.links.set(page.path, this.nav.insertBefore(link(page.path), this.memory))
+      const element = this.links.get(page.path)
+      element.ariaCurrent = page.title === this.page ? "page" : null
+      fill(element, page, () => [icon(page.icon), page.title, badge(page.badge)])
+    }
+    fill(this.memory, memory, (text) => [text])
+    this.toggle.hidden = !crews
+    this.toggle.ariaExpanded = `${this.open}`
+    fill(this.toggle, [crews, this.open], ([text, open]) => [icon(open ? "expand_more" : "chevron_right"), text])
+    setTitle(count, this.title)
+
+    // Closed, the list costs nothing when the fleet changes.
+    if (this.open && crews) watch(this.crews.root, ["active_crews", []], (...update) => this.crews.draw(...update))
+    else {
+      unwatch(this.crews.root)
+      this.crews.draw({}, true)
+    }
+  }
 }
 
-function link(href, attributes = {}) {
-  return Object.assign(el("a", { href, "data-page": "", ...attributes }), { onclick: follow })
-}
-
-function build(parent, pages) {
-  const links = pages.map(({ path }) => link(path))
-  const memory = link("/memory", { class: "memory" })
-  const crews = el("button", {})
-  parent.append(el("nav", { "aria-label": "Pages" }, ...links, memory, crews))
-  return { links, memory, crews }
-}
-
-export default function ({ parentElement, data: [json], setTriggerValue }) {
-  const sidebar = JSON.parse(json)
-  const { links, memory, crews } = (parentElement.parts ??= build(parentElement, sidebar.pages))
-  sidebar.pages.forEach((page, place) => {
-    links[place].ariaCurrent = page.current ? "page" : null
-    fill(links[place], page, () => [icon(page.icon), page.title, badge(page.badge)])
-  })
-  fill(memory, sidebar.memory, (text) => [text])
-  crews.hidden = !sidebar.crews
-  crews.ariaExpanded = !!sidebar.crews_open
-  crews.onclick = () => setTriggerValue("crews", sidebar.crews_open ? "close" : "open")
-  fill(
-    crews,
-    [sidebar.crews, sidebar.crews_open],
-    ([text, open]) => [icon(open ? "expand_more" : "chevron_right"), text],
-  )
+export default function ({ parentElement, data: [page, title] }) {
+  const sidebar = (parentElement.sidebar ??= new Sidebar(parentElement))
+  Object.assign(sidebar, { page, title }).draw()
+  const draw = (content) => Object.assign(sidebar, { content }).draw()
+  return watch(parentElement, ["navigation", []], draw, { whileHidden: true })
 }

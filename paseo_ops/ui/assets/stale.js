@@ -1,39 +1,44 @@
-// Says when the page has stopped following the server, so that old rows are never taken for the present.
+// Says when the page has lost the server, so that old rows are never taken for the present. It also keeps the tab's
+// title, whose count is unknown then.
 
-import { ageText, dismiss, el } from "./dom.js"
+import { ageText, el } from "./dom.js"
+import { dismissConnectionError, holdTitle } from "./streamlit.js"
 
-const text = el("span", {})
-const reload = el("button", {}, "Reload")
-const banner = el("div", { class: "ops-stale", role: "alert" }, el("strong", {}, "Not up to date. "), text, reload)
-reload.addEventListener("click", () => location.reload())
-let title = null // The tab's own, while its count is replaced.
+function warning(heading, className) {
+  const text = el("span", {})
+  const reload = Object.assign(el("button", {}, "Reload"), { onclick: () => location.reload() })
+  const box = el("div", { class: className, role: "alert" }, el("strong", {}, heading), text, reload)
+  return Object.assign(box, {
+    say: (words) => (text.textContent = words, box.isConnected || document.body.append(box)),
+  })
+}
+
+const stale = warning("Not up to date. ", "ops-warning ops-stale")
+export const unanswered = warning("No answer. ", "ops-warning")
+let title = null
+
+export function setTitle(count, rest) {
+  title = { count, rest }
+  const shown = stale.isConnected ? "?" : count
+  holdTitle(shown ? `(${shown}) ${rest}` : rest)
+}
 
 function since(at) {
   const seconds = Math.round((Date.now() - at) / 1000)
   return seconds < 60 ? `${seconds} s ago` : ageText(at / 1000)
 }
 
-// It asks whether you are connected to the internet, and covers the rows that the banner says are old.
-function dismissStreamlitsNotice() {
-  for (const each of document.querySelectorAll("[role=dialog]")) {
-    if (each.textContent.startsWith("Connection error")) dismiss(each)
-  }
-}
-
-export function showStale(cause, at) {
-  dismissStreamlitsNotice()
-  text.textContent = `${cause} What is shown is from ${since(at)}. It keeps trying.`
-  if (!banner.isConnected) document.body.append(banner)
+export function showStale(at) {
+  dismissConnectionError()
+  stale.say(`There is no connection to paseo-ops. What is shown is from ${since(at)}. It keeps trying.`)
   // It is inherited by what the components draw, which a selector cannot reach.
   document.body.style.setProperty("--ops-assurance", "hidden")
-  if (!title || !document.title.startsWith("(?)")) title = document.title
-  document.title = title.replace(/^(\([^)]*\) )?/, "(?) ")
+  if (title) setTitle(title.count, title.rest)
 }
 
 export function showFresh() {
-  if (!banner.isConnected) return
-  banner.remove()
+  if (!stale.isConnected) return
+  stale.remove()
   document.body.style.removeProperty("--ops-assurance")
-  if (document.title.startsWith("(?)")) document.title = title
-  title = null
+  if (title) setTitle(title.count, title.rest)
 }

@@ -6,7 +6,6 @@ from functools import wraps
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner_utils.script_run_context import ThreadState, get_script_run_ctx
 
 from paseo_ops.actions.path import Action, Outcome
 from paseo_ops.daemon.agent import Agent
@@ -116,28 +115,14 @@ class Opening:
             st.rerun()
 
 
-def _part_from_opener() -> None:
-    """Streamlit skips a fragment that is queued together with its parent, which it expects to draw it again.
-
-    A live list does not draw again the dialog that it opened, so a click that came with its redraw would be lost.
-    """
-    context: Any = get_script_run_ctx()
-    context.fragment_storage._parent_by_id[ThreadState.get().fragment_id] = None
-
-
 def dialog(
     title: str, width: Literal["small", "medium"] = "small"
 ) -> Callable[[Callable[Concatenate[Opening, P], None]], Callable[P, None]]:
     def decorate(body: Callable[Concatenate[Opening, P], None]) -> Callable[P, None]:
         @wraps(body)
-        def draw(opening: Opening, /, *args: P.args, **kwargs: P.kwargs) -> None:
-            _part_from_opener()
-            body(opening, *args, **kwargs)
-
-        @wraps(body)
         def open_dialog(*args: P.args, **kwargs: P.kwargs) -> None:
-            st.session_state.dialog_open = True
-            st.dialog(title, width=width)(draw)(Opening(session.services().fleet()), *args, **kwargs)
+            session.answer_click(opened_dialog=True)
+            st.dialog(title, width=width)(body)(Opening(session.services().fleet()), *args, **kwargs)
 
         return open_dialog
 

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from paseo_ops.actions.path import Action
-from paseo_ops.daemon.provider import Provider
 from paseo_ops.storage.settings import Preset
 from paseo_ops.ui import forms, pickers
 from paseo_ops.ui.dialogs.frame import Opening, dialog
@@ -18,7 +17,8 @@ def edit_preset(opening: Opening, preset: Preset | None) -> None:
 
 
 @dialog("Your first preset", "medium")
-def first_preset(opening: Opening, provider: Provider) -> None:
+def first_preset(opening: Opening, provider_id: str) -> None:
+    provider = opening.once("catalog", pickers.catalog).provider(provider_id)
     label = shortened(provider.name, 100)
     _preset_form(opening, opening.once("draft", lambda: Preset(label=label, provider=provider.id)))
 

@@ -8,7 +8,7 @@ from paseo_ops.fleet.runaways import sounding
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.known import KnownAgent
 from paseo_ops.views.controls.control import Control, TargetType
-from paseo_ops.views.controls.targets import AGENT, KEY, WORKSPACE_OR_HOST, agent_name
+from paseo_ops.views.controls.targets import AGENT, KEY, NOTHING, WORKSPACE_OR_HOST, agent_name
 
 
 def _departed(fleet: Fleet, agent_id: str) -> KnownAgent:
@@ -45,3 +45,4 @@ IDENTIFY = Control(
 )
 """It changes nothing, but is for operators: a command line can hold secrets."""
 ACKNOWLEDGE_ALARM = Control("alarm-seen", "Mark as seen", AGENT, _is_sounding, key="e")
+SAMPLE_NOW = Control("sample", "Refresh", NOTHING, role="viewer")

@@ -17,4 +17,10 @@ SELECT_AGENT = Control("select-agent", "Details", KEY, role="viewer")
 SELECT_TODO = Control("select-todo", "Details", KEY, role="viewer")
 FOLD = Control("fold", "Fold", KEY, role="viewer", key="f")
 FILTER_STATE = Control("filter", "Filter", KEY, role="viewer")
+PICK_WORKSPACE = Control("pick-workspace", "Workspace", KEY, role="viewer")
+PICK_PROJECT = Control("pick-project", "Project", KEY, role="viewer")
+REDRAW = Control("redraw", "Redraw", KEY, role="viewer")
+"""Runs the page again. Its target names what has changed, so that each change is one press."""
+AUTO_OPEN = Control("auto-open", "Open a new workspace", KEY)
+"""For operators, since a workspace opens only once."""
 SHOW_ALL_CARDS = Control("all-cards", "Show them", KEY, role="viewer")

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 from paseo_ops.memory.history import SPANS, Point
-from paseo_ops.ui import charts, memory_charts
+from paseo_ops.views import charts, memory_charts
 from tests.support.fleets import MB, NOW, agent, fleet, instance
 
 

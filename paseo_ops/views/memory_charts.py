@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from paseo_ops.fleet.holdings import holdings
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.history import Point, Span
-from paseo_ops.ui.charts import LABEL, OTHER, PALETTE, Figure, escaped, figure
+from paseo_ops.views.charts import LABEL, OTHER, PALETTE, Figure, escaped, figure
 from paseo_ops.words import abbreviated, shortened, size
 from paseo_ops.workers.memory_recorder import CHARTED
 

@@ -1,13 +1,31 @@
 """What all Plotly figures share."""
 
 import html
+from dataclasses import dataclass
 from typing import Any
+
+from paseo_ops.views.markup.safe import Html
+from paseo_ops.views.rows import Content
 
 Figure = dict[str, Any]
 PALETTE = ("#3b82c4", "#e08a2e", "#2a9d8f", "#c65b9c", "#8a6fd1", "#a3a635", "#d1564b", "#58b7dd")
 OTHER = "#8b96a3"
 HEIGHT = 250
 LABEL = 26
+
+
+@dataclass(frozen=True)
+class Chart(Content):
+    """What `chart.js` draws. Any part may be left out."""
+
+    figure: Figure | None = None
+    footnote: str = ""
+    table: Html | None = None
+
+
+def chart(figure: Figure, empty: str, footnote: str = "") -> Chart:
+    """The figure, or the text `empty` if it has no data."""
+    return Chart(figure=figure, footnote=footnote) if figure["data"] else Chart(footnote=empty)
 
 
 def escaped(text: str) -> str:

@@ -1,0 +1,79 @@
+// Takes clicks on controls to paseo_ops/ui/clicks.py, one at a time and only while Streamlit is at rest. Streamlit merges
+// or drops requests that meet, and each carries the URL that it came from, which would undo the click before it.
+
+import { isCovered } from "./overlay.js"
+import { unanswered } from "./stale.js"
+import { isAtRest, isConnected, turnTo } from "./streamlit.js"
+
+const LOOK_MS = 15
+const RESEND_MS = 1000
+const MOST_TRIES = 10
+const AFTERMATH_MS = 500
+
+const waiting = [] // Each has a `click`, or an `address` to turn to.
+let lastNumber = Date.now()
+let trigger, fullRuns, look
+let aftermath = null
+let pointerIsDown = false
+
+const isPending = () => waiting.length > 0
+// What changes now is taken for the person's own doing.
+export const hasJustActed = () => isPending() || aftermath !== null
+export const isQuiet = () => !isPending() && !pointerIsDown && isAtRest() && !isCovered()
+
+function enqueue(entry) {
+  waiting.push({ ...entry, number: ++lastNumber, tries: 0 })
+  deliver()
+}
+
+export const sendClick = (click) => enqueue({ click })
+export const press = ({ command, ids = [] }) => sendClick({ control: command, ids })
+
+// For a link to a page of this app. With a modifier key it is the browser's to open.
+export function followLink(event) {
+  if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return
+  event.preventDefault()
+  enqueue({ address: event.currentTarget.href })
+}
+
+function deliver() {
+  clearTimeout(look)
+  while (waiting[0]?.address) turnTo(waiting.shift().address)
+  const [next] = waiting
+  if (!next) return
+  if (!isConnected() || (next.tries >= MOST_TRIES && !next.resend)) return giveUp()
+  if (trigger && isAtRest() && !next.resend) {
+    next.tries += 1
+    next.resend = setTimeout(() => (next.resend = null), RESEND_MS)
+    trigger("click", { number: next.number, full_runs: fullRuns, click: next.click })
+  }
+  look = setTimeout(deliver, LOOK_MS)
+}
+
+// A click that took effect much later would surprise the person.
+function giveUp() {
+  waiting.length = 0
+  unanswered.say("Your last click did not get through. Try it again, or load the page again.")
+}
+
+// At each run of the component.
+export function heard({ answer, full_runs }, setTriggerValue) {
+  const [next] = waiting
+  if (next && answer?.number === next.number) {
+    // What followed was meant for the page as it was. Keys may even be the start of a message for the dialog.
+    waiting.splice(0, answer.address || answer.opened_dialog ? Infinity : 1)
+    if (answer.address) turnTo(answer.address)
+    unanswered.remove()
+    clearTimeout(aftermath)
+    aftermath = setTimeout(() => (aftermath = null), AFTERMATH_MS)
+  } else if (next && full_runs !== fullRuns) {
+    clearTimeout(next.resend) // The server ignores a click from before its last full run.
+    next.resend = null
+  }
+  ;[trigger, fullRuns] = [setTriggerValue, full_runs]
+  deliver()
+}
+
+for (const type of ["pointerdown", "pointerup", "pointercancel", "pointermove"]) {
+  document.addEventListener(type, (event) => (pointerIsDown = event["buttons"] > 0), true)
+}

@@ -1,0 +1,51 @@
+"""The one component through which every click on a control reaches Streamlit. `clicks.js` is the other end.
+
+It also holds the palette and the list of keys, and sets up whatever else a tab needs once.
+"""
+
+from contextlib import suppress
+
+import streamlit as st
+from pydantic import BaseModel, ValidationError
+
+from paseo_ops.ui import board, session
+from paseo_ops.ui.components import component
+from paseo_ops.ui.handlers import HANDLERS, BulkClick, Click, handle_click
+from paseo_ops.views.keys import key_groups
+
+KEY = "clicks"
+
+
+class Delivery(BaseModel):
+    """A click as the browser sends it, again and again until it is answered."""
+
+    number: int
+    full_runs: int
+    """How many the browser had drawn. If there has been another, the request may carry an outdated URL."""
+    click: Click | BulkClick
+
+
+@st.fragment
+def show() -> None:
+    """A fragment, so that a click which opens a dialog or makes a change does not run the page."""
+    state = st.session_state
+    if (delivery := state.pop("delivery", None)) and _is_new(delivery):
+        state.answer = {"number": delivery.number}
+        handle_click(delivery.click)
+    data = {
+        "keys": key_groups((handler.control for handler in HANDLERS), session.actor().can_act),
+        "full_runs": state.full_runs,
+        "answer": state.get("answer"),
+        "marks_used": board.marks_used(),
+    }
+    component("shell", "board.css", "overlays.css")(key=KEY, data=[data], on_click_change=_receive)
+
+
+def _receive() -> None:
+    with suppress(ValidationError):
+        st.session_state.delivery = Delivery.model_validate(st.session_state.get(KEY, {}).get("click"))
+
+
+def _is_new(delivery: Delivery) -> bool:
+    answered = st.session_state.get("answer", {}).get("number")
+    return bool(delivery.number != answered and delivery.full_runs == st.session_state.full_runs)

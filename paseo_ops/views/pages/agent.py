@@ -1,0 +1,42 @@
+"""The live views of an agent's page, above and below its conversation."""
+
+from paseo_ops.views.agent_foot import foot_rows
+from paseo_ops.views.agent_header import header_row, relatives
+from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.live import Context, live
+from paseo_ops.views.rows import Board, Link, Notice
+from paseo_ops.views.sidebar import PAGES, address
+from paseo_ops.words import shortened
+
+
+@live()
+def agent_header(context: Context, agent_id: str, was_known: bool) -> Board:
+    """It redraws the page when the agent comes or goes, since only a known agent has the rest of it."""
+    fleet = context.fleet
+    context.services.archivist.want([agent_id])
+    agent = fleet.agents.get(agent_id)
+    redraw = None if was_known == bool(agent) else on_page.REDRAW.button(fleet, "known" if agent else "gone")
+    if not agent:
+        return Board(
+            title="Agent",
+            notices=[Notice(_why_unknown(context, agent_id), "orange")],
+            links=[Link("Find it in Crew", address("crew"), PAGES["Crew"])],
+            auto_press=redraw,
+        )
+    links = [Link(each.label, address(each.page, **each.query), each.icon) for each in relatives(fleet, agent_id)]
+    return Board([header_row(fleet, agent_id)], title=shortened(agent.name, 140), links=links, auto_press=redraw)
+
+
+@live()
+def agent_foot(context: Context, agent_id: str) -> Board:
+    return Board(foot_rows(context.fleet, agent_id, context.can_act) if agent_id in context.fleet.agents else ())
+
+
+def _why_unknown(context: Context, agent_id: str) -> str:
+    if not agent_id:
+        return "This address names no agent. Open one by its title in the Inbox or in Crew."
+    if not context.fleet.daemon.connected:
+        return "This agent is unknown while the daemon is away."
+    if not context.services.archivist.is_unknown(agent_id):
+        return "Looking for it among the archived agents."
+    return f"This daemon has no agent with the id {shortened(agent_id, 80)}. It was deleted, or is on another host."

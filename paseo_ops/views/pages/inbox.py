@@ -1,0 +1,59 @@
+"""The Inbox's live views."""
+
+from dataclasses import replace
+
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.elsewhere import elsewhere
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.views import joined_inbox
+from paseo_ops.views.controls.control import present
+from paseo_ops.views.controls.lists import MARK_ALL_AS_SEEN
+from paseo_ops.views.hosts_view import unknown_hosts
+from paseo_ops.views.inbox_view import EVERYTHING, InboxQuery, filtered_inbox
+from paseo_ops.views.live import Context, live
+from paseo_ops.views.pages.settings import first_run
+from paseo_ops.views.rows import Board, Notice
+
+
+@live()
+def inbox_preface(context: Context) -> Board:
+    fleet = context.fleet
+    board = Board() if fleet.states or fleet.todos or fleet.peers else first_run.build(context, True)
+    unknown = unknown_hosts(fleet)
+    return replace(board, notices=[*board.notices, Notice(unknown, "orange")]) if unknown else board
+
+
+@live()
+def inbox_needs(context: Context, query: InboxQuery, limit: int) -> Board:
+    fleet = context.fleet
+    rows, more = joined_inbox.needs(fleet, limit, query)
+    empty = "" if query.groups == {"results"} else _empty_text(fleet, query, "Nobody needs you right now.")
+    return Board(rows, tiles=joined_inbox.tiles(fleet, query), more=more, empty=empty)
+
+
+@live()
+def inbox_results(context: Context, query: InboxQuery, limit: int) -> Board:
+    fleet = context.fleet
+    rows, more = joined_inbox.results(fleet, limit, query)
+    return Board(
+        rows,
+        heading="Unread results",
+        buttons=present(MARK_ALL_AS_SEEN.button(fleet, query)) if any(unseen(fleet, query)) else (),
+        more=more,
+        empty=_empty_text(fleet, query, "None. An agent that finishes a turn shows here."),
+    )
+
+
+def unseen(fleet: Fleet, query: InboxQuery) -> tuple[list[Agent], list[Agent]]:
+    """The agents with unread results, and those with failures, that the filters leave."""
+    box = filtered_inbox(fleet, query)
+    failures = [item.agent for item in box.needs if item.agent and item.kind in ("failure", "dropped", "cut_off")]
+    return [item.agent for item in box.results if item.agent], failures
+
+
+def _empty_text(fleet: Fleet, query: InboxQuery, calm: str) -> str:
+    if not fleet.daemon.connected:
+        return "Unknown while the daemon is away."
+    if elsewhere(fleet).unknown:
+        calm = "Nothing on the hosts that answer."
+    return calm if query == EVERYTHING else "Nothing here matches the filters."
