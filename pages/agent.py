@@ -3,7 +3,7 @@
 import streamlit as st
 
 from paseo_ops.memory.history import SPANS
-from paseo_ops.ui import changes, conversation, session
+from paseo_ops.ui import changes, conversation, past_turn, session
 from paseo_ops.ui.board import live_board, live_chart
 from paseo_ops.views.pages.agent import agent_header
 from paseo_ops.views.pages.memory import memory_of_agent
@@ -44,7 +44,9 @@ def memory() -> None:
 services.archivist.wait_for(agent_id)
 known = agent_id in services.fleet().agents
 live_board("header", agent_header, agent_id, known)
-if known:
+if turn_id := st.query_params.get("turn"):
+    past_turn.show(agent_id, turn_id)
+elif known:
     with st.container():  # The two views differ in length, and what follows must keep its place.
         (changes if pick_view() == "changes" else conversation).show(agent_id)
     if services.fleet().daemon.local:

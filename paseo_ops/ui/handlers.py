@@ -103,6 +103,7 @@ HANDLERS = (
     # Getting around
     on(on_page.SHOW_AGENT, lambda agent: navigation.go("crew", agent=agent.id)),
     on(on_page.OPEN_AGENT, lambda agent: navigation.go("agent", id=agent.id)),
+    on(on_page.OPEN_TURN, lambda ids: navigation.go("agent", id=ids[0], turn=ids[1])),
     on(on_page.OPEN_PAGE, navigation.open_page),
     on(on_page.SHOW_CREW, navigation.show_crew),
     on(on_page.SHOW_WORKSPACE, lambda workspace_id: navigation.go("crew", workspace=workspace_id)),

@@ -1,17 +1,21 @@
-"""What the palette finds: pages, agents, workspaces and todos, and an agent's controls by their labels."""
+"""What the palette finds: pages, agents, workspaces and todos, an agent's controls, and past work by its text."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from datetime import tzinfo
 from itertools import islice
 from typing import TypeVar
 
 from paseo_ops.crew.state import RANK
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.search import Hit, todo_hits, turn_hits
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.turns.journal import Journal
+from paseo_ops.turns.model import Turn
 from paseo_ops.views import agent_facts, agent_rows
 from paseo_ops.views.controls import navigation as on_page
-from paseo_ops.views.rows import Badge, Row
-from paseo_ops.words import folder_name, has_terms, shortened
+from paseo_ops.views.rows import Badge, Note, Row
+from paseo_ops.words import folder_name, has_terms, shortened, unmasked
 
 T = TypeVar("T")
 
@@ -19,6 +23,13 @@ OF_A_KIND = 8
 WORKSPACE = Badge("Workspace", "gray", "folder")
 TODO = Badge("Todo", "gray", "checklist")
 DONE = Badge("Done todo", "gray", "task_alt")
+PARTS = {
+    "prompt": Badge("Prompt", "gray", "person"),
+    "reply": Badge("Reply", "gray", "chat"),
+    "error": Badge("Error", "red", "error"),
+    "todo": TODO,
+}
+MOST_TURNS = 20
 
 
 def found(fleet: Fleet, text: str, page_icons: Mapping[str, str], can_act: bool) -> list[Row]:
@@ -30,6 +41,23 @@ def found(fleet: Fleet, text: str, page_icons: Mapping[str, str], can_act: bool)
         rows.sort(key=lambda row: _distance(row.title, terms))
     # Last, so that Enter on a name never lands on a change.
     return rows + list(islice(_controls(fleet, terms, can_act), OF_A_KIND))
+
+
+def with_past_work(named: list[Row], fleet: Fleet, journal: Journal, text: str, zone: tzinfo) -> list[Row]:
+    """Adds the turns and todos that have the text, newest first. They come last, so Enter still opens a name."""
+    listed = {row.id for row in named}
+    todos = todo_hits((todo for todo in fleet.todos.values() if todo.id not in listed), text, OF_A_KIND)
+    hits = sorted([*turn_hits(journal, text, MOST_TURNS), *todos], key=lambda hit: hit.at, reverse=True)
+    return named + [_hit_row(fleet, hit, zone) for hit in hits]
+
+
+def _hit_row(fleet: Fleet, hit: Hit, zone: tzinfo) -> Row:
+    if isinstance(found := hit.found, Turn):
+        key, select = f"turn:{found.id}", on_page.OPEN_TURN.button(fleet, (found.agent_id, str(found.id)))
+    else:
+        key, select = found.id, on_page.SHOW_TODO.button(fleet, found.id)
+    facts = tuple(filter(None, (f"{hit.at.astimezone(zone):%Y-%m-%d %H:%M}", folder_name(found.project))))
+    return Row(key, shortened(hit.title), PARTS[hit.part], facts, notes=(Note(unmasked(hit.passage)),), select=select)
 
 
 def _distance(name: str, terms: list[str]) -> tuple[bool, ...]:

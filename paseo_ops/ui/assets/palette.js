@@ -10,13 +10,13 @@ const input = el("input", {
   "aria-label": "Go to",
   "aria-controls": "found",
   "aria-expanded": true,
-  placeholder: "A page, agent, workspace or todo, or “stop NAME”",
+  placeholder: "A name, words from past work, or “stop NAME”",
   maxlength: 200,
   autocomplete: "off",
   spellcheck: false,
 })
 const list = el("ul", { id: "found", role: "listbox", "aria-label": "Found" })
-const nothing = el("p", { class: "hint", hidden: "" }, "Nothing has that name.")
+const nothing = el("p", { class: "hint", hidden: "" }, "Nothing has that name or those words.")
 const frame = overlay("Go to", el("div", { class: "palette" }, input, list, nothing))
 export const box = frame.box
 
@@ -38,10 +38,18 @@ function point(option) {
   option.scrollIntoView({ block: "nearest" })
 }
 
-function option({ title, badge: kind, facts = [], select }, place) {
+// The passage in which the text was found, with the typed words marked.
+function passage({ text }) {
+  const words = input.value.match(/[\p{L}\p{N}\p{M}]+/gu)?.sort((a, b) => b.length - a.length)
+  const pieces = words ? text.split(new RegExp(`(${words.join("|")})`, "iu")) : [text]
+  return el("p", { class: "found-in" }, ...pieces.map((piece, place) => place % 2 ? el("mark", {}, piece) : piece))
+}
+
+function option({ title, badge: kind, facts = [], notes = [], select }, place) {
   const click = JSON.stringify(select)
   const attributes = { id: `found-${place}`, role: "option", "aria-selected": false, "data-click": click }
-  return el("li", attributes, el("b", {}, title), el("span", { class: "facts" }, facts.join(" · ")), badge(kind))
+  const about = el("span", { class: "facts" }, facts.join(" · "))
+  return el("li", attributes, el("b", {}, title), about, badge(kind), ...notes.map(passage))
 }
 
 export function open() {

@@ -1,10 +1,11 @@
 """Controls that only change what this tab shows, so viewers have them too."""
 
 from paseo_ops.views.controls.control import Control
-from paseo_ops.views.controls.targets import AGENT, KEY, NOTHING
+from paseo_ops.views.controls.targets import AGENT, KEY, NOTHING, TURN
 
 SHOW_AGENT = Control("show-agent", "Show in Crew", AGENT, role="viewer")
 OPEN_AGENT = Control("open-agent", "Open", AGENT, role="viewer")
+OPEN_TURN = Control("open-turn", "Open", TURN, role="viewer")
 OPEN_PAGE = Control("open-page", "Open", KEY, role="viewer")
 SHOW_CREW = Control("show-crew", "Show this crew", KEY, role="viewer")
 SHOW_WORKSPACE = Control("show-workspace", "Crew", KEY, lambda fleet, workspace_id: bool(workspace_id), role="viewer")

@@ -129,6 +129,8 @@ AGENT = TargetType[Agent](lambda agent: (agent.id,), _agent, agent_name)
 ASKING = TargetType[Asking](lambda it: (it.agent.id, it.request.id), _asking, agent_name)
 NEWS = TargetType[News](lambda it: (it.agent.id, it.at.isoformat()), _news, agent_name)
 READING = TargetType[Reading](tuple, lambda fleet, *ids: Reading(*ids), agent_name)
+TURN = TargetType[tuple[str, ...]](tuple, lambda fleet, agent_id, turn_id: (agent_id, turn_id))
+"""The ids of an agent and of one of its turns in the journal. The agent may be gone."""
 TODO = TargetType[Todo](lambda todo: (todo.id,), _todo, _todo_name)
 RUN = TargetType[TodoRun](lambda it: (it.todo.id, it.run.id), _run, _todo_name)
 RUN_AGENT = TargetType[RunAgent](lambda it: (it.todo.id, it.run.id), _run_agent, _todo_name)

@@ -3,6 +3,7 @@
 import humanize
 
 from paseo_ops.backend import Health
+from paseo_ops.fleet.search import MAX_QUERY
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.views import palette, sidebar
 from paseo_ops.views.controls import settings as on_settings
@@ -11,7 +12,6 @@ from paseo_ops.views.live import Context, live
 from paseo_ops.views.rows import Board, Notice
 from paseo_ops.words import counted
 
-LONGEST_SEARCH = 200
 DEMO = Notice("These agents are simulated, and all that you do here is gone when it stops.", "blue", "This is a demo.")
 
 
@@ -27,7 +27,9 @@ def active_crews(context: Context) -> Board:
 
 @live()
 def palette_results(context: Context, text: str) -> Board:
-    return Board(palette.found(context.fleet, text[:LONGEST_SEARCH], sidebar.PAGES, context.can_act))
+    fleet, text = context.fleet, text[:MAX_QUERY]
+    named = palette.found(fleet, text, sidebar.PAGES, context.can_act)
+    return Board(palette.with_past_work(named, fleet, context.services.stored.journal, text, context.zone))
 
 
 @live()
