@@ -18,7 +18,7 @@ from paseo_ops.views.pages.settings import digest, google_status, presets, setti
 services, can_act = session.services(), session.actor().can_act
 NOTICES = {
     "request": "A request has waited",
-    "failure": "An agent or a launch failed",
+    "failure": "An agent or a launch failed, or an agent is silent or looping",
     "todo": "A todo is blocked or delivered",
     "memory": "Memory is low, or an agent takes too much",
 }
@@ -48,6 +48,10 @@ def limits(fleet: Fleet) -> None:
         form.number("agent_limit_mb", large)
         fast = "An agent whose growth would reach the floor within this is raised too. 0 switches it off."
         form.number("growth_minutes", fast)
+        silent = (
+            "An agent in a turn from which nothing is heard for this long is raised in the Inbox. 0 switches it off."
+        )
+        form.number("silent_minutes", silent)
         form.number("max_running", "The queue starts no more than this.")
         form.number("max_waiting", "At this many the queue waits for you.")
         form.toggle("queue_paused", "Todos can be queued, but none starts.")

@@ -111,7 +111,7 @@ class Services:
         self.path = ActionPath(stored.activity)
         launcher = Launcher(commands, self.todos, self.snapshot, changed)
         runs = RunIndex(self.todos)
-        self._follower = follower = Follower(commands, stored.journal, runs)
+        self._follower = follower = Follower(commands, stored.journal, runs, changed)
         self.client.listen(follower.on_stream)
         self.client.listen(partial(watch_shells, self.sampler))
         tracker = Tracker(commands, stored.journal, runs, self.todos, stored.cards, launcher.in_flight)
@@ -211,6 +211,9 @@ class Services:
             host_name=self.config.name,
             boot_id=self._boot_id,
             latest_turns=self.stored.journal.latest,
+            bookmarks=self.stored.journal.bookmarks,
+            activities=self._follower.watchdog.activities,
+            day_cost=self.stored.journal.day_cost,
             worked_at=self.stored.journal.worked_at,
             carried=self._carried,
         )

@@ -31,6 +31,11 @@ class Remembered(BaseModel):
     flag_lost: bool = False
     """Its attention flag fell because it was loaded, which its parent or `paseo logs` does with nobody reading."""
 
+    def asked_since(self, agent: Agent, request: Permission) -> datetime:
+        """When a pending request was first seen. One with its id in an earlier turn was another request."""
+        at = self.asked_at.get(request.id)
+        return at if at and at >= agent.turn_start_of(request) else agent.updated_at
+
     def is_unread(self, agent: Agent) -> bool:
         """Whether nobody is known to have read its latest turn in Paseo's own app."""
         if agent.requires_attention or agent.archived_at or agent.prompted_at != self.last_used_at:
@@ -41,13 +46,11 @@ class Remembered(BaseModel):
 NOTHING = Remembered()
 
 
-def remember(before: Remembered, agent: Agent) -> Remembered:
+def remember(before: Remembered, agent: Agent, cost: float | None = None) -> Remembered:
+    """`cost` is all that the agent has cost by now."""
     moved_on = before.last_used_at != agent.prompted_at or (agent.loaded and agent.status == "running")
     error = agent.last_error or (None if moved_on else before.error)
-    # A reading is cumulative: the latest replaces the one before.
-    reported = agent.last_usage.total_cost_usd if agent.last_usage else None
-    cost = before.cost if reported is None else reported
-    asked_at = {each.id: before.asked_at.get(each.id, agent.updated_at) for each in agent.pending_permissions}
+    asked_at = {each.id: before.asked_since(agent, each) for each in agent.pending_permissions}
     asked, dropped_at = tuple(map(_gist, agent.blocking_requests)), None
     if before.dropped_at and not (moved_on or asked or agent.archived_at):
         asked, dropped_at = before.asked, before.dropped_at

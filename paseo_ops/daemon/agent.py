@@ -64,6 +64,8 @@ class Agent(Wire):
     session_id: Lenient[str] = Field("", validation_alias=AliasPath("runtimeInfo", "sessionId"))
     background_tasks: Lenient[int] = Field(0, validation_alias=AliasPath("backgroundWork", "count"))
     """Shells and helpers that outlast its turn. Only 0.16 and later count them."""
+    background: Lenient[bool] = False
+    """Paseo hides it from its own lists and notifications, as it does a plugin's helper."""
     loaded: bool = False
     """The daemon holds its runtime, so reading its timeline wakes nothing. It does not prove a live process."""
 
@@ -116,6 +118,12 @@ class Agent(Wire):
     @property
     def blocking_requests(self) -> tuple[Permission, ...]:
         return tuple(request for request in self.pending_permissions if request.blocks)
+
+    def turn_start_of(self, request: Permission) -> datetime:
+        """With its id, this identifies a pending request: Codex can use an id again in a later turn."""
+        if not request.blocks:
+            return EPOCH  # It outlasts its turn.
+        return self.active_turn.started_at if self.active_turn else self.prompted_at
 
     @property
     def prompted_at(self) -> datetime:

@@ -20,7 +20,7 @@ from paseo_ops.daemon.home import Home
 from paseo_ops.daemon.mirror import AgentMirror, workspace_mirror
 from paseo_ops.daemon.resolutions import Resolutions
 from paseo_ops.daemon.subscriptions import LegacySubscriptions, OwnedSubscriptions, Subscriptions
-from paseo_ops.daemon.timeline import Streamed
+from paseo_ops.daemon.timeline import REPLACED, Streamed
 from paseo_ops.daemon.view import DaemonView
 from paseo_ops.daemon.wire import Json, parse_each
 from paseo_ops.errors import OWN_FAULT
@@ -224,6 +224,10 @@ class DaemonClient:
             if message.type == "agent_stream":
                 self.resolutions.take(message)
                 for streamed in parse_each(Streamed, [message.payload]):
+                    self._tell(streamed)
+            elif message.type == REPLACED:
+                event = {"event": {"type": REPLACED}, "timestamp": clock.now()}
+                for streamed in parse_each(Streamed, [message.payload | event]):
                     self._tell(streamed)
             changed |= agents.take(message) | workspaces.take(message)
 

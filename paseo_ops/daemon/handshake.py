@@ -30,6 +30,9 @@ HELLO = {
         "all_providers": True,
         "hello_rejection": True,
         "background_agents": True,  # From 0.15 a listing's `includeBackground` needs it.
+        # Without these two, such rows are left out of a timeline, and each leaves a hole in its sequence numbers.
+        "timeline_notifications": True,
+        "plugin_timeline_items": True,
         "owned_subscriptions": True,  # 0.5 ignores it. Later daemons drop the other way after 2027-03-09.
     },
 }

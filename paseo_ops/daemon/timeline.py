@@ -12,6 +12,11 @@ TOOL = "tool_call"
 FAILURE_PREFIX = "[System Error]"
 BOUNDARY = "\n\n---\n\n"
 """Paseo begins Codex's later messages in a turn with this rule, but not when it replays them."""
+NOTIFICATION = "notification"
+ASIDES = (NOTIFICATION, "plugin")
+"""Rows that are no part of what the agent says or does. They can come inside a message, or outside any turn."""
+REPLACED = "agent.timeline.replacement"
+"""The push that follows a rewind. Listeners get it as an event of the agent's stream, with the new epoch."""
 JOB_ENDED = "task_notification"
 PROMPTING_TOOLS = (JOB_ENDED, "agent_message", "heartbeat")
 """Rows that prompt an agent as a message does: its background job's end, and from 0.12 another agent or a schedule."""
@@ -27,7 +32,8 @@ class Item(Wire):
     status: Lenient[str] = ""
     detail: Lenient[Json | None] = None
     error: Any = None
-    # Of an error, and of the agent's own checklist.
+    # Of an error or a notification, and of the agent's own checklist.
+    level: Lenient[str] = ""
     message: Lenient[str] = ""
     items: Lenient[tuple[Json, ...]] = ()
 

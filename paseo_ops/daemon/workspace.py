@@ -3,7 +3,7 @@
 from pydantic import AliasChoices, AliasPath, Field
 
 from paseo_ops.clock import Moment
-from paseo_ops.daemon.wire import Wire
+from paseo_ops.daemon.wire import Lenient, Wire
 
 
 class Workspace(Wire):
@@ -21,6 +21,8 @@ class Workspace(Wire):
             AliasPath("gitRuntime", "currentBranch"), AliasPath("project", "checkout", "currentBranch"), "branch"
         ),
     )
+    background: Lenient[bool] = False
+    """All its agents count as background agents."""
     # They move when it is used, which is how Auto open knows that it was updated.
     status_entered_at: Moment | None = None
     activity_at: Moment | None = None

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
-from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, JOB_ENDED, TOOL, USER
+from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, JOB_ENDED, REPLACED, TOOL, USER
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo import quirks
 from paseo_ops.demo.history import History
@@ -116,8 +116,14 @@ class SimAgent:
         self.load()
         self.update(**_attention(None))
 
+    def rewind(self) -> None:
+        """Someone discards its last prompt and all that followed, in Paseo's own app."""
+        del self.rows[max(place for place, row in enumerate(self.rows) if row["item"]["type"] == USER) :]
+        self.history.replay()
+        self._push(REPLACED, {"agentId": self.id, "epoch": self.history.epoch})
+
     def ask(self, request: Json) -> asyncio.Future[Json]:
-        request = {**request, "id": new_id()}
+        request = {"id": new_id(), **request}
         self._answers[request["id"]] = answer = asyncio.get_running_loop().create_future()
         self.update(pendingPermissions=[*self.record["pendingPermissions"], request])
         return answer

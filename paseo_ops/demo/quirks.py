@@ -12,6 +12,7 @@ ASYNC_QUESTION = "request_user_input_async"
 _CLAUDE_ERRORS = {
     400: "Credit balance is too low",
     401: "Invalid API key · Fix external API key",
+    403: "Your ANTHROPIC_API_KEY belongs to a disabled organization · Update or unset the environment variable",
     429: "API Error: Request rejected (429) · {text}",
 }
 

@@ -47,9 +47,10 @@ class Scenario:
             at = records.stamp(clock.now() - timedelta(minutes=minutes))
             attention = at if agent.record["requiresAttention"] else None
             agent.record |= {"createdAt": at, "updatedAt": at, "lastUserMessageAt": at, "attentionTimestamp": attention}
-            if not agent.turn_id:  # The journal takes a turn's times from these.
-                for row in agent.rows:
-                    row["timestamp"] = at
+            if agent.turn_id:
+                agent.record["activeTurn"]["startedAt"] = at
+            for row in agent.rows:  # The journal takes a turn's times from these.
+                row["timestamp"] = at
         for agent in self._long_read:
             agent.record |= {"requiresAttention": False, "attentionReason": None}
         for agent in self._closed:
@@ -72,6 +73,8 @@ class Scenario:
         self._agent("mobile", "Upgrade React Native", 25, "@cost 2.05\n@fail 429 Please try again in 2 hours.", 12)
         self._agent("docs", "Write the release notes", 9, stories.RELEASE_NOTES, 4)
         self._dead = self._agent("mobile", "Profile the app's start", 41, FOR_EVER, 1)
+        self._agent("mobile", "Build the release for the store", 23, stories.script(stories.HUNG_BUILD, FOR_EVER), 3)
+        self._agent("docs", "Fix the search index", 1, stories.script(stories.RETRIES, FOR_EVER), 3, None, CODEX)
         spike = self._agent("storefront", "Spike: search suggestions", 26 * 60, "@cost 0.92\n@say It works.", 36)
         flaky = self._agent(
             "mobile", "Find the flaky login test", 15 * 60, stories.FLAKY_TEST, 22, prompt=stories.FLAKY_PROMPT

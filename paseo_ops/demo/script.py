@@ -1,6 +1,6 @@
 """A simulated turn. The lines of its prompt that start with `@` are its script:
 
-@say TEXT       reply (`\\n` is a line break)      @tool              report a tool call
+@say TEXT       reply (`\\n` is a line break)      @tool FILE         report reading it, or a new file
 @sleep SECONDS  keep the turn running              @item JSON         record this timeline item
 @ask COMMAND    wait for permission to run it      @request JSON      make this request
 @child MB       start a child process              @orphan MB         start one that outlives the agent
@@ -63,7 +63,8 @@ async def _perform(agent: "SimAgent", verb: str, argument: str) -> None:
                 _say(agent, "and so on, ".ljust(CHUNK, "."))
                 await asyncio.sleep(1 / rate)
         case "tool":
-            agent.emit({"type": TOOL, "callId": new_id(), "name": "read", "status": "completed"})
+            detail = {"type": "read", "filePath": argument or new_id()}
+            agent.emit({"type": TOOL, "callId": new_id(), "name": "read", "status": "completed", "detail": detail})
         case "item":
             agent.emit(json.loads(argument))
         case "sleep":

@@ -209,6 +209,20 @@ I have read the code that this touches. My plan:
 
 **One question:** must the old behaviour stay available behind a setting?
 """)
+HUNG_BUILD = script(
+    say("The tests pass, so I will build the signed release."),
+    call("Bash", {"type": "shell", "command": "./gradlew bundleRelease"}, "running"),
+)
+RETRIES = script(
+    *(
+        step
+        for _ in range(7)
+        for step in (
+            run("npm run index", "Error: connect ECONNREFUSED 127.0.0.1:7700", exit_code=1),
+            read("search.config.js", 'export default { host: "http://127.0.0.1:7700" }'),
+        )
+    )
+)
 CHORES = (
     (
         "Run the suite again.",

@@ -7,14 +7,31 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.memory.model import Kind
 from paseo_ops.todos.model import Todo
+from paseo_ops.turns.bookmark import Bookmark
+from paseo_ops.turns.model import DayCost
+
+_UNMET = Bookmark()
 
 
 def cost_of(fleet: Fleet, agent: Agent) -> float | None:
-    """As its provider last reported it."""
-    if agent.last_usage and agent.last_usage.total_cost_usd is not None:
-        return agent.last_usage.total_cost_usd
-    kept = fleet.remembered.get(agent.id) or fleet.ledger.entries.get(agent.id)
-    return kept.cost if kept else None
+    """The sum of its turns' `spent`, with what it cost before the journal met it and so far in an open turn.
+
+    It never falls, so it is the most that the journal, its record or an earlier reading shows.
+    """
+    mark = fleet.bookmarks.get(agent.id, _UNMET)
+    is_stale = bool(mark.earlier_cost) and agent.updated_at <= mark.until  # It may be from before the count began anew.
+    reading = agent.last_usage.total_cost_usd if agent.last_usage and not is_stale else None
+    kept = (each.cost for each in (fleet.remembered.get(agent.id), fleet.ledger.entries.get(agent.id)) if each)
+    totals = [cost for cost in kept if cost is not None]
+    if reading is not None or mark.cost or mark.earlier_cost:  # A first bookmark says 0 for any provider.
+        totals.append(mark.earlier_cost + max(reading or 0, mark.cost or 0))
+    return max(totals, default=None)
+
+
+def cost_today(fleet: Fleet) -> DayCost:
+    """As the report has it: a turn's cost counts on the day on which it ends."""
+    today = fleet.now.astimezone().date()
+    return fleet.day_cost if fleet.day_cost and fleet.day_cost.day == today else DayCost(today)
 
 
 @derived

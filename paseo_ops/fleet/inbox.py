@@ -9,17 +9,21 @@ from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
 from paseo_ops.fleet.holdings import memory_shortage
-from paseo_ops.fleet.liveness import is_dead
+from paseo_ops.fleet.liveness import is_dead, stall
 from paseo_ops.fleet.progress import standing
 from paseo_ops.fleet.runaways import sounding
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import Todo
 from paseo_ops.turns.model import Outcome
 
+Kind = Literal[
+    "request", "failure", "dead", "dropped", "cut_off", "silent", "looping", "todo", "memory", "runaway", "result"
+]
+
 
 @dataclass(frozen=True)
 class Item:
-    kind: Literal["request", "failure", "dead", "dropped", "cut_off", "todo", "memory", "runaway", "result"]
+    kind: Kind
     since: datetime
     agent: Agent | None = None
     request: Permission | None = None
@@ -73,9 +77,11 @@ def news(fleet: Fleet, agent: Agent) -> Item | None:
 
 def _agent_items(fleet: Fleet, agent: Agent) -> Iterator[Item]:
     for request in agent.pending_permissions:
-        yield Item("request", fleet.recall(agent).asked_at.get(request.id, agent.updated_at), agent, request)
+        yield Item("request", fleet.recall(agent).asked_since(agent, request), agent, request)
     if is_dead(fleet, agent):
         yield Item("dead", agent.updated_at, agent)
+    elif stalled := stall(fleet, agent):
+        yield Item(stalled.kind, stalled.since, agent)
     elif item := news(fleet, agent):
         yield item
 

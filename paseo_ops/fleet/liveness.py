@@ -1,18 +1,25 @@
-"""Whether an agent that says it is running really is."""
+"""Whether an agent that says it is running really is, and is getting anywhere."""
 
-from datetime import timedelta
-from typing import TYPE_CHECKING
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.memory.model import DAEMON
+from paseo_ops.turns.activity import Activity
 from paseo_ops.turns.model import Outcome
 
 if TYPE_CHECKING:  # An agent's state depends on this, so the snapshot imports it.
     from paseo_ops.fleet.snapshot import Fleet
 
 START_GRACE = timedelta(seconds=15)  # Claude starts its process only when a turn needs it.
-QUIET_AFTER = timedelta(minutes=10)
-QUIET_PERCENT = 2.0
+
+
+class Stall(NamedTuple):
+    """A turn that is getting nowhere."""
+
+    kind: Literal["silent", "looping"]
+    since: datetime
+    activity: Activity
 
 
 def is_dead(fleet: "Fleet", agent: Agent) -> bool:
@@ -31,10 +38,10 @@ def is_dead(fleet: "Fleet", agent: Agent) -> bool:
     return sample.at - agent.updated_at > START_GRACE and not (instance and instance.attached)
 
 
-def quiet_minutes(fleet: "Fleet", agent: Agent) -> int | None:
-    """For how long a running agent has been silent, if that is long and it is known to use no CPU."""
-    if agent.status != "running" or agent.blocking_requests or not fleet.daemon.connected:
+def stall(fleet: "Fleet", agent: Agent) -> Stall | None:
+    """The watchdog's verdict on a live agent's open turn. One that has stopped in the middle of a loop is silent."""
+    if not (activity := fleet.activity_of(agent)) or agent.blocking_requests or is_dead(fleet, agent):
         return None
-    silence, cpu = fleet.now - agent.updated_at, fleet.cpu(agent.id)
-    quiet = silence >= QUIET_AFTER and cpu is not None and cpu < QUIET_PERCENT
-    return silence // timedelta(minutes=1) if quiet else None
+    if (minutes := fleet.settings.silent_minutes) and activity.silence >= timedelta(minutes=minutes):
+        return Stall("silent", activity.heard_at, activity)
+    return Stall("looping", activity.loop[0].since, activity) if activity.loop else None

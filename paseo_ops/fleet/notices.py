@@ -5,8 +5,10 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from paseo_ops.crew.state import begun_at
+from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.inbox import inbox
+from paseo_ops.fleet.liveness import Stall, stall
 from paseo_ops.fleet.progress import standing
 from paseo_ops.fleet.runaways import explanation, runaways
 from paseo_ops.fleet.snapshot import Fleet
@@ -37,22 +39,38 @@ class Notice(NamedTuple):
 def notices(fleet: Fleet) -> Iterator[Notice]:
     patience = timedelta(minutes=fleet.settings.notify_after_minutes)
     for item in inbox(fleet).needs:
-        age, name = fleet.now - item.since, _quoted(item.agent.name) if item.agent else ""
-        if item.kind == "request" and age >= patience:
-            yield Notice(item.id, "request", f"{name} has waited {age // timedelta(minutes=1)} min for an answer.", "")
-        elif item.agent and item.kind in _TROUBLES and age < STILL_NEWS:
+        # A background agent is its plugin's to look after, but its memory is everyone's.
+        if not (agent := item.agent) or (fleet.is_background(agent) and item.kind != "runaway"):
+            continue
+        age, name = fleet.now - item.since, _quoted(agent.name)
+        if item.request and age >= patience:
+            key = f"{item.id}:{agent.turn_start_of(item.request).isoformat()}"
+            yield Notice(key, "request", f"{name} has waited {age // timedelta(minutes=1)} min for an answer.", "")
+        elif item.kind in _TROUBLES and age < STILL_NEWS:
             # A turn whose runtime is gone is one event, whether it is first found dead or cut off.
             event = "failure" if item.kind == "failure" else "dead"
-            key = f"{event}:{item.agent.id}:{begun_at(item.agent, fleet.turn_of(item.agent)).isoformat()}"
+            key = f"{event}:{agent.id}:{begun_at(agent, fleet.turn_of(agent)).isoformat()}"
             yield Notice(key, "failure", f"{name} {_TROUBLES[item.kind]}.", "")
-        elif item.agent and item.kind == "runaway":
-            text = f"{name} {explanation(fleet, runaways(fleet)[item.agent.id])}."
+        elif item.kind in ("silent", "looping") and (stalled := stall(fleet, agent)):
+            yield _of_stall(fleet, agent, stalled)
+        elif item.kind == "runaway":
+            text = f"{name} {explanation(fleet, runaways(fleet)[agent.id])}."
             yield Notice(f"{item.id}:{item.since.isoformat()}", "memory", text, "")
     if (headroom := memory_shortage(fleet)) is not None:
         yield Notice(LOW_MEMORY, "memory", f"Memory is low: {size(headroom)} is free.", "memory")
     for todo in fleet.todos.values():
         if (run := todo.run) and not (todo.deleted_at or run.overridden):
             yield from _of_run(fleet, todo, run)
+
+
+def _of_stall(fleet: Fleet, agent: Agent, stalled: Stall) -> Notice:
+    activity, name = stalled.activity, _quoted(agent.name)
+    if stalled.kind == "silent":
+        text = f"{name} has been silent for {activity.silence // timedelta(minutes=1)} min."
+        return Notice(f"silent:{agent.id}:{stalled.since.isoformat()}", "failure", text, "")
+    # A loop is known by its calls, since its start is lost if a restart finds it further back than history is read.
+    key = f"looping:{agent.id}:{fleet.last_used(agent).isoformat()}:{min(each.digest for each in activity.loop)}"
+    return Notice(key, "failure", f"{name} is looping: it keeps making the same tool calls.", "")
 
 
 def _of_run(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notice]:

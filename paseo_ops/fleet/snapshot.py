@@ -22,8 +22,9 @@ from paseo_ops.memory.model import Instance, Sample
 from paseo_ops.peers.peer import Peer
 from paseo_ops.storage.settings import DEFAULTS, Settings
 from paseo_ops.todos.model import Todo, TodoRun
-from paseo_ops.turns.bookmark import has_moved_on
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.activity import Activity
+from paseo_ops.turns.bookmark import Bookmark, has_moved_on
+from paseo_ops.turns.model import DayCost, Outcome, Turn
 from paseo_ops.words import distinct
 
 P = ParamSpec("P")
@@ -43,6 +44,11 @@ class Fleet:
     remembered: Mapping[str, Remembered] = field(default_factory=dict)
     latest_turns: Mapping[str, Turn] = field(default_factory=dict)
     """By agent, the last that it finished. It may be in another by now."""
+    bookmarks: Mapping[str, Bookmark] = field(default_factory=dict)
+    activities: Mapping[str, Activity] = field(default_factory=dict)
+    """By agent, of its open turn, up to two seconds old. `activity_of` checks that the turn is still open."""
+    day_cost: DayCost | None = None
+    """Of the last day on which it was summed. `fleet.cost.cost_today` checks that this is today."""
     worked_at: Mapping[tuple[str, str], datetime] = field(default_factory=dict)
     """By provider and model, the latest start of a turn that completed."""
     ledger: Ledger = EMPTY_LEDGER
@@ -87,7 +93,7 @@ class Fleet:
 
     @property
     def _facts(self) -> tuple[Mapping[str, object], ...]:
-        return self.agents, self.latest_turns, self.remembered, self.acknowledged
+        return self.agents, self.latest_turns, self.bookmarks, self.remembered, self.acknowledged
 
     @property
     def _earlier(self) -> Carried | None:
@@ -148,6 +154,11 @@ class Fleet:
         known = self.known_workspaces.get(workspace_id)
         return f"{known.label} (archived)" if known else f"Archived workspace ({workspace_id[-4:]})"
 
+    def is_background(self, agent: Agent) -> bool:
+        """Whether Paseo hides it from its own lists and notifications."""
+        workspace = self.daemon.workspaces.get(agent.workspace_id or "")
+        return agent.background or (workspace is not None and workspace.background)
+
     def recall(self, agent: Agent) -> Remembered:
         return self.remembered.get(agent.id, NOTHING)
 
@@ -156,8 +167,15 @@ class Fleet:
         turn = self.latest_turns.get(agent.id)
         return turn if turn and not (agent.active_turn or has_moved_on(agent, turn.ended_at)) else None
 
+    def activity_of(self, agent: Agent) -> Activity | None:
+        """What it is doing now, if it is known to be in a turn."""
+        activity, turn = self.activities.get(agent.id), agent.active_turn
+        return activity if activity and turn and turn.turn_id == activity.turn_id and self.daemon.connected else None
+
     def outcome_of(self, agent: Agent) -> Outcome:
-        return outcome_of(agent, self.turn_of(agent), self.recall(agent).error is not None)
+        bookmark = None if agent.active_turn else self.bookmarks.get(agent.id)
+        unwritten = bookmark.unwritten_outcome(agent) if bookmark else None
+        return unwritten or outcome_of(agent, self.turn_of(agent), self.recall(agent).error is not None)
 
     def error_of(self, agent: Agent) -> str | None:
         turn = self.turn_of(agent)

@@ -102,9 +102,7 @@ def _turns(records: Records, start: float, end: float) -> pd.DataFrame:
     length = (turns["ended_at"] - turns["started_at"]).clip(lower=0)
     inside = (turns["ended_at"].clip(upper=end) - turns["started_at"].clip(lower=start)).clip(lower=0) * turns["timed"]
     waiting = inside * (turns["waited"] / length).clip(upper=1).fillna(0)
-    rise = turns["cost"] - turns["cost_before"]
-    # A total that fell was started again from zero, as Claude Code's once was with each process.
-    dollars, ended = rise.mask(rise < 0, turns["cost"]), turns["ended_at"] < end
+    dollars, ended = turns["spent"], turns["ended_at"] < end
     return turns.assign(
         runtime=(turns["provider"] + "/" + turns["model"]).str.removesuffix("/"),
         turns=ended,

@@ -8,7 +8,7 @@ from paseo_ops.storage.database import Database
 from paseo_ops.turns.model import Outcome
 
 TURN_COLUMNS = ("agent_id", "project", "provider", "model")
-TURN_FIGURES = ("started_at", "ended_at", "waited", "cost", "cost_before", "timed")
+TURN_FIGURES = ("started_at", "ended_at", "waited", "spent", "timed")
 # History that a provider has replayed is stamped with the time of the replay, which can be days after the turn.
 _TURNS = f"SELECT *, outcome != '{Outcome.UNKNOWN}' AND (watched OR outcome != '{Outcome.FAILED}') AS timed FROM turns"
 

@@ -45,6 +45,14 @@ MIGRATIONS = (
         text, content = '', columnsize = 0, tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M* Co'"
     );
     INSERT INTO turn_index (rowid, text) SELECT id, indexed_text(prompt, error, last_message, messages) FROM turn_texts;
+    ALTER TABLE turns ADD COLUMN spent;
+    UPDATE turns SET spent = CASE WHEN cost < cost_before THEN cost ELSE cost - cost_before END;
+    CREATE TEMP TABLE restarts AS
+        SELECT agent_id, sum(cost_before) AS earlier FROM turns WHERE cost < cost_before GROUP BY agent_id;
+    UPDATE bookmarks SET bookmark = json_set(bookmark, '$.earlier_cost', earlier)
+        FROM restarts WHERE restarts.agent_id = bookmarks.agent_id;
+    UPDATE ledger SET cost = cost + earlier FROM restarts WHERE restarts.agent_id = ledger.agent_id;
+    DROP TABLE restarts;
     """,
 )
 """Each takes the file from one format to the next, starting from an empty one. A released one never changes."""

@@ -94,6 +94,8 @@ class Settings(BaseModel):
     agent_limit_mb: int = Field(8_192, ge=0, le=1 << 30, title="Most memory for one agent, in MiB")
     growth_minutes: int = Field(5, ge=0, le=1_440, title="Minutes of warning before the floor")
 
+    silent_minutes: int = Field(15, ge=0, le=1_440, title="Minutes before a working agent is silent")
+
     presets: tuple[Preset, ...] = Field((), title="Presets")
     last_options: dict[str, LastOptions] = Field(default_factory=dict)
     """By project, the most recent last."""

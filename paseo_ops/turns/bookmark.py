@@ -1,14 +1,19 @@
 """How far the journal has got with one agent. It is written together with the turns that move it."""
 
 from datetime import datetime, timedelta
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
 from paseo_ops.clock import EPOCH, Moment
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.turns.model import Outcome
 
 SLACK = timedelta(seconds=5)
 """The daemon stamps a turn's end, its record and its attention flag one after another, in no fixed order."""
+CLAUDE_KILLED = "Claude stopped unexpectedly (signal SIGKILL)"
+LAST_WORD = timedelta(milliseconds=100)
+"""For how long after a turn's last event the daemon may still be stamping its record for that event."""
 
 
 class OpenTurn(BaseModel):
@@ -24,6 +29,23 @@ class OpenTurn(BaseModel):
     requests: int = 0
     waited: float = 0.0
     waiting_since: Moment | None = None
+    worked: float = 0.0
+    silence: float = 0.0
+    silent_since: Moment | None = None
+    tool_calls: int = 0
+
+    @property
+    def milestones(self) -> tuple[object, ...]:
+        """What is worth a write when it changes. The figures that move all the time are saved once a minute."""
+        return (
+            self.id,
+            self.started_at,
+            self.watched,
+            self.prompted,
+            self.requests,
+            self.waiting_since,
+            self.worked // 60,
+        )
 
 
 class Bookmark(BaseModel):
@@ -37,11 +59,38 @@ class Bookmark(BaseModel):
     inherited: bool = False
     """It came from a todo's run, whose times are too rough to tell turns apart by."""
     cost: float | None = None
+    """The provider's running total, as last read."""
+    earlier_cost: float = 0.0
+    """What that total has lost, in all, by starting again."""
+    saved_cost: float | None = None
+    """The total when the agent was last closed. Claude Code saves it only then, and goes back to it after a kill."""
+    killed: bool = False
+    """Claude Code has been killed since the total was read."""
     open: OpenTurn | None = None
     behind: bool = False
     """A turn has ended that is not in the journal yet."""
-    failed_at: Moment | None = None
-    """When that turn failed, by the attention flag. Loading the agent lowers the flag, and a replay has no errors."""
+    ending: tuple[Outcome, Moment] | None = None
+    """How and when the latest such turn ended, if the stream or the attention flag told. Its history may not."""
+
+    def after_exit(self, agent: Agent) -> Self:
+        """Notes what its record says of how its process ended, on which the next total depends."""
+        if (agent.last_error or "").startswith(CLAUDE_KILLED) and agent.updated_at >= self.until:
+            return self.model_copy(update={"killed": True})
+        is_saved = self.cost and not (agent.loaded or self.killed)
+        return self.model_copy(update={"saved_cost": self.cost}) if is_saved else self
+
+    def after_reading(self, total: float) -> tuple[Self, float | None]:
+        """Takes a turn's running total, and also returns the total from which that turn counted."""
+        before = self.saved_cost if self.killed and self.saved_cost is not None else self.cost
+        if before and total < before:  # It has started again from zero, as after `/clear`.
+            before = 0.0
+        changes = {"cost": total, "earlier_cost": self.earlier_cost + (self.cost or 0) - (before or 0), "killed": False}
+        return self.model_copy(update=changes | ({"saved_cost": 0.0} if before == 0 else {})), before
+
+    def unwritten_outcome(self, agent: Agent) -> Outcome | None:
+        """That of `ending`, unless the agent or the journal has moved past it."""
+        outcome, at = self.ending or (None, EPOCH)
+        return outcome if at > self.until and not has_moved_on(agent, at) else None
 
 
 def has_moved_on(agent: Agent, since: datetime) -> bool:

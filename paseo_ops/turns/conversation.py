@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, TOOL, USER, Item, Streamed, TimelinePage
+from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, REPLACED, TOOL, USER, Item, Streamed, TimelinePage
 
 REASONING = "reasoning"
 
@@ -49,10 +49,10 @@ class Conversation:
         return replace(self, steps=before + after, has_older=page.has_older and bool(before))
 
     def with_event(self, streamed: Streamed) -> "Conversation | None":
-        """Joins it in as the daemon's own history would. None if something before it was missed."""
+        """Joins it in as the daemon's own history would. None if something before it was missed or discarded."""
         item, seq = streamed.event.item, streamed.seq
         if item is None:
-            return self
+            return None if streamed.event.type == REPLACED and streamed.epoch != self.epoch else self
         if seq is None or streamed.epoch != self.epoch or seq > self.last_seq + 1:
             return None
         if seq <= self.last_seq:

@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import Self
 
 from paseo_ops.daemon.agent import Agent, Usage
-from paseo_ops.daemon.timeline import FAILURE_PREFIX, USER, Item
+from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, TOOL, USER, Entry, Item
+from paseo_ops.turns.activity import Steps
 from paseo_ops.turns.bookmark import OpenTurn
 from paseo_ops.turns.failures import failure, is_claude_error
 from paseo_ops.turns.model import MAX_LAST_MESSAGE, MAX_PROMPT, Outcome, Turn
@@ -31,16 +32,29 @@ class Draft:
     requests: int = 0
     waited: float = 0.0
     waiting_since: datetime | None = None
+    worked: float = 0.0
+    silence: float = 0.0
+    silent_since: datetime | None = None
+    """The watchdog keeps these three. `Activity` says what they count."""
+    steps: Steps = field(default_factory=Steps)
+    retraced: bool = False
+    """Its earlier steps have been read from history."""
     prompted: bool = False
     prompt: str = ""
     is_command: bool = False
+    ends_in_a_reply: bool = False
     transcript: Transcript = field(default_factory=Transcript)
     _pending: frozenset[str] | None = frozenset()
     """None until it is known which requests were counted before a restart."""
 
     @classmethod
     def resumed(cls, kept: OpenTurn) -> Self:
-        return cls(**kept.model_dump(), _pending=None if kept.waiting_since else frozenset())
+        fields, pending = kept.model_dump(exclude={"tool_calls"}), None if kept.waiting_since else frozenset[str]()
+        return cls(**fields, steps=Steps(kept.tool_calls), _pending=pending)
+
+    @property
+    def tool_calls(self) -> int:
+        return self.steps.tool_calls
 
     def kept(self) -> OpenTurn:
         return OpenTurn.model_validate(self, from_attributes=True)
@@ -49,6 +63,8 @@ class Draft:
         if item.type == USER:
             self.prompted, self.is_command = True, item.text.startswith("/")
             self.prompt = f"{self.prompt}\n\n{item.text}".strip()[:MAX_PROMPT]
+        if item.type in (USER, ASSISTANT, TOOL):
+            self.ends_in_a_reply = item.type == ASSISTANT
         self.transcript.add(item)
 
     def fill(self, items: Iterable[Item]) -> None:
@@ -56,6 +72,14 @@ class Draft:
         self.transcript, self.prompt, self.whole = Transcript(), "", True
         for item in items:
             self.add(item)
+
+    def retrace(self, entries: Iterable[Entry]) -> None:
+        """Takes its steps so far from history, after a gap in its stream. That may lack a long turn's first ones."""
+        steps = Steps()
+        for entry in entries:
+            steps.add(entry.item, entry.timestamp or self.heard_at)
+        steps.tool_calls = max(steps.tool_calls, self.tool_calls)
+        self.steps, self.retraced = steps, True
 
     def note_requests(self, pending: frozenset[str], at: datetime) -> None:
         self.requests += 0 if self._pending is None else len(pending - self._pending)
@@ -75,7 +99,7 @@ class Draft:
         last = messages[-1] if messages else ""
         turn = Turn(
             agent.id,
-            self.outcome,
+            Outcome.STOPPED if self._broke_off(agent) else self.outcome,
             self.started_at,
             self.heard_at,
             prompt=self.prompt,
@@ -96,6 +120,16 @@ class Draft:
         if (error := self._error(agent, last)) is None:
             return turn
         return replace(turn, outcome=Outcome.FAILED, **failure(error, self.heard_at)._asdict())
+
+    def _broke_off(self, agent: Agent) -> bool:
+        """Whether it ended unseen before any closing reply. A replay, which has no ids, may hide a failure instead."""
+        needs_no_reply = self.is_command or bool(agent.pending_permissions)  # Codex can end with a plan to approve.
+        return (
+            self.outcome == Outcome.UNKNOWN
+            and self.whole
+            and bool(self.id)
+            and not (self.ends_in_a_reply or needs_no_reply)
+        )
 
     def _error(self, agent: Agent, last: str) -> str | None:
         # History shows a failure only by its last message.

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from paseo_ops.clock import EPOCH
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.daemon.timeline import USER, Entry, Item
+from paseo_ops.daemon.timeline import ASIDES, USER, Entry, Item
 from paseo_ops.turns.bookmark import SLACK, Bookmark
 from paseo_ops.turns.draft import Draft
 from paseo_ops.turns.transcript import Transcript
@@ -49,6 +49,8 @@ class Stretch:
 def stretches(entries: Iterable[Entry]) -> list[Stretch]:
     found: list[Stretch] = []
     for entry in entries:
+        if entry.item.type in ASIDES:
+            continue
         if not found or entry.item.type == USER:
             starts = True
         else:
@@ -70,9 +72,11 @@ class History:
         # Times are exact where there are turn ids, unless the daemon's clock has been set back.
         self._timed = not bookmark.inherited and agent.updated_at + SLACK >= bookmark.until
         self._stretches = found = stretches(entries)
+        self.under_way: list[Entry] = []
+        """The entries of the turn that is left out."""
         active = agent.active_turn
         while active and found and found[-1].id == active.turn_id and found[-1].ended_at >= active.started_at:
-            found.pop()
+            self.under_way[:0] = found.pop().entries
 
     @property
     def fingerprints(self) -> tuple[str, ...]:

@@ -4,14 +4,15 @@ import json
 import threading
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import fields, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
+from paseo_ops import clock
 from paseo_ops.clock import EPOCH
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.text_index import match_expression
 from paseo_ops.turns.bookmark import Bookmark
-from paseo_ops.turns.model import Cause, Outcome, Turn
+from paseo_ops.turns.model import Cause, DayCost, Outcome, Turn
 
 TURNS_KEPT_FOR = timedelta(days=90)
 _TEXTS = ("prompt", "error", "last_message", "messages")
@@ -39,19 +40,22 @@ class Journal:
             for provider, model, at in database.query(query, [Outcome.COMPLETED])
         }
         """By provider and model, the latest start of a turn that completed, whatever has become of its agent."""
+        self.day_cost = _sum_today(database.query)
+        """It is summed anew with each turn, so after midnight it is yesterday's until a turn ends."""
 
     def add(self, turns: Sequence[Turn], bookmarks: Mapping[str, Bookmark] | None = None) -> list[Turn]:
         """Oldest first, in one write. Returns them with their ids."""
         if not turns and not bookmarks:
             return []
-        added, insert = [], f"INSERT INTO turns ({', '.join(_FIGURES)}) VALUES ({', '.join('?' * len(_FIGURES))})"
+        columns = (*_FIGURES, "spent")
+        added, insert = [], f"INSERT INTO turns ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
         with self._lock:
             unmarked = {turn.agent_id: turn for turn in turns if turn.agent_id not in self.bookmarks}
             first = {key: Bookmark(server_id=turn.server_id, until=turn.ended_at) for key, turn in unmarked.items()}
             moved = {**first, **(bookmarks or {})}
             with self._database.writing() as sql:
                 for turn in turns:
-                    number = sql.execute(insert, [_plain(getattr(turn, name)) for name in _FIGURES]).lastrowid or 0
+                    number = sql.execute(insert, [_plain(getattr(turn, name)) for name in columns]).lastrowid or 0
                     more = None if turn.messages == (turn.last_message,) else json.dumps(turn.messages)
                     texts = [number, turn.prompt, turn.error, turn.last_message, more]
                     sql.execute(f"INSERT INTO turn_texts (id, {', '.join(_TEXTS)}) VALUES (?, ?, ?, ?, ?)", texts)
@@ -60,6 +64,8 @@ class Journal:
                     sql.execute(f"INSERT INTO turn_index (rowid, text) SELECT {_INDEXED} WHERE id >= ?", [added[0].id])
                 rows = [(key, each.server_id, each.model_dump_json()) for key, each in moved.items()]
                 sql.executemany("REPLACE INTO bookmarks VALUES (?, ?, FALSE, ?)", rows)
+                day_cost = _sum_today(lambda *query: sql.execute(*query).fetchall()) if added else self.day_cost
+            self.day_cost = day_cost
             for turn in added:
                 runtime = turn.provider, turn.model
                 if turn.outcome == Outcome.COMPLETED and turn.started_at > self.worked_at.get(runtime, EPOCH):
@@ -143,6 +149,17 @@ class Journal:
         names = ("id", *_FIGURES, *(_TEXTS if with_messages else _TEXTS[:-1]))
         query = f"SELECT {', '.join(names)} FROM turns JOIN turn_texts USING (id) WHERE {clauses}"
         return [_turn(dict(zip(names, row, strict=True))) for row in self._database.query(query, parameters)]
+
+
+def _sum_today(query: Callable[[str, Sequence[Any]], list[Any]]) -> DayCost:
+    today = clock.now().astimezone().date()
+    providers = query(
+        "SELECT provider, total(spent), count(cost) = 0 AND max(outcome IN (?, ?)) FROM turns "
+        "WHERE ended_at >= ? GROUP BY provider ORDER BY provider",
+        [Outcome.COMPLETED, Outcome.UNKNOWN, datetime.combine(today, time()).timestamp()],
+    )
+    unpriced = tuple(name for name, _, reports_none in providers if reports_none)
+    return DayCost(today, sum(dollars for _, dollars, _ in providers), unpriced)
 
 
 def _plain(value: Any) -> Any:

@@ -1,8 +1,9 @@
 """A finished turn, as the journal keeps it."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 MAX_LAST_MESSAGE = 20_000
 MAX_PROMPT = 20_000
@@ -33,6 +34,15 @@ class Cause(StrEnum):
     OTHER = "other"
 
 
+class DayCost(NamedTuple):
+    """What the turns that ended on one day of the host's calendar cost."""
+
+    day: date
+    dollars: float = 0.0
+    unpriced: tuple[str, ...] = ()
+    """The providers that ran a turn to its end on it, and reported no cost for any."""
+
+
 @dataclass(frozen=True, slots=True)
 class Turn:
     agent_id: str
@@ -58,7 +68,7 @@ class Turn:
     cost: float | None = None
     """The provider's running total for the agent, in dollars, when the turn ended."""
     cost_before: float | None = None
-    """The reading before that: 0 for an agent's first turn, and None if it has a past that the journal lacks."""
+    """The total that it counted from: 0 for an agent's first turn, and None if it has a past that the journal lacks."""
     requests: int = 0
     waited: float = 0.0
     """Seconds for which at least one of its requests was pending."""
@@ -72,6 +82,16 @@ class Turn:
     """These seven are as they were then, so that a report needs no daemon. `workspace` is its label."""
     id: int = 0
     """Given by the journal, in the order of writing."""
+
+    @property
+    def spent(self) -> float | None:
+        """What the turn itself cost, if that is known. Every sum of cost is made of these.
+
+        In format 2, `cost_before` was the last reading even if the total had started again from zero since.
+        """
+        if self.cost is None or self.cost_before is None:
+            return None
+        return self.cost if self.cost < self.cost_before else self.cost - self.cost_before
 
     @property
     def replies(self) -> tuple[str, ...]:

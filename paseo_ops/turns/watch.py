@@ -10,8 +10,8 @@ from enum import Enum, auto
 
 from paseo_ops.clock import EPOCH
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.daemon.timeline import Entry, Streamed
-from paseo_ops.turns.bookmark import SLACK, Bookmark, has_moved_on
+from paseo_ops.daemon.timeline import ASIDES, Entry, Streamed
+from paseo_ops.turns.bookmark import LAST_WORD, SLACK, Bookmark, has_moved_on
 from paseo_ops.turns.draft import Draft
 from paseo_ops.turns.history import History
 from paseo_ops.turns.model import Outcome, Turn
@@ -19,8 +19,6 @@ from paseo_ops.turns.transcript import REMEMBERED_FINGERPRINTS
 
 ENDINGS = {"turn_completed": Outcome.COMPLETED, "turn_failed": Outcome.FAILED, "turn_canceled": Outcome.STOPPED}
 TICK = timedelta(microseconds=1)
-LAST_WORD = timedelta(milliseconds=100)
-"""For how long after a turn's last event the daemon may still be stamping its record for that event."""
 
 
 class Phase(Enum):
@@ -60,9 +58,14 @@ class Watch:
             return Phase.IN_TURN if turn else Phase.AT_REST
         if turn and not self._is_active(turn):
             return Phase.ENDING_UNHEARD if agent.updated_at >= turn.started_at else Phase.IN_TURN
-        if self._missed or self._heard or not self._checked:
+        if self._missed or self._heard or not self._checked or (turn and not (turn.watched or turn.retraced)):
             return Phase.CATCHING_UP
         return Phase.IN_TURN if turn else Phase.AT_REST
+
+    @property
+    def open_turn(self) -> Draft | None:
+        """The turn that its record shows it to be in."""
+        return self._open if self._open and self._is_active(self._open) else None
 
     @property
     def is_urgent(self) -> bool:
@@ -92,8 +95,9 @@ class Watch:
         is_own = turn is not None and event.turn_id in (None, turn.id)
         if turn and is_own:
             turn.heard_at, self._adrift = max(turn.heard_at, at), False
-            if event.item:
+            if event.item and event.item.type not in ASIDES:
                 turn.add(event.item)
+                turn.steps.add(event.item, at)
         if event.type not in ENDINGS:
             return
         if not turn or not is_own:
@@ -107,7 +111,7 @@ class Watch:
 
     def see(self, agent: Agent) -> None:
         """Its record, which is never newer than the events heard so far, but can be older."""
-        self.agent = agent
+        self.agent, self._mark = agent, self._mark.after_exit(agent)
         if self._open and self._adrift:
             self._pick_up(self._open)
         active, since = agent.active_turn, self._last_ended.heard_at if self._last_ended else self._mark.until
@@ -122,8 +126,8 @@ class Watch:
             self._cut_off(Draft(None, max(agent.prompted_at, since), agent.updated_at, prompted=True))
         elif not agent.running and not self._heard and has_moved_on(agent, self._mark.until):
             self._missed = True
-            if agent.flagged_as_failed and not agent.loaded:
-                self._mark = self._mark.model_copy(update={"failed_at": agent.attention_timestamp})
+            if agent.flagged_as_failed and not agent.loaded:  # Loading lowers the flag, and a replay has no errors.
+                self._note_ending(Outcome.FAILED, agent.recorded_news_at)
 
     def gap(self) -> None:
         """The connection is lost. A daemon that shuts down closes its agents first, and answers nothing after."""
@@ -152,17 +156,20 @@ class Watch:
         drafts = history.unread(self._missed or has_moved_on(agent, self._mark.until))
         if drafts and not agent.active_turn and (last := drafts[-1]).outcome == Outcome.UNKNOWN:
             last.heard_at = max(last.heard_at, agent.recorded_news_at)
-            if agent.status == "error" or (self._mark.failed_at or EPOCH) > max(agent.prompted_at, self._mark.until):
+            last.outcome = self._mark.unwritten_outcome(agent) or last.outcome
+            if agent.status == "error":
                 last.outcome, last.error = Outcome.FAILED, agent.last_error
         for draft in drafts:
             self._write(draft, is_latest=draft is drafts[-1])
+        if turn := self.open_turn:
+            turn.retrace(history.under_way)
         until = self._mark.until if agent.active_turn else max(self._mark.until, agent.recorded_news_at)
         if agent.active_turn and self._mark.fingerprints is None:
             until = max(until, agent.active_turn.started_at - TICK)
         if self._mark.inherited:  # From here on its time is trusted, so it must be past all that the run had read.
             until = max(until, history.ended_at)
         changes = {"until": until, "fingerprints": history.fingerprints[-REMEMBERED_FINGERPRINTS:], "inherited": False}
-        self._mark = self._mark.model_copy(update={**changes, "failed_at": None})
+        self._mark = self._mark.model_copy(update={**changes, "ending": None})
         self._heard, self._missed, self._checked = [], False, True
 
     def _is_active(self, turn: Draft) -> bool:
@@ -197,6 +204,11 @@ class Watch:
         self._heard.append(turn)
         if self._checked and not self._missed and all(each.whole for each in self._heard):
             self._write_heard()
+        else:
+            self._note_ending(outcome, turn.heard_at)
+
+    def _note_ending(self, outcome: Outcome, at: datetime) -> None:
+        self._mark = self._mark.model_copy(update={"ending": (outcome, at)})
 
     def _write_heard(self) -> None:
         """As they are. A turn that was missed before them is thereby given up."""
@@ -206,14 +218,18 @@ class Watch:
 
     def _write(self, draft: Draft, is_latest: bool) -> None:
         mark, turn = self._mark, draft.judged(self.agent)
-        usage = self.agent.last_usage if is_latest else None
-        cost = usage.total_cost_usd if turn.cost is None and usage else turn.cost
+        usage, cost, cost_before = self.agent.last_usage if is_latest else None, turn.cost, mark.cost
+        if cost is None and usage:
+            cost = usage.total_cost_usd
+        # A record keeps its last total for as long as there is no other, so only a different one is a new reading.
+        if cost is not None and (turn.cost is not None or cost != mark.cost):
+            mark, cost_before = mark.after_reading(cost)
         # Readers keep their place by a turn's end, so an agent's turns end in order whatever its clock does.
         until = max(turn.ended_at, mark.until + TICK)
-        self._finished.append(replace(turn, ended_at=until, server_id=mark.server_id, cost=cost, cost_before=mark.cost))
+        turn = replace(turn, ended_at=until, server_id=mark.server_id, cost=cost, cost_before=cost_before)
+        self._finished.append(turn)
         fingerprints = (*(mark.fingerprints or ()), *draft.transcript.fingerprints())[-REMEMBERED_FINGERPRINTS:]
-        changes = {"until": until, "fingerprints": fingerprints, "cost": mark.cost if cost is None else cost}
-        self._mark = mark.model_copy(update=changes)
+        self._mark = mark.model_copy(update={"until": until, "fingerprints": fingerprints})
 
 
 def first_bookmark(agent: Agent, server_id: str, inherited: Bookmark | None) -> Bookmark:

@@ -9,10 +9,11 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
 from paseo_ops.fleet.background import has_background_work
 from paseo_ops.fleet.inbox import news
-from paseo_ops.fleet.liveness import is_dead, quiet_minutes
+from paseo_ops.fleet.liveness import is_dead, stall
 from paseo_ops.fleet.progress import has_delivered
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.turns.model import Cause, Outcome
+from paseo_ops.views import stall_notes
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
@@ -35,6 +36,7 @@ CUT_OFF = Badge("Cut off", "red", "power_off")
 CUT_OFF_TEXT = "The daemon stopped in the middle of its turn."
 STOPPED = Badge("Stopped", "gray", "stop_circle")
 BACKGROUND_TEXT = "Working in the background: its turn has ended, and a job that it started still runs."
+HIDDEN_TEXT = "Background agent, such as a plugin's helper. Paseo's own lists hide it."
 CAUSES = {
     Cause.LIMIT: "Limit reached",
     Cause.OVERLOADED: "Provider overloaded",
@@ -49,6 +51,8 @@ def badge(fleet: Fleet, agent: Agent) -> Badge:
         return ARCHIVED
     if is_dead(fleet, agent):
         return DEAD
+    if stalled := stall(fleet, agent):
+        return stall_notes.BADGES[stalled.kind]
     match fleet.states[agent.id], fleet.outcome_of(agent):
         case State.FAILED, Outcome.CUT_OFF:
             return CUT_OFF
@@ -87,14 +91,16 @@ def failure_text(fleet: Fleet, agent: Agent) -> str | None:
 
 def notes(fleet: Fleet, agent: Agent) -> list[Note]:
     found = [request_note(request) for request in agent.pending_permissions]
+    if fleet.is_background(agent):
+        found.append(Note(HIDDEN_TEXT, "gray"))
     if failure := failure_text(fleet, agent):
         found.append(Note(words.shortened(failure), "red"))
     if badge(fleet, agent) == CUT_OFF:
         found.append(Note(CUT_OFF_TEXT, "red"))
     if is_dead(fleet, agent):
         found.append(Note(DEAD_TEXT, "red"))
-    elif minutes := quiet_minutes(fleet, agent):
-        found.append(Note(f"Quiet for {minutes} min", "orange"))
+    elif stalled := stall_notes.notes(fleet, agent):
+        found += stalled
     elif has_background_work(fleet, agent):
         found.append(Note(BACKGROUND_TEXT, "blue"))
     return found
@@ -118,6 +124,11 @@ def answer_buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
     return present(*(on_agent.ANSWER.button(fleet, Asking(agent, each), True) for each in agent.pending_permissions))
 
 
+def stall_buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
+    controls = (on_agent.STOP, on_agent.REDIRECT) if stall(fleet, agent) else ()
+    return present(*(control.button(fleet, agent, True) for control in controls))
+
+
 def seen_button(fleet: Fleet, agent: Agent, prominent: bool = False) -> Button | None:
     return on_agent.MARK_AS_SEEN.button(fleet, News(agent, fleet.news_at(agent)), prominent)
 
@@ -134,7 +145,7 @@ def buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
         on_agent.NUDGE.button(
             fleet, agent, not agent.pending_permissions, NUDGE_LABELS.get(item.kind if item else "", "")
         ),
-        on_agent.STOP.button(fleet, agent),
+        on_agent.STOP.button(fleet, agent, stall(fleet, agent) is not None),
         seen_button(fleet, agent),
         None if delivered else review,
         on_agent.CHANGE_MODE.button(fleet, agent),

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import humanize
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, JOB_ENDED, TOOL, USER, Item
+from paseo_ops.daemon.timeline import ASIDES, ASSISTANT, FAILURE_PREFIX, JOB_ENDED, NOTIFICATION, TOOL, USER, Item
 from paseo_ops.fleet.endings import Ending, by_turn, matched
 from paseo_ops.turns.conversation import REASONING, Step
 from paseo_ops.turns.model import Outcome, Turn
@@ -31,6 +31,8 @@ CALL_BADGES = {
     "failed": Badge("Failed", "red", "error"),
     "canceled": Badge("Cancelled", "gray", "stop_circle"),
 }
+LEVELS = {"error": ("Error", "error"), "warning": ("Warning", "warning")}
+"""The label and icon of an error or a notification."""
 WAITING = Badge("Waiting for you", "orange", "front_hand")
 UNFINISHED = Badge("Unfinished", "gray", "stop_circle")
 OUTCOME_BADGES = {
@@ -93,7 +95,7 @@ def live_passages(steps: Sequence[Step], written: Sequence[Ending], agent: Agent
         for step in turn[:-1] if repeats else turn:
             if step in passages:
                 found.append(_as_it_stands(passages[step], step.item, asking, ended and not _completed(ending)))
-        if ended:
+        if ended and any(step.item.type not in ASIDES for step in turn):
             found += _ending(f"after:{turn[-1].seq}", ending)
     return found
 
@@ -187,8 +189,9 @@ def _line(key: str, item: Item, directory: str, sees_tools: bool) -> tuple[Passa
         done = f"{sum(bool(each.get('completed')) for each in item.items)} of {len(item.items)} done"
         tasks = "\n".join(f"{'☑' if each.get('completed') else '☐'} {each.get('text', '')}" for each in item.items)
         return Passage(key, "line", "Checklist", done, "checklist"), [Section("text", tasks)] if sees_tools else []
-    if item.type == "error":
-        return Passage(key, "line", "Error", _one_line(item.message), "error"), [Section("text", item.message)]
+    if item.type in ("error", NOTIFICATION):
+        label, icon = LEVELS.get(item.level or item.type, ("Notice", "info"))
+        return Passage(key, "line", label, _one_line(item.message), icon), [Section("text", item.message)]
     label = "Context compacted" if item.type == "compaction" else _one_line(item.type.replace("_", " ").capitalize())
     return Passage(key, "line", label, icon="info"), []
 
@@ -212,10 +215,10 @@ def _ending(key: str, ending: Ending | None) -> Iterator[Passage]:
 
 
 def _figures(turn: Turn) -> str:
-    took, spent = turn.ended_at - turn.started_at, (turn.cost or 0) - (turn.cost_before or 0)
+    took, spent = turn.ended_at - turn.started_at, turn.spent or 0
     figures = (
         f"took {humanize.naturaldelta(took)}" if turn.outcome != Outcome.UNKNOWN and took.total_seconds() >= 1 else "",
         counted(turn.requests, "request") if turn.requests else "",
-        f"${spent:,.2f}" if turn.cost_before is not None and spent >= 0.005 else "",
+        f"${spent:,.2f}" if spent >= 0.005 else "",
     )
     return " · ".join(filter(None, figures))

@@ -10,7 +10,7 @@ from paseo_ops.fleet.projects import agents_projects, project_at, project_of
 from paseo_ops.fleet.runaways import runaways
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import RunStatus, Todo
-from paseo_ops.views import agent_facts, agent_rows, run_rows
+from paseo_ops.views import agent_facts, agent_rows, run_rows, stall_notes
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
@@ -34,6 +34,7 @@ class Group(NamedTuple):
 GROUPS = {
     "requests": Group("Requests", agent_rows.BADGES[State.NEEDS_INPUT], ("request", "dropped")),
     "failed": Group("Failed or dead", agent_rows.BADGES[State.FAILED], ("failure", "dead", "cut_off")),
+    "stalled": Group("Silent or looping", stall_notes.BADGES["silent"], ("silent", "looping")),
     "todos": Group("Todos waiting", run_rows.BADGES[RunStatus.PARTIAL], ("todo",)),
     "results": Group("Unread results", agent_rows.BADGES[State.READY], ("result",)),
 }

@@ -10,14 +10,15 @@ from paseo_ops.clock import EPOCH
 from paseo_ops.fleet.elsewhere import PeerItem, elsewhere
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.peers.peer import Peer
-from paseo_ops.views import inbox_view
+from paseo_ops.views import inbox_view, stall_notes
 from paseo_ops.views.hosts_view import host_name
 from paseo_ops.views.inbox_view import EVERYTHING, GROUPS, InboxQuery, filtered_inbox
 from paseo_ops.views.memory_alerts import LOW_MEMORY
 from paseo_ops.views.rows import Badge, Button, Row, Tile, link
 from paseo_ops.words import has_terms, shortened
 
-BADGES = {kind: group.badge for group in GROUPS.values() for kind in group.kinds} | {"memory": LOW_MEMORY}
+BADGES = {kind: group.badge for group in GROUPS.values() for kind in group.kinds}
+BADGES |= {"memory": LOW_MEMORY, **stall_notes.BADGES}
 OTHER_KIND = Badge("Needs you", "orange", "priority_high")
 """Also for a kind that only a newer peer knows."""
 

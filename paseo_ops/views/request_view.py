@@ -65,8 +65,12 @@ def has_a_form(request: Permission) -> bool:
 
 
 def call_to_look_up(request: Permission) -> str | None:
-    """The id of the tool call that holds what this request leaves out."""
-    return str(request.call_id) if request.name == "CodexFileChange" else None
+    """The id of the tool call that holds what this request leaves out. From Paseo 0.16 it holds the edit itself."""
+    if request.name != "CodexFileChange":
+        return None
+    detail = request.detail or {}
+    holds_the_edit = without(detail, "type", "input", "output") or without(detail.get("input"), "reason")
+    return None if holds_the_edit else str(request.call_id)
 
 
 def request_sections(request: Permission, directory: str, call: Item | None = None) -> list[Section]:

@@ -1,12 +1,12 @@
 """What every list says about a run, and the controls that it offers."""
 
-from paseo_ops.fleet.liveness import is_dead
+from paseo_ops.fleet.liveness import is_dead, stall
 from paseo_ops.fleet.progress import has_delivered, is_briefed, standing
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import Run, RunStatus, Todo, TodoRun
 from paseo_ops.turns.model import Outcome
-from paseo_ops.views import agent_rows
+from paseo_ops.views import agent_rows, stall_notes
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls import runs as on_run
@@ -38,6 +38,8 @@ EXPLANATIONS = {
 
 
 def badge(fleet: Fleet, run: Run) -> Badge:
+    if (agent := fleet.agents.get(run.agent_id or "")) and (stalled := stall(fleet, agent)):
+        return stall_notes.BADGES[stalled.kind]
     return FAILED_SINCE if failure_since_delivery(fleet, run) else BADGES[standing(fleet, run).status]
 
 
@@ -79,6 +81,7 @@ def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
     return present(
         accept,
         *agent_rows.answer_buttons(fleet, agent),
+        *agent_rows.stall_buttons(fleet, agent),
         on_run.READ_RESULT.button(fleet, target, decides),
         on_run.REPLY.button(fleet, target, awaits_reply, reply),
         on_review.REVIEW_CHANGES.button(fleet, agent, has_delivered(fleet, agent)),

@@ -15,7 +15,7 @@ from paseo_ops.todos import jira
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import DELIVERIES, RunStatus, Todo
 from paseo_ops.todos.order import in_order
-from paseo_ops.views import agent_rows, run_rows, todo_details
+from paseo_ops.views import agent_rows, run_rows, stall_notes, todo_details
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
@@ -186,6 +186,7 @@ def _badge(fleet: Fleet, todo: Todo) -> Badge | None:
 def _notes(fleet: Fleet, todo: Todo, today: date) -> Iterator[Note]:
     if todo.run and (agent := fleet.agents.get(todo.run.agent_id or "")):
         yield from map(agent_rows.request_note, agent.pending_permissions)
+        yield from stall_notes.notes(fleet, agent)
     if not todo.done:
         if todo.due and todo.due < today:
             yield Note(f"Overdue by {counted((today - todo.due).days, 'day')}", "red")

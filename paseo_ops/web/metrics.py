@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
@@ -10,7 +11,7 @@ from prometheus_client.registry import Collector
 from paseo_ops.backend import Health
 from paseo_ops.crew.state import State
 from paseo_ops.fleet.holdings import holdings
-from paseo_ops.fleet.inbox import inbox
+from paseo_ops.fleet.inbox import Kind, inbox
 from paseo_ops.fleet.progress import TODO_STATUSES, todo_counts
 from paseo_ops.fleet.snapshot import Fleet
 
@@ -40,6 +41,9 @@ class FleetMetrics(Collector):
         yield _family("agents", "Agents by state.", ["state"], (([each.value], states[each]) for each in State))
         needs = inbox(fleet).needs
         yield _single("inbox_items", "What needs a person now.", len(needs))
+        kinds = Counter(item.kind for item in needs)
+        by_kind = (([kind], kinds[kind]) for kind in get_args(Kind) if kind != "result")
+        yield _family("inbox_items_by_kind", "What needs a person now, by kind.", ["kind"], by_kind)
         waits = ((fleet.now - item.since).total_seconds() for item in needs if item.kind == "request")
         yield _single("longest_request_wait_seconds", "The oldest pending request's age.", max(waits, default=0))
 

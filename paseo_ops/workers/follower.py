@@ -7,7 +7,7 @@ import logging
 import operator
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
 from queue import SimpleQueue
@@ -27,6 +27,7 @@ from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Turn
 from paseo_ops.turns.watch import ENDINGS, Phase, Watch, first_bookmark
 from paseo_ops.workers.catching_up import catch_up
+from paseo_ops.workers.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +53,10 @@ class Runs(Protocol):
 
 
 class Follower:
-    def __init__(self, commands: Commands, journal: Journal, runs: Runs) -> None:
+    def __init__(self, commands: Commands, journal: Journal, runs: Runs, on_activity: Callable[[], None]) -> None:
         self.loop = Loop("turn-follower", self._step, rest=0.02, last_step=self._save_places)
         self.backlog = Backlog()
+        self.watchdog = Watchdog(on_activity)
         self._commands = commands
         self._journal = journal
         self._runs = runs
@@ -99,6 +101,7 @@ class Follower:
             awaited = self._runs.awaited()
             self._see(view, view.server, awaited)
             self._follow(awaited)
+            self._time_open_turns(view)
             with suppress(StorageError):  # The errands cannot wait for the disk, and the last write reports it.
                 self._write(view)
             self.backlog.clear(heard)
@@ -193,6 +196,10 @@ class Follower:
             client.release(spare)
         self._followed = wanted
 
+    def _time_open_turns(self, view: DaemonView) -> None:
+        turns = {key: turn for key, watch in self._watches.items() if (turn := watch.open_turn)}
+        self._changed |= self.watchdog.tick(view, turns)
+
     def _run_errands(self) -> float:
         """Does what each agent's phase calls for, and returns the seconds until the next is due."""
         now, pause, reads = time.monotonic(), RETRY_SECONDS, list[Watch]()
@@ -268,6 +275,6 @@ class Follower:
 
 
 def _same_but_for_hearing(one: Bookmark, other: Bookmark) -> bool:
-    if one.open and other.open:
-        one = one.model_copy(update={"open": one.open.model_copy(update={"heard_at": other.open.heard_at})})
+    if one.open and other.open and one.open.milestones == other.open.milestones:
+        one = one.model_copy(update={"open": other.open})
     return one == other

@@ -7,6 +7,7 @@ from paseo_ops.crew.ledger import Entry
 from paseo_ops.crew.ledger_store import LedgerStore
 from paseo_ops.crew.remembered import NOTHING, Remembered, remember
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.cost import cost_of
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
 from paseo_ops.storage.marks import Marks
@@ -38,12 +39,8 @@ class Recorder:
     def _record_agents(self, fleet: Fleet) -> None:
         agents, held, entries = fleet.agents, self._remembered.items, self._ledger.ledger.entries
 
-        def before(agent_id: str) -> Remembered:
-            entry = entries.get(agent_id)
-            return held.get(agent_id) or (Remembered(cost=entry.cost) if entry else NOTHING)
-
         fresh = [agent for key, agent in agents.items() if agent is not self._agents.get(key)]
-        now = {agent.id: remember(before(agent.id), agent) for agent in fresh}
+        now = {agent.id: remember(held.get(agent.id, NOTHING), agent, cost_of(fleet, agent)) for agent in fresh}
         # Of an agent that is put away only its cost is kept, and in the ledger, which no snapshot has to go through.
         put_away = {
             agent.id: Entry(agent.parent_id, agent.workspace_id, now.pop(agent.id).cost)

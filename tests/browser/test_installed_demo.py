@@ -33,7 +33,9 @@ def test_the_installed_demo_shows_every_state_at_390_px_and_touches_nothing_real
 
     tab = visit(server, viewport={"width": 390, "height": 844})
     expect(tab.main).to_contain_text("This is a demo.")
-    expect(tab.page).to_have_title(re.compile(r"\(\d\) Inbox"))
+    expect(tab.page).to_have_title(re.compile(r"\(\d+\) Inbox"))
+    expect(tab.row("Build the release")).to_contain_text("Nothing heard for 23 min")
+    expect(tab.row("Fix the search index")).to_contain_text("7 times: Command · npm run index")
     expect(tab.row("Migrate").get_by_role("button", name="Answer")).to_have_css("background-color", TEAL)
     for page, landmark in {
         "Settings": "Auto open",

@@ -1,7 +1,6 @@
 from functools import reduce
 
 from paseo_ops.crew.remembered import NOTHING, remember
-from paseo_ops.daemon.agent import Usage
 from tests.support.fleets import ASKING, agent, ago, unread
 
 FAILED = {"status": "error", "last_error": "quota exceeded"}
@@ -17,11 +16,6 @@ def after(*changes):
 def test_an_error_outlives_a_close_until_the_next_turn():
     assert after(FAILED, CLOSED).error == "quota exceeded"
     assert after(FAILED, CLOSED, NEW_TURN) == NOTHING
-
-
-def test_the_latest_cost_is_kept_and_never_summed():
-    first, second = ({"last_usage": Usage(total_cost_usd=cost)} for cost in (1.5, 2.0))
-    assert after(first, second, CLOSED).cost == 2.0
 
 
 def test_a_request_keeps_the_time_when_it_was_first_seen():

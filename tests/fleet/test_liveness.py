@@ -1,9 +1,9 @@
 import pytest
 
-from paseo_ops.fleet.liveness import is_dead, quiet_minutes
+from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.memory.model import DAEMON
 from paseo_ops.views.agent_rows import badge
-from tests.support.fleets import ASKING, agent, ago, fleet, instance, sample
+from tests.support.fleets import agent, ago, fleet, instance, sample
 
 ONLY_THE_DAEMON = {DAEMON: instance(300)}
 
@@ -31,19 +31,3 @@ def test_a_running_agent_is_called_dead_only_on_evidence(fields, situation, dead
     snapshot = fleet(subject, **situation)
     assert is_dead(snapshot, subject) == dead
     assert (badge(snapshot, subject).label == "Dead") == dead
-
-
-@pytest.mark.parametrize(
-    ("fields", "silent", "cpu", "minutes"),
-    [
-        ({"status": "running"}, 25, 0.5, 25),
-        ({"status": "running"}, 9, 0.5, None),
-        ({"status": "running"}, 25, 40.0, None),
-        ({"status": "running"}, 25, None, None),
-        (ASKING, 25, 0.5, None),
-        ({"status": "idle"}, 25, 0.5, None),
-    ],
-)
-def test_quiet_is_running_long_silent_and_known_to_use_no_cpu(fields, silent, cpu, minutes):
-    subject = agent("a", updated_at=ago(silent), **fields)
-    assert quiet_minutes(fleet(subject, holding={"a": instance(9, cpu=cpu)}), subject) == minutes

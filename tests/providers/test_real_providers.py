@@ -1,13 +1,18 @@
 """Several turns on each of Claude Code, Codex and OpenCode. It runs only when PROVIDERS_PASEO_HOME is set."""
 
 import json
+import os
+import signal
+import time
 from pathlib import Path
 
 import pytest
 
 from paseo_ops.daemon.permission import answers, decision
+from paseo_ops.fleet.cost import cost_of, cost_today
 from paseo_ops.fleet.inbox import inbox
-from paseo_ops.fleet.liveness import is_dead
+from paseo_ops.fleet.liveness import is_dead, stall
+from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.progress import todo_status
 from tests.providers.conftest import PRESETS
 from tests.support.acting import do, refusal
@@ -112,6 +117,9 @@ def test_a_failure_a_stop_and_a_success_each_replace_the_last_and_outlive_a_clos
     assert (subject.ended().last_message, subject.state) == ("Mended.", "ready")
     do(subject.services, subject.services.actions.reclaim.close(subject.agent))
     assert (subject.agent.loaded, subject.state, subject.fleet.error_of(subject.agent)) == (False, "ready", None)
+    subject.commands.timeline(subject.id, 1)  # As `paseo logs` does.
+    subject.wait(lambda: subject.agent.status == "idle")
+    assert subject.state == "ready"
 
 
 def test_a_todo_is_blocked_closed_resumed_and_done(subject):
@@ -149,3 +157,40 @@ def test_its_asking_mode_is_known_and_its_prompts_are_kept(subject):
     subject.say("@say Again.")
     assert subject.ended().prompt == "@say Again."
     assert [turn.last_message for turn in subject.services.stored.journal.search("round_tax", 9)] == ["Mended."]
+
+
+@pytest.mark.parametrize("subject", ["claude"], indirect=True)
+def test_claudes_cost_is_summed_over_a_clear_and_a_kill_and_its_disabled_account_holds_the_queue(subject):
+    first = subject.launch("@say One.", mode="bypassPermissions").ended()
+    for script in ("/clear", "@say Two."):
+        subject.say(script)
+        subject.ended()
+    assert cost_of(subject.fleet, subject.agent) == cost_today(subject.fleet).dollars == 2 * first.cost
+    for member in subject.services.sampler.fresh().of_agent(subject.id).members:
+        os.kill(member.key[0], signal.SIGKILL)
+    subject.wait(lambda: subject.fleet.bookmarks[subject.id].killed)
+    subject.say("@say Three.")
+    assert (subject.ended().spent, cost_of(subject.fleet, subject.agent)) == (first.cost, 3 * first.cost)
+
+    subject.say("@run true\n@fail 400 This organization has been disabled.")
+    assert (subject.ended().cause, subject.state, list(outages(subject.fleet))) == ("bad_key", "failed", ["claude"])
+
+
+@pytest.mark.parametrize("subject", ["codex"], indirect=True)
+def test_codexs_limit_ends_at_the_time_that_it_names(subject):
+    subject.launch("@say Ready.").ended()
+    for minutes in (2, 3 * 1_440):
+        resets_at = (int(time.time()) // 60 + minutes) * 60
+        subject.say(f"@fail 429 {json.dumps({'type': 'usage_limit_reached', 'resets_at': resets_at})}")
+        assert subject.ended().resets_at.timestamp() == resets_at
+    assert cost_today(subject.fleet).unpriced == ("offline-codex",)
+
+
+@pytest.mark.parametrize("subject", ["claude", "codex"], indirect=True)
+def test_a_command_that_keeps_failing_alike_is_a_loop_until_it_is_stopped(subject):
+    mode = "full-access" if subject.name == "codex" else "bypassPermissions"
+    subject.launch("@run ls missing\n" * 5 + "@sleep 30", mode=mode)
+    [repeat] = subject.wait(lambda: stall(subject.fleet, subject.agent)).activity.loop
+    assert (repeat.count, repeat.call.detail["command"]) == (5, "ls missing")
+    do(subject.services, subject.services.actions.agents.stop(subject.agent))
+    assert (subject.ended().outcome, stall(subject.fleet, subject.agent)) == ("stopped", None)

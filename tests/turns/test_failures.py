@@ -1,3 +1,4 @@
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -13,6 +14,8 @@ from tests.support.fleets import agent
 
 NOON = datetime(2026, 7, 14, 12, tzinfo=UTC)
 UUID = "d966bd31-5655-4d5a-abbc-2fbb037ceb78"
+DISABLED = "Your ANTHROPIC_API_KEY belongs to a disabled organization · Update or unset the environment variable"
+UNPAID = "Claude Code can't use your Claude subscription, usually because your plan has ended or a payment is past due"
 
 
 @pytest.mark.parametrize(
@@ -29,11 +32,38 @@ UUID = "d966bd31-5655-4d5a-abbc-2fbb037ceb78"
         ("Rate limit reached. Please try again in 1m30s.", "limit", NOON + timedelta(seconds=90)),
         ("429 insufficient_quota", "no_credit", None),
         ("Not logged in · Please run /login", "bad_key", None),
+        (DISABLED, "bad_key", None),
+        (UNPAID, "no_credit", None),
+        ("API Error: Request rejected (429) · slow down", "limit", None),
+        ("exceeded retry limit, last status: 429", "limit", None),
+        ("API Error: 529 busy", "overloaded", None),
+        ('{"error": {"code": 402}}', "no_credit", None),
+        ("401 status code (no body)", "bad_key", None),
+        ("connect ECONNREFUSED 127.0.0.1:429", "other", None),
+        ("SyntaxError at index.js:401:503, in process 402", "other", None),
+        ("EDQUOT: disk quota exceeded", "other", None),
         ("The process exited with code 1", "other", None),
     ],
 )
 def test_an_error_gives_its_cause_and_any_reset_time(error, cause, resets_at):
     assert failure(error, NOON) == (error, cause, resets_at)
+
+
+@pytest.mark.parametrize(
+    ("named", "resets_at"),
+    [
+        ("1:18 PM", NOON + timedelta(hours=5, minutes=18)),
+        ("8:00 AM", NOON + timedelta(minutes=1)),
+        ("Dec 30th, 2026 1:17 PM", datetime(2026, 12, 30, 18, 17, tzinfo=UTC)),
+        ("Jan 2nd, 2027 12:05 AM", datetime(2027, 1, 2, 5, 5, tzinfo=UTC)),
+        ("Feb 30th, 2027 1:00 AM", None),
+    ],
+)
+def test_codex_names_its_reset_in_the_hosts_zone(cleanup, named, resets_at):
+    cleanup.callback(time.tzset)
+    cleanup.enter_context(pytest.MonkeyPatch.context()).setenv("TZ", "America/New_York")
+    time.tzset()
+    assert failure(f"You've hit your usage limit. Try again at {named}.", NOON)[1:] == ("limit", resets_at)
 
 
 @given(
@@ -47,6 +77,8 @@ def test_any_error_can_be_read(parts):
     ("provider", "turn_id", "prompt", "reply", "message_id", "output_tokens", "outcome"),
     [
         ("claude", None, "Go", "API Error: 500 after a tool call had worked", UUID, 500, "failed"),
+        ("claude", None, "Go", DISABLED, UUID, 500, "failed"),
+        ("claude", None, "Go", UNPAID, UUID, 500, "failed"),
         ("claude", None, "Go", "Some wording that is new this month", UUID, 0, "failed"),
         ("work", "foreground-turn-1", "Go", "Credit balance is too low", UUID, 0, "failed"),
         ("claude", None, "/review", "Credit balance is too low", UUID, 0, "failed"),

@@ -88,3 +88,9 @@ def test_a_failure_is_said_once_and_a_replay_adds_no_turn(sim, services, provide
         prompt, outcome = live_passages(steps_of(failing), written, agent("a"), Reader(True))
         assert (prompt.kind, outcome.badge.label, "Slow down" in outcome.html) == ("prompt", "Failed", True)
         sim.do(failing.history.replay)
+
+
+def test_a_notification_outside_any_turn_is_a_line_and_no_turn():
+    warning = Step(1, 1, Item(type="notification", level="warning", message="The model is deprecated"))
+    [line] = live_passages([warning], [], agent("a"), Reader(True))
+    assert (line.label, line.subject) == ("Warning", "The model is deprecated")

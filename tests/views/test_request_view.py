@@ -107,6 +107,19 @@ def test_codexs_edit_comes_from_its_tool_call_and_says_what_may_be_missing():
     assert (patch.text, caveat.caption) == (PATCH, request_view.ONLY_THE_FIRST_FILE)
 
 
+@pytest.mark.parametrize(
+    ("detail", "looked_up"),
+    [
+        (None, "call_1"),
+        ({"type": "unknown", "input": {"reason": "Tidy"}, "output": None}, "call_1"),
+        ({"type": "edit", "filePath": "a.py", "unifiedDiff": PATCH}, None),
+    ],
+)
+def test_codexs_edit_is_looked_up_only_if_its_request_lacks_it(detail, looked_up):
+    request = Permission(id="p", name="CodexFileChange", detail=detail, metadata={"itemId": "call_1"})
+    assert request_view.call_to_look_up(request) == looked_up
+
+
 def test_a_plan_request_with_no_plan_says_so():
     assert [each.caption for each in sections(kind="plan", name="ExitPlanMode")] == [request_view.NO_PLAN]
 

@@ -9,11 +9,12 @@ import pytest
 from paseo_ops import clock
 from paseo_ops.demo import records
 from paseo_ops.todos.transfer import plugin_file
+from paseo_ops.workers import follower
 from paseo_ops.workers.catching_up import HISTORY_PAGE
 from tests.support.fleets import add, allow, restart
 from tests.support.launching import BLOCKED, DONE, WORK
 from tests.support.samples import PLUGIN_TODOS
-from tests.support.turns import becomes, go_on, is_heard_working, told
+from tests.support.turns import becomes, go_on, is_heard_working, outcomes, told
 from tests.support.waiting import until
 
 
@@ -167,7 +168,7 @@ def test_catching_up_undoes_neither_a_tick_nor_a_reopening(desk, todo):
     desk.do(desk.services.actions.todos.reopen(reopened))
     desk.do(desk.services.actions.todos.complete(todo))
     unseen(desk, todo, "@say TODO-SUBTASK: More\\nTODO-STATUS: BLOCKED")
-    until(lambda: desk.now(todo).run.turns == 2)
+    until(lambda: desk.now(todo).run.cursor.turns == 2)
     unseen(desk, reopened, DONE)
     assert not desk.reaches(reopened, "stopped", 2).done
     assert (desk.now(todo).done, desk.now(todo).subtasks) == (True, ())
@@ -177,7 +178,7 @@ def test_a_restored_todo_catches_up_on_what_happened_while_it_was_deleted(desk, 
     desk.do(desk.services.actions.todos.delete(todo))
     desk.tell(desk.agent(todo), DONE)
     desk.settle()
-    assert desk.now(todo).run.turns == 1
+    assert desk.now(todo).run.cursor.turns == 1
     desk.do(desk.services.actions.todos.restore(desk.now(todo)))
     assert desk.reaches(todo, "delivered", 2).done
 
@@ -212,3 +213,24 @@ def test_an_imported_run_goes_on_being_tracked_without_its_old_turns(desk, sim):
     desk.tell(agent, "@say TODO-SUBTASK-DONE: add tests")
     todo = desk.reaches(todo, "delivered", 2)
     assert (todo.done, [each.title for each in todo.subtasks]) == (True, ["Schema", "Add tests"])
+
+
+def test_a_stop_whose_start_was_missed_is_no_result_while_its_history_is_unread_or_after_a_restart(desk, sim):
+    desk.stop()
+    agent, reads = add(sim, script=f"@say I will look.\n{WORK}"), []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(follower, "catch_up", lambda commands, watch: reads.append(watch))
+        desk.start()
+        until(lambda: reads)
+        sim.do(agent.stop)
+        becomes(lambda: told(desk.services, agent), ("Stopped",))
+        desk.stop()
+    desk.start()
+    becomes(lambda: outcomes(desk.services, agent), ["stopped"])
+
+
+@pytest.mark.parametrize("script", ["", "@say I will look.\n@tool"])
+def test_a_turn_that_ended_unseen_before_any_closing_reply_was_stopped(desk, todo, script):
+    unseen(desk, todo, f"{script}\n{WORK}", then=lambda agent: agent.stop())
+    desk.reaches(todo, "stopped", 2)
+    becomes(lambda: told(desk.services, desk.agent(todo)), ("Stopped",))

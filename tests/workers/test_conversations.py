@@ -6,7 +6,7 @@ from paseo_ops.turns.conversation import Conversation
 from paseo_ops.workers.conversations import PAGE
 from tests.support.fleets import add, shown, tell
 from tests.support.launching import WORK
-from tests.support.turns import go_on
+from tests.support.turns import go_on, journal_of
 from tests.support.waiting import until
 
 FETCH = "fetch_agent_timeline_request"
@@ -89,3 +89,18 @@ def test_a_long_tool_call_shows_once_after_scrolling_back_to_its_start(sim, serv
     tail = Conversation.of(Commands(services.client).timeline(agent.id, PAGE))
     assert len(tail.steps) > 2 * PAGE
     assert said(services.lookups.conversations.read(agent.id, 1))[1:] == said(tail)
+
+
+def test_a_rewind_discards_its_messages_and_asides_leave_no_hole(simulate, serve):
+    services = serve(sim := simulate(modern=True))
+    agent = add(sim, script="@say One")
+    shown(services, agent)
+    read_until(services, agent, "One")
+    until(lambda: journal_of(services, agent))
+    fetches = sim.requests[FETCH]
+    asides = ['@item {"type": "notification", "level": "warning", "message": "Slow"}', '@item {"type": "plugin"}']
+    tell(sim, agent, script(*asides, say("Two")))
+    types = [step.item.type for step in read_until(services, agent, "Two").steps]
+    assert (types[-3:], sim.requests[FETCH]) == (["notification", "plugin", "assistant_message"], fetches)
+    sim.do(agent.rewind)
+    assert len(read_until(services, agent, "One").steps) == 2

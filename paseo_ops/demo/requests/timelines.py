@@ -2,10 +2,17 @@
 
 from bisect import bisect_left
 
+from paseo_ops.daemon.timeline import REPLACED
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo.session import Reply, Session, handles
 
 DEFAULT_LIMIT = 200
+CAPABILITIES = {"notification": "timeline_notifications", "plugin": "plugin_timeline_items"}
+"""What a client must have asked for to be sent each of these types of item."""
+
+
+def _is_sent(session: Session, item: Json) -> bool:
+    return item.get("type") not in CAPABILITIES or bool(session.capabilities.get(CAPABILITIES[item["type"]]))
 
 
 @handles("agent.timeline.set_subscription.request")
@@ -13,7 +20,8 @@ def follow(session: Session, request: Json) -> Reply:
     followed = set(request["agentIds"])
 
     def forward(kind: str, payload: Json) -> Json | None:
-        return payload if kind == "agent_stream" and payload["agentId"] in followed else None
+        wanted = kind == REPLACED or (kind == "agent_stream" and _is_sent(session, payload["event"].get("item", {})))
+        return payload if wanted and payload["agentId"] in followed else None
 
     subscription = session.subscribe("timelines", forward)
     return "agent.timeline.set_subscription.response", {"agentIds": request["agentIds"], **subscription}
@@ -41,6 +49,6 @@ def history(session: Session, request: Json) -> Reply:
         "reset": reset,
         "startCursor": {"epoch": agent.history.epoch, "seq": rows[start]["seqStart"] if start < end else 1},
         "hasOlder": start > 0,
-        "entries": rows[start:end],
+        "entries": [row for row in rows[start:end] if _is_sent(session, row["item"])],
         "error": None,
     }
