@@ -89,19 +89,24 @@ class Forest:
                 current = self.parent.get(current)
         return lowest
 
-    def walk(self, shown: Container[str], before: Callable[[str], Any] | None = None) -> Iterator[Place]:
-        """Depth first over `shown`, which must hold the ancestors of all its members. `before` reorders siblings."""
+    def walk(
+        self, shown: Container[str], before: Callable[[str], Any] | None = None, roots: Iterable[str] | None = None
+    ) -> Iterator[Place]:
+        """Depth first over `shown`, which must hold the ancestors of all its members. `before` reorders siblings.
 
-        def places(parent: str | None, depth: int) -> list[Place]:
-            ids = [child for child in self.children(parent) if child in shown]
+        With `roots`, it covers only their trees.
+        """
+
+        def places(siblings: list[str], depth: int) -> list[Place]:
+            ids = [each for each in siblings if each in shown]
             if before:
                 ids.sort(key=before)
-            return [Place(child, depth, child == ids[-1]) for child in reversed(ids)]
+            return [Place(each, depth, each == ids[-1]) for each in reversed(ids)]
 
-        stack = places(None, 0)
+        stack = places(self.children(None) if roots is None else self.in_order(roots), 0)
         while stack:
             yield (place := stack.pop())
-            stack += places(place.id, place.depth + 1)
+            stack += places(self.children(place.id), place.depth + 1)
 
     def _has_shape_of(self, agents: Mapping[str, Agent]) -> bool:
         own = self.agents

@@ -53,7 +53,7 @@ def project(
     listed = (each.directory for each in catalog.projects) if catalog else ()
     known = [*filter(None, dict.fromkeys((*known_projects(fleet), *listed)))][:PROJECTS_OFFERED]
     # It follows `current` until the person changes it.
-    if st.session_state.get(key) == st.session_state.get(f"{key}_offered"):
+    if key not in st.session_state or st.session_state[key] == st.session_state.get(f"{key}_offered"):
         st.session_state[key] = st.session_state[f"{key}_offered"] = current
 
     def picked() -> None:

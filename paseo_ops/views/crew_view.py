@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from paseo_ops import words
 from paseo_ops.crew.forest import Forest, Place
@@ -15,6 +15,7 @@ from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.views import agent_facts, agent_rows
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls.control import present
+from paseo_ops.views.reuse import reused
 from paseo_ops.views.rows import PAGE, Block, Note, Row, Tile
 from paseo_ops.views.spend import spend_text
 from paseo_ops.views.tiles import filter_tile
@@ -50,26 +51,27 @@ def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
         )
     terms = query.search.casefold().split()
     found = {each for each in members if agent_facts.matches(fleet, forest.agents[each], terms)} if terms else members
-    counts = Counter(states[each] for each in found)
+    counts = Counter(states.values() if len(found) == len(states) else (states[each] for each in found))
     if query.states:
         found = {each for each in found if states[each] in query.states}
     filtered = bool(terms or query.states)
     folded = frozenset() if filtered else query.folded  # A filter shows all that it finds, also in a folded branch.
-    urgency = forest.lowest_below({each: RANK[states[each]] for each in found})
+    urgency = forest.lowest_below({each: RANK[states[each]] for each in _not_closed(fleet) & found})
     hidden = forest.with_descendants(child for each in folded for child in forest.children(each))
-    visible = urgency.keys() - hidden
+    listed = found if len(found) == len(states) else forest.with_ancestors(found)
+    visible = listed - hidden if hidden else listed
     page = _page(forest, visible, urgency, query)
 
     below, needy = Counter[str](), Counter[str]()
-    trees = urgency.keys() & forest.with_descendants(place.id for place in page if not place.depth)
-    for place in reversed(list(forest.walk(trees))):
+    for place in reversed(list(forest.walk(listed, roots=(place.id for place in page if not place.depth)))):
         if parent := forest.parent.get(place.id):
             below[parent] += below[place.id] + 1
             needy[parent] += needy[place.id] + (place.id in members and states[place.id] in NEEDS_A_PERSON)
 
     def row(agent_id: str, rails: str) -> Row:
         fold = _Fold(below[agent_id], needy[agent_id], agent_id in folded, not filtered and agent_id in members)
-        return _row(fleet, fleet.agents[agent_id], rails, fold, agent_id in members, agent_id == query.selected)
+        look = (rails, fold, agent_id in members, agent_id == query.selected)
+        return reused(fleet, (_row, agent_id, look), [agent_id], lambda: _row(fleet, fleet.agents[agent_id], *look))
 
     rows = [row(place.id, rails) for place, rails in _with_rails(page)]
     folded_away = query.selected in found and query.selected in hidden
@@ -98,11 +100,21 @@ class _Fold:
     """False where a filter or a workspace may leave descendants out."""
 
 
+def _not_closed(fleet: Fleet) -> set[str]:
+    return {agent_id for state, ids in fleet.in_state.items() if state != State.CLOSED for agent_id in ids}
+
+
 def _page(forest: Forest, visible: Set[str], urgency: Mapping[str, int], query: CrewQuery) -> list[Place]:
-    """The first places. A root sorts by the most urgent of its tree."""
+    """The first places. A root sorts by the most urgent of its tree, and a tree with no urgency is all closed."""
 
     def arranged(first: Set[str]) -> list[Place]:
-        places = forest.walk(visible, lambda id: (id not in first, 0 if id in forest.parent else urgency[id]))
+        def before(agent_id: str) -> tuple[bool, int]:
+            return agent_id not in first, 0 if agent_id in forest.parent else urgency.get(agent_id, RANK[State.CLOSED])
+
+        # A walk sorts its roots when it starts, so the many closed trees are sorted only if the page reaches them.
+        leading = {each for each in (*first, *urgency) if each not in forest.parent}
+        others = (each for each in visible if each not in forest.parent and each not in leading)
+        places = chain(forest.walk(visible, before, leading), forest.walk(visible, before, others))
         return list(islice(places, query.limit))
 
     page = arranged(set())

@@ -14,6 +14,7 @@ PARTS = {
         pages.opening,
         pages.viewers,
         load.load,
+        load.crowd,
         streaming.streaming,
         load.churn,
         speed.scale,
@@ -29,7 +30,7 @@ PARTS = {
 
 
 def shown(value: float | None, unit: str) -> str:
-    return "" if value is None else f"{value:.{ {'s': 3, '%': 1}.get(unit, 0) }f} {unit}".strip()
+    return "" if value is None else f"{value:.{ {'s': 3, '%': 1, 'ms': 1}.get(unit, 0) }f} {unit}".strip()
 
 
 @click.command()
