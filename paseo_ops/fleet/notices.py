@@ -1,5 +1,6 @@
 """What is worth a notification. A notice never holds a command, an error or a reply, which can hold secrets."""
 
+import re
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import NamedTuple
@@ -19,6 +20,9 @@ from paseo_ops.words import shortened, size
 LOW_MEMORY = "memory"
 STILL_NEWS = timedelta(days=1)
 """Switching notifications on, or an import, must not announce last month."""
+MAX_TITLE = 80
+_CHAT_MARKUP = re.compile(r"<|\](?=\()|@(?=(?:all|channel|everyone|here|room)\b)|(?<![\w/])@(?![\w-]+/)")
+"""Not the `@` or the brackets of an address or a path, such as `@types/node` and `app/[id]`."""
 _TROUBLES = {"failure": "failed", "dead": "is dead", "cut_off": "was cut off"}
 _OUTCOMES = {
     RunStatus.BLOCKED: "is blocked",
@@ -85,5 +89,9 @@ def _of_run(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notice]:
 
 def _quoted(title: str) -> str:
     """A zero-width space keeps chat services from reading a mention or a link's markup in it."""
-    text = shortened(" ".join(title.split()), 80)
-    return '"' + text.translate({ord(char): f"{char}\u200b" for char in "@<]"}) + '"'
+    text = " ".join(title.split())
+    if len(text) > MAX_TITLE:
+        # Between words, since part of an address leads somewhere else.
+        start = text[: MAX_TITLE - 1].rpartition(" ")[0]
+        text = f"{start} …" if start else shortened(text, MAX_TITLE)
+    return '"' + _CHAT_MARKUP.sub("\\g<0>\u200b", text) + '"'

@@ -175,6 +175,18 @@ def test_an_unknown_url_is_reported_and_the_others_still_get_each_notice(serve, 
     assert [body for body in receiver.accepted if body["title"].endswith("test")]
 
 
+def test_addresses_and_paths_arrive_as_written_also_where_they_are_read_as_markdown(desk, serve, sim, receiver):
+    desk.stop()
+    urls = f"{receiver.url} {receiver.url}?format=markdown mmost://127.0.0.1:{receiver.server_port}/token"
+    title = "pkg/__init__.py app/[id]/a @types/node git@a.test:b https://a.test/@c_d"
+    agent_does(Desk(serve, sim, paseo_ops_notify=urls), f"{title} https://a.test/too/long", "@fail quota")
+    until(lambda: len(receiver.accepted) == 3)
+    plain, markdown, chat = receiver.accepted
+    assert plain["message"] == f'"{title} …" failed.\n{OWN_URL}/'
+    assert markdown["message"] == plain["message"].replace("pkg/__init__.py", "`pkg/__init__.py`")
+    assert chat["text"].endswith(markdown["message"])
+
+
 def test_the_test_button_sends_a_message(desk, receiver):
     assert desk.do(desk.services.notifier.test()) == "Sent."
     assert [body["message"] for body in receiver.accepted] == [f"Notifications work.\n{OWN_URL}/"]
