@@ -1,6 +1,7 @@
 """Import and export."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,7 @@ class Transfer:
     settings: SettingsStore
     cards: Cards
     journal: Journal
-    """For the turns of the todos' agents, from which the report has their cost and time."""
+    """For the turns of the todos' agents and their descendants, from which the report has their cost and time."""
 
     def export(self) -> Json:
         if damage := self.todos.damage or self.settings.damage:
@@ -59,7 +60,8 @@ class Transfer:
         settings = self.settings.current
         todos = self.todos.items.values()
         cards = [card for todo in todos for run in todo.runs for card in self.cards.of_run(run.id)]
-        turns = [turn for agent_id in _agents(todos) for turn in self.journal.of_agent(agent_id, -1)[::-1]]
+        agents = _agents(todos, self.journal.parents())
+        turns = [turn for agent_id in agents for turn in self.journal.of_agent(agent_id, -1)[::-1]]
         return {
             "version": 1,
             "todos": [plugin_format.write_todo(todo, settings.google_list_id) for todo in todos if not todo.deleted_at],
@@ -82,8 +84,9 @@ class Transfer:
         turns = [each.turn for each in _readable(_Turn, "Turn", _listed(ours or {}, "turns"), result)]
         run_ids = {run.id for todo in new.values() for run in todo.runs}
         self.cards.put(card for card in cards if card.run_id in run_ids)
+        crews = _agents(new.values(), {turn.agent_id: turn.parent_id for turn in turns if turn.parent_id})
         # Not by `latest`, which leaves out the archived and the deleted: their turns would count twice.
-        agents = {agent_id for agent_id in _agents(new.values()) if not self.journal.of_agent(agent_id, 1)}
+        agents = {agent_id for agent_id in crews if not self.journal.of_agent(agent_id, 1)}
         self.journal.add([turn for turn in turns if turn.agent_id in agents])
         values = ours.get("settings") if ours else _plugin_settings(paseo_home, result)
         values = values if isinstance(values, dict) else {}
@@ -126,8 +129,15 @@ class Transfer:
         return new
 
 
-def _agents(todos: Iterable[Todo]) -> dict[str, None]:
-    return dict.fromkeys(run.agent_id for todo in todos for run in todo.runs if run.agent_id)
+def _agents(todos: Iterable[Todo], parents: Mapping[str, str]) -> list[str]:
+    """The todos' agents, then their descendants."""
+    children = defaultdict(list)
+    for child, parent in parents.items():
+        children[parent].append(child)
+    found = [run.agent_id for todo in todos for run in todo.runs if run.agent_id]
+    for agent_id in found:  # It grows on the way.
+        found += children.pop(agent_id, [])
+    return list(dict.fromkeys(found))
 
 
 def _readable(model: type[M], noun: str, records: list[Any], result: Imported) -> Iterator[M]:

@@ -81,6 +81,10 @@ class Journal:
             "agent_id = ? AND id < ifnull(?, id + 1) ORDER BY id DESC LIMIT ?", [agent_id, before, limit]
         )
 
+    def parents(self) -> dict[str, str]:
+        """By agent, of every agent that has both a turn and a parent."""
+        return dict(self._database.query("SELECT DISTINCT agent_id, parent_id FROM turns WHERE parent_id != ''"))
+
     def since(self, agent_id: str, after: datetime, until: datetime) -> list[Turn]:
         """Oldest first, and with their messages."""
         clauses = "agent_id = ? AND ended_at > ? AND ended_at <= ? ORDER BY id"

@@ -7,6 +7,9 @@ import pytest
 
 from paseo_ops import clock
 from paseo_ops.errors import Refusal
+from paseo_ops.report.build import build
+from paseo_ops.report.period import Period
+from paseo_ops.report.records import Records
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.storage.settings import LastOptions, Preset, Settings, SettingsStore
@@ -222,7 +225,10 @@ def test_an_export_is_in_the_plugins_format(here, bring, plugin):
 def test_an_export_beside_a_running_server_restores_everything(here, bring, open_folder, services):
     preset = Preset(label="Quick", provider="scripted")
     run = Run(
-        agent_id="gone", status=RunStatus.ARCHIVED, cursor=Cursor(turns=1), branch=Branch(name="b", started_from="a")
+        agent_id="gone",
+        status=RunStatus.ARCHIVED,
+        cursor=Cursor(turns=1, read_until=november(2)),
+        branch=Branch(name="b", started_from="a"),
     )
     card = Card(run_id=run.id, position=0, at=november(1), outcome=RunStatus.BLOCKED, reply="Which schema?")
     full = Todo(
@@ -260,6 +266,26 @@ def test_restoring_a_todo_does_not_count_the_turns_of_its_departed_agent_twice(h
     with here.todos.editing() as items:
         items.clear()
     assert (bring(backup).added, here.journal.of_agent("a", 9)) == (1, turns)
+
+
+def test_a_todo_whose_agent_had_descendants_has_the_same_report_after_an_import(here, bring, open_folder, tmp_path):
+    def report(name, transfer):
+        with closing(Database(tmp_path / name)) as database:
+            period = Period(date(2026, 11, 1), date(2026, 11, 7), UTC)
+            return build(Records(database), transfer.todos.items.values(), period, november(9))
+
+    there = open_folder(tmp_path / "there")
+    there.todos.add([Todo(title="Coupons", created_at=november(1), runs=(Run(agent_id="a", started_at=november(1)),))])
+    there.journal.add(
+        [
+            Turn(agent, Outcome.COMPLETED, november(1), november(2), cost=0.5, cost_before=0, parent_id=parent)
+            for agent, parent in (("grandchild", "child"), ("child", "a"), ("a", ""))
+        ]
+    )
+    for _ in range(2):
+        bring(there.export())
+    assert report("here", here) == report("there", there)
+    assert report("here", here).total.effort.dollars == 1.5
 
 
 def test_an_import_starts_no_agent_and_no_sync(here, bring, open_folder, tmp_path):
