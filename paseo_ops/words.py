@@ -18,6 +18,11 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def listed(names: Iterable[str], most: int = 5) -> str:
+    first, rest = (found := list(names))[:most], found[most:]
+    return ", ".join(first) + (f" and {len(rest):,} more" if rest else "")
+
+
 def processes(count: int) -> str:
     return counted(count, "process", "processes")
 
@@ -73,7 +78,7 @@ def folder_name(directory: str) -> str:
 
 def unmasked(text: str) -> str:
     """Spells out the characters that could hide or reorder part of a command."""
-    hidden = {char for char in set(text) - {"\n", "\t"} if unicodedata.category(char) in ("Cc", "Cf")}
+    hidden = {char for char in set(text) - {"\n", "\t"} if unicodedata.category(char) in ("Cc", "Cf", "Cs")}
     return text.translate({ord(char): char.encode("unicode_escape").decode() for char in hidden})
 
 

@@ -19,7 +19,7 @@ LAYERS = [
     "actions demo report",
     "fleet",
     "crew memory peers todos",
-    "turns",
+    "checks git turns",
     "daemon storage",
     "config loop validation",
     "clock errors words __init__",

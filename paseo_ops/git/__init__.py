@@ -1,0 +1,1 @@
+"""The one place that runs git: a branch's state, diffs, what only a worktree holds, and merging."""
