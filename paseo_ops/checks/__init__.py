@@ -1,0 +1,1 @@
+"""Running a project's check command, and what came of it."""

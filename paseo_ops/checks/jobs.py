@@ -1,0 +1,69 @@
+"""The checks and merges that are under way in this server, for pages to show and people to cancel."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Literal
+
+from paseo_ops import clock
+from paseo_ops.checks.result import CheckResult
+
+
+@dataclass(frozen=True)
+class Job:
+    kind: Literal["check", "merge"]
+    commit: str
+    stage: str = "Waits for its turn"
+    output: str = ""
+    started_at: datetime = field(default_factory=clock.now)
+    cancelled: bool = False
+    failure: str = ""
+    """Why a merge was left out. Such a job has ended, and is kept until the next one for its agent."""
+    failed_check: CheckResult | None = None
+    """The check on the merged result, if that is why."""
+
+
+class Jobs:
+    """By the id of the agent whose work it is about. Each agent has one at a time."""
+
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self.items: Mapping[str, Job] = {}
+        self.stopping = False
+        """Set when the server stops. Every job then ends with no result."""
+        self._on_change = on_change
+        self._lock = threading.Lock()
+
+    def begin(self, agent_id: str, job: Job) -> bool:
+        """False if that agent has one under way."""
+        with self._lock:
+            if (other := self.items.get(agent_id)) and not other.failure:
+                return False
+            self.items = {**self.items, agent_id: job}
+        self._on_change()
+        return True
+
+    def report(self, agent_id: str, stage: str, output: str = "") -> None:
+        self._change(agent_id, lambda job: replace(job, stage=stage, output=output))
+
+    def cancel(self, agent_id: str) -> None:
+        self._change(agent_id, lambda job: replace(job, cancelled=True))
+
+    def end(self, agent_id: str, failure: str = "", check: CheckResult | None = None) -> None:
+        output = check.output if check else ""
+        self._change(
+            agent_id, lambda job: replace(job, failure=failure, output=output, failed_check=check) if failure else None
+        )
+
+    def is_cancelled(self, agent_id: str) -> bool:
+        return agent_id in self.items and self.items[agent_id].cancelled
+
+    def stop(self) -> None:
+        self.stopping = True
+
+    def _change(self, agent_id: str, edit: Callable[[Job], Job | None]) -> None:
+        with self._lock:
+            if not (before := self.items.get(agent_id)) or (after := edit(before)) == before:
+                return
+            self.items = {key: job for key, job in {**self.items, agent_id: after}.items() if job}
+        self._on_change()
