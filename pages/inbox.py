@@ -5,7 +5,7 @@ import streamlit as st
 from paseo_ops.ui import filters, session
 from paseo_ops.ui.board import limit, live_board
 from paseo_ops.views.inbox_view import GROUPS, InboxQuery
-from paseo_ops.views.pages.inbox import inbox_needs, inbox_preface, inbox_results
+from paseo_ops.views.pages.inbox import inbox_needs, inbox_preface, inbox_results, inbox_to_review
 
 st.title("Inbox", anchor=False)
 live_board("preface", inbox_preface)
@@ -14,5 +14,6 @@ with st.container(horizontal=True, key="filters"):
     search = session.search_box("Search titles, models, workspaces")
 query = InboxQuery(filters.pressed_tiles().intersection(GROUPS), project, search)
 live_board("needs", inbox_needs, query, limit("needs"))
+live_board("to_review", inbox_to_review, query, limit("to_review"))
 if not query.groups or "results" in query.groups:
     live_board("results", inbox_results, query, limit("results"))

@@ -10,7 +10,7 @@ from paseo_ops.errors import OpsError
 from paseo_ops.report.build import build
 from paseo_ops.report.model import Report
 from paseo_ops.report.period import YEARS, Period
-from paseo_ops.report.wording import caveats
+from paseo_ops.report.wording import caveats, tables
 from paseo_ops.ui import session
 from paseo_ops.ui.board import board, chart, limit
 from paseo_ops.ui.filters import pressed_tiles
@@ -75,10 +75,9 @@ def breakdown(report: Report) -> None:
             with column:
                 st.subheader(title, anchor=False)
                 chart(title, Chart(figure=figure))
-    for heading, groups in (("Project", report.projects), ("Model", report.models)):
-        if groups:
-            st.subheader(f"By {heading.lower()}", anchor=False)
-            st.html(report_view.group_table(heading, groups))
+    for title, names, rows in tables(report):
+        st.subheader(title, anchor=False)
+        st.html(report_view.table(names, rows))
 
 
 def show(report: Report) -> None:

@@ -13,7 +13,7 @@ from paseo_ops.ui.board import live_board
 from paseo_ops.ui.dialogs import settings as dialogs
 from paseo_ops.ui.forms import settings_form
 from paseo_ops.ui.text import aside, callout, verbatim
-from paseo_ops.views.pages.settings import digest, google_status, presets, settings_notices
+from paseo_ops.views.pages.settings import digest, google_status, presets, projects, settings_notices
 
 services, can_act = session.services(), session.actor().can_act
 NOTICES = {
@@ -55,6 +55,12 @@ def limits(fleet: Fleet) -> None:
         form.number("max_running", "The queue starts no more than this.")
         form.number("max_waiting", "At this many the queue waits for you.")
         form.toggle("queue_paused", "Todos can be queued, but none starts.")
+
+
+def project_list(fleet: Fleet) -> None:
+    live_board("projects", projects)
+    with settings_form("checks", fleet.settings) as form:
+        form.number("max_checks", "Over all projects. Each also waits while memory is under the floor.")
 
 
 def preset_list(fleet: Fleet) -> None:
@@ -142,6 +148,7 @@ if not can_act:
 SECTIONS: dict[str, list[Callable[[Fleet], None]]] = {
     "General": [general],
     "Limits": [limits],
+    "Projects": [project_list],
     "Presets": [preset_list],
     "Prompts": [prompts],
     "Google Tasks": [google_tasks, google_interval],

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple, Protocol
 
 from paseo_ops.actions.agents import AgentActions
 from paseo_ops.actions.launch import Launcher
+from paseo_ops.actions.merge import Merger
 from paseo_ops.actions.path import ActionPath
+from paseo_ops.actions.push import PushActions
 from paseo_ops.actions.queue import QueueActions
 from paseo_ops.actions.reclaim import ReclaimActions
 from paseo_ops.actions.review import ReviewActions
@@ -42,6 +44,8 @@ class Actions:
     launcher: Launcher
     runs: RunActions
     review: ReviewActions
+    merger: Merger
+    push: PushActions
     queue: QueueActions
     settings: SettingsActions
 

@@ -10,8 +10,12 @@ from typing import Any
 
 from paseo_ops import clock
 from paseo_ops.actions.agents import AgentActions
+from paseo_ops.actions.branches import Branches
+from paseo_ops.actions.checks import Checker
 from paseo_ops.actions.launch import Launcher
+from paseo_ops.actions.merge import Merger
 from paseo_ops.actions.path import ActionPath
+from paseo_ops.actions.push import PushActions
 from paseo_ops.actions.queue import QueueActions
 from paseo_ops.actions.reclaim import ReclaimActions
 from paseo_ops.actions.review import ReviewActions
@@ -20,6 +24,7 @@ from paseo_ops.actions.settings import SettingsActions
 from paseo_ops.actions.steering import SteeringActions
 from paseo_ops.actions.todos import TodoActions
 from paseo_ops.backend import Actions, Health, Stored, Worker
+from paseo_ops.checks.jobs import Jobs
 from paseo_ops.config import Config, reveal
 from paseo_ops.crew.ledger_store import LedgerStore
 from paseo_ops.crew.remembered import Remembered
@@ -28,6 +33,7 @@ from paseo_ops.daemon.client import DaemonClient, Timing
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.fleet.carried import Carried
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.git.merge import Scratch
 from paseo_ops.memory.alarms import Alarms
 from paseo_ops.memory.history import History
 from paseo_ops.memory.known import Known
@@ -49,6 +55,8 @@ from paseo_ops.turns.journal import Journal
 from paseo_ops.workers.abandoned_worktrees import AbandonedWorktrees
 from paseo_ops.workers.archivist import Archivist
 from paseo_ops.workers.auto_open import AutoOpen
+from paseo_ops.workers.branches import BranchWatcher
+from paseo_ops.workers.checks import CheckWorker
 from paseo_ops.workers.follower import Follower
 from paseo_ops.workers.google_sync import GoogleSync
 from paseo_ops.workers.janitor import Janitor
@@ -109,12 +117,18 @@ class Services:
         self._peers = PeerWatcher(parse_peers(reveal(config.paseo_ops_peers)), changed)
 
         self.path = ActionPath(stored.activity)
-        launcher = Launcher(commands, self.todos, self.snapshot, changed)
+        self.jobs, self._scratch = Jobs(changed), Scratch(config.data_dir / "scratch")
+        checkouts, checker = Checkouts(self.client), Checker(self.snapshot, self.jobs, self._scratch)
+        branches = Branches(self.todos, self.snapshot, Marks(database, "reviewed", str))
+        reviews = ReviewActions(commands, self.todos, self.snapshot, branches, self.jobs)
+        launcher = Launcher(commands, self.todos, self.snapshot, branches, changed)
         runs = RunIndex(self.todos)
         self._follower = follower = Follower(commands, stored.journal, runs, changed)
         self.client.listen(follower.on_stream)
         self.client.listen(partial(watch_shells, self.sampler))
-        tracker = Tracker(commands, stored.journal, runs, self.todos, stored.cards, launcher.in_flight)
+        tracker = Tracker(
+            commands, stored.journal, runs, self.todos, stored.cards, launcher.in_flight, branches, self.snapshot
+        )
         opened = Marks(database, "opened", bool)
         self.janitor = Janitor(
             commands,
@@ -125,7 +139,7 @@ class Services:
             stored.cards,
             self._known,
             unclaimed=Marks(database, "unclaimed", datetime),
-            by_agent=(self._acknowledged, self._remembered),
+            by_agent=(self._acknowledged, self._remembered, branches.reviewed),
             by_workspace=(opened, stored.colours),
         )
         self.actions = Actions(
@@ -135,7 +149,9 @@ class Services:
             todos=TodoActions(self.todos, self.settings, stored.cards, stored.journal),
             launcher=launcher,
             runs=RunActions(commands, self.todos),
-            review=ReviewActions(commands, self.todos, self.snapshot),
+            review=reviews,
+            merger=Merger(self.snapshot, reviews, checker, self.jobs, self._scratch, self._acknowledged),
+            push=PushActions(checkouts, self.todos, self.snapshot, branches),
             queue=QueueActions(self.todos, self.snapshot),
             settings=SettingsActions(self.settings),
         )
@@ -151,7 +167,8 @@ class Services:
             self.fleet, stored.history, stored.colours, self._alarms, self._known, self.client.home.stored_workspaces
         )
         queue = QueueRunner(self.snapshot, self.sampler, launcher, self.path)
-        abandoned = AbandonedWorktrees(Checkouts(self.client), self.snapshot, self.path)
+        abandoned = AbandonedWorktrees(checkouts, self.snapshot, self.path)
+        checks = CheckWorker(self.snapshot, self.todos, branches, checker, self.jobs)
         workers = {
             self.sampler.loop: "Memory is not being sampled.",
             follower.loop: "Turns are not being recorded, so results and failures may be out of date.",
@@ -161,6 +178,7 @@ class Services:
             recorder.loop: "Requests and costs are not being recorded.",
             memory_recorder.loop: "Memory is not being recorded.",
             queue.loop: "The queue is not starting todos.",
+            checks.loop: "Deliveries are not being checked.",
             abandoned.loop: "The worktrees of launches that were cut off are not being removed.",
             self.auto_open.loop: "New workspaces are not being opened.",
             self.google.loop: "Google Tasks is not being synced.",
@@ -169,6 +187,7 @@ class Services:
         self.publisher.listeners |= {loop.wake for loop in workers}
         self._loops = {self.publisher.loop: "Pages are not being brought up to date.", **workers}
         self._loops[self._peers.loop] = "Other hosts are not being read."  # No snapshot wakes it.
+        self._loops[BranchWatcher(self.fleet, branches).loop] = "Branches are not being read from git."  # Nor this.
         for loop in self._loops:
             loop.on_problem = self.publisher.announce_trouble
 
@@ -207,6 +226,7 @@ class Services:
             known_agents=self._known.agents.items,
             known_workspaces=self._known.workspaces.items,
             alarms=self._alarms.items,
+            jobs=self.jobs.items,
             peers=self._peers.peers,
             host_name=self.config.name,
             boot_id=self._boot_id,
@@ -255,9 +275,11 @@ class Services:
         with ExitStack() as stack:
             hold = stack.enter_context(folder.held(config.data_dir, COMMAND_SECONDS))
             services = stack.enter_context(cls.idle(config, hold, own_url, timing))
+            services._scratch.sweep()
             for loop in services._loops:
                 loop.start()
                 stack.callback(loop.stop)
+            stack.callback(services.jobs.stop)
             # It stops first, which fails any request that an action or a worker still waits on.
             services.client.start()
             stack.callback(services.client.stop)

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import chain, count
 
 from paseo_ops.actions.agents import MAX_MESSAGE
+from paseo_ops.actions.branches import Branches
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.commands import Commands
@@ -13,6 +15,8 @@ from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.progress import is_under_way
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.git.command import GitError
+from paseo_ops.git.repository import LOCAL, ORIGIN, Repository
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.todos import sequence
 from paseo_ops.todos.model import Branch, Launch, Run, RunLaunch, RunStatus, Todo
@@ -45,7 +49,12 @@ def _branch_name(todo: Todo, run: Run) -> str:
 
 class Launcher:
     def __init__(
-        self, commands: Commands, todos: TodoStore, fleet: Callable[[], Fleet], on_end: Callable[[], None]
+        self,
+        commands: Commands,
+        todos: TodoStore,
+        fleet: Callable[[], Fleet],
+        branches: Branches,
+        on_end: Callable[[], None],
     ) -> None:
         self.in_flight: set[str] = set()
         """Runs that this process is launching. The tracker sorts out any other that is still "launching"."""
@@ -53,6 +62,7 @@ class Launcher:
         self._checkouts = Checkouts(commands.client)
         self._todos = todos
         self._fleet = fleet
+        self._branches = branches
         self._on_end = on_end
 
     def launch(self, as_shown: Todo, launch: Launch) -> Action:
@@ -60,9 +70,9 @@ class Launcher:
             if not self._commands.client.view.connected:
                 raise NotConnected
             preset = launch.preset
-            below = sequence.unmerged(self._todos.items, as_shown, launch.directory) if launch.worktree else []
-            if reason := sequence.fork(below):
-                raise Refusal(reason)
+            self._branches.refresh(sequence.earlier_branches(self._todos.items, as_shown))
+            if launch.worktree and (hold := sequence.start_of(self._todos.items, as_shown, launch.directory).hold):
+                raise Refusal(hold)
             server = self._commands.client.view.server
             how = RunLaunch(
                 preset_label=preset.label,
@@ -74,12 +84,7 @@ class Launcher:
             )
             run = Run(server_id=server.server_id if server else None, launch=how, briefing=launch.briefing)
             if launch.worktree:  # Stored with the intent, so that a worktree whose reply is lost can be found.
-                branch = Branch(name=_branch_name(as_shown, run))
-                for other, its_run in below:
-                    branch = branch.but(
-                        stacked_on=other.id, started_from=its_run.branch.name if its_run.branch else None
-                    )
-                run = run.but(branch=branch)
+                run = run.but(branch=Branch(name=_branch_name(as_shown, run)))
 
             def intend(todo: Todo) -> Todo:
                 check_launchable(self._fleet(), todo, as_shown, launch)
@@ -90,7 +95,7 @@ class Launcher:
             self.in_flight.add(run.id)
             try:
                 self._todos.change(as_shown.id, intend)
-                self._start(as_shown, run, launch, below)
+                self._start(as_shown, run, launch)
             finally:
                 self.in_flight.discard(run.id)
                 self._on_end()
@@ -98,38 +103,65 @@ class Launcher:
 
         return Action("Launch", as_shown.id, as_shown.title, run)
 
-    def _start(self, todo: Todo, run: Run, launch: Launch, below: list[tuple[Todo, Run]]) -> None:
+    def planned_branch(self, directory: str, todo: Todo, name: str = "") -> tuple[Branch, str]:
+        """A new worktree's branch, with the full name of the base's newest ref. Raises GitError if there is no base.
+
+        Where git cannot be used, as with a daemon on another host, that name is empty and Paseo chooses the base.
+        """
+        fleet = self._fleet()
+        start = sequence.start_of(fleet.todos, todo, directory)
+        branch, below = Branch(name=name), start.unmerged.run.branch if start.unmerged else None
+        if start.unmerged and below:
+            branch = branch.but(started_from=below.name, stacked_on=start.unmerged.todo.id)
+        try:
+            project = Repository.containing(directory).main() if fleet.daemon.local else None
+        except GitError:
+            project = None
+        if not project:
+            return branch, ""
+        root, refs = str(project.directory), project.refs()
+        base = project.base(below.base if below else fleet.settings.project(root).base, refs)
+        states = (run.branch.state for _, run in start.merged if run.branch)
+        merges = [commit for state in states if state and (commit := project.resolve(state.merge_commit))]
+        complete = tuple(ref for ref in base.refs if all(project.contains(ref.commit, each) for each in merges))
+        newest = project.newest(complete or base.refs)
+        # Paseo would start from a branch of that name, with its old commits.
+        names = chain([name], (f"{name}-{number}" for number in count(2)))
+        name = next(each for each in names if LOCAL + each not in refs and ORIGIN + each not in refs)
+        started_from = branch.started_from or newest.name
+        return branch.but(name=name, repository=root, base=base.name, started_from=started_from), newest.full_name
+
+    def _start(self, todo: Todo, run: Run, launch: Launch) -> None:
         def update(edit: Callable[[Run], Run], project: str = "") -> None:
             self._todos.change(
                 todo.id, lambda now: now.with_run(edit(now.find_run(run.id) or run)).but(project=now.project or project)
             )
 
-        commands, preset, worktree, has_workspace = self._commands, launch.preset, None, False
+        commands, preset, worktree, is_set_up = self._commands, launch.preset, None, False
         try:
             if run.branch:
-                for other, its_run in below:
-                    self._check_committed(other, its_run)
+                branch, base = self.planned_branch(launch.directory, todo, run.branch.name)
+                update(lambda now: now.but(branch=branch))
+                below = (branch.started_from or "") if branch.stacked_on else ""
                 workspace = worktree = self._checkouts.create_worktree(
-                    launch.directory, todo.title, run.branch.name, run.branch.started_from
+                    launch.directory, todo.title, branch.name, base, below
                 )
-                update(lambda now: now.but(workspace_id=workspace.id))
+                if base:
+                    branch = branch.but(start_commit=Repository.containing(workspace.directory or "").resolve("HEAD"))
+                made = run.launch.but(directory=workspace.directory or "")
+                update(lambda now: now.but(workspace_id=workspace.id, branch=branch, launch=made))
+                self._checkouts.await_setup(workspace.id)
             else:
                 workspace = commands.open_workspace(launch.directory)
-            has_workspace = True
+            is_set_up = True
             config = {"provider": preset.provider, "model": preset.model, "thinkingOptionId": preset.thinking}
             labels = {TODO_LABEL: todo.id, RUN_LABEL: run.id}
             # With no mode, some providers default to full access.
             mode = run.launch.mode or commands.asking_mode(preset.provider, launch.directory)
             agent = commands.create(workspace, todo.title, config | {"modeId": mode}, labels)
             # The directory becomes the todo's project only now, so that a mistyped one does not stick.
-            update(
-                lambda now: now.but(
-                    agent_id=agent.id,
-                    workspace_id=workspace.id,
-                    launch=now.launch.but(directory=agent.cwd, mode=mode, mode_label=agent.mode_label),
-                ),
-                launch.directory,
-            )
+            made = run.launch.but(directory=agent.cwd, mode_label=agent.mode_label)
+            update(lambda now: now.but(agent_id=agent.id, workspace_id=workspace.id, launch=made), launch.directory)
             # The prompt goes separately and last, so that even the fastest first turn is seen whole.
             commands.send(agent.id, launch.prompt)
         except StorageError as error:
@@ -138,27 +170,14 @@ class Launcher:
             raise StorageError(f"The agent was made but did not get its prompt, because of this: {error}") from None
         except NoReply:
             raise  # Its agent may be at work. The tracker finds out.
-        except DaemonError as error:
-            cause, refused = str(error), has_workspace and isinstance(error, Rejected)
+        except (DaemonError, GitError) as error:
+            cause, refused = str(error), is_set_up and isinstance(error, Rejected)
             with suppress(StorageError):
                 if worktree and self._discard(worktree):
                     update(lambda now: run.but(branch=None))
-                update(
-                    lambda now: transition(now, Event.LAUNCH_FAILED, cause).but(
-                        launch=now.launch.but(refused_by_provider=refused)
-                    )
-                )
+                update(lambda now: now.but(launch=now.launch.but(refused_by_provider=refused)))
+                update(lambda now: transition(now, Event.LAUNCH_FAILED, cause))
             raise
-
-    def _check_committed(self, todo: Todo, run: Run) -> None:
-        """A branch carries only what is committed. A stray file beside real commits must not stop a night's queue."""
-        if (run.branch and run.branch.cleaned_at) or not self._checkouts.status(run.launch.directory).is_dirty:
-            return
-        if all(commit.is_on_base for commit in self._checkouts.commits(run.launch.directory)):
-            raise Rejected(
-                f"{sequence.quoted(todo)} has committed none of its work, so this would start without it. "
-                "Ask its agent to commit, then launch again."
-            )
 
     def _discard(self, worktree: Workspace) -> bool:
         """With its agent, if it got one. That has had no prompt, so there is no work to lose."""

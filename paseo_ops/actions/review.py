@@ -1,156 +1,199 @@
-"""Sending work back, merging it, and removing its worktree. The last two can destroy work, so they read git anew."""
+"""What a person does about an agent's changes, short of merging: sending them back, discarding, and cleaning up."""
 
-import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from paseo_ops import clock
-from paseo_ops.actions.agents import only_looking, send
-from paseo_ops.actions.inspecting import read_checkout, read_review
+from paseo_ops.actions.agents import send
+from paseo_ops.actions.branches import Branches
 from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.todos import editing
+from paseo_ops.checks.jobs import Jobs
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.commands import Commands
-from paseo_ops.daemon.errors import DaemonError, MergeConflict, NoReply
+from paseo_ops.daemon.errors import NoReply
 from paseo_ops.errors import OpsError, Refusal
+from paseo_ops.fleet.deliveries import failure_message
 from paseo_ops.fleet.review import (
-    Checkout,
+    ANOTHER_HOST,
     Review,
     agents_of,
     at_work_in,
-    merge_obstacle,
     reopened_by_feedback,
     still_working,
     worktree_of,
 )
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.storage.folder import StorageError
+from paseo_ops.git.command import GitError
+from paseo_ops.git.landing import Landing
+from paseo_ops.git.merge import delete_branch
+from paseo_ops.git.worktree import Inventory, take_inventory
 from paseo_ops.todos import checklist
-from paseo_ops.todos.model import Branch, Todo
+from paseo_ops.todos.model import Run, Todo, TodoRun
+from paseo_ops.todos.status import Event, transition
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.words import counted
 
+BRANCH_MOVED = "Its branch has moved since you looked. Look again."
 
+
+class CleanUp(NamedTuple):
+    """All that a clean-up removes, as it was shown."""
+
+    agent_id: str
+    title: str
+    workspace_id: str
+    inventory: Inventory
+    agents: Sequence[Agent]
+    review: Review | None
+    """None if git cannot read the worktree."""
+
+
+@dataclass(frozen=True)
 class ReviewActions:
-    def __init__(self, commands: Commands, todos: TodoStore, fleet: Callable[[], Fleet]) -> None:
-        self._commands = commands
-        self._checkouts = Checkouts(commands.client)
-        self._todos = todos
-        self._fleet = fleet
-        self._git = threading.Lock()
-        """Held from recheck to change: merges of different agents share a target."""
+    commands: Commands
+    todos: TodoStore
+    fleet: Callable[[], Fleet]
+    branches: Branches
+    jobs: Jobs
 
-    def read(self, agent: Agent) -> Review:
-        """What a person looks at before any of these. Unlike other reads it is never shared: it must be new."""
-        return read_review(self._checkouts, self._fleet(), agent)
+    def read(self, agent_id: str) -> Review:
+        return self.branches.review(agent_id)
 
-    def read_checkout(self, directory: str) -> Checkout:
-        return read_checkout(self._checkouts, directory)
+    def send_back(self, as_shown: Agent, verb: str, message: str, reviewed: str = "") -> Action:
+        """`reviewed` is the commit that the message is about."""
 
-    def send_back(self, as_shown: Agent, verb: str, message: str) -> Action:
         def run(actor: Actor) -> str:
-            if not (todo := reopened_by_feedback(self._fleet(), as_shown)):
-                return send(self._commands, as_shown, message)
-            # It is reopened first, or that could undo a quick new delivery.
-            reopened = self._todos.change(todo.id, lambda now: _reopened(now, actor.name))
+            if todo := reopened_by_feedback(self.fleet(), as_shown.id):
+                # It is reopened first, or that could undo a quick new delivery.
+                reopened = self.todos.change(todo.id, lambda now: _sent_back(now, actor.name))
             try:
-                send(self._commands, as_shown, message)
+                outcome = send(self.commands, as_shown, message)
             except OpsError as error:
-                if not isinstance(error, NoReply):
+                if todo and not isinstance(error, NoReply):
                     before = {"runs": todo.runs, "completed_at": todo.completed_at}
-                    self._todos.change(todo.id, lambda now: now.model_copy(update=before) if now == reopened else now)
+                    self.todos.change(todo.id, lambda now: now.model_copy(update=before) if now == reopened else now)
                 raise
-            return "Sent. The todo is open again." if todo.done else "Message sent."
+            if reviewed:
+                self.branches.reviewed.update({as_shown.id: reviewed}, even_unsaved=True)
+            return "Sent. The todo is open again." if todo and todo.done else outcome
 
         return Action(verb, as_shown.id, as_shown.name, run)
 
-    def merge(self, as_shown: Review, on_conflict: Callable[[], None] = lambda: None) -> Action:
-        agent, status = as_shown.agent, as_shown.checkout.status
+    def send_failure_back(self, as_shown: TodoRun) -> Action:
+        fleet, run = self.fleet(), as_shown.run
+        if not (
+            run.branch and (agent := fleet.agents.get(run.agent_id or "")) and (text := failure_message(fleet, run))
+        ):
+            raise Refusal("It has no failed check to send back now. Look again.")
+        return self.send_back(agent, "Send it back", text, run.branch.commit)
+
+    def discard(self, as_shown: TodoRun) -> Action:
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            run = _same_commit(todo, as_shown.run)
+            if run.landing == Landing.MERGED:
+                raise Refusal("It has been merged since you looked.")
+            self._require_no_merge(run.agent_id or "")
+            run = transition(run, Event.SET_ASIDE, f"Discarded by {actor.name}")
+            delivery = run.delivery.but(discarded_commit=run.branch.commit if run.branch else "")
+            return todo.with_run(run.but(delivery=delivery)).but(completed_at=None)
+
+        action = editing(self.todos, as_shown.todo, "Discard", edit, "Discarded. Its branch is kept.")
 
         def run(actor: Actor) -> str:
-            with self._git:
-                with only_looking():
-                    now = self.read(agent)
-                if problem := _moved(as_shown, now) or merge_obstacle(self._fleet(), now):
-                    raise Refusal(f"{problem} Nothing was merged.")
-                try:
-                    self._checkouts.merge(status.root, status.base)
-                except MergeConflict:
-                    on_conflict()
-                    raise MergeConflict(f"{status.branch} conflicts with {status.base}. Nothing was merged.") from None
-            unsaved = self._record(agent.workspace_id, lambda branch: branch.but(merged_at=clock.now()))
-            return f"Merged {status.branch} into {status.base}.{unsaved}"
+            self.branches.refresh([as_shown])
+            return action.run(actor)
 
-        return Action("Merge", agent.id, agent.name, run)
+        return Action(action.verb, action.target_id, action.target, run)
 
-    def clean_up(self, agent: Agent, as_shown: Checkout, crew: list[Agent], discard: bool) -> Action:
+    def run_check(self, as_shown: TodoRun) -> Action:
+        """The check worker runs it, since the commit then has no result."""
+
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            run = _same_commit(todo, as_shown.run)
+            return todo.with_run(run.but(delivery=run.delivery.but(check=None)))
+
+        return editing(self.todos, as_shown.todo, "Run the check", edit, "The check will run.")
+
+    def cancel_job(self, agent_id: str) -> Action:
+        title = agent.name if (agent := self.fleet().agents.get(agent_id)) else "A check or a merge"
+
         def run(actor: Actor) -> str:
-            with self._git:
-                if not (worktree := worktree_of(self._fleet(), agent)) or not worktree.directory:
-                    raise Refusal("That worktree has already been cleaned up.")
-                with only_looking():
-                    now = self.read_checkout(worktree.directory)
-                fleet = self._fleet()
-                if working := at_work_in(fleet, now.status.root or worktree.directory):
-                    raise Refusal(still_working(working))
-                if {each.id for each in agents_of(fleet, worktree.id)} - {each.id for each in crew}:
-                    raise Refusal("Another agent has joined the worktree since you looked. Nothing was removed.")
-                if _contents(now) != _contents(as_shown):
-                    raise Refusal("The worktree has changed since you looked. Nothing was removed: look again.")
-                if now.may_hold_only_copy and not discard:
-                    raise Refusal("It holds work that is on no branch. Commit that, or choose to discard it.")
-                self._checkouts.archive_workspace(worktree.id)
-            unsaved = self._record(worktree.id, lambda branch: branch.but(cleaned_at=clock.now()))
-            lost = f", discarding {counted(len(now.uncommitted), 'uncommitted file')}" if now.uncommitted else ""
-            with suppress(DaemonError):
-                if self._checkouts.status(worktree.directory).is_git:
-                    return f"Archived, but Paseo kept {worktree.directory}. Its log says why.{unsaved}"
-            return f"Cleaned up{lost}.{unsaved}"
+            if not (job := self.jobs.items.get(agent_id)) or job.failure:
+                raise Refusal("It has ended already.")
+            self.jobs.cancel(agent_id)
+            return f"The {job.kind} is being cancelled."
 
-        return Action("Clean up", agent.id, agent.name, run)
+        # Its target is not the agent, whose turn on the action path a merge holds until it ends.
+        return Action("Cancel", f"job:{agent_id}", title, run)
 
-    def _record(self, workspace_id: str | None, edit: Callable[[Branch], Branch]) -> str:
-        """On the run that a worktree was made for. Git has changed by now, so a failure is only a remark."""
-        ours = {
-            run.id: todo.id
-            for todo in self._todos.items.values()
-            for run in todo.runs
-            if run.branch and run.workspace_id == workspace_id
-        }
-
-        def apply(todo: Todo) -> Todo:
-            return todo.but(
-                runs=tuple(
-                    run.but(branch=edit(run.branch)) if run.branch and run.id in ours else run for run in todo.runs
-                )
-            )
-
+    def plan_clean_up(self, agent_id: str, review: Review | None = None) -> CleanUp:
+        fleet = self.fleet()
+        if not fleet.daemon.local:
+            raise Refusal(ANOTHER_HOST)
+        if not (worktree := worktree_of(fleet, agent_id)) or not worktree.directory:
+            raise Refusal("That worktree has already been cleaned up.")
         try:
-            self._todos.change_each(set(ours.values()), apply)
-        except StorageError as error:
-            return f" Its todo could not be told: {error}"
-        return ""
+            review = review or self.read(agent_id)
+        except GitError:
+            review = None
+        title, agents = review.title if review else worktree.label, agents_of(fleet, worktree.id)
+        return CleanUp(agent_id, title, worktree.id, take_inventory(worktree.directory), agents, review)
+
+    def clean_up(self, as_shown: CleanUp, discard: bool = False) -> Action:
+        """`discard` says that a person chose to lose the work that only the worktree holds."""
+
+        def run(actor: Actor) -> str:
+            self._require_no_merge(as_shown.agent_id)
+            return self.remove_worktree(as_shown, discard)
+
+        return Action("Clean up", as_shown.agent_id, as_shown.title, run)
+
+    def remove_worktree(self, as_shown: CleanUp, discard: bool = False) -> str:
+        now = self.plan_clean_up(as_shown.agent_id)
+        directory, work, fleet = now.inventory.directory, now.inventory.work, self.fleet()
+        if working := at_work_in(fleet, directory):
+            raise Refusal(still_working(working))
+        if (job := self.jobs.items.get(now.agent_id)) and job.kind == "check":
+            raise Refusal("Its check is running there. Wait for it, or cancel it.")
+        if {each.id for each in agents_of(fleet, now.workspace_id)} - {each.id for each in as_shown.agents}:
+            raise Refusal("Another agent has joined the worktree since you looked. Nothing was removed.")
+        if now.inventory != as_shown.inventory:
+            raise Refusal("The worktree has changed since you looked. Nothing was removed: look again.")
+        if work and not discard:
+            raise Refusal("It holds work that exists nowhere else. Save that, or choose to delete it.")
+        Checkouts(self.commands.client).archive_workspace(now.workspace_id)
+        outcome = f"Cleaned up, deleting {counted(len(work), 'item')} of work." if work else "Cleaned up."
+        if directory.exists():
+            outcome = f"Archived, but Paseo kept {directory}. Its log says why."
+        elif (review := now.review) and deletes_branch(review):
+            project = review.repository.main()
+            outcome += f" Deleted the branch {review.branch.name}." * delete_branch(project, review.branch)
+        self.branches.refresh(filter(None, [fleet.runs.get(now.agent_id)]))
+        return outcome
+
+    def _require_no_merge(self, agent_id: str) -> None:
+        if (job := self.jobs.items.get(agent_id)) and job.kind == "merge" and not job.failure:
+            raise Refusal("It is being merged. Wait for that, or cancel it.")
 
 
-def _reopened(todo: Todo, who: str) -> Todo:
+def deletes_branch(review: Review) -> bool:
+    is_merged = review.state is not None and review.state.landing == Landing.MERGED
+    return is_merged and not review.operation and review.branch.name != review.base.name
+
+
+def _sent_back(todo: Todo, who: str) -> Todo:
     todo = checklist.reopen(todo, who)
-    return todo.with_run(run.but(branch=run.branch.but(merged_at=None))) if (run := todo.run) and run.branch else todo
+    if run := todo.run:
+        todo = todo.with_run(run.but(delivery=run.delivery.but(sent_back=run.delivery.sent_back + 1)))
+    return todo
 
 
-def _moved(as_shown: Review, now: Review) -> str | None:
-    before, after = as_shown.checkout, now.checkout
-    if (before.status.branch, before.head) != (after.status.branch, after.head):
-        return f"{before.status.branch} has moved since you looked. Look again."
-    if _base(as_shown) != _base(now):
-        return f"{before.status.base} has moved since you looked. Look again."
-    return None
-
-
-def _base(review: Review) -> object:
-    """The daemon names a branch's tip only where it is checked out. Elsewhere its distance has to tell."""
-    checkout = review.checkout
-    return checkout.status.base, checkout.status.behind, len(checkout.unmerged), review.target and review.target.head
-
-
-def _contents(checkout: Checkout) -> object:
-    return checkout.status.branch, checkout.head, checkout.is_dirty, checkout.uncommitted
+def _same_commit(todo: Todo, as_shown: Run) -> Run:
+    run = todo.run
+    if not (run and run.id == as_shown.id and run.branch and as_shown.branch):
+        raise Refusal("That todo has been launched again since you looked.")
+    if run.branch.commit != as_shown.branch.commit:
+        raise Refusal(BRANCH_MOVED)
+    return run

@@ -20,6 +20,7 @@ COMMANDS = {
     "google-login": "google:google_login",
     "import": "transfer:import_",
     "list": "todos:list_",
+    "project": "project:project",
     "report": "report:report",
     "search": "search:search",
     "service": "service:service",

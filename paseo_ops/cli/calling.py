@@ -30,6 +30,7 @@ STATUS = Operation("GET", "status", unserved.status)
 TODOS = Operation("GET", "todos", unserved.todos)
 ADD = Operation("POST", "todos", unserved.add)
 IMPORT = Operation("POST", "import", unserved.import_todos)
+PROJECT = Operation("POST", "project", unserved.project)
 
 
 def call(operation: Operation, fields: Any) -> Any:

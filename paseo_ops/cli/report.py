@@ -18,8 +18,11 @@ from paseo_ops.report.records import Records
 def report(first: str | None, last: str | None, csv: bool) -> None:
     """Print what a period delivered and cost. It works beside a running server."""
     period = Period.read(first, last, clock.now())
+    from paseo_ops.actions.branches import with_current_branches
     from paseo_ops.report.build import build  # Not for `--help`, which imports every command.
 
     with stored_data() as (todos, settings, database):
-        made = build(Records(database), todos.items.values(), period, clock.now())
+        made = build(
+            Records(database), with_current_branches(todos.items, settings.current).values(), period, clock.now()
+        )
     click.echo(as_csv(made, settings.current.jira_projects) if csv else as_markdown(made), nl=False)

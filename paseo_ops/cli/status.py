@@ -24,7 +24,7 @@ def status(as_json: bool) -> None:
     if here.counts.needs is None:
         say(f"{here.host}: unknown, with no connection to the Paseo daemon. {here.daemon.problem or ''}".rstrip())
     else:
-        say(f"{here.host}: {_needs(here.counts.needs)}")
+        say(f"{here.host}: {_needs(here.counts.needs, here.counts.to_review or 0)}")
         _list(here.inbox, here.counts.needs)
         say(_figures(here))
     for peer in here.peers:
@@ -32,12 +32,14 @@ def status(as_json: bool) -> None:
             heard = f" Last heard {humanize.naturaldelta(clock.now() - peer.heard_at)} ago." if peer.heard_at else ""
             say(f"\n{peer.host}: unknown. {peer.problem or 'It has not answered yet.'}{heard}")
         else:
-            say(f"\n{peer.host}: {_needs(peer.needs)}")
+            say(f"\n{peer.host}: {_needs(peer.needs, peer.to_review)}")
             _list(peer.inbox, peer.needs)
 
 
-def _needs(count: int) -> str:
-    return f"{counted(count, 'item needs', 'items need')} you." if count else "nobody needs you."
+def _needs(count: int, to_review: int) -> str:
+    needs = f"{counted(count, 'item needs', 'items need')} you" if count else ""
+    reviews = f"{counted(to_review, 'delivery waits', 'deliveries wait')} for your review" if to_review else ""
+    return f"{', and '.join(filter(None, (needs, reviews))) or 'nobody needs you'}."
 
 
 def _list(entries: Iterable[InboxEntry], count: int) -> None:

@@ -38,17 +38,21 @@ def add(text: tuple[str, ...], project: str | None, after: tuple[str, ...], **la
 @click.option("--all", "with_done", is_flag=True, help="Those that are done too.")
 @click.option("--json", "as_json", is_flag=True, help="Print them as the API gives them.")
 def list_(with_done: bool, as_json: bool) -> None:
-    """List the todos that are not done: id, status and title."""
-    query: dict[str, object] = {"limit": LARGEST_PAGE} | ({} if with_done else {"done": False})
+    """List the todos that are not done, or wait for a review: id, status, title, and any landing and check."""
+    query: dict[str, object] = {"limit": LARGEST_PAGE} | ({} if with_done else {"unfinished": True})
     todos = (page := call(TODOS, query))["todos"]
     while page["next_cursor"]:
         todos += (page := call(TODOS, query | {"cursor": page["next_cursor"]}))["todos"]
     if as_json:
         say_json(todos)
     elif todos:
-        say_table([(todo["id"], todo["status"], todo["title"]) for todo in todos])
+        say_table([(todo["id"], todo["status"], todo["title"], _evidence(todo["run"] or {})) for todo in todos])
     else:
         say("No todo is open. Add one with: paseo-ops add TEXT", err=True)
+
+
+def _evidence(run: dict[str, Any]) -> str:
+    return ", ".join(filter(None, (run.get("landing"), run.get("check") and f"check {run['check']}")))
 
 
 def _standard_input() -> str:

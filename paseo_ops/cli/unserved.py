@@ -40,6 +40,7 @@ def todos(config: Config, fields: Any) -> object:
 @cache
 def _stored_todos(data: Path) -> "Reads":
     """Read once, however many pages the command asks for."""
+    from paseo_ops.actions.branches import with_current_branches
     from paseo_ops.daemon.view import DaemonView
     from paseo_ops.fleet.snapshot import Fleet
     from paseo_ops.storage.settings import SettingsStore
@@ -47,7 +48,8 @@ def _stored_todos(data: Path) -> "Reads":
     from paseo_ops.web.api.reads import Reads
 
     store, settings = TodoStore(data), SettingsStore(data).current
-    return Reads(Fleet(DaemonView(), clock.now(), todos=store.items, settings=settings), store.damage)
+    todos = with_current_branches(store.items, settings)
+    return Reads(Fleet(DaemonView(), clock.now(), todos=todos, settings=settings), store.damage)
 
 
 def add(config: Config, fields: Any) -> object:
@@ -58,6 +60,11 @@ def add(config: Config, fields: Any) -> object:
 def import_todos(config: Config, fields: Any) -> object:
     with _writes(config) as writes:
         return writes.import_todos(fields)
+
+
+def project(config: Config, fields: Any) -> object:
+    with _writes(config) as writes:
+        return writes.project(fields)
 
 
 @contextmanager

@@ -1,53 +1,50 @@
-"""Requests about git checkouts and worktrees. They name a directory, so none wakes an agent."""
+"""What Paseo does with git for us: making and archiving worktrees, pushing, and pull requests. None wakes an agent."""
 
-from typing import Literal
+import time
+
+from pydantic import AliasPath, Field
 
 from paseo_ops.daemon.client import DaemonClient
-from paseo_ops.daemon.commands import SLOW, fit_title
-from paseo_ops.daemon.errors import MergeConflict, Rejected
-from paseo_ops.daemon.git import Commit, Diff, FileDiff, Log, PullRequest, Status
-from paseo_ops.daemon.wire import Json, parse
+from paseo_ops.daemon.commands import fit_title
+from paseo_ops.daemon.errors import Rejected
+from paseo_ops.daemon.wire import Json, Wire, parse
 from paseo_ops.daemon.workspace import Workspace
+from paseo_ops.words import uncoloured
+
+GIT_TIMEOUTS = 5
+"""Times the usual time-out, which makes 150 s. Paseo itself gives git 120 s to make a worktree or to push."""
+SETUP_MINUTES = 30
+MAX_SETUP_LOG = 3_000
+FORGE_PROBLEMS = {
+    "no_remote": "Paseo knows no forge, such as GitHub or GitLab, for this repository's origin.",
+    "cli_missing": "The forge's command-line tool, such as gh, is not installed on the daemon's host.",
+    "unauthenticated": "The daemon's host is not signed in to the forge. For GitHub, run: gh auth login",
+}
+
+
+class _Setup(Wire):
+    status: str
+    log: str = Field("", validation_alias=AliasPath("detail", "log"))
+    error: str | None = None
 
 
 class Checkouts:
     def __init__(self, client: DaemonClient) -> None:
         self.client = client
 
-    def status(self, directory: str) -> Status:
-        """As it is now. Unless told to refresh, the daemon answers from a copy that lags by a second or more."""
-        for _ in range(2):  # The first may only join a refresh that began before the latest change.
-            self._slow("checkout.refresh.request", {"cwd": directory})
-        return parse(Status, self.client.request("checkout_status_request", {"cwd": directory}))
-
-    def commits(self, directory: str) -> tuple[Commit, ...]:
-        """The first is HEAD. With a detached HEAD there are none."""
-        return parse(Log, self.client.request("checkout.commits.list.request", {"cwd": directory})).commits
-
-    def diff(self, directory: str, mode: Literal["base", "uncommitted"]) -> tuple[FileDiff, ...]:
-        """`base` has only what is committed. `uncommitted` has the rest, but stops listing new files after 2 MB."""
-        fields = {"cwd": directory, "compare": {"mode": mode}}
-        return parse(Diff, self.client.read_once("subscribe_checkout_diff_request", fields)).files
-
-    def commit_diff(self, directory: str, sha: str, path: str) -> FileDiff:
-        """One with no changed lines, such as a binary one, has only its path."""
-        reply = self.client.request("checkout.commits.file_diff.request", {"cwd": directory, "sha": sha, "path": path})
-        return parse(FileDiff, reply.get("file") or {"path": path})
-
-    def pull_request(self, directory: str) -> PullRequest | None:
-        record = self.client.request("checkout_pr_status_request", {"cwd": directory}).get("status")
-        return parse(PullRequest, record) if record else None
-
-    def create_worktree(self, directory: str, title: str, branch: str, start_from: str | None = None) -> Workspace:
-        """Its base is the project's default branch, even if it starts from another."""
+    def create_worktree(
+        self, directory: str, title: str, branch: str, base: str = "", stacked_on: str = ""
+    ) -> Workspace:
+        """It starts from the local branch `stacked_on`, or else from the ref `base`, or else from Paseo's default."""
         source = {"kind": "worktree", "cwd": directory, "action": "branch-off", "branchName": branch}
-        if start_from:
-            # `refName` would make that branch the merge target for good. Asked for a branch that exists, the daemon
-            # cuts a new one from it, named after the slug, and leaves the base alone.
-            source |= {"branchName": start_from, "worktreeSlug": branch}
+        source |= {"refName": base} if base else {}
+        if stacked_on:
+            # `refName` would make that branch the base of its pull request for good. Asked for a branch that exists,
+            # the daemon cuts a new one from it, named after the slug, and leaves the base alone.
+            source |= {"branchName": stacked_on, "worktreeSlug": branch}
         reply = self._slow("workspace.create.request", {"title": fit_title(title), "source": source})
         workspace = parse(Workspace, reply.get("workspace"))
-        if start_from:
+        if stacked_on:
             try:
                 self._slow("checkout.rename_branch.request", {"cwd": workspace.directory, "branch": branch})
             except Rejected:
@@ -55,18 +52,23 @@ class Checkouts:
                 raise
         return workspace
 
-    def merge(self, directory: str, base: str) -> None:
-        """Merges its branch, wherever `base` is checked out. After a conflict it runs `git merge --abort` there.
-
-        In spite of its name, `requireCleanTarget` checks the branch's own directory, and never the target's.
-        """
-        fields = {"cwd": directory, "baseRef": base, "strategy": "merge", "requireCleanTarget": True}
-        try:
-            self._slow("checkout_merge_request", fields)
-        except Rejected as error:
-            if error.code == "MERGE_CONFLICT":
-                raise MergeConflict(str(error)) from None
-            raise
+    def await_setup(self, workspace_id: str) -> None:
+        """Returns when a new worktree's `worktree.setup` from paseo.json has completed. Paseo holds no agent for it."""
+        began = time.monotonic()
+        while True:
+            record = self.client.request("workspace_setup_status_request", {"workspaceId": workspace_id}).get(
+                "snapshot"
+            )
+            # It has no snapshot until its set-up starts, a moment after the worktree is made.
+            setup, waited = parse(_Setup, record or {"status": "running"}), time.monotonic() - began
+            if setup.status == "completed":
+                return
+            log = uncoloured(setup.log or setup.error or "")[-MAX_SETUP_LOG:]
+            if setup.status != "running":
+                raise Rejected(f"The worktree's set-up in paseo.json did not complete ({setup.status}).\n{log}")
+            if waited > (SETUP_MINUTES * 60 if record else self.client.timing.request):
+                raise Rejected(f"The worktree's set-up in paseo.json did not end within {waited:,.0f} s.\n{log}")
+            time.sleep(min(1, 0.02 + waited / 4))
 
     def archive_workspace(self, workspace_id: str) -> None:
         """Archives its agents, and deletes a worktree with all that is uncommitted in it. The branch stays.
@@ -75,5 +77,19 @@ class Checkouts:
         """
         self._slow("archive_workspace_request", {"workspaceId": workspace_id})
 
+    def push(self, directory: str) -> None:
+        """Pushes the branch that is checked out there, without force."""
+        self._slow("checkout_push_request", {"cwd": directory})
+
+    def forge_problem(self, directory: str) -> str | None:
+        """Why no pull request can be opened from there."""
+        state = self.client.request("checkout_pr_status_request", {"cwd": directory}).get("authState")
+        return FORGE_PROBLEMS.get(str(state))
+
+    def open_pull_request(self, directory: str, title: str, body: str) -> str:
+        """Pushes first, and returns its address. With an empty title or body, Paseo would have a model write it."""
+        reply = self._slow("checkout_pr_create_request", {"cwd": directory, "title": title, "body": body})
+        return str(reply.get("url") or "")
+
     def _slow(self, kind: str, fields: Json) -> Json:
-        return self.client.request(kind, fields, SLOW * self.client.timing.request)
+        return self.client.request(kind, fields, GIT_TIMEOUTS * self.client.timing.request)

@@ -99,12 +99,6 @@ class DaemonClient:
     def request(self, kind: str, fields: Json, timeout: float | None = None) -> Json:
         return self.connection.request(kind, fields, timeout or self.timing.request)
 
-    def read_once(self, kind: str, fields: Json, timeout: float | None = None) -> Json:
-        """The first reply to a `subscribe_…` request, for what the daemon offers in no other way."""
-        if (subscriptions := self._subscriptions) is None:
-            raise NotConnected
-        return subscriptions.read_once(kind, fields, timeout or self.timing.request)
-
     def listen(self, listener: Listener) -> None:
         """It gets the followed agents' streams, and None where a lost connection leaves a gap in them.
 

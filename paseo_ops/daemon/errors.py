@@ -32,10 +32,6 @@ class Rejected(DaemonError):
         self.code = code
 
 
-class MergeConflict(Rejected):
-    """The merge was undone."""
-
-
 class AlreadyAnswered(Rejected):
     """The permission request is no longer pending."""
 

@@ -9,7 +9,6 @@ from collections.abc import Set
 
 from paseo_ops.daemon.connection import Connection
 from paseo_ops.daemon.errors import NoReply
-from paseo_ops.daemon.wire import Json
 
 FOLLOW = "agent.timeline.set_subscription.request"
 
@@ -21,13 +20,6 @@ class LegacySubscriptions:
 
     def follow_only(self, agent_ids: Set[str]) -> None:
         self._connection.request(FOLLOW, {"agentIds": sorted(agent_ids)}, self._timeout)
-
-    def read_once(self, kind: str, fields: Json, timeout: float) -> Json:
-        name = {"subscriptionId": str(uuid.uuid4())}
-        try:
-            return self._connection.request(kind, {**fields, **name}, timeout)
-        finally:
-            self._connection.send(f"un{kind}", name)
 
 
 class OwnedSubscriptions:
@@ -50,13 +42,6 @@ class OwnedSubscriptions:
         for name in [name for name, group in self._groups.items() if group.isdisjoint(agent_ids)]:
             del self._groups[name]
             self._release(name)
-
-    def read_once(self, kind: str, fields: Json, timeout: float) -> Json:
-        # A reply that reports a failure can have begun a subscription all the same.
-        reply = self._connection.exchange(kind, fields, timeout)
-        if name := reply.payload.get("subscriptionId"):
-            self._release(name)
-        return reply.result()
 
     def _release(self, name: str) -> None:
         self._connection.send("subscription.release.request", {"subscriptionId": name, "requestId": str(uuid.uuid4())})

@@ -23,6 +23,7 @@ class Workspace(Wire):
     )
     background: Lenient[bool] = False
     """All its agents count as background agents."""
+    pull_request: str = Field("", validation_alias=AliasPath("githubRuntime", "pullRequest", "url"))
     # They move when it is used, which is how Auto open knows that it was updated.
     status_entered_at: Moment | None = None
     activity_at: Moment | None = None

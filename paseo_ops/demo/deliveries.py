@@ -1,5 +1,6 @@
-"""The demo's work to review: two stacked todos, and one that conflicts and has left work uncommitted."""
+"""The demo's work to review: two stacked todos that pass, and four that are not ready to merge."""
 
+import sys
 from collections.abc import Mapping
 from datetime import timedelta
 
@@ -49,16 +50,40 @@ def total(items, coupon=None, today=None):
     return amount - coupon.discount(amount, today) if coupon else amount
 """
 COUPON_TEST = """\
-def test_an_expired_coupon_takes_nothing_off():
-    coupon = Coupon("SPRING", 10, expires=date(2026, 3, 31))
-    assert coupon.discount(80, today=date(2026, 3, 31)) == 8
-    assert coupon.discount(80, today=date(2026, 4, 1)) == 0
+import unittest
+from datetime import date
+
+from shop.coupons import Coupon
+
+
+class CouponTest(unittest.TestCase):
+    def test_an_expired_coupon_takes_nothing_off(self):
+        coupon = Coupon("SPRING", 10, expires=date(2026, 3, 31))
+        self.assertEqual(coupon.discount(80, today=date(2026, 3, 31)), 8)
+        self.assertEqual(coupon.discount(80, today=date(2026, 4, 1)), 0)
 """
+CART_TEST = """\
+import unittest
+
+from shop.cart import total
+
+
+class CartTest(unittest.TestCase):
+    def test_an_empty_cart_costs_nothing(self):
+        self.assertEqual(total([]), 0)
+"""
+SHIPPING = """\
+def total(items):
+    amount = subtotal(items)
+    return amount if amount >= 50 else amount + 5
+"""
+CHECK = f"{'python' if sys.platform == 'win32' else 'python3'} -B -m unittest"
+"""The storefront's. The other projects have none."""
 RECEIPT = "<table>\n  <tr><th>Subtotal</th><td>{{ subtotal }}</td></tr>\n%s</table>\n"
 COUPON_ROW = "  <tr><th>Coupon {{ coupon.code }}</th><td>-{{ discount }}</td></tr>\n"
 TAX = "RATE = 0.2\n\n\ndef tax(lines):\n    return %s\n"
 FILES = {
-    "storefront": {"shop/cart.py": CART, "templates/receipt.html": RECEIPT % ""},
+    "storefront": {"shop/cart.py": CART, "templates/receipt.html": RECEIPT % "", "test_cart.py": CART_TEST},
     "billing-api": {"billing/tax.py": TAX % "round(sum(lines) * RATE, 2)"},
 }
 
@@ -71,37 +96,48 @@ def deliver(world: World, workspaces: Mapping[str, Json]) -> list[Todo]:
     }
     shop, billing = projects["storefront"], projects["billing-api"]
 
-    coupons, work = _delivered(world, shop, "Add percentage coupons", "todo/coupons", 1.84)
-    cart = CART.partition("def total")[0] + DISCOUNTED
-    work.commit("Take a coupon off the total", {"shop/coupons.py": COUPONS, "shop/cart.py": cart})
-    work.commit("Test that coupons expire", {"tests/test_coupons.py": COUPON_TEST})
+    cart = CART.partition("def total")[0]
 
-    receipt, work = _delivered(world, shop, "Show the discount on the receipt", "todo/receipt", 0.62, coupons)
+    said = "Coupons take a percentage off the total, until the day that they expire."
+    coupons, work = _delivered(world, shop, "Add percentage coupons", said, 1.84)
+    work.commit("Take a coupon off the total", {"shop/coupons.py": COUPONS, "shop/cart.py": cart + DISCOUNTED})
+    work.commit("Test that coupons expire", {"test_coupons.py": COUPON_TEST})
+
+    said = "The receipt has a row for the coupon."
+    receipt, work = _delivered(world, shop, "Show the discount on the receipt", said, 0.62, coupons)
     work.commit("Show the coupon on the receipt", {"templates/receipt.html": RECEIPT % COUPON_ROW, "coupon.png": "\0"})
 
-    tax, work = _delivered(world, billing, "Round tax on each line", "todo/round-tax", 0.97)
+    shipping, work = _delivered(world, shop, "Charge shipping under $50", "Small orders now pay $5 for shipping.", 0.48)
+    work.commit("Charge shipping on small orders", {"shop/cart.py": cart + SHIPPING})
+
+    tax, work = _delivered(world, billing, "Round tax on each line", "Each line's tax is rounded before the sum.", 0.97)
     work.commit("Round each line's tax", {"billing/tax.py": TAX % "sum(round(line * RATE, 2) for line in lines)"})
-    work.write({"NOTES.md": "Ask finance whether credit notes round the same way.\n"})
     billing.commit("Never charge negative tax", {"billing/tax.py": TAX % "max(0, round(sum(lines) * RATE, 2))"})
-    return [coupons, receipt, tax]
+
+    notes, work = _delivered(world, billing, "Describe credit notes", "I wrote a page on credit notes.", 0.21)
+    work.write({"docs/credit-notes.md": "A credit note rounds as its invoice did.\n"})
+
+    empty, _ = _delivered(world, billing, "Drop the unused VAT table", "That table was already dropped in March.", 0.09)
+    return [coupons, receipt, shipping, tax, notes, empty]
 
 
 def _delivered(
-    world: World, project: Repository, title: str, branch: str, cost: float, after: Todo | None = None
+    world: World, project: Repository, title: str, said: str, cost: float, after: Todo | None = None
 ) -> tuple[Todo, Repository]:
-    below = after.run.branch.name if after and after.run and after.run.branch else None
-    workspace = add_worktree(world, project, title, branch, below or DEFAULT_BRANCH)
+    branch = f"todo/{'-'.join(title.lower().split()[:3])}"
+    start = after.run.branch.name if after and after.run and after.run.branch else DEFAULT_BRANCH
+    workspace = add_worktree(world, project, title, branch, start)
     agent = world.add_agent(workspace, title, None, 2, CLAUDE)
-    agent.message(f"{title}.", title, f"@cost {cost}\n@say It is done, with tests.\\n\\n{DONE_LINE}")
-    now, directory, root = clock.now(), workspace["workspaceDirectory"], workspace["projectRootPath"]
+    agent.message(f"{title}.", title, f"@cost {cost}\n@say {said}\n\n{DONE_LINE}")
+    directory, root = workspace["workspaceDirectory"], workspace["projectRootPath"]
+    # The server reads its branch from git, and runs the check.
     run = Run(
         agent_id=agent.id,
         workspace_id=workspace["id"],
         launch=RunLaunch(runtime="claude/opus", directory=directory, project=root),
-        branch=Branch(name=branch, started_from=below, stacked_on=after.id if after else None),
-        started_at=now - timedelta(minutes=40),
+        branch=Branch(name=branch, started_from=start, stacked_on=after.id if after else None),
+        started_at=clock.now() - timedelta(minutes=40),
         status=RunStatus.DELIVERED,
-        overridden=True,
     )
-    todo = Todo(title=title, project=root, runs=(run,), completed_at=now, after=(after.id,) if after else ())
+    todo = Todo(title=title, project=root, runs=(run,), completed_at=clock.now(), after=(after.id,) if after else ())
     return todo, Repository(directory)

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from paseo_ops import clock
 from paseo_ops.demo.agent import SimAgent
+from paseo_ops.demo.deliveries import CHECK
 from paseo_ops.demo.scenario import Scenario
 from paseo_ops.demo.stories import DONE_LINE
 from paseo_ops.storage.database import Database
-from paseo_ops.storage.settings import Preset, SettingsStore
+from paseo_ops.storage.settings import Preset, Project, SettingsStore
 from paseo_ops.todos.cards import Card, Cards
 from paseo_ops.todos.model import Cursor, Run, RunLaunch, RunStatus, Subtask, Todo, new_id
 from paseo_ops.todos.store import TodoStore
@@ -19,7 +20,13 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
     now = clock.now()
     shop, billing = (scenario.workspaces[name]["workspaceDirectory"] for name in ("storefront", "billing-api"))
     preset = Preset(label="Opus", provider="claude", model="opus", thinking="high", mode="default", directory=shop)
-    SettingsStore(data).change(lambda _: {"presets": (preset,), "memory_floor_mb": 256})
+    SettingsStore(data).change(
+        lambda _: {
+            "presets": (preset,),
+            "projects": {str(Path(shop).resolve()): Project(check=CHECK)},
+            "memory_floor_mb": 256,
+        }
+    )
 
     def handed_to(agent: SimAgent, run: Run) -> Todo:
         launch = RunLaunch(

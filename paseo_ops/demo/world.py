@@ -1,6 +1,7 @@
 """Everything that the simulated daemon holds. Only the simulator's event loop touches it."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
 from paseo_ops.daemon.agent import PARENT_LABEL
@@ -16,15 +17,11 @@ class World:
     def __init__(self) -> None:
         self.agents: dict[str, SimAgent] = {}
         self.workspaces: dict[str, Json] = {}
-        self.worktrees: dict[str, str] = {}
-        """The directory of each that it made, and its base branch."""
-        self.refreshing: set[str] = set()
-        """Checkouts with an earlier refresh under way, which the next one only joins."""
-        self.statuses: dict[str, Json] = {}
-        """Of checkouts, as last read."""
-        self.unwatched_diffs: dict[str, tuple[float, list[Json]]] = {}
-        """What is uncommitted in checkouts that are no workspace, and when it was read."""
-        self.pull_requests: dict[str, Json] = {}
+        self.worktrees: set[str] = set()
+        """The directories that it made, and deletes with their workspace."""
+        self.setups: dict[str, Future[Json]] = {}
+        """By workspace."""
+        self.pull_requests: list[Json] | None = None
         self.providers = [records.provider("scripted", ["small", "large"], {"ask": "Always ask", "auto": "Auto"})]
         self.terminals: list[Held] = []
         self.listeners: list[Push] = []

@@ -8,6 +8,7 @@ from typing import Literal
 from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
+from paseo_ops.fleet.deliveries import to_review
 from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.liveness import is_dead, stall
 from paseo_ops.fleet.progress import standing
@@ -54,7 +55,7 @@ def inbox(fleet: Fleet) -> Inbox:
     # One event is one item. An interruption says more than the todo's status does, and a result says less.
     interrupted = {item.agent.id for item in needs if item.agent and item.kind in ("dropped", "cut_off")}
     todos = [item for item in _todo_items(fleet) if not (item.agent and item.agent.id in interrupted)]
-    in_a_todo = {item.agent.id for item in todos if item.agent}
+    in_a_todo = {item.agent.id for item in todos if item.agent} | {run.agent_id for _, run in to_review(fleet).values()}
     results = [item for item in results if item.agent and item.agent.id not in in_a_todo]
     needs += todos
     needs.sort(key=lambda item: (item.since, item.id))

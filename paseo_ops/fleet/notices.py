@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from paseo_ops.crew.state import begun_at
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.deliveries import check_status
 from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.liveness import Stall, stall
@@ -27,6 +28,7 @@ _TROUBLES = {"failure": "failed", "dead": "is dead", "cut_off": "was cut off"}
 _OUTCOMES = {
     RunStatus.BLOCKED: "is blocked",
     RunStatus.REPORTED: "is reported done",
+    RunStatus.NOT_PASSED: "is not delivered",
     RunStatus.PARTIAL: "was delivered, with subtasks open",
     RunStatus.DELIVERED: "was delivered",
 }
@@ -84,7 +86,11 @@ def _of_run(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notice]:
     elif status in _OUTCOMES and run.cursor.decided_at and fleet.now - run.cursor.decided_at < STILL_NEWS:
         # The deciding turn is the event: a chat, a tick or an acceptance after it is no new delivery.
         key = f"todo:{run.id}:{run.cursor.decided_at.isoformat()}"
-        yield Notice(key, "todo", f"The todo {_quoted(todo.title)} {_OUTCOMES[status]}.", "todos")
+        key += ":not-passed" * (status == RunStatus.NOT_PASSED)  # The same DONE can still pass, or fail, later.
+        text = f"The todo {_quoted(todo.title)} {_OUTCOMES[status]}."
+        if run.landing and status != RunStatus.BLOCKED:
+            text += f" Landing: {run.landing}. Check: {check_status(fleet, run) or 'none'}."
+        yield Notice(key, "todo", text, "todos")
 
 
 def _quoted(title: str) -> str:

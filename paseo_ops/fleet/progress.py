@@ -7,7 +7,7 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.background import works_in_background
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.todos.model import DELIVERIES, RUNNING, SAID_DONE, WAITS_FOR_A_PERSON, Run, RunStatus, Todo
+from paseo_ops.todos.model import CLAIMS, DELIVERIES, RUNNING, SAID_DONE, WAITS_FOR_A_PERSON, Run, RunStatus, Todo
 from paseo_ops.todos.order import in_order
 from paseo_ops.words import counted, size
 
@@ -30,7 +30,7 @@ class Standing(NamedTuple):
 def standing(fleet: Fleet, run: Run) -> Standing:
     """The stored status, unless its agent waits on a request, or works after a delivery or in the background."""
     agent, delivered = fleet.agents.get(run.agent_id or ""), run.status in DELIVERIES
-    at_work = delivered and agent and _is_in_a_turn(fleet, agent)
+    at_work = run.status in CLAIMS and agent and _is_in_a_turn(fleet, agent)
     in_background = run.status == RunStatus.WAITING and not run.briefing and agent and works_in_background(fleet, agent)
     status = RunStatus.WORKING if at_work or in_background else run.status
     if status in RUNNING and _waits_for_an_answer(fleet, run):
@@ -73,7 +73,9 @@ def todo_status(fleet: Fleet, todo: Todo) -> str:
     status = standing(fleet, todo.run).status if todo.run else None
     if todo.queued or (todo.done and status not in RUNNING):
         return "done" if todo.done else "queued"
-    return "running" if status in RUNNING else "waiting" if status in WAITS_FOR_A_PERSON else "open"
+    return (
+        "running" if status in (*RUNNING, RunStatus.CHECKING) else "waiting" if status in WAITS_FOR_A_PERSON else "open"
+    )
 
 
 @derived

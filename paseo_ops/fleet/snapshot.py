@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from paseo_ops.checks.jobs import Job
 from paseo_ops.crew.forest import Forest
 from paseo_ops.crew.ledger import EMPTY_LEDGER, Ledger
 from paseo_ops.crew.remembered import NOTHING, Remembered
@@ -56,6 +57,8 @@ class Fleet:
     known_workspaces: Mapping[str, KnownWorkspace] = field(default_factory=dict)
     alarms: Mapping[str, Alarm] = field(default_factory=dict)
     """By agent, of its memory."""
+    jobs: Mapping[str, Job] = field(default_factory=dict)
+    """By agent, the check or merge of its branch."""
     peers: tuple[Peer, ...] = ()
     """As listed. `other_hosts` leaves out this host and the repeats."""
     host_name: str = ""

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from urllib.parse import urlencode
 
 from paseo_ops.crew.state import State
+from paseo_ops.fleet.deliveries import to_review
 from paseo_ops.fleet.elsewhere import elsewhere, other_hosts
 from paseo_ops.fleet.holdings import holdings
 from paseo_ops.fleet.inbox import Item, inbox
@@ -44,6 +45,7 @@ def own_status(fleet: Fleet, url: str, with_requests: bool) -> Status:
     of_agents = {
         "needs": len(box.needs),
         "results": len(box.results),
+        "to_review": len(to_review(fleet)),
         "agents": {state.value: states[state] for state in State},
     }
     return Status(
@@ -86,6 +88,7 @@ def joined_status(fleet: Fleet, url: str, with_requests: bool) -> JoinedStatus:
                 problem=peer.trouble,
                 heard_at=peer.heard_at,
                 needs=len(entries) + unlisted.get(peer.url, 0) if peer.is_current else None,
+                to_review=peer.to_review,
                 inbox=entries,
             )
         )

@@ -38,6 +38,10 @@ class Peer:
         return self.problem
 
     @property
+    def to_review(self) -> int:
+        return (self.status.counts.to_review or 0) if self.status and self.is_current else 0
+
+    @property
     def is_current(self) -> bool:
         """Whether its Inbox is known as it is now."""
         return self.state == PeerState.ONLINE and self.status is not None and self.status.daemon.connected

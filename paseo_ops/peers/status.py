@@ -32,6 +32,7 @@ class DaemonStatus(Document):
 class Counts(Document):
     needs: Count | None = None
     results: Count | None = None
+    to_review: Count | None = None
     agents: dict[Line, Count] | None = None
     """By state, without the archived."""
     todos: dict[Line, Count] | None = None
@@ -74,6 +75,7 @@ class PeerStatus(Document):
     problem: str | None
     heard_at: Moment | None
     needs: int | None
+    to_review: int = 0
     inbox: tuple[InboxEntry, ...]
 
 

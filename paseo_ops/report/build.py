@@ -8,11 +8,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from paseo_ops.report import standings
-from paseo_ops.report.model import DayCost, Effort, Group, Report, Result, TodoLine
+from paseo_ops.report.model import DayCost, Deliveries, Effort, Group, Report, Result, TodoLine
 from paseo_ops.report.period import Period
 from paseo_ops.report.records import TURN_COLUMNS, TURN_FIGURES, Records
 from paseo_ops.report.standings import Outcome, Pause
-from paseo_ops.todos.model import Run, Todo
+from paseo_ops.todos.model import CLAIMS, Run, Todo
 from paseo_ops.words import folder_name
 
 NO_PROJECT, NO_MODEL = "No project", "No agent"
@@ -52,11 +52,17 @@ def build(records: Records, todos: Iterable[Todo], period: Period, now: datetime
     models = [(line.run and line.run.launch.runtime) or NO_MODEL for line in lines]
     names = _project_names({*projects, *ledger["project"].unique()})
     first = records.first_turn_at()
+    reported = [
+        run
+        for todo in current
+        for run in todo.runs
+        if run.branch and any(each.status in CLAIMS and start <= each.at < end for each in outcomes.get(run.id, ()))
+    ]
     return Report(
         period,
-        Group("All", Counter(line.result for line in lines), _effort(ledger[FIGURES].sum())),
-        _groups(_efforts(ledger, "project"), projects, lines, names),
-        _groups(_efforts(ledger, "runtime"), models, lines, {}),
+        Group("All", Counter(line.result for line in lines), _effort(ledger[FIGURES].sum()), Deliveries.of(reported)),
+        _groups(_efforts(ledger, "project"), projects, lines, names, [(run.launch.project, run) for run in reported]),
+        _groups(_efforts(ledger, "runtime"), models, lines, {}, [(run.launch.runtime, run) for run in reported]),
         lines,
         _days(work, period, names),
         names,
@@ -147,13 +153,25 @@ def _efforts(ledger: pd.DataFrame, by: str) -> dict[str, Effort]:
 
 
 def _groups(
-    efforts: Mapping[str, Effort], keys: Sequence[str], lines: Sequence[TodoLine], names: Mapping[str, str]
+    efforts: Mapping[str, Effort],
+    keys: Sequence[str],
+    lines: Sequence[TodoLine],
+    names: Mapping[str, str],
+    reported: Sequence[tuple[str, Run]],
 ) -> list[Group]:
     """The dearest first. `keys` has the group of each line."""
     results: dict[str, Counter[Result]] = defaultdict(Counter)
     for key, line in zip(keys, lines, strict=True):
         results[key][line.result] += 1
-    groups = (Group(names.get(key, key), results[key], efforts.get(key, Effort())) for key in {*efforts, *keys})
+    groups = (
+        Group(
+            names.get(key, key),
+            results[key],
+            efforts.get(key, Effort()),
+            Deliveries.of([run for its, run in reported if its == key]),
+        )
+        for key in {*efforts, *keys}
+    )
     return sorted(groups, key=lambda group: (-group.effort.dollars, -group.effort.working, group.name))
 
 

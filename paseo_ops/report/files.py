@@ -3,17 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
-from paseo_ops.report.model import Group, Report, Result, TodoLine
-from paseo_ops.report.wording import COLUMNS, caveats, cells, cost_text, duration
+from paseo_ops.report.model import Report, Result, TodoLine
+from paseo_ops.report.wording import caveats, cost_text, duration, tables
 from paseo_ops.words import inert, shortened, unmasked
 
 LISTED = (Result.DELIVERED, Result.BLOCKED, Result.FAILED)
 CSV_COLUMNS = (
     "id title project status model jira_key branch created_at completed_at merged_at runs turns "
-    "cost_usd turns_without_cost working_seconds waiting_seconds note"
+    "cost_usd turns_without_cost working_seconds waiting_seconds note landing sent_back"
 )
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#!]")
 
@@ -29,8 +29,7 @@ def as_markdown(report: Report) -> str:
         f"# Report for {report.period}",
         summary,
         "\n".join(f"- {_escaped(caveat)}" for caveat in caveats(report)),
-        *_table("Project", report.projects),
-        *_table("Model", report.models),
+        *(_table(*table) for table in tables(report)),
     ]
     for result in LISTED:
         if lines := [line for line in report.todos if line.result == result]:
@@ -51,21 +50,25 @@ def as_csv(report: Report, jira_projects: Sequence[str] = ()) -> bytes:
         todo, run, effort = line.todo, line.run, line.effort
         model, branch = (run.launch.runtime, run.branch.name if run.branch else "") if run else ("", "")
         texts = (todo.id, todo.title, line.project, line.result, model, todo.ticket(jira_projects), branch)
-        times = map(local, (todo.created_at, todo.completed_at, run.branch.merged_at if run and run.branch else None))
+        times = map(local, (todo.created_at, todo.completed_at, run.merged_at if run else None))
         cost = "" if effort.cost is None else f"{effort.cost:.4f}"
         figures = (len(todo.runs), effort.turns, cost, effort.unpriced, round(effort.working), round(effort.waiting))
-        table.writerow([*map(inert, texts), *times, *figures, inert(unmasked(line.reason))])
+        table.writerow(
+            [
+                *map(inert, texts),
+                *times,
+                *figures,
+                inert(unmasked(line.reason)),
+                line.landing,
+                run.delivery.sent_back if run else 0,
+            ]
+        )
     return text.getvalue().encode("utf-8-sig")
 
 
-def _table(heading: str, groups: Sequence[Group]) -> Iterator[str]:
-    def row(texts: Iterable[str]) -> str:
-        return f"| {' | '.join(texts)} |"
-
-    if groups:
-        yield f"## By {heading.lower()}"
-        head = [row((heading, *COLUMNS)), row(("---", *["--:"] * len(COLUMNS)))]
-        yield "\n".join(head + [row((_escaped(group.name), *cells(group))) for group in groups])
+def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [columns, ("---", *["--:"] * (len(columns) - 1)), *((_escaped(name), *cells) for name, *cells in rows)]
+    return f"## {title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def _item(report: Report, line: TodoLine) -> str:

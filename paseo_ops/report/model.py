@@ -1,11 +1,13 @@
 """A finished report, in plain values."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from paseo_ops.git.landing import Landing
 from paseo_ops.report.period import Period
 from paseo_ops.todos.model import Run, Todo
 
@@ -47,10 +49,31 @@ class Effort(NamedTuple):
         return None if self.unpriced == self.turns else self.dollars
 
 
+class Deliveries(NamedTuple):
+    """What has become, by now, of the runs on a branch of their own that reported DONE in the period."""
+
+    checked: int = 0
+    passed_first_time: int = 0
+    sent_back: int = 0
+    merged: int = 0
+    discarded: int = 0
+
+    @classmethod
+    def of(cls, runs: Sequence[Run]) -> "Deliveries":
+        return cls(
+            sum(run.delivery.passed_first_time is not None for run in runs),
+            sum(bool(run.delivery.passed_first_time) for run in runs),
+            sum(run.delivery.sent_back > 0 for run in runs),
+            sum(run.landing == Landing.MERGED for run in runs),
+            sum(run.landing == Landing.DISCARDED for run in runs),
+        )
+
+
 class Group(NamedTuple):
     name: str
     results: Counter[Result]
     effort: Effort
+    deliveries: Deliveries = Deliveries()
 
 
 class TodoLine(NamedTuple):
@@ -70,7 +93,7 @@ class TodoLine(NamedTuple):
     @property
     def landing(self) -> str:
         """As of now, and not of the period's end."""
-        return self.run.landing if self.run and self.result == Result.DELIVERED else ""
+        return (self.run.landing or "") if self.run else ""
 
 
 class DayCost(NamedTuple):

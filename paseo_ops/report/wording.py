@@ -7,6 +7,7 @@ from paseo_ops.turns.journal import TURNS_KEPT_FOR
 from paseo_ops.words import counted
 
 COLUMNS = (*(result.label for result in HEADLINE), "Cost", "Turns", "Working", "Waiting for a person")
+DELIVERY_COLUMNS = ("Passed first time", "Sent back", "Merged", "Discarded", "Cost for each merged")
 
 
 def cost_text(effort: Effort) -> str:
@@ -29,9 +30,27 @@ def cells(group: Group) -> Sequence[str]:
     return *counts, cost_text(effort), f"{effort.turns:,}", duration(effort.working), duration(effort.waiting)
 
 
+def delivery_cells(group: Group) -> Sequence[str]:
+    """One for each of `DELIVERY_COLUMNS`. All of the group's cost is shared among those that were merged."""
+    counts, effort = group.deliveries, group.effort
+    passed = f"{counts.passed_first_time:,} of {counts.checked:,}" if counts.checked else "none checked"
+    cost = cost_text(effort._replace(dollars=effort.dollars / counts.merged)) if counts.merged else "none merged"
+    return passed, f"{counts.sent_back:,}", f"{counts.merged:,}", f"{counts.discarded:,}", cost
+
+
+def tables(report: Report) -> Iterator[tuple[str, Sequence[str], list[Sequence[str]]]]:
+    """Each one's title, column names and rows."""
+    for noun, groups in (("Project", report.projects), ("Model", report.models)):
+        if rows := [(group.name, *delivery_cells(group)) for group in groups if any(group.deliveries)]:
+            yield f"Deliveries by {noun.lower()}", (noun, *DELIVERY_COLUMNS), [*rows]
+    for noun, groups in (("Project", report.projects), ("Model", report.models)):
+        if groups:
+            yield f"By {noun.lower()}", (noun, *COLUMNS), [(group.name, *cells(group)) for group in groups]
+
+
 def caveats(report: Report) -> Iterator[str]:
     if silent := [group for group in report.models if group.effort.unpriced]:
-        shares = (f"{name}, {effort.unpriced:,} of {counted(effort.turns, 'turn')}" for name, _, effort in silent)
+        shares = (f"{name}, {effort.unpriced:,} of {counted(effort.turns, 'turn')}" for name, _, effort, _ in silent)
         yield f"No cost was reported for: {'; '.join(shares)}."
     if untimed := report.total.effort.untimed:
         yield f"Working time leaves out {counted(untimed, 'turn')} that ended while paseo-ops was not watching."

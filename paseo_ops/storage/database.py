@@ -45,6 +45,7 @@ MIGRATIONS = (
         text, content = '', columnsize = 0, tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M* Co'"
     );
     INSERT INTO turn_index (rowid, text) SELECT id, indexed_text(prompt, error, last_message, messages) FROM turn_texts;
+    ALTER TABLE turns ADD COLUMN last_command_failed DEFAULT FALSE;
     ALTER TABLE turns ADD COLUMN spent;
     UPDATE turns SET spent = CASE WHEN cost < cost_before THEN cost ELSE cost - cost_before END;
     CREATE TEMP TABLE restarts AS

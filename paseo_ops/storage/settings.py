@@ -81,6 +81,17 @@ class LastOptions(BaseModel):
     briefing: bool = True
 
 
+class Project(BaseModel):
+    """The settings of one git repository."""
+
+    model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
+
+    base: str = Field("", max_length=250, title="Base branch")
+    """Empty for origin's default branch, or else the one that is checked out."""
+    check: str = Field("", max_length=4_000, pattern=r"^[^\x00]*$", title="Check command")
+    check_minutes: int = Field(30, ge=1, le=1_440, title="The check's time limit, in minutes")
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
 
@@ -99,6 +110,9 @@ class Settings(BaseModel):
     presets: tuple[Preset, ...] = Field((), title="Presets")
     last_options: dict[str, LastOptions] = Field(default_factory=dict)
     """By project, the most recent last."""
+    projects: dict[str, Project] = Field(default_factory=dict)
+    """By the directory of the repository's own checkout."""
+    max_checks: int = Field(1, ge=1, le=100, title="Most checks running at once")
     jira_url: WebAddress = Field("", title="Jira's browse address")
     jira_projects: Annotated[tuple[str, ...], BeforeValidator(_project_keys)] = Field(
         (), max_length=500, title="Jira project keys"
@@ -129,11 +143,15 @@ class Settings(BaseModel):
         """In bytes."""
         return self.memory_floor_mb << 20
 
+    def project(self, repository: str) -> Project:
+        return self.projects.get(repository, _UNSET)
+
     def sync_start(self, list_id: str) -> datetime:
         """The `google_since` that choosing this list now would give."""
         return (self.google_since if list_id == self.google_list_id else None) or clock.now()
 
 
+_UNSET = Project()
 DEFAULTS = Settings()
 _WHILE_DAMAGED = Settings(queue_paused=True)
 """The queue may have been paused, or held to lower limits, in the file that cannot be read."""

@@ -7,7 +7,7 @@ _LAUNCH = (
     *("mode", "mode_label", "unsent_prompt", "refused_by_provider"),
 )
 _CURSOR = ("turns", "read_until", "read_turns", "watched_start", "decided_at")
-_BRANCH = ("started_from", "stacked_on", "merged_at", "cleaned_at")
+_BRANCH = ("started_from", "stacked_on", "cleaned_at")
 
 
 def upgrade_todo(record: Any) -> Any:
@@ -21,4 +21,6 @@ def _upgrade_run(flat: dict[str, Any]) -> dict[str, Any]:
     run = dict(flat)
     launch, cursor, branch = ({key: run.pop(key) for key in keys if key in run} for keys in (_LAUNCH, _CURSOR, _BRANCH))
     name = run.get("branch")
+    if merged_at := run.pop("merged_at", None):
+        branch["state"] = {"landing": "merged", "merged_at": merged_at}
     return run | {"launch": launch, "cursor": cursor, "branch": {"name": name, **branch} if name else None}

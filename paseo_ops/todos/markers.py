@@ -56,6 +56,12 @@ def read(messages: Sequence[str]) -> Report:
     return Report(status.status, status.reason, status.line, tuple(dict.fromkeys(subtasks))[:MAX_SUBTASK_LINES])
 
 
+def without_markers(message: str) -> str:
+    """What is left for a person to read."""
+    lines = message.split("\n")
+    return "\n".join(line for line in lines if not _MARKER.fullmatch(_BULLET.sub("", line.strip()))).strip()
+
+
 def _value(marker: re.Match[str]) -> str:
     """What follows the colon, without emphasis around the whole line or around itself."""
     value = marker["rest"]

@@ -2,14 +2,16 @@
 
 import uuid
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from enum import StrEnum
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from paseo_ops import clock
+from paseo_ops.checks.result import CheckResult
 from paseo_ops.clock import Moment
+from paseo_ops.git.landing import BranchState, Landing
 from paseo_ops.storage.settings import Directory, Preset
 from paseo_ops.todos import jira
 
@@ -60,6 +62,10 @@ class RunStatus(StrEnum):
     """History holds a DONE, but cannot show that its turn was not cancelled."""
     UNREAD = "unread"
     """A turn ended unseen, and reading it would start the agent."""
+    CHECKING = "checking"
+    """Its agent reported DONE, and the project's check has yet to judge that."""
+    NOT_PASSED = "not_passed"
+    """Its agent reported DONE, but the check failed or cannot run."""
     PARTIAL = "partial"
     DELIVERED = "delivered"
     STOPPED = "stopped"
@@ -69,8 +75,18 @@ class RunStatus(StrEnum):
 
 RUNNING = (RunStatus.LAUNCHING, RunStatus.WORKING)
 DELIVERIES = (RunStatus.PARTIAL, RunStatus.DELIVERED)
-SAID_DONE = (*DELIVERIES, RunStatus.REPORTED)
-WAITS_FOR_A_PERSON = (RunStatus.WAITING, RunStatus.BLOCKED, RunStatus.REPORTED, RunStatus.UNREAD, RunStatus.PARTIAL)
+AWAITS_CHECK = (RunStatus.CHECKING, RunStatus.NOT_PASSED)
+CLAIMS = (*DELIVERIES, *AWAITS_CHECK)
+"""Its agent was seen to report DONE, or a person accepted that it did."""
+SAID_DONE = (*CLAIMS, RunStatus.REPORTED)
+WAITS_FOR_A_PERSON = (
+    RunStatus.WAITING,
+    RunStatus.BLOCKED,
+    RunStatus.REPORTED,
+    RunStatus.UNREAD,
+    RunStatus.NOT_PASSED,
+    RunStatus.PARTIAL,
+)
 
 
 class RunLaunch(Record):
@@ -91,16 +107,59 @@ class RunLaunch(Record):
 
 
 class Branch(Record):
-    """The branch of the worktree that was made for a run."""
+    """The branch of the worktree that was made for a run, as git last gave it."""
 
     name: str
+    """The branch that the worktree is on now."""
+    repository: str = ""
+    """The directory of the repository's own checkout. Empty until git has been read."""
+    base: str = ""
     started_from: str | None = None
-    """The unmerged branch that it was cut from. None for the project's base branch."""
+    """The local or fetched branch that it was cut from."""
+    start_commit: str = ""
     stacked_on: str | None = None
-    """The todo whose branch that is."""
-    merged_at: Moment | None = None
+    """The todo whose unmerged branch it was cut from."""
+    state: BranchState | None = None
+    problem: str = ""
+    """Why git could not be read. The rest is then as it was last known."""
+    uncommitted: str = ""
+    """The first few of the files in its worktree that are not committed."""
+    operation: str = ""
+    """The git operation that is unfinished there, such as a rebase."""
+    detached: bool = False
+    pushed: bool | None = None
+    """Whether a remote has its commit. None if the repository has fetched nothing from an origin."""
     cleaned_at: Moment | None = None
-    """When its worktree was archived."""
+    """When its worktree was found to be gone."""
+
+    @property
+    def commit(self) -> str:
+        return self.state.commit if self.state else ""
+
+    @property
+    def obstacle(self) -> str:
+        """Why its commit cannot be taken for the agent's whole work."""
+        if self.problem:
+            return self.problem
+        if self.operation:
+            return f"A {self.operation} is unfinished in its worktree."
+        if self.detached:
+            return "Its worktree is on no branch."
+        return f"Its worktree has uncommitted work: {self.uncommitted}." if self.uncommitted else ""
+
+
+class Delivery(Record):
+    """What the project's check and people have made of a run's work."""
+
+    check: CheckResult | None = None
+    """The latest result, which may be about an earlier commit."""
+    passed_first_time: bool | None = None
+    last_command_failed: bool = False
+    """Of the turn that reported DONE. With no check, it is the only sign that tests may fail."""
+    sent_back: int = 0
+    discarded_commit: str | None = None
+    pull_request: str = ""
+    """The address of the one that was opened from here."""
 
 
 class Cursor(Record):
@@ -129,6 +188,7 @@ class Run(Record):
     launch: RunLaunch = RunLaunch()
     branch: Branch | None = None
     cursor: Cursor = Cursor()
+    delivery: Delivery = Delivery()
     started_at: Moment = Field(default_factory=clock.now)
     changed_at: Moment | None = None
     status: RunStatus = RunStatus.LAUNCHING
@@ -149,13 +209,19 @@ class Run(Record):
         return self.overridden and self.status == RunStatus.STOPPED
 
     @property
-    def landing(self) -> str:
-        """What has become of a delivery in a worktree, as far as is known here."""
-        if not (self.branch and self.status in DELIVERIES):
-            return ""
-        return (
-            f"{'merged' if self.branch.merged_at else 'not merged'}{', cleaned up' if self.branch.cleaned_at else ''}"
-        )
+    def landing(self) -> Landing | None:
+        """Where its branch's present commit stands. None if it has no branch, or git cannot be read."""
+        if not (self.branch and (state := self.branch.state)):
+            return None
+        if state.landing == Landing.MERGED:
+            return state.landing
+        if state.commit == self.delivery.discarded_commit:
+            return Landing.DISCARDED
+        return None if self.branch.problem else state.landing
+
+    @property
+    def merged_at(self) -> datetime | None:
+        return self.branch.state.merged_at if self.branch and self.branch.state else None
 
     @property
     def failed_to_launch(self) -> bool:

@@ -1,12 +1,14 @@
 """Todos that come after others."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
+from typing import NamedTuple
 
 from paseo_ops.errors import Refusal
-from paseo_ops.todos.model import Run, Todo
+from paseo_ops.git.landing import PENDING, Landing
+from paseo_ops.todos.model import Run, Todo, TodoRun
 from paseo_ops.validation import revised
 from paseo_ops.words import shortened
 
@@ -55,32 +57,63 @@ def in_or_behind_a_cycle(todos: Mapping[str, Todo]) -> set[str]:
     return stuck
 
 
-def unmerged(todos: Mapping[str, Todo], todo: Todo, project: str) -> list[tuple[Todo, Run]]:
-    """The predecessors whose work in this project is on a branch of their own, less those that another builds on."""
-    found: list[tuple[Todo, Run]] = []
+def stack(todos: Mapping[str, Todo], run: Run) -> list[TodoRun]:
+    """The runs whose branches this one's was cut from, the lowest first."""
+    below: list[TodoRun] = []
+    while run.branch and (todo := todos.get(run.branch.stacked_on or "")):
+        if not (earlier := [each for each in todo.runs if each.branch and each.started_at < run.started_at]):
+            break
+        run = earlier[-1]
+        below.insert(0, TodoRun(todo, run))
+    return below
+
+
+def is_pending(todo: Todo, run: Run) -> bool:
+    """Whether the run's commits are still expected to be merged as that todo's."""
+    return run.landing in PENDING and not todo.deleted_at and run.id == todo.runs[-1].id
+
+
+class Start(NamedTuple):
+    """What a todo's worktree must contain of the todos that it comes after."""
+
+    unmerged: TodoRun | None
+    """The one whose branch it starts from."""
+    merged: list[TodoRun]
+    hold: str | None
+    """Why no branch has all of their work yet."""
+
+
+def start_of(todos: Mapping[str, Todo], todo: Todo, project: str) -> Start:
+    runs = [it for it in earlier_branches(todos, todo) if it.run.launch.project == project]
+    merged = [it for it in runs if it.run.landing == Landing.MERGED]
+    open_ = [it for it in runs if it.run.landing not in (Landing.MERGED, Landing.DISCARDED) and not it.todo.deleted_at]
+    built_on = {below.run.id for it in open_ if it.run.landing != Landing.EMPTY for below in stack(todos, it.run)}
+    tips = [it for it in open_ if it.run.landing != Landing.EMPTY and it.run.id not in built_on]
+    hold = None
+    if unready := [(other, run.branch.obstacle) for other, run in open_ if run.branch and run.branch.obstacle]:
+        hold = f"Waits for {quoted(unready[0][0])}, since it would start without some of that work. {unready[0][1]}"
+    elif len(tips) > 1:
+        names = " and ".join(quoted(it.todo) for it in tips)
+        hold = f"Waits for a merge: it can start from one unmerged branch, and {names} each have their own."
+    elif tips:
+        held = [*stack(todos, tips[0].run), tips[0]]
+        began, within = held[0].run.started_at, {it.run.id for it in held}
+        if later := [it for it in merged if it.run.id not in within and (it.run.merged_at or began) > began]:
+            hold = (
+                f"Waits for a merge of {quoted(tips[0].todo)}, whose branch lacks the work of {quoted(later[0].todo)}."
+            )
+    return Start(tips[0] if tips else None, merged, hold)
+
+
+def earlier_branches(todos: Mapping[str, Todo], todo: Todo) -> Iterator[TodoRun]:
+    """Of all that it comes after, directly or through others, the latest run if that had a worktree."""
     pending, met = list(todo.after), {todo.id}
     while pending:
         if (other := todos.get(pending.pop(0))) and other.id not in met:
             met.add(other.id)
-            run = next((run for run in reversed(other.runs) if run.agent_id), None)
-            if run and run.branch and run.launch.project == project and (run.branch.merged_at or not other.deleted_at):
-                found.append((other, run))
+            if (run := next((run for run in reversed(other.runs) if run.agent_id), None)) and run.branch:
+                yield TodoRun(other, run)
             pending += other.after
-    # A merged branch took the one below it along. To start from that one would be to start without the later work.
-    built_on = {run.branch.started_from for _, run in found if run.branch}
-    return [
-        (other, run)
-        for other, run in found
-        if run.branch and not run.branch.merged_at and run.branch.name not in built_on
-    ]
-
-
-def fork(branches: Sequence[tuple[Todo, Run]]) -> str | None:
-    """Why no worktree can start from all of these."""
-    if len(branches) < 2:
-        return None
-    names = " and ".join(quoted(todo) for todo, _ in branches)
-    return f"Waits for a merge: it can start from one unmerged branch, and {names} each have their own."
 
 
 def quoted(todo: Todo) -> str:

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 from paseo_ops import clock
-from paseo_ops.todos.model import DELIVERIES, SAID_DONE, Run, RunStatus
+from paseo_ops.todos.model import AWAITS_CHECK, CLAIMS, DELIVERIES, SAID_DONE, Run, RunStatus
 
 
 class Event(Enum):
@@ -23,6 +23,11 @@ class Event(Enum):
     SAID_BLOCKED = auto()
     SAID_DONE = auto()
     MAY_HAVE_SAID_DONE = auto()
+    SAID_DONE_TO_BE_CHECKED = auto()
+    # The project's check
+    CHECK_DUE = auto()
+    CHECK_PASSED = auto()
+    CHECK_NOT_PASSED = auto()
     # The todo's checklist
     SUBTASKS_OPEN = auto()
     SUBTASKS_DONE = auto()
@@ -47,6 +52,10 @@ LEADS_TO = {
     Event.SAID_BLOCKED: RunStatus.BLOCKED,
     Event.SAID_DONE: RunStatus.DELIVERED,
     Event.MAY_HAVE_SAID_DONE: RunStatus.REPORTED,
+    Event.SAID_DONE_TO_BE_CHECKED: RunStatus.CHECKING,
+    Event.CHECK_DUE: RunStatus.CHECKING,
+    Event.CHECK_PASSED: RunStatus.DELIVERED,
+    Event.CHECK_NOT_PASSED: RunStatus.NOT_PASSED,
     Event.SUBTASKS_OPEN: RunStatus.PARTIAL,
     Event.SUBTASKS_DONE: RunStatus.DELIVERED,
     Event.LAST_TICK_IN_DOUBT: RunStatus.REPORTED,
@@ -69,23 +78,29 @@ def transition(run: Run, event: Event, note: str | None = None) -> Run:
 def accepts(run: Run, event: Event) -> bool:
     """Whether the event changes the run's status.
 
-    A later chat does not undo a delivery: only the agent's own BLOCKED does, and never over a person's decision.
+    A later chat does not undo a DONE: only the agent's own BLOCKED does, and never over a person's decision.
     """
-    delivered = run.status in DELIVERIES
+    claimed = run.status in CLAIMS
     match event:
         case Event.AGENT_FOUND | Event.LAUNCH_FAILED | Event.CAME_TO_REST | Event.ACCEPTED | Event.SET_ASIDE:
             return True
         case Event.SUBTASKS_OPEN | Event.SUBTASKS_DONE | Event.LAST_TICK_IN_DOUBT:
-            return delivered
+            return run.status in DELIVERIES
+        case Event.CHECK_DUE | Event.CHECK_PASSED:
+            return run.status in AWAITS_CHECK
+        case Event.CHECK_NOT_PASSED:
+            return claimed
+        case Event.SAID_DONE | Event.SAID_DONE_TO_BE_CHECKED if run.status in AWAITS_CHECK:
+            return True
         case Event.REOPENED:
             return run.status in SAID_DONE
         case Event.ARCHIVED:
             return run.status not in (*SAID_DONE, RunStatus.ARCHIVED)
         case Event.UNARCHIVED:
             return run.status == RunStatus.ARCHIVED
-        case Event.SAID_BLOCKED if delivered:
+        case Event.SAID_BLOCKED if claimed:
             return not run.overridden
         case Event.SAID_NOTHING if run.status == RunStatus.REPORTED:
             return False
         case _:
-            return not (delivered or run.set_aside)
+            return not (claimed or run.set_aside)

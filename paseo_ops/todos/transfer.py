@@ -92,6 +92,9 @@ class Transfer:
         values = values if isinstance(values, dict) else {}
         if any(todo.queued for todo in new.values()):
             values["queue_paused"] = True  # Reading a file must not start agents.
+        for directory, project in projects.items() if isinstance(projects := values.get("projects"), dict) else ():
+            if isinstance(project, dict) and project.pop("check", None):  # Nor run commands.
+                result.problems.append(f"The check of {directory} was left out. Set it with: paseo-ops project")
         self.settings.change(lambda current: _new_settings(current, values, result))
         self.todos.add(new.values())
         result.added = len(new)

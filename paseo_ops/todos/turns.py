@@ -29,7 +29,8 @@ def started(run: Run, at: datetime) -> Run:
     return transition(run.with_prompt_sent(), Event.TURN_UNDER_WAY)
 
 
-def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report) -> tuple[Todo, Card]:
+def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report, checked: bool = False) -> tuple[Todo, Card]:
+    """With `checked`, a DONE delivers the todo only once the project's check has passed."""
     if turn.watched:
         run = started(run, turn.started_at)
     briefing = run.next_turn_plans
@@ -50,7 +51,11 @@ def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report) -> tuple[To
         event, note = Event.SAID_BLOCKED, report.reason or None
     elif report.status == "done":
         turned_down = run.overridden and not todo.done
-        event = Event.MAY_HAVE_SAID_DONE if doubtful or turned_down else Event.SAID_DONE
+        event = Event.SAID_DONE_TO_BE_CHECKED if checked else Event.SAID_DONE
+        event = Event.MAY_HAVE_SAID_DONE if doubtful or turned_down else event
+        # A check that failed runs again, since the agent may have mended what git ignores, such as its packages.
+        check = run.delivery.check if run.delivery.check and run.delivery.check.passed else None
+        run = run.but(delivery=run.delivery.but(check=check, last_command_failed=turn.last_command_failed))
     else:
         event, line = Event.SAID_NOTHING, "No status line"
 

@@ -42,6 +42,7 @@ class Draft:
     prompted: bool = False
     prompt: str = ""
     is_command: bool = False
+    last_command_failed: bool = False
     ends_in_a_reply: bool = False
     transcript: Transcript = field(default_factory=Transcript)
     _pending: frozenset[str] | None = frozenset()
@@ -65,6 +66,8 @@ class Draft:
             self.prompt = f"{self.prompt}\n\n{item.text}".strip()[:MAX_PROMPT]
         if item.type in (USER, ASSISTANT, TOOL):
             self.ends_in_a_reply = item.type == ASSISTANT
+        if item.type == TOOL and item.detail and item.detail.get("type") == "shell":
+            self.last_command_failed = item.status == "failed" or bool(item.detail.get("exitCode"))
         self.transcript.add(item)
 
     def fill(self, items: Iterable[Item]) -> None:
@@ -106,6 +109,7 @@ class Draft:
             last_message=last[-MAX_LAST_MESSAGE:],
             messages=messages,
             cost=self.usage.total_cost_usd if self.usage else None,
+            last_command_failed=self.last_command_failed,
             requests=self.requests,
             waited=self.waited,
             watched=self.watched,

@@ -175,6 +175,6 @@ def _turn(row: dict[str, Any]) -> Turn:
         row[name] = None if row[name] is None else datetime.fromtimestamp(row[name], UTC)
     if "messages" in row:
         row["messages"] = tuple(json.loads(row["messages"])) if row["messages"] else (row["last_message"],)
-    row |= {"watched": bool(row["watched"]), "prompted": bool(row["prompted"])}
+    row |= {name: bool(row[name]) for name in ("watched", "prompted", "last_command_failed")}
     row |= {"outcome": Outcome(row["outcome"]), "cause": row["cause"] and Cause(row["cause"])}
     return Turn(**row)

@@ -69,6 +69,8 @@ class Turn:
     """The provider's running total for the agent, in dollars, when the turn ended."""
     cost_before: float | None = None
     """The total that it counted from: 0 for an agent's first turn, and None if it has a past that the journal lacks."""
+    last_command_failed: bool = False
+    """The last shell command that it ran ended in an error."""
     requests: int = 0
     waited: float = 0.0
     """Seconds for which at least one of its requests was pending."""

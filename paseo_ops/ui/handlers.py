@@ -20,6 +20,7 @@ from paseo_ops.ui.dialogs import (
     launch,
     leftovers,
     marked_agents,
+    merge,
     planning,
     reclaim,
     review,
@@ -180,8 +181,18 @@ HANDLERS = (
     # Reviewing
     on(on_review.REVIEW_CHANGES, lambda agent: navigation.go("agent", id=agent.id, view="changes")),
     on(on_review.READ_AGAIN, lambda _: st.rerun()),
-    on(on_review.MERGE, lambda it: review.merge(review.as_shown(it.read_at))),
+    on(on_review.NEXT_DELIVERY, lambda agent_id: navigation.go("agent", id=agent_id, view="changes")),
+    on(on_review.MERGE, merge.merge),
+    on(on_review.PUSH, merge.push),
+    on(on_review.OPEN_PULL_REQUEST, merge.open_pull_request),
     on(on_review.CLEAN_UP, review.clean_up),
+    on(on_review.DISCARD, review.discard),
+    on(on_review.ASK_TO_RESOLVE, review.ask_to_resolve),
+    on(on_review.ASK_TO_COMMIT, review.ask_to_commit),
+    unconfirmed(on_review.SEND_BACK, lambda do, it: do.review.send_failure_back(it)),  # Its row shows what is sent.
+    unconfirmed(on_review.RUN_CHECK, lambda do, it: do.review.run_check(it)),
+    unconfirmed(on_review.CANCEL, lambda do, it: do.review.cancel_job(it.agent_id)),
+    on(on_review.EDIT_PROJECT, settings.edit_project),
     # Settings
     on(on_settings.FIRST_PRESET, settings.first_preset),
     unconfirmed(on_settings.SYNC_NOW, lambda do, _: session.services().google.sync_now()),
@@ -190,6 +201,7 @@ HANDLERS = (
     on(on_settings.DELETE_PRESET, settings.delete_preset),
 )
 BULK_HANDLERS = (
+    on_marked(on_review.MERGE, merge.merge_several),
     on_marked(on_todo.QUEUE, lambda marked: launch.queue(marked.targets, marked.left_out)),
     on_marked(on_todo.MOVE_TO_PROJECT, planning.move_marked),
     on_marked(on_todo.COMPLETE, planning.complete_marked),

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.deliveries import to_review
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.todos.markers import without_markers
 from paseo_ops.views import run_rows
 from paseo_ops.views.markup.opening import first_lines
 from paseo_ops.views.rows import Badge, Note
@@ -18,14 +20,18 @@ def todo_badge(fleet: Fleet, agent: Agent) -> Badge | None:
         return None
     todo, run = served
     badge = run_rows.badge(fleet, run)
-    return TODO_DONE if todo.done else replace(badge, label=f"Todo: {badge.label}", icon=TODO_DONE.icon)
+    return (
+        TODO_DONE
+        if todo.done and todo.id not in to_review(fleet)
+        else replace(badge, label=f"Todo: {badge.label}", icon=TODO_DONE.icon)
+    )
 
 
 def result_notes(fleet: Fleet, agent: Agent) -> list[Note]:
     """The first lines of its unread result."""
     if fleet.states.get(agent.id) != State.READY or not (turn := fleet.turn_of(agent)):
         return []
-    return [Note(text, quoted=True)] if (text := first_lines(turn.last_message)) else []
+    return [Note(text, quoted=True)] if (text := first_lines(without_markers(turn.last_message))) else []
 
 
 def matches(fleet: Fleet, agent: Agent, terms: list[str], *more: str) -> bool:

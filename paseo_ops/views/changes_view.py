@@ -1,32 +1,41 @@
 """An agent's changes as data: where its branch stands, its commits, and its files."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
+from datetime import datetime
 
-from paseo_ops.daemon.git import Commit, FileDiff
-from paseo_ops.fleet.review import Checkout, Review, merge_obstacle, stack
+from paseo_ops.fleet import deliveries
+from paseo_ops.fleet.deliveries import Verdict
+from paseo_ops.fleet.review import Review, merge_first
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.todos.sequence import quoted
-from paseo_ops.views import agent_rows
-from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.git.diff import ABSENT, EXECUTABLE, FILE, SUBMODULE, SYMLINK, Diff, FileChange
+from paseo_ops.git.landing import PENDING, Landing
+from paseo_ops.git.repository import Commit
+from paseo_ops.git.worktree import Content
+from paseo_ops.todos import sequence
+from paseo_ops.views import agent_rows, delivery_rows
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.controls.targets import Reading
-from paseo_ops.views.markup.diff import DiffLine, Kind, diff_html
+from paseo_ops.views.controls.review import Work
+from paseo_ops.views.markup.diff import diff_html, patch_lines
 from paseo_ops.views.markup.safe import Html
-from paseo_ops.views.rows import Badge, Button, Note, Row, Tone, link
-from paseo_ops.words import counted, shortened, unmasked
+from paseo_ops.views.rows import Badge, Button, Note, Row, link
+from paseo_ops.words import counted, listed, shortened, size, unmasked
 
 LARGE_FILE = 400
-OPEN_AT_FIRST = 2_500
-"""Both in lines of diff."""
+OPEN_AT_FIRST = 2_000
+"""Both in changed lines."""
+MOST_OPEN_FILES = 60
+"""With more files than this, all start folded. Each takes a run of git to show."""
 
-MERGED = Badge("Merged", "violet", "merge")
-NOT_MERGED = Badge("Not merged", "blue", "fork_right")
-UNCOMMITTED = Badge("Uncommitted work", "orange", "edit_note")
-CLEAN = Badge("Nothing uncommitted", "gray", "check")
-KINDS: dict[str, Kind] = {"add": "add", "remove": "remove", "context": "context"}
-NO_DIFF = {"binary": "A binary file.", "too_large": "Too large for Paseo to compare."}
+NO_BRANCH = Badge("No branch of its own", "gray", "commit")
+_OF_A_LANDING = {
+    Landing.EMPTY: Verdict.EMPTY,
+    Landing.UNMERGED: Verdict.UNCHECKED,
+    Landing.CONFLICTS: Verdict.CONFLICTS,
+    Landing.MERGED: Verdict.MERGED,
+}
+_MODES = {FILE: "file", EXECUTABLE: "executable", SYMLINK: "symlink", SUBMODULE: "submodule"}
 
 
 @dataclass(frozen=True)
@@ -34,161 +43,187 @@ class FileCard:
     key: str
     path: str
     label: str
-    tone: Tone
     facts: tuple[str, ...]
     added: int
     removed: int
     opened: bool = False
     html: Html | None = None
-    """Left out while a file is folded, unless it has no diff to unfold."""
+    """Left out while a file is folded."""
     note: str = ""
+    """Said instead, if it has no lines to show."""
 
 
-def branch_row(fleet: Fleet, review: Review) -> Row:
-    checkout, status = review.checkout, review.checkout.status
-    agent = fleet.agents.get(review.agent.id, review.agent)
-    has_own_branch = bool(status.branch and status.base) and status.branch != status.base
-    can_merge = has_own_branch and bool(checkout.unmerged or checkout.is_dirty or not checkout.log)
-    obstacle = merge_obstacle(fleet, review) if can_merge else None
+@dataclass(frozen=True)
+class ShownBranch:
+    """What the branch's live row needs of the review that is on screen."""
+
+    agent_id: str
+    commit: str
+    title: str
+    facts: tuple[str, ...]
+    notes: tuple[str, ...]
+    verdict: Verdict | None
+    can_merge: bool
+    read_at: datetime
+    last_turn: int | None
+    """The journal's id for its agent's latest turn at that time."""
+
+
+def shown_branch(fleet: Fleet, review: Review) -> ShownBranch:
+    state, name, served = review.state, review.branch.name, fleet.runs.get(review.agent_id)
+    branch = served.run.branch if served else None
     facts = (
-        counted(len(review.commits), "commit") if review.commits else "",
-        f"{counted(status.behind, 'commit')} behind {status.base}" if status.behind and can_merge else "",
-        status.root,
+        f"at {review.branch.commit[:7]}" if review.branch.commit else "",
+        f"started from {branch.started_from}" if branch and branch.started_from else "",
     )
-    buttons = present(
-        *agent_rows.answer_buttons(fleet, agent),
-        on_review.MERGE.button(fleet, Reading(review.agent.id, review.read_at.isoformat()), True)
-        if can_merge
-        else None,
-        on_review.CLEAN_UP.button(fleet, agent, True),
-        *_earlier_reviews(fleet, review),
-        *_pull_request(review),
-        on_review.READ_AGAIN.button(fleet, None, True),
+    verdict = _OF_A_LANDING[state.landing] if state else None
+    if review.operation or (review.uncommitted and review.uncommitted.files):
+        verdict = Verdict.UNFINISHED if review.operation else Verdict.UNCOMMITTED
+    turn = fleet.latest_turns.get(review.agent_id)
+    return ShownBranch(
+        review.agent_id,
+        review.branch.commit,
+        unmasked(f"{name} → {review.base.name}" if state else name or "Detached HEAD"),
+        tuple(filter(None, facts)),
+        tuple(_review_notes(fleet, review, is_tracked=branch is not None)),
+        verdict,
+        state is not None and state.landing in PENDING,
+        review.read_at,
+        turn.id if turn else None,
     )
+
+
+def _review_notes(fleet: Fleet, review: Review, is_tracked: bool) -> Iterator[str]:
+    """A todo's run says the rest itself, and keeps it up to date."""
+    state, base = review.state, review.base.name
+    if not is_tracked and review.operation:
+        yield f"A {review.operation} is unfinished in its checkout."
+    if not is_tracked and state and state.conflicts:
+        yield f"It conflicts with {state.against} in {listed(state.conflicts)}."
+    if not state and review.commits and review.branch.name == base:
+        yield f"It works on {base} itself, so these are all commits made since it started."
+    if state and state.landing == Landing.MERGED:
+        yield f"The changes below were merged into {state.against} as {state.merge_commit[:7]}."
+        if review.unpushed:
+            yield f"{base} is {counted(review.unpushed, 'commit')} ahead of origin."
+    if state and state.landing in PENDING:
+        yield from carried_along(fleet, review.agent_id)
+        yield from filter(None, [review.base_problem])
+
+
+def carried_along(fleet: Fleet, agent_id: str) -> Iterator[str]:
+    """Of the todos below it that no longer hold it back, though they were not merged."""
+    for todo, run in sequence.stack(fleet.todos, served.run) if (served := fleet.runs.get(agent_id)) else ():
+        if run.landing not in (Landing.MERGED, Landing.EMPTY) and not sequence.is_pending(todo, run):
+            yield f"It builds on work of {sequence.quoted(todo)} that is unmerged. That is shown, and merges too."
+
+
+def branch_row(fleet: Fleet, shown: ShownBranch) -> Row:
+    agent, served = fleet.agents.get(shown.agent_id), fleet.runs.get(shown.agent_id)
+    branch, turn = served.run.branch if served else None, fleet.latest_turns.get(shown.agent_id)
+    verdict, facts, notes = shown.verdict, shown.facts, [*map(Note, shown.notes)]
+    if served and branch:
+        verdict, facts = deliveries.verdict(fleet, served.run), (*facts, *delivery_rows.facts(fleet, served.run))
+        notes += delivery_rows.notes(fleet, served.run, whole_output=True)
+        buttons = (*delivery_rows.buttons(fleet, served, with_review=False), *_earlier_review(fleet, shown.agent_id))
+    else:
+        job = deliveries.job_of(fleet, shown.agent_id, shown.commit)
+        notes += delivery_rows.job_notes(job, whole_output=True) if job else ()
+        buttons = _buttons_without_a_todo(fleet, shown)
+    if has_moved := branch is not None and branch.commit != shown.commit:
+        buttons = ()  # They would act on a commit that is not the one below.
+    if is_outdated := has_moved or (turn.id if turn else None) != shown.last_turn:
+        notes.insert(0, Note("Its agent has worked, or its branch has moved, since this was read.", "blue"))
+    following = _next_to_review(fleet, shown.agent_id)
     return Row(
         "branch",
-        f"{status.branch} → {status.base}" if has_own_branch else status.branch or "Detached HEAD",
-        _badge(fleet, review),
-        tuple(filter(None, facts)),
-        at=review.read_at,
+        shown.title,
+        delivery_rows.BADGES[verdict] if verdict else NO_BRANCH,
+        facts,
+        at=shown.read_at,
         at_label="read",
-        notes=(*([Note(obstacle, "orange")] if obstacle else []), *_notes(fleet, review)),
-        buttons=buttons,
+        notes=(*map(agent_rows.request_note, agent.pending_permissions if agent else ()), *notes),
+        buttons=present(
+            *(agent_rows.answer_buttons(fleet, agent) if agent else ()),
+            *buttons,
+            on_review.READ_AGAIN.button(fleet, None, is_outdated),
+            on_review.NEXT_DELIVERY.button(fleet, following, True) if following else None,
+        ),
     )
+
+
+def _buttons_without_a_todo(fleet: Fleet, shown: ShownBranch) -> tuple[Button, ...]:
+    work, agent = Work(shown.agent_id, shown.commit), fleet.agents.get(shown.agent_id)
+    pull_request = delivery_rows.pull_request_of(fleet, agent.workspace_id if agent else None)
+    return present(
+        on_review.MERGE.button(fleet, work, True) if shown.can_merge else None,
+        on_review.CANCEL.button(fleet, work, True),
+        *link("Pull request", pull_request, True),
+        on_review.PUSH.button(fleet, work) if shown.can_merge else None,
+        on_review.OPEN_PULL_REQUEST.button(fleet, work) if shown.can_merge and not pull_request else None,
+        on_review.CLEAN_UP.button(fleet, work, not shown.can_merge),
+    )
+
+
+def _earlier_review(fleet: Fleet, agent_id: str) -> Iterator[Button | None]:
+    for todo, run in merge_first(fleet, agent_id)[:1]:
+        if agent := fleet.agents.get(run.agent_id or ""):
+            yield on_review.REVIEW_CHANGES.button(fleet, agent, True, f"Review “{shortened(todo.title, 30)}”")
+
+
+def _next_to_review(fleet: Fleet, agent_id: str) -> str | None:
+    """The delivery after this agent's, going round from the last to the first."""
+    agents = [run.agent_id for _, run in deliveries.deliveries(fleet)]
+    place = agents.index(agent_id) if agent_id in agents else -1
+    return next((other for other in (*agents[place + 1 :], *agents) if other != agent_id), None)
 
 
 def commit_row(commit: Commit) -> Row:
-    return Row(commit.sha, shortened(commit.subject), facts=(commit.sha[:7], commit.author_name), at=commit.author_date)
+    return Row(commit.id, shortened(commit.subject), facts=(commit.id[:7], commit.author), at=commit.at)
 
 
-def file_cards(review: Review, unfolded: Set[str]) -> list[FileCard]:
+def file_cards(
+    uncommitted: Diff | None, committed: Diff, unfolded: Set[str], patch: Callable[[Diff, FileChange], str | None]
+) -> list[FileCard]:
     """Uncommitted work comes first: it is what a merge leaves out."""
-    labelled: list[tuple[str, Tone, FileDiff]] = [
-        *((_uncommitted_label(file), "orange", file) for file in review.checkout.uncommitted),
-        *((f"Committed in {it.sha[:7]}" if it else "Committed", "green", file) for file, it in review.committed),
-    ]
-    cards, room = [], OPEN_AT_FIRST
-    for label, tone, file in labelled:
-        key, length = f"{label}:{file.path}", sum(len(hunk.lines) for hunk in file.hunks)
-        fits = 0 < length <= min(LARGE_FILE, room)
+    files = [(diff, file) for diff in (uncommitted, committed) if diff for file in diff.files]
+    cards, room = [], OPEN_AT_FIRST if len(files) <= MOST_OPEN_FILES else 0
+    for diff, file in files:
+        path, length = unmasked(file.path), file.added + file.removed
+        label = "" if diff is committed else "New, uncommitted" if file.old_mode == ABSENT else "Uncommitted"
+        key, fits = f"{label}:{path}", 0 < length <= min(LARGE_FILE, room)
         room -= length * fits
         opened = fits or (length > 0 and key in unfolded)
-        html = diff_html(list(_lines(file)), file.path) if opened else None
-        note = "" if length else NO_DIFF.get(file.status, "No lines changed.")
-        facts = tuple(_file_facts(file, length, is_committed=tone == "green"))
-        path = unmasked(file.path)
-        cards.append(FileCard(key, path, label, tone, facts, file.additions, file.deletions, opened, html, note))
+        html, note = None, "A binary file." if file.binary else "" if length else "No lines changed."
+        if opened and (text := patch(diff, file)) is None:
+            note = "Its diff is over 1 MB, which is too large to show."
+        elif opened:
+            lines = [line._replace(text=unmasked(line.text.removesuffix("\r"))) for line in patch_lines(text or "")]
+            html = diff_html(lines, path)
+        facts = tuple(_file_facts(file, length))
+        cards.append(FileCard(key, path, label, facts, file.added, file.removed, opened, html, note))
     return cards
 
 
-def uncommitted_list(checkout: Checkout) -> str:
-    return "\n".join(f"{_what_happened(file):8} {file.path}" for file in checkout.uncommitted)
-
-
-def carried_along(fleet: Fleet, review: Review) -> Iterator[str]:
-    """Of the todos below it that no longer hold it back, though they were not merged from here."""
-    for todo, run in stack(fleet, review.agent):
-        if (
-            run.branch
-            and not run.branch.merged_at
-            and (todo.deleted_at or run.workspace_id not in fleet.daemon.workspaces)
-        ):
-            fate = "deleted" if todo.deleted_at else "cleaned up"
-            yield f"It builds on {quoted(todo)}, which was {fate}. Any commits of that which are listed here merge too."
-
-
-def _badge(fleet: Fleet, review: Review) -> Badge:
-    served = fleet.runs.get(review.agent.id)
-    if review.checkout.is_dirty:
-        return UNCOMMITTED
-    if review.checkout.unmerged:
-        return NOT_MERGED
-    return MERGED if served and served.run.branch and served.run.branch.merged_at else CLEAN
-
-
-def _notes(fleet: Fleet, review: Review) -> Iterator[Note]:
-    checkout, then = review.checkout, review.agent
-    now = fleet.agents.get(then.id, then)
-    yield from map(agent_rows.request_note, now.pending_permissions)
-    if (now.last_user_message_at, now.running) != (then.last_user_message_at, then.running):
-        yield Note("The agent has worked since this was read. Refresh to see what it did.", "blue")
-    if _badge(fleet, review) is MERGED:
-        yield Note(f"Its commits are on {checkout.status.base}, and were not pushed. Clean up removes its worktree.")
-    if review.merge_first:
-        yield Note("Until then, the commits and files below include that work.")
-    if checkout.unmerged:
-        yield from (Note(text, "orange") for text in carried_along(fleet, review))
-    if review.commits and not checkout.unmerged:
-        yield Note(f"It works on {checkout.status.branch} itself, so these are all commits made since it started.")
-    if review.gap:
-        yield Note(review.gap, "red")
-    if checkout.unlisted:
-        yield Note(f"The uncommitted changes could not be read: {checkout.unlisted}", "red")
-
-
-def _earlier_reviews(fleet: Fleet, review: Review) -> Iterator[Button | None]:
-    first = review.merge_first[:1]
-    for todo, run in stack(fleet, review.agent):
-        if first and todo.id == first[0].id:
-            agent, label = fleet.agents.get(run.agent_id or ""), f"Review “{shortened(todo.title, 30)}”"
-            yield (
-                on_review.REVIEW_CHANGES.button(fleet, agent, True, label)
-                if agent
-                else on_page.SHOW_TODO.button(fleet, todo.id, True)
-            )
-
-
-def _pull_request(review: Review) -> tuple[Button, ...]:
-    if not (request := review.pull_request) or not request.url.startswith(("https://", "http://")):
-        return ()
-    number, state = f"#{request.number}" if request.number else "", "merged" if request.is_merged else request.state
-    return link(" ".join(filter(None, ("Pull request", number, state and f"({state.lower()})"))), request.url, True)
-
-
-def _uncommitted_label(file: FileDiff) -> str:
-    return "New, uncommitted" if file.is_new else "Uncommitted"
-
-
-def _what_happened(file: FileDiff) -> str:
-    return "new" if file.is_new else "deleted" if file.is_deleted else "renamed" if file.old_path else "changed"
-
-
-def _file_facts(file: FileDiff, length: int, is_committed: bool) -> Iterator[str]:
+def _file_facts(file: FileChange, length: int) -> Iterator[str]:
+    old, new = _MODES.get(file.old_mode), _MODES.get(file.new_mode)
     if file.old_path:
         yield f"renamed from {unmasked(file.old_path)}"
-    elif file.is_deleted or (file.is_new and is_committed):
-        yield f"{_what_happened(file)} file"
-    if file.status == "binary":
+    if not (old and new):
+        yield f"new {new}" if new else f"deleted {old}"
+    elif old != new:
+        yield f"{old} → {new}"
+    elif file.new_mode in (SYMLINK, SUBMODULE):
+        yield new
+    if file.binary:
         yield "binary"
-    elif file.status == "too_large" or length > LARGE_FILE:
+    elif length > LARGE_FILE:
         yield "large"
 
 
-def _lines(file: FileDiff) -> Iterator[DiffLine]:
-    for hunk in file.hunks:
-        old, new = hunk.old_start, hunk.new_start
-        for line in hunk.lines:
-            kind = KINDS.get(line.type, "header")
-            in_old, in_new = kind in ("remove", "context"), kind in ("add", "context")
-            yield DiffLine(kind, line.content.removesuffix("\r"), old if in_old else None, new if in_new else None)
-            old, new = old + in_old, new + in_new
+def content_list(contents: list[Content]) -> str:
+    """One line for each thing that a clean-up deletes."""
+    return "\n".join(
+        f"{unmasked(each.name)}  ({each.kind}{'' if each.size is None else f', {size(each.size)}'})"
+        for each in contents
+    )

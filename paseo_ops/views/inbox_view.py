@@ -5,19 +5,23 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from paseo_ops.crew.state import State
+from paseo_ops.fleet.cost import todo_spend
+from paseo_ops.fleet.deliveries import Verdict, summary_of, to_review
 from paseo_ops.fleet.inbox import Inbox, Item, inbox
 from paseo_ops.fleet.projects import agents_projects, project_at, project_of
 from paseo_ops.fleet.runaways import runaways
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.todos.model import RunStatus, Todo
-from paseo_ops.views import agent_facts, agent_rows, run_rows, stall_notes
+from paseo_ops.todos.model import RunStatus, Todo, TodoRun
+from paseo_ops.views import agent_facts, agent_rows, delivery_rows, run_rows, stall_notes
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import Asking
+from paseo_ops.views.markup.opening import first_lines
 from paseo_ops.views.memory_alerts import runaway_row, shortage_row
 from paseo_ops.views.rows import Badge, Button, Note, Row, Tile
+from paseo_ops.views.spend import cost_text
 from paseo_ops.views.tiles import filter_tile
 from paseo_ops.words import folder_name, has_terms, shortened
 
@@ -36,6 +40,7 @@ GROUPS = {
     "failed": Group("Failed or dead", agent_rows.BADGES[State.FAILED], ("failure", "dead", "cut_off")),
     "stalled": Group("Silent or looping", stall_notes.BADGES["silent"], ("silent", "looping")),
     "todos": Group("Todos waiting", run_rows.BADGES[RunStatus.PARTIAL], ("todo",)),
+    "review": Group("To review", delivery_rows.BADGES[Verdict.UNCHECKED], ("to_review",)),
     "results": Group("Unread results", agent_rows.BADGES[State.READY], ("result",)),
 }
 """The tiles, by their names in the URL."""
@@ -59,7 +64,9 @@ def inbox_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING, kinds_elsewhere: t
     """They count what the project and the search leave."""
     box = filtered_inbox(fleet, replace(query, groups=frozenset()))
     counts, tiles = Counter[str](item.kind for item in (*box.needs, *box.results)), []
-    counts.update(kinds_elsewhere)
+    counts.update(
+        [*kinds_elsewhere, *["to_review"] * len(filtered_deliveries(fleet, replace(query, groups=frozenset())))]
+    )
     for name, group in GROUPS.items():
         count = sum(counts[kind] for kind in group.kinds)
         known = count if fleet.daemon.server or set(group.kinds) & set(kinds_elsewhere) else None
@@ -76,6 +83,34 @@ def filtered_inbox(fleet: Fleet, query: InboxQuery) -> Inbox:
         return query.admits(item.kind) and in_project and _matches(fleet, item, terms)
 
     return Inbox([*filter(wanted, box.needs)], [*filter(wanted, box.results)])
+
+
+@derived
+def filtered_deliveries(fleet: Fleet, query: InboxQuery) -> list[TodoRun]:
+    terms = query.search.casefold().split()
+    return [
+        TodoRun(todo, run)
+        for todo, run in (to_review(fleet).values() if query.admits("to_review") else ())
+        if not query.project or project_at(fleet, run.launch.project) == query.project
+        if has_terms(terms, todo.title, run.launch.runtime, run.launch.project, run.branch.name if run.branch else "")
+    ]
+
+
+def delivery_row(fleet: Fleet, it: TodoRun) -> Row:
+    todo, run = it
+    agent, summary = fleet.agents.get(run.agent_id or ""), first_lines(summary_of(fleet, run.agent_id))
+    show_todo = on_page.SHOW_TODO.button(fleet, todo.id)
+    return Row(
+        f"review:{todo.id}",
+        shortened(todo.title),
+        run_rows.badge(fleet, run),
+        (folder_name(run.launch.project), *delivery_rows.facts(fleet, run), run.launch.runtime),
+        at=run.changed_at,
+        figure=cost_text(todo_spend(fleet, todo)),
+        notes=(*delivery_rows.notes(fleet, run), *([Note(summary, quoted=True)] if summary else [])),
+        buttons=present(*run_rows.buttons(fleet, todo, run), show_todo),
+        select=on_page.OPEN_AGENT.button(fleet, agent) if agent else show_todo,
+    )
 
 
 @derived
@@ -144,6 +179,7 @@ def _row(fleet: Fleet, item: Item) -> Row:
 def _todo_row(fleet: Fleet, item: Item, todo: Todo) -> Row:
     assert todo.run
     badge, text = run_rows.badge(fleet, todo.run), run_rows.explanation(fleet, todo.run)
+    evidence = delivery_rows.notes(fleet, todo.run) if run_rows.evidence(fleet, todo.run) else ()
     show_todo = on_page.SHOW_TODO.button(fleet, todo.id)
     again = on_todo.LAUNCH.button(fleet, todo, item.agent is None, "Launch again")
     where = fleet.workspace_label(item.agent.workspace_id) if item.agent else folder_name(todo.run.launch.directory)
@@ -153,7 +189,7 @@ def _todo_row(fleet: Fleet, item: Item, todo: Todo) -> Row:
         badge,
         ("todo", where, todo.run.launch.runtime),
         at=item.since,
-        notes=(Note(shortened(text), badge.tone),) if text else (),
+        notes=(*([Note(shortened(text), badge.tone)] if text else []), *evidence),
         buttons=present(
             *run_rows.buttons(fleet, todo, todo.run), again, on_todo.COMPLETE.button(fleet, todo), show_todo
         ),

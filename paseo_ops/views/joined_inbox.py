@@ -7,7 +7,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from paseo_ops.clock import EPOCH
-from paseo_ops.fleet.elsewhere import PeerItem, elsewhere
+from paseo_ops.fleet.deliveries import to_review
+from paseo_ops.fleet.elsewhere import PeerItem, elsewhere, other_hosts
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.peers.peer import Peer
 from paseo_ops.views import inbox_view, stall_notes
@@ -15,7 +16,7 @@ from paseo_ops.views.hosts_view import host_name
 from paseo_ops.views.inbox_view import EVERYTHING, GROUPS, InboxQuery, filtered_inbox
 from paseo_ops.views.memory_alerts import LOW_MEMORY
 from paseo_ops.views.rows import Badge, Button, Row, Tile, link
-from paseo_ops.words import has_terms, shortened
+from paseo_ops.words import counted, has_terms, shortened
 
 BADGES = {kind: group.badge for group in GROUPS.values() for kind in group.kinds}
 BADGES |= {"memory": LOW_MEMORY, **stall_notes.BADGES}
@@ -54,6 +55,24 @@ def results(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> Listing
     items, own = _wanted(elsewhere(fleet).results, query), inbox_view.result_rows(fleet, limit, query)
     rows = list(islice(merge(own, map(_row, items), key=lambda row: row.at or EPOCH, reverse=True), limit))
     return Listing(rows, len(filtered_inbox(fleet, query).results) + len(items) - len(rows))
+
+
+def to_review_count(fleet: Fleet) -> int:
+    return len(to_review(fleet)) + sum(peer.to_review for peer in other_hosts(fleet))
+
+
+def reviews_elsewhere(fleet: Fleet, query: InboxQuery) -> list[Row]:
+    """Only its own host can read a delivery's branch, so each host has one row."""
+    peers = other_hosts(fleet) if query.admits("to_review") and not (query.project or query.search) else ()
+    return [
+        Row(
+            f"{peer.url} review",
+            f"{counted(peer.to_review, 'delivery', 'deliveries')} on {host_name(peer)}",
+            buttons=_open(peer, f"{peer.url}/"),
+        )
+        for peer in peers
+        if peer.to_review
+    ]
 
 
 def _wanted(items: Iterable[PeerItem], query: InboxQuery) -> list[PeerItem]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence, Set
 from datetime import date, timedelta
 
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.report.model import HEADLINE, Group, Report, Result, TodoLine
-from paseo_ops.report.wording import COLUMNS, cells, cost_text, duration
+from paseo_ops.report.model import HEADLINE, Report, Result, TodoLine
+from paseo_ops.report.wording import cost_text, duration
 from paseo_ops.todos.model import RunStatus
 from paseo_ops.views import agent_rows, run_rows
 from paseo_ops.views.controls import navigation as on_page
@@ -51,15 +51,15 @@ def effort_tiles(report: Report) -> list[Tile]:
     ]
 
 
-def _cells(group: Group) -> str:
-    """Each has its column's name, for a screen that is too narrow for columns."""
-    return "".join(f'<td data-column="{name}">{cell}</td>' for name, cell in zip(COLUMNS, cells(group), strict=True))
-
-
-def group_table(heading: str, groups: Sequence[Group]) -> Html:
-    head = "".join(f"<th>{name}</th>" for name in (heading, *COLUMNS))
-    rows = "".join(f'<tr><th scope="row">{escaped(group.name)}</th>{_cells(group)}</tr>' for group in groups)
-    return Html(f'<div class="ops-figures"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>')
+def table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Html:
+    """Each cell has its column's name, for a screen that is too narrow for columns."""
+    head, body = "".join(f"<th>{name}</th>" for name in columns), ""
+    for name, *cells in rows:
+        figures = "".join(
+            f'<td data-column="{column}">{cell}</td>' for column, cell in zip(columns[1:], cells, strict=True)
+        )
+        body += f'<tr><th scope="row">{escaped(name)}</th>{figures}</tr>'
+    return Html(f'<div class="ops-figures"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>')
 
 
 def todo_rows(fleet: Fleet, report: Report, pressed: Set[str], limit: int) -> tuple[list[Row], int]:

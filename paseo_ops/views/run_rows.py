@@ -1,12 +1,13 @@
 """What every list says about a run, and the controls that it offers."""
 
+from paseo_ops.fleet.deliveries import Verdict, verdict
 from paseo_ops.fleet.liveness import is_dead, stall
 from paseo_ops.fleet.progress import has_delivered, is_briefed, standing
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.cards import Card
-from paseo_ops.todos.model import Run, RunStatus, Todo, TodoRun
+from paseo_ops.todos.model import CLAIMS, Run, RunStatus, Todo, TodoRun
 from paseo_ops.turns.model import Outcome
-from paseo_ops.views import agent_rows, stall_notes
+from paseo_ops.views import agent_rows, delivery_rows, stall_notes
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls import runs as on_run
@@ -23,6 +24,8 @@ BADGES = {
     RunStatus.BLOCKED: Badge("Blocked", "orange", "block"),
     RunStatus.REPORTED: Badge("Reported done", "orange", "rule"),
     RunStatus.UNREAD: Badge("Result unread", "orange", "mark_chat_unread"),
+    RunStatus.CHECKING: delivery_rows.BADGES[Verdict.CHECKING],
+    RunStatus.NOT_PASSED: delivery_rows.BADGES[Verdict.CHECK_FAILED],
     RunStatus.PARTIAL: Badge("Delivered, subtasks open", "orange", "checklist"),
     RunStatus.DELIVERED: Badge("Delivered", "green", "task_alt"),
     RunStatus.STOPPED: Badge("Stopped", "gray", "stop_circle"),
@@ -38,9 +41,17 @@ EXPLANATIONS = {
 
 
 def badge(fleet: Fleet, run: Run) -> Badge:
+    if run.status != RunStatus.PARTIAL and (found := evidence(fleet, run)) and not failure_since_delivery(fleet, run):
+        return delivery_rows.BADGES[found]
     if (agent := fleet.agents.get(run.agent_id or "")) and (stalled := stall(fleet, agent)):
         return stall_notes.BADGES[stalled.kind]
     return FAILED_SINCE if failure_since_delivery(fleet, run) else BADGES[standing(fleet, run).status]
+
+
+def evidence(fleet: Fleet, run: Run) -> Verdict | None:
+    """What git and the check say, once its agent has reported DONE or a person has discarded its work."""
+    status, found = standing(fleet, run).status, verdict(fleet, run)
+    return found if status in CLAIMS or (status == RunStatus.STOPPED and found == Verdict.DISCARDED) else None
 
 
 def failure_since_delivery(fleet: Fleet, run: Run) -> str:
@@ -58,6 +69,8 @@ def failure_since_delivery(fleet: Fleet, run: Run) -> str:
 def explanation(fleet: Fleet, run: Run) -> str:
     if is_briefed(fleet, run):
         return "It has read the task and waits for your go-ahead."
+    if run.status == RunStatus.NOT_PASSED:
+        return ""  # Its evidence says why.
     now = standing(fleet, run)
     if (run.status, now.status) == (RunStatus.WAITING, RunStatus.WORKING):
         return agent_rows.BACKGROUND_TEXT
@@ -71,20 +84,24 @@ def card_block(card: Card) -> Block:
 
 def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
     """The prominent ones are the next step."""
-    accept = on_run.ACCEPT.button(fleet, TodoRun(todo, run), True)
+    accept = on_run.ACCEPT.button(fleet, TodoRun(todo, run), run.status == RunStatus.REPORTED)
+    of_its_branch = delivery_rows.buttons(fleet, TodoRun(todo, run)) if evidence(fleet, run) else ()
     set_aside = on_run.SET_ASIDE.button(fleet, TodoRun(todo, run))
     if not (agent := fleet.agents.get(run.agent_id or "")):
-        return present(accept, set_aside)
+        return present(*of_its_branch, accept, set_aside)
     target, decides = RunAgent(todo, run, agent), on_run.decides(todo, run)
-    awaits_reply = decides and standing(fleet, run).status not in (RunStatus.REPORTED, RunStatus.STOPPED)
+    awaits_reply = (
+        decides and not of_its_branch and standing(fleet, run).status not in (RunStatus.REPORTED, RunStatus.STOPPED)
+    )
     reply = "Send the prompt" if run.launch.unsent_prompt else "Go ahead" if is_briefed(fleet, run) else ""
     return present(
         accept,
         *agent_rows.answer_buttons(fleet, agent),
         *agent_rows.stall_buttons(fleet, agent),
+        *of_its_branch,
         on_run.READ_RESULT.button(fleet, target, decides),
         on_run.REPLY.button(fleet, target, awaits_reply, reply),
-        on_review.REVIEW_CHANGES.button(fleet, agent, has_delivered(fleet, agent)),
+        None if of_its_branch else on_review.REVIEW_CHANGES.button(fleet, agent, has_delivered(fleet, agent)),
         on_run.ASK_FOR_REVIEW.button(fleet, target),
         on_run.RESUME.button(fleet, target),
         set_aside,

@@ -8,14 +8,15 @@ from itertools import pairwise
 
 from paseo_ops.fleet import predecessors, progress
 from paseo_ops.fleet.cost import todo_spend
+from paseo_ops.fleet.deliveries import to_review
 from paseo_ops.fleet.projects import project_at
 from paseo_ops.fleet.queueing import passed_over
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos import jira
 from paseo_ops.todos.cards import Card
-from paseo_ops.todos.model import DELIVERIES, RunStatus, Todo
+from paseo_ops.todos.model import RunStatus, Todo
 from paseo_ops.todos.order import in_order
-from paseo_ops.views import agent_rows, run_rows, stall_notes, todo_details
+from paseo_ops.views import agent_rows, delivery_rows, run_rows, stall_notes, todo_details
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
@@ -115,21 +116,9 @@ def unmerged_rows(fleet: Fleet, query: TodoQuery) -> tuple[list[Row], int]:
     """Done todos whose work still waits in its worktree. They follow the open ones, and share their filters."""
     if query.tab != "Open" or query.statuses:
         return [], 0
-    found = _filtered(fleet, _unmerged(fleet), query.search, query.project)
+    found = _filtered(fleet, [todo for todo, _ in to_review(fleet).values() if todo.done], query.search, query.project)
     ids = [todo.id for todo in found if todo.id != query.selected]
     return [_row(fleet, each, query.today, None, None) for each in ids[: query.limit]], len(ids[query.limit :])
-
-
-@derived
-def _unmerged(fleet: Fleet) -> list[Todo]:
-    """The oldest first, so that one comes before those that build on it."""
-    waiting = [
-        todo
-        for todo in fleet.todos.values()
-        if (run := todo.run) and run.branch and not run.branch.merged_at and run.workspace_id in fleet.daemon.workspaces
-        if run.status in DELIVERIES and TABS["Done"](todo)
-    ]
-    return sorted(waiting, key=lambda todo: todo.completed_at or todo.created_at)
 
 
 def _filtered(fleet: Fleet, todos: list[Todo], search: str, project: str | None) -> list[Todo]:
@@ -150,13 +139,14 @@ def _row(fleet: Fleet, todo_id: str, today: date, above: str | None, below: str 
         buttons = present(on_todo.RESTORE.button(fleet, todo, True), on_todo.PURGE.button(fleet, todo))
         label = f"deleted by {todo.deleted_by}"
         return Row(todo.id, shortened(todo.title), at=todo.deleted_at, at_label=label, buttons=buttons)
+    in_review = todo.id in to_review(fleet)
     ticked = len(todo.subtasks) - len(todo.open_subtasks)
     facts = (
         f"due {todo.due}" if todo.due else "",
         folder_name(todo.project),
         todo.ticket(fleet.settings.jira_projects),
         _after(fleet, todo),
-        todo.run.landing if todo.run else "",
+        *(delivery_rows.facts(fleet, todo.run) if todo.run and run_rows.evidence(fleet, todo.run) else ()),
         f"{ticked} of {counted(len(todo.subtasks), 'subtask')}" if todo.subtasks else "",
         spend_text(todo_spend(fleet, todo)),
     )
@@ -168,8 +158,8 @@ def _row(fleet: Fleet, todo_id: str, today: date, above: str | None, below: str 
         notes=tuple(_notes(fleet, todo, today)),
         buttons=_buttons(fleet, todo, _moves(fleet, todo, above, below)),
         select=on_page.SELECT_TODO.button(fleet, todo.id),
-        tick=on_todo.COMPLETE.button(fleet, todo) or on_todo.REOPEN.button(fleet, todo),
-        ticked=todo.done,
+        tick=None if in_review else on_todo.COMPLETE.button(fleet, todo) or on_todo.REOPEN.button(fleet, todo),
+        ticked=todo.done and not in_review,
     )
 
 
@@ -180,13 +170,19 @@ def _badge(fleet: Fleet, todo: Todo) -> Badge | None:
         return None
     now = progress.standing(fleet, todo.run)
     # On a todo that was ticked by hand, only an agent that is still at work is worth a word.
-    return None if todo.done and not (now.delivered or now.under_way) else run_rows.badge(fleet, todo.run)
+    return (
+        None
+        if todo.done and not (now.delivered or now.under_way or todo.id in to_review(fleet))
+        else run_rows.badge(fleet, todo.run)
+    )
 
 
 def _notes(fleet: Fleet, todo: Todo, today: date) -> Iterator[Note]:
     if todo.run and (agent := fleet.agents.get(todo.run.agent_id or "")):
         yield from map(agent_rows.request_note, agent.pending_permissions)
         yield from stall_notes.notes(fleet, agent)
+    if todo.run and run_rows.evidence(fleet, todo.run):
+        yield from delivery_rows.notes(fleet, todo.run)
     if not todo.done:
         if todo.due and todo.due < today:
             yield Note(f"Overdue by {counted((today - todo.due).days, 'day')}", "red")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import get_args
 
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -10,10 +11,12 @@ from prometheus_client.registry import Collector
 
 from paseo_ops.backend import Health
 from paseo_ops.crew.state import State
+from paseo_ops.fleet import deliveries
 from paseo_ops.fleet.holdings import holdings
 from paseo_ops.fleet.inbox import Kind, inbox
 from paseo_ops.fleet.progress import TODO_STATUSES, todo_counts
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.git.landing import PENDING, Landing
 
 
 @dataclass
@@ -30,6 +33,7 @@ class FleetMetrics(Collector):
         yield _family("todos", "Todos by status.", ["status"], (([each], todos[each]) for each in TODO_STATUSES))
         if fleet.daemon.connected:
             yield from self._agents()
+            yield from self._deliveries()
         if fleet.sample:
             yield _single("sample_timestamp_seconds", "When memory was last sampled.", fleet.sample.at.timestamp())
             yield _single("headroom_bytes", "Memory left before the first limit.", fleet.sample.host.headroom)
@@ -46,6 +50,14 @@ class FleetMetrics(Collector):
         yield _family("inbox_items_by_kind", "What needs a person now, by kind.", ["kind"], by_kind)
         waits = ((fleet.now - item.since).total_seconds() for item in needs if item.kind == "request")
         yield _single("longest_request_wait_seconds", "The oldest pending request's age.", max(waits, default=0))
+
+    def _deliveries(self) -> Iterator[Metric]:
+        fleet = self.fleet
+        yield _single("to_review", "Deliveries that are not merged or discarded yet.", len(deliveries.to_review(fleet)))
+        found = Counter((run.landing, deliveries.check_status(fleet, run)) for _, run in deliveries.deliveries(fleet))
+        pairs = product((Landing.EMPTY, *PENDING, None), (*deliveries.CHECK_STATUSES, None))
+        samples = (([landing or "unknown", check or "none"], found[landing, check]) for landing, check in pairs)
+        yield _family("deliveries", "Unmerged branches whose agent reported DONE.", ["landing", "check"], samples)
 
     def _workspaces(self) -> Iterator[Metric]:
         held, labels = holdings(self.fleet), ["workspace_id", "workspace"]

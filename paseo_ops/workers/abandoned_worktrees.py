@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
-from paseo_ops.actions.inspecting import read_checkout
 from paseo_ops.actions.path import Action, ActionPath, Actor
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.git.worktree import take_inventory
 from paseo_ops.loop import Loop
 from paseo_ops.todos.model import Run, RunStatus, Todo
 
@@ -23,7 +23,7 @@ class AbandonedWorktrees:
         self._tried: set[str] = set()
 
     def _step(self) -> None:
-        if (fleet := self._fleet()).daemon.connected:
+        if (fleet := self._fleet()).daemon.connected and fleet.daemon.local:
             for todo, worktree in self._abandoned(fleet):
                 self._tried.add(worktree.id)
                 self._path.run(LAUNCHER, self._removal(todo, worktree))
@@ -39,8 +39,8 @@ class AbandonedWorktrees:
 
     def _removal(self, todo: Todo, worktree: Workspace) -> Action:
         def run(actor: Actor) -> str:
-            if read_checkout(self._checkouts, worktree.directory or "").may_hold_only_copy:
-                raise Refusal(f"{worktree.directory} was kept, since it holds uncommitted work.")
+            if take_inventory(worktree.directory or "").work:
+                raise Refusal(f"{worktree.directory} was kept, since it holds files that exist nowhere else.")
             self._checkouts.archive_workspace(worktree.id)
             return "Its launch was cut off before it had an agent."
 

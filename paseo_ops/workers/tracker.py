@@ -2,19 +2,22 @@
 
 import logging
 import time
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from enum import Enum, auto
 
+from paseo_ops.actions.branches import Branches
 from paseo_ops.actions.launch import RUN_LABEL
 from paseo_ops.clock import EPOCH
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.daemon.view import DaemonView
+from paseo_ops.fleet.deliveries import needs_check
+from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
 from paseo_ops.todos import turns
 from paseo_ops.todos.cards import Cards
-from paseo_ops.todos.model import Run, RunStatus, Todo
+from paseo_ops.todos.model import Run, RunStatus, Todo, TodoRun
 from paseo_ops.todos.runs import NO_AGENT, RunIndex
 from paseo_ops.todos.status import Event, accepts, transition
 from paseo_ops.todos.store import TodoStore
@@ -58,7 +61,15 @@ def phase_of(run: Run, view: DaemonView, bookmark: Bookmark | None) -> Phase:
 
 class Tracker:
     def __init__(
-        self, commands: Commands, journal: Journal, runs: RunIndex, todos: TodoStore, cards: Cards, launching: Set[str]
+        self,
+        commands: Commands,
+        journal: Journal,
+        runs: RunIndex,
+        todos: TodoStore,
+        cards: Cards,
+        launching: Set[str],
+        branches: Branches,
+        fleet: Callable[[], Fleet],
     ) -> None:
         self.loop = Loop("run-tracker", self._step, rest=0.05)
         self._commands = commands
@@ -67,6 +78,8 @@ class Tracker:
         self._todos = todos
         self._cards = cards
         self._launching = launching
+        self._branches = branches
+        self._fleet = fleet
         self._check_at: dict[str, float] = {}
         """By run: when the daemon may next be asked about its agent."""
         self._passed: tuple[Mapping[str, Todo] | None, Mapping[str, Bookmark]] = None, {}
@@ -96,11 +109,16 @@ class Tracker:
             ended = ended[-1:]  # It was imported in mid-turn, with its earlier turns already applied.
         # Reading markers is the slow part, so it is done before the todos are locked.
         reports = [turns.report_of(turn) for turn in ended]
+        checked = False
+        if ended and run.branch:  # So that no page, notice or follower meets a DONE with the facts from before it.
+            self._branches.refresh([TodoRun(todo, run)])
+            fleet = self._fleet()
+            checked = any(needs_check(fleet, it.run) for it in [fleet.runs.get(latest.agent_id)] if it)
 
         def edit(todo: Todo) -> Todo:
             for turn, report in zip(ended, reports, strict=True):
                 if now := todo.find_run(run.id):
-                    todo, card = turns.finish(todo, now, turn, report)
+                    todo, card = turns.finish(todo, now, turn, report, checked)
                     self._cards.put([card])
             return todo
 

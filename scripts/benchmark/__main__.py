@@ -5,7 +5,7 @@ import shutil
 import click
 from playwright.sync_api import sync_playwright
 
-from benchmark import archived, load, pages, peers, reading, report, sampler, search, speed, streaming
+from benchmark import archived, branches, load, pages, peers, reading, report, sampler, search, speed, streaming
 
 PARTS = {
     part.__name__: part
@@ -25,6 +25,7 @@ PARTS = {
         peers.peers,
         report.report,
         search.search,
+        branches.branches,
     )
 }
 

@@ -1,9 +1,7 @@
-"""Sending back, merging and cleaning up, on real git repositories."""
+"""Reading changes, sending them back, discarding and cleaning up, on real git repositories."""
 
 import pytest
 
-from paseo_ops.daemon.client import Timing
-from paseo_ops.demo.repository import Repository
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.review import agents_of
 from paseo_ops.todos import feedback
@@ -18,87 +16,63 @@ def desk(serve, sim):
     return ReviewDesk(serve, sim)
 
 
-def test_reading_wakes_nobody_and_leaves_no_subscription(desk):
+def paths(diff):
+    return [file.path for file in diff.files]
+
+
+def test_reading_wakes_nobody(desk):
     todo = desk.deliver("Coupons", {"coupons.py": "rate = 1\n"})
     desk.work(todo).write({"README.md": "Changed\n", "notes.txt": "draft\n"})
     desk.sim.do(desk.agent(todo).close)
     review = desk.look(todo)
     assert [commit.subject for commit in review.commits] == ["Coupons"]
-    assert [each.file.path for each in review.committed] == ["coupons.py"]
-    assert [(file.path, file.is_new) for file in review.checkout.uncommitted] == [
-        ("README.md", False),
-        ("notes.txt", True),
-    ]
+    assert (paths(review.committed), paths(review.uncommitted)) == (["coupons.py"], ["README.md", "notes.txt"])
     assert not desk.agent(todo).loaded
-    until(lambda: not any(slot.startswith("diff") for slot in desk.sim.sessions[0].subscriptions))
 
 
 def test_an_agent_on_the_base_branch_shows_what_was_committed_since_it_started(desk):
-    desk.shop.git("commit", "--amend", "--no-edit", "--date=2020-01-01T00:00Z")
+    desk.shop.git("rebase", "--root", "--exec", "GIT_COMMITTER_DATE=2020-01-01T00:00Z git commit --amend --no-edit")
     todo = desk.reaches(desk.launch(DONE), "delivered")
     desk.shop.commit("Add coupons", {"coupons.py": "rate = 1\n"})
     review = desk.look(todo)
-    assert [(each.file.path, each.commit.subject) for each in review.committed] == [("coupons.py", "Add coupons")]
-    assert "nothing to merge" in desk.refusal(desk.actions.merge(review))
-    assert "already been cleaned up" in desk.refusal(desk.clean_up(todo, discard=True))
-    assert desk.project.exists()
+    assert (paths(review.committed), [each.subject for each in review.commits]) == (["coupons.py"], ["Add coupons"])
+    assert "nothing to merge" in desk.refusal(desk.merge(todo))
+    with pytest.raises(Refusal, match="already been cleaned up"):
+        desk.clean_up(todo)
 
 
-def test_stacked_todos_merge_in_order_and_end_up_on_the_base_branch(desk):
-    first = desk.deliver("First", {"first.py": ""})
-    second = desk.deliver("Second", {"second.py": ""}, after=first)
-    third = desk.deliver("Third", {"third.py": ""}, after=second)
-    assert "Merge “First”, then “Second” first" in desk.refusal(desk.merge(third))
-
-    assert desk.do(desk.merge(first)) == f"Merged {first.run.branch.name} into main."
-    desk.do(desk.clean_up(first))
-    assert "Merge “Second” first" in desk.refusal(desk.merge(third))
-    desk.shop.git("merge", second.run.branch.name)  # By hand.
-    desk.do(desk.merge(third))
-    assert [commit["subject"] for commit in desk.shop.log("main")] == ["Third", "Second", "First", "Begin"]
-    run = desk.now(first).run
-    assert run.branch.merged_at and run.branch.cleaned_at and run.status == "delivered" and desk.now(first).done
-    assert "already" in desk.refusal(desk.merge(third))
-
-
-@pytest.mark.parametrize(
-    ("change", "reason"),
-    [
-        (lambda work, shop: work.commit("More", {"more.py": ""}), "coupons-.* has moved"),
-        (lambda work, shop: work.git("commit", "--amend", "-m", "Reworded"), "coupons-.* has moved"),
-        (lambda work, shop: work.git("checkout", "-b", "other"), "coupons-.* has moved"),
-        (lambda work, shop: shop.commit("Elsewhere", {}), "main has moved"),
-        (lambda work, shop: shop.git("commit", "--amend", "-m", "Reworded"), "main has moved"),
-        (lambda work, shop: work.write({"notes.txt": "draft"}), r"leave out uncommitted work \(notes.txt\)"),
-        (lambda work, shop: shop.write({"README.md": "Mine"}), r"main is checked out in .*\(README.md\)"),
-    ],
-)
-def test_a_merge_is_refused_if_git_has_changed_since_the_look(desk, change, reason):
+def test_with_the_daemon_on_another_host_it_names_the_remedy(desk):
     todo = desk.deliver("Coupons", {"coupons.py": ""})
-    desk.shop.commit("Earlier", {"earlier.py": ""})
-    action = desk.merge(todo)
-    change(desk.work(todo), desk.shop)
-    with pytest.raises(Refusal, match=reason):
-        action.run(OPERATOR)
-    assert not desk.sim.requests["checkout_merge_request"] and not desk.now(todo).run.branch.merged_at
+    (desk.sim.home / "server-id").write_text("another")
+    desk.restart()
+    for read in (desk.look, desk.clean_up):
+        with pytest.raises(Refusal, match=r"another host.*Run paseo-ops on that host"):
+            read(todo)
 
 
-def test_a_target_that_is_checked_out_in_another_worktree_is_checked_too(desk, tmp_path):
+def test_after_requested_changes_it_offers_only_what_changed_since(desk):
+    todo = desk.deliver("Coupons", {"coupons.py": "1", "rates.py": "1"})
+    desk.do(desk.actions.send_back(desk.mirrored(todo), "Request changes", DONE, todo.run.branch.commit))
+    desk.reaches(todo, "delivered", turns=3)
+    desk.shop.commit("Elsewhere", {"other.py": ""})
+    desk.work(todo).git("merge", "main")
+    desk.work(todo).commit("As asked", {"rates.py": "2"})
+    desk.restart()
+    review = desk.look(todo)
+    assert (paths(review.since_review), paths(review.committed)) == (["rates.py"], ["coupons.py", "rates.py"])
+
+
+def test_a_discarded_delivery_keeps_its_branch_until_a_new_commit_revives_it(desk):
     todo = desk.deliver("Coupons", {"coupons.py": ""})
-    desk.shop.git("checkout", "-b", "mine")
-    desk.shop.git("worktree", "add", str(tmp_path / "trunk"), "main")
-    trunk = desk.sim.do(desk.sim.world.add_workspace, str(tmp_path / "trunk"), None, "main", str(desk.project))
-    until(lambda: trunk["id"] in desk.services.snapshot().daemon.workspaces)
-    Repository(tmp_path / "trunk").write({"README.md": "Mine"})
-    assert f"checked out in {tmp_path / 'trunk'}" in desk.refusal(desk.merge(todo))
-
-
-def test_a_merge_goes_through_as_soon_as_the_targets_work_is_stashed(desk):
-    todo = desk.deliver("Coupons", {"coupons.py": ""})
-    desk.shop.write({"README.md": "Mine"})
-    assert "(README.md). Commit or stash that first" in desk.refusal(desk.merge(todo))
-    desk.shop.git("stash")
-    assert desk.do(desk.merge(todo)).startswith("Merged")
+    outdated = desk.actions.discard(desk.served(todo))
+    desk.work(todo).commit("More", {"more.py": ""})
+    assert "has moved" in desk.refusal(outdated)
+    desk.do(desk.actions.discard(desk.served(todo)))
+    assert (desk.now(todo).run.landing, desk.now(todo).done, desk.to_review()) == ("discarded", False, [])
+    desk.work(todo).commit("Another try", {"more.py": "2"})
+    desk.lands(todo, "unmerged")
+    desk.do(desk.clean_up(todo))
+    assert desk.shop.subjects(todo.run.branch.name)[0] == "Another try"
 
 
 def test_nothing_is_merged_or_removed_under_an_agent_at_work(desk):
@@ -109,25 +83,11 @@ def test_nothing_is_merged_or_removed_under_an_agent_at_work(desk):
     assert all("“Coupons” is still working" in desk.refusal(action) for action in actions)
 
 
-def test_a_conflict_changes_nothing_and_can_be_sent_to_the_agent(desk):
-    todo, conflicts = desk.deliver("Coupons", {"README.md": "Theirs\n"}), []
-    desk.shop.commit("Ours", {"README.md": "Ours\n"})
-    outcome = desk.services.path.run(OPERATOR, desk.actions.merge(desk.look(todo), lambda: conflicts.append(True)))
-    assert (outcome.status, conflicts) == ("failed", [True])
-    assert outcome.message == f"{todo.run.branch.name} conflicts with main. Nothing was merged."
-    assert not desk.shop.git("status", "--porcelain") and not desk.now(todo).run.branch.merged_at
-
-    desk.work(todo).git("merge", "-X", "ours", "main")
-    desk.do(desk.merge(todo))
-    assert (desk.project / "README.md").read_text() == "Theirs\n"
-
-
 def test_requested_changes_reopen_the_todo_until_it_is_delivered_again(desk):
     todo = desk.deliver("Coupons", {"coupons.py": ""})
-    desk.do(desk.merge(todo))
     assert desk.do(desk.actions.send_back(desk.mirrored(todo), "Request changes", WORK)).endswith("open again.")
     reopened = desk.reaches(todo, "working")
-    assert not reopened.done and not reopened.run.branch.merged_at
+    assert not reopened.done and reopened.run.delivery.sent_back == 1
     desk.tell(desk.agent(todo), DONE)
     assert desk.reaches(todo, "delivered").done
 
@@ -136,7 +96,7 @@ def test_a_request_that_is_not_sent_leaves_the_todo_delivered(desk):
     todo = desk.deliver("Coupons", {})
     before = desk.mirrored(todo)
     desk.tell(desk.agent(todo), "@say Anything else?")
-    desk.reaches(todo, "delivered", turns=2)
+    desk.reaches(todo, "delivered", turns=3)
     assert "another message" in desk.refusal(desk.actions.send_back(before, "Request changes", "Rename it"))
     assert (desk.now(todo).completed_at, desk.now(todo).run.status) == (todo.completed_at, "delivered")
 
@@ -159,28 +119,35 @@ def test_uncommitted_work_is_discarded_only_by_choice_and_only_as_it_was_shown(d
     work, while_clean = desk.work(todo), desk.clean_up(todo, discard=True)
     work.write({"notes.txt": "draft"})
     assert "has changed since you looked" in desk.refusal(while_clean)
-    assert "choose to discard" in desk.refusal(desk.clean_up(todo))
+    assert "choose to delete" in desk.refusal(desk.clean_up(todo))
     of_the_draft = desk.clean_up(todo, discard=True)
     work.write({"notes.txt": "a day's work"})
     assert "has changed since you looked" in desk.refusal(of_the_draft)
 
-    assert desk.do(desk.clean_up(todo, discard=True)) == "Cleaned up, discarding 1 uncommitted file."
+    assert desk.do(desk.clean_up(todo, discard=True)) == "Cleaned up, deleting 1 item of work."
     assert not work.directory.exists() and desk.agent(todo).record["archivedAt"]
-    assert desk.shop.log(todo.run.branch.name)[0]["subject"] == "Coupons"
+    assert desk.shop.subjects(todo.run.branch.name)[0] == "Coupons"
 
 
-@pytest.mark.parametrize(
-    "hide",
-    [
-        lambda work: (work.git("checkout", "--detach"), work.commit("On no branch", {})),
-        lambda work: (work.git("config", "status.showUntrackedFiles", "no"), work.write({"notes.txt": "draft"})),
-        lambda work: (work.directory / ".git").unlink(),
-    ],
-)
-def test_work_that_the_status_does_not_show_needs_the_same_choice(desk, hide):
-    todo = desk.deliver("Coupons", {})
-    hide(desk.work(todo))
-    assert "choose to discard" in desk.refusal(desk.clean_up(todo))
+def test_a_stopped_rebase_bars_the_merge_and_its_commits_are_not_deleted_unasked(desk):
+    todo = desk.deliver("Coupons", {"coupons.py": ""})
+    desk.work(todo).commit("Theirs", {"README.md": "Theirs"})
+    desk.shop.commit("Ours", {"README.md": "Ours"})
+    desk.work(todo).git("rebase", "main", check=False)
+    assert "A rebase is unfinished" in desk.refusal(desk.merge(todo))
+    assert "choose to delete" in desk.refusal(desk.clean_up(todo))
+    assert desk.now(todo).run.branch.operation == "rebase"
+
+
+def test_cleaning_up_after_a_squash_deletes_the_branch_and_still_shows_what_was_merged(desk):
+    todo = desk.deliver("Coupons", {"coupons.py": "1"})
+    desk.shop.git("merge", "--squash", todo.run.branch.name)
+    desk.shop.git("commit", "-m", "Squashed")
+    assert desk.do(desk.clean_up(todo)) == f"Cleaned up. Deleted the branch {todo.run.branch.name}."
+    desk.shop.git("gc", "--prune=now")
+    review = desk.look(todo)
+    assert (paths(review.committed), review.state.merge_commit) == (["coupons.py"], desk.shop.git("rev-parse", "main"))
+    assert (desk.now(todo).run.landing, desk.to_review()) == ("merged", [])
 
 
 def test_a_clean_up_minds_newcomers_and_says_when_the_directory_stayed(desk):
@@ -191,14 +158,6 @@ def test_a_clean_up_minds_newcomers_and_says_when_the_directory_stayed(desk):
     assert "Another agent has joined" in desk.refusal(action)
     desk.sim.do(world.add_workspace, todo.run.launch.directory, "Second tab", "main", str(desk.project))
     assert desk.do(desk.clean_up(todo)).startswith(f"Archived, but Paseo kept {todo.run.launch.directory}.")
-
-
-def test_a_look_that_goes_unanswered_is_a_known_outcome(desk, sim):
-    todo = desk.deliver("Coupons", {"coupons.py": ""})
-    action, client = desk.merge(todo), desk.services.client
-    sim.unanswered, client.timing = {"checkout_status_request"}, Timing(request=0.5)
-    outcome = desk.services.path.run(OPERATOR, action)
-    assert outcome.status == "failed" and outcome.message.endswith("Nothing was done.")
 
 
 def test_a_launch_that_fails_leaves_no_worktree(desk):

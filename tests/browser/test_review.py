@@ -1,5 +1,7 @@
 """Reviewing a delivery in the browser, on a real git repository."""
 
+import json
+
 from playwright.sync_api import expect
 
 from paseo_ops.demo.repository import Repository
@@ -29,7 +31,7 @@ def test_a_delivery_is_sent_back_merged_through_a_conflict_and_cleaned_up(serve,
         expect(tab.row("→ main").locator(".badge")).to_contain_text(badge)
         tab.settled()
 
-    expect(tab.main.locator(".changes .label")).to_have_text(["Uncommitted", "New, uncommitted", *["Committed"] * 4])
+    expect(tab.main.locator(".changes .label")).to_have_text(["Uncommitted", "New, uncommitted"])
     expect(card("<b>x.txt")).to_contain_text("<img src=//example.com>")
     expect(tab.main.locator(".changes details:not([open]) .facts")).to_have_text(
         ["new file · large", "new file · binary"]
@@ -48,53 +50,96 @@ def test_a_delivery_is_sent_back_merged_through_a_conflict_and_cleaned_up(serve,
     tab.confirm("Request changes", "The todo is open again")
     assert (
         "rates.py:2\n> return 1\nUse a constant. Name it RATE.\n\nThe whole change\nCommit the README."
-        in prompts(agent)[1]
+        in prompts(agent)[-1]
     )
     expect(tab.main.locator(".comment-box")).to_have_count(0)
 
+    expect(tab.row("→ main").locator(".badge")).to_contain_text("Uncommitted work")
     tab.act("→ main", "Merge")
-    expect(tab.dialog).to_contain_text("leave out uncommitted work (README.md, notes.txt)")
-    expect(tab.dialog.get_by_role("button", name="Merge", exact=True)).to_be_disabled()
+    expect(tab.dialog).to_contain_text("leave out uncommitted work: README.md, notes.txt")
     tab.cancel()
     work.commit("Describe coupons", {})
-    refresh("Not merged")
+    expect(tab.row("→ main")).to_contain_text("since this was read")
+    refresh("Unchecked")
+    tab.main.get_by_text("Only what changed since your last review").click()
+    expect(tab.main.locator(".changes .path")).to_have_text(["README.md", "notes.txt"])
+
     shop.commit("Rename the shop", {"README.md": "# Store\n"})
-    tab.act("→ main", "Merge")
-    tab.dialog.get_by_role("button", name="Merge", exact=True).click()
-    expect(tab.dialog).to_contain_text("main has moved since you looked")
-    tab.cancel()
-    expect(tab.row("→ main")).to_contain_text("1 commit behind main")
-    tab.settled()
-    tab.act("→ main", "Merge")
-    tab.dialog.get_by_role("button", name="Merge", exact=True).click()
-    tab.confirm("Ask the agent to resolve it", "The todo is open again")
+    expect(tab.row("→ main")).to_contain_text("It conflicts with main in README.md.")
+    tab.act("→ main", "Ask to resolve it")
+    tab.confirm("Ask to resolve it", "The todo is open again")
     until(lambda: "conflicts with main" in prompts(agent)[-1] and agent.record["status"] == "idle")
 
     work.git("merge", "-X", "ours", "main")
-    tab.act("→ main", "Refresh")
-    expect(tab.row("→ main")).to_contain_text("3 commits")
-    tab.settled()
+    work.write({".env": "KEY=1"})
+    shop.write({".git/info/exclude": ".env"})
+    refresh("Unchecked")
     tab.act("→ main", "Merge")
+    expect(tab.dialog).to_contain_text("main gains 3 commits")
+    expect(tab.dialog).to_contain_text("is kept, since only it holds .env")
     tab.confirm("Merge", f"Merged {todo.run.branch.name} into main")
     assert (desk.project / "rates.py").read_text() == RATES
-    expect(tab.row("→ main")).to_contain_text("Its commits are on main")
-    expect(tab.row("shop").locator(".badge").first).to_contain_text("Idle")  # Its result is no longer unread.
 
-    work.write({"late.txt": "written after the page was read"})
     tab.act("→ main", "Clean up")
-    expect(tab.dialog).to_contain_text("late.txt")
+    expect(tab.dialog).to_contain_text(".env  (ignored, 5 Bytes)")
     expect(tab.dialog.get_by_role("button", name="Clean up")).to_be_disabled()
-    tab.dialog.get_by_text("Discard this work for good").click()
-    tab.confirm("Clean up", "discarding 1 uncommitted file")
-    expect(tab.main).to_contain_text(f"The branch {todo.run.branch.name} was merged.")
+    tab.dialog.get_by_text("Delete this work for good").click()
+    tab.confirm("Clean up", "deleting 1 item of work")
+    expect(tab.row("→ main")).to_contain_text("The changes below were merged into main")
     assert not work.directory.exists()
+
+
+def test_the_inbox_tells_deliveries_apart_and_the_good_ones_are_merged_together(serve, sim, run, visit, data):
+    desk = ReviewDesk(serve, sim, paseo_ops_data_dir=data)
+    work = {
+        "Empty": {},
+        "Failing": {"broken": ""},
+        "Clashing": {"README.md": "Theirs"},
+        "Good": {"a": ""},
+        "Fine": {"b": ""},
+    }
+    todos = {title: desk.deliver(title, files) for title, files in work.items()}
+    check = "if test -e broken; then echo '<b>2 tests fail</b>'; exit 1; fi"
+    desk.shop.commit("Ours", {"README.md": "Ours", "paseo.json": json.dumps({"scripts": {"test": {"command": check}}})})
+    desk.stop()
+    tab = visit(run(sim))
+    expect(tab.main).to_contain_text("5 deliveries wait for your review.")
+    tab.act("Good", "Set a check")
+    expect(tab.dialog.get_by_label("Check command")).to_have_value(check)
+    tab.confirm("Save", "Saved")
+    tab.look_away()
+    badges = {
+        "Empty": "Empty",
+        "Failing": "Check failed",
+        "Clashing": "Conflicts",
+        "Good": "Check passed",
+        "Fine": "Check passed",
+    }
+    for title, badge in badges.items():
+        expect(tab.row(title).locator(".badge")).to_contain_text(badge)
+    expect(tab.row("Failing")).to_contain_text("<b>2 tests fail</b>")
+
+    for title in ("Good", "Fine"):
+        tab.row(title).get_by_label("Mark this row").click()
+    tab.page.get_by_role("toolbar", name="Marked rows").get_by_role("button", name="Merge").click()
+    tab.confirm("Merge 2 branches", "Merging 2 branches")
+    tab.look_away()
+    expect(tab.titles()).to_have_text(["Failing", "Empty", "Clashing"])
+    until(lambda: len(desk.shop.checkouts()) == 4)
+    assert desk.shop.git("ls-files").split() == ["README.md", "a", "b", "paseo.json"]
+
+    tab.act("Failing", "Send it back")
+    until(lambda: "2 tests fail" in prompts(sim.world.agents[todos["Failing"].run.agent_id])[-1])
+    tab.act("Empty", "Review changes")
+    expect(tab.row("→ main")).to_contain_text("Its agent committed no change.")
+    tab.page.keyboard.press("]")
+    expect(tab.main.get_by_role("heading", level=1)).to_have_text("Clashing")
 
 
 def test_a_viewer_sees_no_changes_and_an_operator_is_told_of_a_directory_outside_git(sim, run, visit):
     agent = add(sim)
     server = run(sim, PASEO_OPS_PASSWORD="operator-password", PASEO_OPS_VIEWER_PASSWORD="viewer-password")
-    for role, text in (("viewer", "Changes are for operators"), ("operator", "/srv/shop is not in a git repository")):
-        assert not sim.requests["checkout_status_request"]
+    for role, text in (("viewer", "Changes are for operators"), ("operator", "There is no directory /srv/shop")):
         tab = visit(server, f"/agent?id={agent.id}&view=changes")
         tab.sign_in("Ada", f"{role}-password")
         expect(tab.main).to_contain_text(text)

@@ -29,5 +29,6 @@ def assert_whole(store, samples):
 
 def flat(run):
     """A run under the names that formats 1 and 2 gave its values."""
-    branch = run["branch"] or dict.fromkeys(("name", "started_from", "stacked_on", "merged_at", "cleaned_at"))
-    return run | run["launch"] | run["cursor"] | branch | {"branch": branch["name"]}
+    branch = run["branch"] or dict.fromkeys(("name", "started_from", "stacked_on", "state", "cleaned_at"))
+    merged_at = (branch["state"] or {}).get("merged_at")
+    return run | run["launch"] | run["cursor"] | branch | {"branch": branch["name"], "merged_at": merged_at}

@@ -1,7 +1,9 @@
 import random
+from datetime import timedelta
 
 import pytest
 
+from paseo_ops.clock import EPOCH
 from paseo_ops.errors import Refusal
 from paseo_ops.todos import order, sequence
 from paseo_ops.todos.model import Run, Todo
@@ -47,28 +49,25 @@ def test_a_cycle_is_refused_by_name():
 
 
 def test_the_branch_to_start_from_is_the_last_unmerged_one_in_the_project():
-    def todo(name, after=(), **run):
-        runs = [
-            Run(
-                agent_id=name,
-                launch={"project": run.get("project", "/shop")},
-                branch=run.get("branch", {"name": name} | run),
-            )
-        ]
-        return Todo(id=name, title=name, after=after, runs=runs)
+    todos = {}
+
+    def add(name, landing="unmerged", after=(), project="/shop"):
+        at = EPOCH + timedelta(hours=len(todos))
+        branch = {"name": name, "stacked_on": next(iter(after), None), "state": {"landing": landing, "merged_at": at}}
+        run = Run(agent_id=name, launch={"project": project}, branch=branch, started_at=at)
+        todos[name] = Todo(id=name, title=name, after=after, runs=[run])
 
     def start_from(*after):
-        todos = {each.id: each for each in earlier}
-        return [run.branch.name for _, run in sequence.unmerged(todos, Todo(title="Next", after=after), "/shop")]
+        start = sequence.start_of(todos, Todo(title="Next", after=after), "/shop")
+        return "held" if start.hold else start.unmerged.todo.id if start.unmerged else "base"
 
-    earlier = [
-        todo("a"),
-        todo("b", ["a"], started_from="a"),
-        todo("docs", ["b"], project="/docs"),
-        todo("merged", merged_at="2026-11-01T00:00:00Z"),
-        todo("apart"),
-        todo("merged with b", ["b"], started_from="b", merged_at="2026-11-01T00:00:00Z"),
-    ]
-    assert start_from("a", "b") == start_from("docs") == start_from("b", "merged") == ["b"]
-    assert (start_from("merged"), start_from("b", "apart")) == ([], ["b", "apart"])
-    assert start_from("merged with b") == []
+    add("merged first", "merged")
+    add("a")
+    add("b", after=["a"])
+    add("docs", after=["b"], project="/docs")
+    add("empty", "empty", after=["b"])
+    add("apart")
+    add("merged since", "merged")
+    assert {start_from("a", "b"), start_from("docs"), start_from("empty"), start_from("b", "merged first")} == {"b"}
+    assert start_from("merged first", "merged since") == "base"
+    assert start_from("b", "apart") == start_from("b", "merged since") == "held"

@@ -1,59 +1,80 @@
-from paseo_ops.daemon.git import Commit, FileDiff, Hunk, Line, PullRequest, Status
-from paseo_ops.fleet.review import Checkout, Committed, Review
+from dataclasses import replace
+
+import pytest
+
+from paseo_ops.daemon.workspace import Workspace
+from paseo_ops.git.diff import Diff
 from paseo_ops.views import agent_rows
-from paseo_ops.views.changes_view import LARGE_FILE, OPEN_AT_FIRST, branch_row, file_cards
-from paseo_ops.views.rows import Row, view_only
-from tests.support.fleets import ASKING, NOW, REQUEST, agent, ago, commands, fleet
+from paseo_ops.views.changes_view import LARGE_FILE, MOST_OPEN_FILES, ShownBranch, branch_row, file_cards
+from paseo_ops.views.rows import Row
+from tests.support.fleets import ASKING, NOW, REQUEST, agent, commands, fleet
+from tests.support.repositories import Clone
 
 AGENT = agent("a")
-STATUS = Status(is_git=True, root="/work", branch="todo/a", base="main")
-CHECKOUT = Checkout(STATUS, (Commit(sha="a" * 40, is_on_base=False),))
+SHOWN = ShownBranch("a", "a" * 40, "todo → main", (), (), None, True, NOW, None)
 
 
-def added(path, count):
-    lines = (Line(type="add", content="x"),) * count
-    return Committed(FileDiff(path=path, hunks=(Hunk(old_start=0, new_start=1, lines=lines),)))
+@pytest.fixture
+def cards(tmp_path):
+    clone = Clone(tmp_path)
+
+    def of(files, unfolded=()):
+        clone.work.commit("Change", files)
+        return {
+            it.path: it
+            for it in file_cards(None, Diff.between(clone.repository, clone.start, "HEAD"), unfolded, Diff.patch)
+        }
+
+    of.work = clone.work
+    return of
 
 
-def test_lines_are_numbered_on_the_side_that_has_them():
-    kinds = ("header", "context", "remove", "add", "add", "context")
-    hunk = Hunk(old_start=7, new_start=20, lines=tuple(Line(type=kind) for kind in kinds))
-    [card] = file_cards(Review(AGENT, NOW, CHECKOUT, committed=(Committed(FileDiff(path="a", hunks=(hunk,))),)), set())
-    numbers = [piece.partition('"')[0] for piece in card.html.split('data-number="')[1:]]
-    assert numbers == ["", "", "7", "20", "8", "", "", "21", "", "22", "9", "23"]
+def test_lines_are_numbered_on_the_side_that_has_them_and_hidden_characters_are_spelled_out(cards):
+    html = cards({"rates.py": "rate = 2\r\nadmin = '\u202e'\n"})["rates.py"].html
+    assert [piece.partition('"')[0] for piece in html.split('data-number="')[1:]] == ["", "", "1", "", "", "1", "", "2"]
+    assert "\\u202e" in html and "\\r" not in html
 
 
-def test_only_so_much_is_drawn_until_a_file_is_unfolded():
-    fitting = OPEN_AT_FIRST // LARGE_FILE
-    files = (added("large", LARGE_FILE + 1), *(added(str(number), LARGE_FILE) for number in range(fitting + 1)))
-    review = Review(AGENT, NOW, CHECKOUT, committed=files)
-    cards = file_cards(review, set())
-    assert [bool(card.html) for card in cards] == [False, *[True] * fitting, False]
-    assert file_cards(review, {cards[0].key})[0].html
+def test_each_kind_of_change_is_named(cards):
+    cards.work.git("mv", "README.md", "NOTES.md")
+    (cards.work.directory / "rates.py").chmod(0o755)
+    (cards.work.directory / "link").symlink_to("NOTES.md")
+    assert {path: card.facts for path, card in cards({"logo.png": "\0"}).items()} == {
+        "NOTES.md": ("renamed from README.md",),
+        "link": ("new symlink",),
+        "logo.png": ("new file", "binary"),
+        "rates.py": ("file → executable",),
+    }
+
+
+def test_large_files_and_many_files_are_read_only_when_unfolded(cards):
+    found = cards({"large": "x\n" * (LARGE_FILE + 1), "small": "x\n"})
+    assert (found["large"].html, bool(found["small"].html)) == (None, True)
+    found = cards({str(number): "x\n" for number in range(MOST_OPEN_FILES)}, {found["large"].key})
+    assert [path for path, card in found.items() if card.html] == ["large"]
 
 
 def test_a_pull_request_is_linked_only_if_it_is_on_the_web():
     def links(url):
-        review = Review(AGENT, NOW, CHECKOUT, pull_request=PullRequest(url=url, number=12, state="OPEN"))
-        return [(each.label, each.href) for each in branch_row(fleet(AGENT), review).buttons if each.href]
+        workspace = Workspace.model_validate({"id": AGENT.workspace_id, "githubRuntime": {"pullRequest": {"url": url}}})
+        now = fleet(AGENT)
+        now = replace(now, daemon=replace(now.daemon, workspaces={workspace.id: workspace}))
+        return [each.href for each in branch_row(now, SHOWN).buttons if each.href]
 
-    assert links("https://example.com/pull/12") == [("Pull request #12 (open)", "https://example.com/pull/12")]
+    assert links("https://example.com/pull/12") == ["https://example.com/pull/12"]
     assert links("javascript:alert(1)") == []
 
 
 def test_it_says_when_the_agent_has_worked_since_it_was_read():
-    review, later = Review(AGENT, NOW, CHECKOUT), agent("a", last_user_message_at=ago(0))
-    assert branch_row(fleet(AGENT), review).notes == ()
-    assert "Refresh" in branch_row(fleet(later), review).notes[0].text
+    assert branch_row(fleet(AGENT), SHOWN).notes == ()
+    assert "since this was read" in branch_row(fleet(AGENT), replace(SHOWN, last_turn=7)).notes[0].text
 
 
 def test_a_request_is_answered_beside_the_changes():
-    asking = agent("a", cwd="/work", **ASKING)
-    row = branch_row(fleet(asking), Review(asking, NOW, CHECKOUT))
-    assert commands(row)[0] == "answer" and "waits for your answer" in row.notes[0].text
-    assert row.notes[1] == agent_rows.request_note(REQUEST)
+    row = branch_row(fleet(agent("a", **ASKING)), SHOWN)
+    assert (commands(row)[0], row.notes) == ("answer", (agent_rows.request_note(REQUEST),))
 
 
 def test_a_viewer_is_not_offered_the_changes():
     row = Row("a", "a", buttons=agent_rows.buttons(fleet(AGENT), AGENT))
-    assert "review-changes" in commands(row) and "review-changes" not in commands(view_only(row))
+    assert "review-changes" in commands(row) and "review-changes" not in commands(row.for_viewers)

@@ -50,10 +50,10 @@ def test_a_worktree_reads_as_its_project_and_branch_and_filters_with_its_project
 @pytest.mark.parametrize(
     ("query", "listed", "counts"),
     [
-        (InboxQuery(frozenset({"failed", "results"})), ["broken", "ready"], "11001"),
-        (InboxQuery(project="/srv/shop"), ["asks", "ready"], "10001"),
-        (InboxQuery(search="COUPONS"), ["ready"], "00001"),
-        (InboxQuery(search="make clean"), [], "00000"),
+        (InboxQuery(frozenset({"failed", "results"})), ["broken", "ready"], "110001"),
+        (InboxQuery(project="/srv/shop"), ["asks", "ready"], "100001"),
+        (InboxQuery(search="COUPONS"), ["ready"], "000001"),
+        (InboxQuery(search="make clean"), [], "000000"),
     ],
 )
 def test_the_inbox_filters_and_its_tiles_count_what_pressing_them_would_show(busy, query, listed, counts):

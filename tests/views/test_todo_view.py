@@ -111,9 +111,9 @@ def test_a_delivery_stays_in_sight_for_as_long_as_it_waits_in_its_worktree():
         return with_run(name, "delivered", **{"branch": {"name": f"todo/{name}"}, "workspace_id": "shop", **fields})
 
     todos = [
-        delivered("builds on it").but(completed_at=EPOCH + timedelta(hours=1)),
-        delivered("waits"),
-        delivered("merged", branch={"name": "todo/merged", "merged_at": EPOCH}),
+        delivered("builds on it", started_at=EPOCH + timedelta(hours=1)),
+        delivered("waits", started_at=EPOCH),
+        delivered("merged", branch={"name": "todo/merged", "state": {"landing": "merged"}}),
         delivered("archived in Paseo", workspace_id="gone"),
         delivered("on the base", branch=None),
         delivered("deleted").but(deleted_at=EPOCH),

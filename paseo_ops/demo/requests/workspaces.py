@@ -1,5 +1,9 @@
 """Projects, workspaces and worktrees."""
 
+import json
+import os
+import shutil
+import subprocess
 from pathlib import Path
 
 from paseo_ops.daemon.wire import Json
@@ -7,6 +11,7 @@ from paseo_ops.demo.records import stamp
 from paseo_ops.demo.repository import DEFAULT_BRANCH, GitFailed, Repository
 from paseo_ops.demo.session import Failed, Reply, Session, handles
 from paseo_ops.demo.world import World
+from paseo_ops.loop import in_background
 
 
 @handles("project.list.request")
@@ -40,12 +45,12 @@ def create_worktree(session: Session, request: Json) -> Reply:
     project = Repository(known["projectRootPath"] if known else source["cwd"])
     if not project.root:
         raise Failed("Create worktree requires a git repository")
-    branch, base = source["branchName"], source.get("refName", DEFAULT_BRANCH)
-    start, slug = base, source.get("worktreeSlug", branch).replace("/", "-")
+    branch, start = source["branchName"], source.get("refName", DEFAULT_BRANCH)
+    slug = source.get("worktreeSlug", branch).replace("/", "-")
     if project.has_branch(branch):
         start, branch = branch, slug
     try:
-        workspace = add_worktree(world, project, request.get("title"), branch, start, base)
+        workspace = add_worktree(world, project, request.get("title"), branch, start)
     except GitFailed as error:
         raise Failed(str(error)) from None
     return "workspace.create.response", {"workspace": workspace, "error": None}
@@ -62,24 +67,41 @@ def archive_workspace(session: Session, request: Json) -> Reply:
     directory = workspace["workspaceDirectory"]
     in_use = any(each["workspaceDirectory"] == directory for each in world.workspaces.values())
     if directory in world.worktrees and not in_use:
-        del world.worktrees[directory]
+        world.worktrees.remove(directory)
         Repository(workspace["projectRootPath"]).git("worktree", "remove", "--force", directory)
     world.push("workspace_update", {"kind": "remove", "id": workspace_id})
     return "archive_workspace_response", {"workspaceId": workspace_id, "archivedAt": stamp(), "error": None}
 
 
 def add_worktree(
-    world: World,
-    project: Repository,
-    title: str | None,
-    branch: str,
-    start: str = DEFAULT_BRANCH,
-    base: str = DEFAULT_BRANCH,
+    world: World, project: Repository, title: str | None, branch: str, start: str = DEFAULT_BRANCH
 ) -> Json:
     directory = f"{project.root}-{branch.replace('/', '-')}"
-    project.git("worktree", "add", "-b", branch, directory, start)
-    world.worktrees[directory] = base
-    return world.add_workspace(directory, title, branch, str(project.directory))
+    project.git("worktree", "add", "--no-track", "-b", branch, directory, start)
+    world.worktrees.add(directory)
+    workspace = world.add_workspace(directory, title, branch, str(project.directory))
+    world.setups[workspace["id"]] = in_background(lambda: _set_up(project, Path(directory)))
+    return workspace
+
+
+def _set_up(project: Repository, worktree: Path) -> Json:
+    """Runs the commands of paseo.json, which Paseo copies into the worktree if git has not."""
+    original, copy = project.directory / "paseo.json", worktree / "paseo.json"
+    if original.exists() and not copy.exists():
+        shutil.copy(original, copy)
+    script = json.loads(copy.read_bytes()).get("worktree", {}).get("setup") if copy.exists() else None
+    if not script:
+        return {"status": "completed", "detail": {"log": ""}}
+    variables = {"PATH": os.environ["PATH"], "PASEO_SOURCE_CHECKOUT_PATH": str(project.directory)}
+    done = subprocess.run(script, shell=True, cwd=worktree, env=variables, capture_output=True, text=True)
+    return {"status": "failed" if done.returncode else "completed", "detail": {"log": done.stdout + done.stderr}}
+
+
+@handles("workspace_setup_status_request")
+def setup_status(session: Session, request: Json) -> Reply:
+    setup = session.world.setups.get(request["workspaceId"])
+    snapshot = setup and (setup.result() if setup.done() else {"status": "running", "detail": {"log": ""}})
+    return "workspace_setup_status_response", {"workspaceId": request["workspaceId"], "snapshot": snapshot}
 
 
 def _workspace_at(world: World, directory: str) -> Json | None:

@@ -17,11 +17,11 @@ class Changes {
     this.storageKey = `paseo-ops.comments.${agent}`
     this.comments = JSON.parse(sessionStorage.getItem(this.storageKey) ?? "[]")
     this.summary = el("span", {})
-    const request = el("button", { class: "request" }, "Request changes")
-    request.onclick = () => this.request()
+    this.requestButton = el("button", { class: "request" }, "Request changes")
+    this.requestButton.onclick = () => this.request()
     this.strays = el("div", { class: "strays" })
     this.list = el("div", {})
-    this.root = el("div", { class: "changes markup" }, el("div", { class: "bar" }, this.summary, request))
+    this.root = el("div", { class: "changes markup" }, el("div", { class: "bar" }, this.summary, this.requestButton))
     this.root.append(this.strays, this.list)
     parent.append(this.root)
   }
@@ -52,7 +52,7 @@ class Changes {
       "summary",
       {},
       el("span", { class: "path" }, file.path),
-      el("span", { class: `label ${file.tone}` }, file.label),
+      file.label && el("span", { class: "label" }, file.label),
       el("span", { class: "facts" }, (file.facts ?? []).join(" · ")),
       file.added && el("span", { class: "added" }, `+${file.added}`),
       file.removed && el("span", { class: "removed" }, `−${file.removed}`),
@@ -130,11 +130,12 @@ class Changes {
   }
 }
 
-export default function ({ parentElement, data: [{ agent, files, sent }], setTriggerValue }) {
+export default function ({ parentElement, data: [{ agent, files, sent, can_request }], setTriggerValue }) {
   if (parentElement.changes?.agent !== agent) {
     parentElement.changes?.root.remove()
     parentElement.changes = new Changes(parentElement, agent)
   }
   parentElement.changes.send = setTriggerValue
+  parentElement.changes.requestButton.hidden = !can_request
   parentElement.changes.show(files, sent)
 }

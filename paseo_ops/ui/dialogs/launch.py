@@ -1,6 +1,7 @@
 """Dialogs that hand todos to agents, now or through the queue."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import streamlit as st
@@ -12,6 +13,7 @@ from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.progress import can_launch
 from paseo_ops.fleet.queueing import TROUBLES
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.git.command import GitError
 from paseo_ops.storage.settings import LastOptions, Preset
 from paseo_ops.todos import sequence
 from paseo_ops.todos.drafts import LaunchOptions
@@ -147,11 +149,30 @@ def _preview(opening: Opening, choices: _Choices) -> None:
         with st.container() if one else st.expander(plain(heading)):
             aside("The exact prompt")
             scrolling(options.prompt(todo, fleet.settings))
-            for other, run in sequence.unmerged(fleet.todos, todo, directory)[:1]:
-                work = f"{run.branch and run.branch.name}, the unmerged branch of {sequence.quoted(other)}"
-                aside(f"It starts from {work}." if options.worktree else f"With no worktree, it will not see {work}.")
+            aside(
+                opening.once(
+                    f"start:{todo.id}:{directory}:{options.worktree}",
+                    partial(_start, fleet, todo, directory, options.worktree),
+                )
+            )
     if rest := places[PROMPTS_SHOWN:]:
         aside(f"And {counted(len(rest), 'more todo')}, with prompts made in the same way.")
+
+
+def _start(fleet: Fleet, todo: Todo, directory: str, worktree: bool) -> str:
+    start = sequence.start_of(fleet.todos, todo, directory)
+    if start.unmerged and (branch := start.unmerged.run.branch):
+        work = f"{branch.name}, the unmerged branch of {sequence.quoted(start.unmerged.todo)}"
+        return (start.hold or f"It starts from {work}.") if worktree else f"With no worktree, it will not see {work}."
+    try:
+        branch = services().actions.launcher.planned_branch(directory, todo)[0] if worktree else None
+    except GitError as error:
+        return str(error)
+    return (
+        f"It starts from the newest of {branch.base}, which is now {branch.started_from}."
+        if branch and branch.base
+        else ""
+    )
 
 
 def _first_preset(opening: Opening, catalog: pickers.Catalog) -> None:

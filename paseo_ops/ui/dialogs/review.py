@@ -1,46 +1,45 @@
-"""Dialogs that send work back, merge it, and remove its worktree."""
+"""Dialogs that send work back to its agent, discard it, and remove its worktree."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import streamlit as st
 
 from paseo_ops.actions.path import Action
+from paseo_ops.actions.review import BRANCH_MOVED, CleanUp, deletes_branch
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.daemon.errors import DaemonError
-from paseo_ops.errors import Refusal
-from paseo_ops.fleet.inbox import news
-from paseo_ops.fleet.review import (
-    Checkout,
-    Review,
-    agents_of,
-    at_work_in,
-    merge_obstacle,
-    reopened_by_feedback,
-    still_working,
-    worktree_of,
-)
+from paseo_ops.errors import OpsError, Refusal
+from paseo_ops.fleet.review import Review, at_work_in, reopened_by_feedback, still_working
+from paseo_ops.git.landing import PENDING
 from paseo_ops.todos import feedback
 from paseo_ops.todos.feedback import Comment
-from paseo_ops.ui import session
-from paseo_ops.ui.acting import new_token, perform
+from paseo_ops.todos.model import TodoRun
 from paseo_ops.ui.dialogs.agents import warn_of_a_message
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout, plain, scrolling, verbatim
-from paseo_ops.views.changes_view import carried_along, uncommitted_list
-from paseo_ops.words import counted
+from paseo_ops.views.changes_view import content_list
+from paseo_ops.views.controls.review import Work
+from paseo_ops.words import counted, unmasked
 
-RESOLVE = "Ask the agent to resolve it"
-
-
-def keep_as_shown(review: Review) -> None:
-    session.keep("review", review)
+T = TypeVar("T")
 
 
-def as_shown(read_at: str) -> Review:
-    review: Review | None = session.kept("review", lambda: None)
-    if not review or review.read_at.isoformat() != read_at:
-        raise Refusal("The changes have been read again since you looked. Look again.")
+def read_once(opening: Opening, name: str, read: Callable[[], T]) -> T | None:
+    """Reads git for a dialog, once. If that fails it says why, and the dialog can only be cancelled."""
+    try:
+        with st.spinner("Reading git…"):
+            return opening.once(name, read)
+    except OpsError as error:
+        callout(str(error), "orange")
+        opening.cancel()
+        return None
+
+
+def review_of(work: Work) -> Review:
+    review = services().actions.review.read(work.agent_id)
+    if review.branch.commit != work.commit:
+        raise Refusal(BRANCH_MOVED)
     return review
 
 
@@ -51,8 +50,7 @@ def sent_comments() -> list[str]:
 
 
 @dialog("Request changes", "medium")
-def request_changes(opening: Opening, review: Review, drafts: Sequence[Comment]) -> None:
-    agent, status = _agent_now(opening, review), review.checkout.status
+def request_changes(opening: Opening, agent: Agent, review: Review, drafts: Sequence[Comment]) -> None:
     opening.agents("agent", [agent])
     warn_of_a_message(agent)
     comments = [
@@ -62,118 +60,93 @@ def request_changes(opening: Opening, review: Review, drafts: Sequence[Comment])
         for place, draft in enumerate(drafts)
     ]
     comments = [each for each in (*comments, _new_comment(opening, review, bool(drafts))) if each.text.strip()]
-    todo = reopened_by_feedback(opening.fleet, agent)
+    todo = reopened_by_feedback(opening.fleet, agent.id)
     aside(f"Your comments go as one message, each with its file and line.{' The todo is reopened.' if todo else ''}")
 
     def action() -> Action:
         if not comments:
             raise Refusal("Write a comment first.")
-        message = feedback.change_request(comments, status.branch != status.base, todo is not None)
-        return services().actions.review.send_back(agent, "Request changes", message)
+        message = feedback.change_request(comments, review.state is not None, todo is not None)
+        return services().actions.review.send_back(agent, "Request changes", message, review.branch.commit)
 
     opening.confirm("Request changes", action, on_done=lambda _: sent_comments().extend(each.id for each in drafts))
 
 
 def _new_comment(opening: Opening, review: Review, is_another: bool) -> Comment:
     text = st.text_area("Another comment (optional)" if is_another else "Comment", key=opening.key("text"))
-    files = (*review.checkout.uncommitted, *(each.file for each in review.committed))
+    paths = sorted(
+        {unmasked(file.path) for diff in (review.uncommitted, review.committed) if diff for file in diff.files}
+    )
     left, right = st.columns([3, 1])
-    paths = sorted({file.path for file in files})
     path = left.selectbox("File", paths, None, key=opening.key("file"), placeholder="The whole change")
     line = right.number_input("Line", 1, value=None, step=1, key=opening.key("line"), disabled=not path)
     return Comment(path=path or "", line=line, text=text)
 
 
-@dialog("Merge", "medium")
-def merge(opening: Opening, review: Review) -> None:
-    status, conflicts = review.checkout.status, opening.once("conflicts", list[bool])
-    if conflicts:
-        _offer_to_resolve(opening, review)
-        return
-    verbatim(f"{status.branch} → {status.base}")
-    if obstacle := merge_obstacle(opening.fleet, review):
-        callout(obstacle, "orange")
-    else:
-        commits, files = counted(len(review.commits), "commit"), counted(len(review.committed), "file")
-        aside(f"{commits} and {files}, up to {review.checkout.head[:7]}. Nothing is pushed, and the branch stays.")
-        for warning in filter(None, (*carried_along(opening.fleet, review), review.gap)):
-            callout(warning, "orange")
-    actions = services().actions.review
-    opening.confirm(
-        "Merge",
-        lambda: actions.merge(review, lambda: conflicts.append(True)),
-        disabled=bool(obstacle),
-        on_done=lambda _: _mark_as_seen(opening, review),
-    )
-    if conflicts:
-        # With a new token its button is a new one, which a second click on Merge cannot press.
-        opening.problem, opening.token = "", new_token()
-        st.rerun(scope="fragment")
+@dialog("Ask to resolve it", "medium")
+def ask_to_resolve(opening: Opening, it: TodoRun) -> None:
+    branch = it.run.branch
+    assert branch and branch.state
+    message = feedback.conflict_request(branch.name, branch.state.against, branch.state.conflicts, True)
+    offer_message(opening, it.run.agent_id or "", "Ask to resolve it", message, branch.commit)
 
 
-def _mark_as_seen(opening: Opening, review: Review) -> None:
-    """Whoever merges a result has read it."""
-    agent = _agent_now(opening, review)
-    if (item := news(opening.fleet, agent)) and item.kind == "result":
-        perform(services().actions.agents.mark_seen({agent.id: item.since}, agent.name))
+@dialog("Ask to commit", "medium")
+def ask_to_commit(opening: Opening, it: TodoRun) -> None:
+    assert it.run.branch
+    offer_message(opening, it.run.agent_id or "", "Ask to commit", feedback.commit_request(it.run.branch.obstacle))
 
 
-def _offer_to_resolve(opening: Opening, review: Review) -> None:
-    agent, status = _agent_now(opening, review), review.checkout.status
-    callout(f"{status.branch} conflicts with {status.base}. Nothing was merged, and both are as they were.", "red")
+def offer_message(opening: Opening, agent_id: str, label: str, message: str, commit: str = "") -> None:
+    agent = opening.fleet.agents[agent_id]
     opening.agents("agent", [agent])
     warn_of_a_message(agent)
-    todo = reopened_by_feedback(opening.fleet, agent)
-    message = feedback.conflict_request(status.branch, status.base, todo is not None)
-    aside(f"{'Its todo is reopened, and it' if todo else 'It'} is sent exactly this:")
+    who = "Its todo is reopened, and it" if reopened_by_feedback(opening.fleet, agent_id) else "It"
+    aside(f"{who} is sent exactly this:")
     scrolling(message)
-    opening.confirm(RESOLVE, lambda: services().actions.review.send_back(agent, "Ask to resolve a conflict", message))
+    opening.confirm(label, lambda: services().actions.review.send_back(agent, label, message, commit))
+
+
+@dialog("Discard")
+def discard(opening: Opening, it: TodoRun) -> None:
+    assert it.run.branch
+    opening.todo(it.todo)
+    aside(
+        f"This turns the work down, and the todo is open again. The branch {it.run.branch.name} and its worktree are "
+        "kept. Todos that come after it wait."
+    )
+    opening.confirm("Discard", lambda: services().actions.review.discard(it))
 
 
 @dialog("Clean up", "medium")
-def clean_up(opening: Opening, agent: Agent) -> None:
-    worktree = worktree_of(opening.fleet, agent)
-    directory = (worktree and worktree.directory) or agent.cwd
-    try:
-        with st.spinner("Checking for uncommitted work…"):
-            checkout = opening.once("checkout", lambda: services().actions.review.read_checkout(directory))
-    except DaemonError as error:
-        callout(str(error), "red", "The worktree could not be checked.")
-        opening.cancel()
+def clean_up(opening: Opening, work: Work) -> None:
+    actions = services().actions.review
+    if not (plan := read_once(opening, "plan", lambda: actions.plan_clean_up(work.agent_id))):
         return
-    aside("This directory is deleted, with the files in it that git ignores:")
-    verbatim(checkout.status.root or directory)
-    if crew := agents_of(opening.fleet, agent.workspace_id):
-        aside(f"Its terminals are closed, and {counted(len(crew), 'agent is', 'agents are')} archived:")
-        opening.agents("crew", crew)
-    _say_what_is_lost(checkout)
-    if working := at_work_in(opening.fleet, directory):
+    aside("This directory is deleted:")
+    verbatim(str(plan.inventory.directory))
+    if plan.agents:
+        aside(f"Its terminals are closed, and {counted(len(plan.agents), 'agent is', 'agents are')} archived:")
+        opening.agents("crew", plan.agents)
+    if (review := plan.review) and deletes_branch(review):
+        aside(f"The branch {review.branch.name} is merged, and is deleted too.")
+    elif review and review.state:
+        unmerged = (
+            f", with its {counted(len(review.commits), 'unmerged commit')}" if review.state.landing in PENDING else ""
+        )
+        aside(f"The branch {review.branch.name} is kept{unmerged}.")
+    show_contents(plan)
+    if working := at_work_in(opening.fleet, plan.inventory.directory):
         callout(still_working(working), "orange")
-    discard = checkout.may_hold_only_copy and st.checkbox("Discard this work for good", key=opening.key("discard"))
-    opening.confirm(
-        "Clean up",
-        lambda: services().actions.review.clean_up(agent, checkout, crew, discard),
-        disabled=bool(working) or (checkout.may_hold_only_copy and not discard),
-    )
+    has_work = bool(plan.inventory.work)
+    chosen = has_work and st.checkbox("Delete this work for good", key=opening.key("discard"))
+    opening.confirm("Clean up", lambda: actions.clean_up(plan, chosen), disabled=bool(working) or has_work != chosen)
 
 
-def _say_what_is_lost(checkout: Checkout) -> None:
-    status = checkout.status
-    if checkout.unmerged:
-        commits = counted(len(checkout.unmerged), "commit is", "commits are")
-        callout(f"{commits} not on {status.base}. The branch {status.branch} stays, so none is lost.", "orange")
-    elif not status.is_git:
-        callout("Git cannot read it, so what it holds is unknown.", "red")
-    elif not status.branch:
-        callout("It is on no branch, so any commits that were made there would be lost.", "red")
-    elif checkout.log:
-        aside(f"All commits of {status.branch} are on {status.base}. The branch stays.")
-    if checkout.uncommitted:
-        callout(f"Uncommitted work would be lost, in {counted(len(checkout.uncommitted), 'file')}:", "red")
-        scrolling(uncommitted_list(checkout))
-    elif checkout.is_dirty:
-        callout(f"Uncommitted work would be lost, and Paseo could not list it. {checkout.unlisted}", "red")
-
-
-def _agent_now(opening: Opening, review: Review) -> Agent:
-    return opening.fleet.agents.get(review.agent.id, review.agent)
+def show_contents(plan: CleanUp) -> None:
+    if work := plan.inventory.work:
+        callout(f"It holds work that exists nowhere else, in {counted(len(work), 'place')}:", "red")
+        scrolling(content_list(work))
+    if rest := [each for each in plan.inventory.contents if not each.is_work]:
+        aside("These go with it, and hold no work:")
+        scrolling(content_list(rest))

@@ -1,26 +1,115 @@
-"""Controls on an agent's changes."""
+"""Controls on an agent's changes, and on a todo's delivery."""
 
+from typing import NamedTuple
+
+from paseo_ops.actions.review import BRANCH_MOVED
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.errors import Refusal
+from paseo_ops.fleet import deliveries
+from paseo_ops.fleet.deliveries import Verdict
 from paseo_ops.fleet.review import worktree_of
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.views.controls.control import Control
-from paseo_ops.views.controls.targets import AGENT, NOTHING, READING
+from paseo_ops.git.landing import PENDING, Landing
+from paseo_ops.todos.model import CLAIMS, TodoRun
+from paseo_ops.views.controls.control import Control, TargetType
+from paseo_ops.views.controls.targets import AGENT, KEY, NOTHING, RUN, agent_name
 
 
-def _connected(fleet: Fleet, target: object) -> bool:
-    return fleet.daemon.connected
+class Work(NamedTuple):
+    """An agent's branch, at the commit that was on screen."""
+
+    agent_id: str
+    commit: str
 
 
-def _has_a_checkout(fleet: Fleet, agent: Agent) -> bool:
-    served = fleet.runs.get(agent.id)
-    return fleet.daemon.connected and not (served and served.run.branch and served.run.branch.cleaned_at)
+def _delivery_ids(it: TodoRun) -> tuple[str, ...]:
+    return *RUN.ids(it), it.run.branch.commit if it.run.branch else ""
 
 
-def _has_a_worktree(fleet: Fleet, agent: Agent) -> bool:
-    return fleet.daemon.connected and worktree_of(fleet, agent) is not None
+def _delivery(fleet: Fleet, *ids: str) -> TodoRun:
+    if _delivery_ids(found := RUN.find(fleet, *ids[:-1])) != ids:
+        raise Refusal(BRANCH_MOVED)
+    return found
 
 
-REVIEW_CHANGES = Control("review-changes", "Review changes", AGENT, _has_a_checkout)
-READ_AGAIN = Control("read-changes", "Refresh", NOTHING, _connected)
-MERGE = Control("merge", "Merge", READING, _connected)
-CLEAN_UP = Control("clean-up", "Clean up", AGENT, _has_a_worktree, withdrawn="That worktree is gone.")
+WORK = TargetType[Work](tuple, lambda fleet, *ids: Work(*ids), agent_name)
+DELIVERY = TargetType[TodoRun](_delivery_ids, _delivery, RUN.name)
+
+
+def _has_changes(fleet: Fleet, agent: Agent) -> bool:
+    return fleet.daemon.connected or agent.id in fleet.runs
+
+
+def _is_busy(fleet: Fleet, agent_id: str | None) -> bool:
+    return bool((job := fleet.jobs.get(agent_id or "")) and not job.failure)
+
+
+def _can_merge(fleet: Fleet, it: Work) -> bool:
+    """Without the daemon, it is unknown whether an agent is at work there."""
+    return fleet.daemon.connected and not _is_busy(fleet, it.agent_id)
+
+
+def _can_push(fleet: Fleet, it: Work) -> bool:
+    return fleet.daemon.connected and not ((served := fleet.runs.get(it.agent_id)) and _is_cleaned_up(served))
+
+
+def _has_a_worktree(fleet: Fleet, it: Work) -> bool:
+    return _can_merge(fleet, it) and worktree_of(fleet, it.agent_id) is not None
+
+
+def _is_cleaned_up(it: TodoRun) -> bool:
+    return bool(it.run.branch and it.run.branch.cleaned_at)
+
+
+def _is_claimed(it: TodoRun) -> bool:
+    return it.run is it.todo.run and it.run.status in CLAIMS
+
+
+def _can_discard(fleet: Fleet, it: TodoRun) -> bool:
+    is_open = it.run.branch is not None and it.run.landing not in (Landing.MERGED, Landing.DISCARDED)
+    return is_open and it.run is it.todo.run and not it.run.failed_to_launch and _rests(fleet, it)
+
+
+def _can_check(fleet: Fleet, it: TodoRun) -> bool:
+    is_ready = it.run.landing in PENDING and it.run.branch is not None and not it.run.branch.obstacle
+    has_result = deliveries.needs_check(fleet, it.run) and not deliveries.check_is_due(fleet, it.run)
+    return _is_claimed(it) and is_ready and has_result and not _is_busy(fleet, it.run.agent_id)
+
+
+def _rests(fleet: Fleet, it: TodoRun) -> bool:
+    return not ((agent := fleet.agents.get(it.run.agent_id or "")) and agent.at_work)
+
+
+def _can_be_told(fleet: Fleet, it: TodoRun, *verdicts: Verdict) -> bool:
+    reachable = fleet.daemon.connected and it.run.agent_id in fleet.agents and not _is_cleaned_up(it)
+    return reachable and _is_claimed(it) and _rests(fleet, it) and deliveries.verdict(fleet, it.run) in verdicts
+
+
+def _can_send_back(fleet: Fleet, it: TodoRun) -> bool:
+    failed = (Verdict.CHECK_FAILED, Verdict.CHECK_IN_DOUBT, Verdict.LEFT_OUT)
+    return _can_be_told(fleet, it, *failed) and deliveries.failure_message(fleet, it.run) is not None
+
+
+REVIEW_CHANGES = Control("review-changes", "Review changes", AGENT, _has_changes)
+READ_AGAIN = Control("read-changes", "Refresh", NOTHING)
+NEXT_DELIVERY = Control("next-delivery", "Next to review", KEY, key="]")
+MERGE = Control("merge", "Merge", WORK, _can_merge, withdrawn="Its check or its merge is running.", bulk=True)
+CLEAN_UP = Control("clean-up", "Clean up", WORK, _has_a_worktree, withdrawn="That worktree is gone, or in use.")
+PUSH = Control("push", "Push", WORK, _can_push)
+OPEN_PULL_REQUEST = Control("pull-request", "Open a pull request", WORK, _can_push)
+CANCEL = Control(
+    "cancel-job", "Cancel", WORK, lambda fleet, it: _is_busy(fleet, it.agent_id), withdrawn="It has ended."
+)
+DISCARD = Control("discard", "Discard", DELIVERY, _can_discard)
+RUN_CHECK = Control("run-check", "Run the check", DELIVERY, _can_check)
+SEND_BACK = Control("send-back", "Send it back", DELIVERY, _can_send_back)
+ASK_TO_RESOLVE = Control(
+    "ask-to-resolve", "Ask to resolve it", DELIVERY, lambda fleet, it: _can_be_told(fleet, it, Verdict.CONFLICTS)
+)
+ASK_TO_COMMIT = Control(
+    "ask-to-commit",
+    "Ask to commit",
+    DELIVERY,
+    lambda fleet, it: _can_be_told(fleet, it, Verdict.UNCOMMITTED, Verdict.UNFINISHED),
+)
+EDIT_PROJECT = Control("edit-project", "Edit", KEY)

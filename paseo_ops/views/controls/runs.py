@@ -14,7 +14,7 @@ def decides(todo: Todo, run: Run) -> bool:
 
 
 def _can_accept(fleet: Fleet, it: TodoRun) -> bool:
-    return decides(*it) and standing(fleet, it.run).status == RunStatus.REPORTED
+    return decides(*it) and standing(fleet, it.run).status in (RunStatus.REPORTED, RunStatus.NOT_PASSED)
 
 
 def _can_set_aside(fleet: Fleet, it: TodoRun) -> bool:

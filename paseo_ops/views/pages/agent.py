@@ -2,6 +2,7 @@
 
 from paseo_ops.views.agent_foot import foot_rows
 from paseo_ops.views.agent_header import header_row, relatives
+from paseo_ops.views.changes_view import ShownBranch, branch_row
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.rows import Board, Link, Notice
@@ -25,6 +26,11 @@ def agent_header(context: Context, agent_id: str, was_known: bool) -> Board:
         )
     links = [Link(each.label, address(each.page, **each.query), each.icon) for each in relatives(fleet, agent_id)]
     return Board([header_row(fleet, agent_id)], title=shortened(agent.name, 140), links=links, auto_press=redraw)
+
+
+@live()
+def agent_branch(context: Context, shown: ShownBranch) -> Board:
+    return Board([branch_row(context.fleet, shown)] if context.can_act else ())
 
 
 @live()

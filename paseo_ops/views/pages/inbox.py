@@ -9,10 +9,11 @@ from paseo_ops.views import joined_inbox
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.lists import MARK_ALL_AS_SEEN
 from paseo_ops.views.hosts_view import unknown_hosts
-from paseo_ops.views.inbox_view import EVERYTHING, InboxQuery, filtered_inbox
+from paseo_ops.views.inbox_view import EVERYTHING, InboxQuery, delivery_row, filtered_deliveries, filtered_inbox
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.pages.settings import first_run
 from paseo_ops.views.rows import Board, Notice
+from paseo_ops.words import counted
 
 
 @live()
@@ -27,8 +28,23 @@ def inbox_preface(context: Context) -> Board:
 def inbox_needs(context: Context, query: InboxQuery, limit: int) -> Board:
     fleet = context.fleet
     rows, more = joined_inbox.needs(fleet, limit, query)
-    empty = "" if query.groups == {"results"} else _empty_text(fleet, query, "Nobody needs you right now.")
+    waiting = joined_inbox.to_review_count(fleet)
+    calm = (
+        f"{counted(waiting, 'delivery waits', 'deliveries wait')} for your review."
+        if waiting
+        else "Nobody needs you right now."
+    )
+    empty = "" if query.groups and query.groups <= {"results", "review"} else _empty_text(fleet, query, calm)
     return Board(rows, tiles=joined_inbox.tiles(fleet, query), more=more, empty=empty)
+
+
+@live()
+def inbox_to_review(context: Context, query: InboxQuery, limit: int) -> Board:
+    fleet = context.fleet
+    found = filtered_deliveries(fleet, query)
+    context.services.archivist.want(run.agent_id for _, run in found[:limit])
+    rows = [*(delivery_row(fleet, each) for each in found[:limit]), *joined_inbox.reviews_elsewhere(fleet, query)]
+    return Board(rows, heading="To review", more=len(found[limit:])) if rows else Board()
 
 
 @live()

@@ -14,7 +14,7 @@ from paseo_ops.views.controls.control import present
 from paseo_ops.views.first_run import guide, wants_providers
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.rows import Board, Link, Notice
-from paseo_ops.views.settings_view import newer_daemon_notice, preset_row
+from paseo_ops.views.settings_view import newer_daemon_notice, preset_row, project_rows
 from paseo_ops.views.sidebar import PAGES, address
 from paseo_ops.words import counted
 
@@ -40,6 +40,11 @@ def presets(context: Context) -> Board:
     providers = _providers(context) if fleet.settings.presets and fleet.daemon.connected else None
     rows = [preset_row(fleet, preset, providers or ()) for preset in fleet.settings.presets]
     return Board(rows, empty="No presets yet. A preset says which provider and model a todo is launched with.")
+
+
+@live()
+def projects(context: Context) -> Board:
+    return Board(project_rows(context.fleet), empty="No project yet. One shows here once a todo or a workspace has it.")
 
 
 @live()

@@ -63,7 +63,7 @@ def todo_list(context: Context, query: TodoQuery) -> Board:
 @live()
 def unmerged_todos(context: Context, query: TodoQuery) -> Board:
     rows, more = unmerged_rows(context.fleet, _for_today(context, query))
-    return Board(rows, heading="Delivered, not merged", more=more) if rows else Board()
+    return Board(rows, heading="To review", more=more) if rows else Board()
 
 
 def _for_today(context: Context, query: TodoQuery) -> TodoQuery:

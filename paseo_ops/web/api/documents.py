@@ -3,6 +3,7 @@
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.wire import Json
 from paseo_ops.fleet.cost import cost_of
+from paseo_ops.fleet.deliveries import check_status
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.progress import standing, todo_status
 from paseo_ops.fleet.snapshot import Fleet
@@ -58,4 +59,6 @@ def _run_document(fleet: Fleet, run: Run) -> Json:
         "agent_id": run.agent_id,
         "preset": run.launch.preset_label,
         "started_at": run.started_at,
+        "landing": run.landing,
+        "check": check_status(fleet, run),
     }

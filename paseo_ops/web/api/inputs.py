@@ -40,6 +40,8 @@ class PageQuery(Input):
 
 class TodoQuery(PageQuery):
     done: bool | None = None
+    unfinished: bool = False
+    """Only those that are not done, or whose delivery waits for a review."""
 
 
 class NewTodos(Input):
@@ -52,6 +54,15 @@ class NewTodos(Input):
     worktree: bool = False
     start_now: bool = False
     idempotency_key: str | None = Field(None, min_length=1, max_length=255)
+
+
+class ProjectChange(Input):
+    model_config = ConfigDict(strict=True)
+
+    directory: Directory
+    base: str | None = None
+    check: str | None = None
+    check_minutes: int | None = None
 
 
 class Import(Input):

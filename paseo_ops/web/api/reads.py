@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from paseo_ops.daemon.wire import Json
+from paseo_ops.fleet.deliveries import to_review
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.status import joined_status, own_status
 from paseo_ops.peers.status import Status
@@ -45,6 +46,7 @@ class Reads:
         if self.todos_damage:
             raise StorageError(self.todos_damage)
         wanted = (todo for todo in fleet.todos.values() if not todo.deleted_at and query.done in (None, todo.done))
+        wanted = (todo for todo in wanted if not (query.unfinished and todo.done) or todo.id in to_review(fleet))
         todos, total, cursor = page(wanted, order.sort_key, query)
         documents = [todo_document(fleet, todo, self._url) for todo in todos]
         return {"todos": documents, "total": total, "next_cursor": cursor}

@@ -28,6 +28,7 @@ READS: dict[str, Callable[[Reads, Any], object]] = {
 WRITES: dict[str, Callable[[Writes, Any], object]] = {
     "/api/v1/todos": Writes.add,
     "/api/v1/import": Writes.import_todos,
+    "/api/v1/project": Writes.project,
 }
 MAX_BODY_BYTES = 4_000_000
 

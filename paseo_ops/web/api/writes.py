@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from paseo_ops.actions.path import Action, ActionPath, Actor
+from paseo_ops.actions.projects import save_project
 from paseo_ops.actions.todos import TodoActions
 from paseo_ops.daemon.wire import Json
 from paseo_ops.errors import OpsError, Refusal
@@ -17,7 +18,7 @@ from paseo_ops.todos.drafts import LaunchOptions
 from paseo_ops.todos.model import MAX_AFTER, MAX_DEPTH, Todo
 from paseo_ops.todos.order import in_order
 from paseo_ops.todos.transfer import Imported
-from paseo_ops.web.api.inputs import BadField, Import, KeyReused, NewTodos, read
+from paseo_ops.web.api.inputs import BadField, Import, KeyReused, NewTodos, ProjectChange, read
 from paseo_ops.words import shortened
 
 CHOICES_NAMED = 20
@@ -60,6 +61,10 @@ class Writes:
         action = self.todos.import_file(file, self.paseo_home, results.append)
         message = self._perform(action, "file")
         return {"added": results[0].added, "problems": len(results[0].problems), "message": message}
+
+    def project(self, fields: Any) -> Json:
+        changes = read(ProjectChange, fields).model_dump(exclude_none=True)
+        return {"message": self._perform(save_project(self.todos.settings, changes.pop("directory"), changes), "body")}
 
     def _perform(self, action: Action, field: str) -> str:
         """Runs it on the action path, which logs it. A refusal that names no field of its own is `field`'s."""

@@ -1,0 +1,250 @@
+"""Reading git for agents and todos: keeping each run's branch up to date, and the review of an agent's changes."""
+
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from paseo_ops import clock
+from paseo_ops.errors import Refusal
+from paseo_ops.fleet.review import ANOTHER_HOST, Review
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.git.command import GitError
+from paseo_ops.git.diff import Diff, empty_tree, uncommitted_paths
+from paseo_ops.git.landing import PENDING, BranchState, Landing, read_state, trial_merge
+from paseo_ops.git.merge import require_room
+from paseo_ops.git.repository import LOCAL, ORIGIN, Base, Ref, Repository
+from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.settings import Settings
+from paseo_ops.todos import sequence
+from paseo_ops.todos.model import Branch, Run, Todo, TodoRun
+from paseo_ops.todos.store import TodoStore
+from paseo_ops.words import listed, unmasked
+
+
+def worktree_of_run(run: Run) -> Repository | None:
+    """None if it is gone, or git no longer reads it as a worktree."""
+    with suppress(GitError):
+        if (worktree := Repository.containing(run.launch.directory)).is_linked_worktree:
+            return worktree
+    return None
+
+
+def repository_of_run(run: Run) -> Repository:
+    """Its worktree, or the project's checkout once that is gone."""
+    return worktree_of_run(run) or Repository.containing((run.branch and run.branch.repository) or run.launch.project)
+
+
+def uncommitted_names(worktree: Repository) -> str:
+    return listed(map(unmasked, uncommitted_paths(worktree)))
+
+
+def can_change(run: Run) -> bool:
+    """False once its work is merged or discarded, and cleaned up. Such a run costs nothing."""
+    if not (branch := run.branch) or not run.agent_id:
+        return False
+    is_unread = not branch.repository and not branch.problem
+    # An unmerged branch that was deleted can still be restored.
+    is_unmerged = branch.state is not None and branch.state.landing in PENDING and run.landing != Landing.DISCARDED
+    return is_unread or is_unmerged or not branch.cleaned_at
+
+
+def with_current_branches(todos: Mapping[str, Todo], settings: Settings) -> dict[str, Todo]:
+    """For a command, which cannot count on a server to have read git lately. It stores nothing."""
+    current = dict(todos)
+    for todo in (todo for todo in todos.values() if not todo.deleted_at):
+        for run in filter(can_change, todo.runs):
+            current[todo.id] = current[todo.id].with_run(run.but(branch=_current(current, settings, run, {})))
+    return current
+
+
+def _current(todos: Mapping[str, Todo], settings: Settings, run: Run, compared: dict[str, object]) -> Branch:
+    """`compared` has, by run, the commits from which its stored state was worked out."""
+    assert run.branch
+    try:
+        return _read(todos, settings, run, run.branch, compared)
+    except GitError as error:
+        compared.pop(run.id, None)
+        return run.branch.but(problem=str(error))
+
+
+def _read(
+    todos: Mapping[str, Todo], settings: Settings, run: Run, branch: Branch, compared: dict[str, object]
+) -> Branch:
+    worktree = worktree_of_run(run)
+    repository = worktree or repository_of_run(run)
+    root, refs = branch.repository or str(repository.main().directory), repository.refs()
+    has_its_base = LOCAL + branch.base in refs or ORIGIN + branch.base in refs
+    base = repository.base(branch.base if has_its_base else settings.project(root).base, refs)
+    checked_out = worktree.branch() if worktree else ""
+    name = checked_out or branch.name
+    if LOCAL + name not in refs:  # With its worktree gone, a renamed branch is known only by its commit.
+        twins = (ref for ref, commit in refs.items() if commit == branch.commit and ref.startswith(LOCAL))
+        is_pending = branch.state and branch.state.landing in PENDING
+        name = next((ref.removeprefix(LOCAL) for ref in twins if is_pending), name)
+    branch = branch.but(
+        name=name,
+        repository=root,
+        base=base.name,
+        problem="",
+        operation=worktree.operation() if worktree else "",
+        detached=bool(worktree and not checked_out),
+        uncommitted=uncommitted_names(worktree) if worktree else "",
+        cleaned_at=None if Path(run.launch.directory).exists() else branch.cleaned_at or clock.now(),
+    )
+    tip = refs.get(LOCAL + name) or (branch.commit and repository.resolve(branch.commit))
+    if tip:
+        if not branch.start_commit and (entries := repository.reflog(LOCAL + name)):
+            branch = branch.but(start_commit=entries[-1][0])
+        below = _below(todos, run, branch, tip)
+        if compared.get(run.id) != (tip, base, below) or not branch.state:
+            state = read_state(repository, Ref(LOCAL + name, tip), base, below, branch.state)
+            branch, compared[run.id] = branch.but(state=state), (tip, base, below)
+        if any(ref.startswith(ORIGIN) for ref in refs):
+            holders = repository.text("for-each-ref", "--count=1", f"--contains={tip}", "refs/remotes")
+            branch = branch.but(pushed=bool(holders))
+    if LOCAL + name not in refs and not (branch.state and branch.state.landing not in PENDING):
+        return branch.but(problem=f"The branch {name} has been deleted, and was not merged into {base.name}.")
+    return branch
+
+
+def _below(todos: Mapping[str, Todo], run: Run, branch: Branch, tip: str) -> list[str]:
+    """The commits that are not the run's own work.
+
+    Those of a predecessor that was discarded or deleted count as its own, since a merge would bring them along.
+    """
+    if not branch.stacked_on or tip == branch.start_commit:
+        return [branch.start_commit]
+    for todo, below in sequence.stack(todos, run)[-1:]:
+        if below.branch and (sequence.is_pending(todo, below) or below.landing == Landing.MERGED):
+            return [branch.start_commit, below.branch.commit]
+    return []
+
+
+class Branches:
+    def __init__(self, todos: TodoStore, fleet: Callable[[], Fleet], reviewed: Marks[str]) -> None:
+        self.reviewed = reviewed
+        """By agent, the commit on which changes were last requested."""
+        self._todos = todos
+        self._fleet = fleet
+        self._lock = threading.Lock()
+        self._compared: dict[str, object] = {}
+
+    def refresh(self, runs: Iterable[TodoRun]) -> None:
+        """Reads these runs' branches from git now, and stores what has changed."""
+        with self._lock:
+            fleet, read = self._fleet(), dict[tuple[str, str], Branch]()
+            for todo_id, run_id in ((todo.id, run.id) for todo, run in runs if fleet.daemon.local):
+                run = todo.find_run(run_id) if (todo := self._todos.items.get(todo_id)) else None
+                if run and run.branch and run.agent_id:
+                    read[todo_id, run_id] = _current(fleet.todos, fleet.settings, run, self._compared)
+            try:
+                with self._todos.editing() as todos:
+                    for (todo_id, run_id), branch in read.items():
+                        if (todo := todos.get(todo_id)) and (run := todo.find_run(run_id)) and run.branch != branch:
+                            todos[todo_id] = todo.with_run(run.but(branch=branch))
+            except BaseException:
+                self._compared.clear()
+                raise
+
+    def review(self, agent_id: str) -> Review:
+        """What a person looks at, and what an action checks again. Unlike other reads it is never shared."""
+        if not self._fleet().daemon.local:
+            raise Refusal(ANOTHER_HOST)
+        if served := self._fleet().runs.get(agent_id):
+            self.refresh([*sequence.stack(self._todos.items, served.run), served])
+        fleet = self._fleet()
+        if (served := fleet.runs.get(agent_id)) and (branch := served.run.branch):
+            review = _review_of_run(agent_id, served, branch)
+        else:
+            review = _review_of_agent(fleet, agent_id)
+        if (reviewed := self.reviewed.items.get(agent_id)) and review.repository.resolve(reviewed):
+            review = replace(review, since_review=_since(review, reviewed))
+        return _with_merge_facts(review)
+
+
+def _review_of_run(agent_id: str, served: TodoRun, branch: Branch) -> Review:
+    if branch.problem or not (state := branch.state):
+        raise GitError(branch.problem or "Its branch has not been read yet.")
+    repository = repository_of_run(served.run)
+    if not (state.commit and repository.resolve(state.commit)):
+        # Git forgets the commits of a branch that was squashed and deleted. The squash has the same diff.
+        if not state.merge_commit:
+            raise GitError(f"The branch {branch.name} has been deleted.")
+        state = replace(state, commit=state.merge_commit, fork=f"{state.merge_commit}^")
+    tip, base = Ref(LOCAL + branch.name, state.commit), repository.base(branch.base)
+    worktree = repository if worktree_of_run(served.run) else None
+    review = _review(agent_id, served.todo.title, repository, tip, base, state, state.fork, worktree)
+    return replace(review, state=None) if branch.detached else review
+
+
+def _review_of_agent(fleet: Fleet, agent_id: str) -> Review:
+    if not (agent := fleet.agents.get(agent_id)):
+        raise Refusal("That agent no longer exists.")
+    repository = Repository.containing(agent.cwd)
+    name = repository.branch()
+    tip = Ref(name and LOCAL + name, repository.resolve(LOCAL + name if name else "HEAD"))
+    if not tip.commit:
+        base, fork, state = Base(name, (tip,)), empty_tree(repository), None
+    elif name in ("", (base := repository.base(fleet.settings.project(str(repository.main().directory)).base)).name):
+        before = f"--before=@{int(agent.created_at.timestamp()) - 1}"
+        earlier = repository.log("-1", "--first-parent", before, tip.commit)
+        fork, state = earlier[0].id if earlier else empty_tree(repository), None
+    else:
+        starts = (commit for commit, _ in repository.reflog(tip.full_name)[-1:])
+        below = [start for start in starts if any(repository.contains(each, start) for each in base.commits)]
+        state = read_state(repository, tip, base, below)
+        fork = state.fork
+    return _review(agent_id, agent.name, repository, tip, base, state, fork, repository)
+
+
+def _review(
+    agent_id: str,
+    title: str,
+    repository: Repository,
+    tip: Ref,
+    base: Base,
+    state: BranchState | None,
+    fork: str,
+    checkout: Repository | None,
+) -> Review:
+    is_pending = state and state.landing in PENDING
+    not_its_own = [*filter(None, [repository.resolve(fork)]), *(base.commits if is_pending else [])]
+    return Review(
+        agent_id,
+        title,
+        clock.now(),
+        repository,
+        tip,
+        base,
+        state,
+        repository.log(tip.commit, "--not", *not_its_own) if tip.commit else [],
+        Diff.between(repository, fork, tip.commit or fork),
+        Diff.uncommitted(checkout) if checkout else None,
+        operation=checkout.operation() if checkout else "",
+    )
+
+
+def _since(review: Review, reviewed: str) -> Diff | None:
+    """Leaves out what the branch has only taken in from its base meanwhile."""
+    repository, tip = review.repository, review.branch.commit
+    if reviewed == tip:
+        return None
+    fork = repository.resolve(review.committed.old)
+    trial = trial_merge(repository, reviewed, fork) if fork else None
+    return Diff.between(repository, trial.tree if trial and not trial.conflicts else reviewed, tip)
+
+
+def _with_merge_facts(review: Review) -> Review:
+    repository, base, tip = review.repository, review.base, review.branch.commit
+    if len(base.refs) > 1:
+        review = replace(review, unpushed=len(repository.log(base.tip, f"^{base.refs[1].commit}")))
+    if not review.state or review.state.landing not in PENDING:
+        return review
+    review = replace(review, gained=tuple(repository.log(tip, f"^{base.tip}")))
+    try:
+        require_room(repository, base, trial_merge(repository, base.tip, tip).tree)
+    except Refusal as refusal:
+        return replace(review, base_problem=str(refusal))
+    return review

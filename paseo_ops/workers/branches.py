@@ -1,0 +1,103 @@
+"""Notices when a run's branch, its base or its worktree changes, and has it read from git again."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from paseo_ops.actions.branches import Branches, can_change, repository_of_run, uncommitted_names
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.git.command import GitError
+from paseo_ops.git.repository import Repository
+from paseo_ops.loop import Loop
+from paseo_ops.todos import sequence
+from paseo_ops.todos.model import Run, Todo, TodoRun
+
+POLL_SECONDS = 1.0
+STATUS_SECONDS = 4.0
+"""Editing a file changes nothing in git's directory. So one worktree at a time, in turn, has its status read."""
+RETRY_SECONDS = 30.0
+"""For a branch that git could not read."""
+
+
+class _Watch(NamedTuple):
+    repository: Repository | None
+    files: tuple[str, ...]
+    seen: object
+    """What the files and the stored facts were just before the branch was last read."""
+
+
+class BranchWatcher:
+    def __init__(self, fleet: Callable[[], Fleet], branches: Branches) -> None:
+        self.loop = Loop("branch-watcher", self.step)
+        self._fleet = fleet
+        self._branches = branches
+        self._watches: dict[str, _Watch] = {}
+        self._alive: tuple[object, object, list[TodoRun]] = None, None, []
+        self._status_read_at: dict[str, float] = {}
+
+    def step(self) -> float:
+        fleet = self._fleet()
+        if not fleet.daemon.local:
+            return POLL_SECONDS
+        alive, watches, changed = self._runs(fleet), dict[str, _Watch](), list[TodoRun]()
+        times: dict[str, object] = {}
+        for served in alive:
+            watch = self._watches.get(served.run.id)
+            if not watch or watch.seen != _signature(fleet.todos, served.run, watch.files, times):
+                watch = _watch(fleet.todos, served.run, times)
+                changed.append(served)
+            watches[served.run.id] = watch
+        if changed := changed or self._next_with_edits(alive, watches):
+            self._branches.refresh(changed)
+        self._watches = watches
+        return POLL_SECONDS
+
+    def _runs(self, fleet: Fleet) -> list[TodoRun]:
+        """Those that can still change, and those whose worktree Paseo has restored."""
+        todos, workspaces = fleet.todos, fleet.daemon.workspaces
+        if self._alive[0] is not todos or self._alive[1] is not workspaces:
+            kept = (TodoRun(todo, run) for todo in todos.values() if not todo.deleted_at for run in todo.runs)
+            self._alive = (
+                todos,
+                workspaces,
+                [it for it in kept if can_change(it.run) or (it.run.branch and it.run.workspace_id in workspaces)],
+            )
+        return self._alive[2]
+
+    def _next_with_edits(self, alive: list[TodoRun], watches: Mapping[str, _Watch]) -> list[TodoRun]:
+        read_at, now = self._status_read_at, time.monotonic()
+        if now - max(read_at.values(), default=0) < STATUS_SECONDS:
+            return []
+        read_at = self._status_read_at = {key: at for key, at in read_at.items() if key in watches}
+        if not (served := min(alive, key=lambda each: read_at.get(each.run.id, 0), default=None)):
+            return []
+        read_at[served.run.id], branch, worktree = now, served.run.branch, watches[served.run.id].repository
+        with suppress(GitError):
+            if branch and worktree and not branch.cleaned_at and uncommitted_names(worktree) != branch.uncommitted:
+                return [served]
+        return []
+
+
+def _watch(todos: Mapping[str, Todo], run: Run, times: dict[str, object]) -> _Watch:
+    repository, files = None, [run.launch.directory]
+    with suppress(GitError):
+        repository = repository_of_run(run)
+        files += map(str, repository.watched_files(run.branch.name, run.branch.base) if run.branch else ())
+    return _Watch(repository, tuple(files), _signature(todos, run, tuple(files), times))
+
+
+def _signature(todos: Mapping[str, Todo], run: Run, files: tuple[str, ...], times: dict[str, object]) -> object:
+    """`times` keeps each file's time for one step, since the branches of a repository share most of their files."""
+    for file in files:
+        if file not in times:
+            try:
+                facts = os.stat(file)  # noqa: PTH116 (it is several times as fast)
+                times[file] = facts.st_ino, facts.st_mtime_ns
+            except OSError:
+                times[file] = None
+    branch, stack = run.branch, sequence.stack(todos, run)
+    retry = branch and branch.problem and time.monotonic() // RETRY_SECONDS
+    below = [(todo.deleted_at, each.landing, each.branch and each.branch.commit) for todo, each in stack[-1:]]
+    return [times[file] for file in files], branch and (branch.name, branch.base), below, retry

@@ -1,0 +1,130 @@
+"""Runs the project's check on each delivery's commit, and lets the result decide whether the todo is delivered."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from paseo_ops import clock
+from paseo_ops.actions.branches import Branches, worktree_of_run
+from paseo_ops.actions.checks import Checker
+from paseo_ops.checks.jobs import Job, Jobs
+from paseo_ops.checks.result import CheckOutcome, CheckResult
+from paseo_ops.errors import OpsError
+from paseo_ops.fleet import deliveries
+from paseo_ops.fleet.review import at_work_in
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.git.command import GitError
+from paseo_ops.git.diff import uncommitted_paths
+from paseo_ops.loop import Loop
+from paseo_ops.todos import checklist
+from paseo_ops.todos.model import AWAITS_CHECK, DELIVERIES, Branch, Run, Todo, TodoRun
+from paseo_ops.todos.status import Event, transition
+from paseo_ops.todos.store import TodoStore
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 2.0
+"""After a check that gave no result, so that one which cannot give any does not spin."""
+
+
+class CheckWorker:
+    def __init__(
+        self, fleet: Callable[[], Fleet], todos: TodoStore, branches: Branches, checker: Checker, jobs: Jobs
+    ) -> None:
+        self.loop = Loop("checks", self._step, rest=0.1, last_step=self._join)
+        self._fleet = fleet
+        self._todos = todos
+        self._branches = branches
+        self._checker = checker
+        self._jobs = jobs
+        self._threads: list[threading.Thread] = []
+
+    def _step(self) -> None:
+        fleet = self._fleet()
+        self._threads = [thread for thread in self._threads if thread.is_alive()]
+        for todo in fleet.todos.values() if fleet.daemon.connected else ():
+            if (run := todo.run) and run.branch and run.agent_id and not todo.deleted_at:
+                waits = run.status in AWAITS_CHECK or deliveries.check_is_due(fleet, run)
+                if waits and not at_work_in(fleet, run.launch.directory):
+                    self._advance(fleet, TodoRun(todo, run), run.agent_id, run.branch)
+
+    def _advance(self, fleet: Fleet, served: TodoRun, agent_id: str, branch: Branch) -> None:
+        todo, run = served
+        if (after := _with_verdict(fleet, todo, run, branch)) != todo:
+            self._todos.change(todo.id, lambda now: after if now == todo else now)
+        elif deliveries.check_is_due(fleet, run) and self._jobs.begin(agent_id, Job("check", branch.commit)):
+            self._threads.append(threading.Thread(target=self._job, args=(served, agent_id), name="check", daemon=True))
+            self._threads[-1].start()
+
+    def _job(self, served: TodoRun, agent_id: str) -> None:
+        try:
+            result = self._check(served.run, agent_id)
+            self._branches.refresh([served])
+            if result:
+                self._todos.change(served.todo.id, lambda todo: self._with_result(todo, served.run.id, result))
+            elif not self._jobs.stopping:
+                self._jobs.report(agent_id, "Its worktree has changed, so the check starts again")
+                time.sleep(RETRY_SECONDS)
+        except OpsError as error:
+            log.warning("The result of a check was not saved: %s", error)
+            time.sleep(RETRY_SECONDS)
+        finally:
+            self._jobs.end(agent_id)
+
+    def _check(self, run: Run, agent_id: str) -> CheckResult | None:
+        fleet, branch, worktree = self._fleet(), run.branch, worktree_of_run(run)
+        project, turn = deliveries.project_of_run(fleet, run), fleet.latest_turns.get(agent_id)
+        if not (branch and branch.state and worktree):
+            return None
+
+        def unchanged() -> bool:
+            now = self._fleet()
+            served = now.runs.get(agent_id)
+            if (
+                not served
+                or not deliveries.check_is_due(now, served.run)
+                or deliveries.project_of_run(now, run) != project
+            ):
+                return False
+            if now.latest_turns.get(agent_id) != turn or at_work_in(now, worktree.directory):
+                return False
+            return worktree.resolve("HEAD") == branch.commit and not uncommitted_paths(worktree)
+
+        try:
+            baseline = worktree.resolve(branch.state.fork) or worktree.base(branch.base).tip
+            return self._checker.check(agent_id, project, worktree, baseline, unchanged)
+        except GitError as error:
+            outcome = CheckOutcome.CANNOT_START
+            return CheckResult(outcome, project.check, branch.commit, "", clock.now(), "git failed", str(error))
+
+    def _with_result(self, todo: Todo, run_id: str, result: CheckResult) -> Todo:
+        """A new failure undoes a delivery too: its branch has moved since it passed, or it had never been checked."""
+        if not (run := todo.find_run(run_id)) or not run.branch or run.branch.commit != result.commit:
+            return todo
+        delivery = run.delivery.but(check=result)
+        if delivery.passed_first_time is None and result.outcome in (CheckOutcome.PASSED, CheckOutcome.FAILED):
+            delivery = delivery.but(passed_first_time=result.passed)
+        run = run.but(delivery=delivery)
+        if todo.run and todo.run.id == run_id and not result.passed:
+            todo = todo.but(completed_at=None) if run.status in DELIVERIES else todo
+            run = transition(run, Event.CHECK_NOT_PASSED, result.summary)
+        return todo.with_run(run)
+
+    def _join(self) -> None:
+        for thread in self._threads:
+            thread.join()
+
+
+def _with_verdict(fleet: Fleet, todo: Todo, run: Run, branch: Branch) -> Todo:
+    """Moves a run that waits for the check on, by what is known of its branch now."""
+    if run.status not in AWAITS_CHECK:
+        return todo
+    result = deliveries.check_result(fleet, run)
+    if not deliveries.needs_check(fleet, run) or (result and result.passed and not branch.obstacle):
+        return checklist.settle(todo.with_run(transition(run, Event.CHECK_PASSED)))
+    if branch.obstacle:
+        return todo.with_run(transition(run, Event.CHECK_NOT_PASSED, f"The check cannot run. {branch.obstacle}"))
+    return todo.with_run(
+        transition(run, Event.CHECK_NOT_PASSED, result.summary) if result else transition(run, Event.CHECK_DUE)
+    )
