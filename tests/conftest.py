@@ -101,9 +101,10 @@ def run(cleanup, tmp_path, data):
     """Starts `streamlit run app.py` with a simulator and these variables. A traceback in its log fails the test."""
     numbers = count()
 
-    def start(sim, connected=True, **variables):
+    def start(sim, connected=True, port=0, **variables):
         daemon = {"PASEO_HOST": sim.address, "PASEO_HOME": sim.home} if sim else {}
-        server = Server(tmp_path / f"server-{next(numbers)}.log", {"PASEO_OPS_DATA_DIR": data, **daemon, **variables})
+        log = tmp_path / f"server-{next(numbers)}.log"
+        server = Server(log, {"PASEO_OPS_DATA_DIR": data, **daemon, **variables}, port=port)
         cleanup.callback(check, server)
         return cleanup.enter_context(server).ready(connected)
 

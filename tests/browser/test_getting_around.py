@@ -1,4 +1,5 @@
 import re
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
@@ -166,3 +167,17 @@ def test_ten_tabs_stay_live_and_a_hidden_one_is_sent_only_its_count(run, sim, vi
     assert "make deploy" not in "".join(received)
     hide(False)
     expect(hidden.row("Lead")).to_contain_text("make deploy")
+
+
+def test_a_page_carries_on_after_the_server_restarts(run, sim, visit):
+    agent, first = add(sim), run(sim)
+    tab = visit(first, "/crew?q=lead")
+    expect(tab.row("Lead")).to_contain_text("Idle")
+    first.kill()
+    tell(sim, agent, "@ask make deploy")
+    run(sim, port=urlsplit(first.url).port)
+    expect(tab.row("Lead")).to_contain_text("make deploy")
+    expect(tab.page.locator("[data-test-connection-state=CONNECTED]")).to_be_attached()
+    tab.act("Lead", "Answer")
+    tab.confirm("Allow once", "Answered")
+    expect(tab.page.get_by_label("Search", exact=True)).to_have_value("lead")

@@ -15,11 +15,11 @@ STREAMLIT = (sys.executable, "-m", "streamlit", "run", "app.py")
 
 
 class Server:
-    def __init__(self, log, variables, command=STREAMLIT, cwd=ROOT):
+    def __init__(self, log, variables, command=STREAMLIT, cwd=ROOT, port=0):
         self._log = log
         with log.open("w") as output:
             self.process = subprocess.Popen(
-                [*command, "--server.port", "0"],
+                [*command, "--server.port", str(port)],
                 cwd=cwd,
                 env={**os.environ, **{name: str(value) for name, value in variables.items()}},
                 stdin=subprocess.DEVNULL,

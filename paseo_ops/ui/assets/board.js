@@ -37,13 +37,14 @@ function notice({ text, tone, heading, buttons: offered = [] }) {
 
 const pageLink = (it) => Object.assign(el("a", { href: it.href }, icon(it.icon), it.label), { onclick: followLink })
 
-function head({ title, heading, buttons: offered, caption, notices = [], problem }) {
-  return [
-    title && el("h1", {}, title),
-    el("div", { class: "toolbar" }, heading && el("h2", {}, heading), ...buttons(offered), caption && aside(caption)),
-    ...notices.map(notice),
-    problem && notice({ text: problem, tone: "red", heading: "" }),
-  ]
+// The parts above the tiles. Each is rebuilt alone, so that a caption that changes does not replace a pressed button.
+const HEAD = {
+  title: (text) => [text && el("h1", {}, text)],
+  heading: (text) => [text && el("h2", {}, text)],
+  buttons,
+  caption: (text) => [text && aside(text)],
+  notices: (all = []) => all.map(notice),
+  problem: (text) => [text && notice({ text, tone: "red", heading: "" })],
 }
 
 const aside = (text) => el("p", { class: "aside" }, text)
@@ -54,7 +55,10 @@ export class Board {
     this.narrow = narrow
     this.pageSize = page_size
     this.rows = new Map()
-    this.head = el("div", { class: "top-part" })
+    this.parts = Object.fromEntries(Object.keys(HEAD).map((name) => [name, el("div", { class: "part" })]))
+    const { title, heading, buttons, caption, notices, problem } = this.parts
+    const toolbar = el("div", { class: "toolbar" }, heading, buttons, caption)
+    this.head = el("div", { class: "top-part" }, title, toolbar, notices, problem)
     this.tiles = el("div", { class: "tiles" })
     this.list = el("ul", { class: "rows" })
     this.foot = el("div", { class: "foot" })
@@ -62,6 +66,7 @@ export class Board {
     this.root = el("div", {}, this.head, this.tiles, this.list, this.foot, this.end)
     parent.append(this.root)
     enrol(this)
+    this.markIfBlank()
 
     this.root.addEventListener("click", (event) => this.click(event))
     this.list.addEventListener("focusin", (event) => cursor.follow(event.target.closest("li.row")))
@@ -80,6 +85,13 @@ export class Board {
     if ("mark" in target.dataset) marks.toggle(row, event.shiftKey)
     if ("menu" in target.dataset) row.toggleAttribute("data-open")
     if (target.closest(".menu")) row.removeAttribute("data-open")
+  }
+
+  // page.css then leaves no gap for it. The sidebar's list shares its component with the links.
+  markIfBlank() {
+    if (!this.narrow) {
+      this.root.getRootNode().host.toggleAttribute("data-blank", !this.rows.size && !this.root.textContent)
+    }
   }
 
   release() {
@@ -105,13 +117,13 @@ export class Board {
     const first = !this.content
     const restoreCursor = cursor.save(this)
     this.content = content
-    let { rows = [], tiles = [], title, heading, buttons, caption, notices, problem, links, footnote } = content
+    let { rows = [], tiles = [], links, footnote } = content
     if (first && rows.length > SCREENFUL && !rows.some((row) => row.opened)) {
       rows = rows.slice(0, SCREENFUL) // The rest wait until these have been painted.
       requestAnimationFrame(() => setTimeout(() => this.draw(this.content), 50))
     }
     this.root.className = `board ${this.narrow ? "narrow" : ""} ${rows.some((row) => row.fold) ? "tree" : ""}`
-    fill(this.head, { title, heading, buttons, caption, notices, problem }, head)
+    for (const [name, draw] of Object.entries(HEAD)) fill(this.parts[name], content[name], draw)
     drawTiles(this.tiles, tiles)
     fill(this.end, [links, footnote], () => [
       links && el("div", { class: "links" }, ...links.map(pageLink)),
@@ -140,6 +152,7 @@ export class Board {
       empty && el("p", { class: "empty" }, empty),
       held && el("p", { class: "hint" }, "The order is held while the pointer is over the list."),
     ])
+    this.markIfBlank()
     restoreCursor()
     marks.drawBar()
     const opened = this.list.querySelector(".opened:not([inert])")
@@ -148,9 +161,6 @@ export class Board {
       opened.scrollIntoView({ block: "nearest" })
     }
     this.opened = opened
-    if (!this.narrow) {
-      this.root.getRootNode().host.toggleAttribute("data-blank", !this.rows.size && !this.root.textContent)
-    }
     this.autoPress()
   }
 }

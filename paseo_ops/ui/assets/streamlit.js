@@ -129,9 +129,19 @@ function closeSidebarAfterUse() {
   })
 }
 
+// A server that has restarted knows nothing of the page, and ignores its clicks until it has run it again.
+function runAgainOnReconnecting() {
+  let wasConnected = true
+  onPageChange(() => {
+    if (!wasConnected && isConnected()) turnTo(location.href)
+    wasConnected = isConnected()
+  })
+}
+
 // `fallback` gives the element that takes the focus after a dialog whose opener has gone.
 export function fixStreamlit(fallback) {
   guideFocus(fallback)
+  runAgainOnReconnecting()
   keepTypedText()
   keepSearchesOutOfHistory()
   closeSidebarAfterUse()
