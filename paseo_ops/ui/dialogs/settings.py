@@ -21,8 +21,8 @@ def edit_preset(opening: Opening, preset: Preset | None) -> None:
 @dialog("Your first preset", "medium")
 def first_preset(opening: Opening, provider_id: str) -> None:
     provider = opening.once("catalog", pickers.catalog).provider(provider_id)
-    label = shortened(provider.name, 100)
-    _preset_form(opening, opening.once("draft", lambda: Preset(label=label, provider=provider.id)))
+    draft = Preset(label=shortened(provider.name, 100), provider=provider.id, mode=provider.usual_mode)
+    _preset_form(opening, opening.once("draft", lambda: draft))
 
 
 def _preset_form(opening: Opening, preset: Preset | None) -> None:
