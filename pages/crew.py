@@ -7,13 +7,16 @@ from paseo_ops.ui import auto_open, filters, session
 from paseo_ops.ui.board import limit, live_board
 from paseo_ops.ui.navigation import folded
 from paseo_ops.views.crew_view import CrewQuery
-from paseo_ops.views.pages.crew import crew
+from paseo_ops.views.pages.crew import crew, crew_counts
 
 st.title("Crew", anchor=False)
-with st.container(horizontal=True, key="filters"):
+with filters.toolbar() as counts:
     workspace_id, project = filters.pick_workspace(), filters.pick_project("agents")
-    search = session.search_box("Search titles, ids, models, directories, labels")
+    search = session.search_box("Search")
 states = frozenset(state for state in State if state in filters.pressed_tiles())
 selected = st.query_params.get("agent")
-live_board("crew", crew, CrewQuery(workspace_id, states, search, folded(), selected, limit("crew"), project))
+query = CrewQuery(workspace_id, states, search, folded(), selected, limit("crew"), project)
+with counts:
+    live_board("counts", crew_counts, query)
+live_board("crew", crew, query)
 auto_open.watch()

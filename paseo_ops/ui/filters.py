@@ -1,10 +1,27 @@
 """What narrows a list. The URL holds each choice, so that a view can be shared, and the controls follow it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from paseo_ops.ui import session
 from paseo_ops.ui.components import component
 from paseo_ops.views.pages.filters import Listed, project_picker, workspace_picker
+
+
+@contextmanager
+def toolbar() -> Iterator[DeltaGenerator]:
+    """The one band above a list. Draw its pickers and search box inside, which a phone folds away unless one is in use.
+
+    It yields the place for the counts, which come first but depend on the others.
+    """
+    in_use = any(st.query_params.get(name) for name in ("q", "project", "workspace", "show"))
+    with st.container(horizontal=True, key="toolbar"):
+        counts = st.container(key="toolbar_counts")
+        st.html(f'<details class="ops-fold" {"open" * in_use}><summary aria-label="Filters"></summary></details>')
+        yield counts
 
 
 def pressed_tiles() -> frozenset[str]:

@@ -33,6 +33,8 @@ class Button:
     """Shown on the row; the others are in its menu. The first is the row's main step, which Enter takes."""
     primary: bool = False
     """Filled with colour, for the step that someone is waiting for."""
+    dangerous: bool = False
+    """It ends or removes something, so a menu lists it last and apart."""
     changes: bool = True
     key: str = ""
     bulk: str = ""
@@ -45,13 +47,16 @@ class Button:
 
 @dataclass(frozen=True)
 class Note:
+    """Part of a row's second line. A row with a `select` cuts a long one short, since a click shows the rest."""
+
     text: str
     tone: Tone | None = None
+    """Puts a coloured icon before it, for what the row's badge does not say. The text stays neutral."""
     code: bool = False
     for_viewers: str = ""
     """Said instead of a text that can hold secrets."""
     quoted: bool = False
-    """An agent's own words, in their lines."""
+    """An agent's own words."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,8 @@ class Block:
 
 @dataclass(frozen=True)
 class Row:
+    """The title, badge and facts make its first line, and the notes its second."""
+
     id: str
     title: str
     badge: Badge | None = None
@@ -76,6 +83,8 @@ class Row:
     at: datetime | None = None
     """The browser turns it into an age, so that a row does not change as time passes."""
     at_label: str = ""
+    running: bool = False
+    """`at` is the start of work that still goes on, and is shown as the time elapsed."""
     figure: str = ""
     notes: tuple[Note, ...] = ()
     buttons: tuple[Button, ...] = ()
@@ -108,7 +117,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Tile:
-    """One figure of a page's first row."""
+    """A figure above a list. With a `select` it is a count that filters the list, and is drawn small."""
 
     label: str
     value: str
@@ -168,10 +177,14 @@ class Board(Content):
     title: str = ""
     """The page's main heading."""
     heading: str = ""
+    count: int = 0
+    """Shown by the heading."""
     buttons: tuple[Button, ...] = ()
     caption: str = ""
     notices: Sequence[Notice] = ()
     tiles: Sequence[Tile] = ()
+    columns: tuple[str, ...] = ()
+    """Headings for the rows' titles, notes, times and figures, which then stand side by side."""
     more: int = 0
     """How many rows are left for "Show more"."""
     empty: str = ""

@@ -11,3 +11,8 @@ def filter_tile(fleet: Fleet, name: str, label: str, count: int | None, badge: B
     """`name` goes into the URL's `state`, and comes back among those `pressed`. A count of None is unknown."""
     value = "?" if count is None else f"{count:,}"
     return Tile(label, value, badge=badge, select=on_page.FILTER_STATE.button(fleet, name), pressed=name in pressed)
+
+
+def unless_all_zero(tiles: list[Tile]) -> list[Tile]:
+    """A row of zeros filters nothing. One that is pressed stays, so that it can be released."""
+    return tiles if any(tile.value != "0" or tile.pressed for tile in tiles) else []

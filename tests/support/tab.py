@@ -27,8 +27,9 @@ class Tab:
     def act(self, title, label):
         """Presses a row's button, through its menu if it is there."""
         row = self.row(title)
-        button = row.get_by_role("button", name=label, exact=True, include_hidden=True).first
-        if button.evaluate("button => !!button.closest('li:not([data-open]) .menu')"):
+        named = {"name": label, "exact": True, "include_hidden": True}
+        button = row.get_by_role("button", **named).or_(row.get_by_role("menuitem", **named)).first
+        if button.evaluate("button => !!button.closest('.menu:not(:popover-open)')"):
             row.get_by_role("button", name="More actions").click()
         button.click()
 

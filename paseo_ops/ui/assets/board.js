@@ -19,6 +19,7 @@ function drawTiles(parent, tiles) {
   tiles.forEach((it, place) => {
     const element = parent.children[place]
     if (it.select) element.ariaPressed = !!it.pressed
+    element.classList.toggle("zero", it.value === "0" && !it.pressed)
     fill(element, it, () => [
       el("span", { class: "label" }, it.badge && el("span", { class: it.badge.tone }, icon(it.badge.icon)), it.label),
       el("span", { class: "value" }, it.value),
@@ -41,6 +42,7 @@ const pageLink = (it) => Object.assign(el("a", { href: it.href }, icon(it.icon),
 const HEAD = {
   title: (text) => [text && el("h1", {}, text)],
   heading: (text) => [text && el("h2", {}, text)],
+  count: (count) => [count && el("span", { class: "count" }, count.toLocaleString("en"))],
   buttons,
   caption: (text) => [text && aside(text)],
   notices: (all = []) => all.map(notice),
@@ -56,14 +58,15 @@ export class Board {
     this.pageSize = page_size
     this.rows = new Map()
     this.parts = Object.fromEntries(Object.keys(HEAD).map((name) => [name, el("div", { class: "part" })]))
-    const { title, heading, buttons, caption, notices, problem } = this.parts
-    const toolbar = el("div", { class: "toolbar" }, heading, buttons, caption)
+    const { title, heading, count, buttons, caption, notices, problem } = this.parts
+    const toolbar = el("div", { class: "toolbar" }, heading, count, buttons, caption)
     this.head = el("div", { class: "top-part" }, title, toolbar, notices, problem)
     this.tiles = el("div", { class: "tiles" })
+    this.columns = el("div", { class: "columns", "aria-hidden": true })
     this.list = el("ul", { class: "rows" })
     this.foot = el("div", { class: "foot" })
     this.end = el("div", { class: "end-part" })
-    this.root = el("div", {}, this.head, this.tiles, this.list, this.foot, this.end)
+    this.root = el("div", {}, this.head, this.tiles, this.columns, this.list, this.foot, this.end)
     parent.append(this.root)
     enrol(this)
     this.markIfBlank()
@@ -78,13 +81,10 @@ export class Board {
   }
 
   click(event) {
-    const target = event.target.closest("button")
-    const row = target?.closest("li")
+    const target = event.target.closest("button, a")
+    target?.closest(".menu")?.togglePopover(false)
     if (target?.dataset.click && event.detail < 2) press(JSON.parse(target.dataset.click))
-    if (!row) return
-    if ("mark" in target.dataset) marks.toggle(row, event.shiftKey)
-    if ("menu" in target.dataset) row.toggleAttribute("data-open")
-    if (target.closest(".menu")) row.removeAttribute("data-open")
+    if (target?.matches("[data-mark]")) marks.toggle(target.closest("li"), event.shiftKey)
   }
 
   // page.css then leaves no gap for it. The sidebar's list shares its component with the links.
@@ -125,6 +125,7 @@ export class Board {
     this.root.className = `board ${this.narrow ? "narrow" : ""} ${rows.some((row) => row.fold) ? "tree" : ""}`
     for (const [name, draw] of Object.entries(HEAD)) fill(this.parts[name], content[name], draw)
     drawTiles(this.tiles, tiles)
+    fill(this.columns, rows.length ? content.columns : [], (names = []) => names.map((name) => el("span", {}, name)))
     fill(this.end, [links, footnote], () => [
       links && el("div", { class: "links" }, ...links.map(pageLink)),
       footnote && aside(footnote),

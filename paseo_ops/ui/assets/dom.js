@@ -21,12 +21,25 @@ export function ageText(at) {
   return unit ? `${Math.floor(seconds / unit[1])} ${unit[0]} ago` : "just now"
 }
 
-export const age = (at) => at && el("time", { "data-at": at, title: new Date(at * 1000).toLocaleString() }, ageText(at))
+function elapsedText(start) {
+  const minutes = Math.floor((Date.now() / 1000 - start) / 60)
+  if (minutes < 1) return "<1 min"
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`
+}
+
+const timeText = (at, running) => running ? elapsedText(at) : ageText(at)
+
+export function age(at, running) {
+  const title = new Date(at * 1000).toLocaleString()
+  return at && el("time", { "data-at": at, class: running ? "running" : null, title }, timeText(at, running))
+}
 
 // Until `root` has left the page. Then it calls `gone`.
 export function keepAgesTrue(root, gone) {
   const timer = setInterval(() => {
-    for (const time of root.querySelectorAll("time")) time.textContent = ageText(time.dataset.at)
+    for (const time of root.querySelectorAll("time")) {
+      time.textContent = timeText(time.dataset.at, time.matches(".running"))
+    }
     if (root.isConnected) return
     clearInterval(timer)
     gone?.()
@@ -38,9 +51,11 @@ export function button(it, attributes = {}, ...content) {
   if (it.href) {
     const target = it.href.startsWith("http") ? "_blank" : null
     if (it.href.startsWith("/_ops/")) {
-      return el("a", { class: "button", role: "button", href: it.href, download: "" }, icon("download"), ...content)
+      const download = { class: "button", role: "button", href: it.href, download: "" }
+      return el("a", { ...download, ...attributes }, icon("download"), ...content)
     }
-    return el("a", { class: "button", href: it.href, target, rel: "noreferrer" }, ...content, icon("open_in_new"))
+    const link = { class: "button", href: it.href, target, rel: "noreferrer" }
+    return el("a", { ...link, ...attributes }, ...content, icon("open_in_new"))
   }
   const click = it.command ? { "data-click": JSON.stringify({ command: it.command, ids: it.ids }) } : { disabled: "" }
   return el("button", { class: "button", "aria-keyshortcuts": it.key, ...click, ...attributes }, ...content)

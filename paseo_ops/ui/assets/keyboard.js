@@ -14,35 +14,23 @@ function press(scope, ...selectors) {
   selectors.map((each) => scope?.querySelector(each)).find(Boolean)?.click()
 }
 
-function toggleMenu() {
-  const row = cursor.selected()
-  press(row, "[data-menu]")
-  row?.querySelector(".menu > *")?.focus()
-}
-
 function search() {
   const box = document.querySelector(SEARCH)
-  if (!box) return palette.open()
+  if (!box?.checkVisibility()) return palette.open()
   box.focus()
   box.select()
 }
 
-function back() {
-  const row = cursor.selected()
-  if (!row?.hasAttribute("data-open")) return marks.clear()
-  row.removeAttribute("data-open")
-  cursor.select(row)
-}
-
 const MOVES = { j: 1, k: -1 }
+const MENU_MOVES = { ...MOVES, ArrowDown: 1, ArrowUp: -1 }
 const KEYS = {
   Enter: () => press(cursor.selected(), ".actions > .button", "button.title, a.title", "[role=checkbox]"),
   o: () => press(cursor.selected(), "button.title, a.title"),
   x: () => press(cursor.selected(), "[data-mark]"),
-  ".": toggleMenu,
+  ".": () => press(cursor.selected(), ".more:has(.item) [data-menu]"),
   "/": search,
   "?": help.open,
-  Escape: back,
+  Escape: marks.clear,
 }
 
 function pressControl(key) {
@@ -54,8 +42,19 @@ function pressControl(key) {
   )
 }
 
+// The browser itself presses an item at Enter, and closes the menu at Escape.
+function onMenu(event, menu, target) {
+  if (["Tab", "."].includes(event.key)) return menu.hidePopover()
+  if (!(event.key in MENU_MOVES)) return event.repeat || pressControl(event.key)
+  event.preventDefault()
+  const items = [...menu.querySelectorAll(".item")]
+  items.at((items.indexOf(target) + MENU_MOVES[event.key]) % items.length).focus()
+}
+
 function onPage(event, target) {
   if (event.ctrlKey || event.metaKey || event.altKey) return
+  const menu = target.closest("li.row")?.querySelector(":popover-open")
+  if (menu) return onMenu(event, menu, target)
   if (target.matches(SEARCH) && ["Enter", "ArrowDown"].includes(event.key)) return cursor.selectFirst()
   if (target.matches(FIELD) && event.key === "Escape" && target.ariaExpanded !== "true") return target.blur()
   if (target.matches(FIELD)) return

@@ -3,6 +3,21 @@
 import { age, badge, button, el, fill, icon } from "./dom.js"
 
 const RAILS = { "|": "pass", "+": "branch", L: "end", " ": "blank" }
+const TONE_ICONS = { red: "error", orange: "warning", green: "check_circle", blue: "info" }
+
+function note({ text, tone, code, quoted }) {
+  if (code && text.includes("\n")) return el("div", { class: "note code output", tabindex: 0 }, text)
+  const mark = tone in TONE_ICONS && el("span", { class: tone }, icon(TONE_ICONS[tone]))
+  return el("div", { class: `note ${code ? "code" : quoted ? "quoted" : ""}`, title: text }, mark, text)
+}
+
+function menuItems(buttons = []) {
+  const item = (it) => button(it, { class: it.dangerous ? "item dangerous" : "item", role: "menuitem", tabindex: -1 })
+  const { safe = [], dangerous = [] } = Object.groupBy(buttons, (it) => it.dangerous ? "dangerous" : "safe")
+  const items = [...safe.map(item), safe.length && dangerous.length && el("hr", {}), ...dangerous.map(item)]
+  items.find(Boolean)?.setAttribute("autofocus", "")
+  return items
+}
 
 function block(it) {
   const heading = el("div", { class: "heading-line" }, badge(it.badge), el("b", {}, it.heading), age(it.at))
@@ -45,29 +60,17 @@ const PARTS = {
         : el("span", { class: "title" }, title),
     ],
   ],
-  state: [(row) => [row.badge, row.todo_badge], (badges) => badges.map(badge)],
-  facts: [
-    ({ facts, at, at_label }) => ({ facts, at, at_label }),
-    ({ facts = [], at, at_label }) => [
-      ...facts.filter(Boolean).map((fact) => el("span", {}, fact)),
-      at && el("span", {}, at_label && `${at_label} `, age(at)),
-    ],
-  ],
-  notes: [
-    (row) => row.notes,
-    (notes = []) =>
-      notes.map((it) =>
-        el("div", { class: `note ${it.tone ?? ""} ${it.code ? "code" : it.quoted ? "quoted" : ""}` }, it.text)
-      ),
+  state: [(row) => row.badge, (it) => [badge(it)]],
+  facts: [(row) => row.facts, (facts = []) => facts.filter(Boolean).map((fact) => el("span", {}, fact))],
+  notes: [(row) => row.notes, (notes = []) => notes.map(note)],
+  when: [
+    ({ at, at_label, running }) => ({ at, at_label, running }),
+    ({ at, at_label, running }) => [at && at_label && `${at_label} `, age(at, running)],
   ],
   figure: [(row) => row.figure, (figure) => [figure]],
   actions: [
-    (row) => row.buttons,
-    (buttons = []) => [
-      ...buttons.filter((it) => it.prominent).map((it) => button(it, it.primary ? { class: "button primary" } : {})),
-      buttons.some((it) => !it.prominent) &&
-      el("button", { class: "bare", "data-menu": "", "aria-label": "More actions" }, icon("more_horiz")),
-    ],
+    (row) => row.buttons?.filter((it) => it.prominent),
+    (buttons = []) => buttons.map((it) => button(it, it.primary ? { class: "button primary" } : {})),
   ],
   marker: [
     (row) => !!row.buttons?.some((it) => it.bulk),
@@ -76,31 +79,32 @@ const PARTS = {
       el("button", { class: "bare", "data-mark": "", "aria-label": "Mark this row", "aria-pressed": false }),
     ],
   ],
-  menu: [(row) => row.buttons, (buttons = []) => buttons.filter((it) => !it.prominent).map((it) => button(it))],
+  menu: [(row) => row.buttons?.filter((it) => !it.prominent), menuItems],
   blocks: [(row) => row.blocks, (blocks = []) => blocks.map(block)],
 }
 
 export function newRow(id) {
   const parts = Object.fromEntries(Object.keys(PARTS).map((name) => [name, el("div", { class: name })]))
-  const main = el(
-    "div",
-    { class: "main" },
-    el("div", { class: "top" }, parts.name, parts.state),
-    parts.facts,
-    parts.notes,
-  )
+  const opens = { class: "bare", "data-menu": "", "aria-label": "More actions", "aria-haspopup": "menu" }
+  const opener = Object.assign(el("button", opens, icon("more_horiz")), { popoverTargetElement: parts.menu })
+  Object.assign(parts.menu, { popover: "auto", role: "menu", ariaLabel: "More actions" })
+  const top = el("div", { class: "top" }, parts.name, parts.state, parts.facts)
   const line = el(
     "div",
     { class: "line" },
-    main,
-    el("div", { class: "side" }, parts.figure, parts.actions, parts.marker),
+    el("div", { class: "main" }, top, parts.notes),
+    parts.when,
+    parts.figure,
+    parts.actions,
+    el("div", { class: "more" }, opener, parts.menu),
   )
-  const body = el("div", { class: "body" }, line, parts.menu, parts.blocks)
-  return Object.assign(el("li", { "data-id": id, tabindex: -1 }, parts.rails, parts.lead, body), { parts })
+  const body = el("div", { class: "body" }, line, parts.blocks)
+  return Object.assign(el("li", { "data-id": id, tabindex: -1 }, parts.marker, parts.rails, parts.lead, body), { parts })
 }
 
 export function updateRow(element, row) {
   element.row = row
-  element.className = `row ${row.style ?? ""} ${row.opened ? "opened" : ""} ${row.ticked ? "ticked" : ""}`
+  const states = { opened: row.opened, ticked: row.ticked, brief: row.select && !row.opened }
+  element.className = ["row", row.style, ...Object.keys(states).filter((name) => states[name])].join(" ")
   for (const [name, [pick, draw]] of Object.entries(PARTS)) fill(element.parts[name], pick(row), draw)
 }

@@ -1,20 +1,17 @@
 // The sidebar's links and the tab's title, from paseo_ops/views/sidebar.py.
 
 import { Board } from "./board.js"
-import { followLink } from "./clicks.js"
-import { badge, el, fill, icon } from "./dom.js"
+import { el, fill, icon } from "./dom.js"
 import { unwatch, watch } from "./feed.js"
 import { setTitle } from "./stale.js"
-
-const link = (href, attributes = {}) =>
-  Object.assign(el("a", { href, "data-page": "", ...attributes }), { onclick: followLink })
+import { drawPageLinks, link } from "./top_bar.js"
 
 class Sidebar {
   constructor(parent) {
-    this.links = new Map()
+    this.pages = el("div", {})
     this.memory = link("/memory", { class: "memory" })
     this.toggle = el("button", { hidden: "" })
-    this.nav = el("nav", { "aria-label": "Pages" }, this.memory, this.toggle)
+    this.nav = el("nav", { "aria-label": "Pages" }, this.pages, this.memory, this.toggle)
     parent.append(this.nav)
     this.crews = new Board(parent, { key: "crews", narrow: true })
     this.open = false
@@ -28,12 +25,8 @@ class Sidebar {
   draw() {
     const { pages, memory, crews, count } = this.content ?? {}
     if (!pages) return
-    for (const page of pages) {
-      if (!this.links.has(page.path)) this.links.set(page.path, this.nav.insertBefore(link(page.path), this.memory))
-      const element = this.links.get(page.path)
-      element.ariaCurrent = page.title === this.page ? "page" : null
-      fill(element, page, () => [icon(page.icon), page.title, badge(page.badge)])
-    }
+    drawPageLinks(this.pages, pages, this.page)
+    this.memory.hidden = !memory
     fill(this.memory, memory, (text) => [text])
     this.toggle.hidden = !crews
     this.toggle.ariaExpanded = `${this.open}`

@@ -8,6 +8,14 @@ from paseo_ops.views.crew_view import CrewQuery, crew_view
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.rows import Board
 from paseo_ops.views.spend import spend_text
+from paseo_ops.views.tiles import unless_all_zero
+
+COLUMNS = ("Agent", "Current step", "Time", "Cost")
+
+
+@live()
+def crew_counts(context: Context, query: CrewQuery) -> Board:
+    return Board(tiles=unless_all_zero(crew_view(context.fleet, query).tiles))
 
 
 @live()
@@ -23,7 +31,7 @@ def crew(context: Context, query: CrewQuery) -> Board:
         empty = "No agents here yet. Start one in Paseo, or launch a todo."
     if not query.project and (spend := spend_text(workspace_spend(fleet, query.workspace_id))):
         footnote = f"{'This workspace, with its descendants' if query.workspace_id else 'All workspaces'}: {spend}"
-    return Board(view.rows, tiles=view.tiles, more=view.more, empty=empty, footnote=footnote)
+    return Board(view.rows, columns=COLUMNS, more=view.more, empty=empty, footnote=footnote)
 
 
 def _due(context: Context, chosen_at: float | None) -> str | None:

@@ -13,6 +13,7 @@ from paseo_ops.views.inbox_view import EVERYTHING, InboxQuery, delivery_row, fil
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.pages.settings import first_run
 from paseo_ops.views.rows import Board, Notice
+from paseo_ops.views.tiles import unless_all_zero
 from paseo_ops.words import counted
 
 
@@ -22,6 +23,11 @@ def inbox_preface(context: Context) -> Board:
     board = Board() if fleet.states or fleet.todos or fleet.peers else first_run.build(context, True)
     unknown = unknown_hosts(fleet)
     return replace(board, notices=[*board.notices, Notice(unknown, "orange")]) if unknown else board
+
+
+@live()
+def inbox_counts(context: Context, query: InboxQuery) -> Board:
+    return Board(tiles=unless_all_zero(joined_inbox.tiles(context.fleet, query)))
 
 
 @live()
@@ -35,7 +41,7 @@ def inbox_needs(context: Context, query: InboxQuery, limit: int) -> Board:
         else "Nobody needs you right now."
     )
     empty = "" if query.groups and query.groups <= {"results", "review"} else _empty_text(fleet, query, calm)
-    return Board(rows, tiles=joined_inbox.tiles(fleet, query), more=more, empty=empty)
+    return Board(rows, more=more, empty=empty)
 
 
 @live()
