@@ -12,7 +12,7 @@ from paseo_ops.ui.dialogs import agents, todos
 from paseo_ops.ui.handlers import on
 from paseo_ops.views.controls.agents import STOP
 Todo(title="a").but(notes="fine")
-on(STOP, agents.stop)
+on(STOP, agents.change_mode)
 Todo(title="a").but(ntoes="misspelt")
 Todo(title="a").but(notes=1)
 on(STOP, todos.edit)

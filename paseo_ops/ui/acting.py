@@ -10,8 +10,10 @@ from paseo_ops.actions.path import Action, Outcome
 from paseo_ops.ui import session
 from paseo_ops.ui.text import plain
 from paseo_ops.views.activity_view import OUTCOMES
+from paseo_ops.words import shortened
 
 SHORT_TOAST = 60
+RECEIPTS_SENT = 5
 
 
 def new_token() -> str:
@@ -51,3 +53,9 @@ def toast_after_rerun(outcome: Outcome) -> None:
 def show_toasts() -> None:
     for outcome in st.session_state.pop("toasts", ()):
         toast(outcome)
+
+
+def add_receipt(token: str, subject: str, message: str) -> None:
+    """For an outcome with figures in it. `receipts.js` shows it until it is dismissed."""
+    receipt = {"token": token, "subject": shortened(subject, 140), "message": message}
+    st.session_state.receipts = [*st.session_state.get("receipts", ()), receipt][-RECEIPTS_SENT:]

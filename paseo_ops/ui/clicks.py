@@ -37,6 +37,7 @@ def show() -> None:
         "full_runs": state.full_runs,
         "answer": state.get("answer"),
         "marks_used": board.marks_used(),
+        "receipts": state.get("receipts", []),
     }
     component("shell", "board.css", "overlays.css")(key=KEY, data=[data], on_click_change=_receive)
 

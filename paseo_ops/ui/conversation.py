@@ -5,7 +5,7 @@ import streamlit as st
 from paseo_ops.ui import session
 from paseo_ops.ui.board import live_board
 from paseo_ops.ui.components import component
-from paseo_ops.ui.dialogs import steering
+from paseo_ops.ui.dialogs import runs
 from paseo_ops.ui.text import callout
 from paseo_ops.views.pages.agent import agent_foot
 
@@ -30,4 +30,4 @@ def _reply_box(agent_id: str) -> None:
     if submitted and not text.strip():
         callout("Write a message first.", "orange")
     elif submitted and (agent := session.services().fleet().agents.get(agent_id)):
-        steering.reply(agent, text, lambda _: replies.update({agent_id: sent + 1}))
+        runs.send_typed(agent, text, lambda _: replies.update({agent_id: sent + 1}))

@@ -11,24 +11,12 @@ from pydantic import BaseModel
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.actions.settings import restore_last_good
 from paseo_ops.backend import Actions
+from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import Refusal
 from paseo_ops.ui import auto_open, board, filters, navigation, session
 from paseo_ops.ui.acting import at_once
-from paseo_ops.ui.dialogs import (
-    agents,
-    answer,
-    launch,
-    leftovers,
-    marked_agents,
-    merge,
-    planning,
-    reclaim,
-    review,
-    runs,
-    settings,
-    steering,
-    todos,
-)
+from paseo_ops.ui.dialogs import agents, answer, launch, leftovers, merge, planning, review, runs, settings, todos
+from paseo_ops.ui.dialogs.confirm import Form, Offer, ask, ask_for_marked
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import lists as on_list
 from paseo_ops.views.controls import memory as on_memory
@@ -59,25 +47,37 @@ class BulkClick(BaseModel):
 class Handler(Generic[T]):
     control: Control[T]
     handle: Callable[[T], object]
+    handle_marked: Callable[[Marked[T]], object] | None = None
 
 
-def on(control: Control[T], handle: Callable[[T], object]) -> Handler[Any]:
-    return Handler(control, handle)
+def on(
+    control: Control[T], handle: Callable[[T], object], marked: Callable[[Marked[T]], object] | None = None
+) -> Handler[Any]:
+    return Handler(control, handle, marked)
 
 
-@dataclass(frozen=True)
-class BulkHandler(Generic[T]):
-    control: Control[T]
-    handle: Callable[[Marked[T]], object]
+def with_form(control: Control[T], form: Form[T]) -> Handler[Any]:
+    """Asks the control's question, with what the form adds to it."""
+    return Handler(control, partial(ask, control, form), partial(ask_for_marked, control, form))
 
 
-def on_marked(control: Control[T], handle: Callable[[Marked[T]], object]) -> BulkHandler[Any]:
-    return BulkHandler(control, handle)
+def confirmed(control: Control[T], action: Callable[[Actions, T], Action]) -> Handler[Any]:
+    """Asks the control's question, and then runs the action for each target."""
+    return with_form(
+        control, lambda _, targets: Offer(lambda: [action(session.services().actions, it) for it in targets])
+    )
 
 
-def unconfirmed(control: Control[T], action: Callable[[Actions, T], Action]) -> Handler[Any]:
-    """For changes that touch no agent and are easily undone."""
-    return Handler(control, lambda target: at_once(action(session.services().actions, target)))
+def unconfirmed(
+    control: Control[T], action: Callable[[Actions, T], Action], unless: Callable[[T], object] = lambda _: False
+) -> Handler[Any]:
+    """For changes that touch no agent and are easily undone. It asks only about marked rows, and as `unless` says."""
+    asking = confirmed(control, action)
+
+    def handle(target: T) -> object:
+        return asking.handle(target) if unless(target) else at_once(action(session.services().actions, target))
+
+    return Handler(control, handle, asking.handle_marked)
 
 
 def redrawing(control: Control[T], change: Callable[[T], object]) -> Handler[Any]:
@@ -88,6 +88,13 @@ def redrawing(control: Control[T], change: Callable[[T], object]) -> Handler[Any
         st.rerun()
 
     return Handler(control, handle)
+
+
+def _nudge(agent: Agent) -> None:
+    if briefing := runs.briefing_of(agent):
+        runs.reply(*briefing, agent)
+    else:
+        ask(on_agent.NUDGE, agents.nudge, agent)
 
 
 def _pause_queue(do: Actions, paused: bool) -> Action:
@@ -124,46 +131,46 @@ HANDLERS = (
     # Agents
     on(on_list.MARK_ALL_AS_SEEN, lambda query: agents.mark_all_seen(*unseen(session.services().fleet(), query))),
     on(on_agent.ANSWER, lambda it: answer.answer(*it)),
-    on(on_agent.NUDGE, runs.nudge_or_reply),
-    on(on_agent.REDIRECT, agents.redirect),
-    on(on_agent.STOP, agents.stop),
-    on(on_agent.RELOAD, agents.reload),
-    on(on_agent.WAKE, agents.wake),
-    on(on_agent.CHANGE_MODE, steering.change_mode),
-    on(on_agent.DETACH, agents.detach),
-    on(on_agent.ARCHIVE, agents.archive),
+    on(on_agent.NUDGE, _nudge, partial(ask_for_marked, on_agent.NUDGE, agents.nudge)),
+    with_form(on_agent.REDIRECT, agents.redirect),
+    confirmed(on_agent.STOP, lambda do, agent: do.agents.stop(agent)),
+    confirmed(on_agent.RELOAD, lambda do, agent: do.agents.reload(agent)),
+    confirmed(on_agent.WAKE, lambda do, agent: do.agents.wake(agent)),
+    on(on_agent.CHANGE_MODE, agents.change_mode),
+    confirmed(on_agent.DETACH, lambda do, agent: do.agents.detach(agent)),
+    with_form(on_agent.ARCHIVE, agents.archive),
     unconfirmed(on_agent.MARK_AS_SEEN, lambda do, news: do.agents.mark_seen({news.agent.id: news.at}, news.agent.name)),
     # Memory
     on(on_memory.SAMPLE_NOW, lambda _: session.services().sample_now()),
-    on(on_agent.CLOSE, reclaim.close),
+    confirmed(on_agent.CLOSE, lambda do, agent: do.reclaim.close(agent)),
     on(on_memory.END_LEFTOVERS, leftovers.end),
     on(on_memory.END_LEFTOVERS_OF_DEPARTED, leftovers.end_for_departed),
     on(on_memory.IDENTIFY, leftovers.identify),
     unconfirmed(on_memory.ACKNOWLEDGE_ALARM, lambda do, agent: do.reclaim.acknowledge_alarm(agent)),
-    on(on_memory.RECLAIM, reclaim.reclaim_all),
-    on(on_todo.RELEASE, reclaim.release),
+    with_form(on_memory.RECLAIM, agents.reclaim_all),
+    with_form(on_todo.RELEASE, agents.release),
     # Todos
     on(on_todo.EDIT, todos.edit),
-    on(on_todo.COMPLETE, todos.complete),
+    unconfirmed(on_todo.COMPLETE, lambda do, todo: do.todos.complete(todo), unless=lambda todo: todo.open_subtasks),
     unconfirmed(on_todo.REOPEN, lambda do, todo: do.todos.reopen(todo)),
     unconfirmed(on_todo.FORGET_CONFLICTS, lambda do, todo: do.todos.forget_conflicts(todo)),
-    on(on_todo.DELETE, todos.delete),
+    with_form(on_todo.DELETE, todos.delete),
     unconfirmed(on_todo.RESTORE, lambda do, todo: do.todos.restore(todo)),
-    on(on_todo.PURGE, todos.purge),
+    confirmed(on_todo.PURGE, lambda do, todo: do.todos.purge(todo)),
     on(on_todo.AFTER, planning.after),
-    on(on_todo.MOVE_TO_PROJECT, lambda todo: planning.move_marked(Marked([todo]))),
+    with_form(on_todo.MOVE_TO_PROJECT, planning.move),
     unconfirmed(on_todo.MOVE_UP, lambda do, it: do.todos.move(*it)),
     unconfirmed(on_todo.MOVE_DOWN, lambda do, it: do.todos.move(*it)),
     unconfirmed(on_todo.MOVE_TO_TOP, lambda do, todo: do.todos.move(todo, None)),
     on(on_todo.RENAME_SUBTASK, lambda it: todos.rename_subtask(*it)),
     on(on_todo.ADD_SUBTASK, lambda todo: todos.add_subtasks(todo, None)),
     on(on_todo.ADD_SUBTASK_BELOW, lambda it: todos.add_subtasks(it.todo, it.subtask.id)),
-    on(on_todo.REMOVE_SUBTASK, lambda it: todos.remove_subtask(it.todo, it.subtask.id)),
+    confirmed(on_todo.REMOVE_SUBTASK, lambda do, it: do.todos.remove_subtask(it.todo, it.subtask.id)),
     unconfirmed(on_todo.TICK, lambda do, it: do.todos.tick(it.todo, it.subtask.id, True)),
     unconfirmed(on_todo.UNTICK, lambda do, it: do.todos.tick(it.todo, it.subtask.id, False)),
     # Launching and the queue
     on(on_todo.LAUNCH, launch.launch),
-    on(on_todo.QUEUE, lambda todo: launch.queue([todo])),
+    on(on_todo.QUEUE, lambda todo: launch.queue([todo]), lambda it: launch.queue(it.targets, it.left_out)),
     on(on_list.QUEUE_SEVERAL, lambda _: launch.queue()),
     unconfirmed(on_settings.PAUSE_QUEUE, lambda do, _: _pause_queue(do, True)),
     unconfirmed(on_settings.RESUME_QUEUE, lambda do, _: _pause_queue(do, False)),
@@ -175,18 +182,18 @@ HANDLERS = (
     unconfirmed(on_run.ACCEPT, lambda do, it: do.runs.accept(it.todo)),
     unconfirmed(on_run.SET_ASIDE, lambda do, it: do.runs.set_aside(it.todo)),
     on(on_run.REPLY, lambda it: runs.reply(*it)),
-    on(on_run.ASK_FOR_REVIEW, lambda it: runs.review(it.todo, it.agent)),
-    on(on_run.RESUME, lambda it: runs.resume(*it)),
-    on(on_run.READ_RESULT, lambda it: runs.read_result(it.todo, it.agent)),
+    with_form(on_run.ASK_FOR_REVIEW, runs.review),
+    with_form(on_run.RESUME, runs.resume),
+    confirmed(on_run.READ_RESULT, lambda do, it: do.runs.read_result(it.todo, it.agent)),
     # Reviewing
     on(on_review.REVIEW_CHANGES, lambda agent: navigation.go("agent", id=agent.id, view="changes")),
     on(on_review.READ_AGAIN, lambda _: st.rerun()),
     on(on_review.NEXT_DELIVERY, lambda agent_id: navigation.go("agent", id=agent_id, view="changes")),
-    on(on_review.MERGE, merge.merge),
+    on(on_review.MERGE, merge.merge, merge.merge_several),
     on(on_review.PUSH, merge.push),
     on(on_review.OPEN_PULL_REQUEST, merge.open_pull_request),
     on(on_review.CLEAN_UP, review.clean_up),
-    on(on_review.DISCARD, review.discard),
+    confirmed(on_review.DISCARD, lambda do, it: do.review.discard(it)),
     on(on_review.ASK_TO_RESOLVE, review.ask_to_resolve),
     on(on_review.ASK_TO_COMMIT, review.ask_to_commit),
     unconfirmed(on_review.SEND_BACK, lambda do, it: do.review.send_failure_back(it)),  # Its row shows what is sent.
@@ -198,22 +205,9 @@ HANDLERS = (
     unconfirmed(on_settings.SYNC_NOW, lambda do, _: session.services().google.sync_now()),
     unconfirmed(on_settings.RESTORE_FILE, _restore_file),
     on(on_settings.EDIT_PRESET, settings.edit_preset),
-    on(on_settings.DELETE_PRESET, settings.delete_preset),
-)
-BULK_HANDLERS = (
-    on_marked(on_review.MERGE, merge.merge_several),
-    on_marked(on_todo.QUEUE, lambda marked: launch.queue(marked.targets, marked.left_out)),
-    on_marked(on_todo.MOVE_TO_PROJECT, planning.move_marked),
-    on_marked(on_todo.COMPLETE, planning.complete_marked),
-    on_marked(on_todo.DELETE, planning.delete_marked),
-    on_marked(on_agent.NUDGE, marked_agents.nudge),
-    on_marked(on_agent.STOP, marked_agents.stop),
-    on_marked(on_agent.CLOSE, marked_agents.close),
-    on_marked(on_agent.ARCHIVE, marked_agents.archive),
-    on_marked(on_agent.MARK_AS_SEEN, marked_agents.mark_seen),
+    confirmed(on_settings.DELETE_PRESET, lambda do, preset: do.settings.delete_preset(preset)),
 )
 _BY_NAME = {handler.control.name: handler for handler in HANDLERS}
-_BULK_BY_NAME = {handler.control.name: handler for handler in BULK_HANDLERS}
 
 
 def handle_click(click: Click | BulkClick) -> None:
@@ -223,8 +217,8 @@ def handle_click(click: Click | BulkClick) -> None:
     try:
         if isinstance(click, Click):
             handler.handle(control.clicked(fleet, actor, click.ids))
-        elif bulk := _BULK_BY_NAME.get(control.name):
-            bulk.handle(control.clicked_for_several(fleet, actor, click.rows))
+        elif control.bulk and handler.handle_marked:
+            handler.handle_marked(control.clicked_for_several(fleet, actor, click.rows))
     except Refusal as refusal:
         target_id = " ".join(click.ids) if isinstance(click, Click) else "marked rows"
         names = control.names(fleet, [click.ids] if isinstance(click, Click) else (row.ids for row in click.rows))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from paseo_ops.ui import acting, clicks, receipts, session
+from paseo_ops.ui import acting, clicks, session
 from paseo_ops.ui.board import live_board
 from paseo_ops.ui.components import asset, component
 from paseo_ops.ui.text import aside
@@ -31,8 +31,6 @@ def show(site: Site, pages: Sequence[st.Page]) -> None:
         st.html(OPENERS)
         _account(site)
     live_board("banners", banners)
-    with st.container(key="receipts"):
-        receipts.show()
     with st.container(key="out_of_flow"):
         clicks.show()
     acting.show_toasts()

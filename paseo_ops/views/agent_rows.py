@@ -34,6 +34,7 @@ DEAD = Badge("Dead", "red", "heart_broken")
 DEAD_TEXT = "It says that it is running, but its process is gone."
 CUT_OFF = Badge("Cut off", "red", "power_off")
 CUT_OFF_TEXT = "The daemon stopped in the middle of its turn."
+DROPPED = Badge("Request dropped", "orange", "link_off")
 STOPPED = Badge("Stopped", "gray", "stop_circle")
 BACKGROUND_TEXT = "Working in the background: its turn has ended, and a job that it started still runs."
 HIDDEN_TEXT = "Background agent, such as a plugin's helper. Paseo's own lists hide it."
@@ -43,7 +44,6 @@ CAUSES = {
     Cause.NO_CREDIT: "Out of credit",
     Cause.BAD_KEY: "Key or sign-in refused",
 }
-NUDGE_LABELS = {"cut_off": "Continue", "dropped": "Ask again"}
 
 
 def badge(fleet: Fleet, agent: Agent) -> Badge:
@@ -53,6 +53,8 @@ def badge(fleet: Fleet, agent: Agent) -> Badge:
         return DEAD
     if stalled := stall(fleet, agent):
         return stall_notes.BADGES[stalled.kind]
+    if fleet.dropped_at(agent) and news(fleet, agent):
+        return DROPPED
     match fleet.states[agent.id], fleet.outcome_of(agent):
         case State.FAILED, Outcome.CUT_OFF:
             return CUT_OFF
@@ -106,20 +108,6 @@ def notes(fleet: Fleet, agent: Agent) -> list[Note]:
     return found
 
 
-def message_warnings(agent: Agent) -> list[str]:
-    """What sending it anything does besides."""
-    found = []
-    if agent.blocking_requests:
-        found.append("It is waiting for an answer. A message cancels that request.")
-    elif agent.at_work:
-        found.append("It is working. A message interrupts its turn.")
-    if agent.archived_at:
-        found.append("It is archived. A message brings it back and starts its process again.")
-    elif not agent.loaded:
-        found.append("It is closed. A message resumes it, and starts its process again.")
-    return found
-
-
 def answer_buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
     return present(*(on_agent.ANSWER.button(fleet, Asking(agent, each), True) for each in agent.pending_permissions))
 
@@ -135,16 +123,14 @@ def seen_button(fleet: Fleet, agent: Agent, prominent: bool = False) -> Button |
 
 def buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
     """All that applies to it now. The first one or two are on the row."""
-    item, delivered = news(fleet, agent), has_delivered(fleet, agent)
+    delivered = has_delivered(fleet, agent)
     review = on_review.REVIEW_CHANGES.button(fleet, agent, delivered)
     return present(
         *answer_buttons(fleet, agent),
         on_agent.RELOAD.button(fleet, agent, True),
         on_agent.REDIRECT.button(fleet, agent, True),
         review if delivered else None,
-        on_agent.NUDGE.button(
-            fleet, agent, not agent.pending_permissions, NUDGE_LABELS.get(item.kind if item else "", "")
-        ),
+        on_agent.NUDGE.button(fleet, agent, not agent.pending_permissions),
         on_agent.STOP.button(fleet, agent, stall(fleet, agent) is not None),
         seen_button(fleet, agent),
         None if delivered else review,

@@ -1,5 +1,6 @@
 """A request in a form that a person can judge, and the answers that it takes."""
 
+import re
 from typing import NamedTuple
 
 from paseo_ops.daemon.permission import Choice, Permission
@@ -42,12 +43,16 @@ class Way(NamedTuple):
         return f"{'Allow' if self.allows else 'Deny'} {self.reach}".strip()
 
 
+def _way(choice: Choice) -> Way:
+    """Providers say Reject or Deny for one thing, which the toast and the log call Deny."""
+    label, allows = unmasked(shortened(choice.label)), choice.behavior == "allow"
+    return Way(label if allows else re.sub(r"^Reject\b", "Deny", label), allows, choice)
+
+
 def ways(request: Permission) -> list[Way]:
     """The narrowest first: providers may list "always" before "once"."""
     own = request.actions[:MOST_CHOICES]
-    found = [Way(unmasked(shortened(each.label)), each.behavior == "allow", each) for each in own] or [
-        Way("Allow", True)
-    ]
+    found = [_way(each) for each in own] or [Way("Allow", True)]
     if all(way.allows for way in found):
         found.append(Way("Deny", False))
     if request.kind == "question":

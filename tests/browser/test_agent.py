@@ -85,7 +85,7 @@ def test_a_conversation_is_read_live_from_any_place_and_answered(run, sim, visit
     expect(talk.locator(".is-line")).to_have_count(0)
     expect(talk.locator(".is-reply").last).to_have_text("ok")
     assert agent.loads == 1
-    tab.act("not loaded", "Start the agent and read them")
+    tab.act("not loaded", "Start and read")
     tab.confirm("Start and read", "Started")
     expect(talk).to_contain_text("step 69")
 

@@ -125,7 +125,7 @@ def test_looking_at_every_page_wakes_none_of_fifty_closed_agents(run, sim, visit
     tab.press("Show 10 more")
     expect(tab.titles()).to_have_count(110)
     tab.act("Closed 07", "Closed 07")
-    tab.press("Start the agent")
+    tab.press("Start and read")
     expect(tab.dialog).to_contain_text("Closed 07")
     assert not any(agent.loads for agent in sim.world.agents.values())
     tab.confirm("Start and read", "Started")

@@ -89,7 +89,7 @@ def test_an_answer_goes_only_to_the_request_that_was_shown_and_only_once(run, si
         tab.act("Lead", "Answer")
         expect(tab.dialog).to_contain_text("rm -rf /srv")
     for tab in (first, second):
-        tab.dialog.get_by_role("button", name="Reject").dblclick()
+        tab.dialog.get_by_role("button", name="Deny").dblclick()
     for tab in (first, second):
         expect(tab.dialog).to_be_hidden()
     assert agent.responses == [{"behavior": "deny", "selectedActionId": "no"}]

@@ -36,7 +36,7 @@ def test_the_inbox_is_cleared_and_the_app_crossed_without_a_mouse(run, sim, visi
     keys.press("e")
     expect(tab.dialog).to_contain_text(re.compile(f"{second}.*{third}.*Mark 2 as seen", re.S))
     keys.press("Control+Enter")
-    expect(tab.dialog).to_contain_text("Marked 2 of 2.")
+    expect(tab.dialog).to_contain_text("2 of 2 done.")
     tab.settled()
     tab.page.locator("body").dispatch_event("keydown", {"key": "Escape"})  # As when the pressed button took the focus.
     expect(tab.dialog).to_be_hidden()

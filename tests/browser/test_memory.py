@@ -44,7 +44,7 @@ def test_memory_is_charted_listed_and_reclaimed_with_proof(run, sim, visit):
     expect(tab.dialog).to_contain_text("This should free about")
     sim.do(sim.world.message, stale[1], "@sleep 600")
     tab.press("Close 2 agents")
-    expect(tab.dialog).to_contain_text("Closed 1 of 2.")
+    expect(tab.dialog).to_contain_text("1 of 2 done.")
     expect(tab.dialog.get_by_role("listitem").filter(has_text="Stale one")).to_contain_text(
         re.compile(r"Freed 1\d MiB")
     )
@@ -53,11 +53,12 @@ def test_memory_is_charted_listed_and_reclaimed_with_proof(run, sim, visit):
 
     tab.act("=Fresh", "Close")
     tab.press("Close agent")
-    receipt = tab.main.get_by_role("note").filter(has_text="=Fresh: Closed. Freed 6")
+    receipt = tab.main.get_by_role("status").filter(has_text="=Fresh: Closed. Freed 6")
     expect(receipt).to_be_visible()
     tab.press("Refresh")
     expect(tab.row("=Fresh")).to_be_hidden()
     expect(tab.main.get_by_role("row", name="=Fresh")).to_contain_text(re.compile(r"claude 6\d MiB"))
+    tab.page.reload()
     expect(receipt).to_be_visible()
     tab.press("Dismiss")
     expect(receipt).to_be_hidden()

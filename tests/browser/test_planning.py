@@ -64,7 +64,7 @@ def test_a_day_is_planned_from_a_paste(run, sim, visit, data, settings, tmp_path
     bar.get_by_role("button", name="Delete").click()
     tab.dialog.get_by_text("Keep 1 task in Google Tasks").click()
     tab.press("Delete 2 todos")
-    expect(tab.dialog).to_contain_text("Deleted 2 of 2.")
+    expect(tab.dialog).to_contain_text("2 of 2 done.")
     assert stored(data, "Elsewhere").keep_in_google
 
 

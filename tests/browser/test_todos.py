@@ -100,7 +100,7 @@ def test_the_list_is_edited_by_two_people_and_a_delete_is_undone(run, sim, visit
     expect(ada.row("Second")).to_contain_text("1 of 2 subtasks")
     ada.row("Second").get_by_role("checkbox").click()
     expect(ada.dialog).to_contain_text("Test it")
-    ada.confirm("Tick them all", "Marked as done")
+    ada.confirm("Mark as done", "Marked as done")
     assert stored(data, "Second").done
 
     bob.act("First", "Delete")

@@ -17,8 +17,8 @@ def test_after_a_restart_each_interrupted_agent_is_one_row_that_offers_the_way_o
     expect(tab.row("Ship the release")).to_contain_text("Request dropped")
     expect(tab.row("Ship the release")).to_contain_text("make deploy")
     expect(tab.titles()).to_have_count(3)
-    for agent, label, words in ((busy, "Continue", "was cut off"), (asking, "Ask again", "ask again")):
-        tab.act(agent.record["title"], label)
+    for agent, words in ((busy, "was cut off"), (asking, "ask again")):
+        tab.act(agent.record["title"], "Nudge")
         tab.confirm("Send", "Message sent.")
         until(lambda agent=agent: not agent.turn_id)
         assert words in agent.rows[-2]["item"]["text"]

@@ -104,9 +104,9 @@ def test_a_restart_leaves_one_item_for_each_turn_that_it_cut_off_and_says_how_to
         lambda: all(is_heard_working(services, each) for each in agents) and agents[1].id in services.fleet().remembered
     )
     restart(sim, services)
-    becomes(lambda: [told(services, each) for each in agents], [("Cut off", "cut_off"), ("Cut off", "dropped")])
+    becomes(lambda: [told(services, each) for each in agents], [("Cut off", "cut_off"), ("Request dropped", "dropped")])
     rows = [row_of(services, each) for each in agents]
-    assert [next(each.label for each in row.buttons if each.prominent) for row in rows] == ["Continue", "Ask again"]
+    assert [next(each.label for each in row.buttons if each.prominent) for row in rows] == ["Nudge", "Nudge"]
     assert rows[1].notes[0].text == "make deploy"
     assert "cut off" in desk.reaches(busy, "stopped", 1).run.note
     do(services, services.actions.agents.nudge(shown(services, agents[0]), DONE))

@@ -56,7 +56,7 @@ class Life:
         last, news = self.turns[-1] if self.turns else None, self.unread and not self.marked
         at_rest = "Closed" if not self.loaded else "Stopped" if last == "stopped" else "Idle"
         if not self.marked and (self.dropped or last == "cut_off"):
-            return "Cut off" if last == "cut_off" else at_rest, "dropped" if self.dropped else "cut_off"
+            return ("Request dropped", "dropped") if self.dropped else ("Cut off", "cut_off")
         if last == "failed" and (self.loaded or news):
             return ("Failed",) if self.marked else ("Failed", "failure")
         return ("Ready", "result") if last in ("completed", "unknown") and news else (at_rest,)

@@ -7,6 +7,7 @@ import * as help from "./help.js"
 import * as keyboard from "./keyboard.js"
 import * as marks from "./marks.js"
 import * as palette from "./palette.js"
+import * as receipts from "./receipts.js"
 import * as rescue from "./rescue.js"
 import { restoreScrollOnBack } from "./scroll.js"
 import { fixStreamlit } from "./streamlit.js"
@@ -25,8 +26,9 @@ document.addEventListener("click", (event) => {
 })
 
 export default function ({ parentElement, data: [data], setTriggerValue }) {
-  for (const { box } of [palette, help, rescue]) if (box.parentNode !== parentElement) parentElement.append(box)
+  for (const { box } of [palette, help, rescue, receipts]) if (box.parentNode !== parentElement) parentElement.append(box)
   help.draw(data.keys)
+  receipts.add(data.receipts)
   marks.clearIfUsed(data.marks_used)
   clicks.heard(data, setTriggerValue)
 }

@@ -71,6 +71,36 @@ function offerMessage() {
   field.select()
 }
 
+// Confirming by a key takes the focus out of the field, which is where a refusal is mended.
+function returnFromRefusal() {
+  const open = dialog()
+  if (!open?.querySelector("[role=alert]") || ![open, document.body].includes(document.activeElement)) return
+  const field = open.querySelector("textarea, input[type=text]:not([role=combobox])")
+  ;(field ?? open.querySelector(CONFIRM))?.focus({ preventScroll: true })
+}
+
+function* tabStops(root) {
+  for (const each of root.querySelectorAll("*")) {
+    if (each.tabIndex >= 0 && !each.disabled && each.checkVisibility()) yield each
+    if (each.shadowRoot) yield* tabStops(each.shadowRoot)
+  }
+}
+
+// A dialog moves the focus on Tab by itself, and skips whatever is inside a component, such as Copy.
+function tabThroughComponents() {
+  const onTab = (event) => {
+    if (event.key !== "Tab" || !dialog()) return
+    const [from] = event.composedPath()
+    const stops = [...tabStops(dialog())]
+    const to = stops.includes(from) && stops.at((stops.indexOf(from) + (event.shiftKey ? -1 : 1)) % stops.length)
+    if (!to || [from, to].every((each) => each.getRootNode() === document)) return
+    event.preventDefault()
+    event.stopPropagation()
+    to.focus()
+  }
+  window.addEventListener("keydown", onTab, true)
+}
+
 // A dialog that asks for a message is ready for typing, and the focus then goes back to where it was. Streamlit cannot
 // give it to what is inside a component, which may also be gone by then.
 function guideFocus(fallback) {
@@ -84,6 +114,7 @@ function guideFocus(fallback) {
   })
   onPageChange(() => {
     offerMessage()
+    returnFromRefusal()
     if (!opener || dialog() || document.activeElement !== document.body) return
     for (const each of [fallback(), opener]) each?.focus({ preventScroll: true })
   })
@@ -142,6 +173,7 @@ function runAgainOnReconnecting() {
 export function fixStreamlit(fallback) {
   guideFocus(fallback)
   runAgainOnReconnecting()
+  tabThroughComponents()
   keepTypedText()
   keepSearchesOutOfHistory()
   closeSidebarAfterUse()

@@ -1,112 +1,125 @@
-"""Dialogs that steer one agent."""
+"""The fields of the dialogs that steer agents."""
 
 from collections.abc import Sequence
 
 import streamlit as st
 
-from paseo_ops.crew.archive import ArchivePreview, preview_archive
+from paseo_ops.actions.agents import check_message
+from paseo_ops.crew.archive import preview_archive, preview_together
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet import reclaim
+from paseo_ops.fleet.cost import todo_crew
+from paseo_ops.fleet.holdings import closable
 from paseo_ops.fleet.inbox import news
+from paseo_ops.todos.model import Todo
+from paseo_ops.ui.dialogs.confirm import Offer
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
-from paseo_ops.ui.text import aside, callout, scrolling
-from paseo_ops.views.agent_rows import message_warnings
-from paseo_ops.words import counted
+from paseo_ops.ui.text import aside, callout, plain, scrolling
+from paseo_ops.views.controls.agents import MARK_AS_SEEN, WHAT_CLOSING_DOES, message_warnings
+from paseo_ops.words import counted, shortened, size
 
 NUDGE = "Please carry on, and tell me if anything is in your way."
 NUDGES = {
     "cut_off": "Your last turn was cut off when the daemon stopped. Check what was left half done, and carry on.",
     "dropped": "Your last request was dropped before I could answer it. Please ask again, and carry on.",
 }
-WHAT_MARKING_DOES = "They leave the Inbox until they have news again. No agent is started or changed."
 WAYS = {
     "Interrupt": "Ends its turn now, and starts a new one with your message.",
     "Prefer steering": "Joins the running turn where the provider can do that, and otherwise interrupts.",
 }
 
 
-def warn_of_a_message(agent: Agent) -> None:
-    for warning in message_warnings(agent):
+def show_recipient(opening: Opening, agent: Agent) -> None:
+    opening.agents("agent", [agent])
+    for warning in message_warnings(opening.fleet, agent):
         callout(warning, "orange")
 
 
-def show_message(opening: Opening, agent: Agent, text: str) -> None:
-    opening.agents("agent", [agent])
-    warn_of_a_message(agent)
-    aside("It is sent exactly this:")
+def show_message(text: str, lead: str = "It") -> None:
+    aside(f"{lead} is sent exactly this:")
     scrolling(text)
 
 
-@dialog("Nudge")
-def nudge(opening: Opening, agent: Agent) -> None:
-    opening.agents("agent", [agent])
-    warn_of_a_message(agent)
-    item = news(opening.fleet, agent)
-    text = st.text_area("Message", NUDGES.get(item.kind if item else "", NUDGE), key=opening.key("text"))
-    opening.confirm("Send", lambda: services().actions.agents.nudge(agent, text))
+def nudge(opening: Opening, agents: Sequence[Agent]) -> Offer:
+    suggested = {NUDGES.get(item.kind) if (item := news(opening.fleet, agent)) else None for agent in agents}
+    text = st.text_area("Message", (len(suggested) == 1 and suggested.pop()) or NUDGE, key=opening.key("text"))
+    return Offer(lambda: [services().actions.agents.nudge(agent, check_message(text)) for agent in agents])
 
 
-@dialog("Redirect")
-def redirect(opening: Opening, agent: Agent) -> None:
-    opening.agents("agent", [agent])
-    if agent.pending_permissions or not agent.loaded:
-        warn_of_a_message(agent)
+def redirect(opening: Opening, agents: Sequence[Agent]) -> Offer:
     text = st.text_area("What it should do instead", key=opening.key("text"))
-    way = st.radio("How", WAYS, captions=list(WAYS.values()), key=opening.key("way"))
-    opening.confirm("Send", lambda: services().actions.agents.redirect(agent, text, steer=way != "Interrupt"))
+    steer = st.radio("How", WAYS, captions=list(WAYS.values()), key=opening.key("way")) != "Interrupt"
+    return Offer(lambda: [services().actions.agents.redirect(agent, text, steer) for agent in agents])
 
 
-@dialog("Stop")
-def stop(opening: Opening, agent: Agent) -> None:
-    opening.agents("agent", [agent])
-    st.write("Its turn ends now, and any request of its is cancelled. It stays loaded, with its history.")
-    opening.confirm("Stop", lambda: services().actions.agents.stop(agent))
-
-
-@dialog("Reload")
-def reload(opening: Opening, agent: Agent) -> None:
-    opening.agents("agent", [agent])
-    st.write("Paseo starts its process again, with its history. The turn that it was in is lost.")
-    opening.confirm("Reload", lambda: services().actions.agents.reload(agent))
-
-
-@dialog("Start the agent")
-def wake(opening: Opening, agent: Agent) -> None:
-    opening.agents("agent", [agent])
-    st.write("Paseo must start its process to read its messages. It is sent nothing, and holds memory until closed.")
-    opening.confirm("Start and read", lambda: services().actions.agents.wake(agent))
-
-
-@dialog("Detach")
-def detach(opening: Opening, agent: Agent) -> None:
-    opening.agents("agent", [agent])
-    if parent := opening.fleet.agents.get(agent.parent_id or ""):
-        st.write("It keeps running, with its own descendants, but is no longer a child of:")
-        opening.agents("parent", [parent])
-    opening.confirm("Detach", lambda: services().actions.agents.detach(agent))
-
-
-@dialog("Archive")
-def archive(opening: Opening, agent: Agent) -> None:
-    preview = preview_archive(agent, opening.fleet.agents.values())
-    show_archived(opening, preview)
-    label = f"Archive {counted(len(preview.archived), 'agent')}"
-    opening.confirm(label, lambda: services().actions.agents.archive(preview))
-
-
-def show_archived(opening: Opening, preview: ArchivePreview) -> None:
-    st.write("**To be archived** and closed. Paseo keeps the history.")
-    opening.agents("archived", preview.archived)
-    if working := sum(each.at_work for each in preview.archived):
+def archive(opening: Opening, agents: Sequence[Agent]) -> Offer:
+    do, fleet = services().actions.agents, opening.fleet
+    if len(agents) == 1:
+        whole = preview_archive(agents[0], fleet.agents.values())
+        actions = [do.archive(whole)]
+    else:
+        together = preview_together(agents, fleet.forest)
+        whole, actions = together.whole, [*map(do.archive_with_others, together.parts)]
+    chosen = {agent.id for agent in agents}
+    if descendants := [agent for agent in whole.archived if agent.id not in chosen]:
+        st.write("**Also archived**, as descendants:")
+        opening.agents("archived", descendants)
+    if working := sum(agent.at_work for agent in whole.archived):
         callout(f"{counted(working, 'of them is', 'of them are')} working or waiting, and will be cut off.", "orange")
-    if preview.detached:
+    if whole.detached:
         st.write("**To be detached**, because they are in another workspace or open in a tab. They carry on.")
-        opening.agents("detached", preview.detached)
+        opening.agents("detached", whole.detached)
+    return Offer(lambda: actions, f"Archive {counted(len(whole.archived), 'agent')}")
+
+
+def reclaim_all(opening: Opening, workspace_ids: Sequence[str | None]) -> Offer:
+    return _close_idle(opening, closable(opening.fleet, workspace_ids[0]), must_be_stale=True)
+
+
+def release(opening: Opening, todos: Sequence[Todo]) -> Offer:
+    idle = []
+    for agent in (agent for todo in todos for agent in todo_crew(opening.fleet, todo) if agent.loaded):
+        if objection := reclaim.objection(opening.fleet, agent):
+            callout(f"{shortened(agent.name)} stays open: {objection}.", "orange")
+        else:
+            idle.append(agent)
+    return _close_idle(opening, idle, must_be_stale=False)
+
+
+def _close_idle(opening: Opening, agents: Sequence[Agent], must_be_stale: bool) -> Offer:
+    if not agents:
+        st.write("Nothing can close now.")
+        return Offer(None)
+    opening.agents("agents", agents)
+    held = size(reclaim.held_by(opening.fleet, agents))
+    st.write(f"This should free about **{held}**. Each is checked again at its turn.")
+    aside(WHAT_CLOSING_DOES)
+    close = services().actions.reclaim.close_if_idle
+    return Offer(lambda: [close(agent, must_be_stale) for agent in agents], f"Close {counted(len(agents), 'agent')}")
+
+
+@dialog("Change mode")
+def change_mode(opening: Opening, agent: Agent) -> None:
+    opening.agents("agent", [agent])
+    modes, ids = agent.available_modes, [mode.id for mode in agent.available_modes]
+    now = ids.index(agent.current_mode_id) if agent.current_mode_id in ids else None
+    place = st.radio(
+        "What it may do without asking",
+        range(len(modes)),
+        now,
+        lambda place: plain(modes[place].label),
+        opening.key("mode"),
+        captions=[plain(mode.description) for mode in modes],
+    )
+    opening.confirm(
+        "Change mode", lambda: services().actions.steering.change_mode(agent, modes[place or 0]), place == now
+    )
 
 
 @dialog("Mark all as seen")
 def mark_all_seen(opening: Opening, results: Sequence[Agent], failures: Sequence[Agent]) -> None:
-    st.write(WHAT_MARKING_DOES)
+    st.write(MARK_AS_SEEN.question.text)
     chosen: list[Agent] = []
     for agents, noun in ((results, "unread result"), (failures, "failure")):
         if agents and st.checkbox(counted(len(agents), noun), True, opening.key(noun)):

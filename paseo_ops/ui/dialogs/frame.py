@@ -12,18 +12,14 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.model import Todo
-from paseo_ops.ui import acting, receipts, session
+from paseo_ops.ui import acting, session
 from paseo_ops.ui.board import board
 from paseo_ops.ui.text import callout
-from paseo_ops.views import agent_rows
-from paseo_ops.views.rows import Note, Row
-from paseo_ops.words import shortened, size
+from paseo_ops.views.target_rows import agent_row, todo_row
 
 P = ParamSpec("P")
 T = TypeVar("T")
 OnDone = Callable[[Outcome], None]
-
-LONGEST_TITLE = 140
 
 
 @dataclass
@@ -50,19 +46,28 @@ class Opening:
         value: T = self._kept[name]
         return value
 
-    def agents(self, name: str, agents: Sequence[Agent], warn: Callable[[Agent], list[str]] = lambda _: []) -> None:
-        board(self.key(name), [_row(self.fleet, agent, warn(agent)) for agent in agents])
+    def agents(self, name: str, agents: Sequence[Agent]) -> None:
+        board(self.key(name), [agent_row(self.fleet, agent) for agent in agents])
 
     def todo(self, todo: Todo) -> None:
-        board(self.key("todo"), [Row(todo.id, shortened(todo.title, LONGEST_TITLE), facts=(todo.project,))])
+        board(self.key("todo"), [todo_row(todo)])
+
+    def buttons(self, label: str, disabled: bool = False) -> bool:
+        """Draws the confirming button beside Cancel, and says whether it was pressed."""
+        with st.container(horizontal=True):
+            clicked = st.button(label, self.key("confirm"), type="primary", disabled=disabled)
+            self.cancel()
+        return clicked
+
+    def refuse(self, refusal: Refusal) -> None:
+        """`settle` then shows why."""
+        self.problem, self._refused = str(refusal), True
 
     def confirm(
         self, label: str, action: Callable[[], Action], disabled: bool = False, on_done: OnDone | None = None
     ) -> None:
         notice = st.empty()
-        with st.container(horizontal=True):
-            clicked = st.button(label, self.key("confirm"), type="primary", disabled=disabled)
-            self.cancel()
+        clicked = self.buttons(label, disabled)
         with notice:
             self.settle(action if clicked else None, on_done)
 
@@ -86,7 +91,7 @@ class Opening:
         if outcome.status == "done":
             return outcome
         self.problem, self._refused = outcome.message, outcome.status == "refused"
-        # What may have happened keeps its token, so that another click cannot do it twice.
+        # Reuse the idempotency token while the outcome is unknown, so that no click does it twice.
         self.attempt += outcome.status != "unknown"
         return None
 
@@ -94,16 +99,10 @@ class Opening:
         if on_done:
             on_done(outcome)
         if self.receipt_for:
-            receipts.add(self.token, self.receipt_for, outcome.message)
+            acting.add_receipt(self.token, self.receipt_for, outcome.message)
         else:
             acting.toast_after_rerun(outcome)
         st.rerun()
-
-    def offer(self, label: str) -> None:
-        """For work that reports in the dialog itself: the button sets `begun`."""
-        with st.container(horizontal=True):
-            st.button(label, self.key("begin"), type="primary", on_click=setattr, args=(self, "begun", True))
-            self.cancel()
 
     def cancel(self) -> None:
         if st.button("Cancel", self.key("cancel"), type="tertiary"):
@@ -127,19 +126,3 @@ def dialog(
         return open_dialog
 
     return decorate
-
-
-def _row(fleet: Fleet, agent: Agent, warnings: list[str]) -> Row:
-    facts, instance = (
-        (fleet.workspace_label(agent.workspace_id), agent.runtime, "" if agent.loaded else "not loaded"),
-        fleet.instance(agent.id),
-    )
-    badge = agent_rows.badge(fleet, agent) if agent.id in fleet.states else agent_rows.ARCHIVED
-    return Row(
-        agent.id,
-        shortened(agent.name, LONGEST_TITLE),
-        badge,
-        facts,
-        figure=size(instance.figures.size) if instance else "",
-        notes=tuple(Note(text, "orange") for text in warnings),
-    )

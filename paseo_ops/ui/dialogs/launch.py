@@ -21,8 +21,8 @@ from paseo_ops.todos.model import Launch, Todo
 from paseo_ops.todos.order import in_order
 from paseo_ops.ui import acting, pickers
 from paseo_ops.ui.board import unmark
+from paseo_ops.ui.dialogs.confirm import show_left_out
 from paseo_ops.ui.dialogs.frame import Opening, dialog
-from paseo_ops.ui.dialogs.several import show_left_out
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout, plain, scrolling
 from paseo_ops.views.controls.control import LeftOut

@@ -41,7 +41,7 @@ def end_for_departed(opening: Opening, known: KnownAgent) -> None:
     _choose(opening, known.id, what, lambda chosen: actions.end_leftovers_of_departed(known, chosen))
 
 
-@dialog("Processes", "medium")
+@dialog("Show processes", "medium")
 def identify(opening: Opening, agent_id: str) -> None:
     callout(
         f"They carry the marker of an agent that this paseo-ops never met, {shortened(agent_id, 80)}. "

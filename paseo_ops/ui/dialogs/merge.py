@@ -15,9 +15,9 @@ from paseo_ops.git.remote import PushTarget
 from paseo_ops.todos import feedback
 from paseo_ops.ui import acting
 from paseo_ops.ui.board import unmark
+from paseo_ops.ui.dialogs.confirm import show_left_out
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.dialogs.review import offer_message, read_once, review_of
-from paseo_ops.ui.dialogs.several import show_left_out
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout, plain, scrolling, verbatim
 from paseo_ops.views.changes_view import carried_along, content_list
@@ -47,7 +47,7 @@ def merge(opening: Opening, work: Work) -> None:
         opening.cancel()
 
 
-@dialog("Merge several", "medium")
+@dialog("Merge", "medium")
 def merge_several(opening: Opening, marked: Marked[Work]) -> None:
     with st.spinner("Reading git…"):
         plans, left_out = opening.once("plans", lambda: _plans(opening.fleet, marked.targets))
@@ -93,11 +93,7 @@ def _confirm(opening: Opening, plans: Sequence[MergePlan]) -> None:
     if len(plans) == 1 and not opening.once("slow", lambda: merger.will_check(plans[0].review)):
         opening.confirm("Merge", lambda: merger.merge(plans[0]), on_done=lambda _: unmark())
         return
-    with st.container(horizontal=True):
-        label = "Merge" if len(plans) == 1 else f"Merge {len(plans):,} branches"
-        confirmed = st.button(label, opening.key("confirm"), type="primary")
-        opening.cancel()
-    if confirmed:
+    if opening.buttons("Merge" if len(plans) == 1 else f"Merge {len(plans):,} branches"):
         started: Outcome = acting.start(merger.merge_several(plans), opening.token)[0].result()
         services().publisher.publish()
         opening.close(started, lambda _: unmark())

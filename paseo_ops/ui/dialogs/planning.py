@@ -1,22 +1,18 @@
-"""Dialogs that arrange todos: what one comes after, and changes to several marked ones."""
+"""Dialogs that arrange todos: what one comes after, and its project."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import streamlit as st
 
 from paseo_ops.actions.path import Action
-from paseo_ops.fleet.progress import is_under_way
 from paseo_ops.todos.model import Todo
 from paseo_ops.ui import pickers
-from paseo_ops.ui.board import board
+from paseo_ops.ui.dialogs.confirm import Offer
 from paseo_ops.ui.dialogs.frame import Opening, dialog
-from paseo_ops.ui.dialogs.several import Offer, bulk_dialog
-from paseo_ops.ui.dialogs.todos import ask_about_google
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, plain
 from paseo_ops.views import todo_view
-from paseo_ops.views.rows import Note, Row
-from paseo_ops.words import counted, shortened
+from paseo_ops.words import shortened
 
 CANDIDATES_SHOWN = 12
 
@@ -44,9 +40,7 @@ def after(opening: Opening, todo: Todo) -> None:
     opening.confirm("Save", lambda: services().actions.todos.edit(todo, fields))
 
 
-@bulk_dialog("Move to a project", done="Moved")
-def move_marked(opening: Opening, todos: Sequence[Todo]) -> Offer:
-    _list(opening, todos, {todo.id: "It is queued, and will start there." for todo in todos if todo.queued})
+def move(opening: Opening, todos: Sequence[Todo]) -> Offer:
     catalog = opening.once("catalog", pickers.catalog)
     project = pickers.project(opening.fleet, "Project", "", opening.key("project"), catalog)
     aside("Leave it empty for no project.")
@@ -56,27 +50,4 @@ def move_marked(opening: Opening, todos: Sequence[Todo]) -> Offer:
             services().lookups.check_directory(project)
         return [services().actions.todos.edit(todo, {"project": project}) for todo in todos]
 
-    return Offer(f"Move {counted(len(todos), 'todo')}", actions)
-
-
-@bulk_dialog("Mark as done", done="Ticked")
-def complete_marked(opening: Opening, todos: Sequence[Todo]) -> Offer:
-    counts = {todo.id: len(todo.open_subtasks) for todo in todos}
-    _list(opening, todos, {key: f"This ticks {counted(n, 'open subtask')} too." for key, n in counts.items() if n})
-    return Offer(f"Tick {counted(len(todos), 'todo')}", lambda: [*map(services().actions.todos.complete, todos)])
-
-
-@bulk_dialog("Delete todos", done="Deleted")
-def delete_marked(opening: Opening, todos: Sequence[Todo]) -> Offer:
-    at_work = (todo.id for todo in todos if is_under_way(opening.fleet, todo))
-    _list(opening, todos, dict.fromkeys(at_work, "Its agent is working, and is not stopped by this."))
-    st.write("They move to Deleted, where you can restore them.")
-    keep = ask_about_google(opening, todos)
-    delete = services().actions.todos.delete
-    return Offer(f"Delete {counted(len(todos), 'todo')}", lambda: [delete(todo, keep) for todo in todos])
-
-
-def _list(opening: Opening, todos: Sequence[Todo], warnings: Mapping[str, str]) -> None:
-    notes = {todo_id: (Note(text, "orange"),) for todo_id, text in warnings.items()}
-    rows = [Row(it.id, shortened(it.title), facts=(it.project,), notes=notes.get(it.id, ())) for it in todos]
-    board(opening.key("todos"), rows)
+    return Offer(actions)

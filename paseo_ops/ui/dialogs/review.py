@@ -14,7 +14,7 @@ from paseo_ops.git.landing import PENDING
 from paseo_ops.todos import feedback
 from paseo_ops.todos.feedback import Comment
 from paseo_ops.todos.model import TodoRun
-from paseo_ops.ui.dialogs.agents import warn_of_a_message
+from paseo_ops.ui.dialogs.agents import show_message, show_recipient
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout, plain, scrolling, verbatim
@@ -51,8 +51,7 @@ def sent_comments() -> list[str]:
 
 @dialog("Request changes", "medium")
 def request_changes(opening: Opening, agent: Agent, review: Review, drafts: Sequence[Comment]) -> None:
-    opening.agents("agent", [agent])
-    warn_of_a_message(agent)
+    show_recipient(opening, agent)
     comments = [
         draft.model_copy(
             update={"text": st.text_area(plain(draft.place), draft.text, "content", key=opening.key(f"c{place}"))}
@@ -99,23 +98,9 @@ def ask_to_commit(opening: Opening, it: TodoRun) -> None:
 
 def offer_message(opening: Opening, agent_id: str, label: str, message: str, commit: str = "") -> None:
     agent = opening.fleet.agents[agent_id]
-    opening.agents("agent", [agent])
-    warn_of_a_message(agent)
-    who = "Its todo is reopened, and it" if reopened_by_feedback(opening.fleet, agent_id) else "It"
-    aside(f"{who} is sent exactly this:")
-    scrolling(message)
+    show_recipient(opening, agent)
+    show_message(message, "Its todo is reopened, and it" if reopened_by_feedback(opening.fleet, agent_id) else "It")
     opening.confirm(label, lambda: services().actions.review.send_back(agent, label, message, commit))
-
-
-@dialog("Discard")
-def discard(opening: Opening, it: TodoRun) -> None:
-    assert it.run.branch
-    opening.todo(it.todo)
-    aside(
-        f"This turns the work down, and the todo is open again. The branch {it.run.branch.name} and its worktree are "
-        "kept. Todos that come after it wait."
-    )
-    opening.confirm("Discard", lambda: services().actions.review.discard(it))
 
 
 @dialog("Clean up", "medium")

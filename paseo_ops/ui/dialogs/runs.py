@@ -1,5 +1,6 @@
-"""Dialogs that talk to a todo's agent."""
+"""Dialogs that reply to an agent."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
@@ -10,11 +11,13 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.progress import is_briefed
 from paseo_ops.todos import prompts
 from paseo_ops.todos.model import Run, Todo
-from paseo_ops.ui.dialogs.agents import nudge, show_message, warn_of_a_message
+from paseo_ops.ui.dialogs.agents import show_message, show_recipient
+from paseo_ops.ui.dialogs.confirm import Offer
 from paseo_ops.ui.dialogs.frame import OnDone, Opening, dialog
 from paseo_ops.ui.markup import markup
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside
+from paseo_ops.views.controls.targets import RunAgent
 from paseo_ops.views.markup import markdown
 
 SAID_REM = 20
@@ -22,14 +25,14 @@ SAID_REM = 20
 
 @dialog("Reply", "medium")
 def reply(opening: Opening, todo: Todo, run: Run, agent: Agent, typed: str = "", on_sent: OnDone | None = None) -> None:
-    if run.launch.unsent_prompt:
-        return _send(opening, todo, agent, "Send the prompt", run.launch.unsent_prompt)
-    opening.agents("agent", [agent])
-    for card in opening.once("cards", lambda: services().stored.cards.of_run(run.id, 1)):
-        aside("Its briefing" if is_briefed(opening.fleet, run) else "Its last reply")
-        markup(opening.key("said"), markdown.excerpt(card.reply), SAID_REM)
-    warn_of_a_message(agent)
     briefed, say = is_briefed(opening.fleet, run), partial(services().actions.runs.message, todo, agent)
+    show_recipient(opening, agent)
+    if unsent := run.launch.unsent_prompt:
+        show_message(unsent)
+        return opening.confirm("Send the prompt", lambda: say("Send the prompt", unsent))
+    for card in opening.once("cards", lambda: services().stored.cards.of_run(run.id, 1)):
+        aside("Its briefing" if briefed else "Its last reply")
+        markup(opening.key("said"), markdown.excerpt(card.reply), SAID_REM)
     text = st.text_area("Your answers and corrections" if briefed else "Your reply", typed, key=opening.key("text"))
     if not run.briefing:
         return opening.confirm("Reply", lambda: say("Reply", text))
@@ -59,31 +62,30 @@ def briefing_of(agent: Agent) -> tuple[Todo, Run] | None:
     return (todo, run) if todo and run and is_briefed(fleet, run) and not todo.done else None
 
 
-def nudge_or_reply(agent: Agent) -> None:
+def send_typed(agent: Agent, text: str, on_sent: OnDone) -> None:
+    """For a reply that was typed on the agent's page."""
     if briefing := briefing_of(agent):
-        reply(*briefing, agent)
+        reply(*briefing, agent, text, on_sent)
     else:
-        nudge(agent)
+        _confirm_typed(agent, text, on_sent)
 
 
-@dialog("Ask for a review", "medium")
-def review(opening: Opening, todo: Todo, agent: Agent) -> None:
-    _send(opening, todo, agent, "Ask for a review", prompts.render("review_template", todo, opening.fleet.settings))
+@dialog("Reply", "medium")
+def _confirm_typed(opening: Opening, agent: Agent, text: str, on_sent: OnDone) -> None:
+    show_recipient(opening, agent)
+    show_message(text)
+    opening.confirm("Send", lambda: services().actions.steering.reply(agent, text), on_done=on_sent)
 
 
-@dialog("Resume", "medium")
-def resume(opening: Opening, todo: Todo, run: Run, agent: Agent) -> None:
+def review(opening: Opening, targets: Sequence[RunAgent]) -> Offer:
+    [(todo, _, agent)] = targets
+    text = prompts.render("review_template", todo, opening.fleet.settings)
+    show_message(text)
+    return Offer(lambda: [services().actions.runs.message(todo, agent, "Ask for a review", text)])
+
+
+def resume(opening: Opening, targets: Sequence[RunAgent]) -> Offer:
+    [(todo, run, agent)] = targets
     text = prompts.keep_planning(prompts.RECAP) if run.briefing else prompts.RECAP
-    _send(opening, todo, agent, "Resume", text, plans=run.briefing)
-
-
-@dialog("Read the result")
-def read_result(opening: Opening, todo: Todo, agent: Agent) -> None:
-    opening.agents("agent", [agent])
-    st.write("Paseo must start its process to read what it said. It is sent nothing, and holds memory until closed.")
-    opening.confirm("Start and read", lambda: services().actions.runs.read_result(todo, agent))
-
-
-def _send(opening: Opening, todo: Todo, agent: Agent, verb: str, text: str, plans: bool = False) -> None:
-    show_message(opening, agent, text)
-    opening.confirm(verb, lambda: services().actions.runs.message(todo, agent, verb, text, plans))
+    show_message(text)
+    return Offer(lambda: [services().actions.runs.message(todo, agent, "Resume", text, run.briefing)])

@@ -49,13 +49,6 @@ def edit_project(opening: Opening, directory: str) -> None:
     opening.confirm("Save", lambda: save_project(services().actions.settings.store, directory, changes))
 
 
-@dialog("Delete preset")
-def delete_preset(opening: Opening, preset: Preset) -> None:
-    st.text(preset.label)
-    st.write("Todos that are already launched or queued with it are not affected.")
-    opening.confirm("Delete", lambda: services().actions.settings.delete_preset(preset))
-
-
 @dialog("Restore the default prompt", "medium")
 def restore_prompt(opening: Opening, name: str) -> None:
     as_shown = opening.fleet.settings

@@ -5,16 +5,14 @@ from datetime import date
 
 import streamlit as st
 
-from paseo_ops.fleet.progress import is_under_way
-from paseo_ops.todos import checklist, jira
+from paseo_ops.todos import jira
 from paseo_ops.todos.model import Subtask, Todo
 from paseo_ops.ui import acting, pickers
-from paseo_ops.ui.board import board
+from paseo_ops.ui.dialogs.confirm import Offer
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout
-from paseo_ops.views.rows import Row
-from paseo_ops.words import counted, shortened
+from paseo_ops.words import counted
 
 
 @dialog("Edit todo", "medium")
@@ -53,7 +51,7 @@ def _tasks_in_google(opening: Opening, todos: Sequence[Todo]) -> int:
     return sum(bool(link and (link.task_id or link.uploading_at)) for link in links)
 
 
-def ask_about_google(opening: Opening, todos: Sequence[Todo]) -> bool:
+def _ask_about_google(opening: Opening, todos: Sequence[Todo]) -> bool:
     """For todos that are about to be deleted: whether their tasks stay in Google."""
     if not (count := _tasks_in_google(opening, todos)):
         return False
@@ -63,7 +61,7 @@ def ask_about_google(opening: Opening, todos: Sequence[Todo]) -> bool:
     return st.checkbox(f"Keep {what} in Google Tasks", kept, opening.key("keep"))
 
 
-@dialog("Add subtasks")
+@dialog("Add subtask")
 def add_subtasks(opening: Opening, todo: Todo, parent_id: str | None) -> None:
     opening.todo(todo)
     for parent in (each for each in todo.subtasks if each.id == parent_id):
@@ -83,44 +81,9 @@ def rename_subtask(opening: Opening, todo: Todo, subtask: Subtask) -> None:
     opening.confirm("Rename", lambda: services().actions.todos.rename_subtask(todo, subtask, title))
 
 
-@dialog("Remove subtask")
-def remove_subtask(opening: Opening, todo: Todo, subtask_id: str) -> None:
-    branch = checklist.branch(todo, subtask_id)
-    _subtasks(opening, todo, branch)
-    label = f"Remove {counted(len(branch), 'subtask')}"
-    opening.confirm(label, lambda: services().actions.todos.remove_subtask(todo, subtask_id))
-
-
-def complete(todo: Todo) -> None:
-    if todo.open_subtasks:
-        _complete_with_subtasks(todo)
-    else:
-        acting.at_once(services().actions.todos.complete(todo))
-
-
-@dialog("Mark as done")
-def _complete_with_subtasks(opening: Opening, todo: Todo) -> None:
-    opening.todo(todo)
-    st.write("A todo is done only when all its subtasks are. These are open:")
-    _subtasks(opening, todo, {each.id for each in todo.open_subtasks})
-    opening.confirm("Tick them all", lambda: services().actions.todos.complete(todo))
-
-
-@dialog("Delete todo")
-def delete(opening: Opening, todo: Todo) -> None:
-    opening.todo(todo)
-    st.write("It moves to Deleted, where you can restore it.")
-    if is_under_way(opening.fleet, todo):
-        callout("Its agent is working, and is not stopped by this.", "orange")
-    keep = ask_about_google(opening, [todo])
-    opening.confirm("Delete", lambda: services().actions.todos.delete(todo, keep))
-
-
-@dialog("Delete for good")
-def purge(opening: Opening, todo: Todo) -> None:
-    opening.todo(todo)
-    st.write("Its notes, subtasks and run history go too. This cannot be undone.")
-    opening.confirm("Delete for good", lambda: services().actions.todos.purge(todo))
+def delete(opening: Opening, todos: Sequence[Todo]) -> Offer:
+    keep = _ask_about_google(opening, todos)
+    return Offer(lambda: [services().actions.todos.delete(todo, keep) for todo in todos])
 
 
 @dialog("Import from Agent Todos")
@@ -129,8 +92,12 @@ def import_plugin(opening: Opening) -> None:
         "This brings in the plugin's todos, runs, Google links and settings, with Google sync left off. Its file is "
         "only read, and a todo that is already here is left as it is."
     )
-    if not opening.begun:
-        return opening.offer("Import")
+    stage = st.empty()
+    with stage:
+        if not opening.begun and not opening.buttons("Import"):
+            return None
+    opening.begun = True
+    stage.empty()
     # The report can list many records, which a toast could not hold.
     outcome = acting.perform(services().actions.todos.import_plugin(services().config.paseo_home), opening.token)
     callout(outcome.message, "green" if outcome.status == "done" else "red")
@@ -141,7 +108,3 @@ def _warn_if_queued(todo: Todo) -> None:
     if todo.queued:
         advice = "To send a change, remove it from the queue and queue it again."
         callout(f"It is queued, and will start with the prompt that was confirmed then. {advice}", "orange")
-
-
-def _subtasks(opening: Opening, todo: Todo, ids: set[str]) -> None:
-    board(opening.key("subtasks"), [Row(each.id, shortened(each.title)) for each in todo.subtasks if each.id in ids])

@@ -1,11 +1,19 @@
 """Controls on an agent."""
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet import inbox
+from paseo_ops.fleet import inbox, reclaim
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.views.controls.control import Control
+from paseo_ops.views.controls.control import Control, Question
 from paseo_ops.views.controls.targets import AGENT, ASKING, NEWS, News
+
+WHAT_CLOSING_DOES = (
+    "Closing ends an agent's process. It is not archived: its record and history stay, and a message resumes it. "
+    "A running turn, pending requests, and the shells and servers that it started are lost."
+)
+WHAT_READING_DOES = (
+    "Paseo must start its process to read its messages. It is sent nothing, and holds memory until closed."
+)
 
 
 def _in_reach(fleet: Fleet, agent: Agent) -> bool:
@@ -35,9 +43,52 @@ def _has_news(fleet: Fleet, news: News) -> bool:
     return inbox.news(fleet, news.agent) is not None
 
 
+def message_warnings(fleet: Fleet, agent: Agent) -> list[str]:
+    """The side effects of sending the agent any message."""
+    found = []
+    if agent.blocking_requests:
+        found.append("It is waiting for an answer. A message cancels that request.")
+    elif agent.at_work:
+        found.append("It is working. A message interrupts its turn.")
+    if agent.archived_at:
+        found.append("It is archived. A message brings it back and starts its process again.")
+    elif not agent.loaded:
+        found.append("It is closed. A message resumes it, and starts its process again.")
+    return found
+
+
+def _redirect_warnings(fleet: Fleet, agent: Agent) -> list[str]:
+    return message_warnings(fleet, agent) if agent.pending_permissions or not agent.loaded else []
+
+
+def _signs_of_use(fleet: Fleet, agent: Agent) -> list[str]:
+    return [f"It may be in use: {objection}."] if (objection := reclaim.objection(fleet, agent)) else []
+
+
+def _parent_lost(fleet: Fleet, agent: Agent) -> list[str]:
+    return [f"It is no longer a child of {parent.name}."] if (parent := fleet.agents.get(agent.parent_id or "")) else []
+
+
 ANSWER = Control("answer", "Answer", ASKING, lambda fleet, it: _in_reach(fleet, it.agent), primary=True)
-NUDGE = Control("nudge", "Nudge", AGENT, _at_rest, withdrawn="It is no longer at rest. Look again.", key="n", bulk=True)
-REDIRECT = Control("redirect", "Redirect", AGENT, _at_work, withdrawn="It is no longer working. Look again.", key="r")
+NUDGE = Control(
+    "nudge",
+    "Nudge",
+    AGENT,
+    _at_rest,
+    withdrawn="It is no longer at rest. Look again.",
+    key="n",
+    bulk=True,
+    question=Question(warnings=message_warnings, confirm="Send", confirm_several="Send to {}"),
+)
+REDIRECT = Control(
+    "redirect",
+    "Redirect",
+    AGENT,
+    _at_work,
+    withdrawn="It is no longer working. Look again.",
+    key="r",
+    question=Question(warnings=_redirect_warnings, confirm="Send"),
+)
 STOP = Control(
     "stop",
     "Stop",
@@ -46,17 +97,60 @@ STOP = Control(
     withdrawn="Its turn has already ended.",
     key="s",
     bulk=True,
+    question=Question(
+        "Stopping ends an agent's turn now, and cancels its requests. It stays loaded, with its history."
+    ),
 )
-RELOAD = Control("reload", "Reload", AGENT, lambda fleet, agent: _in_reach(fleet, agent) and is_dead(fleet, agent))
+RELOAD = Control(
+    "reload",
+    "Reload",
+    AGENT,
+    lambda fleet, agent: _in_reach(fleet, agent) and is_dead(fleet, agent),
+    question=Question("Paseo starts its process again, with its history. The turn that it was in is lost."),
+)
 WAKE = Control(
-    "wake", "Start the agent and read them", AGENT, lambda fleet, agent: _in_reach(fleet, agent) and not agent.loaded
+    "wake",
+    "Start and read",
+    AGENT,
+    lambda fleet, agent: _in_reach(fleet, agent) and not agent.loaded,
+    question=Question(WHAT_READING_DOES),
 )
 MARK_AS_SEEN = Control(
-    "seen", "Mark as seen", NEWS, _has_news, withdrawn="It has already been marked as seen.", key="e", bulk=True
+    "seen",
+    "Mark as seen",
+    NEWS,
+    _has_news,
+    withdrawn="It has already been marked as seen.",
+    key="e",
+    bulk=True,
+    question=Question(
+        "They leave the Inbox until they have news again. No agent is started or changed.",
+        confirm_several="Mark {} as seen",
+    ),
 )
 CHANGE_MODE = Control("mode", "Change mode", AGENT, _has_modes)
-DETACH = Control("detach", "Detach", AGENT, _can_detach)
-ARCHIVE = Control("archive", "Archive", AGENT, _in_reach, key="a", bulk=True)
+DETACH = Control(
+    "detach",
+    "Detach",
+    AGENT,
+    _can_detach,
+    question=Question("It keeps running, with its own descendants.", _parent_lost),
+)
+ARCHIVE = Control(
+    "archive",
+    "Archive",
+    AGENT,
+    _in_reach,
+    key="a",
+    bulk=True,
+    question=Question("Archiving closes an agent and takes it off the lists. Paseo keeps its history."),
+)
 CLOSE = Control(
-    "close", "Close", AGENT, lambda fleet, agent: fleet.daemon.connected and agent.loaded, key="c", bulk=True
+    "close",
+    "Close",
+    AGENT,
+    lambda fleet, agent: fleet.daemon.connected and agent.loaded,
+    key="c",
+    bulk=True,
+    question=Question(WHAT_CLOSING_DOES, _signs_of_use, "Close agent", "Close {}", leaves_receipt=True),
 )

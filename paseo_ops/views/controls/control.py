@@ -1,9 +1,9 @@
 """What a control is."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import lru_cache
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from paseo_ops.actions.path import ONLY_LOOKS, Actor, Role
 from paseo_ops.errors import Refusal
@@ -22,6 +22,8 @@ class TargetType(Generic[T]):
     """Takes the Fleet and the ids. It raises a Refusal if the target is gone."""
     name: Callable[[Fleet, str], str] = lambda fleet, first_id: ""
     """What the log calls it, also if it cannot be found any more."""
+    noun: str = "row"
+    """What a button counts, as in "Stop 3 agents"."""
 
 
 class MarkedRow(NamedTuple):
@@ -41,6 +43,22 @@ class Marked(Generic[T]):
 
     targets: Sequence[T]
     left_out: Sequence[LeftOut] = ()
+
+
+@dataclass(frozen=True)
+class Question(Generic[T]):
+    """What a control's confirmation says. `ui/dialogs/confirm.py` draws it, under the control's label."""
+
+    text: str = ""
+    """What the control does, in words that suit one target and several."""
+    warnings: Callable[[Fleet, T], Iterable[str]] = lambda fleet, target: ()
+    confirm: str = ""
+    """The confirming button's label, if it is not the control's."""
+    confirm_several: str = ""
+    """The same for marked rows, with `{}` for their count, if that does not simply follow the label."""
+    leaves_receipt: bool = False
+    """The outcome has figures in it, so it stays on the page in place of a toast."""
+    width: Literal["small", "medium"] = "small"
 
 
 def _always(fleet: Fleet, target: object) -> bool:
@@ -65,6 +83,7 @@ class Control(Generic[T]):
     """Presses its button on the selected row, or on the bar of the marked ones. No row may offer one key twice."""
     bulk: bool = False
     """Rows that offer it can be marked, and it is then offered for all of them at once."""
+    question: Question[T] = field(default_factory=Question)
 
     def button(self, fleet: Fleet, target: T, prominent: bool = False, label: str = "") -> Button | None:
         return _button(self, self.target.ids(target), prominent, label) if self.offered(fleet, target) else None

@@ -11,7 +11,7 @@ from paseo_ops.fleet.review import worktree_of
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.landing import PENDING, Landing
 from paseo_ops.todos.model import CLAIMS, TodoRun
-from paseo_ops.views.controls.control import Control, TargetType
+from paseo_ops.views.controls.control import Control, Question, TargetType
 from paseo_ops.views.controls.targets import AGENT, KEY, NOTHING, RUN, agent_name
 
 
@@ -100,7 +100,16 @@ OPEN_PULL_REQUEST = Control("pull-request", "Open a pull request", WORK, _can_pu
 CANCEL = Control(
     "cancel-job", "Cancel", WORK, lambda fleet, it: _is_busy(fleet, it.agent_id), withdrawn="It has ended."
 )
-DISCARD = Control("discard", "Discard", DELIVERY, _can_discard)
+DISCARD = Control(
+    "discard",
+    "Discard",
+    DELIVERY,
+    _can_discard,
+    question=Question(
+        "This turns the work down, and the todo is open again. Its branch and worktree are kept. "
+        "Todos that come after it wait."
+    ),
+)
 RUN_CHECK = Control("run-check", "Run the check", DELIVERY, _can_check)
 SEND_BACK = Control("send-back", "Send it back", DELIVERY, _can_send_back)
 ASK_TO_RESOLVE = Control(

@@ -4,7 +4,8 @@ from paseo_ops.actions.runs import MOVED_ON
 from paseo_ops.fleet.progress import standing
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.model import SAID_DONE, Run, RunStatus, Todo, TodoRun
-from paseo_ops.views.controls.control import Control
+from paseo_ops.views.controls.agents import WHAT_READING_DOES, message_warnings
+from paseo_ops.views.controls.control import Control, Question
 from paseo_ops.views.controls.targets import RUN, RUN_AGENT, RunAgent
 
 
@@ -42,9 +43,13 @@ def _can_resume(fleet: Fleet, it: RunAgent) -> bool:
     return _can_reply(fleet, it) and (not it.agent.loaded or it.agent.archived_at is not None)
 
 
+_SENDS = Question[RunAgent](warnings=lambda fleet, it: message_warnings(fleet, it.agent), width="medium")
+
 ACCEPT = Control("accept", "Accept", RUN, _can_accept, withdrawn=MOVED_ON)
 SET_ASIDE = Control("set-aside", "Set aside", RUN, _can_set_aside, withdrawn=MOVED_ON)
-READ_RESULT = Control("read-result", "Read result", RUN_AGENT, _is_unread, withdrawn=MOVED_ON)
+READ_RESULT = Control(
+    "read-result", "Read result", RUN_AGENT, _is_unread, withdrawn=MOVED_ON, question=Question(WHAT_READING_DOES)
+)
 REPLY = Control("reply", "Reply", RUN_AGENT, _can_reply, withdrawn=MOVED_ON)
-ASK_FOR_REVIEW = Control("review", "Ask for a review", RUN_AGENT, _can_review, withdrawn=MOVED_ON)
-RESUME = Control("resume", "Resume", RUN_AGENT, _can_resume, withdrawn=MOVED_ON)
+ASK_FOR_REVIEW = Control("review", "Ask for a review", RUN_AGENT, _can_review, withdrawn=MOVED_ON, question=_SENDS)
+RESUME = Control("resume", "Resume", RUN_AGENT, _can_resume, withdrawn=MOVED_ON, question=_SENDS)

@@ -1,10 +1,15 @@
 """Controls on Settings."""
 
-from paseo_ops.views.controls.control import Control
+from paseo_ops.views.controls.control import Control, Question
 from paseo_ops.views.controls.targets import KEY, NOTHING, PRESET
 
 EDIT_PRESET = Control("edit-preset", "Edit", PRESET)
-DELETE_PRESET = Control("delete-preset", "Delete", PRESET)
+DELETE_PRESET = Control(
+    "delete-preset",
+    "Delete",
+    PRESET,
+    question=Question("Todos that are already launched or queued with it are not affected."),
+)
 FIRST_PRESET = Control("first-preset", "Use", KEY)
 PAUSE_QUEUE = Control(
     "pause-queue",

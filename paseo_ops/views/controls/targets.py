@@ -125,13 +125,13 @@ KEY = TargetType[str](lambda key: (key,), lambda fleet, key: key)
 WORKSPACE_OR_HOST = TargetType[str | None](
     lambda key: () if key is None else (key,), lambda fleet, key=None: key, Fleet.workspace_label
 )
-AGENT = TargetType[Agent](lambda agent: (agent.id,), _agent, agent_name)
+AGENT = TargetType[Agent](lambda agent: (agent.id,), _agent, agent_name, "agent")
 ASKING = TargetType[Asking](lambda it: (it.agent.id, it.request.id), _asking, agent_name)
-NEWS = TargetType[News](lambda it: (it.agent.id, it.at.isoformat()), _news, agent_name)
+NEWS = TargetType[News](lambda it: (it.agent.id, it.at.isoformat()), _news, agent_name, "agent")
 READING = TargetType[Reading](tuple, lambda fleet, *ids: Reading(*ids), agent_name)
 TURN = TargetType[tuple[str, ...]](tuple, lambda fleet, agent_id, turn_id: (agent_id, turn_id))
 """The ids of an agent and of one of its turns in the journal. The agent may be gone."""
-TODO = TargetType[Todo](lambda todo: (todo.id,), _todo, _todo_name)
+TODO = TargetType[Todo](lambda todo: (todo.id,), _todo, _todo_name, "todo")
 RUN = TargetType[TodoRun](lambda it: (it.todo.id, it.run.id), _run, _todo_name)
 RUN_AGENT = TargetType[RunAgent](lambda it: (it.todo.id, it.run.id), _run_agent, _todo_name)
 SUBTASK = TargetType[TodoSubtask](lambda it: (it.todo.id, it.subtask.id), _subtask, _todo_name)

@@ -1,0 +1,46 @@
+"""The row by which a dialog names what it is about to change."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.storage.settings import Preset
+from paseo_ops.todos.model import Subtask, Todo, TodoRun
+from paseo_ops.views import agent_rows
+from paseo_ops.views.controls.targets import News, RunAgent, TodoSubtask
+from paseo_ops.views.rows import Note, Row
+from paseo_ops.words import shortened, size
+
+LONGEST_TITLE = 140
+
+
+def target_row(fleet: Fleet, target: object, warnings: Sequence[str] = ()) -> Row | None:
+    """None for a target that is only a name, such as a workspace's id."""
+    match target:
+        case (Agent() as agent) | News(agent=agent) | RunAgent(agent=agent):
+            row = agent_row(fleet, agent)
+        case (Todo() as todo) | TodoRun(todo=todo):
+            row = todo_row(todo)
+        case TodoSubtask(todo=todo, subtask=Subtask(id=key, title=title)):
+            row = Row(key, shortened(title, LONGEST_TITLE), facts=(shortened(todo.title, LONGEST_TITLE),))
+        case Preset():
+            row = Row(target.id, target.label)
+        case _:
+            return None
+    return replace(row, notes=tuple(Note(text, "orange") for text in warnings))
+
+
+def todo_row(todo: Todo) -> Row:
+    return Row(todo.id, shortened(todo.title, LONGEST_TITLE), facts=(todo.project,))
+
+
+def agent_row(fleet: Fleet, agent: Agent) -> Row:
+    instance = fleet.instance(agent.id)
+    return Row(
+        agent.id,
+        shortened(agent.name, LONGEST_TITLE),
+        agent_rows.badge(fleet, agent) if agent.id in fleet.states else agent_rows.ARCHIVED,
+        (fleet.workspace_label(agent.workspace_id), agent.runtime, "" if agent.loaded else "not loaded"),
+        figure=size(instance.figures.size) if instance else "",
+    )
