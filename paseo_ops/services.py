@@ -49,7 +49,7 @@ from paseo_ops.storage.documents import DocumentFile
 from paseo_ops.storage.marks import Marks
 from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.cards import Cards
-from paseo_ops.todos.runs import RunIndex
+from paseo_ops.todos.runs import InFlight, RunIndex
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
 from paseo_ops.workers.abandoned_worktrees import AbandonedWorktrees
@@ -57,6 +57,7 @@ from paseo_ops.workers.archivist import Archivist
 from paseo_ops.workers.auto_open import AutoOpen
 from paseo_ops.workers.branches import BranchWatcher
 from paseo_ops.workers.checks import CheckWorker
+from paseo_ops.workers.follow_ups import FollowUps
 from paseo_ops.workers.follower import Follower
 from paseo_ops.workers.google_sync import GoogleSync
 from paseo_ops.workers.janitor import Janitor
@@ -121,14 +122,13 @@ class Services:
         checkouts, checker = Checkouts(self.client), Checker(self.snapshot, self.jobs, self._scratch)
         branches = Branches(self.todos, self.snapshot, Marks(database, "reviewed", str))
         reviews = ReviewActions(commands, self.todos, self.snapshot, branches, self.jobs)
-        launcher = Launcher(commands, self.todos, self.snapshot, branches, changed)
+        in_flight = InFlight(changed)
+        launcher = Launcher(commands, self.todos, self.snapshot, branches, in_flight)
         runs = RunIndex(self.todos)
         self._follower = follower = Follower(commands, stored.journal, runs, changed)
         self.client.listen(follower.on_stream)
         self.client.listen(partial(watch_shells, self.sampler))
-        tracker = Tracker(
-            commands, stored.journal, runs, self.todos, stored.cards, launcher.in_flight, branches, self.snapshot
-        )
+        tracker = Tracker(commands, stored.journal, runs, self.todos, stored.cards, in_flight, branches, self.snapshot)
         opened = Marks(database, "opened", bool)
         self.janitor = Janitor(
             commands,
@@ -148,7 +148,7 @@ class Services:
             reclaim=ReclaimActions(commands, self.sampler, self.snapshot, self._alarms),
             todos=TodoActions(self.todos, self.settings, stored.cards, stored.journal),
             launcher=launcher,
-            runs=RunActions(commands, self.todos),
+            runs=RunActions(commands, self.todos, self.snapshot, in_flight),
             review=reviews,
             merger=Merger(self.snapshot, reviews, checker, self.jobs, self._scratch, self._acknowledged),
             push=PushActions(checkouts, self.todos, self.snapshot, branches),
@@ -167,6 +167,7 @@ class Services:
             self.fleet, stored.history, stored.colours, self._alarms, self._known, self.client.home.stored_workspaces
         )
         queue = QueueRunner(self.snapshot, self.sampler, launcher, self.path)
+        follow_ups = FollowUps(self.snapshot, self.actions.runs, self.path)
         abandoned = AbandonedWorktrees(checkouts, self.snapshot, self.path)
         checks = CheckWorker(self.snapshot, self.todos, branches, checker, self.jobs)
         workers = {
@@ -178,6 +179,7 @@ class Services:
             recorder.loop: "Requests and costs are not being recorded.",
             memory_recorder.loop: "Memory is not being recorded.",
             queue.loop: "The queue is not starting todos.",
+            follow_ups.loop: "Go-aheads that wait, and the steps of unattended todos, are not being sent.",
             checks.loop: "Deliveries are not being checked.",
             abandoned.loop: "The worktrees of launches that were cut off are not being removed.",
             self.auto_open.loop: "New workspaces are not being opened.",

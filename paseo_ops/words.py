@@ -1,5 +1,6 @@
 """How figures and foreign text are put into words."""
 
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -68,8 +69,9 @@ def _shared_start(one: str, other: str) -> int:
 
 
 def as_directory(typed: str) -> str:
-    """Without the quotation marks of a copied path, or a last slash that would make a second project of it."""
-    return re.sub(r"(?<=[^:/\\])[/\\]+$", "", typed.strip().strip("\"'"))
+    """With `~` expanded, and without a copied path's quotation marks or a last slash, which makes a second project."""
+    path = os.path.expanduser(typed.strip().strip("\"'"))  # noqa: PTH111 (`Path.expanduser` raises for an unknown user)
+    return re.sub(r"(?<=[^:/\\])[/\\]+$", "", path)
 
 
 def folder_name(directory: str) -> str:

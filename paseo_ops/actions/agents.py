@@ -14,9 +14,9 @@ from paseo_ops.daemon.permission import Permission, decision
 from paseo_ops.daemon.wire import Json
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.marks import Marks
+from paseo_ops.todos.prompts import MAX_MESSAGE
 from paseo_ops.words import counted
 
-MAX_MESSAGE = 200_000
 ALREADY_ANSWERED = "That request was already answered or withdrawn. Your answer had no effect."
 DROPPED = "That request was dropped when the agent was closed or the daemon restarted. The agent must ask again."
 

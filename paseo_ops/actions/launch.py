@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain, count
 
-from paseo_ops.actions.agents import MAX_MESSAGE
 from paseo_ops.actions.branches import Branches
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.daemon.checkouts import Checkouts
@@ -13,13 +12,16 @@ from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import DaemonError, NoReply, NotConnected, Rejected
 from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.errors import Refusal
-from paseo_ops.fleet.progress import is_under_way
+from paseo_ops.fleet.progress import is_under_way, queue_hold
+from paseo_ops.fleet.queueing import passed_over
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.command import GitError
 from paseo_ops.git.repository import LOCAL, ORIGIN, Repository
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.todos import sequence
 from paseo_ops.todos.model import Branch, Launch, Run, RunLaunch, RunStatus, Todo
+from paseo_ops.todos.prompts import MAX_MESSAGE, TOO_LONG
+from paseo_ops.todos.runs import InFlight
 from paseo_ops.todos.status import Event, transition
 from paseo_ops.todos.store import TodoStore
 
@@ -29,14 +31,14 @@ TODO_LABEL = "paseo-ops.todo"
 
 def check_launchable(fleet: Fleet, todo: Todo, as_shown: Todo, launch: Launch) -> None:
     if len(launch.prompt) > MAX_MESSAGE:
-        raise Refusal(f"A prompt can have at most {MAX_MESSAGE:,} characters. Shorten the notes or the subtasks.")
+        raise Refusal(TOO_LONG)
     if todo.done or todo.deleted_at:
         raise Refusal(f"That todo is {'deleted' if todo.deleted_at else 'done'} now.")
     # One that failed before it had an agent, as with a mistyped directory, may be corrected in the same dialog.
     newer = [run for run in todo.runs[len(as_shown.runs) :] if run.agent_id or run.status != RunStatus.FAILED]
     if newer or is_under_way(fleet, todo):
         raise Refusal("That todo has already been launched.")
-    if (todo.title, todo.notes) != (as_shown.title, as_shown.notes):
+    if todo.prompt_fields != as_shown.prompt_fields:
         raise Refusal("That todo has been edited since you looked, so its prompt is out of date. Open it again.")
     if (todo.queued and todo.queued.launch) != (as_shown.queued and as_shown.queued.launch):
         raise Refusal("That todo is in the queue now." if todo.queued else "That todo has left the queue.")
@@ -54,16 +56,14 @@ class Launcher:
         todos: TodoStore,
         fleet: Callable[[], Fleet],
         branches: Branches,
-        on_end: Callable[[], None],
+        in_flight: InFlight,
     ) -> None:
-        self.in_flight: set[str] = set()
-        """Runs that this process is launching. The tracker sorts out any other that is still "launching"."""
+        self._in_flight = in_flight
         self._commands = commands
         self._checkouts = Checkouts(commands.client)
         self._todos = todos
         self._fleet = fleet
         self._branches = branches
-        self._on_end = on_end
 
     def launch(self, as_shown: Todo, launch: Launch) -> Action:
         def run(actor: Actor) -> str:
@@ -87,18 +87,17 @@ class Launcher:
                 run = run.but(branch=Branch(name=_branch_name(as_shown, run)))
 
             def intend(todo: Todo) -> Todo:
-                check_launchable(self._fleet(), todo, as_shown, launch)
+                check_launchable(fleet := self._fleet(), todo, as_shown, launch)
+                # Under the todos' lock, since a go-ahead may have taken the slot.
+                if todo.queued and (hold := queue_hold(fleet) or passed_over(fleet, todo)):
+                    raise Refusal(hold)
                 if todo.after != as_shown.after:
                     raise Refusal("What it comes after has changed since you looked. Open it again.")
                 return todo.but(runs=(*todo.runs, run), queued=None)
 
-            self.in_flight.add(run.id)
-            try:
+            with self._in_flight.holding(run):
                 self._todos.change(as_shown.id, intend)
                 self._start(as_shown, run, launch)
-            finally:
-                self.in_flight.discard(run.id)
-                self._on_end()
             return "Launched. It will read the task and brief you first." if launch.briefing else "Launched."
 
         return Action("Launch", as_shown.id, as_shown.title, run)

@@ -37,6 +37,16 @@ class QueueActions:
 
         return Action("Queue", "queue", "; ".join(todo.title for todo, _ in entries), run)
 
+    def confirm_change(self, as_shown: Todo) -> Action:
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            if not todo.queued:
+                raise Refusal("That todo has left the queue.")
+            if todo.prompt_fields != as_shown.prompt_fields:
+                raise Refusal("That todo has changed again since you looked. Open it again.")
+            return todo.but(queued=todo.queued.but(unconfirmed=False, by=actor.name))
+
+        return editing(self.store, as_shown, "Confirm the change", edit, "Confirmed. It keeps its place in the queue.")
+
     def remove(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
             if not todo.queued:

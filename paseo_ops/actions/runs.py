@@ -1,25 +1,37 @@
 """What a person does about a run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from paseo_ops.actions.agents import check_message, send, unchanged
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.actions.todos import editing
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
+from paseo_ops.daemon.errors import Rejected, Unreachable
 from paseo_ops.errors import Refusal
-from paseo_ops.todos import checklist
-from paseo_ops.todos.model import Run, Todo
+from paseo_ops.fleet import progress
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.todos import checklist, prompts
+from paseo_ops.todos.model import GoAhead, Run, RunStatus, Todo, TodoRun
+from paseo_ops.todos.runs import InFlight
 from paseo_ops.todos.status import Event, transition
 from paseo_ops.todos.store import TodoStore
 
 MOVED_ON = "The run has moved on since you looked. Look again."
 
 
+class NoSlot(Refusal):
+    pass
+
+
 @dataclass(frozen=True)
 class RunActions:
     commands: Commands
     store: TodoStore
+    fleet: Callable[[], Fleet]
+    in_flight: InFlight
 
     def message(self, as_shown: Todo, agent: Agent, verb: str, text: str, plans: bool = False) -> Action:
         """It ends a briefing, unless it `plans`."""
@@ -36,6 +48,59 @@ class RunActions:
             return send(self.commands, agent, text)
 
         return Action(verb, agent.id, as_shown.title, run)
+
+    def go_ahead(self, as_shown: Todo, agent: Agent, answers: str) -> Action:
+        """It ends a briefing. With no slot free it waits first in line, and the queue sends it."""
+
+        def run(actor: Actor) -> str:
+            message = GoAhead(text=check_message(prompts.go_ahead(answers)), by=actor.name)
+            unchanged(self.commands, agent)
+
+            def hold(todo: Todo) -> Todo:
+                return todo.with_run(transition(_same_run(todo, as_shown), Event.GO_AHEAD_HELD).but(go_ahead=message))
+
+            with self.in_flight.holding(as_shown.runs[-1]):
+                todo = self.store.change(as_shown.id, hold)
+                try:
+                    return self.send_go_ahead(TodoRun(todo, todo.runs[-1]), agent).run(actor)
+                except NoSlot as reason:
+                    return f"It goes ahead before any queued todo. {reason}"
+
+        return Action("Go ahead", agent.id, as_shown.title, run)
+
+    def send_go_ahead(self, held: TodoRun, agent: Agent) -> Action:
+        def run(actor: Actor) -> str:
+            if not held.run.go_ahead:
+                raise Refusal(MOVED_ON)
+            self._start_turn(held, agent, held.run.go_ahead.text, lambda run: run.but(briefing_turns=run.cursor.turns))
+            return "Message sent."
+
+        return Action("Go ahead", agent.id, held.todo.title, run)
+
+    def _start_turn(self, as_shown: TodoRun, agent: Agent, text: str, record: Callable[[Run], Run]) -> None:
+        """Takes a slot and stores that before it sends, so that a crash may cost the message but cannot repeat it."""
+
+        def take_slot(todo: Todo) -> Todo:
+            run, fleet = _same_run(todo, as_shown.todo), self.fleet()
+            if hold := progress.message_hold(fleet, run):
+                raise NoSlot(hold)
+            if not (first := progress.next_in_line(fleet)) or first.run.id != run.id:
+                raise NoSlot("Others are in line before it.")
+            return todo.with_run(transition(record(run), Event.MESSAGE_SENT)).but(completed_at=None)
+
+        def give_back(todo: Todo, error: Exception) -> Todo:
+            if not (run := todo.find_run(as_shown.run.id)) or run.status != RunStatus.WORKING:
+                return todo
+            run = run.but(briefing_turns=as_shown.run.briefing_turns)
+            return todo.with_run(transition(run, Event.CAME_TO_REST, f"Its agent did not get the message. {error}"))
+
+        with self.in_flight.holding(as_shown.run):
+            self.store.change(as_shown.todo.id, take_slot)
+            try:
+                send(self.commands, agent, text)
+            except (Refusal, Rejected, Unreachable) as error:
+                self.store.change(as_shown.todo.id, partial(give_back, error=error))
+                raise
 
     def read_result(self, todo: Todo, agent: Agent) -> Action:
         def run(actor: Actor) -> str:

@@ -10,6 +10,7 @@ from paseo_ops.cli.calling import ADD, TODOS, call
 from paseo_ops.cli.output import say, say_json, say_table
 from paseo_ops.errors import Refusal
 from paseo_ops.web.api.inputs import LARGEST_PAGE, BadField
+from paseo_ops.words import as_directory
 
 MAX_INPUT_BYTES = 2_000_000
 
@@ -69,7 +70,7 @@ def _directory(typed: str | None) -> str | None:
     """An absolute one need not exist here, since the daemon may be on another host."""
     if not typed:
         return None
-    expanded = os.path.expanduser(typed)  # noqa: PTH111 (`Path.expanduser` raises for an unknown user)
+    expanded = as_directory(typed)
     if not (os.path.isabs(expanded) or os.path.isdir(expanded)):  # noqa: PTH112, PTH117
         raise Refusal(f"--project: There is no directory {typed} here.")
     return os.path.abspath(expanded)  # noqa: PTH100 (`Path.resolve` would follow links, and name another project)

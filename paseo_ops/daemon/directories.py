@@ -20,5 +20,9 @@ def check_directory(client: DaemonClient, directory: str, for_worktree: bool = F
         # Any other fault is in listing it, which a launch does not need.
         if "ENOENT" in str(error) or "not a directory" in str(error):
             raise missing from None
-    if for_worktree and not client.request("checkout_status_request", {"cwd": directory}).get("isGit"):
+    if for_worktree and not is_repository(client, directory):
         raise Refusal(f"{directory} is not a git repository, so it cannot have a worktree.")
+
+
+def is_repository(client: DaemonClient, directory: str) -> bool:
+    return bool(client.request("checkout_status_request", {"cwd": directory}).get("isGit"))

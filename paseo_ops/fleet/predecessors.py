@@ -32,6 +32,8 @@ def _trouble(fleet: Fleet, todo: Todo) -> str:
         return "was deleted"
     if todo.queued or progress.is_under_way(fleet, todo):
         return "is still being worked on" if todo.done else ""
+    if todo.run and progress.standing(fleet, todo.run).status == RunStatus.QUEUED:
+        return ""
     if not todo.run:
         return "is not queued"
     if check_is_due(fleet, todo.run):

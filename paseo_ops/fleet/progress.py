@@ -1,14 +1,26 @@
 """Where each todo stands, and whether the queue may start another."""
 
 from collections import Counter
+from pathlib import PurePath
 from typing import NamedTuple
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.background import works_in_background
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.todos.model import CLAIMS, DELIVERIES, RUNNING, SAID_DONE, WAITS_FOR_A_PERSON, Run, RunStatus, Todo
+from paseo_ops.todos.model import (
+    CLAIMS,
+    DELIVERIES,
+    RUNNING,
+    SAID_DONE,
+    WAITS_FOR_A_PERSON,
+    Run,
+    RunStatus,
+    Todo,
+    TodoRun,
+)
 from paseo_ops.todos.order import in_order
+from paseo_ops.todos.sequence import quoted
 from paseo_ops.words import counted, size
 
 TODO_STATUSES = ("open", "queued", "running", "waiting", "done")
@@ -73,9 +85,9 @@ def todo_status(fleet: Fleet, todo: Todo) -> str:
     status = standing(fleet, todo.run).status if todo.run else None
     if todo.queued or (todo.done and status not in RUNNING):
         return "done" if todo.done else "queued"
-    return (
-        "running" if status in (*RUNNING, RunStatus.CHECKING) else "waiting" if status in WAITS_FOR_A_PERSON else "open"
-    )
+    if status in (*RUNNING, RunStatus.CHECKING):
+        return "running"
+    return "queued" if status == RunStatus.QUEUED else "waiting" if status in WAITS_FOR_A_PERSON else "open"
 
 
 @derived
@@ -89,15 +101,51 @@ def queue(fleet: Fleet) -> list[Todo]:
 
 
 @derived
-def slots_taken(fleet: Fleet) -> int:
-    """By every run whose agent is at work, also if its todo was ticked, deleted or launched again meanwhile."""
+def at_work(fleet: Fleet) -> list[TodoRun]:
+    """The runs that take a slot: also at a request, and if their todo was ticked, deleted or launched again."""
 
     def takes_one(todo: Todo, run: Run) -> bool:
         if (agent := fleet.agents.get(run.agent_id or "")) and _is_in_a_turn(fleet, agent):
-            return not _waits_for_an_answer(fleet, run)
-        return not todo.deleted_at and standing(fleet, run).status in RUNNING  # A deleted todo's run is not tracked.
+            return True
+        return not todo.deleted_at and standing(fleet, run).under_way  # A deleted todo's run is not tracked.
 
-    return sum(takes_one(todo, run) for todo in fleet.todos.values() for run in todo.runs)
+    return [TodoRun(todo, run) for todo in fleet.todos.values() for run in todo.runs if takes_one(todo, run)]
+
+
+def slot_hold(fleet: Fleet) -> str | None:
+    running, limit = len(at_work(fleet)), fleet.settings.max_running
+    return f"Waits for a free slot: {running} running, and the limit is {limit}." if running >= limit else None
+
+
+def directory_hold(fleet: Fleet, directory: str) -> str | None:
+    """Why no agent may start work in this directory, which is no worktree of its own."""
+    wanted = PurePath(directory)
+    for todo, run in at_work(fleet):
+        taken = PurePath(run.launch.directory)
+        # Until its worktree is made, a run has its project's directory.
+        inside = wanted.is_relative_to(taken) and not (run.branch and not run.workspace_id)
+        if inside or (taken.is_relative_to(wanted) and not run.branch):
+            return f"Waits for {quoted(todo)}, whose agent is at work in {taken}. With a worktree it would not wait."
+    return None
+
+
+def message_hold(fleet: Fleet, run: Run) -> str | None:
+    """Why a run that is at rest may not start its next turn yet."""
+    if not fleet.daemon.connected or run.agent_id not in fleet.states:
+        return "Waits for the daemon."
+    return slot_hold(fleet) or (None if run.branch else directory_hold(fleet, run.launch.directory))
+
+
+@derived
+def in_line(fleet: Fleet) -> list[TodoRun]:
+    """The runs whose next message waits for a slot, the longest first. They go before every queued todo."""
+    runs = (TodoRun(todo, todo.run) for todo in fleet.todos.values() if todo.run and not (todo.done or todo.deleted_at))
+    waiting = (it for it in runs if standing(fleet, it.run).status == RunStatus.QUEUED)
+    return sorted(waiting, key=lambda it: it.run.changed_at or it.run.started_at)
+
+
+def next_in_line(fleet: Fleet) -> TodoRun | None:
+    return next((it for it in in_line(fleet) if not message_hold(fleet, it.run)), None)
 
 
 def queue_hold(fleet: Fleet) -> str | None:
@@ -107,8 +155,10 @@ def queue_hold(fleet: Fleet) -> str | None:
         return "The queue is paused."
     if not fleet.daemon.connected:
         return "Waits for the daemon."
-    if (running := slots_taken(fleet)) >= settings.max_running:
-        return f"Waits for a free slot: {running} running, and the limit is {settings.max_running}."
+    if hold := slot_hold(fleet):
+        return hold
+    if first := next_in_line(fleet):
+        return f"Waits for {quoted(first.todo)}, which has begun and goes first."
     if counts["waiting"] >= settings.max_waiting:
         waiting = counted(counts["waiting"], "todo waits", "todos wait")
         return f"Waits for you: {waiting} for a person, and the limit is {settings.max_waiting}."

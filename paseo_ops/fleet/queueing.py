@@ -3,7 +3,9 @@
 from paseo_ops.fleet import predecessors, progress
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.todos.drafts import queued_launch
 from paseo_ops.todos.model import Todo
+from paseo_ops.todos.prompts import MAX_MESSAGE, TOO_LONG
 from paseo_ops.turns.model import Cause, Turn
 
 TROUBLES: dict[Cause | None, str] = {
@@ -18,9 +20,21 @@ def passed_over(fleet: Fleet, todo: Todo) -> str | None:
     """Why this one keeps its place and lets others pass."""
     if progress.is_under_way(fleet, todo):
         return "Its earlier agent has taken up work again."
+    if fault := prompt_fault(fleet, todo):
+        return fault
     if outage := outage_of(fleet, todo):
         return f"Held: {outage.provider} {TROUBLES[outage.cause]}."
-    return predecessors.hold(fleet, todo)
+    if hold := predecessors.hold(fleet, todo):
+        return hold
+    return None if not todo.queued or todo.queued.launch.worktree else progress.directory_hold(fleet, todo.directory)
+
+
+def prompt_fault(fleet: Fleet, todo: Todo) -> str | None:
+    if not (todo.queued and todo.queued.edited):
+        return None
+    if todo.queued.unconfirmed:
+        return "Held: it was changed in Google Tasks, or before an upgrade. Confirm the change to let it start."
+    return f"Held. {TOO_LONG}" if len(queued_launch(todo, fleet.settings).prompt) > MAX_MESSAGE else None
 
 
 def outage_of(fleet: Fleet, todo: Todo) -> Turn | None:

@@ -77,7 +77,8 @@ class LastOptions(BaseModel):
 
     preset_id: str
     mode: str | None = None
-    worktree: bool = False
+    worktree: bool = True
+    """Wherever the project is a git repository."""
     briefing: bool = True
 
 
@@ -162,9 +163,15 @@ def title_of(name: str) -> str:
     return Settings.model_fields[name].title or name
 
 
+def _upgrade(record: dict[str, Any]) -> dict[str, Any]:
+    """Before format 3 worktrees started off, so a remembered "off" was nobody's choice."""
+    last = {project: options | {"worktree": True} for project, options in record.get("last_options", {}).items()}
+    return record | {"last_options": last}
+
+
 class SettingsStore(DocumentFile[Settings]):
     def __init__(self, folder: Path, on_change: Callable[[], None] = lambda: None) -> None:
-        super().__init__(folder / "settings.json", Settings, on_change)
+        super().__init__(folder / "settings.json", Settings, on_change, _upgrade)
 
     @property
     def current(self) -> Settings:

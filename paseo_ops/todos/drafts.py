@@ -45,6 +45,13 @@ def with_subtasks(todo: Todo, items: Iterable[Item], parent_id: str | None, who:
     return todo
 
 
+def queued_launch(todo: Todo, settings: Settings) -> Launch:
+    """What the queue starts it with: the prompt that was confirmed, or after an edit, one with that edit."""
+    assert todo.queued
+    launch = todo.queued.launch
+    return launch.but(prompt=LaunchOptions(**dict(launch)).prompt(todo, settings)) if todo.queued.edited else launch
+
+
 @contextmanager
 def _naming_line(item: Item) -> Iterator[None]:
     try:

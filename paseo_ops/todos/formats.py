@@ -1,5 +1,7 @@
 """Upgrading a todo that was stored or exported in format 1 or 2, where a run was one flat record."""
 
+import re
+from contextlib import suppress
 from typing import Any
 
 _LAUNCH = (
@@ -8,13 +10,37 @@ _LAUNCH = (
 )
 _CURSOR = ("turns", "read_until", "read_turns", "watched_start", "decided_at")
 _BRANCH = ("started_from", "stacked_on", "cleaned_at")
+_APPENDED = re.compile(
+    r"(?:\n\nYou have a git worktree of your own\..*)?(?:\n\nSubtasks, all of which must be ticked:(?:\n.+)*)?"
+    r"\n\nA program tracks this task by lines in your replies\."
+)
+_END_OF_A_BUILT_IN_TEMPLATE = re.compile(r"any questions\. Wait for my go-ahead\.|check your work against the task")
 
 
 def upgrade_todo(record: Any) -> Any:
     """A record of the wrong shape is returned as it is, for validation to refuse."""
+    with suppress(KeyError, TypeError, AttributeError):
+        record = record | {"queued": _upgrade_queued(record)}
     if isinstance(record, dict) and isinstance(runs := record.get("runs"), list):
         return record | {"runs": [_upgrade_run(run) if isinstance(run, dict) else run for run in runs]}
     return record
+
+
+def _upgrade_queued(todo: dict[str, Any]) -> dict[str, Any]:
+    """Only the finished prompt was stored, so the extra instructions and any later edit are read from that."""
+    queued: dict[str, Any] = todo["queued"]
+    prompt = queued["launch"]["prompt"]
+    written, *appended = _APPENDED.split(prompt)
+    if not appended:
+        return queued
+    texts = [text.strip() for text in (todo.get("title", ""), todo.get("notes", ""))]
+    edited = any(text not in prompt for text in (*texts, *(each["title"] for each in todo.get("subtasks", ()))))
+    built_in = _END_OF_A_BUILT_IN_TEMPLATE.search(written)
+    # The end of a person's own template cannot be told from the instructions, so it is kept with them.
+    start = built_in.end() if built_in else max(written.find(text) + len(text) * (text in written) for text in texts)
+    launch = queued["launch"] | {"extra": written[max(start, 0) :].partition("\n\n")[2]}
+    in_doubt = bool(todo.get("google") or not built_in)
+    return queued | {"launch": launch, "edited": edited, "unconfirmed": edited and in_doubt}
 
 
 def _upgrade_run(flat: dict[str, Any]) -> dict[str, Any]:

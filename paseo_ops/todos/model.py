@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from paseo_ops import clock
 from paseo_ops.checks.result import CheckResult
 from paseo_ops.clock import Moment
-from paseo_ops.git.landing import BranchState, Landing
+from paseo_ops.git.landing import PENDING, BranchState, Landing
 from paseo_ops.storage.settings import Directory, Preset
 from paseo_ops.todos import jira
 
@@ -55,6 +55,8 @@ class Subtask(Record):
 
 class RunStatus(StrEnum):
     LAUNCHING = "launching"
+    QUEUED = "queued"
+    """Its agent's next message waits for a free slot."""
     WORKING = "working"
     WAITING = "waiting"
     BLOCKED = "blocked"
@@ -177,6 +179,13 @@ class Cursor(Record):
     """When the turn ended that last set the status. A person's changes do not move it."""
 
 
+class GoAhead(Record):
+    """The message that ends a briefing, while it waits for a free slot."""
+
+    text: str
+    by: str
+
+
 class Run(Record):
     """One attempt at a todo, by one agent."""
 
@@ -199,6 +208,7 @@ class Run(Record):
     briefing: bool = False
     briefing_turns: int = 1
     """How many of its turns plan. Any turn past them ends the briefing, also one sent from Paseo's own app."""
+    go_ahead: GoAhead | None = None
 
     @property
     def next_turn_plans(self) -> bool:
@@ -239,6 +249,8 @@ class Launch(Record):
     mode: str | None = None
     worktree: bool = False
     briefing: bool = True
+    extra: str = ""
+    """The extra instructions in the prompt, which are kept when an edit of the todo rewrites it."""
     prompt: str
 
 
@@ -247,6 +259,10 @@ class Queued(Record):
     by: str
     position: int = Field(0, ge=0, le=10**9)
     """In the queue of format 1, which gives a todo its first `order`."""
+    edited: bool = False
+    """The todo has changed since its prompt was written."""
+    unconfirmed: bool = False
+    """No person here has seen that change, as when it came from Google, so the queue does not start it."""
 
 
 class Values(Record):
@@ -356,6 +372,20 @@ class Todo(Record):
     @property
     def values(self) -> Values:
         return Values(title=self.title, notes=self.notes, due=self.due, done=self.done)
+
+    @property
+    def prompt_fields(self) -> tuple[object, ...]:
+        """All of it that a prompt can hold."""
+        subtasks = [(each.title, each.parent_id, each.done) for each in self.subtasks]
+        return self.title, self.notes, self.due, self.jira_override, subtasks
+
+    @property
+    def directory(self) -> str:
+        """Where it will run, or has work under way or to review. That need not be its project."""
+        if self.queued:
+            return self.queued.launch.directory
+        is_live = self.run and self.run.agent_id and (not self.done or self.run.landing in PENDING)
+        return (self.run.launch.project if self.run and is_live else "") or self.project
 
     def find_run(self, run_id: str) -> Run | None:
         return next((run for run in self.runs if run.id == run_id), None)

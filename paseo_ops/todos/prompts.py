@@ -6,6 +6,8 @@ from paseo_ops.storage.settings import Settings
 from paseo_ops.todos import checklist, jira
 from paseo_ops.todos.model import Todo
 
+MAX_MESSAGE = 200_000
+TOO_LONG = f"A prompt can have at most {MAX_MESSAGE:,} characters. Shorten the notes or the subtasks."
 PLACEHOLDERS = ("title", "notes", "due", "jira", "jiraReview")
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _TASK = "Task: {{title}}\n{{due}}\n\n{{notes}}\n\n{{jira}}\n\n"

@@ -1,6 +1,7 @@
 """The runs that can still change, found without going through every todo each time."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from paseo_ops.clock import EPOCH
@@ -9,6 +10,26 @@ from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.bookmark import Bookmark
 
 NO_AGENT = "The launch was cut off, and the daemon has no agent for it."
+
+
+class InFlight:
+    """The runs that this process is launching or sending a message. The tracker sorts out any other that looks so."""
+
+    def __init__(self, on_end: Callable[[], None]) -> None:
+        self._ids: list[str] = []
+        self._on_end = on_end
+
+    def __contains__(self, run_id: str) -> bool:
+        return run_id in self._ids
+
+    @contextmanager
+    def holding(self, run: Run) -> Iterator[None]:
+        self._ids.append(run.id)
+        try:
+            yield
+        finally:
+            self._ids.remove(run.id)
+            self._on_end()
 
 
 class _Index(NamedTuple):

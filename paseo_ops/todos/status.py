@@ -11,6 +11,7 @@ class Event(Enum):
     AGENT_FOUND = auto()
     LAUNCH_FAILED = auto()
     # The agent, between the ends of its turns
+    MESSAGE_SENT = auto()
     TURN_UNDER_WAY = auto()
     TURN_UNREAD = auto()
     CAME_TO_REST = auto()
@@ -33,6 +34,7 @@ class Event(Enum):
     SUBTASKS_DONE = auto()
     LAST_TICK_IN_DOUBT = auto()
     # A person
+    GO_AHEAD_HELD = auto()
     ACCEPTED = auto()
     REOPENED = auto()
     SET_ASIDE = auto()
@@ -41,6 +43,7 @@ class Event(Enum):
 LEADS_TO = {
     Event.AGENT_FOUND: RunStatus.LAUNCHING,
     Event.LAUNCH_FAILED: RunStatus.FAILED,
+    Event.MESSAGE_SENT: RunStatus.WORKING,
     Event.TURN_UNDER_WAY: RunStatus.WORKING,
     Event.TURN_UNREAD: RunStatus.UNREAD,
     Event.CAME_TO_REST: RunStatus.WAITING,
@@ -59,6 +62,7 @@ LEADS_TO = {
     Event.SUBTASKS_OPEN: RunStatus.PARTIAL,
     Event.SUBTASKS_DONE: RunStatus.DELIVERED,
     Event.LAST_TICK_IN_DOUBT: RunStatus.REPORTED,
+    Event.GO_AHEAD_HELD: RunStatus.QUEUED,
     Event.ACCEPTED: RunStatus.DELIVERED,
     Event.REOPENED: RunStatus.STOPPED,
     Event.SET_ASIDE: RunStatus.STOPPED,
@@ -71,7 +75,7 @@ def transition(run: Run, event: Event, note: str | None = None) -> Run:
     if accepts(run, event):
         status = RunStatus.STOPPED if event is Event.UNARCHIVED and run.overridden else LEADS_TO[event]
         if (status, note) != (run.status, run.note):
-            run = run.but(status=status, note=note, changed_at=clock.now())
+            run = run.but(status=status, note=note, changed_at=clock.now(), go_ahead=None)
     return run.but(overridden=True) if event in _BY_A_PERSON else run
 
 
@@ -83,6 +87,8 @@ def accepts(run: Run, event: Event) -> bool:
     claimed = run.status in CLAIMS
     match event:
         case Event.AGENT_FOUND | Event.LAUNCH_FAILED | Event.CAME_TO_REST | Event.ACCEPTED | Event.SET_ASIDE:
+            return True
+        case Event.MESSAGE_SENT:
             return True
         case Event.SUBTASKS_OPEN | Event.SUBTASKS_DONE | Event.LAST_TICK_IN_DOUBT:
             return run.status in DELIVERIES

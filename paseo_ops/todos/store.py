@@ -55,5 +55,14 @@ def links_with_edits(before: Todo, after: Todo) -> dict[str, GoogleLink]:
     return {list_id: link.but(edited=link.edited | edited) for list_id, link in after.google.items()}
 
 
+def with_edit_queued(before: Todo, after: Todo, from_google: bool = False) -> Todo:
+    """Marks a queued todo whose prompt must be written again. Others can write to Google, so its change is held."""
+    if not after.queued or before.prompt_fields == after.prompt_fields:
+        return after
+    return after.but(queued=after.queued.but(edited=True, unconfirmed=after.queued.unconfirmed or from_google))
+
+
 def _stamped(before: Todo, after: Todo) -> Todo:
-    return before if after == before else after.but(updated_at=clock.now(), google=links_with_edits(before, after))
+    if after == before:
+        return before
+    return with_edit_queued(before, after).but(updated_at=clock.now(), google=links_with_edits(before, after))

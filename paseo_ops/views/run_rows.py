@@ -2,7 +2,7 @@
 
 from paseo_ops.fleet.deliveries import Verdict, verdict
 from paseo_ops.fleet.liveness import is_dead, stall
-from paseo_ops.fleet.progress import has_delivered, is_briefed, standing
+from paseo_ops.fleet.progress import has_delivered, is_briefed, message_hold, standing
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import CLAIMS, Run, RunStatus, Todo, TodoRun
@@ -19,6 +19,7 @@ from paseo_ops.views.rows import Badge, Block, Button
 
 BADGES = {
     RunStatus.LAUNCHING: Badge("Launching", "blue", "rocket_launch"),
+    RunStatus.QUEUED: Badge("Queued", "violet", "schedule"),
     RunStatus.WORKING: Badge("Working", "blue", "autorenew"),
     RunStatus.WAITING: Badge("Waiting for you", "orange", "front_hand"),
     RunStatus.BLOCKED: Badge("Blocked", "orange", "block"),
@@ -69,6 +70,8 @@ def failure_since_delivery(fleet: Fleet, run: Run) -> str:
 def explanation(fleet: Fleet, run: Run) -> str:
     if is_briefed(fleet, run):
         return "It has read the task and waits for your go-ahead."
+    if run.go_ahead:
+        return f"It has your go-ahead, and is first in line. {message_hold(fleet, run) or ''}".rstrip()
     if run.status == RunStatus.NOT_PASSED:
         return ""  # Its evidence says why.
     now = standing(fleet, run)
@@ -91,7 +94,9 @@ def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
         return present(*of_its_branch, accept, set_aside)
     target, decides = RunAgent(todo, run, agent), on_run.decides(todo, run)
     awaits_reply = (
-        decides and not of_its_branch and standing(fleet, run).status not in (RunStatus.REPORTED, RunStatus.STOPPED)
+        decides
+        and not of_its_branch
+        and standing(fleet, run).status not in (RunStatus.REPORTED, RunStatus.STOPPED, RunStatus.QUEUED)
     )
     reply = "Send the prompt" if run.launch.unsent_prompt else "Go ahead" if is_briefed(fleet, run) else ""
     return present(

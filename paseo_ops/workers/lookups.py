@@ -8,9 +8,10 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from paseo_ops.daemon.commands import Commands
-from paseo_ops.daemon.directories import check_directory
+from paseo_ops.daemon.directories import check_directory, is_repository
 from paseo_ops.daemon.provider import Provider
 from paseo_ops.daemon.workspace import Project
+from paseo_ops.errors import OpsError
 from paseo_ops.loop import in_background
 from paseo_ops.workers.conversations import Conversations
 
@@ -39,6 +40,13 @@ class Lookups:
     def check_directory(self, directory: str, for_worktree: bool = False) -> None:
         """It waits for the answer, and raises a Refusal."""
         check_directory(self._commands.client, directory, for_worktree)
+
+    def is_outside_git(self, directory: str) -> bool:
+        """Whether it is known to be a directory that can have no worktree."""
+        with suppress(OpsError):
+            self.check_directory(directory)
+            return not is_repository(self._commands.client, directory)
+        return False
 
     def _probed(self) -> list[Provider]:
         """The daemon starts to probe its providers only when it is first asked."""

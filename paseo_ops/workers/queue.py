@@ -11,6 +11,7 @@ from paseo_ops.fleet.queueing import queue_head
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
 from paseo_ops.memory.sampler import Sampler
+from paseo_ops.todos.drafts import queued_launch
 from paseo_ops.todos.model import Todo
 
 RECHECK_SECONDS = 15.0
@@ -42,7 +43,7 @@ class QueueRunner:
         if not (head := _next(fleet)) or not head.queued or progress.memory_hold(fleet):
             return RECHECK_SECONDS
         actor = Actor(f"The queue, for {head.queued.by}", "operator")
-        self._path.run(actor, self._launcher.launch(head, head.queued.launch))
+        self._path.run(actor, self._launcher.launch(head, queued_launch(head, fleet.settings)))
         # A launch leaves the queue with its intent, however it ends. One that is still there would only fail again.
         if head in progress.queue(self._fleet()):
             self._retry_at = time.monotonic() + RECHECK_SECONDS

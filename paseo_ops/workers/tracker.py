@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Mapping
 from enum import Enum, auto
 
 from paseo_ops.actions.branches import Branches
@@ -18,7 +18,7 @@ from paseo_ops.loop import Loop
 from paseo_ops.todos import turns
 from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.model import Run, RunStatus, Todo, TodoRun
-from paseo_ops.todos.runs import NO_AGENT, RunIndex
+from paseo_ops.todos.runs import NO_AGENT, InFlight, RunIndex
 from paseo_ops.todos.status import Event, accepts, transition
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.bookmark import Bookmark, has_moved_on
@@ -67,7 +67,7 @@ class Tracker:
         runs: RunIndex,
         todos: TodoStore,
         cards: Cards,
-        launching: Set[str],
+        in_flight: InFlight,
         branches: Branches,
         fleet: Callable[[], Fleet],
     ) -> None:
@@ -77,7 +77,7 @@ class Tracker:
         self._runs = runs
         self._todos = todos
         self._cards = cards
-        self._launching = launching
+        self._in_flight = in_flight
         self._branches = branches
         self._fleet = fleet
         self._check_at: dict[str, float] = {}
@@ -128,7 +128,7 @@ class Tracker:
     def _follow_phases(self, view: DaemonView, bookmarks: Mapping[str, Bookmark], moved: list[str]) -> None:
         changes: dict[str, list[tuple[Run, Run]]] = {}
         for todo, run in self._runs.alive(moved):
-            if run.id in self._launching:
+            if run.id in self._in_flight:
                 continue
             try:
                 now = self._advanced(run, view, bookmarks.get(run.agent_id or ""))
@@ -200,7 +200,9 @@ class Tracker:
                 return run
             return run if now.last_user_message_at or now.running else transition(run, Event.CAME_TO_REST, NO_PROMPT)
         if run.status in NOT_READ and not agent.at_work:
-            return transition(run, Event.CAME_TO_REST)
+            now = self._commands.agent(agent.id)
+            is_lagging = now and (now.at_work or now.last_user_message_at != agent.last_user_message_at)
+            return run if is_lagging else transition(run, Event.CAME_TO_REST)
         event = Event.ARCHIVED if agent.archived_at else Event.UNARCHIVED
         if accepts(run, event) and (now := self._commands.agent(agent.id)) and now.archived_at == agent.archived_at:
             return transition(run, event)

@@ -1,10 +1,11 @@
 import pytest
 
-from paseo_ops.actions.agents import ALREADY_ANSWERED, MAX_MESSAGE
+from paseo_ops.actions.agents import ALREADY_ANSWERED
 from paseo_ops.actions.path import Outcome
 from paseo_ops.crew.archive import preview_archive
 from paseo_ops.daemon.client import Timing
 from paseo_ops.daemon.permission import answers, decision
+from paseo_ops.todos.prompts import MAX_MESSAGE
 from tests.support.acting import OPERATOR, VIEWER, do
 from tests.support.fleets import add, shown, tell
 from tests.support.turns import journal_of

@@ -1,8 +1,8 @@
 import pytest
 
-from paseo_ops.actions.agents import MAX_MESSAGE
 from paseo_ops.actions.launch import RUN_LABEL, TODO_LABEL
 from paseo_ops.demo import records
+from paseo_ops.todos.prompts import MAX_MESSAGE
 from paseo_ops.workers.tracker import NO_AGENT, NO_PROMPT
 from tests.support.acting import OPERATOR
 from tests.support.launching import DONE, PRESET, WORK

@@ -63,10 +63,11 @@ class Desk:
         self.do(self.services.actions.launcher.launch(todo, self.options(prompt, **changes)))
         return self.now(todo)
 
-    def enqueue(self, **scripts):
-        """A new todo for each title."""
+    def enqueue(self, options=None, **scripts):
+        """A new todo for each title, by default in a worktree."""
         todos = [self.add(title) for title in scripts]
-        self.do(self.services.actions.queue.add([(todo, self.options(scripts[todo.title])) for todo in todos]))
+        options = {"worktree": True} | (options or {})
+        self.do(self.services.actions.queue.add([(it, self.options(scripts[it.title], **options)) for it in todos]))
         return todos
 
     def launched(self):

@@ -172,8 +172,10 @@ def test_what_is_unknown_is_not_given_as_zero(api, services, sim):
         reads(services).todos({})
 
 
-def test_a_last_slash_makes_no_second_project(api):
-    [added] = api.add({"text": "Coupons", "project": "/srv/shop/"})["ids"]
+@pytest.mark.parametrize("typed", ["/srv/shop/", "~/shop"])
+def test_a_last_slash_or_a_tilde_makes_no_second_project(api, monkeypatch, typed):
+    monkeypatch.setenv("HOME", "/srv")
+    [added] = api.add({"text": "Coupons", "project": typed})["ids"]
     assert api.todos.store.items[added].project == "/srv/shop"
 
 

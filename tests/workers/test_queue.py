@@ -2,8 +2,13 @@ import pytest
 
 from paseo_ops.fleet import progress
 from paseo_ops.memory.model import Host
+from paseo_ops.storage.settings import Settings
+from paseo_ops.todos import prompts
+from paseo_ops.todos.drafts import LaunchOptions, queued_launch
+from paseo_ops.todos.formats import upgrade_todo
+from paseo_ops.todos.model import Subtask, Todo
 from paseo_ops.views.queue_view import queue_rows
-from tests.support.launching import BLOCKED, DONE, WORK
+from tests.support.launching import BLOCKED, DONE, PRESET, WORK
 from tests.support.waiting import until
 
 GIB = 1 << 30
@@ -43,11 +48,18 @@ def test_agents_at_work_take_a_slot_whatever_became_of_their_todos(desk):
     desk.reaches(last, "delivered")
 
 
-@pytest.mark.parametrize("script", [BLOCKED, "@ask make clean"])
-def test_the_queue_waits_while_too_many_wait_for_a_person(desk, script):
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        (BLOCKED, "Waits for you: 1 todo waits for a person, and the limit is 1."),
+        ("@ask make clean", "Waits for a free slot: 1 running, and the limit is 1."),
+    ],
+)
+def test_the_queue_waits_while_too_many_wait_for_a_person_and_a_request_keeps_its_slot(desk, script, reason):
     desk.set(max_running=1, max_waiting=1)
     a, b = desk.enqueue(a=script, b=DONE)
-    holds(desk, "Waits for you: 1 todo waits for a person, and the limit is 1.")
+    until(lambda: progress.todo_counts(desk.services.snapshot())["waiting"])
+    holds(desk, reason)
     assert desk.launched() == ["a"]
     desk.tell(desk.agent(a), DONE)
     desk.reaches(b, "delivered")
@@ -122,3 +134,62 @@ def test_a_todo_queued_from_another_browser_is_neither_queued_nor_launched_again
     for action in (again, desk.services.actions.launcher.launch(as_shown, desk.options(DONE))):
         assert desk.refusal(action) == "That todo is in the queue now."
     assert queued(desk) == ["a"]
+
+
+def test_with_no_worktree_todos_take_turns_in_one_directory_and_others_pass(desk):
+    a, b = desk.enqueue({"worktree": False}, a=WORK, b=DONE)
+    [c] = desk.enqueue(c=DONE)
+    desk.reaches(c, "delivered")
+    holds(desk, f"Waits for “a”, whose agent is at work in {desk.project}. With a worktree it would not wait.")
+    assert desk.launched() == ["a", "c"]
+    desk.tell(desk.agent(a), DONE)
+    desk.reaches(b, "delivered")
+
+
+def test_a_go_ahead_waits_first_in_line_also_across_a_restart(desk):
+    desk.set(max_running=1)
+    a, b = desk.enqueue({"briefing": True}, a="@say Plan", b="@say Plan")
+    desk.reaches(b, "waiting")
+
+    def go_ahead(todo):
+        return desk.do(desk.services.actions.runs.go_ahead(desk.now(todo), desk.mirrored(todo), WORK))
+
+    assert go_ahead(a) == "Message sent."
+    desk.enqueue(c=DONE)
+    assert go_ahead(b) == "It goes ahead before any queued todo. Waits for a free slot: 1 running, and the limit is 1."
+    desk.restart()
+    assert (len(desk.prompts(b)), progress.todo_status(desk.services.snapshot(), desk.now(b))) == (1, "queued")
+    desk.tell(desk.agent(a), DONE)
+    desk.mirrored(b, lambda agent: agent.running)
+    holds(desk, "Waits for a free slot: 1 running, and the limit is 1.")
+    assert (desk.prompts(b)[1:], queued(desk)) == ([prompts.go_ahead(WORK)], ["c"])
+
+
+def test_an_edit_of_a_queued_todo_is_launched_with_its_extra_instructions(desk):
+    desk.set(queue_paused=True)
+    todo, actions = desk.add("Old title"), desk.services.actions
+    launch = LaunchOptions(preset=PRESET, briefing=False, extra="Use EUR.").launch(todo, str(desk.project), Settings())
+    desk.do(actions.queue.add([(todo, launch)]))
+    desk.do(actions.todos.edit(desk.now(todo), {"title": "New title", "notes": "New notes"}))
+    desk.do(actions.todos.add_subtasks(todo, "Test it", None))
+    desk.set(queue_paused=False)
+    desk.reaches(todo, "waiting")
+    [prompt] = desk.prompts(todo)
+    assert prompt == prompts.render("start_template", desk.now(todo), Settings(), "Use EUR.")
+    assert "New title" in prompt
+
+
+@pytest.mark.parametrize("briefing", [True, False])
+@pytest.mark.parametrize("extra", ["", "Use EUR.\n\nKeep the old API."])
+def test_a_todo_queued_in_an_earlier_format_keeps_its_instructions_and_takes_its_edits(briefing, extra):
+    options = LaunchOptions(preset=PRESET, briefing=briefing, worktree=True, extra=extra)
+    todo = Todo(title="SHOP-1 Coupons", notes="One\n\nTwo", subtasks=(Subtask(title="Test it"),))
+    queued = {"by": "Ada", "launch": options.launch(todo, "/srv", Settings()).model_dump(exclude={"extra"})}
+
+    def upgraded(**changes):
+        return Todo.model_validate(upgrade_todo(todo.model_dump() | {"queued": queued} | changes))
+
+    assert (upgraded().queued.launch.extra, upgraded().queued.edited) == (extra, False)
+    edited = upgraded(notes="Three")
+    assert queued_launch(edited, Settings()).prompt == options.prompt(edited, Settings())
+    assert (edited.queued.unconfirmed, upgraded(notes="Three", google={"list": {}}).queued.unconfirmed) == (False, True)

@@ -9,7 +9,7 @@ from paseo_ops.todos import checklist
 from paseo_ops.todos.google import subtasks
 from paseo_ops.todos.google.task import GOOGLE, Task, fitted
 from paseo_ops.todos.model import SYNCED_FIELDS, Conflict, GoogleLink, SyncedField, Todo, Values
-from paseo_ops.todos.store import links_with_edits
+from paseo_ops.todos.store import links_with_edits, with_edit_queued
 
 UNLINKED = GoogleLink()
 
@@ -83,7 +83,8 @@ class ListRules:
             link = self.link(todo)
             if not (link.task_id and link.task_id in live and _belongs_there(todo)):
                 return todo
-            todo, links = subtasks.pull(todo, link.subtasks, children.get(link.task_id, []), listed)
+            pulled, links = subtasks.pull(todo, link.subtasks, children.get(link.task_id, []), listed)
+            todo = with_edit_queued(todo, pulled, from_google=True)
             return todo if links == link.subtasks else self.relink(todo, link.but(subtasks=links))
 
         # First, since open subtasks would keep a todo from being completed along with them.
@@ -168,6 +169,7 @@ class ListRules:
                     todo = _noting(todo, Conflict(field=name, value=_shown(getattr(mine, name)), origin="here"))
                 todo = _taking(todo, name, task)
         synced = link.but(remote=theirs, remote_updated=task.updated, edited=edited, tagged=task.tag is not None)
+        todo = with_edit_queued(before, todo, from_google=True)
         # The links of other lists are owed what came from this one.
         return self.relink(todo.but(google=links_with_edits(before, todo)), synced)
 

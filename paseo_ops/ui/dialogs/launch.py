@@ -16,7 +16,7 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.command import GitError
 from paseo_ops.storage.settings import LastOptions, Preset
 from paseo_ops.todos import sequence
-from paseo_ops.todos.drafts import LaunchOptions
+from paseo_ops.todos.drafts import LaunchOptions, queued_launch
 from paseo_ops.todos.model import Launch, Todo
 from paseo_ops.todos.order import in_order
 from paseo_ops.ui import acting, pickers
@@ -70,6 +70,14 @@ def queue(opening: Opening, marked: Sequence[Todo] = (), left_out: Sequence[Left
         return _action(opening, choices, lambda entries: services().actions.queue.add(entries, chained))
 
     opening.confirm(f"Queue {counted(len(todos), 'todo')}", add, disabled=not todos, on_done=lambda _: unmark())
+
+
+@dialog("Confirm the change", "medium")
+def confirm_change(opening: Opening, todo: Todo) -> None:
+    opening.todo(todo)
+    aside("It has changed since it was queued. It will start with this prompt")
+    scrolling(queued_launch(todo, opening.fleet.settings).prompt)
+    opening.confirm("Confirm", lambda: services().actions.queue.confirm_change(todo))
 
 
 def _launchable(fleet: Fleet) -> list[Todo]:
@@ -132,11 +140,17 @@ def _choose(opening: Opening, todos: Sequence[Todo]) -> _Choices | None:
     left, right = st.columns(2)
     hint = "It replies with its plan, and waits for you."
     briefing = left.toggle("Brief first", last.briefing, key(f"brief{usual_for}"), hint)
-    hint = "So that parallel agents do not collide."
-    worktree = right.toggle("In a new worktree", last.worktree, key(f"worktree{usual_for}"), hint)
+    hint = "So that parallel agents do not collide. With none, queued todos in one directory take turns."
+    places = [(todo, directory if one else todo.project or directory) for todo in todos]
+    directories = filter(None, {place for _, place in places} or {directory})
+    outside_git = services().lookups.is_outside_git
+    possible = not any(opening.once(f"outside_git:{each}", partial(outside_git, each)) for each in directories)
+    worktree = right.toggle(
+        "In a new worktree", last.worktree and possible, key(f"worktree{usual_for}{possible}"), hint
+    )
     extra = st.text_area("Extra instructions (optional)", height=68, key=key("extra"))
     options = LaunchOptions(preset=preset, mode=mode, worktree=worktree, briefing=briefing, extra=extra)
-    choices = _Choices(options, [(todo, directory if one else todo.project or directory) for todo in todos])
+    choices = _Choices(options, places)
     _preview(opening, choices)
     return choices
 

@@ -51,7 +51,7 @@ def reply(opening: Opening, todo: Todo, run: Run, agent: Agent, typed: str = "",
         opening.cancel()
     with notice:
         return opening.settle(
-            plan if plans else partial(say, "Go ahead", prompts.go_ahead(text)) if goes else None, on_sent
+            plan if plans else partial(services().actions.runs.go_ahead, todo, agent, text) if goes else None, on_sent
         )
 
 

@@ -18,7 +18,7 @@ from paseo_ops.words import counted
 @dialog("Edit todo", "medium")
 def edit(opening: Opening, todo: Todo) -> None:
     key = opening.key
-    _warn_if_queued(todo)
+    _say_if_queued(todo)
     title = st.text_input("Title", todo.title, key=key("title"))
     notes = st.text_area("Notes", todo.notes, height=180, key=key("notes"))
     left, right = st.columns(2)
@@ -66,7 +66,7 @@ def add_subtasks(opening: Opening, todo: Todo, parent_id: str | None) -> None:
     opening.todo(todo)
     for parent in (each for each in todo.subtasks if each.id == parent_id):
         aside(f"Below: {parent.title}")
-    _warn_if_queued(todo)
+    _say_if_queued(todo)
     if todo.done:
         callout("This todo is done. A new subtask reopens it.", "orange")
     text = st.text_area("Subtasks, one per line. Indent to nest.", key=opening.key("text"))
@@ -76,7 +76,7 @@ def add_subtasks(opening: Opening, todo: Todo, parent_id: str | None) -> None:
 @dialog("Rename subtask")
 def rename_subtask(opening: Opening, todo: Todo, subtask: Subtask) -> None:
     opening.todo(todo)
-    _warn_if_queued(todo)
+    _say_if_queued(todo)
     title = st.text_input("Title", subtask.title, key=opening.key("text"))
     opening.confirm("Rename", lambda: services().actions.todos.rename_subtask(todo, subtask, title))
 
@@ -104,7 +104,6 @@ def import_plugin(opening: Opening) -> None:
     return opening.done()
 
 
-def _warn_if_queued(todo: Todo) -> None:
+def _say_if_queued(todo: Todo) -> None:
     if todo.queued:
-        advice = "To send a change, remove it from the queue and queue it again."
-        callout(f"It is queued, and will start with the prompt that was confirmed then. {advice}", "orange")
+        aside("It is queued, and will start with this change.")

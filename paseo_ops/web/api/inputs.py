@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.settings import Directory
@@ -11,6 +11,7 @@ from paseo_ops.words import as_directory, shortened
 
 PAGE_SIZE = 100
 LARGEST_PAGE = 1_000
+TypedDirectory = Annotated[Directory, BeforeValidator(lambda it: as_directory(it) if isinstance(it, str) else it)]
 
 
 class BadField(Refusal):
@@ -48,7 +49,7 @@ class NewTodos(Input):
     model_config = ConfigDict(strict=True)
 
     text: str
-    project: Annotated[Directory, AfterValidator(as_directory)] | None = None
+    project: TypedDirectory | None = None
     after: Annotated[list[str] | None, BeforeValidator(lambda ids: [ids] if isinstance(ids, str) else ids)] = None
     queue: str | None = None
     worktree: bool = False
@@ -59,7 +60,7 @@ class NewTodos(Input):
 class ProjectChange(Input):
     model_config = ConfigDict(strict=True)
 
-    directory: Directory
+    directory: TypedDirectory
     base: str | None = None
     check: str | None = None
     check_minutes: int | None = None

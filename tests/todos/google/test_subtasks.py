@@ -3,7 +3,16 @@ from datetime import timedelta
 import pytest
 
 from paseo_ops import clock
+from paseo_ops.actions.path import Actor
+from paseo_ops.actions.queue import QueueActions
+from paseo_ops.daemon.view import DaemonView
+from paseo_ops.errors import Refusal
+from paseo_ops.fleet.queueing import queue_head
+from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos import checklist
+from paseo_ops.todos.drafts import queued_launch
+from paseo_ops.todos.model import Launch, Queued
+from tests.support.launching import PRESET
 
 
 def subtasks(todo):
@@ -69,3 +78,24 @@ def test_a_todo_stays_one_when_indented_and_open_work_below_an_old_task_is_not_l
     google.edit(child, parent=parent)
     here.sync()
     assert (here.titles(), here[first].subtasks) == (["First", "Left over", "Second"], ())
+
+
+@pytest.mark.parametrize("changed", [1, 2], ids=["task", "subtask"])
+def test_a_change_from_google_holds_a_queued_todo_until_a_person_confirms_that_change(here, google, family, changed):
+    def fleet():
+        return Fleet(DaemonView(), clock.now(), todos=here.store.items)
+
+    todo, queue, ada = family[0], QueueActions(here.store, fleet), Actor("Ada", "operator")
+    here.edit(todo, queued=Queued(launch=Launch(preset=PRESET, directory="/srv", prompt="Go"), by="Ada"))
+    here.edit(todo, notes="Typed here")
+    here.sync()
+    assert queue_head(fleet())
+    google.edit(family[changed], title="Drop the tables")
+    here.sync()
+    as_shown = here[todo]
+    here.edit(todo, notes="Typed later")
+    assert not queue_head(fleet())
+    with pytest.raises(Refusal, match="changed again"):
+        queue.confirm_change(as_shown).run(ada)
+    queue.confirm_change(here[todo]).run(ada)
+    assert "Drop the tables" in queued_launch(queue_head(fleet()), fleet().settings).prompt
