@@ -13,7 +13,7 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.command import GitError
 from paseo_ops.git.diff import Diff, empty_tree, uncommitted_paths
 from paseo_ops.git.landing import PENDING, BranchState, Landing, read_state, trial_merge
-from paseo_ops.git.merge import require_room
+from paseo_ops.git.merge import require_base_can_move
 from paseo_ops.git.repository import LOCAL, ORIGIN, Base, Ref, Repository
 from paseo_ops.storage.marks import Marks
 from paseo_ops.storage.settings import Settings
@@ -55,21 +55,21 @@ def with_current_branches(todos: Mapping[str, Todo], settings: Settings) -> dict
     current = dict(todos)
     for todo in (todo for todo in todos.values() if not todo.deleted_at):
         for run in filter(can_change, todo.runs):
-            current[todo.id] = current[todo.id].with_run(run.but(branch=_current(current, settings, run, {})))
+            current[todo.id] = current[todo.id].with_run(run.but(branch=_current_branch(current, settings, run, {})))
     return current
 
 
-def _current(todos: Mapping[str, Todo], settings: Settings, run: Run, compared: dict[str, object]) -> Branch:
-    """`compared` has, by run, the commits from which its stored state was worked out."""
+def _current_branch(todos: Mapping[str, Todo], settings: Settings, run: Run, compared: dict[str, object]) -> Branch:
+    """The run's branch as git has it now. `compared` has, by run, what its stored state was worked out from."""
     assert run.branch
     try:
-        return _read(todos, settings, run, run.branch, compared)
+        return _read_branch(todos, settings, run, run.branch, compared)
     except GitError as error:
         compared.pop(run.id, None)
         return run.branch.but(problem=str(error))
 
 
-def _read(
+def _read_branch(
     todos: Mapping[str, Todo], settings: Settings, run: Run, branch: Branch, compared: dict[str, object]
 ) -> Branch:
     worktree = worktree_of_run(run)
@@ -97,29 +97,31 @@ def _read(
     if tip:
         if not branch.start_commit and (entries := repository.reflog(LOCAL + name)):
             branch = branch.but(start_commit=entries[-1][0])
-        below = _below(todos, run, branch, tip)
-        if compared.get(run.id) != (tip, base, below) or not branch.state:
-            state = read_state(repository, Ref(LOCAL + name, tip), base, below, branch.state)
-            branch, compared[run.id] = branch.but(state=state), (tip, base, below)
+        predecessor = _predecessor_state(todos, run)
+        below = _not_own_commits(branch, tip, predecessor)
+        if compared.get(run.id) != (inputs := (tip, base, below, predecessor)) or not branch.state:
+            state = read_state(repository, Ref(LOCAL + name, tip), base, below, branch.state, predecessor)
+            branch, compared[run.id] = branch.but(state=state), inputs
         if any(ref.startswith(ORIGIN) for ref in refs):
-            holders = repository.text("for-each-ref", "--count=1", f"--contains={tip}", "refs/remotes")
-            branch = branch.but(pushed=bool(holders))
+            branch = branch.but(pushed=not repository.log("-1", tip, "--not", "--remotes"))
     if LOCAL + name not in refs and not (branch.state and branch.state.landing not in PENDING):
         return branch.but(problem=f"The branch {name} has been deleted, and was not merged into {base.name}.")
     return branch
 
 
-def _below(todos: Mapping[str, Todo], run: Run, branch: Branch, tip: str) -> list[str]:
-    """The commits that are not the run's own work.
-
-    Those of a predecessor that was discarded or deleted count as its own, since a merge would bring them along.
-    """
-    if not branch.stacked_on or tip == branch.start_commit:
-        return [branch.start_commit]
+def _predecessor_state(todos: Mapping[str, Todo], run: Run) -> BranchState | None:
+    """Of the branch that the run's was cut from, unless that was discarded or deleted."""
     for todo, below in sequence.stack(todos, run)[-1:]:
         if below.branch and (sequence.is_pending(todo, below) or below.landing == Landing.MERGED):
-            return [branch.start_commit, below.branch.commit]
-    return []
+            return below.branch.state
+    return None
+
+
+def _not_own_commits(branch: Branch, tip: str, predecessor: BranchState | None) -> list[str]:
+    """Those of a predecessor that was discarded or deleted count as its own, since a merge would bring them along."""
+    if not branch.stacked_on or tip == branch.start_commit:
+        return [branch.start_commit]
+    return [branch.start_commit, predecessor.commit] if predecessor else []
 
 
 class Branches:
@@ -138,7 +140,7 @@ class Branches:
             for todo_id, run_id in ((todo.id, run.id) for todo, run in runs if fleet.daemon.local):
                 run = todo.find_run(run_id) if (todo := self._todos.items.get(todo_id)) else None
                 if run and run.branch and run.agent_id:
-                    read[todo_id, run_id] = _current(fleet.todos, fleet.settings, run, self._compared)
+                    read[todo_id, run_id] = _current_branch(fleet.todos, fleet.settings, run, self._compared)
             try:
                 with self._todos.editing() as todos:
                     for (todo_id, run_id), branch in read.items():
@@ -153,14 +155,15 @@ class Branches:
         if not self._fleet().daemon.local:
             raise Refusal(ANOTHER_HOST)
         if served := self._fleet().runs.get(agent_id):
-            self.refresh([*sequence.stack(self._todos.items, served.run), served])
+            for each in (*sequence.stack(self._todos.items, served.run), served):  # Each depends on the one before.
+                self.refresh([each])
         fleet = self._fleet()
         if (served := fleet.runs.get(agent_id)) and (branch := served.run.branch):
             review = _review_of_run(agent_id, served, branch)
         else:
             review = _review_of_agent(fleet, agent_id)
         if (reviewed := self.reviewed.items.get(agent_id)) and review.repository.resolve(reviewed):
-            review = replace(review, since_review=_since(review, reviewed))
+            review = replace(review, since_review=_changes_since(review, reviewed))
         return _with_merge_facts(review)
 
 
@@ -223,10 +226,11 @@ def _review(
         Diff.between(repository, fork, tip.commit or fork),
         Diff.uncommitted(checkout) if checkout else None,
         operation=checkout.operation() if checkout else "",
+        owns_branch=bool(checkout and state and checkout.moved_only_here(tip)),
     )
 
 
-def _since(review: Review, reviewed: str) -> Diff | None:
+def _changes_since(review: Review, reviewed: str) -> Diff | None:
     """Leaves out what the branch has only taken in from its base meanwhile."""
     repository, tip = review.repository, review.branch.commit
     if reviewed == tip:
@@ -244,7 +248,7 @@ def _with_merge_facts(review: Review) -> Review:
         return review
     review = replace(review, gained=tuple(repository.log(tip, f"^{base.tip}")))
     try:
-        require_room(repository, base, trial_merge(repository, base.tip, tip).tree)
+        require_base_can_move(repository, base, trial_merge(repository, base.tip, tip, review.squash).tree)
     except Refusal as refusal:
         return replace(review, base_problem=str(refusal))
     return review

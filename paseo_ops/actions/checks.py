@@ -25,13 +25,13 @@ class Checker:
         self._scratch = scratch
         self._lock = threading.Lock()
         self._running = 0
-        self._passed: set[tuple[str, str]] = set()
-        """Each command with a tree on which it has passed since the server started."""
+        self._passed: dict[tuple[str, str], bool] = {}
+        """By command and tree, whether its latest run since the server started has passed."""
 
     def has_passed(self, project: Project, tree: str) -> bool:
         stored = (run.delivery.check for _, run in self._fleet().runs.values())
         wanted = project.check, tree
-        return wanted in self._passed or any(it and it.passed and (it.command, it.tree) == wanted for it in stored)
+        return self._passed.get(wanted, any(it and it.passed and (it.command, it.tree) == wanted for it in stored))
 
     def check(
         self,
@@ -52,8 +52,8 @@ class Checker:
             return result if self._jobs.is_cancelled(agent_id) else None
         limit = f"stopped at its limit of {counted(project.check_minutes, 'minute')}"
         result = replace(result, ending=limit if exit.code is None else f"exit code {exit.code}", output=exit.output)
+        self._passed[project.check, result.tree] = exit.code == 0
         if exit.code == 0:
-            self._passed.add((project.check, result.tree))
             return replace(result, outcome=CheckOutcome.PASSED, at=clock.now())
         if (on_base := self._baseline_exit(agent_id, project, checkout, baseline)) is None:
             return result if self._jobs.is_cancelled(agent_id) else None
@@ -69,11 +69,10 @@ class Checker:
         stage = "It failed. Running it on the base, to see whether that fails too"
         self._jobs.report(agent_id, stage)
         with self._scratch.worktree(checkout, baseline) as scratch:
-            for source in (checkout.main(), checkout):
-                copy_ignored_files(source, scratch)
+            copy_ignored_files(checkout, scratch)
             exit = self._run(agent_id, project, scratch, stage)
-        if exit and exit.code == 0:
-            self._passed.add((project.check, tree))
+        if exit:
+            self._passed[project.check, tree] = exit.code == 0
         return exit
 
     def _run(

@@ -11,6 +11,7 @@ from paseo_ops.actions.review import BRANCH_MOVED, CleanUp, ReviewActions
 from paseo_ops.checks.jobs import Job, Jobs
 from paseo_ops.checks.result import CheckOutcome, CheckResult
 from paseo_ops.errors import OpsError, Refusal
+from paseo_ops.fleet.deliveries import project_of_run
 from paseo_ops.fleet.inbox import news
 from paseo_ops.fleet.review import Review, merge_obstacle
 from paseo_ops.fleet.snapshot import Fleet
@@ -61,12 +62,15 @@ class Merger:
         """For each commit that a merge here moved a base to, the one that it moved it from."""
 
     def project(self, review: Review) -> Project:
-        return self._fleet().settings.project(str(review.repository.main().directory))
+        served = (fleet := self._fleet()).runs.get(review.agent_id)
+        if served and served.run.branch:
+            return project_of_run(fleet, served.run)
+        return fleet.settings.project(str(review.repository.main().directory))
 
     def will_check(self, review: Review) -> bool:
         """Whether merging it now would run the check, and so can take minutes."""
         project = self.project(review)
-        tree = trial_merge(review.repository, review.base.tip, review.branch.commit).tree
+        tree = trial_merge(review.repository, review.base.tip, review.branch.commit, review.squash).tree
         return bool(project.check) and not self._checker.has_passed(project, tree)
 
     def in_order(self, agent_ids: Sequence[str]) -> list[str]:
@@ -134,12 +138,11 @@ class Merger:
         review = self._rechecked(as_shown)
         with self._scratch.worktree(review.repository, review.base.tip) as scratch:
             try:
-                commit = commit_merge(scratch, review.branch, review.base, review.repository)
+                commit = commit_merge(scratch, review.branch, review.base, review.repository, review.squash)
             except GitError as error:
-                raise Refusal(f"Git or one of its hooks refused the merge:\n{error}\n") from None
+                raise Refusal(f"Git or one of its hooks refused the merge.\n{error}\n") from None
             if project.check and not self._checker.has_passed(project, scratch.tree(commit)):
-                for source in (review.repository, review.repository.main()):
-                    copy_ignored_files(source, scratch)
+                copy_ignored_files(review.repository, scratch)
                 if not (result := self._checker.check(agent_id, project, scratch, review.base.tip)):
                     raise Refusal("The check was cut off.")
                 if not result.passed:

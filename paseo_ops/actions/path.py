@@ -77,8 +77,9 @@ class ActionPath:
             turn = self._turns.setdefault(action.target_id, threading.Lock())
         with turn:
             outcome = _attempt(actor, action)
+            # Viewers read the log. Further lines are a program's output, such as a hook's, which can quote code.
+            what = (action.verb, action.target_id, action.target, outcome.status, outcome.message.partition("\n")[0])
             # Within the turn, so that the log has a target's actions in the order in which they ran.
-            what = (action.verb, action.target_id, action.target, outcome.status, outcome.message)
             self._activity.add(LogEntry(time.time(), actor.name, actor.address, *what))
         return outcome
 

@@ -153,6 +153,7 @@ class ReviewActions:
     def remove_worktree(self, as_shown: CleanUp, discard: bool = False) -> str:
         now = self.plan_clean_up(as_shown.agent_id)
         directory, work, fleet = now.inventory.directory, now.inventory.work, self.fleet()
+        project = now.review and now.review.repository.main()
         if working := at_work_in(fleet, directory):
             raise Refusal(still_working(working))
         if (job := self.jobs.items.get(now.agent_id)) and job.kind == "check":
@@ -167,9 +168,8 @@ class ReviewActions:
         outcome = f"Cleaned up, deleting {counted(len(work), 'item')} of work." if work else "Cleaned up."
         if directory.exists():
             outcome = f"Archived, but Paseo kept {directory}. Its log says why."
-        elif (review := now.review) and deletes_branch(review):
-            project = review.repository.main()
-            outcome += f" Deleted the branch {review.branch.name}." * delete_branch(project, review.branch)
+        elif project and now.review and deletes_branch(now.review) and delete_branch(project, now.review.branch):
+            outcome += f" Deleted the branch {now.review.branch.name}."
         self.branches.refresh(filter(None, [fleet.runs.get(now.agent_id)]))
         return outcome
 
@@ -180,7 +180,7 @@ class ReviewActions:
 
 def deletes_branch(review: Review) -> bool:
     is_merged = review.state is not None and review.state.landing == Landing.MERGED
-    return is_merged and not review.operation and review.branch.name != review.base.name
+    return is_merged and review.owns_branch and not review.operation and review.branch.name != review.base.name
 
 
 def _sent_back(todo: Todo, who: str) -> Todo:

@@ -11,7 +11,7 @@ from paseo_ops.git.landing import PENDING, Landing
 from paseo_ops.storage.settings import Project
 from paseo_ops.todos import feedback
 from paseo_ops.todos.markers import without_markers
-from paseo_ops.todos.model import CLAIMS, Run, RunStatus, TodoRun
+from paseo_ops.todos.model import CLAIMS, Branch, Run, RunStatus, TodoRun
 
 CheckStatus = Literal["running", "passed", "failed"]
 CHECK_STATUSES: tuple[CheckStatus, ...] = ("running", "passed", "failed")
@@ -51,17 +51,22 @@ def check_result(fleet: Fleet, run: Run) -> CheckResult | None:
 
 
 def needs_check(fleet: Fleet, run: Run) -> bool:
-    """Whether the project has a check, and the run a worktree with unmerged work for it to judge."""
+    """Whether the project has a check, and the run has unmerged work for it to judge."""
     branch = run.branch
-    if not (branch and project_of_run(fleet, run).check) or branch.cleaned_at or not fleet.daemon.local:
+    if not (branch and project_of_run(fleet, run).check):
         return False
     return run.landing in (*PENDING, None) or (run.landing == Landing.EMPTY and bool(branch.obstacle))
 
 
+def check_obstacle(branch: Branch) -> str:
+    """Why the check cannot run on it."""
+    return branch.obstacle or ("Its worktree is gone." if branch.cleaned_at else "")
+
+
 def check_is_due(fleet: Fleet, run: Run) -> bool:
     """It is running, or will as soon as its agent rests and there is room."""
-    is_ready = run.status in CLAIMS and run.branch is not None and not run.branch.obstacle
-    return is_ready and needs_check(fleet, run) and not check_result(fleet, run)
+    is_ready = run.branch is not None and fleet.daemon.local and not check_obstacle(run.branch)
+    return is_ready and run.status in CLAIMS and needs_check(fleet, run) and not check_result(fleet, run)
 
 
 def check_status(fleet: Fleet, run: Run) -> CheckStatus | None:

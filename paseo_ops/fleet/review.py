@@ -3,13 +3,13 @@
 from collections.abc import Container
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import PureWindowsPath
+from pathlib import Path
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.diff import Diff
-from paseo_ops.git.landing import BranchState, Landing
+from paseo_ops.git.landing import BranchState, Landing, Squash
 from paseo_ops.git.repository import Base, Commit, Ref, Repository
 from paseo_ops.todos import sequence
 from paseo_ops.todos.model import Todo, TodoRun
@@ -49,6 +49,12 @@ class Review:
     """Why the base cannot move now, because of the checkout that has it."""
     unpushed: int = 0
     """The commits of the local base that origin's lacks."""
+    owns_branch: bool = False
+    """Only its checkout has ever moved the branch, so that is not one which other people use."""
+
+    @property
+    def squash(self) -> Squash | None:
+        return self.state.squash if self.state else None
 
 
 def worktree_of(fleet: Fleet, agent_id: str) -> Workspace | None:
@@ -68,10 +74,11 @@ def reopened_by_feedback(fleet: Fleet, agent_id: str) -> Todo | None:
     return todo if todo and run is todo.run else None
 
 
-def at_work_in(fleet: Fleet, directory: object) -> list[Agent]:
-    root = PureWindowsPath(str(directory))  # It reads both kinds of separator.
+def at_work_in(fleet: Fleet, directory: str | Path) -> list[Agent]:
+    """The agents that are in a turn in this directory or below it. Git gives paths with their symlinks resolved."""
+    root = Path(directory).resolve()
     working = (agent for agent in fleet.forest.agents.values() if agent.at_work)
-    return [agent for agent in working if PureWindowsPath(agent.cwd).is_relative_to(root)]
+    return [agent for agent in working if Path(agent.cwd).resolve().is_relative_to(root)]
 
 
 def merge_first(fleet: Fleet, agent_id: str) -> list[TodoRun]:

@@ -33,6 +33,18 @@ PENDING = (Landing.UNMERGED, Landing.CONFLICTS)
 
 
 @dataclass(frozen=True)
+class Squash:
+    """Commits of a branch whose changes the base has, though not the commits themselves.
+
+    Git cannot see that, so it takes a later change to the same lines for a conflict, and drops a later undoing.
+    """
+
+    last_commit: str
+    base_commit: str
+    """The commit that brought their changes into the base."""
+
+
+@dataclass(frozen=True)
 class BranchState:
     """What git says of one commit of a branch."""
 
@@ -49,6 +61,8 @@ class BranchState:
     merge_commit: str = ""
     """The commit that brought it into the base."""
     merged_at: Moment | None = None
+    squash: Squash | None = None
+    """The earlier part of it, its own or a predecessor's, that was squashed into the base."""
 
 
 class TrialMerge(NamedTuple):
@@ -56,21 +70,31 @@ class TrialMerge(NamedTuple):
     conflicts: tuple[str, ...]
 
 
-def trial_merge(repository: Repository, one: str, other: str) -> TrialMerge:
+def trial_merge(repository: Repository, base: str, commit: str, squash: Squash | None = None) -> TrialMerge:
     """Merges two commits in the object store, touching no checkout."""
+    if squash and repository.contains(base, squash.base_commit):
+        identity = ("-c", "user.name=paseo-ops", "-c", "user.email=paseo-ops@localhost")
+        parents = ("-p", base, "-p", squash.last_commit)
+        base = repository.text(*identity, "commit-tree", *parents, "-m", "Trial merge", f"{base}^{{tree}}")
     options = ("--write-tree", "--name-only", "--no-messages", "--allow-unrelated-histories", "-z")
-    code, data = repository.run("merge-tree", *options, one, other, codes=(0, 1))
+    code, data = repository.run("merge-tree", *options, base, commit, codes=(0, 1))
     tree, *paths = data.decode(errors="backslashreplace").rstrip("\0").split("\0")
     # Git can also find a conflict that belongs to no file, as when a folder was split in two.
     return TrialMerge(tree, tuple(map(unmasked, paths or ["(a renamed folder)"])) if code else ())
 
 
 def read_state(
-    repository: Repository, branch: Ref, base: Base, below: Sequence[str] = (), earlier: BranchState | None = None
+    repository: Repository,
+    branch: Ref,
+    base: Base,
+    below: Sequence[str] = (),
+    earlier: BranchState | None = None,
+    predecessor: BranchState | None = None,
 ) -> BranchState:
     """`below` has commits that are not its own work: where it started, and the branch that it builds on.
 
     `earlier` is its last known state. Once its commits are on the base, git alone cannot always tell whose they were.
+    `predecessor` is the state of the branch that it builds on.
     """
     tip = branch.commit
     holder = next((ref for ref in base.refs if repository.contains(ref.commit, tip)), None)
@@ -91,17 +115,22 @@ def read_state(
         # Format 2 kept when a branch was merged, but not at which commit.
         return replace(state, merged_at=earlier.merged_at) if earlier and not earlier.commit else state
 
-    diff = Diff.between(repository, fork_point(repository, tip, [*base.commits, *below]), tip)
+    squash = _squashed_part(repository, tip, base, earlier) or _squashed_part(repository, tip, base, predecessor)
+    landed = [*base.commits, *([squash.last_commit] if squash else [])]
+    diff = Diff.between(repository, fork_point(repository, tip, [*landed, *below]), tip)
     if not diff.files:
-        return BranchState(Landing.EMPTY, tip, diff.old)
-    state = _measured(diff)
+        if squash and earlier and earlier.landing == Landing.MERGED:  # It has only caught up with the base since.
+            return replace(earlier, commit=tip)
+        return BranchState(Landing.EMPTY, tip, diff.old, squash=squash)
+    state = replace(_measured(diff), squash=squash)
     for ref in {ref.commit: ref for ref in reversed(base.refs)}.values():
-        trial = trial_merge(repository, ref.commit, tip)
+        trial = trial_merge(repository, ref.commit, tip, squash)
         changes_nothing = not trial.conflicts and trial.tree == repository.tree(ref.commit)
         # After a squash the base can change the same lines again, and the trial merge then conflicts.
-        squash = _squash(repository, diff, ref.commit) if changes_nothing or trial.conflicts else ""
-        if squash or changes_nothing:
-            return _merged(repository, state, ref, squash or ref.commit)
+        twin = _commit_with_diff(repository, diff, ref.commit) if changes_nothing or trial.conflicts else ""
+        # Merging also changes nothing if the branch only undoes the unmerged work that it builds on.
+        if twin or (changes_nothing and diff.old == fork_point(repository, tip, landed)):
+            return _merged(repository, state, ref, twin or ref.commit)
         if trial.conflicts:
             state = replace(
                 state, landing=Landing.CONFLICTS, conflicts=trial.conflicts[:MAX_CONFLICTS], against=ref.name
@@ -117,6 +146,18 @@ def fork_point(repository: Repository, tip: str, others: Sequence[str]) -> str:
         trial = trial_merge(repository, bases[0], bases[1])
         return bases[0] if trial.conflicts else trial.tree
     return bases[0] if bases else empty_tree(repository)
+
+
+def _squashed_part(repository: Repository, tip: str, base: Base, known: BranchState | None) -> Squash | None:
+    """What this commit shares with the work that a known state shows to have been squashed."""
+    squash = known and (Squash(known.commit, known.merge_commit) if known.landing == Landing.MERGED else known.squash)
+    if not (squash and repository.resolve(squash.base_commit)):
+        return None
+    shared = repository.resolve(fork_point(repository, tip, [squash.last_commit]))
+    holders = [commit for commit in base.commits if repository.contains(commit, squash.base_commit)]
+    if shared and holders and not any(repository.contains(commit, shared) for commit in holders):
+        return Squash(shared, squash.base_commit)
+    return None
 
 
 def _measured(diff: Diff) -> BranchState:
@@ -153,10 +194,10 @@ def _arrival(repository: Repository, commit: str, base: str) -> str:
     return commit
 
 
-def _squash(repository: Repository, diff: Diff, base: str) -> str:
+def _commit_with_diff(repository: Repository, diff: Diff, base: str) -> str:
     """The base's commit that has exactly this diff, or the last of those that have its commits one by one."""
     tip = diff.new or ""
-    paths = [f":(literal){file.path}" for file in diff.files[:20]] if len(diff.files) <= 20 else []
+    paths = [f":(literal){file.path}" for file in diff.files] if len(diff.files) <= 20 else []
     candidates = repository.run("rev-list", "--no-merges", f"-{MAX_CANDIDATES}", base, f"^{tip}", "--", *paths).data
     if not candidates:
         return ""

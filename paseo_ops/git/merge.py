@@ -15,10 +15,12 @@ from pathlib import Path
 from paseo_ops.errors import Refusal
 from paseo_ops.git.command import WRITE_TIMEOUT, GitError
 from paseo_ops.git.diff import ABSENT, SUBMODULE, Diff, status
+from paseo_ops.git.landing import Squash
 from paseo_ops.git.repository import LOCAL, Base, Ref, Repository
 from paseo_ops.words import listed, unmasked
 
 MERGE_HOOKS = ("pre-merge-commit", "prepare-commit-msg", "commit-msg")
+_MERGE = ("merge", "--quiet", "--no-edit", "--commit", "--no-squash")
 
 
 class Scratch:
@@ -55,7 +57,7 @@ def _remove(directory: Path) -> None:
     shutil.rmtree(directory, ignore_errors=True)
 
 
-def commit_merge(scratch: Repository, branch: Ref, base: Base, source: Repository) -> str:
+def commit_merge(scratch: Repository, branch: Ref, base: Base, source: Repository, squash: Squash | None = None) -> str:
     """Merges the branch into the scratch worktree, which is at the base, and returns the resulting commit.
 
     It runs the hooks of the project's own checkout. `source` lends its ignored files, which those may need.
@@ -63,14 +65,18 @@ def commit_merge(scratch: Repository, branch: Ref, base: Base, source: Repositor
     hooks = Path(scratch.main().text("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
     if any((hooks / name).exists() for name in MERGE_HOOKS):
         copy_ignored_files(source, scratch)
+    if squash and scratch.contains(base.tip, squash.base_commit):
+        record = ("--strategy=ours", "--no-ff", "-m", f"Merge the commits squashed as {squash.base_commit[:7]}")
+        scratch.run("-c", f"core.hooksPath={os.devnull}", *_MERGE, *record, squash.last_commit, timeout=WRITE_TIMEOUT)
     message = f"Merge branch '{branch.name}' into {base.name}"
-    merge = ("merge", "--quiet", "--no-edit", "--commit", "--no-squash", "-m", message, branch.commit)
-    scratch.run("-c", f"core.hooksPath={hooks}", *merge, timeout=WRITE_TIMEOUT)
+    scratch.run("-c", f"core.hooksPath={hooks}", *_MERGE, "-m", message, branch.commit, timeout=WRITE_TIMEOUT)
     return scratch.resolve("HEAD")
 
 
 def copy_ignored_files(source: Repository, scratch: Repository) -> None:
     """Gives a scratch worktree the installed packages and local settings of another checkout, and its submodules."""
+    if source.is_bare:
+        return
     ignored = [path for code, path in status(source, "--ignored=matching") if code == "!!"]
     entries = (field.partition("\t") for field in source.fields("ls-files", "--stage", "-z"))
     submodules = [path for details, _, path in entries if details.startswith(SUBMODULE)]
@@ -78,7 +84,7 @@ def copy_ignored_files(source: Repository, scratch: Repository) -> None:
         for path in (*ignored, *submodules):
             original, copy = source.directory / path, scratch.directory / path
             # A committed symlink could lead the copy out of the scratch worktree.
-            if copy.resolve() != copy or (copy.exists() and path not in submodules):
+            if copy.resolve() != copy or (copy.exists() and (not copy.is_dir() or any(copy.iterdir()))):
                 continue
             copy.parent.mkdir(parents=True, exist_ok=True)
             if original.is_dir() and not original.is_symlink():
@@ -104,12 +110,14 @@ def _not_copied(folder: str, names: list[str]) -> list[str]:
     return [name for name in names if name == ".git" or Path(folder, name).is_socket() or Path(folder, name).is_fifo()]
 
 
-def require_room(repository: Repository, base: Base, result: str) -> Repository | None:
+def require_base_can_move(repository: Repository, base: Base, result: str) -> Repository | None:
     """Raises a Refusal if moving the base to this commit or tree would disturb a person's checkout of it.
 
     Returns that checkout, or None if the base is checked out nowhere.
     """
     if not (checkouts := list(repository.checkouts_on(base.name))):
+        if holder := repository.text("for-each-ref", "--format=%(worktreepath)", LOCAL + base.name).strip():
+            raise Refusal(f"{base.name} is checked out in a worktree that cannot be reached. Git lists it as {holder}.")
         return None
     checkout, *others = checkouts
     where = f"{base.name} is checked out in {checkout.directory}"
@@ -154,7 +162,7 @@ def fast_forward(repository: Repository, base: Base, commit: str) -> None:
     """Moves the base from where it was read to this commit, with the files of the checkout that has it."""
     if repository.base(base.name).tip != base.tip:
         raise Refusal(f"{base.name} has moved since you looked. Look again.")
-    if checkout := require_room(repository, base, commit):
+    if checkout := require_base_can_move(repository, base, commit):
         options = ("--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-squash")
         checkout.run("merge", *options, commit, timeout=WRITE_TIMEOUT)
     else:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,9 +79,21 @@ class Repository(Git):
         require_supported_version()
         if not directory or not Path(directory).is_dir():
             raise GitError(f"There is no directory {directory}.")
-        options = ("--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
-        paths = os.fsdecode(Git(Path(directory)).run("rev-parse", *options).data).split("\n")
-        return cls(*map(Path, paths[:3]))
+
+        def located(root_option: str) -> "Repository":
+            options = ("--path-format=absolute", root_option, "--git-dir", "--git-common-dir")
+            paths = os.fsdecode(Git(Path(directory)).run("rev-parse", *options).data).split("\n")
+            return cls(*map(Path, paths[:3]))
+
+        try:
+            return located("--show-toplevel")
+        except GitError:
+            return located("--git-common-dir")
+
+    @property
+    def is_bare(self) -> bool:
+        """It has no files of its own, or git does not record where they are. `directory` is then the git directory."""
+        return self.directory == self.common_dir
 
     @property
     def is_linked_worktree(self) -> bool:
@@ -90,16 +103,15 @@ class Repository(Git):
         """The repository's own checkout, which outlives its worktrees and names the project."""
         if not self.is_linked_worktree:
             return self
-        return Repository(self.worktrees()[0], self.common_dir, self.common_dir)
-
-    def worktrees(self) -> list[Path]:
-        """Every checkout that git knows, the repository's own first."""
-        fields = Git(self.common_dir).fields("worktree", "list", "--porcelain", "-z")
-        return [Path(field.removeprefix("worktree ")) for field in fields if field.startswith("worktree ")]
+        is_usual = self.common_dir.name == ".git"
+        return Repository.containing(self.common_dir.parent if is_usual else self.common_dir)
 
     def checkouts_on(self, branch: str) -> Iterator["Repository"]:
         """Those that have the branch checked out, or are in the middle of rebasing or bisecting it."""
-        for directory in self.worktrees():
+        fields = self.fields("worktree", "list", "--porcelain", "-z")
+        listed = [Path(field.removeprefix("worktree ")) for field in fields if field.startswith("worktree ")]
+        # For a submodule's own checkout, the list has its git directory instead.
+        for directory in (self.main().directory, *listed[1:]):
             if (directory / ".git").exists() and (checkout := Repository.containing(directory)).branch() == branch:
                 yield checkout
 
@@ -163,6 +175,11 @@ class Repository(Git):
         lines = self.run("log", *options, ref, "--", codes=(0, 128)).data.decode(errors="replace").splitlines()
         return [(commit, action) for commit, _, action in (line.partition(" ") for line in lines)]
 
+    def moved_only_here(self, branch: Ref) -> bool:
+        """Whether this checkout has moved the branch, and nothing else has since it was made."""
+        moves = {commit for commit, _ in self.reflog(branch.full_name)[:-1]}
+        return bool(moves) and moves <= {commit for commit, _ in self.reflog("HEAD")}
+
     def watched_files(self, *branches: str) -> list[Path]:
         """Files of which one changes whenever one of the branches moves, or this checkout changes branch or index.
 
@@ -171,6 +188,15 @@ class Repository(Git):
         loose = [self.common_dir / (prefix + name) for name in branches for prefix in (LOCAL, ORIGIN)]
         shared = [self.common_dir / "packed-refs", self.common_dir / "reftable"]
         return [*loose, *shared, self.git_dir, self.git_dir / "reftable"]
+
+
+@lru_cache(256)
+def project_root(directory: str) -> str:
+    """The same for every folder, worktree and symlinked path of one repository."""
+    try:
+        return str(Repository.containing(directory).main().directory)
+    except GitError:
+        return directory
 
 
 def _branch_name(ref: str) -> str:

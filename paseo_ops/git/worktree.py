@@ -7,6 +7,7 @@ import re
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -98,6 +99,7 @@ def _files(checkout: Repository, project: Path, prefix: str = "") -> Iterator[Co
     index = [_IndexEntry.parse(field) for field in checkout.fields("ls-files", "--stage", "-v", "-z")]
     staged = {entry.path: entry.blob for entry in index}
     submodules = {entry.path for entry in index if entry.mode == SUBMODULE}
+    folders = {root / folder for folder in {parent for path in staged for parent in Path(path).parents[:-1]}}
     for code, path in status(checkout, "--ignored=matching"):
         if code not in ("??", "!!"):
             if path not in submodules:
@@ -106,16 +108,16 @@ def _files(checkout: Repository, project: Path, prefix: str = "") -> Iterator[Co
                     item = item._replace(name=f"{item.name}/", kind="new")
                 yield item._replace(version=f"{item.version} {code} {staged.get(path)}")
             continue
-        item = _measured(root / path, prefix + path, "new" if code == "??" else "ignored")
-        if any(each.name == ".git" for each in _walk(root / path)):
-            yield item._replace(kind="holds a git repository")
-        elif code == "!!" and _is_generated(root / path, root):
-            yield item._replace(kind="generated", is_work=False)
-        elif _is_copy(root / path, project / path):
-            yield item._replace(kind="same as the project's", is_work=False)
+        file, name = root / path, prefix + path
+        if any(each.endswith(f"{os.sep}.git") for each in _walk(file)):
+            yield _measured(file, name, "holds a git repository")
+        elif code == "!!" and _is_generated(file, {root, *folders}):
+            yield _measured(file, name, "generated", is_work=False)
+        elif _is_copy(file, project / path):
+            yield _measured(file, name, "same as the project's", is_work=False)
         else:
-            yield item
-    # The status is blind to the rest.
+            yield _measured(file, name, "new" if code == "??" else "ignored")
+    # The status does not report the rest.
     for entry in index:
         file = root / entry.path
         if entry.unchecked and file.is_file() and checkout.text("hash-object", "--", entry.path) != entry.blob:
@@ -125,9 +127,9 @@ def _files(checkout: Repository, project: Path, prefix: str = "") -> Iterator[Co
             yield from _files(Repository.containing(root / path), project / path, f"{prefix}{path}/")
         elif len(list(_walk(root / path))) > 1:
             yield _measured(root / path, f"{prefix}{path}/", "holds a git repository")
-    for folder in sorted({parent for path in staged for parent in Path(path).parents} - {Path()}):
-        if (root / folder / ".git").exists():
-            yield _measured(root / folder / ".git", f"{prefix}{folder}/.git/", "holds a git repository")
+    for folder in sorted(folders):
+        if (folder / ".git").exists():
+            yield _measured(folder / ".git", f"{prefix}{folder.relative_to(root)}/.git/", "holds a git repository")
 
 
 class _IndexEntry(NamedTuple):
@@ -144,36 +146,43 @@ class _IndexEntry(NamedTuple):
         return cls(path, mode, blob, tag.islower() or tag == "S")
 
 
-def _walk(path: Path) -> Iterator[Path]:
-    """The path, if it exists, and all below it. It follows no symlink."""
+def _walk(path: Path) -> Iterator[str]:
+    """The path, if it exists, and all below it. It follows no symlink, and gives strings since they are far faster."""
     if os.path.lexists(path):
-        yield path
-        if path.is_dir() and not path.is_symlink():
-            for child in sorted(path.iterdir()):
-                yield from _walk(child)
+        yield str(path)
+    folders = [str(path)] if path.is_dir() and not path.is_symlink() else []
+    while folders:
+        for entry in sorted(os.scandir(folders.pop()), key=attrgetter("name")):
+            yield entry.path
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(entry.path)
 
 
-def _measured(path: Path, name: str, kind: str) -> Content:
-    """The version includes each file's change time, which every write moves and no program can set back."""
+def _measured(path: Path, name: str, kind: str, is_work: bool = True) -> Content:
+    """The version includes each file's change time, which every write moves and no program can set back.
+
+    Packages that uv or pnpm hard-link are an exception: removing one worktree moves that time in all the others.
+    """
     size, digest = 0, hashlib.sha256()
     for file in _walk(path):
-        facts = file.lstat()
+        facts = os.lstat(file)
         size += 0 if stat.S_ISDIR(facts.st_mode) else facts.st_size
-        digest.update(repr((file, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)).encode())
-    return Content(name, kind, True, size, digest.hexdigest())
+        changed_at = facts.st_ctime_ns if is_work or facts.st_nlink == 1 else None
+        digest.update(repr((file, facts.st_size, facts.st_mtime_ns, changed_at)).encode())
+    return Content(name, kind, is_work, size, digest.hexdigest())
 
 
-def _is_generated(path: Path, root: Path) -> bool:
-    """Also true of a symlink, which holds no data."""
+def _is_generated(path: Path, tracked_folders: set[Path]) -> bool:
+    """Whether only tools write to this ignored path. A symlink counts too, since it holds no data."""
     # A cache that ignores itself, with `*` in its own .gitignore, is listed entry by entry.
-    for each in {path, path.parent} - {root}:
+    for each in {path, path.parent} - tracked_folders:
         if GENERATED.fullmatch(each.name) or any((each / marker).is_file() for marker in GENERATED_MARKERS):
             return True
     return path.is_symlink()
 
 
 def _is_copy(path: Path, original: Path) -> bool:
-    for file in _walk(path):
+    for file in map(Path, _walk(path)):
         twin = original / file.relative_to(path)
         if twin.resolve() == file.resolve() and not file.is_symlink():
             return False  # The project only links to this one.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from paseo_ops.errors import Refusal
 from paseo_ops.git.landing import PENDING, Landing
+from paseo_ops.git.repository import project_root
 from paseo_ops.todos.model import Run, Todo, TodoRun
 from paseo_ops.validation import revised
 from paseo_ops.words import shortened
@@ -84,7 +85,7 @@ class Start(NamedTuple):
 
 
 def start_of(todos: Mapping[str, Todo], todo: Todo, project: str) -> Start:
-    runs = [it for it in earlier_branches(todos, todo) if it.run.launch.project == project]
+    runs = [it for it in earlier_branches(todos, todo) if _is_in_project(it.run, project)]
     merged = [it for it in runs if it.run.landing == Landing.MERGED]
     open_ = [it for it in runs if it.run.landing not in (Landing.MERGED, Landing.DISCARDED) and not it.todo.deleted_at]
     built_on = {below.run.id for it in open_ if it.run.landing != Landing.EMPTY for below in stack(todos, it.run)}
@@ -103,6 +104,10 @@ def start_of(todos: Mapping[str, Todo], todo: Todo, project: str) -> Start:
                 f"Waits for a merge of {quoted(tips[0].todo)}, whose branch lacks the work of {quoted(later[0].todo)}."
             )
     return Start(tips[0] if tips else None, merged, hold)
+
+
+def _is_in_project(run: Run, directory: str) -> bool:
+    return run.launch.project == directory or bool(run.branch and run.branch.repository == project_root(directory))
 
 
 def earlier_branches(todos: Mapping[str, Todo], todo: Todo) -> Iterator[TodoRun]:

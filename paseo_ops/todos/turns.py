@@ -55,7 +55,8 @@ def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report, checked: bo
         event = Event.MAY_HAVE_SAID_DONE if doubtful or turned_down else event
         # A check that failed runs again, since the agent may have mended what git ignores, such as its packages.
         check = run.delivery.check if run.delivery.check and run.delivery.check.passed else None
-        run = run.but(delivery=run.delivery.but(check=check, last_command_failed=turn.last_command_failed))
+        delivery = run.delivery.but(check=check, last_command_failed=turn.last_command_failed)
+        run = run.but(delivery=delivery if turned_down else delivery.but(discarded_commit=None))
     else:
         event, line = Event.SAID_NOTHING, "No status line"
 

@@ -41,7 +41,7 @@ class BranchWatcher:
         fleet = self._fleet()
         if not fleet.daemon.local:
             return POLL_SECONDS
-        alive, watches, changed = self._runs(fleet), dict[str, _Watch](), list[TodoRun]()
+        alive, watches, changed = self._runs_to_watch(fleet), dict[str, _Watch](), list[TodoRun]()
         times: dict[str, object] = {}
         for served in alive:
             watch = self._watches.get(served.run.id)
@@ -54,7 +54,7 @@ class BranchWatcher:
         self._watches = watches
         return POLL_SECONDS
 
-    def _runs(self, fleet: Fleet) -> list[TodoRun]:
+    def _runs_to_watch(self, fleet: Fleet) -> list[TodoRun]:
         """Those that can still change, and those whose worktree Paseo has restored."""
         todos, workspaces = fleet.todos, fleet.daemon.workspaces
         if self._alive[0] is not todos or self._alive[1] is not workspaces:
@@ -67,15 +67,17 @@ class BranchWatcher:
         return self._alive[2]
 
     def _next_with_edits(self, alive: list[TodoRun], watches: Mapping[str, _Watch]) -> list[TodoRun]:
+        """The run whose turn it is to have its status read, if its uncommitted files have changed."""
         read_at, now = self._status_read_at, time.monotonic()
         if now - max(read_at.values(), default=0) < STATUS_SECONDS:
             return []
         read_at = self._status_read_at = {key: at for key, at in read_at.items() if key in watches}
-        if not (served := min(alive, key=lambda each: read_at.get(each.run.id, 0), default=None)):
+        with_worktree = (each for each in alive if each.run.branch and not each.run.branch.cleaned_at)
+        if not (served := min(with_worktree, key=lambda each: read_at.get(each.run.id, 0), default=None)):
             return []
         read_at[served.run.id], branch, worktree = now, served.run.branch, watches[served.run.id].repository
         with suppress(GitError):
-            if branch and worktree and not branch.cleaned_at and uncommitted_names(worktree) != branch.uncommitted:
+            if branch and worktree and uncommitted_names(worktree) != branch.uncommitted:
                 return [served]
         return []
 

@@ -3,10 +3,11 @@
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 
 from paseo_ops import clock
-from paseo_ops.actions.branches import Branches, worktree_of_run
+from paseo_ops.actions.branches import Branches
 from paseo_ops.actions.checks import Checker
 from paseo_ops.checks.jobs import Job, Jobs
 from paseo_ops.checks.result import CheckOutcome, CheckResult
@@ -15,10 +16,11 @@ from paseo_ops.fleet import deliveries
 from paseo_ops.fleet.review import at_work_in
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.command import GitError
-from paseo_ops.git.diff import uncommitted_paths
+from paseo_ops.git.diff import status, uncommitted_paths
+from paseo_ops.git.repository import Repository
 from paseo_ops.loop import Loop
 from paseo_ops.todos import checklist
-from paseo_ops.todos.model import AWAITS_CHECK, DELIVERIES, Branch, Run, Todo, TodoRun
+from paseo_ops.todos.model import AWAITS_CHECK, CLAIMS, DELIVERIES, Branch, Run, Todo, TodoRun
 from paseo_ops.todos.status import Event, transition
 from paseo_ops.todos.store import TodoStore
 
@@ -26,6 +28,8 @@ log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
 """After a check that gave no result, so that one which cannot give any does not spin."""
+MAX_ATTEMPTS = 3
+"""For one commit and turn. A command that rewrites tracked files and restores them would start again for ever."""
 
 
 class CheckWorker:
@@ -39,6 +43,7 @@ class CheckWorker:
         self._checker = checker
         self._jobs = jobs
         self._threads: list[threading.Thread] = []
+        self._attempts = Counter[object]()
 
     def _step(self) -> None:
         fleet = self._fleet()
@@ -46,7 +51,8 @@ class CheckWorker:
         for todo in fleet.todos.values() if fleet.daemon.connected else ():
             if (run := todo.run) and run.branch and run.agent_id and not todo.deleted_at:
                 waits = run.status in AWAITS_CHECK or deliveries.check_is_due(fleet, run)
-                if waits and not at_work_in(fleet, run.launch.directory):
+                is_busy = (job := fleet.jobs.get(run.agent_id)) and not job.failure
+                if waits and not is_busy and not at_work_in(fleet, run.launch.directory):
                     self._advance(fleet, TodoRun(todo, run), run.agent_id, run.branch)
 
     def _advance(self, fleet: Fleet, served: TodoRun, agent_id: str, branch: Branch) -> None:
@@ -73,30 +79,40 @@ class CheckWorker:
             self._jobs.end(agent_id)
 
     def _check(self, run: Run, agent_id: str) -> CheckResult | None:
-        fleet, branch, worktree = self._fleet(), run.branch, worktree_of_run(run)
+        """None if it counts for nothing, and must run again."""
+        fleet, branch = self._fleet(), run.branch
         project, turn = deliveries.project_of_run(fleet, run), fleet.latest_turns.get(agent_id)
-        if not (branch and branch.state and worktree):
+        if not (branch and branch.state):
             return None
 
         def unchanged() -> bool:
+            """New files are judged only at the end, since many checks make temporary ones."""
             now = self._fleet()
             served = now.runs.get(agent_id)
-            if (
-                not served
-                or not deliveries.check_is_due(now, served.run)
-                or deliveries.project_of_run(now, run) != project
-            ):
+            if not (served and served.run.status in CLAIMS and deliveries.needs_check(now, served.run)):
                 return False
-            if now.latest_turns.get(agent_id) != turn or at_work_in(now, worktree.directory):
+            if (deliveries.project_of_run(now, run), now.latest_turns.get(agent_id)) != (project, turn):
                 return False
-            return worktree.resolve("HEAD") == branch.commit and not uncommitted_paths(worktree)
+            if at_work_in(now, worktree.directory) or worktree.resolve("HEAD") != branch.commit:
+                return False
+            return all(code == "??" for code, _ in status(worktree))
+
+        def cannot_start(cause: str, output: str = "") -> CheckResult:
+            return CheckResult(CheckOutcome.CANNOT_START, project.check, branch.commit, "", clock.now(), cause, output)
 
         try:
+            worktree = Repository.containing(run.launch.directory)
             baseline = worktree.resolve(branch.state.fork) or worktree.base(branch.base).tip
-            return self._checker.check(agent_id, project, worktree, baseline, unchanged)
+            was_clean = not uncommitted_paths(worktree)
+            result = self._checker.check(agent_id, project, worktree, baseline, unchanged) if was_clean else None
+            if not was_clean or uncommitted_paths(worktree):
+                return result if result and result.outcome == CheckOutcome.CANCELLED else None
         except GitError as error:
-            outcome = CheckOutcome.CANNOT_START
-            return CheckResult(outcome, project.check, branch.commit, "", clock.now(), "git failed", str(error))
+            return cannot_start("git failed", str(error))
+        if result or self._jobs.stopping:
+            return result
+        self._attempts[attempt := (run.id, run.cursor.turns, branch.commit, project.check)] += 1
+        return None if self._attempts[attempt] % MAX_ATTEMPTS else cannot_start("it keeps changing tracked files")
 
     def _with_result(self, todo: Todo, run_id: str, result: CheckResult) -> Todo:
         """A new failure undoes a delivery too: its branch has moved since it passed, or it had never been checked."""
@@ -123,8 +139,8 @@ def _with_verdict(fleet: Fleet, todo: Todo, run: Run, branch: Branch) -> Todo:
     result = deliveries.check_result(fleet, run)
     if not deliveries.needs_check(fleet, run) or (result and result.passed and not branch.obstacle):
         return checklist.settle(todo.with_run(transition(run, Event.CHECK_PASSED)))
-    if branch.obstacle:
-        return todo.with_run(transition(run, Event.CHECK_NOT_PASSED, f"The check cannot run. {branch.obstacle}"))
+    if obstacle := branch.obstacle if result else deliveries.check_obstacle(branch):
+        return todo.with_run(transition(run, Event.CHECK_NOT_PASSED, f"The check cannot run. {obstacle}"))
     return todo.with_run(
         transition(run, Event.CHECK_NOT_PASSED, result.summary) if result else transition(run, Event.CHECK_DUE)
     )

@@ -120,3 +120,18 @@ def test_any_later_edit_is_noticed_even_with_the_same_size_and_date(clone, name)
     file.write_text("\0b")
     os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))
     assert take_inventory(str(clone.work.directory)) != before
+
+
+def test_a_virtual_environment_made_in_a_tracked_folder_does_not_hide_what_else_is_there(clone):
+    clone.work.commit("Backend", {"backend/app.py": "", "backend/.gitignore": "pyvenv.cfg"})
+    clone.work.write({"backend/pyvenv.cfg": "", "backend/.env": "KEY=1"})
+    assert ("ignored", "backend/.env") in work_in(clone)
+
+
+def test_removing_another_link_to_an_installed_package_is_no_change(clone, tmp_path):
+    clone.work.write({"node_modules/a.js": ""})
+    for name in ("store", "other worktree"):
+        (tmp_path / name).hardlink_to(clone.work.directory / "node_modules/a.js")
+    before = take_inventory(str(clone.work.directory))
+    (tmp_path / "other worktree").unlink()
+    assert take_inventory(str(clone.work.directory)) == before
