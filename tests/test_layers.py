@@ -58,8 +58,12 @@ def test_pages_reach_the_services_only_as_a_backend(imports):
 
 
 def test_streamlit_and_the_simulator_stay_where_they_belong(imports):
-    assert importers(imports, "streamlit") == {"app", "pages", "ui", "cli"}
+    assert importers(imports, "streamlit") == {"app", "pages", "ui"}
     assert importers(imports, "paseo_ops.demo") == {"cli", "demo"}
+
+
+def test_only_the_top_level_of_streamlit_is_imported_which_is_its_public_api(imports):
+    assert {name for _, name in imports if name.startswith("streamlit.")} == set()
 
 
 def test_pandas_is_loaded_only_to_make_a_report(imports):

@@ -1,6 +1,8 @@
 """Serving the app, for real or as a demo."""
 
 import os
+import runpy
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,8 +25,8 @@ def demo(flags: tuple[str, ...]) -> None:
 
 
 def serve(flags: Sequence[str]) -> None:
-    from streamlit.web.cli import main as streamlit  # It takes a second to import.
-
+    """Does `python -m streamlit run` in this process, where the demo's simulator is."""
     package = Path(__file__).parents[1]
     installed = package / "_app" / "app.py"
-    streamlit(["run", str(installed if installed.exists() else package.parent / "app.py"), *flags], "paseo-ops")
+    sys.argv = ["streamlit", "run", str(installed if installed.exists() else package.parent / "app.py"), *flags]
+    runpy.run_module("streamlit", run_name="__main__")

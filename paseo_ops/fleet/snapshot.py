@@ -79,7 +79,9 @@ class Fleet:
         if not (earlier := self._earlier):
             return {agent.id: self._state(agent) for agent in self.agents.values() if not agent.archived_at}
         states = dict(earlier.states)
-        loaded = [key for key, agent in self.agents.items() if agent.loaded]
+        # Only a loaded agent's state moves with time and samples. Looking at the states first spares the many closed.
+        live = (key for key, state in states.items() if state is not State.CLOSED)
+        loaded = [key for key in live if key in self.agents and self.agents[key].loaded]
         for key in earlier.outdated(self._facts).union(loaded):
             if (agent := self.agents.get(key)) and not agent.archived_at:
                 states[key] = self._state(agent)

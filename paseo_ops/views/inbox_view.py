@@ -20,6 +20,7 @@ from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import Asking
 from paseo_ops.views.markup.opening import first_lines
 from paseo_ops.views.memory_alerts import runaway_row, shortage_row
+from paseo_ops.views.reuse import reused
 from paseo_ops.views.rows import Badge, Button, Note, Row, Tile
 from paseo_ops.views.spend import cost_text
 from paseo_ops.views.tiles import filter_tile
@@ -142,6 +143,12 @@ def _matches(fleet: Fleet, item: Item, terms: list[str]) -> bool:
 
 
 def _row(fleet: Fleet, item: Item) -> Row:
+    if item.todo or not item.agent:  # These can tell of more than one crew.
+        return _new_row(fleet, item)
+    return reused(fleet, (_row, item.id, item.since), [item.agent.id], lambda: _new_row(fleet, item))
+
+
+def _new_row(fleet: Fleet, item: Item) -> Row:
     if item.todo:
         return _todo_row(fleet, item, item.todo)
     if not (agent := item.agent):

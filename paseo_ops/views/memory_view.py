@@ -22,6 +22,7 @@ from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import memory as on_memory
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls.control import present
+from paseo_ops.views.reuse import reused
 from paseo_ops.views.rows import Badge, Note, Row, Tile, link
 from paseo_ops.views.spend import cost_text
 from paseo_ops.words import counted, size
@@ -119,6 +120,11 @@ def _group_row(fleet: Fleet, group: Group) -> Row:
 
 
 def _holder_row(fleet: Fleet, holder: Holder) -> Row:
+    agent_id = holder.agent.id
+    return reused(fleet, (_holder_row, agent_id), [agent_id], lambda: _new_holder_row(fleet, holder))
+
+
+def _new_holder_row(fleet: Fleet, holder: Holder) -> Row:
     agent, instance = holder.agent, holder.instance
     notes = [Note(heaviest(instance))]
     stale, objection = reclaim.is_stale(fleet, agent), reclaim.objection(fleet, agent)

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 KEPT_SECONDS = 10
 """A row can also depend on the time."""
-BY_AGENT = ("latest_turns", "remembered", "acknowledged")
+BY_AGENT = ("latest_turns", "bookmarks", "activities", "remembered", "acknowledged")
 NOT_SHARED = {"daemon", "agents", "now", "carried", "memo", "memo_locks", *BY_AGENT}
 
 

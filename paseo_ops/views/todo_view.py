@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from itertools import pairwise
 
 from paseo_ops.fleet import predecessors, progress
@@ -22,6 +23,7 @@ from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import Passing
 from paseo_ops.views.markup import markdown
+from paseo_ops.views.reuse import reused
 from paseo_ops.views.rows import PAGE, Badge, Block, Button, Note, Row, Tile, link
 from paseo_ops.views.spend import spend_text
 from paseo_ops.views.tiles import filter_tile
@@ -73,9 +75,12 @@ def listed(
     fleet: Fleet, tab: str, search: str, project: str | None = None, statuses: frozenset[str] = frozenset()
 ) -> list[Todo]:
     """By priority; what is finished, by when that was."""
+    found = reused(fleet, (listed, tab, search, project), (), lambda: _sorted(fleet, tab, search, project))
+    return [todo for todo in found if progress.todo_status(fleet, todo) in statuses] if statuses else found
+
+
+def _sorted(fleet: Fleet, tab: str, search: str, project: str | None) -> list[Todo]:
     found = _filtered(fleet, [*filter(TABS[tab], fleet.todos.values())], search, project)
-    if statuses:
-        found = [todo for todo in found if progress.todo_status(fleet, todo) in statuses]
     ended = {todo.id: moment for todo in found if (moment := todo.deleted_at or todo.completed_at)}
     finished = sorted((todo for todo in found if todo.id in ended), key=lambda todo: ended[todo.id], reverse=True)
     return in_order(todo for todo in found if todo.id not in ended) + finished
@@ -132,9 +137,15 @@ def _matches(todo: Todo, terms: list[str]) -> bool:
     return has_terms(terms, todo.title, todo.notes, todo.project, todo.jira_override or "", *subtasks)
 
 
-@derived
 def _row(fleet: Fleet, todo_id: str, today: date, above: str | None, below: str | None) -> Row:
     todo = fleet.todos[todo_id]
+    build = partial(_new_row, fleet, todo, today, above, below)
+    if todo.queued or todo.after:  # It tells of other todos' agents.
+        return build()
+    return reused(fleet, (_row, todo_id, today, above, below), [run.agent_id for run in todo.runs], build)
+
+
+def _new_row(fleet: Fleet, todo: Todo, today: date, above: str | None, below: str | None) -> Row:
     if todo.deleted_at:
         buttons = present(on_todo.RESTORE.button(fleet, todo, True), on_todo.PURGE.button(fleet, todo))
         label = f"deleted by {todo.deleted_by}"

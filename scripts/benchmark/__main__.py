@@ -14,6 +14,7 @@ PARTS = {
         pages.opening,
         pages.viewers,
         load.load,
+        load.tabs,
         load.crowd,
         streaming.streaming,
         load.churn,

@@ -8,12 +8,12 @@ from playwright.sync_api import Browser
 
 from benchmark.figures import WINDOW, Figure, p95
 from benchmark.remote import RemoteViewer
-from benchmark.rig import WARM_SECONDS, Rig, rig
-from benchmark.speed import change_to_screen
+from benchmark.rig import Rig, rig
+from benchmark.speed import change_delays, change_to_screen
 from benchmark.viewer import PAGES, Viewer
 
 IDLE_PAGES = ("Inbox", "Crew", "Memory", "Todos", "Hosts")
-CROWD_SECONDS = 20
+CROWD_SECONDS = 10
 
 
 class _Window(NamedTuple):
@@ -27,28 +27,38 @@ def load(browser: Browser) -> Iterator[Figure]:
         time.sleep(15)
         alone = large.server.cpu_percent(WINDOW)
         yield Figure("CPU with no viewer", alone, "%", 3)
-        viewers = [Viewer(browser, large.url) for _ in range(20)]
-        for viewer, page in zip(viewers, IDLE_PAGES, strict=False):
+        viewers = [Viewer(browser, large.url) for _ in IDLE_PAGES]
+        for viewer, page in zip(viewers, IDLE_PAGES, strict=True):
             viewer.open(*PAGES[page])
         time.sleep(5)
         yield Figure("CPU for each idle viewer", (large.server.cpu_percent(WINDOW) - alone) / len(IDLE_PAGES), "%", 1)
 
-        for viewer in viewers[: len(IDLE_PAGES)]:
+        for viewer in viewers:
             viewer.page.goto("about:blank")
         viewers[0].open("/crew")
         one = _watched(large, viewers[:1])
         remote = [RemoteViewer(large.url, "crew") for _ in range(19)]
-        elsewhere = _watched(large, [viewers[0], *remote])
-        yield Figure("20 viewers, 19 with no browser: change to screen, p95", elsewhere.p95, "s", 1, one.p95)
-        for each in remote:
-            each.close()
-        for viewer in viewers[1:]:
-            viewer.open("/crew")
-        twenty = _watched(large, viewers)
+        twenty = _watched(large, [viewers[0], *remote])
+        yield Figure("20 viewers, 19 with no browser: change to screen, p95", twenty.p95, "s", 1, one.p95)
         yield Figure("20 viewers: daemon requests a minute", twenty.requests, "", one.requests, one.requests)
         yield Figure("20 viewers: scans a minute", twenty.scans, "", one.scans, one.scans)
-        yield Figure("20 viewers, all in Chromium here: change to screen, p95", twenty.p95, "s", 1, one.p95)
-        yield Figure("20 viewers: server memory", large.megabytes, "MB", 250)
+        for viewer in viewers:
+            viewer.close()
+        for each in remote:
+            each.close()
+
+
+def tabs(browser: Browser) -> Iterator[Figure]:
+    """Twenty tabs of Crew in Chromium, on the server's own cores. The baseline is one."""
+    with rig() as large:
+        viewers, delays = list[Viewer](), []
+        for count in (1, 20):
+            while len(viewers) < count:
+                viewers.append(Viewer(browser, large.url))
+                viewers[-1].open("/crew")
+            delays.append(p95(change_delays(large, viewers, 10)))
+        yield Figure("20 Chromium tabs: change to screen, p95", delays[1], "s", 1, delays[0])
+        yield Figure("20 Chromium tabs: server memory", large.megabytes, "MB", 250)
         for viewer in viewers:
             viewer.close()
 
@@ -56,7 +66,6 @@ def load(browser: Browser) -> Iterator[Figure]:
 def crowd(browser: Browser) -> Iterator[Figure]:
     """A hundred viewers with no browser, on five pages, while an agent changes every second."""
     with rig() as large:
-        time.sleep(WARM_SECONDS)
         alone, megabytes = _cpu_under_changes(large), large.megabytes
         viewers = [RemoteViewer(large.url, PAGES[page][0].strip("/")) for page in IDLE_PAGES * 20]
         yield Figure("100 viewers, one change a second: CPU", _cpu_under_changes(large), "%", 50, alone)

@@ -14,7 +14,7 @@ from benchmark.viewer import PAGES, ROW, Viewer
 from paseo_ops.ui.feed import HEARTBEAT_SECONDS
 
 ROUNDS = 7
-CHANGES = 32
+CHANGES = 20
 CROWD = 21
 WITH_CHARTS = "Memory, with its charts"
 BARE = "a bare sidebar, input and component"

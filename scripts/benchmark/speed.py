@@ -21,7 +21,7 @@ def speed(browser: Browser) -> Iterator[Figure]:
     with rig() as large:
         viewer = Viewer(browser, large.url)
         viewer.open("/crew")
-        delays, relisting = _delays(large, [viewer], 40), 0.5 + timed(lambda: _list_everything(large), 9)
+        delays, relisting = change_delays(large, [viewer], 40), 0.5 + timed(lambda: _list_everything(large), 9)
         yield Figure("Daemon change to screen, median", median(delays), "s", 0.1 * relisting, relisting)
         yield Figure("Daemon change to screen, p95", p95(delays), "s", 1, relisting)
         yield Figure("Click to dialog, median", median(_click_to_dialog(viewer) for _ in range(11)), "s", 0.3)
@@ -34,7 +34,10 @@ def speed(browser: Browser) -> Iterator[Figure]:
     with rig(20_000) as largest:
         viewer = Viewer(browser, largest.url)
         viewer.open("/crew")
-        delay, relisting = median(_delays(largest, [viewer], 21)), 0.5 + timed(lambda: _list_everything(largest), 9)
+        delay, relisting = (
+            median(change_delays(largest, [viewer], 21)),
+            0.5 + timed(lambda: _list_everything(largest), 9),
+        )
         yield Figure("20,000 agents: change to screen, median", delay, "s", 0.05 * relisting, relisting)
         viewer.close()
 
@@ -50,7 +53,7 @@ def _profile(browser: Browser, agents: int, todos: int) -> dict[tuple[str, str],
     with rig(agents, todos) as large:
         viewer = Viewer(browser, large.url)
         figures = {("start until connected", "s"): large.start_seconds, ("opening Crew", "s"): viewer.opening("/crew")}
-        figures["change to screen", "s"] = median(_delays(large, [viewer], 11))
+        figures["change to screen", "s"] = median(change_delays(large, [viewer], 11))
         figures["opening Todos", "s"] = viewer.opening("/todos")
         ticks = (_tick(viewer, done) for done in range(1, 6))
         figures["ticking a subtask", "s"] = median(ticks)
@@ -75,7 +78,7 @@ def change_to_screen(large: Rig, viewers: Sequence[Viewer | RemoteViewer]) -> li
     return [viewer.shown_at() - changed_at for viewer in viewers]
 
 
-def _delays(large: Rig, viewers: Sequence[Viewer], changes: int) -> list[float]:
+def change_delays(large: Rig, viewers: Sequence[Viewer], changes: int) -> list[float]:
     delays = []
     for _ in range(changes):
         viewers[0].rest(0.6)

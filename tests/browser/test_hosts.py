@@ -53,7 +53,7 @@ def test_a_first_run_leads_from_no_daemon_to_a_preset_and_a_todo(visit, run, sim
     tab.main.get_by_role("button", name=re.compile("^Use ")).first.click()
     tab.confirm("Save", "Preset saved")
     [preset] = SettingsStore(data).current.presets
-    assert (preset.model, preset.mode) == ("small", "auto")
+    assert (preset.model, preset.mode) == ("small", "ask")
     tab.main.get_by_role("link", name="Go to Todos").click()
     expect(tab.main.get_by_role("heading", level=1)).to_have_text("Todos")
     expect(tab.main).to_contain_text("Next step: Add a todo")

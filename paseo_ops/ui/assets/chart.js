@@ -3,9 +3,10 @@
 import { el, fill } from "./dom.js"
 import { show } from "./feed.js"
 
+const ROWS_FIRST_MS = 150
 let plotly
 
-// Loading it holds up the browser for longer than all else on a page, so it comes last, and only for a figure.
+// Loading it holds up the browser for longer than all else on a page, so it is loaded only for a figure.
 const loadPlotly = () => (plotly ??= new Promise((resolve, reject) => {
   const script = el("script", { src: new URL("plotly.js", import.meta.url) })
   document.head.append(Object.assign(script, { onload: () => resolve(window["Plotly"]), onerror: reject }))
@@ -31,7 +32,7 @@ class Chart {
     this.plot = el("div", {})
     this.text = el("div", {})
     this.root = parent.appendChild(el("div", { class: "ops-chart" }, this.plot, this.text))
-    new ResizeObserver(() => this.drawFigure()).observe(this.plot)
+    new ResizeObserver(() => this.drawSoon()).observe(this.plot)
   }
 
   draw({ figure, footnote, table, problem }) {
@@ -42,7 +43,13 @@ class Chart {
       note && el("p", { class: "ops-aside" }, note),
       table && Object.assign(el("div", {}), { innerHTML: table }),
     ])
-    this.drawFigure()
+    this.drawSoon()
+  }
+
+  // After a moment, in which the page's rows are painted.
+  drawSoon() {
+    clearTimeout(this.timer)
+    this.timer = setTimeout(() => this.drawFigure(), ROWS_FIRST_MS)
   }
 
   async drawFigure() {
@@ -57,6 +64,6 @@ class Chart {
 
 export default function ({ parentElement, data: [source] }) {
   const chart = (parentElement.chart ??= new Chart(parentElement))
-  chart.drawFigure() // Streamlit also calls this when the theme changes.
+  chart.drawSoon() // Streamlit also calls this when the theme changes.
   return show(parentElement, source, (content) => chart.draw(content))
 }
