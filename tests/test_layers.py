@@ -62,8 +62,9 @@ def test_streamlit_and_the_simulator_stay_where_they_belong(imports):
     assert importers(imports, "paseo_ops.demo") == {"cli", "demo"}
 
 
-def test_only_the_top_level_of_streamlit_is_imported_which_is_its_public_api(imports):
-    assert {name for _, name in imports if name.startswith("streamlit.")} == set()
+def test_none_of_streamlits_internals_is_imported(imports):
+    documented = {"streamlit.delta_generator.DeltaGenerator"}  # The type of a container.
+    assert {name for _, name in imports if name.startswith("streamlit.")} <= documented
 
 
 def test_pandas_is_loaded_only_to_make_a_report(imports):

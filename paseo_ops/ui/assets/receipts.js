@@ -26,7 +26,12 @@ function draw() {
     save()
     box.querySelector("button")?.focus()
   })
-  box.replaceChildren(icon("check_circle"), text, open.length > 1 ? el("small", {}, `+${open.length - 1}`) : "", dismiss)
+  box.replaceChildren(
+    icon("check_circle"),
+    text,
+    open.length > 1 ? el("small", {}, `+${open.length - 1}`) : "",
+    dismiss,
+  )
 }
 
 export function add(sent) {

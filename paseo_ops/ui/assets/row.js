@@ -99,7 +99,9 @@ export function newRow(id) {
     el("div", { class: "more" }, opener, parts.menu),
   )
   const body = el("div", { class: "body" }, line, parts.blocks)
-  return Object.assign(el("li", { "data-id": id, tabindex: -1 }, parts.marker, parts.rails, parts.lead, body), { parts })
+  return Object.assign(el("li", { "data-id": id, tabindex: -1 }, parts.marker, parts.rails, parts.lead, body), {
+    parts,
+  })
 }
 
 export function updateRow(element, row) {

@@ -26,7 +26,9 @@ document.addEventListener("click", (event) => {
 })
 
 export default function ({ parentElement, data: [data], setTriggerValue }) {
-  for (const { box } of [palette, help, rescue, receipts]) if (box.parentNode !== parentElement) parentElement.append(box)
+  for (const { box } of [palette, help, rescue, receipts]) {
+    if (box.parentNode !== parentElement) parentElement.append(box)
+  }
   help.draw(data.keys)
   receipts.add(data.receipts)
   marks.clearIfUsed(data.marks_used)

@@ -23,5 +23,9 @@ export default function ({ parentElement, data: [current] }) {
   bar.ariaLabel = "Main pages"
   const draw = (pages = bar.pages ?? []) => drawPageLinks(bar, bar.pages = pages, current)
   draw()
-  return watch(parentElement, ["navigation", []], ({ pages }) => draw(pages?.filter((it) => MAIN_PAGES.includes(it.title))))
+  return watch(
+    parentElement,
+    ["navigation", []],
+    ({ pages }) => draw(pages?.filter((it) => MAIN_PAGES.includes(it.title))),
+  )
 }
