@@ -2,12 +2,9 @@
 
 import streamlit as st
 
-from paseo_ops.storage.activity import ENTRIES_KEPT
 from paseo_ops.ui import session
 from paseo_ops.ui.board import limit, live_board
-from paseo_ops.ui.text import aside
 from paseo_ops.views.pages.activity import activity_log
 
 st.title("Activity", anchor=False)
 live_board("log", activity_log, session.search_box("Search people, actions, targets, outcomes"), limit("log"))
-aside(f"The newest {ENTRIES_KEPT:,} entries are kept.")

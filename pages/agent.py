@@ -11,24 +11,6 @@ from paseo_ops.views.pages.memory import memory_of_agent
 agent_id, services = st.query_params.get("id", ""), session.services()
 
 
-def pick_view() -> str:
-    """The URL decides, and the widget follows it."""
-    view = "changes" if st.query_params.get("view") == "changes" else "conversation"
-    key = f"view:{agent_id}:{view}"
-    if session.actor().can_act:
-        st.segmented_control(
-            "View",
-            ("conversation", "changes"),
-            default=view,
-            required=True,
-            format_func=str.capitalize,
-            key=key,
-            on_change=lambda: session.set_param("view", "changes" if st.session_state[key] == "changes" else None),
-            label_visibility="collapsed",
-        )
-    return view
-
-
 @st.fragment
 def memory() -> None:
     # Closed at first, and drawn only when open: Plotly is slow to load, and the conversation comes first.
@@ -42,12 +24,14 @@ def memory() -> None:
 
 
 services.archivist.wait_for(agent_id)
-known = agent_id in services.fleet().agents
-live_board("header", agent_header, agent_id, known)
-if turn_id := st.query_params.get("turn"):
-    past_turn.show(agent_id, turn_id)
-elif known:
-    with st.container():  # The two views differ in length, and what follows must keep its place.
-        (changes if pick_view() == "changes" else conversation).show(agent_id)
-    if services.fleet().daemon.local:
-        memory()
+known, turn_id = agent_id in services.fleet().agents, st.query_params.get("turn")
+if known and not turn_id and st.query_params.get("view") == "changes":
+    changes.show(agent_id)
+else:
+    live_board("header", agent_header, agent_id, known)
+    if turn_id:
+        past_turn.show(agent_id, turn_id)
+    elif known:
+        conversation.show(agent_id)
+        if services.fleet().daemon.local:
+            memory()

@@ -15,23 +15,23 @@ def heading(title: str, label: str, options: list[str]) -> str:
         return st.segmented_control(label, options, default=options[0], required=True, label_visibility="collapsed")
 
 
-def charts(measures: tuple[str, ...]) -> None:
-    left, right = st.columns(2, gap="medium")
-    with left:
-        resident = heading("By workspace", "Measure", list(measures)) == "Resident"
-        live_chart("now", memory.memory_by_workspace, resident)
-    with right:
-        period = heading("History", "Period", list(SPANS))
-        live_chart("history", memory.memory_over_time, period, resident)
+def charts(measures: tuple[str, ...]) -> str:
+    """Returns the period that is chosen."""
+    resident = heading("By workspace", "Measure", list(measures)) == "Resident"
+    live_chart("now", memory.memory_by_workspace, resident)
+    period = heading("History", "Period", list(SPANS))
+    live_chart("history", memory.memory_over_time, period, resident)
     if "Commit" not in measures:
         aside("This system has no commit figure for a process, so resident memory is shown.")
-    live_chart("peaks", memory.memory_peaks, period)
+    return period
 
 
-st.title("Memory", anchor=False)
 measures = memory.measures(session.services().fleet())
-live_board("alerts", memory.memory_alerts, measures)
-live_board("host", memory.memory_totals)
+live_board("host", memory.memory_totals, measures)
 if measures:
-    charts(measures)
-    live_board("instances", memory.memory_instances, limit("instances"))
+    left, right = st.columns([5, 3], gap="large")
+    with left:
+        live_board("instances", memory.memory_instances, limit("instances"))
+    with right:
+        period = charts(measures)
+    live_chart("peaks", memory.memory_peaks, period)

@@ -8,7 +8,7 @@ import streamlit as st
 from paseo_ops import clock
 from paseo_ops.errors import OpsError
 from paseo_ops.report.build import build
-from paseo_ops.report.model import Report
+from paseo_ops.report.model import Report, TodoLine
 from paseo_ops.report.period import YEARS, Period
 from paseo_ops.report.wording import caveats, tables
 from paseo_ops.ui import session
@@ -60,36 +60,50 @@ def controls(period: Period) -> None:
             width=230,
         )
         st.button("Refresh", icon=":material/refresh:", on_click=session.forget, args=("report",))
-        query = urlencode({"from": period.first, "to": period.last, "zone": st.context.timezone or ""})
-        download("Markdown", f"{REPORT_MARKDOWN}?{query}")
-        download("CSV", f"{REPORT_CSV}?{query}")
 
 
 def breakdown(report: Report) -> None:
     board("effort", tiles=report_view.effort_tiles(report))
     if said := " ".join(caveats(report)):
         aside(said)
-    plots = {"Cost by day": report_charts.cost_by_day(report), "Time by project": report_charts.time_by_project(report)}
-    if drawn := {title: figure for title, figure in plots.items() if figure["data"]}:
-        for column, (title, figure) in zip(st.columns(len(drawn), gap="medium"), drawn.items(), strict=True):
+    plots = {
+        "Cost by day": Chart(figure=report_charts.cost_by_day(report)),
+        "Time by project": Chart(
+            figure=report_charts.time_by_project(report),
+            footnote="Solid is working, and hatched is waiting for a person.",
+        ),
+    }
+    if drawn := {title: plot for title, plot in plots.items() if plot.figure and plot.figure["data"]}:
+        for column, (title, plot) in zip(st.columns(len(drawn), gap="medium"), drawn.items(), strict=True):
             with column:
                 st.subheader(title, anchor=False)
-                chart(title, Chart(figure=figure))
+                chart(title, plot)
     for title, names, rows in tables(report):
         st.subheader(title, anchor=False)
         st.html(report_view.table(names, rows))
 
 
+def todo_list(key: str, report: Report, lines: list[TodoLine], empty: str) -> None:
+    rows, more = report_view.todo_rows(services.fleet(), report, lines, limit(key))
+    board(key, rows, more=more, empty=empty)
+
+
 def show(report: Report) -> None:
-    fleet, pressed = services.fleet(), pressed_tiles()
-    board("results", tiles=report_view.result_tiles(fleet, report, pressed))
-    with st.container():  # It holds the place, so that the list stays mounted.
-        if not pressed:
-            breakdown(report)
-    st.subheader("Todos", anchor=False)
-    rows, more = report_view.todo_rows(fleet, report, pressed, limit("todos"))
-    empty = "No todo is in that state." if pressed else "There was no todo in this period. Add some in Todos."
-    board("todos", rows, more=more, empty=empty)
+    pressed = pressed_tiles()
+    board("results", tiles=report_view.result_tiles(services.fleet(), report, pressed))
+    if pressed:
+        return todo_list("todos", report, report_view.filtered(report, pressed), "No todo is in that state.")
+    empty = (
+        "No delivery of this period has been merged."
+        if report.todos
+        else "There was no todo in this period. Add some in Todos."
+    )
+    todo_list("todos", report, [*filter(report_view.is_merged, report.todos)], empty)
+    breakdown(report)
+    if others := [line for line in report.todos if not report_view.is_merged(line)]:
+        st.subheader("Other todos", anchor=False)
+        todo_list("others", report, others, "")
+    return None
 
 
 def report_of(period: Period) -> Report:
@@ -103,8 +117,13 @@ def report_of(period: Period) -> Report:
     return session.kept("report", make)
 
 
-st.title("Report", anchor=False)
+head = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+head.title("Report", anchor=False)
 period = chosen_period()
+with head:
+    query = urlencode({"from": period.first, "to": period.last, "zone": st.context.timezone or ""})
+    download("Markdown", f"{REPORT_MARKDOWN}?{query}")
+    download("CSV", f"{REPORT_CSV}?{query}")
 controls(period)
 try:
     made = report_of(period)

@@ -16,6 +16,7 @@ from paseo_ops.ui.text import aside, callout, verbatim
 from paseo_ops.views.pages.settings import digest, google_status, presets, projects, settings_notices
 
 services, can_act = session.services(), session.actor().can_act
+ZERO_IS_OFF = "0 switches it off."
 NOTICES = {
     "request": "A request has waited",
     "failure": "An agent or a launch failed, or an agent is silent or looping",
@@ -40,21 +41,25 @@ def general(fleet: Fleet) -> None:
 
 def limits(fleet: Fleet) -> None:
     with settings_form("limits", fleet.settings) as form:
-        form.number("sample_seconds", "0 samples only at start and on Refresh.")
-        form.number("idle_hours", "Counted from its last message.")
-        floor = "Under it the queue waits, a launch warns and the Inbox says so. 0 switches it off."
-        form.number("memory_floor_mb", floor)
-        large = "An agent whose processes hold more is raised in the Inbox. Nothing is ended. 0 switches it off."
-        form.number("agent_limit_mb", large)
-        fast = "An agent whose growth would reach the floor within this is raised too. 0 switches it off."
-        form.number("growth_minutes", fast)
-        silent = (
-            "An agent in a turn from which nothing is heard for this long is raised in the Inbox. 0 switches it off."
-        )
-        form.number("silent_minutes", silent)
-        form.number("max_running", "The queue starts no more than this.")
-        form.number("max_waiting", "At this many the queue waits for you.")
-        form.toggle("queue_paused", "Todos can be queued, but none starts.")
+        queue, memory = st.columns(2, gap="medium")
+        with queue:
+            st.subheader("Queue", anchor=False)
+            form.number("max_running", "The queue starts no more than this.")
+            form.number("max_waiting", "At this many the queue waits for you.")
+            form.toggle("queue_paused", "Todos can be queued, but none starts.")
+            st.subheader("Agents", anchor=False)
+            silent = "An agent in a turn from which nothing is heard for this long is raised in the Inbox."
+            form.number("silent_minutes", f"{silent} {ZERO_IS_OFF}")
+        with memory:
+            st.subheader("Memory", anchor=False)
+            floor = "Under it the queue waits, a launch warns and the Inbox says so."
+            form.number("memory_floor_mb", f"{floor} {ZERO_IS_OFF}")
+            large = "An agent whose processes hold more is raised in the Inbox. Nothing is ended."
+            form.number("agent_limit_mb", f"{large} {ZERO_IS_OFF}")
+            fast = "An agent whose growth would reach the floor within this is raised too."
+            form.number("growth_minutes", f"{fast} {ZERO_IS_OFF}")
+            form.number("idle_hours", "Counted from its last message.")
+            form.number("sample_seconds", "0 samples only at start and on Refresh.")
 
 
 def project_list(fleet: Fleet) -> None:
@@ -140,6 +145,14 @@ def sharing(fleet: Fleet) -> None:
     )
 
 
+def other_hosts(fleet: Fleet) -> None:
+    st.subheader("Add another host", anchor=False)
+    st.write("Its needs then join this Inbox. On that host, share paseo-ops with a long random token for reading:")
+    verbatim("PASEO_OPS_READ_TOKEN=TOKEN paseo-ops --server.address 0.0.0.0")
+    st.write("Then restart this one with its address. Commas separate several.")
+    verbatim("PASEO_OPS_PEERS=http://TOKEN@HOST:8501 paseo-ops")
+
+
 st.title("Settings", anchor=False)
 latest = services.fleet()
 live_board("notices", settings_notices, digest(latest.settings))
@@ -147,13 +160,13 @@ if not can_act:
     aside("A viewer can look at these, but not change them.")
 SECTIONS: dict[str, list[Callable[[Fleet], None]]] = {
     "General": [general],
-    "Limits": [limits],
     "Projects": [project_list],
+    "Limits": [limits],
     "Presets": [preset_list],
     "Prompts": [prompts],
     "Google Tasks": [google_tasks, google_interval],
     "Notifications": [notifications],
-    "Sharing": [sharing],
+    "Sharing": [sharing, other_hosts],
 }
 for tab, parts in zip(st.tabs(list(SECTIONS), key="section", bind="query-params"), SECTIONS.values(), strict=True):
     with tab:

@@ -12,39 +12,28 @@ from paseo_ops.git.command import GitError
 from paseo_ops.git.diff import Diff, FileChange
 from paseo_ops.todos.feedback import Comment
 from paseo_ops.ui import session
-from paseo_ops.ui.board import board, limit, live_board
+from paseo_ops.ui.board import board, live_board
 from paseo_ops.ui.components import component
 from paseo_ops.ui.dialogs import review as dialogs
 from paseo_ops.ui.text import callout
-from paseo_ops.views.changes_view import commit_row, file_cards, shown_branch
+from paseo_ops.views.changes_view import about, file_cards, shown_branch
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.pages.agent import agent_branch
-from paseo_ops.views.rows import Row, as_json
+from paseo_ops.views.pages.agent import agent_branch, agent_header
+from paseo_ops.views.rows import Note, Row, as_json
 
-COMMITS_OPEN = 5
 COMMENTS = TypeAdapter(list[Comment])
 
 
 def show(agent_id: str) -> None:
     services = session.services()
     if not session.actor().can_act:
-        callout("Changes are for operators, since source code can hold secrets.")
-        return
+        return _without_changes(agent_id, "Changes are for operators, since source code can hold secrets.")
     try:
         with st.spinner("Reading the changes…"):
             review = services.actions.review.read(agent_id)
     except OpsError as error:
-        callout(str(error), "orange", "There are no changes to show.")
-        if buttons := present(on_review.CLEAN_UP.button(services.fleet(), on_review.Work(agent_id, ""), True)):
-            board("branch", [Row("branch", "Paseo still lists its worktree", buttons=buttons)])
-        return
-    # Reading may have found a new commit, which the live row must not take for a later one.
-    live_board("branch", agent_branch, shown_branch(services.publisher.publish().fleet, review))
-    if review.commits:
-        shown = review.commits[: limit("commits")]
-        with st.expander(f"Commits: {len(review.commits):,}", expanded=len(review.commits) <= COMMITS_OPEN):
-            board("commits", [*map(commit_row, shown)], more=len(review.commits) - len(shown))
+        return _without_changes(agent_id, str(error))
     patches: dict[tuple[int, str], str | None] = {}
 
     def patch(diff: Diff, file: FileChange) -> str | None:
@@ -52,14 +41,27 @@ def show(agent_id: str) -> None:
             patches[key] = diff.patch(file)
         return patches[key]
 
-    _files(review, patch)
+    # Reading may have found a new commit, which the live header must not take for a later one.
+    fleet = services.publisher.publish().fleet
+    header = agent_branch.subscription(shown_branch(fleet, review))
+    return _draw(review, patch, {"agent": agent_id, "header": header, "about": as_json(about(fleet, review))})
+
+
+def _without_changes(agent_id: str, reason: str) -> None:
+    live_board("header", agent_header, agent_id, True)
+    component("agent_tabs", "agent_tabs.css")(key="tabs", data=[agent_id, "Changes"])
+    buttons = present(on_review.CLEAN_UP.button(session.services().fleet(), on_review.Work(agent_id, ""), True))
+    board("branch", [Row("branch", "There are no changes to show", notes=(Note(reason),), buttons=buttons)])
 
 
 @st.fragment
-def _files(review: Review, patch: Callable[[Diff, FileChange], str | None]) -> None:
+def _draw(review: Review, patch: Callable[[Diff, FileChange], str | None], fixed: dict[str, object]) -> None:
     """Comments are drafted in the browser, and arrive with the click that sends them, so none is left behind."""
-    agent_id, key, committed = review.agent_id, "changed_files", review.committed
+    agent_id, key = review.agent_id, "changed_files"
     unfolded: set[str] = session.kept(f"unfolded:{agent_id}", set)
+
+    def choose_since() -> None:
+        session.keep(f"since_review:{agent_id}", _sent(key, "since") == [True])
 
     def unfold() -> None:
         unfolded.update(map(str, _sent(key, "unfold") or ()))
@@ -69,17 +71,18 @@ def _files(review: Review, patch: Callable[[Diff, FileChange], str | None]) -> N
 
     if not session.actor().can_act:
         return
-    if review.since_review and st.toggle("Only what changed since your last review", key=f"since_review:{agent_id}"):
-        committed = review.since_review
+    since = session.kept(f"since_review:{agent_id}", bool) if review.since_review else None
+    committed, files, problem = (since and review.since_review) or review.committed, "[]", ""
     try:
         files = as_json(file_cards(review.uncommitted, committed, unfolded, patch))
     except GitError as error:
-        callout(str(error), "orange", "The files could not be read.")
-        return
+        problem = str(error)
     agent = session.services().fleet().agents.get(agent_id) if review.uncommitted else None
-    data = {"agent": agent_id, "files": files, "sent": dialogs.sent_comments(), "can_request": agent is not None}
-    draw = component("changes", "markup.css", "changes.css")
-    draw(key=key, data=[data], on_unfold_change=unfold, on_request_change=request)
+    data = fixed | {"files": files, "sent": dialogs.sent_comments(), "can_request": bool(agent), "since_review": since}
+    draw = component("changes", "board.css", "markup.css", "agent_tabs.css", "changes.css")
+    draw(key=key, data=[data], on_unfold_change=unfold, on_request_change=request, on_since_change=choose_since)
+    if problem:
+        callout(problem, "orange", "The files could not be read.")
     if (drafts := st.session_state.pop("requested_changes", None)) is not None and agent:
         try:
             dialogs.request_changes(agent, review, COMMENTS.validate_python(drafts.get("comments")))

@@ -11,8 +11,8 @@ from paseo_ops.views.pages.agent import agent_foot
 
 
 def show(agent_id: str) -> None:
-    styles = ("board.css", "markup.css", "conversation.css")
-    component("conversation", *styles)(key=f"conversation_{agent_id}", data=[agent_id])
+    styles = ("board.css", "markup.css", "agent_tabs.css", "conversation.css")
+    component("conversation", *styles)(key=f"conversation_{agent_id}", data=[agent_id, session.actor().can_act])
     live_board("foot", agent_foot, agent_id)
     if session.actor().can_act:
         _reply_box(agent_id)

@@ -16,7 +16,7 @@ from paseo_ops.words import counted
 
 REQUESTS_SHOWN = 20
 WANTS = {"question": "It has a question", "plan": "It proposes a plan"}
-FROM_THE_JOURNAL = "Above is what the journal holds: how each turn ended, and its last message."
+FROM_THE_JOURNAL = "Above is what the journal holds: each turn's prompt and last message."
 
 
 @derived

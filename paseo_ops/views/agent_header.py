@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import humanize
 
+from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.cost import cost_of
 from paseo_ops.fleet.snapshot import Fleet, derived
@@ -46,13 +47,19 @@ def header_row(fleet: Fleet, agent_id: str) -> Row:
     return Row(
         agent.id,
         where,
-        agent_rows.badge(fleet, agent),
+        _badge(fleet, agent),
         tuple(filter(None, facts)),
         at=agent.created_at,
         at_label="created",
         notes=tuple(note for note in agent_rows.notes(fleet, agent) if note not in asked),
         buttons=_controls(fleet, agent),
     )
+
+
+def _badge(fleet: Fleet, agent: Agent) -> Badge:
+    """In a list, Ready says that a result is unread. This page shows the result, so a closed agent reads Closed."""
+    is_closed = not agent.loaded and fleet.states.get(agent.id) == State.READY
+    return agent_rows.BADGES[State.CLOSED] if is_closed else agent_rows.badge(fleet, agent)
 
 
 def _project_and_branch(fleet: Fleet, agent: Agent) -> tuple[str, ...]:

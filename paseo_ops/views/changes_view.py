@@ -1,8 +1,7 @@
 """An agent's changes as data: where its branch stands, its commits, and its files."""
 
 from collections.abc import Callable, Iterator, Set
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
 
 from paseo_ops.fleet import deliveries
 from paseo_ops.fleet.deliveries import Verdict
@@ -10,16 +9,16 @@ from paseo_ops.fleet.review import Review, merge_first
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.diff import ABSENT, EXECUTABLE, FILE, SUBMODULE, SYMLINK, Diff, FileChange
 from paseo_ops.git.landing import PENDING, Landing
-from paseo_ops.git.repository import Commit
 from paseo_ops.git.worktree import Content
 from paseo_ops.todos import sequence
 from paseo_ops.views import agent_rows, delivery_rows
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.review import Work
+from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.diff import diff_html, patch_lines
 from paseo_ops.views.markup.safe import Html
-from paseo_ops.views.rows import Badge, Button, Note, Row, link
+from paseo_ops.views.rows import PAGE, Badge, Block, Button, Note, Row, link
 from paseo_ops.words import counted, listed, shortened, size, unmasked
 
 LARGE_FILE = 400
@@ -54,6 +53,16 @@ class FileCard:
 
 
 @dataclass(frozen=True)
+class About:
+    """What stands beside the diff."""
+
+    texts: list[tuple[str, Html]]
+    """The task and the agent's summary, each with its heading."""
+    commits: list[Row]
+    commit_count: int
+
+
+@dataclass(frozen=True)
 class ShownBranch:
     """What the branch's live row needs of the review that is on screen."""
 
@@ -64,18 +73,15 @@ class ShownBranch:
     notes: tuple[str, ...]
     verdict: Verdict | None
     can_merge: bool
-    read_at: datetime
     last_turn: int | None
-    """The journal's id for its agent's latest turn at that time."""
+    """The journal's id for its agent's latest turn when it was read."""
 
 
 def shown_branch(fleet: Fleet, review: Review) -> ShownBranch:
     state, name, served = review.state, review.branch.name, fleet.runs.get(review.agent_id)
     branch = served.run.branch if served else None
-    facts = (
-        f"at {review.branch.commit[:7]}" if review.branch.commit else "",
-        f"started from {branch.started_from}" if branch and branch.started_from else "",
-    )
+    start = branch.started_from if branch and branch.started_from != review.base.name else ""
+    facts = (review.branch.commit[:7], f"started from {start}" if start else "")
     verdict = _OF_A_LANDING[state.landing] if state else None
     if review.operation or (review.uncommitted and review.uncommitted.files):
         verdict = Verdict.UNFINISHED if review.operation else Verdict.UNCOMMITTED
@@ -88,7 +94,6 @@ def shown_branch(fleet: Fleet, review: Review) -> ShownBranch:
         tuple(_review_notes(fleet, review, is_tracked=branch is not None)),
         verdict,
         state is not None and state.landing in PENDING,
-        review.read_at,
         turn.id if turn else None,
     )
 
@@ -125,24 +130,26 @@ def branch_row(fleet: Fleet, shown: ShownBranch) -> Row:
     if served and branch:
         verdict, facts = deliveries.verdict(fleet, served.run), (*facts, *delivery_rows.facts(fleet, served.run))
         notes += delivery_rows.notes(fleet, served.run, whole_output=True)
-        buttons = (*delivery_rows.buttons(fleet, served, with_review=False), *_earlier_review(fleet, shown.agent_id))
+        buttons = present(*delivery_rows.buttons(fleet, served, False), *_earlier_review(fleet, shown.agent_id))
     else:
         job = deliveries.job_of(fleet, shown.agent_id, shown.commit)
         notes += delivery_rows.job_notes(job, whole_output=True) if job else ()
         buttons = _buttons_without_a_todo(fleet, shown)
+    if buttons and buttons[0].prominent and buttons[0].command != on_review.CANCEL.name:
+        buttons = (replace(buttons[0], primary=True), *buttons[1:])
     if has_moved := branch is not None and branch.commit != shown.commit:
         buttons = ()  # They would act on a commit that is not the one below.
     if is_outdated := has_moved or (turn.id if turn else None) != shown.last_turn:
         notes.insert(0, Note("Its agent has worked, or its branch has moved, since this was read.", "blue"))
+    asked = map(agent_rows.request_note, agent.pending_permissions if agent else ())
     following = _next_to_review(fleet, shown.agent_id)
     return Row(
         "branch",
         shown.title,
         delivery_rows.BADGES[verdict] if verdict else NO_BRANCH,
         facts,
-        at=shown.read_at,
-        at_label="read",
-        notes=(*map(agent_rows.request_note, agent.pending_permissions if agent else ()), *notes),
+        notes=(*asked, *(note for note in notes if not note.code)),
+        blocks=tuple(Block("Output", note.text) for note in notes if note.code),
         buttons=present(
             *(agent_rows.answer_buttons(fleet, agent) if agent else ()),
             *buttons,
@@ -178,8 +185,18 @@ def _next_to_review(fleet: Fleet, agent_id: str) -> str | None:
     return next((other for other in (*agents[place + 1 :], *agents) if other != agent_id), None)
 
 
-def commit_row(commit: Commit) -> Row:
-    return Row(commit.id, shortened(commit.subject), facts=(commit.id[:7], commit.author), at=commit.at)
+def about(fleet: Fleet, review: Review) -> About:
+    served, turn = fleet.runs.get(review.agent_id), fleet.latest_turns.get(review.agent_id)
+    prompt = turn.prompt if turn else ""
+    texts = {
+        "Task" if served else "Last prompt": (served.todo.notes or served.todo.title) if served else prompt,
+        "Summary": deliveries.summary_of(fleet, review.agent_id),
+    }
+    commits = [
+        Row(it.id, shortened(it.subject), facts=(it.id[:7], it.author), at=it.at) for it in review.commits[:PAGE]
+    ]
+    said = [(heading, markdown.excerpt(text)) for heading, text in texts.items() if text.strip()]
+    return About(said, commits, len(review.commits))
 
 
 def file_cards(

@@ -13,6 +13,7 @@ import humanize
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.timeline import ASIDES, ASSISTANT, FAILURE_PREFIX, JOB_ENDED, NOTIFICATION, TOOL, USER, Item
 from paseo_ops.fleet.endings import Ending, by_turn, matched
+from paseo_ops.todos.prompts import PROTOCOL
 from paseo_ops.turns.conversation import REASONING, Step
 from paseo_ops.turns.model import Outcome, Turn
 from paseo_ops.views import agent_rows, call_lines, run_rows
@@ -26,6 +27,7 @@ from paseo_ops.words import counted, shortened, unmasked
 RENDERING_SECONDS = 0.4
 """After this, older messages are sent as typed, and rendered for the next answer."""
 LONGEST_SUBJECT = 200
+PROTOCOL_START = PROTOCOL.partition(".")[0]
 CALL_BADGES = {
     "running": Badge("Running", "blue", "autorenew"),
     "failed": Badge("Failed", "red", "error"),
@@ -101,10 +103,13 @@ def live_passages(steps: Sequence[Step], written: Sequence[Ending], agent: Agent
 
 
 def journal_passages(written: Sequence[Ending], reader: Reader) -> list[Passage]:
-    """What is known without the agent's runtime: how each turn ended, and its last message."""
+    """What is known without the agent's runtime: each turn's prompt, its last message, and how it ended."""
     found = []
     for ending in reversed(written):
         key = f"turn:{ending.turn.id}" if ending.turn else f"card:{ending.card and ending.card.position}"
+        if ending.turn and ending.turn.prompt.strip():
+            prompt = Passage(f"prompt:{key}", "prompt", "Prompt", at=ending.turn.started_at)
+            found.append(_with(prompt, _prose(ending.turn.prompt, prompt.key in reader.whole, _prompt_html)))
         if ending.last_message.strip() and not _is_its_error(ending.last_message, ending):
             said = _prose(ending.last_message, key in reader.whole, markdown.rendered)
             found.append(_with(Passage(key, "reply"), said))
@@ -152,7 +157,8 @@ def _passage(step: Step, directory: str, reader: Reader) -> Passage:
         line = replace(line, folds=bool(sections))
         known[variant] = _with(line, shown(sections, whole)) if opened and sections else line
     elif time.monotonic() < reader.render_by:
-        known[variant] = _with(_message(step), _prose(step.text, whole, markdown.rendered))
+        render = _prompt_html if step.item.type == USER else markdown.rendered
+        known[variant] = _with(_message(step), _prose(step.text, whole, render))
     else:
         return replace(_with(_message(step), _prose(step.text, False, as_typed)), provisional=True)
     return known[variant]
@@ -163,6 +169,13 @@ def _message(step: Step) -> Passage:
         return Passage(str(step.seq), "reply")
     # In history that a provider replayed, the time is that of the replay.
     return Passage(str(step.seq), "prompt", "Prompt", at=step.at if step.turn_id else None)
+
+
+def _prompt_html(text: str) -> Html:
+    """The protocol that ends every todo's prompt is folded. It is found by its start, since the text may be cut."""
+    task, start, rest = text.partition(PROTOCOL_START)
+    protocol = f"<details><summary>How it is told to report</summary>{markdown.rendered(start + rest)}</details>"
+    return Html(markdown.rendered(task) + (protocol if start else ""))
 
 
 def _prose(text: str, whole: bool, render: Callable[[str], Html]) -> Shown:

@@ -112,10 +112,17 @@ def _timeline(points: Sequence[Point], lines: Sequence[_Line], span: Span, now: 
         for line in lines
     ]
     # At the figure's foot, so that a legend that wraps does not cover the axis' labels.
-    legend = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "font": {"size": 11}}
+    legend = {
+        "orientation": "h",
+        "yref": "container",
+        "y": 0,
+        "yanchor": "bottom",
+        "font": {"size": 11},
+        "maxheight": 0.5,
+    }
     window = {"type": "date", "range": [local(now - span.seconds), local(now)], "nticks": 5}
     amounts = {"ticksuffix": unit, "rangemode": "tozero"}
-    return figure(traces, window, amounts, hovermode="x unified", showlegend=True, legend=legend)
+    return figure(traces, window, amounts, hovermode="x unified", showlegend=True, legend=legend, height=340)
 
 
 def _colours(ranked: Sequence[str], slots: Mapping[str, int]) -> dict[str, str]:

@@ -9,7 +9,6 @@ from paseo_ops.views.charts import LABEL, OTHER, PALETTE, Figure, escaped, figur
 from paseo_ops.words import abbreviated
 
 NAMED = 6
-WORKING, WAITING = "#3b82c4", "#e08a2e"
 LEGEND = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "traceorder": "normal"}
 DAY_MS = 86_400_000
 
@@ -40,13 +39,15 @@ def cost_by_day(report: Report) -> Figure:
 
 
 def time_by_project(report: Report) -> Figure:
+    """A project has the same colour as in `cost_by_day`, so a pattern tells waiting from working."""
     spent = Counter({group.name: round(group.effort.working + group.effort.waiting) for group in report.projects})
     longest = [name for name, _ in (+spent).most_common(NAMED)]
+    colours = dict(zip(_names(report), PALETTE, strict=False))
     efforts = {group.name: group.effort for group in report.projects}
     unit, divisor = (" h", 3_600) if max(spent.values(), default=0) > 7_200 else (" min", 60)
     series = (
-        ("Working", WORKING, [efforts[name].working for name in longest]),
-        ("Waiting for a person", WAITING, [efforts[name].waiting for name in longest]),
+        ("Working", "", [efforts[name].working for name in longest]),
+        ("Waiting for a person", "/", [efforts[name].waiting for name in longest]),
     )
     traces = [
         {
@@ -57,16 +58,16 @@ def time_by_project(report: Report) -> Figure:
             "x": [seconds / divisor for seconds in amounts],
             "hovertext": [f"{label}: {duration(seconds)}" for seconds in amounts],
             "hoverinfo": "text",
-            "marker": {"color": colour},
+            "marker": {"color": [colours.get(name, OTHER) for name in longest], "pattern": {"shape": hatching}},
         }
-        for label, colour, amounts in series
+        for label, hatching, amounts in series
         if longest
     ]
     labels = abbreviated({name: name for name in longest}, LABEL)
     rows = {"tickvals": list(range(len(longest))), "ticktext": [escaped(labels[name]) for name in longest]}
     rows_axis = {**rows, "range": [max(len(longest), 3) - 0.5, -0.5], "showgrid": False, "zeroline": False}
     amounts_axis = {"ticksuffix": unit, "showgrid": True, "nticks": 5}
-    return figure(traces, amounts_axis, rows_axis, barmode="stack", showlegend=True, legend=LEGEND)
+    return figure(traces, amounts_axis, rows_axis, barmode="stack", showlegend=False)
 
 
 def _names(report: Report) -> dict[str, str]:

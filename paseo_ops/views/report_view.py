@@ -3,17 +3,20 @@
 from collections.abc import Sequence, Set
 from datetime import date, timedelta
 
+from paseo_ops.fleet.deliveries import Verdict
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.git.landing import Landing
 from paseo_ops.report.model import HEADLINE, Report, Result, TodoLine
 from paseo_ops.report.wording import cost_text, duration
 from paseo_ops.todos.model import RunStatus
-from paseo_ops.views import agent_rows, run_rows
+from paseo_ops.views import agent_rows, delivery_rows, run_rows
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.markup.safe import Html, escaped
 from paseo_ops.views.rows import Badge, Note, Row, Tile
 from paseo_ops.views.tiles import filter_tile
 from paseo_ops.words import counted, shortened
 
+MERGED = delivery_rows.BADGES[Verdict.MERGED]
 BADGES = {
     Result.DELIVERED: run_rows.BADGES[RunStatus.DELIVERED],
     Result.BLOCKED: run_rows.BADGES[RunStatus.BLOCKED],
@@ -35,9 +38,21 @@ def usual_periods(today: date) -> dict[str, tuple[date, date]]:
     }
 
 
+def is_merged(line: TodoLine) -> bool:
+    """Whether it was delivered in the period, and has been merged by now."""
+    return line.result == Result.DELIVERED and line.landing == Landing.MERGED
+
+
+def filtered(report: Report, pressed: Set[str]) -> list[TodoLine]:
+    return [line for line in report.todos if line.result in pressed or (Landing.MERGED in pressed and is_merged(line))]
+
+
 def result_tiles(fleet: Fleet, report: Report, pressed: Set[str]) -> list[Tile]:
-    counts = report.total.results
-    return [filter_tile(fleet, result, result.label, counts[result], BADGES[result], pressed) for result in HEADLINE]
+    counts, merged = report.total.results, sum(map(is_merged, report.todos))
+    return [
+        filter_tile(fleet, Landing.MERGED, MERGED.label, merged, MERGED, pressed),
+        *(filter_tile(fleet, result, result.label, counts[result], BADGES[result], pressed) for result in HEADLINE),
+    ]
 
 
 def effort_tiles(report: Report) -> list[Tile]:
@@ -62,18 +77,17 @@ def table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Html:
     return Html(f'<div class="ops-figures"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>')
 
 
-def todo_rows(fleet: Fleet, report: Report, pressed: Set[str], limit: int) -> tuple[list[Row], int]:
+def todo_rows(fleet: Fleet, report: Report, lines: Sequence[TodoLine], limit: int) -> tuple[list[Row], int]:
     """The first rows, and how many more there are."""
-    lines = [line for line in report.todos if not pressed or line.result in pressed]
     return [_row(fleet, report, line) for line in lines[:limit]], max(0, len(lines) - limit)
 
 
 def _row(fleet: Fleet, report: Report, line: TodoLine) -> Row:
-    effort, badge = line.effort, BADGES[line.result]
+    effort, badge = line.effort, MERGED if is_merged(line) else BADGES[line.result]
     facts = (
         report.project_names[line.project],
         line.run.launch.runtime if line.run else "",
-        line.landing,
+        "" if is_merged(line) else line.landing,
         f"worked {duration(effort.working)}" if effort.working else "",
         f"waited {duration(effort.waiting)}" if effort.waiting else "",
     )

@@ -59,7 +59,7 @@ def _changes(browser: Browser, url: str, run: Run) -> Iterator[Figure]:
         def open_changes() -> None:
             page.goto(f"{url}/agent?id={run.agent_id}&view=changes")
             page.get_by_text(f"{FILES:,} files, +").last.wait_for()
-            page.locator(".changes summary").first.wait_for()
+            page.locator(".files .path").first.wait_for()
 
         yield Figure(f"Opening a branch of {FILES:,} files", timed(open_changes, 5), "s", 2)
 

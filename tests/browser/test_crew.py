@@ -41,7 +41,7 @@ def test_each_control_is_confirmed_and_reaches_the_daemon(run, sim, visit):
     expect(tab.row("Lead")).to_contain_text("2 descendants")
     tab.act("Lead", "Archive")
     expect(tab.dialog).to_contain_text(
-        re.compile("be archived.*Lead.*Near.*1 of them is working.*be detached.*Far", re.S)
+        re.compile("Lead.*Also archived.*Near.*1 of them is working.*be detached.*Far", re.S)
     )
     tab.confirm("Archive 2 agents", "Archived 2 agents")
     assert [bool(agent.record["archivedAt"]) for agent in (lead, near, far, loose)] == [True, True, False, False]

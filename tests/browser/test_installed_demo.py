@@ -40,7 +40,7 @@ def test_the_installed_demo_shows_every_state_at_390_px_and_touches_nothing_real
     for page, landmark in {
         "Settings": "Auto open",
         "Todos": "Overdue",
-        "Memory": re.compile("Reclaim all.*Leftovers", re.S),
+        "Memory": re.compile("Reclaim.*Leftovers", re.S),
         "Crew": "Payment",
     }.items():
         tab.page.get_by_test_id("stExpandSidebarButton").click()

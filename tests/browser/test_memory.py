@@ -40,7 +40,7 @@ def test_memory_is_charted_listed_and_reclaimed_with_proof(run, sim, visit):
     first = next(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
     assert (first["title"], int(first["commit_bytes"]) >> 20 in range(60, 80)) == ("'=Fresh", True)
 
-    tab.press("Reclaim all that can close")
+    tab.press(re.compile(r"Reclaim .*iB"))
     expect(tab.dialog).to_contain_text("This should free about")
     sim.do(sim.world.message, stale[1], "@sleep 600")
     tab.press("Close 2 agents")

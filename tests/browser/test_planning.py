@@ -106,4 +106,4 @@ def test_what_is_typed_and_not_entered_is_what_is_used(run, sim, visit, data, se
     type_over("Directory", typed)
     tab.confirm("Save", "Preset saved")
     expect(tab.row("scripted/large")).to_contain_text(str(typed))
-    expect(tab.titles()).to_have_text(["scripted/large"])
+    expect(tab.titles().filter(visible=True)).to_have_text(["scripted/large"])

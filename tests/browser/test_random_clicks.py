@@ -37,7 +37,7 @@ class Person:
         return self.random.choices(options, k=self.random.randint(1, 3))
 
     def turn_pages(self, *last):
-        pages = [*self.some(["Inbox", "Crew", "Memory", "Todos", "Hosts", "Activity", "Settings"]), *last]
+        pages = [*self.some(["Inbox", "Crew", "Memory", "Todos", "Activity", "Settings"]), *last]
         for page in pages:
             self.tab.sidebar.get_by_role("link", name=page).click(delay=HELD_MS)
         expect(self.tab.main.get_by_role("heading", level=1)).to_have_text(pages[-1])
@@ -57,11 +57,11 @@ class Person:
     def switch_todo_tabs(self):
         self.turn_pages("Todos")
         for name in (names := self.some(["Open", "Done", "All"])):
-            self.tab.main.get_by_role("radio", name=name).click(delay=HELD_MS)
+            self.tab.main.get_by_role("link", name=name).click(delay=HELD_MS)
         listed = {"Open": ["To do"], "Done": ["Finished"], "All": ["To do", "Finished"]}
         self.tab.settled()
         expect(self.tab.titles()).to_have_text(listed[names[-1]])
-        expect(self.tab.main.get_by_role("radio", name=names[-1])).to_be_checked()
+        expect(self.tab.main.get_by_role("link", name=names[-1])).to_have_attribute("aria-current", "page")
 
     def open_the_agent(self):
         self.turn_pages("Crew")
@@ -73,9 +73,9 @@ class Person:
     def switch_agent_tabs(self):
         self.open_the_agent()
         for name in (names := self.some(["Conversation", "Changes"]) + self.some(["Conversation", "Changes"])):
-            self.tab.main.get_by_role("radio", name=name).click(delay=HELD_MS)
+            self.tab.main.get_by_role("link", name=name).click(delay=HELD_MS)
         self.tab.settled()
-        expect(self.tab.main.get_by_role("radio", name=names[-1])).to_be_checked()
+        expect(self.tab.main.get_by_role("link", name=names[-1])).to_have_attribute("aria-current", "page")
         expect(self.tab.main.get_by_role("region", name="Conversation")).to_have_count(int(names[-1] == "Conversation"))
         assert ("view=changes" in self.tab.page.url) == (names[-1] == "Changes")
 

@@ -33,11 +33,15 @@ def test_a_delivery_is_sent_back_merged_through_a_conflict_and_cleaned_up(serve,
 
     expect(tab.main.locator(".changes .label")).to_have_text(["Uncommitted", "New, uncommitted"])
     expect(card("<b>x.txt")).to_contain_text("<img src=//example.com>")
-    expect(tab.main.locator(".changes details:not([open]) .facts")).to_have_text(
+    expect(tab.main.locator(".files details:not([open]) .facts")).to_have_text(
         ["new file · large", "new file · binary"]
     )
-    card("big.sql").locator(".path").click()
+    about = tab.main.get_by_role("complementary")
+    expect(about.get_by_role("group", name="Task")).to_have_text("Add coupons")
+    about.get_by_role("button", name="big.sql").click()
     expect(card("big.sql").locator(".add")).to_have_count(500)
+    card("big.sql").locator(".add").last.scroll_into_view_if_needed()
+    expect(tab.row("→ main")).to_be_in_viewport()
 
     # A draft outlasts a reload, and what is typed last is sent without leaving its box.
     card("rates.py").locator("i[data-number='2']").click()
@@ -128,8 +132,15 @@ def test_the_inbox_tells_deliveries_apart_and_the_good_ones_are_merged_together(
     until(lambda: len(desk.shop.checkouts()) == 4)
     assert desk.shop.git("ls-files").split() == ["README.md", "a", "b", "paseo.json"]
 
-    tab.act("Failing", "Send it back")
+    tab.go("Report")
+    expect(tab.tile("Merged").locator(".value")).to_have_text("2")
+    expect(tab.main.locator("li .badge").first).to_contain_text("Merged")
+    tab.go("Inbox")
+    tab.act("Failing", "Review changes")
+    expect(tab.main.locator(".check")).to_contain_text("<b>2 tests fail</b>")
+    tab.act("→ main", "Send it back")
     until(lambda: "2 tests fail" in prompts(sim.world.agents[todos["Failing"].run.agent_id])[-1])
+    tab.go("Inbox")
     tab.act("Empty", "Review changes")
     expect(tab.row("→ main")).to_contain_text("Its agent committed no change.")
     tab.page.keyboard.press("]")

@@ -7,11 +7,11 @@ from paseo_ops.git.diff import Diff
 from paseo_ops.views import agent_rows
 from paseo_ops.views.changes_view import LARGE_FILE, MOST_OPEN_FILES, ShownBranch, branch_row, file_cards
 from paseo_ops.views.rows import Row
-from tests.support.fleets import ASKING, NOW, REQUEST, agent, commands, fleet
+from tests.support.fleets import ASKING, REQUEST, agent, commands, fleet
 from tests.support.repositories import Clone
 
 AGENT = agent("a")
-SHOWN = ShownBranch("a", "a" * 40, "todo → main", (), (), None, True, NOW, None)
+SHOWN = ShownBranch("a", "a" * 40, "todo → main", (), (), None, True, None)
 
 
 @pytest.fixture

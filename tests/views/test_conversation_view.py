@@ -5,6 +5,7 @@ import pytest
 from paseo_ops.daemon.permission import Permission
 from paseo_ops.daemon.timeline import BOUNDARY, TOOL, Item
 from paseo_ops.fleet.endings import Ending, endings
+from paseo_ops.todos.prompts import PROTOCOL
 from paseo_ops.turns.conversation import Step
 from paseo_ops.turns.model import Outcome, Turn
 from paseo_ops.views.conversation_view import Reader, journal_passages, live_passages
@@ -82,7 +83,7 @@ def test_a_failure_is_said_once_and_a_replay_adds_no_turn(sim, services, provide
     shown(services, failing)
     tell(sim, failing, "@fail 429 Slow down")
     written = endings(until(lambda: services.stored.journal.of_agent(failing.id, 9)), [])
-    assert [each.kind for each in journal_passages(written, Reader(True))] == ["outcome"]
+    assert [each.kind for each in journal_passages(written, Reader(True))] == ["prompt", "outcome"]
 
     for _ in ("as it was heard", "as it is replayed"):
         prompt, outcome = live_passages(steps_of(failing), written, agent("a"), Reader(True))
@@ -94,3 +95,11 @@ def test_a_notification_outside_any_turn_is_a_line_and_no_turn():
     warning = Step(1, 1, Item(type="notification", level="warning", message="The model is deprecated"))
     [line] = live_passages([warning], [], agent("a"), Reader(True))
     assert (line.label, line.subject) == ("Warning", "The model is deprecated")
+
+
+@pytest.mark.parametrize("protocol", [PROTOCOL, PROTOCOL[:200]], ids=["whole", "cut by the journal"])
+def test_the_protocol_is_folded_and_the_task_is_not(protocol):
+    turn = Turn("a", Outcome.COMPLETED, ago(minutes=2), ago(minutes=1), prompt=f"Add coupons\n\n{protocol}")
+    prompt, _ = journal_passages(endings([turn], []), Reader(True))
+    task, folded = prompt.html.split("<details>")
+    assert (task.strip(), "A program tracks" in folded) == ("<p>Add coupons</p>", True)

@@ -1,8 +1,32 @@
-// An agent's changed files, with comments drafted beside their lines. Drafts last as long as the tab, reloads included.
+// An agent's changes: the branch's live header, the task and the summary, and the changed files with comments drafted
+// beside their lines. Drafts last as long as the tab, reloads included.
 
-import { el } from "./dom.js"
+import { agentTabs } from "./agent_tabs.js"
+import { Board } from "./board.js"
+import { age, el, fill } from "./dom.js"
+import { watch } from "./feed.js"
+
+const FILES_LISTED = 200
+const FILTER_FROM = 12
+const WIDE = matchMedia("(min-width: 1100px)").matches
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`
+const fold = (heading, open, ...body) => Object.assign(el("details", {}, el("summary", {}, heading), ...body), { open })
+const lineCounts = ({ added, removed }) => [
+  added && el("span", { class: "added" }, `+${added}`),
+  removed && el("span", { class: "removed" }, `−${removed}`),
+]
+
+function prose([heading, html]) {
+  const text = el("div", { class: "markup said", tabindex: 0, role: "group", "aria-label": heading })
+  return fold(heading, WIDE, Object.assign(text, { innerHTML: html }))
+}
+
+function commitList({ commits = [], commit_count }) {
+  const item = ({ title, facts, at }) => el("li", {}, title, el("small", {}, `${facts.join(" · ")} · `, age(at)))
+  const more = commit_count > commits.length && el("p", { class: "soft" }, `These are ${commits.length} of them.`)
+  return commit_count && fold(counted(commit_count, "commit"), false, el("ul", { class: "commits" }, ...commits.map(item)), more)
+}
 
 function placeOf(row) {
   const [old, current] = [...row.querySelectorAll("i")].map((number) => Number(number.dataset.number))
@@ -16,14 +40,62 @@ class Changes {
     this.cards = new Map()
     this.storageKey = `paseo-ops.comments.${agent}`
     this.comments = JSON.parse(sessionStorage.getItem(this.storageKey) ?? "[]")
-    this.summary = el("span", {})
-    this.requestButton = el("button", { class: "request" }, "Request changes")
+    this.requestButton = el("button", { class: "button request" })
     this.requestButton.onclick = () => this.request()
+    const header = el("header", {})
+
+    this.filter = el("input", { type: "search", placeholder: "Filter files", "aria-label": "Filter files" })
+    this.filter.oninput = () => this.listFiles()
+    this.index = el("div", {})
+    this.fileFold = fold("", WIDE, this.filter, this.index)
+    this.about = el("aside", { class: "about", "aria-label": "About these changes" })
+
+    this.output = el("pre", { tabindex: 0 })
+    this.check = Object.assign(fold(WIDE ? "The check's output" : "Check", false, this.output), { className: "check", hidden: true })
+    const since = el("input", { type: "checkbox" })
+    since.onchange = () => this.send("since", [since.checked])
+    this.since = el("label", { class: "since" }, since, "Only what changed since your last review")
     this.strays = el("div", { class: "strays" })
     this.list = el("div", {})
-    this.root = el("div", { class: "changes markup" }, el("div", { class: "bar" }, this.summary, this.requestButton))
-    this.root.append(this.strays, this.list)
+    const files = el("div", { class: "files markup" }, WIDE && this.check, this.since, this.strays, this.list)
+    this.root = el("div", { class: "board changes" }, header, el("div", { class: "panes" }, this.about, files))
     parent.append(this.root)
+    this.board = new Board(header, { key: "branch" })
+    header.append(agentTabs(agent, "Changes"))
+    header.lastChild.append(this.requestButton)
+    new ResizeObserver(() => this.root.style.setProperty("--header-height", `${header.offsetHeight}px`)).observe(header)
+  }
+
+  // The check's output scrolls with the diff, so that the sticky header stays short.
+  showHeader(content, isNew) {
+    const [{ blocks = [], badge } = {}] = content.rows
+    this.board.draw({ ...content, rows: content.rows.map((row) => ({ ...row, blocks: [] })) }, isNew)
+    if (this.check.hidden) this.check.open = WIDE && badge?.tone !== "green"
+    this.check.hidden = !blocks.length
+    fill(this.output, blocks, () => [el("span", {}, blocks.map(({ text }) => text).join("\n\n"))])
+  }
+
+  showAbout(about) {
+    fill(this.about, about, () => [...about.texts?.map(prose) ?? [], this.fileFold, commitList(about), !WIDE && this.check])
+  }
+
+  listFiles() {
+    const wanted = this.filter.value.toLowerCase()
+    const found = this.files.filter(({ path }) => path.toLowerCase().includes(wanted))
+    const item = (file) => {
+      const jump = el("button", { title: file.path }, el("span", {}, el("bdi", {}, file.path)), ...lineCounts(file))
+      jump.onclick = () => this.jumpTo(this.cards.get(file.key))
+      return el("li", {}, jump)
+    }
+    const rest = found.length - FILES_LISTED
+    const hint = rest > 0 ? `Filter to find the other ${rest.toLocaleString("en")}.` : "Click a line's number to comment."
+    this.index.replaceChildren(el("ul", {}, ...found.slice(0, FILES_LISTED).map(item)), el("p", { class: "soft" }, hint))
+  }
+
+  jumpTo(card) {
+    card.open = true
+    card.scrollIntoView()
+    card.firstChild.focus({ preventScroll: true })
   }
 
   get written() {
@@ -39,6 +111,12 @@ class Changes {
     const before = this.cards
     this.cards = new Map(this.files.map((file) => [file.key, this.card(file, before.get(file.key))]))
     this.list.replaceChildren(...this.cards.values())
+    if (!this.files.length) this.list.append(el("p", { class: "soft" }, "No file differs."))
+    const total = (name) => this.files.reduce((sum, file) => sum + (file[name] ?? 0), 0).toLocaleString("en")
+    const count = counted(new Set(this.files.map((file) => file.path)).size, "file")
+    this.fileFold.firstChild.replaceChildren(count, el("span", {}, `+${total("added")} −${total("removed")}`))
+    this.filter.hidden = this.files.length < FILTER_FROM
+    this.listFiles()
     for (const editor of this.root.querySelectorAll(".comment-box")) editor.remove()
     for (const comment of this.comments) this.place(comment)
     this.save()
@@ -47,21 +125,19 @@ class Changes {
   card(file, before) {
     const drawn = JSON.stringify(file)
     if (before?.drawn === drawn) return before
-    const comment = el("button", { class: "on-file", "aria-label": `Comment on ${file.path}` }, "Comment")
+    const comment = el("button", { class: "button on-file", "aria-label": `Comment on ${file.path}` }, "Comment on the file")
     const summary = el(
       "summary",
       {},
       el("span", { class: "path" }, file.path),
       file.label && el("span", { class: "label" }, file.label),
       el("span", { class: "facts" }, (file.facts ?? []).join(" · ")),
-      file.added && el("span", { class: "added" }, `+${file.added}`),
-      file.removed && el("span", { class: "removed" }, `−${file.removed}`),
-      comment,
+      ...lineCounts(file),
     )
     const body = file.html
       ? Object.assign(el("div", {}), { innerHTML: file.html })
       : el("p", { class: "soft" }, file.note ?? "Reading…")
-    const card = Object.assign(el("details", {}, summary, body), { open: Boolean(file.opened), drawn })
+    const card = Object.assign(el("details", {}, summary, body, comment), { open: Boolean(file.opened), drawn })
     card.ontoggle = () => card.open && !file.html && !file.note && this.unfold()
     comment.onclick = () => this.begin(file, {})
     body.onclick = ({ target }) => {
@@ -89,7 +165,7 @@ class Changes {
       line === comment.line && removed === comment.removed && quote === comment.quote
     const anchor = comment.line
       ? [...(card?.querySelectorAll(".diff > :is(.add, .remove, .context)") ?? [])].find((row) => isIts(placeOf(row)))
-      : card?.querySelector("summary")
+      : card?.querySelector(".on-file")
     const editor = this.editor(comment)
     if (anchor) {
       card.open = true
@@ -101,7 +177,7 @@ class Changes {
   editor(comment) {
     const where = comment.line ? `${comment.path}:${comment.line}` : comment.path
     const text = el("textarea", { "aria-label": `Comment on ${where}`, rows: 2 }, comment.text)
-    const remove = el("button", {}, "Remove")
+    const remove = el("button", { class: "button" }, "Remove")
     const editor = el("div", { class: "comment-box" }, el("span", { class: "soft" }, where), remove, text)
     text.oninput = () => {
       comment.text = text.value
@@ -117,11 +193,7 @@ class Changes {
 
   save() {
     sessionStorage.setItem(this.storageKey, JSON.stringify(this.written))
-    const total = (name) => this.files.reduce((sum, file) => sum + (file[name] ?? 0), 0).toLocaleString("en")
-    const comments = this.written.length ? counted(this.written.length, "comment") : "Click a line's number to comment"
-    const files = counted(new Set(this.files.map((file) => file.path)).size, "file")
-    const figures = `${files}, +${total("added")} −${total("removed")} · ${comments}`
-    this.summary.textContent = this.files.length ? figures : "No file differs."
+    this.requestButton.textContent = `Request changes${this.written.length ? ` (${this.written.length})` : ""}`
   }
 
   request() {
@@ -130,12 +202,17 @@ class Changes {
   }
 }
 
-export default function ({ parentElement, data: [{ agent, files, sent, can_request }], setTriggerValue }) {
-  if (parentElement.changes?.agent !== agent) {
+export default function ({ parentElement, data: [data], setTriggerValue }) {
+  if (parentElement.changes?.agent !== data.agent) {
     parentElement.changes?.root.remove()
-    parentElement.changes = new Changes(parentElement, agent)
+    parentElement.changes = new Changes(parentElement, data.agent)
   }
-  parentElement.changes.send = setTriggerValue
-  parentElement.changes.requestButton.hidden = !can_request
-  parentElement.changes.show(files, sent)
+  const { changes } = parentElement
+  changes.send = setTriggerValue
+  changes.requestButton.hidden = !data.can_request
+  changes.since.hidden = data.since_review === null
+  changes.since.control.checked = data.since_review
+  changes.showAbout(JSON.parse(data.about))
+  changes.show(data.files, data.sent)
+  return watch(changes.root, data.header, (content, isNew) => changes.showHeader(content, isNew))
 }

@@ -1,6 +1,7 @@
 // Draws an agent's conversation from paseo_ops/views/pages/conversation.py. Only a passage's `html`, which was
 // sanitized there, is inserted as HTML.
 
+import { agentTabs } from "./agent_tabs.js"
 import { age, badge, el, icon, keepAgesTrue } from "./dom.js"
 import { watch } from "./feed.js"
 import { keepDrafts } from "./reply_box.js"
@@ -45,7 +46,7 @@ function redraw(element, fresh) {
 }
 
 class Conversation {
-  constructor(parent, agent) {
+  constructor(parent, agent, seesChanges) {
     this.agent = agent
     this.place = {}
     this.opened = new Set()
@@ -59,7 +60,7 @@ class Conversation {
     const content = el("div", {}, this.older, this.list, this.status)
     this.scroller = el("section", { class: "scroller", tabindex: 0, "aria-label": "Conversation" }, content)
     this.latest = el("button", { class: "button latest", hidden: "" }, icon("arrow_downward"), "Latest")
-    this.root = el("div", { class: "board conversation" }, this.scroller, this.latest)
+    this.root = el("div", { class: "board conversation" }, seesChanges && agentTabs(agent, "Conversation"), this.scroller, this.latest)
     parent.append(this.root)
 
     this.older.addEventListener("click", () => this.ask({ older: true }))
@@ -148,8 +149,8 @@ class Conversation {
   }
 }
 
-export default function ({ parentElement, data: [agent] }) {
-  const conversation = (parentElement.conversation ??= new Conversation(parentElement, agent))
+export default function ({ parentElement, data: [agent, seesChanges] }) {
+  const conversation = (parentElement.conversation ??= new Conversation(parentElement, agent, seesChanges))
   keepDrafts()
   return conversation.subscribe()
 }

@@ -4,6 +4,7 @@ from paseo_ops.views.agent_foot import foot_rows
 from paseo_ops.views.agent_header import header_row, relatives
 from paseo_ops.views.changes_view import ShownBranch, branch_row
 from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls.targets import agent_name
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.rows import Board, Link, Notice
 from paseo_ops.views.sidebar import PAGES, address
@@ -30,7 +31,11 @@ def agent_header(context: Context, agent_id: str, was_known: bool) -> Board:
 
 @live()
 def agent_branch(context: Context, shown: ShownBranch) -> Board:
-    return Board([branch_row(context.fleet, shown)] if context.can_act else ())
+    context.services.archivist.want([shown.agent_id])
+    fleet = context.fleet
+    served = fleet.runs.get(shown.agent_id)
+    title = served.todo.title if served else agent_name(fleet, shown.agent_id)
+    return Board([branch_row(fleet, shown)] if context.can_act else (), title=shortened(title, 140))
 
 
 @live()

@@ -32,42 +32,34 @@ def measures(fleet: Fleet) -> tuple[str, ...]:
 
 
 @live()
-def memory_alerts(context: Context, drawn: tuple[str, ...]) -> Board:
+def memory_totals(context: Context, drawn: tuple[str, ...]) -> Board:
     """It also redraws the page when the charts' controls were `drawn` for other measures."""
     fleet = context.fleet
     redraw = None if measures(fleet) == drawn else on_page.REDRAW.button(fleet, " ".join(measures(fleet)))
+    board = Board(title="Memory", auto_press=redraw)
     if not fleet.daemon.local:
-        return Board(notices=[Notice(ELSEWHERE, "orange")], auto_press=redraw)
+        return replace(board, notices=[Notice(ELSEWHERE, "orange")])
     if not fleet.sample:
-        return Board(caption="Taking the first sample…", auto_press=redraw)
-    return Board([] if memory_shortage(fleet) is None else [shortage_row(fleet)], auto_press=redraw)
-
-
-@live()
-def memory_totals(context: Context) -> Board:
-    fleet = context.fleet
-    return Board(tiles=memory_tiles(fleet, fleet.sample.host) if fleet.sample else ())
-
-
-@live()
-def memory_instances(context: Context, limit: int) -> Board:
-    fleet = context.fleet
-    if not fleet.sample:
-        return Board()
-    label = f"Reclaim all that can close ({size(reclaim.held_by(fleet, closable(fleet)))})"
+        return replace(board, caption="Taking the first sample…")
+    label = f"Reclaim {size(reclaim.held_by(fleet, closable(fleet)))}"
     reclaim_all = on_memory.RECLAIM.button(fleet, None, label=label)
-    rows, more = memory_rows(fleet, limit)
-    return Board(
-        rows,
+    return replace(
+        board,
+        rows=[] if memory_shortage(fleet) is None else [shortage_row(fleet)],
         buttons=present(
             reclaim_all and replace(reclaim_all, primary=True),
             on_memory.SAMPLE_NOW.button(fleet, None),
             *link("CSV", "/_ops/memory.csv"),
         ),
         caption=sample_line(fleet, fleet.sample),
-        more=more,
-        empty="No agent has a process now. One that Paseo loads will show here.",
+        tiles=memory_tiles(fleet, fleet.sample.host),
     )
+
+
+@live()
+def memory_instances(context: Context, limit: int) -> Board:
+    rows, more = memory_rows(context.fleet, limit) if context.fleet.sample else ([], 0)
+    return Board(rows, more=more, empty="No agent has a process now. One that Paseo loads will show here.")
 
 
 def _sampled(context: Context, *args: object) -> object:
