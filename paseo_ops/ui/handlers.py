@@ -130,7 +130,7 @@ HANDLERS = (
     redrawing(on_page.REDRAW, lambda _: None),
     # Agents
     on(on_list.MARK_ALL_AS_SEEN, lambda query: agents.mark_all_seen(*unseen(session.services().fleet(), query))),
-    on(on_agent.ANSWER, lambda it: answer.answer(*it)),
+    on(on_agent.ANSWER, lambda it: answer.answer(*it), answer.answer_marked),
     on(on_agent.NUDGE, _nudge, partial(ask_for_marked, on_agent.NUDGE, agents.nudge)),
     with_form(on_agent.REDIRECT, agents.redirect),
     confirmed(on_agent.STOP, lambda do, agent: do.agents.stop(agent)),

@@ -33,6 +33,7 @@ def show(site: Site, pages: Sequence[st.Page]) -> None:
     live_board("banners", banners)
     with st.container(key="out_of_flow"):
         clicks.show()
+        component("top_bar", "board.css", "sidebar.css")(key="top_bar", data=[page.title])
     acting.show_toasts()
     page.run()
 

@@ -1,30 +1,23 @@
 """What a list adds to an agent's row from its todo and its last turn, and what a search looks through."""
 
-from dataclasses import replace
-
 from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.deliveries import to_review
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.markers import without_markers
-from paseo_ops.views import run_rows
+from paseo_ops.views import agent_rows, run_rows
 from paseo_ops.views.markup.opening import first_lines
 from paseo_ops.views.rows import Badge, Note
 from paseo_ops.words import has_terms
 
-TODO_DONE = Badge("Todo: Done", "green", "checklist")
 
-
-def todo_badge(fleet: Fleet, agent: Agent) -> Badge | None:
-    if not (served := fleet.runs.get(agent.id)):
-        return None
-    todo, run = served
-    badge = run_rows.badge(fleet, run)
-    return (
-        TODO_DONE
-        if todo.done and todo.id not in to_review(fleet)
-        else replace(badge, label=f"Todo: {badge.label}", icon=TODO_DONE.icon)
-    )
+def badge(fleet: Fleet, agent: Agent) -> Badge:
+    """Of an agent at rest whose todo is not settled, the todo's state says more than Ready or Idle does."""
+    own, served = agent_rows.badge(fleet, agent), fleet.runs.get(agent.id)
+    at_rest = own in (agent_rows.BADGES[State.READY], agent_rows.BADGES[State.IDLE])
+    if not (at_rest and served and served.run is served.todo.run and not served.todo.deleted_at):
+        return own
+    return own if served.todo.done and served.todo.id not in to_review(fleet) else run_rows.badge(fleet, served.run)
 
 
 def result_notes(fleet: Fleet, agent: Agent) -> list[Note]:

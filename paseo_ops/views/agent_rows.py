@@ -76,7 +76,7 @@ def request_note(request: Permission) -> Note:
     if request.plan and not request.command:
         summary = "Plan: " + " · ".join(first_lines(request.plan).splitlines())
     for_viewers = "" if request.questions else f"Has a {kind} request. Only operators see what it is."
-    return Note(words.shortened(words.unmasked(summary)), "orange", request.command is not None, for_viewers)
+    return Note(words.shortened(words.unmasked(summary)), None, request.command is not None, for_viewers)
 
 
 def failure_text(fleet: Fleet, agent: Agent) -> str | None:
@@ -94,17 +94,17 @@ def failure_text(fleet: Fleet, agent: Agent) -> str | None:
 def notes(fleet: Fleet, agent: Agent) -> list[Note]:
     found = [request_note(request) for request in agent.pending_permissions]
     if fleet.is_background(agent):
-        found.append(Note(HIDDEN_TEXT, "gray"))
+        found.append(Note(HIDDEN_TEXT))
     if failure := failure_text(fleet, agent):
-        found.append(Note(words.shortened(failure), "red"))
+        found.append(Note(words.shortened(failure)))
     if badge(fleet, agent) == CUT_OFF:
-        found.append(Note(CUT_OFF_TEXT, "red"))
+        found.append(Note(CUT_OFF_TEXT))
     if is_dead(fleet, agent):
-        found.append(Note(DEAD_TEXT, "red"))
+        found.append(Note(DEAD_TEXT))
     elif stalled := stall_notes.notes(fleet, agent):
         found += stalled
     elif has_background_work(fleet, agent):
-        found.append(Note(BACKGROUND_TEXT, "blue"))
+        found.append(Note(BACKGROUND_TEXT))
     return found
 
 
@@ -130,7 +130,7 @@ def buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
         on_agent.RELOAD.button(fleet, agent, True),
         on_agent.REDIRECT.button(fleet, agent, True),
         review if delivered else None,
-        on_agent.NUDGE.button(fleet, agent, not agent.pending_permissions),
+        on_agent.NUDGE.button(fleet, agent, not (agent.pending_permissions or delivered)),
         on_agent.STOP.button(fleet, agent, stall(fleet, agent) is not None),
         seen_button(fleet, agent),
         None if delivered else review,

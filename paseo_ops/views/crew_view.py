@@ -12,7 +12,7 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.cost import cost_of, crew_spend
 from paseo_ops.fleet.projects import project_of
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.views import agent_facts, agent_rows
+from paseo_ops.views import agent_facts, agent_rows, stall_notes
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.reuse import reused
@@ -136,7 +136,8 @@ def _with_rails(places: list[Place]) -> list[tuple[Place, str]]:
 
 def _row(fleet: Fleet, agent: Agent, rails: str, fold: _Fold, member: bool, opened: bool) -> Row:
     facts = [agent.runtime, fleet.workspace_label(agent.workspace_id)]
-    notes = agent_rows.notes(fleet, agent) + agent_facts.result_notes(fleet, agent) if member else []
+    sources = (agent_rows.notes, stall_notes.current_step, agent_facts.result_notes) if member else ()
+    notes = [note for source in sources for note in source(fleet, agent)]
     if fold.below:
         facts.append(words.counted(fold.below, "descendant") + ("" if fold.whole else " shown"))
     # Summing at every level of a long chain would be quadratic.
@@ -144,15 +145,18 @@ def _row(fleet: Fleet, agent: Agent, rails: str, fold: _Fold, member: bool, open
         facts.append(f"crew: {spend}")
     if fold.folded and fold.needy:
         notes.append(Note(f"{words.counted(fold.needy, 'hidden member needs', 'hidden members need')} you", "orange"))
-    instance = fleet.instance(agent.id)
+    if instance := fleet.instance(agent.id):
+        facts.insert(2, words.size(instance.figures.size))
+    since, cost = stall_notes.working_since(fleet, agent), cost_of(fleet, agent)
     buttons = present(*agent_rows.buttons(fleet, agent), on_page.SELECT_AGENT.button(fleet, agent.id))
     return Row(
         agent.id,
         words.shortened(agent.name),
-        agent_rows.badge(fleet, agent),
+        agent_facts.badge(fleet, agent),
         tuple(facts),
-        at=agent.updated_at,
-        figure=words.size(instance.figures.size) if instance else "",
+        at=since or agent.updated_at,
+        running=since is not None,
+        figure="" if cost is None else f"${cost:,.2f}",
         notes=tuple(notes),
         buttons=buttons if member else agent_rows.open_in_paseo(fleet, agent.id, True),
         blocks=_details(fleet, agent) if opened and member else (),
@@ -161,15 +165,12 @@ def _row(fleet: Fleet, agent: Agent, rails: str, fold: _Fold, member: bool, open
         fold=on_page.FOLD.button(fleet, agent.id, label="Unfold" if fold.folded else "") if fold.below else None,
         folded=fold.folded,
         rails=rails,
-        todo_badge=agent_facts.todo_badge(fleet, agent),
         style="" if member else "dim",
     )
 
 
 def _details(fleet: Fleet, agent: Agent) -> tuple[Block, ...]:
     lines = [f"Directory: {agent.cwd}", f"Id: {agent.id}"]
-    if (cost := cost_of(fleet, agent)) is not None:
-        lines.append(f"Cost: ${cost:,.2f}")
     usage = agent.last_usage
     if usage and usage.context_window_used_tokens is not None and usage.context_window_max_tokens:
         used, limit = usage.context_window_used_tokens, usage.context_window_max_tokens

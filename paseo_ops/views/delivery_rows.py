@@ -19,8 +19,8 @@ from paseo_ops.views.controls.review import Work
 from paseo_ops.views.rows import Badge, Button, Note, link
 from paseo_ops.words import counted, listed
 
-OUTPUT_LINES = 6
-"""Of a check's output, on a row of a list. The changes view has all that is kept."""
+OUTPUT_LINES = 4
+"""Of a check's output on a row of a list, not counting blank lines and rules. The changes view has all of it."""
 BADGES = {
     Verdict.MERGING: Badge("Merging", "blue", "merge"),
     Verdict.MERGED: Badge("Merged", "violet", "merge"),
@@ -84,7 +84,7 @@ def notes(fleet: Fleet, run: Run, whole_output: bool = False) -> Iterator[Note]:
         yield Note(ANOTHER_HOST)
     elif branch.obstacle:
         yield Note(branch.obstacle, for_viewers="Its worktree is not ready to be merged.")
-    if run.landing == Landing.EMPTY:
+    if run.landing == Landing.EMPTY and not branch.obstacle:
         yield Note("Its agent committed no change.")
     if branch.state and branch.state.conflicts:
         against = f"It conflicts with {branch.state.against}"
@@ -109,7 +109,8 @@ def job_notes(job: Job, whole_output: bool) -> Iterator[Note]:
 
 def _output(text: str, whole: bool) -> Iterator[Note]:
     if text:
-        shown = text if whole else "\n".join(line[-200:] for line in text.split("\n")[-OUTPUT_LINES:])
+        lines = [line[-200:] for line in text.split("\n") if line.strip(" -=_")]
+        shown = text if whole else "\n".join(lines[-OUTPUT_LINES:])
         yield Note(shown, code=True, for_viewers="A check's output is for operators.")
 
 

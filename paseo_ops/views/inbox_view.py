@@ -155,7 +155,7 @@ def _new_row(fleet: Fleet, item: Item) -> Row:
         return shortage_row(fleet, on_page.SHOW_MEMORY.button(fleet, None, True))
     if item.kind == "runaway":
         return runaway_row(fleet, item, runaways(fleet)[agent.id])
-    badge, notes = agent_rows.badge(fleet, agent), agent_rows.notes(fleet, agent)
+    badge, notes = agent_facts.badge(fleet, agent), agent_rows.notes(fleet, agent)
     of_the_item = (on_agent.ANSWER.name, on_agent.MARK_AS_SEEN.name)
     buttons: list[Button | None] = [
         each for each in agent_rows.buttons(fleet, agent) if each.command not in of_the_item
@@ -169,7 +169,7 @@ def _new_row(fleet: Fleet, item: Item) -> Row:
     else:
         buttons.append(agent_rows.seen_button(fleet, agent, prominent=True))
     if item.kind == "dropped":
-        badge, notes = DROPPED, [*map(agent_rows.request_note, fleet.recall(agent).asked), Note(DROPPED_TEXT, "gray")]
+        badge, notes = DROPPED, [*map(agent_rows.request_note, fleet.recall(agent).asked), Note(DROPPED_TEXT)]
     return Row(
         item.id,
         shortened(agent.name),
@@ -179,7 +179,6 @@ def _new_row(fleet: Fleet, item: Item) -> Row:
         notes=tuple(notes),
         buttons=present(*buttons, on_page.SHOW_AGENT.button(fleet, agent)),
         select=on_page.OPEN_AGENT.button(fleet, agent),
-        todo_badge=agent_facts.todo_badge(fleet, agent),
     )
 
 
@@ -196,7 +195,7 @@ def _todo_row(fleet: Fleet, item: Item, todo: Todo) -> Row:
         badge,
         ("todo", where, todo.run.launch.runtime),
         at=item.since,
-        notes=(*([Note(shortened(text), badge.tone)] if text else []), *evidence),
+        notes=(*([Note(shortened(text))] if text else []), *evidence),
         buttons=present(
             *run_rows.buttons(fleet, todo, todo.run), again, on_todo.COMPLETE.button(fleet, todo), show_todo
         ),

@@ -36,7 +36,7 @@ def runaway_row(fleet: Fleet, item: Item, runaway: Runaway) -> Row:
         (fleet.workspace_label(agent.workspace_id), agent.runtime),
         at=item.since,
         figure=marked_size(instance.figures.size, instance.estimated),
-        notes=(Note(f"It {explanation(fleet, runaway)}.", "red"), Note(heaviest(instance))),
+        notes=(Note(f"It {explanation(fleet, runaway)}."), Note(heaviest(instance))),
         buttons=present(
             on_agent.STOP.button(fleet, agent, True),
             on_agent.CLOSE.button(fleet, agent, True),

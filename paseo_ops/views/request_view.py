@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from paseo_ops.daemon.permission import Choice, Permission
 from paseo_ops.daemon.timeline import Item
+from paseo_ops.todos.markers import without_markers
 from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.code import code_block
 from paseo_ops.views.markup.safe import CUT_CHARACTERS, Html
@@ -98,13 +99,36 @@ def request_sections(request: Permission, directory: str, call: Item | None = No
     return [Section("heading", heading), *heads, *sections]
 
 
+class Command(NamedTuple):
+    """A request to run a command. Two ask for the very same one if their sections are equal."""
+
+    directory: str
+    sections: list[Section]
+    """The command with all its options, such as leaving the sandbox, but not where or why it would run."""
+
+
+def command_of(request: Permission, directory: str) -> Command | None:
+    if request.kind != "tool" or request.command is None:
+        return None
+    fields = _fields(request)
+    fields.drop(request.description, "description", "reason")
+    fields.take("description")
+    directory = fields.take("cwd", "workdir") or directory
+    return Command(directory, [Section("heading", HEADINGS.get(request.name, request.name)), *fields.sections()])
+
+
+def way_for_once(request: Permission, allows: bool) -> Way | None:
+    """The answer that settles this request and no later one."""
+    return next((way for way in ways(request) if way.allows == allows and way.reach != "always"), None)
+
+
 def raw(request: Permission) -> Html:
     return code_block(as_text(request.model_dump(by_alias=True, exclude_defaults=True)), "json")
 
 
 def said_before(request: Permission, words: str) -> Html:
     """The agent's latest words, unless they are only the plan itself."""
-    if not words or words.strip() == (request.plan or "").strip():
+    if not (words := without_markers(words)) or words == (request.plan or "").strip():
         return Html("")
     quote = f'<blockquote class="said">{markdown.excerpt(words)}</blockquote>'
     return Html(f'<p class="caption">Just before, it said:</p>{quote}')

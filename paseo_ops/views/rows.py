@@ -98,7 +98,6 @@ class Row:
     folded: bool = False
     rails: str = ""
     """One character a level: `|` passes by, `+` branches, `L` ends, and a space is blank."""
-    todo_badge: Badge | None = None
     style: Literal["", "heading", "dim", "highlight"] = ""
 
     def __hash__(self) -> int:

@@ -39,6 +39,7 @@ class PageLink:
 class Sidebar(Content):
     pages: list[PageLink]
     memory: str
+    """Empty while no agent has a process."""
     crews: str
     """The label of their list, or empty if Settings hides it."""
     count: str
@@ -66,6 +67,8 @@ def sidebar(fleet: Fleet) -> Sidebar:
     if figures.unknown_hosts:
         badges["Hosts"] = Badge(f"{figures.unknown_hosts} unknown", "red", "")
     memory = f"{counted(figures.instances, 'instance')} · {figures.held}" if figures.held else "Memory unknown"
+    if figures.held and not figures.instances:
+        memory = ""
     crews = ""
     if figures.active_crews is not None:
         crews = f"Active crews: {f'{figures.active_crews:,}' if figures.connected else '?'}"

@@ -8,9 +8,10 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.settings import Preset
 from paseo_ops.todos.model import Subtask, Todo, TodoRun
 from paseo_ops.views import agent_rows
-from paseo_ops.views.controls.targets import News, RunAgent, TodoSubtask
+from paseo_ops.views.controls.targets import Asking, News, RunAgent, TodoSubtask
+from paseo_ops.views.request_view import command_of
 from paseo_ops.views.rows import Note, Row
-from paseo_ops.words import shortened, size
+from paseo_ops.words import shortened, size, unmasked
 
 LONGEST_TITLE = 140
 
@@ -20,6 +21,10 @@ def target_row(fleet: Fleet, target: object, warnings: Sequence[str] = ()) -> Ro
     match target:
         case (Agent() as agent) | News(agent=agent) | RunAgent(agent=agent):
             row = agent_row(fleet, agent)
+        case Asking(agent=agent, request=request):
+            command = command_of(request, agent.cwd)
+            where = f"in {unmasked(command.directory if command else agent.cwd)}"
+            row = Row(f"{agent.id}:{request.id}", shortened(agent.name, LONGEST_TITLE), facts=(where,))
         case (Todo() as todo) | TodoRun(todo=todo):
             row = todo_row(todo)
         case TodoSubtask(todo=todo, subtask=Subtask(id=key, title=title)):

@@ -1,4 +1,7 @@
 import json
+import re
+import time
+from itertools import count
 
 from playwright.sync_api import expect
 
@@ -29,6 +32,17 @@ def test_each_kind_of_request_is_shown_whole_and_answered_in_place(run, sim, vis
     expect(tab.page).to_have_title("(3) Inbox · laptop · paseo-ops")
     expect(tab.sidebar.get_by_role("link", name="Inbox")).to_contain_text("3")
 
+    seconds = count(int(time.time()))
+
+    def answer(label, then):
+        tab.page.clock.set_fixed_time(next(seconds))
+        tab.dialog.get_by_role("button", name=label, exact=True).dblclick()
+        expect(tab.dialog).to_contain_text(then)
+        expect(tab.dialog.locator(".legend")).to_contain_text(f"Answered: {label}")
+        tab.settled()
+        tab.dialog.get_by_role("button", name=re.compile("Allow once|Send answers")).click()  # Too early.
+        tab.page.clock.set_fixed_time(next(seconds))
+
     opener = tab.row("Shell").get_by_role("button", name="Answer")
     opener.press("Enter")
     tab.dialog.get_by_label("Reason").press("Escape")
@@ -37,18 +51,16 @@ def test_each_kind_of_request_is_shown_whole_and_answered_in_place(run, sim, vis
     expect(tab.dialog).to_contain_text("long \\u202e && rm -rf build")
     expect(tab.dialog).to_contain_text("Sandbox: false")
     tab.dialog.get_by_label("Reason").fill("Not that folder")
-    tab.confirm("Deny", "Answered: Deny")
+    answer("Deny", then="Allow always")
     assert shell.responses == [{"behavior": "deny", "message": "Not that folder"}]
 
-    tab.act("Chooser", "Answer")
     expect(tab.dialog.get_by_role("button", name="Allow")).to_have_text(
         ["Allow once", "Allow always"], use_inner_text=True
     )
     expect(tab.dialog.get_by_label("Reason")).to_have_count(0)  # Its provider would drop one.
-    tab.confirm("Allow once", "Answered: Allow once")
+    answer("Allow once", then="Deploy where?")
     assert chooser.responses == [{"behavior": "allow", "selectedActionId": "once"}]
 
-    tab.act("Asker", "Answer")
     tab.dialog.get_by_text("Frankfurt").click()
     tab.dialog.get_by_label("Regions: in your own words").fill("Asia")
     tab.press("Send answers")
@@ -67,7 +79,31 @@ def test_each_kind_of_request_is_shown_whole_and_answered_in_place(run, sim, vis
     expect(tab.tile("Unread results")).to_contain_text("2")
     tab.press("Mark all as seen")
     tab.confirm("Mark as seen", "Marked as seen")
-    expect(tab.tile("Unread results")).to_contain_text("0")
+    tab.look_away()
+    expect(tab.main.locator(".tile, h2, li").filter(visible=True)).to_have_count(0)
+
+    run_tests = {"provider": "claude", "name": "Bash", "input": {"command": "make test"}}
+    one, two = add(sim, "One", script=asking(**run_tests)), add(sim, "Two", None, "docs", script=asking(**run_tests))
+    loose = add(sim, "Loose", script=asking(**run_tests | {"input": {"command": "make test", "sandbox": False}}))
+    add(sim, "Busy", script="@sleep 600")
+    for title in ("One", "Two", "Loose"):
+        tab.act(title, "Mark this row")
+    tab.page.get_by_role("toolbar", name="Marked rows").get_by_role("button", name="Answer").click()
+    expect(tab.dialog.locator(".facts")).to_have_text(
+        [f"in {one.record['cwd']}", f"in {two.record['cwd']}", "It asks for something else."]
+    )
+    expect(tab.dialog).to_contain_text("make test")
+    tab.press("Answer 2 requests")
+    expect(tab.dialog).to_contain_text("Choose Allow or Deny.")
+    tab.dialog.get_by_text("Allow", exact=True).click()
+    tab.press("Allow 2 requests")
+    expect(tab.dialog).to_contain_text("2 of 2 done.")
+    assert [each.responses for each in (one, two, loose)] == [[{"behavior": "allow"}], [{"behavior": "allow"}], []]
+    tab.cancel("Done")
+    tab.act("Loose", "Answer")
+    tab.confirm("Deny", "Answered: Deny")
+    tab.look_away()
+    expect(tab.main).to_contain_text("Nobody needs you right now. 1 working.")
 
 
 def test_an_answer_goes_only_to_the_request_that_was_shown_and_only_once(run, sim, visit):
@@ -79,7 +115,9 @@ def test_an_answer_goes_only_to_the_request_that_was_shown_and_only_once(run, si
     tell(sim, agent, "@ask rm -rf /srv")
     expect(first.main).to_contain_text("rm -rf /srv")
     expect(first.dialog).not_to_contain_text("rm -rf")
-    first.confirm("Allow once", "already answered")
+    first.press("Allow once")
+    expect(first.dialog).to_contain_text("already answered")
+    first.cancel()
     assert agent.responses == []
 
     first.look_away()

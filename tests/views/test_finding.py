@@ -79,7 +79,7 @@ def test_a_result_shows_its_first_lines_and_its_todos_state():
     turn = Turn("a", Outcome.COMPLETED, ago(5), ago(1), last_message="All **green**.")
     todo = Todo(title="Coupons", runs=(Run(agent_id="a", status="delivered"),))
     [row] = result_rows(fleet(agent("a", **unread()), latest_turns={"a": turn}, todos={todo.id: todo}), 9)
-    assert ([note.text for note in row.notes], row.todo_badge.label) == (["All green."], "Todo: Delivered")
+    assert ([note.text for note in row.notes], row.badge.label) == (["All green."], "Delivered")
 
 
 def test_no_row_offers_one_key_for_two_controls(busy):

@@ -1,7 +1,7 @@
-// Alt+1 to Alt+9 in a request's dialog. A key counts only if it was pressed afresh, once the request could be seen.
+// Alt+1 to Alt+9 in a request's dialog. A key or a click counts only if it came afresh, once the request could be seen.
 
 import { el } from "./dom.js"
-import { dialog } from "./streamlit.js"
+import { buttonsKeyed, dialog } from "./streamlit.js"
 
 const MOMENT_MS = 400
 const FIELD = "textarea, input[type=text]"
@@ -27,6 +27,13 @@ function answer(event) {
   setTimeout(() => asked.send([asked.token, number]), event.target.matches(FIELD) ? 50 : 0)
 }
 
+// The second half of a double click would land on the next request's button.
+function guardClick(event) {
+  if (!current?.legend.isConnected || !event.target.closest(buttonsKeyed("answer"))) return
+  if (event.detail > 1 || (current.follows && Date.now() - current.shownAt < MOMENT_MS)) event.stopPropagation()
+}
+
+document.addEventListener("click", guardClick, true)
 document.addEventListener("keydown", answer, true)
 document.addEventListener("keyup", (event) => held.delete(event.code), true)
 window.addEventListener("blur", () => held.clear())
@@ -36,7 +43,7 @@ export default function ({ parentElement, data: [token, run, labels, afterwards,
   const keys = labels.map((label, place) => el("span", {}, el("kbd", {}, `Alt+${place + 1}`), label))
   legend.replaceChildren(...keys, el("span", {}, afterwards), el("span", { class: "last" }, last))
   if (current?.token !== token) {
-    current = { token, shownAt: Date.now() }
+    current = { token, shownAt: Date.now(), follows: !!last }
     for (let box = dialog(); box; box = box.parentElement) box.scrollTop = 0
     if (!dialog()?.contains(document.activeElement)) dialog()?.focus({ preventScroll: true })
   }

@@ -12,8 +12,9 @@ export const dismiss = (box) => box?.querySelector("[aria-label=Close]")?.click(
 export const isConnected = () => !!document.querySelector("[data-test-connection-state=CONNECTED]")
 export const isAtRest = () => isConnected() && !!document.querySelector("[data-test-script-state=notRunning]")
 
-// The selector of the text fields whose key begins so, and the whole key of one.
+// The selector of the text fields or buttons whose key begins so, and the whole key of one.
 export const fieldsKeyed = (start) => `[class*=${KEY_PREFIX}${start}] :is(textarea, input)`
+export const buttonsKeyed = (start) => `[class*=${KEY_PREFIX}${start}] button`
 export const keyOf = (field) =>
   [...field.closest(`[class*=${KEY_PREFIX}]`).classList].find((name) => name.startsWith(KEY_PREFIX))
 

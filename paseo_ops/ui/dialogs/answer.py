@@ -1,6 +1,6 @@
-"""The dialog that answers a request, and by its keys one waiting request after another."""
+"""The dialogs that answer requests: one after another, or several for the same command at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,7 @@ import streamlit as st
 from paseo_ops.actions.path import Action, Outcome
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.errors import DaemonError
-from paseo_ops.daemon.permission import Permission
+from paseo_ops.daemon.permission import Permission, decision
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.loop import in_background
@@ -19,15 +19,18 @@ from paseo_ops.turns.conversation import Conversation
 from paseo_ops.ui import acting
 from paseo_ops.ui.components import component
 from paseo_ops.ui.dialogs.answer_form import Answer, Form
+from paseo_ops.ui.dialogs.confirm import Offer, ask_for_marked
 from paseo_ops.ui.dialogs.frame import Opening, dialog
 from paseo_ops.ui.markup import markup
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import callout, plain
 from paseo_ops.views import request_view
+from paseo_ops.views.controls.agents import ANSWER
+from paseo_ops.views.controls.control import LeftOut, Marked
 from paseo_ops.views.controls.targets import Asking
 from paseo_ops.views.markup.safe import Html
-from paseo_ops.views.markup.sections import rest_label, shown
-from paseo_ops.words import shortened
+from paseo_ops.views.markup.sections import Section, rest_label, shown
+from paseo_ops.words import counted, shortened
 
 KEYS = 9
 PATIENCE, PATIENCE_FOR_A_CHANGE = 0.5, 5.0
@@ -46,7 +49,7 @@ class Round:
     last: str = ""
     """What came of the one before."""
     pressed: object = None
-    """What the browser said of a key, until it has been acted on."""
+    """The token of the request on screen and the number of its answer, from a key or a click, until it is acted on."""
 
     def others(self) -> list[Asking]:
         """In the Inbox's order, from the present request on and then from the top."""
@@ -60,11 +63,11 @@ class Round:
         place = order.index(this) if this in order else 0
         return [waiting[ids] for ids in order[place:] + order[:place] if ids != this and ids not in self.answered]
 
-    def act_on_the_key(self) -> None:
+    def act_on_the_press(self) -> None:
         """Before anything is drawn, and not by a rerun, which a live update behind the dialog could displace."""
         keyed = Form(self.opening, *self.asking).keyed()
         match self.pressed:
-            # A key names the request that was on screen, so one that arrives late answers nothing.
+            # A press names the request that was on screen, so one that arrives late answers nothing.
             case [self.opening.token, int(number)] if 0 < number <= len(keyed):
                 if outcome := self.opening.perform(_if_seen(self.opening, keyed[number - 1])):
                     self._go_on(outcome)
@@ -87,19 +90,18 @@ def _ids(asking: Asking) -> tuple[str, str]:
 def answer(first: Opening, agent: Agent, request: Permission) -> None:
     # Fields get new keys with each request. Components keep the first one's, since mounting one is slow.
     round_ = first.once("round", lambda: Round(first, Asking(agent, request)))
-    round_.act_on_the_key()
+    round_.act_on_the_press()
     opening, (agent, request) = round_.opening, round_.asking
     replace(opening, token=first.token).agents("agent", [agent])
     _show(opening, first.key("request"), agent, request)
     form = Form(opening, agent, request)
     with st.container():
         form.draw()
-        notice = st.empty()
-        clicked = _clicked(opening, form.buttons())
+        with st.container():
+            opening.settle(None)
+        _offer_buttons(round_, form)
         _offer_raw(opening, request)
     _offer_keys(first.key("keys"), round_, form.keyed()[:KEYS])
-    with notice:
-        opening.settle(clicked and _if_seen(opening, clicked))
 
 
 def _bar(opening: Opening, chosen: Answer) -> str:
@@ -141,15 +143,14 @@ def _offer_raw(opening: Opening, request: Permission) -> None:
             markup(opening.key("json"), opening.once("raw", lambda: request_view.raw(request)))
 
 
-def _clicked(opening: Opening, buttons: list[Answer]) -> Answer | None:
-    clicked = None
+def _offer_buttons(round_: Round, form: Form) -> None:
+    opening, buttons = round_.opening, form.buttons()
     with st.container(horizontal=True):
-        for place, each in enumerate(buttons):
-            barred = bool(_bar(opening, each))
-            if st.button(plain(each.label), opening.key(f"answer{place}"), type=each.style, disabled=barred):
-                clicked = each
+        for number, each in enumerate(buttons, len(form.keyed()) - len(buttons) + 1):
+            press = partial(setattr, round_, "pressed", [opening.token, number])
+            key, barred = opening.key(f"answer{number}"), bool(_bar(opening, each))
+            st.button(plain(each.label), key, on_click=press, type=each.style, disabled=barred)
         opening.cancel()
-    return clicked
 
 
 def _conversation(agent: Agent, patience: float) -> Conversation | None:
@@ -169,7 +170,32 @@ def _offer_keys(name: str, round_: Round, keyed: list[Answer]) -> None:
 
     if others := round_.others():
         round_.opening.once("next", lambda: _read_ahead(others[0].agent))
-    afterwards = f"A key also opens the next request ({len(others):,} more)." if others else ""
+    afterwards = f"An answer opens the next request ({len(others):,} more)." if others else ""
     labels, run = [shortened(each.label, 40) for each in keyed], acting.new_token()
     data = [round_.opening.token, run, labels, afterwards, round_.last]
     component("answer_keys", "answer_keys.css")(key=name, data=data, on_key_change=pressed)
+
+
+def answer_marked(marked: Marked[Asking]) -> None:
+    """Takes the marked requests for the same command as the first, and leaves the others out."""
+    commands = [(it, request_view.command_of(it.request, it.agent.cwd)) for it in marked.targets]
+    first = next((command.sections for _, command in commands if command), None)
+    same = [it for it, command in commands if command and command.sections == first]
+    if not first or len(same) < 2 or shown(first, False).left_out:
+        return answer(*marked.targets[0])
+    others = [LeftOut(it.agent.name, "It asks for something else.") for it in marked.targets if it not in same]
+    return ask_for_marked(ANSWER, partial(_same_command, first), Marked(same, [*others, *marked.left_out]))
+
+
+def _same_command(sections: list[Section], opening: Opening, targets: Sequence[Asking]) -> Offer:
+    markup(opening.key("command"), shown(sections, False).html)
+    choice = st.radio("Answer each, for this once", ("Allow", "Deny"), None, key=opening.key("way"), horizontal=True)
+
+    def action(agent: Agent, request: Permission) -> Action:
+        if not choice:
+            raise Refusal("Choose Allow or Deny.")
+        if not (way := request_view.way_for_once(request, choice == "Allow")):
+            raise Refusal(f"{agent.name} offers no such answer for this once. Answer it on its own.")
+        return services().actions.agents.answer(agent, request, decision(way.allows, way.choice), way.for_the_log)
+
+    return Offer(lambda: [action(*it) for it in targets], f"{choice or 'Answer'} {counted(len(targets), 'request')}")

@@ -69,7 +69,7 @@ def _parent_lost(fleet: Fleet, agent: Agent) -> list[str]:
     return [f"It is no longer a child of {parent.name}."] if (parent := fleet.agents.get(agent.parent_id or "")) else []
 
 
-ANSWER = Control("answer", "Answer", ASKING, lambda fleet, it: _in_reach(fleet, it.agent), primary=True)
+ANSWER = Control("answer", "Answer", ASKING, lambda fleet, it: _in_reach(fleet, it.agent), primary=True, bulk=True)
 NUDGE = Control(
     "nudge",
     "Nudge",
@@ -100,6 +100,7 @@ STOP = Control(
     question=Question(
         "Stopping ends an agent's turn now, and cancels its requests. It stays loaded, with its history."
     ),
+    dangerous=True,
 )
 RELOAD = Control(
     "reload",
@@ -135,6 +136,7 @@ DETACH = Control(
     AGENT,
     _can_detach,
     question=Question("It keeps running, with its own descendants.", _parent_lost),
+    dangerous=True,
 )
 ARCHIVE = Control(
     "archive",
@@ -144,6 +146,7 @@ ARCHIVE = Control(
     key="a",
     bulk=True,
     question=Question("Archiving closes an agent and takes it off the lists. Paseo keeps its history."),
+    dangerous=True,
 )
 CLOSE = Control(
     "close",
@@ -153,4 +156,5 @@ CLOSE = Control(
     key="c",
     bulk=True,
     question=Question(WHAT_CLOSING_DOES, _signs_of_use, "Close agent", "Close {}", leaves_receipt=True),
+    dangerous=True,
 )

@@ -79,6 +79,8 @@ class Control(Generic[T]):
     withdrawn: str = "That no longer applies. Look again."
     """Said to a click that comes when it is no longer offered."""
     primary: bool = False
+    dangerous: bool = False
+    """It ends or removes something."""
     key: str = ""
     """Presses its button on the selected row, or on the bar of the marked ones. No row may offer one key twice."""
     bulk: bool = False
@@ -127,6 +129,7 @@ def _button(control: Control[Any], ids: tuple[str, ...], prominent: bool, label:
         ids,
         prominent=prominent,
         primary=control.primary,
+        dangerous=control.dangerous,
         changes=control.role == "operator",
         key=control.key,
         bulk=control.label if control.bulk else "",

@@ -29,13 +29,14 @@ RECLAIM = Control(
     withdrawn="Nothing can close now.",
     question=Question(leaves_receipt=True, width="medium"),
 )
-END_LEFTOVERS = Control("leftovers", "End leftovers", AGENT, has_leftovers)
+END_LEFTOVERS = Control("leftovers", "End leftovers", AGENT, has_leftovers, dangerous=True)
 END_LEFTOVERS_OF_DEPARTED = Control(
     "departed-leftovers",
     "End leftovers",
     TargetType[KnownAgent](lambda known: (known.id,), _departed, agent_name),
     lambda fleet, known: fleet.daemon.connected and bool(leftovers(fleet, known.id)),
     withdrawn="They have already ended, or the daemon is away.",
+    dangerous=True,
 )
 IDENTIFY = Control(
     "identify",

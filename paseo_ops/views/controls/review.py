@@ -94,7 +94,9 @@ REVIEW_CHANGES = Control("review-changes", "Review changes", AGENT, _has_changes
 READ_AGAIN = Control("read-changes", "Refresh", NOTHING)
 NEXT_DELIVERY = Control("next-delivery", "Next to review", KEY, key="]")
 MERGE = Control("merge", "Merge", WORK, _can_merge, withdrawn="Its check or its merge is running.", bulk=True)
-CLEAN_UP = Control("clean-up", "Clean up", WORK, _has_a_worktree, withdrawn="That worktree is gone, or in use.")
+CLEAN_UP = Control(
+    "clean-up", "Clean up", WORK, _has_a_worktree, withdrawn="That worktree is gone, or in use.", dangerous=True
+)
 PUSH = Control("push", "Push", WORK, _can_push)
 OPEN_PULL_REQUEST = Control("pull-request", "Open a pull request", WORK, _can_push)
 CANCEL = Control(
@@ -109,6 +111,7 @@ DISCARD = Control(
         "This turns the work down, and the todo is open again. Its branch and worktree are kept. "
         "Todos that come after it wait."
     ),
+    dangerous=True,
 )
 RUN_CHECK = Control("run-check", "Run the check", DELIVERY, _can_check)
 SEND_BACK = Control("send-back", "Send it back", DELIVERY, _can_send_back)

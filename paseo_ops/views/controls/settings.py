@@ -9,6 +9,7 @@ DELETE_PRESET = Control(
     "Delete",
     PRESET,
     question=Question("Todos that are already launched or queued with it are not affected."),
+    dangerous=True,
 )
 FIRST_PRESET = Control("first-preset", "Use", KEY)
 PAUSE_QUEUE = Control(

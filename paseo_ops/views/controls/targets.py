@@ -126,7 +126,7 @@ WORKSPACE_OR_HOST = TargetType[str | None](
     lambda key: () if key is None else (key,), lambda fleet, key=None: key, Fleet.workspace_label
 )
 AGENT = TargetType[Agent](lambda agent: (agent.id,), _agent, agent_name, "agent")
-ASKING = TargetType[Asking](lambda it: (it.agent.id, it.request.id), _asking, agent_name)
+ASKING = TargetType[Asking](lambda it: (it.agent.id, it.request.id), _asking, agent_name, "request")
 NEWS = TargetType[News](lambda it: (it.agent.id, it.at.isoformat()), _news, agent_name, "agent")
 READING = TargetType[Reading](tuple, lambda fleet, *ids: Reading(*ids), agent_name)
 TURN = TargetType[tuple[str, ...]](tuple, lambda fleet, agent_id, turn_id: (agent_id, turn_id))

@@ -61,7 +61,14 @@ def _starts_there(fleet: Fleet, todo: Todo) -> list[str]:
 
 LAUNCH = Control("launch", "Launch", TODO, _can_launch, key="l")
 QUEUE = Control("queue", "Queue", TODO, _can_launch, key="q", bulk=True)
-RELEASE = Control("release", "Release crew", TODO, _can_release, question=Question(leaves_receipt=True, width="medium"))
+RELEASE = Control(
+    "release",
+    "Release crew",
+    TODO,
+    _can_release,
+    question=Question(leaves_receipt=True, width="medium"),
+    dangerous=True,
+)
 EDIT = Control("edit", "Edit", TODO, _is_kept)
 COMPLETE = Control(
     "complete",
@@ -83,6 +90,7 @@ DELETE = Control(
     _is_kept,
     bulk=True,
     question=Question("A todo moves to Deleted, where you can restore it.", _agent_goes_on),
+    dangerous=True,
 )
 RESTORE = Control("restore", "Restore", TODO, _is_deleted, bulk=True)
 PURGE = Control(
@@ -95,6 +103,7 @@ PURGE = Control(
         "A todo's notes, subtasks and run history go with it. This cannot be undone.",
         confirm_several="Delete {} for good",
     ),
+    dangerous=True,
 )
 
 AFTER = Control("after", "Comes after", TODO, _is_open)
@@ -113,7 +122,9 @@ MOVE_TO_TOP = Control("move-to-top", "Move to the top", TODO, _is_open, key="t")
 ADD_SUBTASK = Control("add-subtask", "Add subtask", TODO, _is_kept)
 ADD_SUBTASK_BELOW = Control("add-subtask-below", "Add a subtask below it", SUBTASK)
 RENAME_SUBTASK = Control("rename-subtask", "Rename", SUBTASK)
-REMOVE_SUBTASK = Control("remove-subtask", "Remove", SUBTASK, question=Question(warnings=_subtasks_below))
+REMOVE_SUBTASK = Control(
+    "remove-subtask", "Remove", SUBTASK, question=Question(warnings=_subtasks_below), dangerous=True
+)
 TICK = Control("tick", "Done", SUBTASK, lambda fleet, it: not it.subtask.done, withdrawn="It is already ticked.")
 UNTICK = Control("untick", "Done", SUBTASK, lambda fleet, it: it.subtask.done, withdrawn="It is already unticked.")
 

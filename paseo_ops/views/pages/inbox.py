@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.elsewhere import elsewhere
+from paseo_ops.fleet.progress import todo_counts
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.views import joined_inbox
 from paseo_ops.views.controls.control import present
@@ -34,14 +36,7 @@ def inbox_counts(context: Context, query: InboxQuery) -> Board:
 def inbox_needs(context: Context, query: InboxQuery, limit: int) -> Board:
     fleet = context.fleet
     rows, more = joined_inbox.needs(fleet, limit, query)
-    waiting = joined_inbox.to_review_count(fleet)
-    calm = (
-        f"{counted(waiting, 'delivery waits', 'deliveries wait')} for your review."
-        if waiting
-        else "Nobody needs you right now."
-    )
-    empty = "" if query.groups and query.groups <= {"results", "review"} else _empty_text(fleet, query, calm)
-    return Board(rows, more=more, empty=empty)
+    return Board(rows, more=more, empty="" if rows else _nothing_needed(fleet, query))
 
 
 @live()
@@ -50,19 +45,21 @@ def inbox_to_review(context: Context, query: InboxQuery, limit: int) -> Board:
     found = filtered_deliveries(fleet, query)
     context.services.archivist.want(run.agent_id for _, run in found[:limit])
     rows = [*(delivery_row(fleet, each) for each in found[:limit]), *joined_inbox.reviews_elsewhere(fleet, query)]
-    return Board(rows, heading="To review", more=len(found[limit:])) if rows else Board()
+    return Board(rows, heading="To review", count=len(found), more=len(found[limit:])) if rows else Board()
 
 
 @live()
 def inbox_results(context: Context, query: InboxQuery, limit: int) -> Board:
     fleet = context.fleet
     rows, more = joined_inbox.results(fleet, limit, query)
+    if not rows:
+        return Board()
     return Board(
         rows,
         heading="Unread results",
+        count=len(rows) + more,
         buttons=present(MARK_ALL_AS_SEEN.button(fleet, query)) if any(unseen(fleet, query)) else (),
         more=more,
-        empty=_empty_text(fleet, query, "None. An agent that finishes a turn shows here."),
     )
 
 
@@ -73,9 +70,19 @@ def unseen(fleet: Fleet, query: InboxQuery) -> tuple[list[Agent], list[Agent]]:
     return [item.agent for item in box.results if item.agent], failures
 
 
-def _empty_text(fleet: Fleet, query: InboxQuery, calm: str) -> str:
+def _nothing_needed(fleet: Fleet, query: InboxQuery) -> str:
+    """The one line in place of the first list: why it is empty, and what is going on."""
     if not fleet.daemon.connected:
         return "Unknown while the daemon is away."
+    if query != EVERYTHING:
+        reviews = filtered_deliveries(fleet, query) or joined_inbox.reviews_elsewhere(fleet, query)
+        return "" if reviews or joined_inbox.results(fleet, 1, query).rows else "Nothing here matches the filters."
     if elsewhere(fleet).unknown:
         calm = "Nothing on the hosts that answer."
-    return calm if query == EVERYTHING else "Nothing here matches the filters."
+    elif waiting := joined_inbox.to_review_count(fleet):
+        calm = f"{counted(waiting, 'delivery waits', 'deliveries wait')} for your review."
+    else:
+        calm = "Nobody needs you right now."
+    counts = {"working": len(fleet.in_state.get(State.WORKING, ())), "queued": todo_counts(fleet)["queued"]}
+    going_on = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
+    return f"{calm} {going_on}." if going_on else calm
