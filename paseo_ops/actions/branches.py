@@ -79,10 +79,10 @@ def _read_branch(
     base = repository.base(branch.base if has_its_base else settings.project(root).base, refs)
     checked_out = worktree.branch() if worktree else ""
     name = checked_out or branch.name
-    if LOCAL + name not in refs:  # With its worktree gone, a renamed branch is known only by its commit.
+    if LOCAL + name not in refs:  # With its worktree gone, a renamed branch is found by its commit and its reflog.
         twins = (ref for ref, commit in refs.items() if commit == branch.commit and ref.startswith(LOCAL))
-        is_pending = branch.state and branch.state.landing in PENDING
-        name = next((ref.removeprefix(LOCAL) for ref in twins if is_pending), name)
+        renamed = (ref for ref in twins if any(f"renamed {LOCAL}{name} to" in how for _, how in repository.reflog(ref)))
+        name = next(renamed, name).removeprefix(LOCAL)
     branch = branch.but(
         name=name,
         repository=root,
@@ -95,8 +95,7 @@ def _read_branch(
     )
     tip = refs.get(LOCAL + name) or (branch.commit and repository.resolve(branch.commit))
     if tip:
-        if not branch.start_commit and (entries := repository.reflog(LOCAL + name)):
-            branch = branch.but(start_commit=entries[-1][0])
+        branch = branch.but(start_commit=branch.start_commit or repository.start_of_branch(LOCAL + name))
         predecessor = _predecessor_state(todos, run)
         below = _not_own_commits(branch, tip, predecessor)
         if compared.get(run.id) != (inputs := (tip, base, below, predecessor)) or not branch.state:
@@ -195,8 +194,8 @@ def _review_of_agent(fleet: Fleet, agent_id: str) -> Review:
         earlier = repository.log("-1", "--first-parent", before, tip.commit)
         fork, state = earlier[0].id if earlier else empty_tree(repository), None
     else:
-        starts = (commit for commit, _ in repository.reflog(tip.full_name)[-1:])
-        below = [start for start in starts if any(repository.contains(each, start) for each in base.commits)]
+        start = repository.start_of_branch(tip.full_name)
+        below = [start] if start and any(repository.contains(each, start) for each in base.commits) else []
         state = read_state(repository, tip, base, below)
         fork = state.fork
     return _review(agent_id, agent.name, repository, tip, base, state, fork, repository)

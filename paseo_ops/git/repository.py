@@ -175,19 +175,23 @@ class Repository(Git):
         lines = self.run("log", *options, ref, "--", codes=(0, 128)).data.decode(errors="replace").splitlines()
         return [(commit, action) for commit, _, action in (line.partition(" ") for line in lines)]
 
+    def start_of_branch(self, ref: str) -> str:
+        """The commit at which it was made, or nothing if its reflog no longer goes back that far."""
+        return next((commit for commit, action in self.reflog(ref) if action.startswith("branch: Created")), "")
+
     def moved_only_here(self, branch: Ref) -> bool:
         """Whether this checkout has moved the branch, and nothing else has since it was made."""
         moves = {commit for commit, _ in self.reflog(branch.full_name)[:-1]}
         return bool(moves) and moves <= {commit for commit, _ in self.reflog("HEAD")}
 
     def watched_files(self, *branches: str) -> list[Path]:
-        """Files of which one changes whenever one of the branches moves, or this checkout changes branch or index.
+        """Files of which one changes whenever one of the branches moves, or this worktree changes branch or index.
 
         Polling their times costs far less than running git. The layout is that of gitrepository-layout(5).
         """
         loose = [self.common_dir / (prefix + name) for name in branches for prefix in (LOCAL, ORIGIN)]
         shared = [self.common_dir / "packed-refs", self.common_dir / "reftable"]
-        return [*loose, *shared, self.git_dir, self.git_dir / "reftable"]
+        return [*loose, *shared, *([self.git_dir, self.git_dir / "reftable"] if self.is_linked_worktree else [])]
 
 
 @lru_cache(256)

@@ -19,6 +19,8 @@ STATUS_SECONDS = 4.0
 """Editing a file changes nothing in git's directory. So one worktree at a time, in turn, has its status read."""
 RETRY_SECONDS = 30.0
 """For a branch that git could not read."""
+BATCH = 5
+"""Branches that are read in one step. A base can have hundreds, and actions and the tracker wait for each step."""
 
 
 class _Watch(NamedTuple):
@@ -45,14 +47,16 @@ class BranchWatcher:
         times: dict[str, object] = {}
         for served in alive:
             watch = self._watches.get(served.run.id)
-            if not watch or watch.seen != _signature(fleet.todos, served.run, watch.files, times):
-                watch = _watch(fleet.todos, served.run, times)
+            if watch and watch.seen == _signature(fleet.todos, served.run, watch.files, times):
+                watches[served.run.id] = watch
+            else:
                 changed.append(served)
-            watches[served.run.id] = watch
-        if changed := changed or self._next_with_edits(alive, watches):
-            self._branches.refresh(changed)
+        changed.sort(key=lambda each: each.run.workspace_id not in fleet.daemon.workspaces)  # Old runs can wait.
+        watches |= {run.id: _watch(fleet.todos, run, times) for _, run in changed[:BATCH]}
+        if batch := changed[:BATCH] or self._next_with_edits(alive, watches):
+            self._branches.refresh(batch)
         self._watches = watches
-        return POLL_SECONDS
+        return 0.01 if len(changed) > BATCH else POLL_SECONDS
 
     def _runs_to_watch(self, fleet: Fleet) -> list[TodoRun]:
         """Those that can still change, and those whose worktree Paseo has restored."""

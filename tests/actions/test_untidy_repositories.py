@@ -3,6 +3,7 @@
 import pytest
 
 from paseo_ops.demo.repository import MADE_UP, Repository
+from paseo_ops.todos.model import Branch
 from tests.support.launching import DONE
 from tests.support.repositories import add_hook
 from tests.support.reviewing import ReviewDesk
@@ -137,3 +138,21 @@ def test_a_worktree_of_a_bare_repository_is_checked_merged_and_cleaned_up(desk, 
     desk.shop.commit("Elsewhere", {"b": ""})
     assert "Deleted the branch" in desk.do(desk.merge(todo, clean_up=True))
     assert (desk.project / "a").exists() and desk.look(todo).state.landing == "merged"
+
+
+def test_a_cleaned_up_branch_is_followed_through_a_rename_but_not_to_another_at_its_commit(desk):
+    todo = desk.deliver("Coupons", {"a": ""})
+    desk.do(desk.clean_up(todo))
+    desk.shop.git("branch", "another", todo.run.branch.name)
+    desk.shop.git("branch", "--move", todo.run.branch.name, "renamed")
+    assert desk.look(todo).branch.name == "renamed"
+
+
+def test_an_old_run_whose_reflog_has_partly_expired_keeps_its_work(desk):
+    todo = desk.deliver("Coupons", {"a": ""})
+    desk.shop.git("reflog", "delete", f"{todo.run.branch.name}@{{1}}")
+    desk.stop()
+    as_format_2 = todo.run.but(branch=Branch(name=todo.run.branch.name))
+    desk.services.todos.change(todo.id, lambda now: now.with_run(as_format_2))
+    desk.start()
+    assert desk.look(todo).state.landing == "unmerged"
