@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.unattended import unpriced
 from paseo_ops.storage.settings import title_of
 from paseo_ops.todos.prompts import BUILT_IN
 from paseo_ops.ui import acting, google, session
@@ -19,8 +20,8 @@ services, can_act = session.services(), session.actor().can_act
 ZERO_IS_OFF = "0 switches it off."
 NOTICES = {
     "request": "A request has waited",
-    "failure": "An agent or a launch failed, or an agent is silent or looping",
-    "todo": "A todo is blocked or delivered",
+    "failure": "An agent or a launch failed, an agent is silent, looping or stopped at a limit, or the queue is stuck",
+    "todo": "A todo is blocked or delivered, or the queue has run empty",
     "memory": "Memory is low, or an agent takes too much",
 }
 
@@ -46,6 +47,10 @@ def limits(fleet: Fleet) -> None:
             st.subheader("Queue", anchor=False)
             form.number("max_running", "The queue starts no more than this.")
             form.number("max_waiting", "At this many the queue waits for you.")
+            form.number("todo_minutes", f"The turn is then stopped. Waits for a person do not count. {ZERO_IS_OFF}")
+            form.number("todo_tool_calls", f"Past this the turn is stopped. {ZERO_IS_OFF}")
+            budget = "Once today's turns have cost this, the queue holds until midnight."
+            form.number("daily_budget_usd", f"{budget} {ZERO_IS_OFF} {unpriced(fleet)}")
             form.toggle("queue_paused", "Todos can be queued, but none starts.")
             st.subheader("Agents", anchor=False)
             silent = "An agent in a turn from which nothing is heard for this long is raised in the Inbox."

@@ -9,7 +9,7 @@ from paseo_ops.actions.branches import Branches
 from paseo_ops.actions.path import Action, Actor
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.commands import Commands
-from paseo_ops.daemon.errors import DaemonError, NoReply, NotConnected, Rejected
+from paseo_ops.daemon.errors import DaemonError, NoReply, NotConnected, Rejected, Unreachable
 from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.progress import is_under_way, queue_hold
@@ -19,8 +19,8 @@ from paseo_ops.git.command import GitError
 from paseo_ops.git.repository import LOCAL, ORIGIN, Repository
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.todos import sequence
-from paseo_ops.todos.model import Branch, Launch, Run, RunLaunch, RunStatus, Todo
-from paseo_ops.todos.prompts import MAX_MESSAGE, TOO_LONG
+from paseo_ops.todos.model import Branch, Launch, Run, RunLaunch, RunStatus, Todo, Unattended
+from paseo_ops.todos.prompts import MAX_MESSAGE, TOO_LONG, fingerprint
 from paseo_ops.todos.runs import InFlight
 from paseo_ops.todos.status import Event, transition
 from paseo_ops.todos.store import TodoStore
@@ -81,8 +81,12 @@ class Launcher:
                 project=launch.directory,
                 mode=launch.mode or preset.mode,
                 unsent_prompt=launch.prompt,
+                from_queue=as_shown.queued is not None,
             )
             run = Run(server_id=server.server_id if server else None, launch=how, briefing=launch.briefing)
+            if launch.unattended:
+                by = as_shown.queued.by if as_shown.queued else actor.name
+                run = run.but(unattended=Unattended(by=by, launch=launch.but(prompt="")))
             if launch.worktree:  # Stored with the intent, so that a worktree whose reply is lost can be found.
                 run = run.but(branch=Branch(name=_branch_name(as_shown, run)))
 
@@ -160,7 +164,11 @@ class Launcher:
             agent = commands.create(workspace, todo.title, config | {"modeId": mode}, labels)
             # The directory becomes the todo's project only now, so that a mistyped one does not stick.
             made = run.launch.but(directory=agent.cwd, mode_label=agent.mode_label)
-            update(lambda now: now.but(agent_id=agent.id, workspace_id=workspace.id, launch=made), launch.directory)
+            sent = fingerprint(launch.prompt)
+            update(
+                lambda now: now.with_last_sent(sent).but(agent_id=agent.id, workspace_id=workspace.id, launch=made),
+                launch.directory,
+            )
             # The prompt goes separately and last, so that even the fastest first turn is seen whole.
             commands.send(agent.id, launch.prompt)
         except StorageError as error:
@@ -169,6 +177,9 @@ class Launcher:
             raise StorageError(f"The agent was made but did not get its prompt, because of this: {error}") from None
         except NoReply:
             raise  # Its agent may be at work. The tracker finds out.
+        except Unreachable:
+            update(lambda now: now.with_last_sent(""))
+            raise  # It was cut off between two steps. The tracker finds out how far it got.
         except (DaemonError, GitError) as error:
             cause, refused = str(error), is_set_up and isinstance(error, Rejected)
             with suppress(StorageError):

@@ -11,6 +11,7 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos import order, sequence
 from paseo_ops.todos.model import Launch, Queued, Todo
 from paseo_ops.todos.store import TodoStore, existing
+from paseo_ops.validation import revised
 from paseo_ops.words import counted
 
 
@@ -19,7 +20,7 @@ class QueueActions:
     store: TodoStore
     fleet: Callable[[], Fleet]
 
-    def add(self, entries: Sequence[tuple[Todo, Launch]], chained: bool = False) -> Action:
+    def add(self, entries: Sequence[tuple[Todo, Launch]], chained: bool = False, after: Sequence[str] = ()) -> Action:
         def run(actor: Actor) -> str:
             if not entries:
                 raise Refusal("Pick at least one todo.")
@@ -28,6 +29,8 @@ class QueueActions:
                     todo = existing(items, as_shown.id)
                     check_launchable(self.fleet(), todo, as_shown, launch)
                     queued = Queued(launch=launch, by=actor.name)
+                    sequence.check_after(items, todo.id, after)
+                    todo = revised(todo, after=tuple(dict.fromkeys((*todo.after, *after))))
                     items[todo.id] = todo.but(project=todo.project or launch.directory, queued=queued)
                 ids = [todo.id for todo, _ in entries]
                 order.arrange(items, ids)

@@ -13,8 +13,9 @@ from paseo_ops.daemon.errors import Rejected, Unreachable
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet import progress
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.unattended import DueStep, due_steps
 from paseo_ops.todos import checklist, prompts
-from paseo_ops.todos.model import GoAhead, Run, RunStatus, Todo, TodoRun
+from paseo_ops.todos.model import GoAhead, Queued, Run, RunStatus, StepKind, Todo, TodoRun
 from paseo_ops.todos.runs import InFlight
 from paseo_ops.todos.status import Event, transition
 from paseo_ops.todos.store import TodoStore
@@ -76,6 +77,56 @@ class RunActions:
             return "Message sent."
 
         return Action("Go ahead", agent.id, held.todo.title, run)
+
+    def take_step(self, as_shown: TodoRun, agent: Agent, step: DueStep) -> Action:
+        """An unattended run's next message."""
+
+        def record(run: Run) -> Run:
+            if due_steps(self.fleet()).get(run.id) != step:
+                raise Refusal(MOVED_ON)
+            delivery = run.delivery.but(sent_back=run.delivery.sent_back + (step.kind == StepKind.SEND_BACK))
+            return (
+                run.with_step(step.kind, step.reason)
+                .with_last_sent(prompts.fingerprint(step.message))
+                .but(delivery=delivery)
+            )
+
+        def run(actor: Actor) -> str:
+            self._start_turn(as_shown, unchanged(self.commands, agent), step.message, record)
+            return f"{step.reason} Message sent."
+
+        return Action(step.kind.label, agent.id, as_shown.todo.title, run)
+
+    def queue_again(self, as_shown: TodoRun, step: DueStep) -> Action:
+        """For an unattended launch that was cut off before it had an agent."""
+
+        def edit(todo: Todo, actor: Actor) -> Todo:
+            run = _same_run(todo, as_shown.todo)
+            if due_steps(self.fleet()).get(run.id) != step or not run.unattended:
+                raise Refusal(MOVED_ON)
+            queued = Queued(
+                launch=run.unattended.launch.but(prompt=run.launch.unsent_prompt or ""), by=run.unattended.by
+            )
+            return todo.with_run(run.with_step(step.kind, step.reason)).but(queued=queued)
+
+        return editing(self.store, as_shown.todo, step.kind.label, edit, f"{step.reason} Queued again.")
+
+    def stop_at_limit(self, as_shown: TodoRun, agent: Agent, reason: str) -> Action:
+        """Unlike a message it is repeated if it was lost, since a turn can be stopped only once."""
+
+        def record(todo: Todo) -> Todo:
+            if not (run := todo.find_run(as_shown.run.id)) or run.cursor.turns != as_shown.run.cursor.turns:
+                raise Refusal("Its turn has already ended.")
+            return todo if run.limit_reached(run.cursor.turns) else todo.with_run(run.with_step(StepKind.STOP, reason))
+
+        def run(actor: Actor) -> str:
+            if not unchanged(self.commands, agent).running:
+                raise Refusal("Its turn has already ended.")
+            self.store.change(as_shown.todo.id, record)
+            self.commands.stop(agent.id)
+            return f"{reason} Stopped."
+
+        return Action(StepKind.STOP.label, agent.id, as_shown.todo.title, run)
 
     def _start_turn(self, as_shown: TodoRun, agent: Agent, text: str, record: Callable[[Run], Run]) -> None:
         """Takes a slot and stores that before it sends, so that a crash may cost the message but cannot repeat it."""

@@ -83,6 +83,8 @@ class SettingsActions:
     def remembering(self, options: LaunchOptions, projects: Sequence[str], action: Action) -> Action:
         """Once the action has worked, its options are those that these projects offer next time."""
         last = LastOptions.model_validate(dict(options) | {"preset_id": options.preset.id})
+        if options.unattended:  # That is chosen anew each time, and so is going without a briefing.
+            last = last.model_copy(update={"briefing": True})
 
         def edit(settings: Settings) -> dict[str, Any]:
             others = [pair for pair in settings.last_options.items() if pair[0] not in projects]

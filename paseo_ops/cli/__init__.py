@@ -21,6 +21,7 @@ COMMANDS = {
     "import": "transfer:import_",
     "list": "todos:list_",
     "project": "project:project",
+    "queue": "todos:queue",
     "report": "report:report",
     "search": "search:search",
     "service": "service:service",

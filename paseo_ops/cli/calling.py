@@ -29,6 +29,7 @@ class Operation(NamedTuple):
 STATUS = Operation("GET", "status", unserved.status)
 TODOS = Operation("GET", "todos", unserved.todos)
 ADD = Operation("POST", "todos", unserved.add)
+QUEUE = Operation("POST", "queue", unserved.enqueue)
 IMPORT = Operation("POST", "import", unserved.import_todos)
 PROJECT = Operation("POST", "project", unserved.project)
 

@@ -1,38 +1,71 @@
-"""`add` and `list`."""
+"""`add`, `queue` and `list`."""
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from paseo_ops.cli.calling import ADD, TODOS, call
+from paseo_ops.cli.calling import ADD, QUEUE, TODOS, Operation, call
 from paseo_ops.cli.output import say, say_json, say_table
+from paseo_ops.config import Config
+from paseo_ops.daemon.provider import FULL_ACCESS
 from paseo_ops.errors import Refusal
+from paseo_ops.storage.settings import SettingsStore
+from paseo_ops.todos.drafts import MODE_MAY_ASK, UNATTENDED
 from paseo_ops.web.api.inputs import LARGEST_PAGE, BadField
 from paseo_ops.words import as_directory
 
 MAX_INPUT_BYTES = 2_000_000
 
 
+_OPTIONS = (
+    click.option("--project", metavar="DIR", help="The directory that its agent works in."),
+    click.option("--after", metavar="ID", multiple=True, help="A todo that must be done first. It can be repeated."),
+    click.option("--queue", "--preset", "queue", metavar="PRESET", help="Queue it with the preset of this name."),
+    click.option("--worktree", is_flag=True, help="With --queue: work in a new git worktree."),
+    click.option("--start-now", is_flag=True, help="With --queue: start work at once, with no briefing first."),
+    click.option("--unattended", is_flag=True, help=f"With --queue: {UNATTENDED}"),
+)
+
+
+def _with_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
 @click.command()
 @click.argument("text", nargs=-1, required=True, metavar="TEXT")
-@click.option("--project", metavar="DIR", help="The directory that its agent works in.")
-@click.option("--after", metavar="ID", multiple=True, help="A todo that must be done first. It can be repeated.")
-@click.option("--queue", metavar="PRESET", help="Queue it with the preset of this name.")
-@click.option("--worktree", is_flag=True, help="With --queue: work in a new git worktree.")
-@click.option("--start-now", is_flag=True, help="With --queue: start work at once, with no briefing first.")
-def add(text: tuple[str, ...], project: str | None, after: tuple[str, ...], **launch: Any) -> None:
+@_with_options
+def add(text: tuple[str, ...], **options: Any) -> None:
     """Add a todo, or with - a list from standard input. It prints the new ids."""
-    pasted = _standard_input() if text == ("-",) else " ".join(text)
-    try:
-        added = call(ADD, {"text": pasted, "project": _directory(project), "after": list(after), **launch})
-    except BadField as fault:
-        option = "" if fault.field in ("text", "body") else f"--{fault.field.replace('_', '-')}: "
-        raise Refusal(option + fault.cause) from None
+    added = _place(ADD, {"text": _standard_input() if text == ("-",) else " ".join(text), **options})
     say("\n".join(added["ids"]))
     if added["skipped"]:
         say(added["skipped"], err=True)
+
+
+@click.command()
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@_with_options
+def queue(ids: tuple[str, ...], **options: Any) -> None:
+    """Queue todos that exist, in this order. `paseo-ops list` shows their ids."""
+    say(_place(QUEUE, {"ids": list(ids), **options})["message"])
+
+
+def _place(operation: Operation, fields: dict[str, Any]) -> Any:
+    try:
+        reply = call(operation, fields | {"project": _directory(fields["project"]), "after": list(fields["after"])})
+    except BadField as fault:
+        option = "" if fault.field in ("text", "ids", "body") else f"--{fault.field.replace('_', '-')}: "
+        raise Refusal(option + fault.cause) from None
+    if fields["unattended"]:
+        presets = SettingsStore(Config().data_dir).current.presets
+        if not any(each.label == fields["queue"].strip() and each.mode in FULL_ACCESS for each in presets):
+            say(MODE_MAY_ASK, err=True)
+    return reply
 
 
 @click.command("list")

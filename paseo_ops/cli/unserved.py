@@ -57,6 +57,11 @@ def add(config: Config, fields: Any) -> object:
         return writes.add(fields)
 
 
+def enqueue(config: Config, fields: Any) -> object:
+    with _writes(config) as writes:
+        return writes.enqueue(fields)
+
+
 def import_todos(config: Config, fields: Any) -> object:
     with _writes(config) as writes:
         return writes.import_todos(fields)
@@ -70,7 +75,10 @@ def project(config: Config, fields: Any) -> object:
 @contextmanager
 def _writes(config: Config) -> Iterator["Writes"]:
     from paseo_ops.actions.path import ActionPath, Actor
+    from paseo_ops.actions.queue import QueueActions
     from paseo_ops.actions.todos import TodoActions
+    from paseo_ops.daemon.view import DaemonView
+    from paseo_ops.fleet.snapshot import Fleet
     from paseo_ops.storage.activity import ActivityLog
     from paseo_ops.storage.database import Database
     from paseo_ops.storage.settings import SettingsStore
@@ -83,4 +91,5 @@ def _writes(config: Config) -> Iterator["Writes"]:
     with folder.locked(data), closing(Database(data)) as database:
         actions = TodoActions(TodoStore(data), SettingsStore(data), Cards(database), Journal(database))
         path = ActionPath(ActivityLog(database, lambda: None))
-        yield Writes(actions, path, Actor(COMMAND_LINE, "operator"), config.paseo_home)
+        queue = QueueActions(actions.store, lambda: Fleet(DaemonView(), clock.now()))
+        yield Writes(actions, queue, path, Actor(COMMAND_LINE, "operator"), config.paseo_home)

@@ -7,6 +7,9 @@ from pydantic import Field
 
 from paseo_ops.daemon.wire import Wire
 
+FULL_ACCESS = ("bypassPermissions", "full-access", "allow-all", "full")
+"""The modes of Claude, Codex, Copilot and Oh My Pi that Paseo itself marks as never asking."""
+
 
 class Option(Wire):
     id: str

@@ -8,6 +8,7 @@
 @fail TEXT      fail the turn                      @fail STATUS TEXT  have the model's API fail, with an HTTP status
 @background     start a shell that outlasts the turn, as Claude does
 @commit SUBJECT in a worktree: note the subject in a file, commit all, and merge the base in
+@later LINE     do this whenever a later prompt has no script
 """
 
 import asyncio

@@ -10,9 +10,22 @@ from paseo_ops.demo.deliveries import CHECK
 from paseo_ops.demo.scenario import Scenario
 from paseo_ops.demo.stories import DONE_LINE
 from paseo_ops.storage.database import Database
-from paseo_ops.storage.settings import Preset, Project, SettingsStore
+from paseo_ops.storage.settings import DEFAULTS, Preset, Project, SettingsStore
 from paseo_ops.todos.cards import Card, Cards
-from paseo_ops.todos.model import Cursor, Run, RunLaunch, RunStatus, Subtask, Todo, new_id
+from paseo_ops.todos.drafts import LaunchOptions
+from paseo_ops.todos.model import (
+    Cursor,
+    Queued,
+    Run,
+    RunLaunch,
+    RunStatus,
+    Step,
+    StepKind,
+    Subtask,
+    Todo,
+    Unattended,
+    new_id,
+)
 from paseo_ops.todos.store import TodoStore
 
 
@@ -41,19 +54,30 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
 
     # The server reads the first two agents' turns itself, as it does after any downtime.
     working = Run(status=RunStatus.WORKING, started_at=now - timedelta(hours=1))
+    overnight = LaunchOptions(preset=preset, worktree=True, briefing=False, unattended=True)
+    blocked = handed_to(scenario.blocked, working)
+    follower = Todo(title="Announce the change to customers", project=blocked.project, after=(blocked.id,))
+    launch = overnight.launch(follower, blocked.project, DEFAULTS)
     delivery = Run(
         status=RunStatus.DELIVERED,
         started_at=working.started_at,
-        cursor=Cursor(turns=1, read_until=now),
+        cursor=Cursor(turns=2, read_until=now),
         overridden=True,
+        unattended=Unattended(by="Demo", launch=launch),
+        steps=(
+            Step(
+                kind=StepKind.REMINDER, reason="Its turn ended with no status.", turn=1, at=now - timedelta(minutes=2)
+            ),
+        ),
     )
     steps = (Subtask(title="Pick the columns", completed_at=now), Subtask(title="Stream large exports"))
     TodoStore(data).add(
         [
-            handed_to(scenario.blocked, working),
+            blocked,
             handed_to(scenario.briefed, working.but(id=new_id(), briefing=True)),
             handed_to(scenario.delivered, delivery).but(completed_at=now),
             *delivered,
+            follower.but(queued=Queued(launch=launch, by="Demo")),
             Todo(title="Export orders as CSV", project=shop, due=now.date() + timedelta(days=3), subtasks=steps),
             Todo(title="Retry failed payouts", notes="At most three times, an hour apart.", project=billing),
             Todo(title="Remove the old coupon code", project=shop, due=now.date() - timedelta(days=2)),
@@ -61,5 +85,6 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
     )
     with closing(Database(data)) as database:
         reply = f"Eleven links were broken, and all are fixed.\n\n{DONE_LINE}"
-        card = Card(run_id=delivery.id, position=0, at=now, outcome=delivery.status, line=DONE_LINE, reply=reply)
-        Cards(database).put([card])
+        card = Card(run_id=delivery.id, position=1, at=now, outcome=delivery.status, line=DONE_LINE, reply=reply)
+        first = card.but(position=0, at=now - timedelta(minutes=3), outcome=RunStatus.WAITING, line="No status line")
+        Cards(database).put([first.but(reply="I have been through the links."), card])

@@ -1,10 +1,12 @@
 """Everything that the simulated daemon holds. Only the simulator's event loop touches it."""
 
+import re
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
 from paseo_ops.daemon.agent import PARENT_LABEL
+from paseo_ops.daemon.timeline import USER
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo import records
 from paseo_ops.demo.agent import Push, SimAgent
@@ -71,7 +73,9 @@ class World:
             agent.fail(self.start_error)
             return
         scripted = any(line.startswith("@") for line in text.splitlines())
-        agent.message(text, message_id or records.new_id(), text if scripted else self.improvise(text))
+        earlier = "\n".join(row["item"]["text"] for row in agent.rows if row["item"]["type"] == USER)
+        later = "\n".join(f"@{line}" for line in re.findall(r"(?m)^@later (.+)", earlier))
+        agent.message(text, message_id or records.new_id(), text if scripted else later or self.improvise(text))
 
     def detach(self, agent: SimAgent) -> None:
         labels = agent.record["labels"].items()

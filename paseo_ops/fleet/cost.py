@@ -36,7 +36,7 @@ def cost_today(fleet: Fleet) -> DayCost:
 
 @derived
 def crew_spend(fleet: Fleet, agent_id: str) -> Spend:
-    return _with_descendants(fleet, {agent_id})
+    return spend_with_descendants(fleet, {agent_id})
 
 
 @derived
@@ -48,7 +48,7 @@ def workspace_spend(fleet: Fleet, workspace_id: str | None) -> Spend:
 
 def todo_spend(fleet: Fleet, todo: Todo) -> Spend:
     agents = {run.agent_id for run in todo.runs if run.agent_id}
-    return _with_descendants(fleet, agents) if agents else Spend()
+    return spend_with_descendants(fleet, agents) if agents else Spend()
 
 
 def todo_crew(fleet: Fleet, todo: Todo) -> list[Agent]:
@@ -57,7 +57,7 @@ def todo_crew(fleet: Fleet, todo: Todo) -> list[Agent]:
     return [fleet.agents[agent_id] for agent_id in sorted(fleet.lineage.with_descendants(ids))] if ids else []
 
 
-def _with_descendants(fleet: Fleet, roots: set[str]) -> Spend:
+def spend_with_descendants(fleet: Fleet, roots: set[str]) -> Spend:
     members = fleet.lineage.with_descendants(fleet.agents.keys() & roots)
     current = _not_in_ledger(fleet, members)
     return summed([_own(fleet, current, members), fleet.ledger.under(current | roots)])

@@ -11,14 +11,26 @@ from paseo_ops.daemon.permission import Permission
 from paseo_ops.fleet.deliveries import to_review
 from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.liveness import is_dead, stall
-from paseo_ops.fleet.progress import standing
+from paseo_ops.fleet.night import stuck
+from paseo_ops.fleet.progress import in_line, standing
 from paseo_ops.fleet.runaways import sounding
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import Todo
 from paseo_ops.turns.model import Outcome
 
 Kind = Literal[
-    "request", "failure", "dead", "dropped", "cut_off", "silent", "looping", "todo", "memory", "runaway", "result"
+    "request",
+    "failure",
+    "dead",
+    "dropped",
+    "cut_off",
+    "silent",
+    "looping",
+    "todo",
+    "memory",
+    "runaway",
+    "queue",
+    "result",
 ]
 
 
@@ -38,7 +50,7 @@ class Item:
 @dataclass(frozen=True)
 class Inbox:
     needs: list[Item]
-    """Longest wait first, after low memory and the agents that take too much, which can take all the others down."""
+    """Longest wait first, after what holds up all the others: low memory, agents that take too much, a stuck queue."""
     results: list[Item]
     """Newest first."""
 
@@ -56,9 +68,12 @@ def inbox(fleet: Fleet) -> Inbox:
     interrupted = {item.agent.id for item in needs if item.agent and item.kind in ("dropped", "cut_off")}
     todos = [item for item in _todo_items(fleet) if not (item.agent and item.agent.id in interrupted)]
     in_a_todo = {item.agent.id for item in todos if item.agent} | {run.agent_id for _, run in to_review(fleet).values()}
+    in_a_todo |= {run.agent_id for _, run in in_line(fleet)}
     results = [item for item in results if item.agent and item.agent.id not in in_a_todo]
     needs += todos
     needs.sort(key=lambda item: (item.since, item.id))
+    if held := stuck(fleet):
+        needs.insert(0, Item("queue", held.since))
     needs[:0] = [Item("runaway", alarm.raised_at, runaway.agent) for runaway, alarm in sounding(fleet)]
     if memory_shortage(fleet) is not None:
         needs.insert(0, Item("memory", fleet.now))
@@ -92,5 +107,5 @@ def _todo_items(fleet: Fleet) -> Iterator[Item]:
         if not (run := todo.run) or todo.done or todo.deleted_at or todo.queued:
             continue
         # A failed agent is an item of its own; a launch that failed has no failed agent to be one.
-        if standing(fleet, run).needs_a_decision or run.failed_to_launch:
+        if standing(fleet, run).needs_a_decision or run.failed_to_launch or run.stopped_at_limit:
             yield Item("todo", run.changed_at or run.started_at, fleet.agents.get(run.agent_id or ""), todo=todo)

@@ -2,23 +2,28 @@
 
 import re
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from paseo_ops.clock import EPOCH
 from paseo_ops.crew.state import begun_at
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.deliveries import check_status
 from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.liveness import Stall, stall
+from paseo_ops.fleet.night import morning, stuck
 from paseo_ops.fleet.progress import standing
 from paseo_ops.fleet.runaways import explanation, runaways
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.unattended import budget_hold, due_steps
 from paseo_ops.storage.settings import NoticeKind
 from paseo_ops.todos.model import Run, RunStatus, Todo
 from paseo_ops.words import shortened, size
 
 LOW_MEMORY = "memory"
+QUEUE, MORNING = "queue:", "morning:"
+"""The keys of those notices start so."""
 STILL_NEWS = timedelta(days=1)
 """Switching notifications on, or an import, must not announce last month."""
 MAX_TITLE = 80
@@ -42,7 +47,8 @@ class Notice(NamedTuple):
     page: str
 
 
-def notices(fleet: Fleet) -> Iterator[Notice]:
+def notices(fleet: Fleet, last_morning: datetime = EPOCH) -> Iterator[Notice]:
+    """`last_morning` is when the queue's work was last summed up."""
     patience = timedelta(minutes=fleet.settings.notify_after_minutes)
     for item in inbox(fleet).needs:
         # A background agent is its plugin's to look after, but its memory is everyone's.
@@ -53,6 +59,8 @@ def notices(fleet: Fleet) -> Iterator[Notice]:
             key = f"{item.id}:{agent.turn_start_of(item.request).isoformat()}"
             yield Notice(key, "request", f"{name} has waited {age // timedelta(minutes=1)} min for an answer.", "")
         elif item.kind in _TROUBLES and age < STILL_NEWS:
+            if (served := fleet.runs.get(agent.id)) and served.run.id in due_steps(fleet):
+                continue  # It needs nobody yet.
             # A turn whose runtime is gone is one event, whether it is first found dead or cut off.
             event = "failure" if item.kind == "failure" else "dead"
             key = f"{event}:{agent.id}:{begun_at(agent, fleet.turn_of(agent)).isoformat()}"
@@ -67,6 +75,22 @@ def notices(fleet: Fleet) -> Iterator[Notice]:
     for todo in fleet.todos.values():
         if (run := todo.run) and not (todo.deleted_at or run.overridden):
             yield from _of_run(fleet, todo, run)
+    yield from _of_the_queue(fleet, last_morning)
+
+
+def _of_the_queue(fleet: Fleet, last_morning: datetime) -> Iterator[Notice]:
+    if held := stuck(fleet):
+        key, text = (
+            f"{QUEUE}{held.first.id}:{len(held.first.runs)}:{held.cause}",
+            f"The queue cannot move. {held.cause}",
+        )
+        yield Notice(key, "failure", f"{text} {budget_hold(fleet) or ''}".rstrip(), "todos")
+    if night := morning(fleet, last_morning):
+        names = ("to review", "failed", "blocked", "waiting", *["done"] * bool(night.counts["done"]))
+        counts, spend = ", ".join(f"{night.counts[name]} {name}" for name in names), night.spend
+        share = f" ({spend.reporting} of {spend.agents} agents report it)" * (spend.reporting < spend.agents)
+        cost = f"Cost: ${spend.dollars:,.2f}{share}." if spend.reporting else "No agent reported a cost."
+        yield Notice(f"{MORNING}{night.last_run.id}", "todo", f"The queue has run empty: {counts}. {cost}", "")
 
 
 def _of_stall(fleet: Fleet, agent: Agent, stalled: Stall) -> Notice:
@@ -81,8 +105,13 @@ def _of_stall(fleet: Fleet, agent: Agent, stalled: Stall) -> Notice:
 
 def _of_run(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notice]:
     status = standing(fleet, run).status
+    if todo.queued or status == RunStatus.QUEUED:
+        return
     if run.failed_to_launch and fleet.now - run.started_at < STILL_NEWS:
         yield Notice(f"launch:{run.id}", "failure", f"The launch of {_quoted(todo.title)} failed.", "todos")
+    elif run.stopped_at_limit and fleet.now - (run.changed_at or EPOCH) < STILL_NEWS:
+        text = f"The todo {_quoted(todo.title)} was stopped. {run.note}"
+        yield Notice(f"limit:{run.id}:{run.cursor.turns}", "failure", text, "todos")
     elif status in _OUTCOMES and run.cursor.decided_at and fleet.now - run.cursor.decided_at < STILL_NEWS:
         # The deciding turn is the event: a chat, a tick or an acceptance after it is no new delivery.
         key = f"todo:{run.id}:{run.cursor.decided_at.isoformat()}"

@@ -8,6 +8,7 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.background import works_in_background
 from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.fleet.unattended import budget_hold, due_steps
 from paseo_ops.todos.model import (
     CLAIMS,
     DELIVERIES,
@@ -40,7 +41,9 @@ class Standing(NamedTuple):
 
 
 def standing(fleet: Fleet, run: Run) -> Standing:
-    """The stored status, unless its agent waits on a request, or works after a delivery or in the background."""
+    """The stored status, unless a step is due, or its agent asks, or works after a delivery or in the background."""
+    if run.unattended and run.id in due_steps(fleet):
+        return Standing(RunStatus.QUEUED, False, False)
     agent, delivered = fleet.agents.get(run.agent_id or ""), run.status in DELIVERIES
     at_work = run.status in CLAIMS and agent and _is_in_a_turn(fleet, agent)
     in_background = run.status == RunStatus.WAITING and not run.briefing and agent and works_in_background(fleet, agent)
@@ -133,14 +136,17 @@ def message_hold(fleet: Fleet, run: Run) -> str | None:
     """Why a run that is at rest may not start its next turn yet."""
     if not fleet.daemon.connected or run.agent_id not in fleet.states:
         return "Waits for the daemon."
+    if (step := due_steps(fleet).get(run.id)) and step.not_before > fleet.now:
+        return f"Waits until {step.not_before.astimezone():%a %H:%M %Z}."
     return slot_hold(fleet) or (None if run.branch else directory_hold(fleet, run.launch.directory))
 
 
 @derived
 def in_line(fleet: Fleet) -> list[TodoRun]:
     """The runs whose next message waits for a slot, the longest first. They go before every queued todo."""
-    runs = (TodoRun(todo, todo.run) for todo in fleet.todos.values() if todo.run and not (todo.done or todo.deleted_at))
-    waiting = (it for it in runs if standing(fleet, it.run).status == RunStatus.QUEUED)
+    runs = (TodoRun(todo, todo.run) for todo in fleet.todos.values() if todo.run and not todo.deleted_at)
+    due = due_steps(fleet)
+    waiting = (it for it in runs if (it.run.go_ahead and not it.todo.done) or (it.run.agent_id and it.run.id in due))
     return sorted(waiting, key=lambda it: it.run.changed_at or it.run.started_at)
 
 
@@ -150,19 +156,21 @@ def next_in_line(fleet: Fleet) -> TodoRun | None:
 
 def queue_hold(fleet: Fleet) -> str | None:
     """What the head of the queue waits for, apart from memory."""
-    settings, counts = fleet.settings, todo_counts(fleet)
-    if settings.queue_paused:
+    if fleet.settings.queue_paused:
         return "The queue is paused."
     if not fleet.daemon.connected:
         return "Waits for the daemon."
-    if hold := slot_hold(fleet):
+    if hold := budget_hold(fleet) or slot_hold(fleet):
         return hold
     if first := next_in_line(fleet):
         return f"Waits for {quoted(first.todo)}, which has begun and goes first."
-    if counts["waiting"] >= settings.max_waiting:
-        waiting = counted(counts["waiting"], "todo waits", "todos wait")
-        return f"Waits for you: {waiting} for a person, and the limit is {settings.max_waiting}."
-    return None
+    return waiting_hold(fleet)
+
+
+def waiting_hold(fleet: Fleet) -> str | None:
+    if (waiting := todo_counts(fleet)["waiting"]) < (limit := fleet.settings.max_waiting):
+        return None
+    return f"Waits for you: {counted(waiting, 'todo waits', 'todos wait')} for a person, and the limit is {limit}."
 
 
 def memory_hold(fleet: Fleet) -> str | None:

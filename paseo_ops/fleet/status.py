@@ -10,6 +10,7 @@ from paseo_ops.fleet.deliveries import to_review
 from paseo_ops.fleet.elsewhere import elsewhere, other_hosts
 from paseo_ops.fleet.holdings import holdings
 from paseo_ops.fleet.inbox import Item, inbox
+from paseo_ops.fleet.night import stuck
 from paseo_ops.fleet.progress import TODO_STATUSES, todo_counts
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.peers.status import (
@@ -100,6 +101,8 @@ def _entry(fleet: Fleet, item: Item, url: str, with_requests: bool) -> InboxEntr
         title, page = item.todo.title, todo_page(item.todo.id)
     elif item.agent:
         title, page = item.agent.name, agent_page(item.agent.id)
+    elif held := stuck(fleet) if item.kind == "queue" else None:
+        title, page = f"The queue cannot move. {held.cause}", "/todos"
     else:
         title, page = "Free memory is under the floor", "/memory"
     return InboxEntry(

@@ -127,6 +127,9 @@ class Settings(BaseModel):
     """By provider, when the last failure ended that a person told the queue to go on after."""
     max_running: int = Field(3, ge=1, le=1_000, title="Most todos running at once")
     max_waiting: int = Field(5, ge=1, le=1_000, title="Most todos waiting for a person")
+    todo_minutes: float = Field(0.0, ge=0, le=10_080, title="Most minutes of work in a todo's turn")
+    todo_tool_calls: int = Field(0, ge=0, le=1_000_000, title="Most tool calls in a todo's turn")
+    daily_budget_usd: float = Field(0.0, ge=0, le=1_000_000, title="Daily budget, in dollars")
 
     google_enabled: bool = Field(False, title="Google sync")
     google_credentials: str = Field("", title="Credentials file")

@@ -11,12 +11,21 @@ from paseo_ops.todos.paste import Item
 from paseo_ops.todos.sequence import quoted
 from paseo_ops.validation import checked
 
+UNATTENDED = (
+    "It starts at once, with no briefing. Without asking, the queue may then remind it once of a missing status, send "
+    "back a failed check or uncommitted work twice, finish a launch that was cut off, and continue it once after a "
+    "restart, once after an overloaded provider, and up to three times after a plan's limit resets. It never "
+    "approves a request or merges. Your own message or Stop ends this for that run."
+)
+MODE_MAY_ASK = "This permission mode can stop to ask. The todo then keeps its slot and waits until someone answers."
+
 
 class LaunchOptions(Record):
     preset: Preset
     mode: str | None = None
     worktree: bool = False
     briefing: bool = True
+    unattended: bool = False
     extra: str = ""
 
     def prompt(self, todo: Todo, settings: Settings) -> str:

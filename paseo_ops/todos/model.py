@@ -104,6 +104,7 @@ class RunLaunch(Record):
     mode_label: str = ""
     """The daemon's name for that mode, which it gives only while the agent is loaded."""
     unsent_prompt: str | None = None
+    from_queue: bool = False
     refused_by_provider: bool = False
     """It failed in starting the agent, so the run's note has the provider's words and not git's."""
 
@@ -179,6 +180,66 @@ class Cursor(Record):
     """When the turn ended that last set the status. A person's changes do not move it."""
 
 
+class Launch(Record):
+    """All that a person confirmed, so that a queued todo starts just as they saw it."""
+
+    preset: Preset
+    directory: Annotated[Directory, Field(min_length=1)]
+    mode: str | None = None
+    worktree: bool = False
+    briefing: bool = True
+    unattended: bool = False
+    extra: str = ""
+    """The extra instructions in the prompt, which are kept when an edit of the todo rewrites it."""
+    prompt: str
+
+
+class StepKind(StrEnum):
+    PROMPT = "prompt"
+    RELAUNCH = "relaunch"
+    REMINDER = "reminder"
+    SEND_BACK = "send_back"
+    AFTER_RESTART = "after_restart"
+    AFTER_OVERLOAD = "after_overload"
+    AFTER_RESET = "after_reset"
+    STOP = "stop"
+
+    @property
+    def label(self) -> str:
+        return {
+            StepKind.PROMPT: "Send the prompt",
+            StepKind.RELAUNCH: "Queue again",
+            StepKind.REMINDER: "Remind",
+            StepKind.SEND_BACK: "Send it back",
+            StepKind.STOP: "Stop at a limit",
+        }.get(self, "Continue")
+
+
+class Step(Record):
+    """Something that the queue did about a run without asking. It is stored first, so that it is never done twice."""
+
+    kind: StepKind
+    reason: str
+    turn: int
+    """How many turns the run had finished, which is the position of the one that it starts or stops."""
+    at: Moment = Field(default_factory=clock.now)
+
+
+class Unattended(Record):
+    """A person's leave for the queue to keep a run going."""
+
+    by: str
+    launch: Launch
+    """Without its prompt. A launch that was cut off is queued again with it."""
+    last_sent: str = ""
+    """The fingerprint of the queue's last message, by which a person's is told from it."""
+    left_commit: str = ""
+    left_uncommitted: bool = False
+    """These two are its branch as its last turn left it."""
+    ended: bool = False
+    """A person has sent it a message, or stopped it."""
+
+
 class GoAhead(Record):
     """The message that ends a briefing, while it waits for a free slot."""
 
@@ -209,6 +270,8 @@ class Run(Record):
     briefing_turns: int = 1
     """How many of its turns plan. Any turn past them ends the briefing, also one sent from Paseo's own app."""
     go_ahead: GoAhead | None = None
+    unattended: Unattended | None = None
+    steps: tuple[Step, ...] = ()
 
     @property
     def next_turn_plans(self) -> bool:
@@ -237,21 +300,24 @@ class Run(Record):
     def failed_to_launch(self) -> bool:
         return self.status == RunStatus.FAILED and bool(not self.agent_id or self.launch.unsent_prompt)
 
+    def limit_reached(self, turn: int) -> str | None:
+        """Why the queue stopped the turn at that position, if it did."""
+        return next((step.reason for step in self.steps if (step.kind, step.turn) == (StepKind.STOP, turn)), None)
+
+    @property
+    def stopped_at_limit(self) -> bool:
+        return (
+            self.status == RunStatus.STOPPED and not self.overridden and bool(self.limit_reached(self.cursor.turns - 1))
+        )
+
+    def with_step(self, kind: StepKind, reason: str) -> "Run":
+        return self.but(steps=(*self.steps, Step(kind=kind, reason=reason, turn=self.cursor.turns)))
+
+    def with_last_sent(self, fingerprint: str) -> "Run":
+        return self.but(unattended=self.unattended and self.unattended.but(last_sent=fingerprint))
+
     def with_prompt_sent(self) -> "Run":
         return self.but(launch=self.launch.but(unsent_prompt=None)) if self.launch.unsent_prompt else self
-
-
-class Launch(Record):
-    """All that a person confirmed, so that a queued todo starts just as they saw it."""
-
-    preset: Preset
-    directory: Annotated[Directory, Field(min_length=1)]
-    mode: str | None = None
-    worktree: bool = False
-    briefing: bool = True
-    extra: str = ""
-    """The extra instructions in the prompt, which are kept when an edit of the todo rewrites it."""
-    prompt: str
 
 
 class Queued(Record):

@@ -1,10 +1,12 @@
 """What an agent is told about its todo."""
 
+import hashlib
 import re
 
 from paseo_ops.storage.settings import Settings
 from paseo_ops.todos import checklist, jira
 from paseo_ops.todos.model import Todo
+from paseo_ops.turns.model import MAX_PROMPT
 
 MAX_MESSAGE = 200_000
 TOO_LONG = f"A prompt can have at most {MAX_MESSAGE:,} characters. Shorten the notes or the subtasks."
@@ -34,6 +36,14 @@ Give no status while you are only asking a question or describing a plan."""
 COMMIT = "You have a git worktree of your own. Commit your work on its branch before you report that it is done."
 GO_AHEAD = "Go ahead with the task now, and report with the TODO lines as described."
 KEEP_PLANNING = "We are still planning, so do not start yet, and change nothing. Reply, then wait for my go-ahead."
+REMINDER = (
+    "Your turn ended with no status, and nobody is here to answer. If work is left, carry on with it. Then end your "
+    "last message with the TODO-STATUS line as described: DONE, or BLOCKED with the reason."
+)
+CONTINUE = (
+    "Your last turn was interrupted. Check what is already done, carry on with the task from there, and report with "
+    "the TODO lines as described."
+)
 RECAP = "We are picking this task up again. Recap what is done and what is left, then wait for my reply."
 
 
@@ -66,6 +76,11 @@ def go_ahead(answer: str) -> str:
 
 def keep_planning(text: str) -> str:
     return f"{text.strip()}\n\n{KEEP_PLANNING}"
+
+
+def fingerprint(message: str) -> str:
+    """The same for a message as it was sent and as the journal has it, which keeps only its start."""
+    return hashlib.sha256("".join(message.strip()[:MAX_PROMPT].split()).encode()).hexdigest()[:16]
 
 
 def _subtasks(todo: Todo) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from paseo_ops.errors import Refusal
-from paseo_ops.todos import checklist, markers
+from paseo_ops.todos import checklist, markers, prompts
 from paseo_ops.todos.cards import MAX_REPLY, Card
-from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, Todo
+from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, StepKind, Todo
 from paseo_ops.todos.status import LEADS_TO, Event, accepts, transition
 from paseo_ops.turns.model import Outcome, Turn
 from paseo_ops.turns.transcript import CLIPPED
@@ -33,7 +33,7 @@ def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report, checked: bo
     """With `checked`, a DONE delivers the todo only once the project's check has passed."""
     if turn.watched:
         run = started(run, turn.started_at)
-    briefing = run.next_turn_plans
+    run, briefing = _unattended_after(run, turn), run.next_turn_plans
     decides = todo.run is not None and todo.run.id == run.id and not run.overridden
     # Without its start, a message may be the inside of a code block.
     doubtful = turn.outcome == Outcome.UNKNOWN or any(each.startswith(CLIPPED) for each in turn.messages)
@@ -42,7 +42,8 @@ def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report, checked: bo
     if turn.error:
         event, line, note = Event.TURN_FAILED, turn.error, turn.error
     elif turn.outcome == Outcome.STOPPED:
-        event, line = Event.TURN_STOPPED, "The turn was cancelled"
+        reason = run.limit_reached(run.cursor.turns)
+        event, line, note = Event.TURN_STOPPED, reason or "The turn was cancelled", reason
     elif turn.outcome == Outcome.CUT_OFF:
         event, line, note = Event.TURN_STOPPED, "The turn was cut off", CUT_OFF
     elif briefing:
@@ -89,6 +90,18 @@ def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report, checked: bo
     if briefing and (turn.error or turn.outcome == Outcome.CUT_OFF):
         run = run.but(briefing_turns=cursor.turns + 1)  # There is no plan yet, so a "continue" is no go-ahead.
     return checklist.settle(todo.with_run(run)), card
+
+
+def _unattended_after(run: Run, turn: Turn) -> Run:
+    """A person's message or Stop, from here or from Paseo's own app, ends the queue's steps for the run."""
+    if not (unattended := run.unattended):
+        return run
+    sent_at = {0, *(step.turn for step in run.steps if step.kind != StepKind.STOP)}
+    # After a gap in the stream, the text of the turn's prompt may be unknown.
+    is_own = prompts.fingerprint(turn.prompt) == unattended.last_sent if turn.prompt else run.cursor.turns in sent_at
+    ended = unattended.ended or turn.outcome == Outcome.STOPPED or (turn.prompted and not is_own)
+    commit, uncommitted = (run.branch.commit, bool(run.branch.obstacle)) if run.branch else ("", False)
+    return run.but(unattended=unattended.but(ended=ended, left_commit=commit, left_uncommitted=uncommitted))
 
 
 def _apply(todo: Todo, lines: Iterable[markers.SubtaskLine]) -> tuple[Todo, tuple[str, ...]]:

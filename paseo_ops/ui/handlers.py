@@ -171,6 +171,7 @@ HANDLERS = (
     # Launching and the queue
     on(on_todo.LAUNCH, launch.launch),
     on(on_todo.QUEUE, lambda todo: launch.queue([todo]), lambda it: launch.queue(it.targets, it.left_out)),
+    on(on_todo.CONFIRM_CHANGE, launch.confirm_change),
     on(on_list.QUEUE_SEVERAL, lambda _: launch.queue()),
     unconfirmed(on_settings.PAUSE_QUEUE, lambda do, _: _pause_queue(do, True)),
     unconfirmed(on_settings.RESUME_QUEUE, lambda do, _: _pause_queue(do, False)),

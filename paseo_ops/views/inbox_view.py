@@ -8,6 +8,7 @@ from paseo_ops.crew.state import State
 from paseo_ops.fleet.cost import todo_spend
 from paseo_ops.fleet.deliveries import Verdict, summary_of, to_review
 from paseo_ops.fleet.inbox import Inbox, Item, inbox
+from paseo_ops.fleet.night import stuck
 from paseo_ops.fleet.projects import agents_projects, project_at, project_of
 from paseo_ops.fleet.runaways import runaways
 from paseo_ops.fleet.snapshot import Fleet, derived
@@ -20,6 +21,7 @@ from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import Asking
 from paseo_ops.views.markup.opening import first_lines
 from paseo_ops.views.memory_alerts import runaway_row, shortage_row
+from paseo_ops.views.queue_view import stuck_row
 from paseo_ops.views.reuse import reused
 from paseo_ops.views.rows import Badge, Button, Note, Row, Tile
 from paseo_ops.views.spend import cost_text
@@ -40,7 +42,7 @@ GROUPS = {
     "requests": Group("Requests", agent_rows.BADGES[State.NEEDS_INPUT], ("request", "dropped")),
     "failed": Group("Failed or dead", agent_rows.BADGES[State.FAILED], ("failure", "dead", "cut_off")),
     "stalled": Group("Silent or looping", stall_notes.BADGES["silent"], ("silent", "looping")),
-    "todos": Group("Todos waiting", run_rows.BADGES[RunStatus.PARTIAL], ("todo",)),
+    "todos": Group("Todos waiting", run_rows.BADGES[RunStatus.PARTIAL], ("todo", "queue")),
     "review": Group("To review", delivery_rows.BADGES[Verdict.UNCHECKED], ("to_review",)),
     "results": Group("Unread results", agent_rows.BADGES[State.READY], ("result",)),
 }
@@ -151,6 +153,8 @@ def _row(fleet: Fleet, item: Item) -> Row:
 def _new_row(fleet: Fleet, item: Item) -> Row:
     if item.todo:
         return _todo_row(fleet, item, item.todo)
+    if item.kind == "queue" and (held := stuck(fleet)):
+        return stuck_row(fleet, held)
     if not (agent := item.agent):
         return shortage_row(fleet, on_page.SHOW_MEMORY.button(fleet, None, True))
     if item.kind == "runaway":

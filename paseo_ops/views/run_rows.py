@@ -4,6 +4,7 @@ from paseo_ops.fleet.deliveries import Verdict, verdict
 from paseo_ops.fleet.liveness import is_dead, stall
 from paseo_ops.fleet.progress import has_delivered, is_briefed, message_hold, standing
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.unattended import due_steps
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import CLAIMS, Run, RunStatus, Todo, TodoRun
 from paseo_ops.turns.model import Outcome
@@ -72,6 +73,8 @@ def explanation(fleet: Fleet, run: Run) -> str:
         return "It has read the task and waits for your go-ahead."
     if run.go_ahead:
         return f"It has your go-ahead, and is first in line. {message_hold(fleet, run) or ''}".rstrip()
+    if step := due_steps(fleet).get(run.id):
+        return f"{step.reason} The queue's next step: {step.kind.label}. {message_hold(fleet, run) or ''}".rstrip()
     if run.status == RunStatus.NOT_PASSED:
         return ""  # Its evidence says why.
     now = standing(fleet, run)
@@ -93,11 +96,8 @@ def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
     if not (agent := fleet.agents.get(run.agent_id or "")):
         return present(*of_its_branch, accept, set_aside)
     target, decides = RunAgent(todo, run, agent), on_run.decides(todo, run)
-    awaits_reply = (
-        decides
-        and not of_its_branch
-        and standing(fleet, run).status not in (RunStatus.REPORTED, RunStatus.STOPPED, RunStatus.QUEUED)
-    )
+    needs_none = standing(fleet, run).status in (RunStatus.REPORTED, RunStatus.STOPPED, RunStatus.QUEUED)
+    awaits_reply = decides and not of_its_branch and (run.stopped_at_limit or not needs_none)
     reply = "Send the prompt" if run.launch.unsent_prompt else "Go ahead" if is_briefed(fleet, run) else ""
     return present(
         accept,

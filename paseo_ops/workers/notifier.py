@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from paseo_ops.actions.path import Action, Actor
+from paseo_ops.clock import EPOCH
 from paseo_ops.errors import OpsError
-from paseo_ops.fleet.notices import LOW_MEMORY, Notice, notices
+from paseo_ops.fleet.notices import LOW_MEMORY, MORNING, QUEUE, Notice, notices
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
 from paseo_ops.storage.marks import Marks
@@ -70,7 +71,12 @@ class Notifier:
         if not self.enabled:
             return None
         fleet = self._fleet()
-        present = {each.key: each for each in notices(fleet) if fleet.daemon.connected or each.kind == "memory"}
+        last_morning = max((at for key, at in self._sent.items.items() if key.startswith(MORNING)), default=EPOCH)
+        present = {
+            each.key: each
+            for each in notices(fleet, last_morning)
+            if fleet.daemon.connected or each.kind == "memory" or each.key.startswith(QUEUE)
+        }
         self._age_marks(fleet, set(present))
         due = [each for each in present.values() if each.key not in self._sent.items]
         due = [each for each in due if each.kind in fleet.settings.notify_kinds]
@@ -126,6 +132,7 @@ class Notifier:
         self._sent.update(sent, unsent, even_unsaved=True)
 
     def _compose(self, due: list[Notice]) -> tuple[str, str]:
+        due = sorted(due, key=lambda each: not each.key.startswith((MORNING, QUEUE)))  # These are never left out.
         lines = [each.text for each in due[:LINES]] + [f"And {len(due) - LINES} more."] * (len(due) > LINES)
         pages = {each.page for each in due}
         title = self._sender if len(due) == 1 else f"{self._sender}: {len(due)} updates"

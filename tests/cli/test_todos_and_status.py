@@ -63,6 +63,17 @@ def test_with_no_server_todos_are_added_queued_and_listed(data, tmp_path, monkey
     assert (printable(table), table.splitlines()[-1], "Café" in table) == (True, f"{last}  queued  Last one", True)
     assert logged(data).count(("Command line", "Add todo", "done")) == 3
 
+    assert paseo_ops("queue", first).stderr == "--queue: Name a preset to queue with. The presets are: Quick.\n"
+    assert paseo_ops("queue", first, last, "--queue", "Quick", "--project", ".").stderr.endswith(
+        "already in the queue.\n"
+    )
+    queued = paseo_ops("queue", two, cafe, "--queue", "Quick", "--project", "~/shop", "--after", first, "--unattended")
+    assert (queued.stdout, "can stop to ask" in queued.stderr) == ("Queued 2 todos.\n", True)
+    todos = TodoStore(data).items
+    launch = todos[two].queued.launch
+    assert (launch.unattended, launch.briefing, launch.directory) == (True, False, str(tmp_path / "user" / "shop"))
+    assert (todos[two].after, todos[first].queued, todos[two].order < todos[cafe].order) == ((first,), None, True)
+
 
 def test_with_no_server_status_asks_the_daemon_and_never_says_nobody_without_one(sim):
     away = paseo_ops("status")

@@ -11,6 +11,8 @@ It speaks the Agent Client Protocol on stdio, so Paseo runs it as a custom provi
     @child MB       start a child process that holds that much
     @orphan MB      the same, but detached, so that it outlives the agent
     @fail TEXT      fail the turn
+    @run COMMAND    run a shell command in its directory
+    @later LINE     do this whenever a later prompt has no script
 
 A prompt without a script gets "ok". History is kept under $SCRIPTED_AGENT_HOME,
 so a closed agent resumes with its transcript.
@@ -19,6 +21,7 @@ so a closed agent resumes with its transcript.
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -97,6 +100,8 @@ async def perform(session: str, verb: str, argument: str) -> None:
     elif verb == "orphan":
         detach = ["sh", "-c", '"$@" </dev/null >/dev/null 2>&1 &', "sh"]
         subprocess.run([*detach, sys.executable, "-c", HOLD, argument], start_new_session=True, check=True)
+    elif verb == "run":
+        subprocess.run(argument, shell=True, stdout=subprocess.DEVNULL, check=False)
     elif verb == "fail":
         raise RuntimeError(argument)
 
@@ -106,6 +111,9 @@ async def prompt(params: dict) -> dict:
     text = "\n".join(block.get("text", "") for block in params["prompt"])
     remember(session, {"sessionUpdate": "user_message_chunk", "content": {"type": "text", "text": text}})
     script = [line[1:].partition(" ") for line in text.splitlines() if line.startswith("@")]
+    history = (json.loads(line) for line in (HOME / f"{session}.jsonl").read_text().splitlines())
+    prompts = "\n".join(each["content"]["text"] for each in history if each["sessionUpdate"] == "user_message_chunk")
+    script = script or [line.partition(" ") for line in re.findall(r"(?m)^@later (.+)", prompts)]
     turns[session] = asyncio.current_task()
     try:
         for verb, _, argument in script or [("say", " ", "ok")]:

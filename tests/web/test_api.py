@@ -21,7 +21,13 @@ def bearer(token):
 
 
 def writes(services):
-    return Writes(services.actions.todos, services.path, Actor("API", "operator"), services.config.paseo_home)
+    return Writes(
+        services.actions.todos,
+        services.actions.queue,
+        services.path,
+        Actor("API", "operator"),
+        services.config.paseo_home,
+    )
 
 
 def reads(services):

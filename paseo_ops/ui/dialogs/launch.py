@@ -7,6 +7,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from paseo_ops.actions.path import Action
+from paseo_ops.daemon.provider import FULL_ACCESS
 from paseo_ops.fleet import predecessors
 from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.outages import outages
@@ -16,7 +17,7 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.command import GitError
 from paseo_ops.storage.settings import LastOptions, Preset
 from paseo_ops.todos import sequence
-from paseo_ops.todos.drafts import LaunchOptions, queued_launch
+from paseo_ops.todos.drafts import MODE_MAY_ASK, UNATTENDED, LaunchOptions, queued_launch
 from paseo_ops.todos.model import Launch, Todo
 from paseo_ops.todos.order import in_order
 from paseo_ops.ui import acting, pickers
@@ -137,19 +138,26 @@ def _choose(opening: Opening, todos: Sequence[Todo]) -> _Choices | None:
             label = "Project directory" if one else "Project directory, for the todos that have none"
             usual = (todos[0].project if one else "") or preset.directory
             directory = pickers.project(opening.fleet, label, usual, key("project"), catalog, picked)
-    left, right = st.columns(2)
-    hint = "It replies with its plan, and waits for you."
-    briefing = left.toggle("Brief first", last.briefing, key(f"brief{usual_for}"), hint)
+    left, middle, right = st.columns(3)
+    unattended = right.toggle("Unattended", key=key("unattended"), help="The queue keeps it going while you are away.")
+    hint, brief_key = "It replies with its plan, and waits for you.", key(f"brief{usual_for}{unattended}")
+    briefing = left.toggle("Brief first", last.briefing and not unattended, brief_key, hint, disabled=unattended)
     hint = "So that parallel agents do not collide. With none, queued todos in one directory take turns."
     places = [(todo, directory if one else todo.project or directory) for todo in todos]
     directories = filter(None, {place for _, place in places} or {directory})
     outside_git = services().lookups.is_outside_git
     possible = not any(opening.once(f"outside_git:{each}", partial(outside_git, each)) for each in directories)
-    worktree = right.toggle(
+    worktree = middle.toggle(
         "In a new worktree", last.worktree and possible, key(f"worktree{usual_for}{possible}"), hint
     )
+    if unattended:
+        callout(UNATTENDED, "blue")
+        if mode not in FULL_ACCESS:
+            callout(MODE_MAY_ASK, "orange")
     extra = st.text_area("Extra instructions (optional)", height=68, key=key("extra"))
-    options = LaunchOptions(preset=preset, mode=mode, worktree=worktree, briefing=briefing, extra=extra)
+    options = LaunchOptions(
+        preset=preset, mode=mode, worktree=worktree, briefing=briefing, unattended=unattended, extra=extra
+    )
     choices = _Choices(options, places)
     _preview(opening, choices)
     return choices

@@ -20,7 +20,9 @@ def _can_accept(fleet: Fleet, it: TodoRun) -> bool:
 
 def _can_set_aside(fleet: Fleet, it: TodoRun) -> bool:
     now = standing(fleet, it.run)
-    return decides(*it) and (now.needs_a_decision or now.status in (RunStatus.FAILED, RunStatus.QUEUED))
+    return decides(*it) and (
+        now.needs_a_decision or it.run.stopped_at_limit or now.status in (RunStatus.FAILED, RunStatus.QUEUED)
+    )
 
 
 def _is_unread(fleet: Fleet, it: RunAgent) -> bool:

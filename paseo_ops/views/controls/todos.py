@@ -135,6 +135,9 @@ RESUME_PROVIDER = Control(
     lambda fleet, it: it.provider in outages(fleet),
     withdrawn="Its todos are no longer held.",
 )
+CONFIRM_CHANGE = Control(
+    "confirm-change", "Confirm the change", TODO, lambda fleet, todo: bool(todo.queued and todo.queued.unconfirmed)
+)
 QUEUE_UP = Control("queue-move", "Up", TODO, _is_behind_others)
 QUEUE_FIRST = Control("queue-first", "To the front", TODO, _is_behind_others)
 UNQUEUE = Control(

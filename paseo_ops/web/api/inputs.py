@@ -45,16 +45,31 @@ class TodoQuery(PageQuery):
     """Only those that are not done, or whose delivery waits for a review."""
 
 
-class NewTodos(Input):
+class Placement(Input):
+    """The options that adding and queueing share."""
+
     model_config = ConfigDict(strict=True)
 
-    text: str
     project: TypedDirectory | None = None
     after: Annotated[list[str] | None, BeforeValidator(lambda ids: [ids] if isinstance(ids, str) else ids)] = None
     queue: str | None = None
     worktree: bool = False
     start_now: bool = False
+    unattended: bool = False
+
+
+class _Text(Input):
+    text: str
+
+
+class NewTodos(Placement, _Text):
+    """Its `text` comes first, as in the receipts that are stored."""
+
     idempotency_key: str | None = Field(None, min_length=1, max_length=255)
+
+
+class ToQueue(Placement):
+    ids: list[str] = Field(min_length=1, max_length=LARGEST_PAGE)
 
 
 class ProjectChange(Input):

@@ -27,6 +27,7 @@ READS: dict[str, Callable[[Reads, Any], object]] = {
 }
 WRITES: dict[str, Callable[[Writes, Any], object]] = {
     "/api/v1/todos": Writes.add,
+    "/api/v1/queue": Writes.enqueue,
     "/api/v1/import": Writes.import_todos,
     "/api/v1/project": Writes.project,
 }
@@ -54,7 +55,9 @@ async def respond(services: Services, request: Request) -> Response:
             return error(413, f"body: It is over the limit of {MAX_BODY_BYTES // 10**6} MB.", "body")
 
     def write() -> object:
-        writes = Writes(services.actions.todos, services.path, actor, services.config.paseo_home)
+        writes = Writes(
+            services.actions.todos, services.actions.queue, services.path, actor, services.config.paseo_home
+        )
         result = WRITES[path](writes, _fields(body, request.headers.get("idempotency-key")))
         services.publisher.publish()  # The caller's next read must have it.
         return result

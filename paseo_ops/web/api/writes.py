@@ -9,16 +9,19 @@ from typing import Any
 
 from paseo_ops.actions.path import Action, ActionPath, Actor
 from paseo_ops.actions.projects import save_project
+from paseo_ops.actions.queue import QueueActions
 from paseo_ops.actions.todos import TodoActions
 from paseo_ops.daemon.wire import Json
 from paseo_ops.errors import OpsError, Refusal
 from paseo_ops.storage.folder import StorageError
+from paseo_ops.storage.settings import Settings
 from paseo_ops.todos import paste
 from paseo_ops.todos.drafts import LaunchOptions
 from paseo_ops.todos.model import MAX_AFTER, MAX_DEPTH, Todo
 from paseo_ops.todos.order import in_order
+from paseo_ops.todos.sequence import quoted
 from paseo_ops.todos.transfer import Imported
-from paseo_ops.web.api.inputs import BadField, Import, KeyReused, NewTodos, ProjectChange, read
+from paseo_ops.web.api.inputs import BadField, Import, KeyReused, NewTodos, Placement, ProjectChange, ToQueue, read
 from paseo_ops.words import shortened
 
 CHOICES_NAMED = 20
@@ -29,6 +32,7 @@ class Writes:
     """Each takes a body as it came, and raises BadField or another OpsError."""
 
     todos: TodoActions
+    queue: QueueActions
     path: ActionPath
     actor: Actor
     paseo_home: Path
@@ -45,6 +49,10 @@ class Writes:
                 added.extend(earlier)
                 return "Nothing new was added: this idempotency key has been used for the same todos."
             after, launch = _after(todos, wanted), self._launch(wanted)
+            if launch and not (wanted.project or launch.preset.directory):
+                raise BadField(
+                    "project", f"It is needed to queue with “{launch.preset.label}”, which has no directory."
+                )
             adding = self.todos.add(wanted.text, wanted.project or "", after, launch, added.extend, receipt)
             return adding.run(actor)
 
@@ -53,6 +61,21 @@ class Writes:
             "ids": [todo.id for todo in added],
             "skipped": paste.read(wanted.text, MAX_DEPTH).what_was_skipped or None,
         }
+
+    def enqueue(self, fields: Any) -> Json:
+        wanted = read(ToQueue, fields)
+        self.todos.store.check_room(0)
+        todos, settings = self.todos.store.items, self.todos.settings.current
+        if not (options := self._launch(wanted)):
+            raise BadField("queue", f"Name a preset to queue with. {_presets(settings)}")
+        entries = []
+        for todo in (todos[_known(todos, "ids", todo_id)] for todo_id in dict.fromkeys(wanted.ids)):
+            if todo.queued or todo.done:
+                raise BadField("ids", f"{quoted(todo)} is already {'done' if todo.done else 'in the queue'}.")
+            if not (directory := wanted.project or todo.project or options.preset.directory):
+                raise BadField("project", f"It is needed, since neither {quoted(todo)} nor the preset has a directory.")
+            entries.append((todo, options.launch(todo, directory, settings)))
+        return {"message": self._perform(self.queue.add(entries, after=_after(todos, wanted)), "ids")}
 
     def import_todos(self, fields: Any) -> Json:
         file, results = read(Import, fields).file, list[Imported]()
@@ -82,9 +105,9 @@ class Writes:
             raise refusals[0] if refusals else OpsError(outcome.message)
         return outcome.message
 
-    def _launch(self, wanted: NewTodos) -> LaunchOptions | None:
+    def _launch(self, wanted: Placement) -> LaunchOptions | None:
         if wanted.queue is None:
-            for field in ("worktree", "start_now"):
+            for field in ("worktree", "start_now", "unattended"):
                 if getattr(wanted, field):
                     raise BadField(field, "It applies only to a todo that is queued. Name a preset to queue it with.")
             return None
@@ -92,26 +115,31 @@ class Writes:
             raise StorageError(damage)
         settings = self.todos.settings.current
         if not (preset := next((each for each in settings.presets if each.label == wanted.queue.strip()), None)):
-            labels = ", ".join(each.label for each in settings.presets)
-            choices = f"The presets are: {labels}." if labels else "There are none yet: add one in Settings."
-            raise BadField("queue", f"There is no preset called “{shortened(wanted.queue, 100)}”. {choices}")
-        if not (wanted.project or preset.directory):
-            raise BadField("project", f"It is needed to queue with “{preset.label}”, which has no directory.")
-        return LaunchOptions(preset=preset, worktree=wanted.worktree, briefing=not wanted.start_now)
+            raise BadField("queue", f"There is no preset called “{shortened(wanted.queue, 100)}”. {_presets(settings)}")
+        briefing = not (wanted.start_now or wanted.unattended)
+        return LaunchOptions(preset=preset, worktree=wanted.worktree, briefing=briefing, unattended=wanted.unattended)
 
 
-def _after(todos: Mapping[str, Todo], wanted: NewTodos) -> list[str]:
+def _presets(settings: Settings) -> str:
+    labels = ", ".join(each.label for each in settings.presets)
+    return f"The presets are: {labels}." if labels else "There are none yet: add one in Settings."
+
+
+def _after(todos: Mapping[str, Todo], wanted: Placement) -> list[str]:
     if len(wanted.after or ()) > MAX_AFTER:
         raise BadField("after", f"A todo can come after at most {MAX_AFTER} others.")
-    for todo_id in wanted.after or ():
-        if todo_id not in todos or todos[todo_id].deleted_at:
-            choices = in_order(todo for todo in todos.values() if not (todo.done or todo.deleted_at))
-            lines = [f"{todo.id}  {shortened(' '.join(todo.title.split()), 60)}" for todo in choices[-CHOICES_NAMED:]]
-            if len(choices) > CHOICES_NAMED:
-                lines.append(f"And {len(choices) - CHOICES_NAMED:,} more, which paseo-ops list shows.")
-            offer = "\n".join(["These are not done yet:", *lines]) if lines else "No todo is open."
-            raise BadField("after", f"There is no todo with the id “{shortened(todo_id, 60)}”. {offer}")
-    return wanted.after or []
+    return [_known(todos, "after", todo_id) for todo_id in wanted.after or ()]
+
+
+def _known(todos: Mapping[str, Todo], field: str, todo_id: str) -> str:
+    if todo_id in todos and not todos[todo_id].deleted_at:
+        return todo_id
+    choices = in_order(todo for todo in todos.values() if not (todo.done or todo.deleted_at))
+    lines = [f"{todo.id}  {shortened(' '.join(todo.title.split()), 60)}" for todo in choices[-CHOICES_NAMED:]]
+    if len(choices) > CHOICES_NAMED:
+        lines.append(f"And {len(choices) - CHOICES_NAMED:,} more, which paseo-ops list shows.")
+    offer = "\n".join(["These are not done yet:", *lines]) if lines else "No todo is open."
+    raise BadField(field, f"There is no todo with the id “{shortened(todo_id, 60)}”. {offer}")
 
 
 def _receipt(wanted: NewTodos) -> str:

@@ -1,0 +1,130 @@
+"""The queue as a whole, for someone who is away: whether it is stuck, and what it came to once it has run empty."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from paseo_ops.crew.ledger import Spend
+from paseo_ops.fleet import progress
+from paseo_ops.fleet.cost import spend_with_descendants
+from paseo_ops.fleet.deliveries import check_is_due, to_review
+from paseo_ops.fleet.liveness import is_dead, stall
+from paseo_ops.fleet.queueing import outage_of, passed_over, prompt_fault, queue_head
+from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.fleet.unattended import budget_hold
+from paseo_ops.todos.model import Run, RunStatus, Todo, TodoRun
+from paseo_ops.todos.sequence import quoted
+
+DAEMON_PATIENCE = timedelta(minutes=5)
+LONGEST_NIGHT = timedelta(days=4)
+
+
+class Stuck(NamedTuple):
+    """The queue has work, and cannot move until a person acts."""
+
+    first: Todo
+    cause: str
+    """Safe for a notification, unlike `detail`, which can name files."""
+    detail: str
+    since: datetime
+
+
+class Morning(NamedTuple):
+    last_run: Run
+    counts: Counter[str]
+    spend: Spend
+
+
+@derived
+def stuck(fleet: Fleet) -> Stuck | None:
+    """A paused queue is not: a person chose that."""
+    work = [*(it.todo for it in progress.in_line(fleet)), *progress.queue(fleet)]
+    if not work or fleet.settings.queue_paused or not (found := _obstacle(fleet)):
+        return None
+    changes = (run.changed_at or run.started_at for todo in fleet.todos.values() if (run := todo.run))
+    return Stuck(work[0], *found, max([work[0].updated_at, *changes]))
+
+
+def _obstacle(fleet: Fleet) -> tuple[str, str] | None:
+    queue, is_moving = progress.queue(fleet), any(_moves(fleet, it.run) for it in _runs(fleet))
+    if not fleet.daemon.connected:
+        is_gone = fleet.daemon.lost_at and fleet.now - fleet.daemon.lost_at > DAEMON_PATIENCE
+        return ("The daemon is away.", "") if is_gone else None
+    if (hold := progress.slot_hold(fleet)) and not any(_works(fleet, it.run) for it in progress.at_work(fleet)):
+        return "Every agent that has a slot needs you.", hold
+    if not queue:
+        return None
+    if hold := budget_hold(fleet):
+        return "The day's budget is spent.", hold
+    if progress.todo_counts(fleet)["waiting"] - _briefly_asking(fleet) >= fleet.settings.max_waiting:
+        return "Too many todos wait for you.", progress.waiting_hold(fleet) or ""
+    if not fleet.daemon.local and (hold := progress.memory_hold(fleet)):
+        return "Free memory is unknown.", hold
+
+    def clears_by_itself(todo: Todo) -> bool:
+        outage = outage_of(fleet, todo)
+        return not prompt_fault(fleet, todo) and (outage.resets_at is not None if outage else is_moving)
+
+    if queue_head(fleet) or any(map(clears_by_itself, queue)):
+        return None
+    return (
+        "Every queued todo waits for something that needs you.",
+        f"{quoted(queue[0])}: {passed_over(fleet, queue[0])}",
+    )
+
+
+def morning(fleet: Fleet, since: datetime) -> Morning | None:
+    """What came of the todos that the queue has started since then, once it is empty and none of them moves."""
+    since = max(since, fleet.now - LONGEST_NIGHT)
+    night = [it for it in _runs(fleet) if it.run.launch.from_queue and it.run.started_at > since]
+    if not night or progress.queue(fleet) or any(_moves(fleet, it.run) for it in night):
+        return None
+    last = max((it.run for it in night), key=lambda run: run.started_at)
+    return Morning(
+        last,
+        Counter(_result(fleet, *it) for it in night),
+        spend_with_descendants(fleet, {it.run.agent_id for it in night if it.run.agent_id}),
+    )
+
+
+def _result(fleet: Fleet, todo: Todo, run: Run) -> str:
+    agent, status = fleet.agents.get(run.agent_id or ""), progress.standing(fleet, run).status
+    if todo.id in to_review(fleet):
+        return "to review"
+    if todo.done:
+        return "done"
+    if status in (RunStatus.FAILED, RunStatus.NOT_PASSED, RunStatus.STOPPED) or (agent and is_dead(fleet, agent)):
+        return "failed"
+    return "blocked" if status == RunStatus.BLOCKED else "waiting"
+
+
+def _runs(fleet: Fleet) -> list[TodoRun]:
+    return [TodoRun(todo, todo.run) for todo in fleet.todos.values() if todo.run and not todo.deleted_at]
+
+
+def _moves(fleet: Fleet, run: Run) -> bool:
+    """Whether it will get further with no person's help."""
+    now = progress.standing(fleet, run)
+    if now.under_way:
+        return _works(fleet, run)
+    if now.status == RunStatus.QUEUED:  # It needs a slot, which only a working agent will free.
+        return not progress.slot_hold(fleet) or any(_works(fleet, it.run) for it in progress.at_work(fleet))
+    return now.status == RunStatus.CHECKING or check_is_due(fleet, run)
+
+
+def _works(fleet: Fleet, run: Run) -> bool:
+    """Whether the turn that it is in will end by itself, or at a limit."""
+    if not (agent := fleet.agents.get(run.agent_id or "")):
+        return True
+    if agent.blocking_requests:
+        asked = min(fleet.recall(agent).asked_since(agent, each) for each in agent.blocking_requests)
+        return fleet.now - asked < timedelta(minutes=fleet.settings.notify_after_minutes)
+    if stalled := stall(fleet, agent):
+        return bool(fleet.settings.todo_minutes or (stalled.kind == "looping" and fleet.settings.todo_tool_calls))
+    return not (agent.loaded and is_dead(fleet, agent))
+
+
+def _briefly_asking(fleet: Fleet) -> int:
+    """A request that a person may be about to answer is no cause for alarm."""
+    asking = (it.run for it in progress.at_work(fleet) if progress.todo_status(fleet, it.todo) == "waiting")
+    return sum(_works(fleet, run) for run in asking)
