@@ -57,11 +57,11 @@ class Person:
     def switch_todo_tabs(self):
         self.turn_pages("Todos")
         for name in (names := self.some(["Open", "Done", "All"])):
-            self.tab.main.get_by_role("link", name=name).click(delay=HELD_MS)
+            self.tab.main.get_by_role("radio", name=name).click(delay=HELD_MS)
         listed = {"Open": ["To do"], "Done": ["Finished"], "All": ["To do", "Finished"]}
         self.tab.settled()
         expect(self.tab.titles()).to_have_text(listed[names[-1]])
-        expect(self.tab.main.get_by_role("link", name=names[-1])).to_have_attribute("aria-current", "page")
+        expect(self.tab.main.get_by_role("radio", name=names[-1])).to_be_checked()
 
     def open_the_agent(self):
         self.turn_pages("Crew")
@@ -95,6 +95,8 @@ class Person:
             expect(self.tab.dialog).to_be_hidden()
             self.messages += [text] * (way == "Send")
             until(lambda: prompts(self.agent) == self.messages)
+            # A dialog that opened before the page showed the last message would rightly be refused.
+            expect(self.tab.main.locator(".is-outcome")).to_have_count(len(self.messages))
 
 
 def test_no_click_is_lost_and_no_control_disagrees_with_its_content(run, sim, visit, data, cleanup):
