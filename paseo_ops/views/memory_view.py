@@ -51,12 +51,12 @@ def memory_tiles(fleet: Fleet, host: Host) -> list[Tile]:
     held = holdings(fleet)
     counts = f"{counted(len(held.holders), 'instance')} in {counted(len(held.groups), 'workspace')}"
     tiles = [
-        Tile("Agents' resident" if held.figures.commit is None else "Agents' commit", _total(held.holders), counts),
+        Tile("Resident memory" if held.figures.commit is None else "Commit memory", _total(held.holders), counts),
         Tile("Available", size(host.available), f"of {size(host.total)}"),
     ]
     if host.commit is not None and host.commit_limit is not None:
         enforced = "" if host.commit_enforced else ", not enforced"
-        tiles.append(Tile("System commit", size(host.commit), f"limit {size(host.commit_limit)}{enforced}"))
+        tiles.append(Tile("System commit memory", size(host.commit), f"limit {size(host.commit_limit)}{enforced}"))
     if host.container_limit is not None and host.container_used is not None:
         tiles.append(Tile("Daemon's cgroup", size(host.container_used), f"limit {size(host.container_limit)}"))
     swap = (size(host.swap_used), f"of {size(host.swap_total)}") if host.swap_total else ("None", "")
@@ -142,7 +142,7 @@ def _new_holder_row(fleet: Fleet, holder: Holder) -> Row:
         agent.id,
         words.shortened(agent.name),
         agent_rows.badge(fleet, agent) if fleet.daemon.server else None,
-        (*_facts(instance, fleet.cpu(agent.id)), agent.runtime, agent.cwd),
+        (*_facts(instance, fleet.cpu(agent.id)), agent.runtime, _own_directory(fleet, agent)),
         at=at,
         at_label=at_label,
         figure=marked_size(instance.figures.size, instance.estimated),
@@ -156,6 +156,12 @@ def _new_holder_row(fleet: Fleet, holder: Holder) -> Row:
         select=on_page.OPEN_AGENT.button(fleet, agent),
         style="highlight" if can_close else "",
     )
+
+
+def _own_directory(fleet: Fleet, agent: Agent) -> str:
+    """Empty if it is the workspace's, which the heading above has named."""
+    workspace = fleet.daemon.workspaces.get(agent.workspace_id or "")
+    return "" if workspace and workspace.directory == agent.cwd else agent.cwd
 
 
 def _leftovers(fleet: Fleet, agent: Agent) -> str:

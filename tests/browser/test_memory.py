@@ -25,7 +25,7 @@ def test_memory_is_charted_listed_and_reclaimed_with_proof(run, sim, visit):
     fresh = holding(sim, "=Fresh", 60, "docs")
     stale = [holding(sim, title, 10, lastUserMessageAt=LONG_AGO) for title in ("Stale one", "Stale two")]
     tab = visit(run(sim), "/memory")
-    expect(tab.tile("Agents' commit")).to_contain_text("3 instances in 2 workspaces")
+    expect(tab.tile("Commit memory").first).to_contain_text("3 instances in 2 workspaces")
     expect(tab.sidebar).to_contain_text("3 instances")
     expect(tab.main.locator(".st-key-now .ytick")).to_have_text(["docs", "shop"])
     expect(tab.main.locator(".st-key-now .bars .point")).to_have_count(3)

@@ -6,7 +6,7 @@ import { Board } from "./board.js"
 import { age, el, fill } from "./dom.js"
 import { watch } from "./feed.js"
 
-const FILES_LISTED = 200
+const FILES_AT_ONCE = 200
 const FILTER_FROM = 12
 const WIDE = matchMedia("(min-width: 1100px)").matches
 
@@ -45,9 +45,16 @@ class Changes {
     const header = el("header", {})
 
     this.filter = el("input", { type: "search", placeholder: "Filter files", "aria-label": "Filter files" })
-    this.filter.oninput = () => this.listFiles()
-    this.index = el("div", {})
-    this.fileFold = fold("", WIDE, this.filter, this.index)
+    this.filter.oninput = () => this.drawFiles()
+    this.index = el("ul", {})
+    this.fileFold = fold("", WIDE, this.filter, this.index, el("p", { class: "soft" }, "Click a line's number to comment."))
+    this.limit = FILES_AT_ONCE
+    this.more = el("button", { class: "button" })
+    this.more.onclick = () => {
+      this.limit += FILES_AT_ONCE
+      this.drawFiles()
+    }
+    this.none = el("p", { class: "soft" })
     this.about = el("aside", { class: "about", "aria-label": "About these changes" })
 
     this.output = el("pre", { tabindex: 0 })
@@ -58,6 +65,7 @@ class Changes {
     this.strays = el("div", { class: "strays" })
     this.list = el("div", {})
     const files = el("div", { class: "files markup" }, WIDE && this.check, this.since, this.strays, this.list)
+    files.append(this.none, this.more)
     this.root = el("div", { class: "board changes" }, header, el("div", { class: "panes" }, this.about, files))
     parent.append(this.root)
     this.board = new Board(header, { key: "branch" })
@@ -76,20 +84,36 @@ class Changes {
   }
 
   showAbout(about) {
-    fill(this.about, about, () => [...about.texts?.map(prose) ?? [], this.fileFold, commitList(about), !WIDE && this.check])
+    fill(this.about, about, () => [...about.texts?.map(prose) ?? [], commitList(about), this.fileFold, !WIDE && this.check])
   }
 
-  listFiles() {
+  // The list and the cards have the same files: the first that the filter leaves, since thousands are slow to draw.
+  drawFiles() {
     const wanted = this.filter.value.toLowerCase()
     const found = this.files.filter(({ path }) => path.toLowerCase().includes(wanted))
+    const shown = found.slice(0, this.limit)
     const item = (file) => {
       const jump = el("button", { title: file.path }, el("span", {}, el("bdi", {}, file.path)), ...lineCounts(file))
       jump.onclick = () => this.jumpTo(this.cards.get(file.key))
       return el("li", {}, jump)
     }
-    const rest = found.length - FILES_LISTED
-    const hint = rest > 0 ? `Filter to find the other ${rest.toLocaleString("en")}.` : "Click a line's number to comment."
-    this.index.replaceChildren(el("ul", {}, ...found.slice(0, FILES_LISTED).map(item)), el("p", { class: "soft" }, hint))
+    fill(this.index, shown.map(({ key, added, removed }) => [key, added, removed]), () => shown.map(item))
+    this.more.hidden = shown.length === found.length
+    this.more.textContent = `Show more of the other ${(found.length - shown.length).toLocaleString("en")}`
+    this.none.hidden = shown.length > 0
+    this.none.textContent = wanted ? "No file matches the filter." : "No file differs."
+
+    // Cards that stay are not moved, which keeps the reader's place.
+    const before = this.cards
+    const focused = this.root.getRootNode().activeElement
+    this.cards = new Map(shown.map((file) => [file.key, this.card(file, before.get(file.key))]))
+    for (const [key, card] of before) if (this.cards.get(key) !== card) card.remove()
+    ;[...this.cards].forEach(([key, card], place) => {
+      if (this.list.children[place] !== card) this.list.insertBefore(card, this.list.children[place] ?? null)
+      if (before.get(key)?.firstChild === focused) card.firstChild.focus({ preventScroll: true })
+    })
+    for (const editor of this.root.querySelectorAll(".comment-box")) editor.remove()
+    for (const comment of this.comments) this.place(comment)
   }
 
   jumpTo(card) {
@@ -108,17 +132,11 @@ class Changes {
     this.filesJson = filesJson
     this.files = JSON.parse(filesJson)
     this.comments = kept
-    const before = this.cards
-    this.cards = new Map(this.files.map((file) => [file.key, this.card(file, before.get(file.key))]))
-    this.list.replaceChildren(...this.cards.values())
-    if (!this.files.length) this.list.append(el("p", { class: "soft" }, "No file differs."))
     const total = (name) => this.files.reduce((sum, file) => sum + (file[name] ?? 0), 0).toLocaleString("en")
     const count = counted(new Set(this.files.map((file) => file.path)).size, "file")
     this.fileFold.firstChild.replaceChildren(count, el("span", {}, `+${total("added")} −${total("removed")}`))
     this.filter.hidden = this.files.length < FILTER_FROM
-    this.listFiles()
-    for (const editor of this.root.querySelectorAll(".comment-box")) editor.remove()
-    for (const comment of this.comments) this.place(comment)
+    this.drawFiles()
     this.save()
   }
 
