@@ -92,7 +92,7 @@ def redrawing(control: Control[T], change: Callable[[T], object]) -> Handler[Any
 
 def _nudge(agent: Agent) -> None:
     if briefing := runs.briefing_of(agent):
-        runs.reply(*briefing, agent)
+        runs.reply(*briefing, agent, on_agent.NUDGE.label)
     else:
         ask(on_agent.NUDGE, agents.nudge, agent)
 

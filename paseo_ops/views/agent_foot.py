@@ -46,5 +46,5 @@ def _request_row(fleet: Fleet, agent: Agent, request: Permission) -> Row:
 def _history_row(fleet: Fleet, agent: Agent) -> Row:
     start = on_agent.WAKE.button(fleet, agent, True)
     told = f"{FROM_THE_JOURNAL} Reading all its messages starts the agent." if start else FROM_THE_JOURNAL
-    title = "This agent is archived" if agent.archived_at else "This agent is not loaded"
+    title = "This agent is archived" if agent.archived_at else "This agent is closed"
     return Row("history", title, notes=(Note(told),), buttons=present(start))

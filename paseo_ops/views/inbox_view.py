@@ -28,7 +28,6 @@ from paseo_ops.views.spend import cost_text
 from paseo_ops.views.tiles import filter_tile
 from paseo_ops.words import folder_name, has_terms, shortened
 
-DROPPED = Badge("Request dropped", "orange", "link_off")
 DROPPED_TEXT = "It was waiting for an answer when the daemon restarted or closed it."
 
 
@@ -173,7 +172,7 @@ def _new_row(fleet: Fleet, item: Item) -> Row:
     else:
         buttons.append(agent_rows.seen_button(fleet, agent, prominent=True))
     if item.kind == "dropped":
-        badge, notes = DROPPED, [*map(agent_rows.request_note, fleet.recall(agent).asked), Note(DROPPED_TEXT)]
+        notes = [*map(agent_rows.request_note, fleet.recall(agent).asked), Note(DROPPED_TEXT)]
     return Row(
         item.id,
         shortened(agent.name),

@@ -72,7 +72,8 @@ def sidebar(fleet: Fleet) -> Sidebar:
     crews = ""
     if figures.active_crews is not None:
         crews = f"Active crews: {f'{figures.active_crews:,}' if figures.connected else '?'}"
-    links = [PageLink(title, address(title.lower()), icon, badges.get(title)) for title, icon in PAGES.items()]
+    pages = {title: icon for title, icon in PAGES.items() if title != "Hosts" or fleet.peers}
+    links = [PageLink(title, address(title.lower()), icon, badges.get(title)) for title, icon in pages.items()]
     return Sidebar(pages=links, memory=memory, crews=crews, count=count)
 
 

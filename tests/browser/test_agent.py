@@ -82,10 +82,12 @@ def test_a_conversation_is_read_live_from_any_place_and_answered(run, sim, visit
 
     sim.do(agent.close)
     expect(tab.main).to_contain_text("what the journal holds")
+    expect(tab.row("shop").locator(".badge")).to_contain_text("Closed")
     expect(talk.locator(".is-line")).to_have_count(0)
+    expect(talk.locator(".is-prompt").last).to_contain_text("Half a thought")
     expect(talk.locator(".is-reply").last).to_have_text("ok")
     assert agent.loads == 1
-    tab.act("not loaded", "Start and read")
+    tab.act("is closed", "Start and read")
     tab.confirm("Start and read", "Started")
     expect(talk).to_contain_text("step 69")
 

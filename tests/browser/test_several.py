@@ -2,7 +2,9 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.fleets import add, prompts
+from paseo_ops.todos.model import Todo
+from paseo_ops.todos.store import TodoStore
+from tests.support.fleets import NOW, add, prompts
 from tests.support.launching import WORK
 
 
@@ -45,3 +47,14 @@ def test_marked_agents_are_nudged_stopped_and_archived_together(run, sim, visit)
     tab.press("Archive 3 agents")
     expect(tab.dialog).to_contain_text("3 of 3 done.")
     assert [bool(agent.record["archivedAt"]) for agent in (lead, child, far, busy)] == [True, True, True, False]
+
+
+def test_marked_todos_are_restored_together(run, sim, visit, data):
+    TodoStore(data).add([Todo(title=title, deleted_at=NOW) for title in ("Coupons", "Webhooks")])
+    tab = visit(run(sim), "/todos?show=Deleted")
+    for title in ("Coupons", "Webhooks"):
+        tab.act(title, "Mark this row")
+    tab.page.get_by_role("toolbar", name="Marked rows").get_by_role("button", name="Restore").click()
+    tab.press("Restore 2 todos")
+    expect(tab.dialog).to_contain_text("2 of 2 done.")
+    assert [todo.deleted_at for todo in TodoStore(data).items.values()] == [None, None]

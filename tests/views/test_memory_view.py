@@ -94,7 +94,7 @@ def test_the_header_has_only_the_figures_that_the_host_has():
     bare, full = Host(MB, MB), Host(MB, MB, commit=MB, commit_limit=MB, container_used=MB, container_limit=MB)
     assert memory_tiles(snapshot, bare)[0].hint == "4 instances in 3 workspaces"
     labels = [{tile.label for tile in memory_tiles(snapshot, host)} for host in (bare, full)]
-    assert labels[1] - labels[0] == {"System commit", "Daemon's cgroup"}
+    assert labels[1] - labels[0] == {"System commit memory", "Daemon's cgroup"}
 
 
 def test_text_stays_text_in_the_table():

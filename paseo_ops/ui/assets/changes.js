@@ -143,7 +143,7 @@ class Changes {
   card(file, before) {
     const drawn = JSON.stringify(file)
     if (before?.drawn === drawn) return before
-    const comment = el("button", { class: "button on-file", "aria-label": `Comment on ${file.path}` }, "Comment on the file")
+    const comment = el("button", { class: "button on-file", "aria-label": `Comment on the file ${file.path}` }, "Comment on the file")
     const summary = el(
       "summary",
       {},

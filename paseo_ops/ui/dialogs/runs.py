@@ -23,8 +23,13 @@ from paseo_ops.views.markup import markdown
 SAID_REM = 20
 
 
-@dialog("Reply", "medium")
-def reply(opening: Opening, todo: Todo, run: Run, agent: Agent, typed: str = "", on_sent: OnDone | None = None) -> None:
+def reply(todo: Todo, run: Run, agent: Agent, title: str = "", typed: str = "", on_sent: OnDone | None = None) -> None:
+    """Its title is the label of the button that opened it, by default that on the todo's row."""
+    step = "Send the prompt" if run.launch.unsent_prompt else "Go ahead" if is_briefed(services().fleet(), run) else ""
+    dialog(title or step or "Reply", "medium")(_reply)(todo, run, agent, typed, on_sent)
+
+
+def _reply(opening: Opening, todo: Todo, run: Run, agent: Agent, typed: str, on_sent: OnDone | None) -> None:
     briefed, say = is_briefed(opening.fleet, run), partial(services().actions.runs.message, todo, agent)
     show_recipient(opening, agent)
     if unsent := run.launch.unsent_prompt:
@@ -65,7 +70,7 @@ def briefing_of(agent: Agent) -> tuple[Todo, Run] | None:
 def send_typed(agent: Agent, text: str, on_sent: OnDone) -> None:
     """For a reply that was typed on the agent's page."""
     if briefing := briefing_of(agent):
-        reply(*briefing, agent, text, on_sent)
+        reply(*briefing, agent, "Reply", text, on_sent)
     else:
         _confirm_typed(agent, text, on_sent)
 

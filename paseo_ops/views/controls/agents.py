@@ -66,7 +66,7 @@ def _signs_of_use(fleet: Fleet, agent: Agent) -> list[str]:
 
 
 def _parent_lost(fleet: Fleet, agent: Agent) -> list[str]:
-    return [f"It is no longer a child of {parent.name}."] if (parent := fleet.agents.get(agent.parent_id or "")) else []
+    return [f"It stops being a child of {parent.name}."] if (parent := fleet.agents.get(agent.parent_id or "")) else []
 
 
 ANSWER = Control("answer", "Answer", ASKING, lambda fleet, it: _in_reach(fleet, it.agent), primary=True, bulk=True)
