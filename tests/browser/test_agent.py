@@ -135,6 +135,7 @@ def test_keys_answer_one_request_after_another_but_never_one_that_was_not_seen(r
     keyboard.down("1")  # Still held.
     keyboard.up("1")
     keyboard.up("Alt")
+    seen("When?")
     tab.press("Send answers")
     expect(tab.dialog).to_contain_text("Answer this first")
     tab.dialog.get_by_text("Now", exact=True).first.click()
