@@ -57,15 +57,3 @@ class QueueActions:
             return todo.but(queued=None)
 
         return editing(self.store, as_shown, "Remove from queue", edit, "Removed from the queue.")
-
-    def move(self, as_shown: Todo, to_front: bool) -> Action:
-        def run(actor: Actor) -> str:
-            with self.store.editing() as items:
-                ids = [todo.id for todo in order.in_order(todo for todo in items.values() if todo.queued)]
-                if as_shown.id not in ids:
-                    raise Refusal("That todo has left the queue.")
-                if place := ids.index(as_shown.id):
-                    order.move(items, as_shown.id, ids[0 if to_front else place - 1])
-            return "Moved."
-
-        return Action("Move in queue", as_shown.id, as_shown.title, run)

@@ -89,6 +89,8 @@ class Scenario:
         blocked = "@cost 0.44\n@say The code is ready.\\n\\nTODO-STATUS: BLOCKED: I need the sandbox's signing secret"
         self.blocked = self._agent("billing-api", "PAY-412 Verify webhook signatures", 18, blocked, 4)
         self.briefed = self._agent("mobile", "Add a dark theme to the settings screen", 3, BRIEFING, 4)
+        work = stories.script(stories.WISH_LIST, FOR_EVER)
+        self.running = self._agent("storefront", "Let shoppers keep a wish list", 6, work, 4)
         self.delivered = self._agent("docs", "Fix the broken links in the API guide", 50, "@cost 0.27\n@say Fixed.", 6)
         self._long_read.append(self.delivered)
 

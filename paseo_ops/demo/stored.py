@@ -52,7 +52,7 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
         run = run.but(agent_id=agent.id, workspace_id=agent.record["workspaceId"], launch=launch)
         return Todo(title=agent.record["title"], project=agent.record["cwd"], runs=(run,))
 
-    # The server reads the first two agents' turns itself, as it does after any downtime.
+    # The server reads the blocked and the briefed agents' turns itself, as it does after any downtime.
     working = Run(status=RunStatus.WORKING, started_at=now - timedelta(hours=1))
     overnight = LaunchOptions(preset=preset, worktree=True, briefing=False, unattended=True)
     blocked = handed_to(scenario.blocked, working)
@@ -76,6 +76,7 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
             blocked,
             handed_to(scenario.briefed, working.but(id=new_id(), briefing=True)),
             handed_to(scenario.delivered, delivery).but(completed_at=now),
+            handed_to(scenario.running, working.but(id=new_id())),
             *delivered,
             follower.but(queued=Queued(launch=launch, by="Demo")),
             Todo(title="Export orders as CSV", project=shop, due=now.date() + timedelta(days=3), subtasks=steps),

@@ -94,6 +94,11 @@ That explains all 14 double charges of last month.
 I will review each part as it comes in.
 """),
 )
+WISH_LIST = script(
+    read("src/basket/store.ts", "export const basket = createStore([])"),
+    "@cost 0.71",
+    call("Bash", {"type": "shell", "command": "npm run test:e2e -- wish-list"}, "running"),
+)
 FORM = script(
     call("Write", {"type": "write", "filePath": "src/checkout/card.ts", "content": "export const LONGEST_NUMBER = 19"}),
     run("npm test -- checkout", "Tests: 38 passed, 38 total"),

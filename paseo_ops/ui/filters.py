@@ -17,7 +17,7 @@ def toolbar() -> Iterator[DeltaGenerator]:
 
     It yields the place for the counts, which come first but depend on the others.
     """
-    in_use = any(st.query_params.get(name) for name in ("q", "project", "workspace", "show"))
+    in_use = any(st.query_params.get(name) for name in ("q", "project", "workspace"))
     with st.container(horizontal=True, key="toolbar"):
         counts = st.container(key="toolbar_counts")
         st.html(f'<details class="ops-fold" {"open" * in_use}><summary aria-label="Filters"></summary></details>')

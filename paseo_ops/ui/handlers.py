@@ -175,8 +175,6 @@ HANDLERS = (
     on(on_list.QUEUE_SEVERAL, lambda _: launch.queue()),
     unconfirmed(on_settings.PAUSE_QUEUE, lambda do, _: _pause_queue(do, True)),
     unconfirmed(on_settings.RESUME_QUEUE, lambda do, _: _pause_queue(do, False)),
-    unconfirmed(on_todo.QUEUE_UP, lambda do, todo: do.queue.move(todo, to_front=False)),
-    unconfirmed(on_todo.QUEUE_FIRST, lambda do, todo: do.queue.move(todo, to_front=True)),
     unconfirmed(on_todo.RESUME_PROVIDER, lambda do, outage: do.settings.resume_provider(*outage)),
     unconfirmed(on_todo.UNQUEUE, lambda do, todo: do.queue.remove(todo)),
     # Runs

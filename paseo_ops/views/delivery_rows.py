@@ -16,6 +16,7 @@ from paseo_ops.todos.sequence import quoted
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import Control, present
 from paseo_ops.views.controls.review import Work
+from paseo_ops.views.markup.opening import first_lines
 from paseo_ops.views.rows import Badge, Button, Note, link
 from paseo_ops.words import counted, listed
 
@@ -97,6 +98,12 @@ def notes(fleet: Fleet, run: Run, whole_output: bool = False) -> Iterator[Note]:
         yield from _output(result.output, whole_output)
     elif not result and run.delivery.last_command_failed and not deliveries.needs_check(fleet, run):
         yield Note("Nothing has checked it, and the last command that its agent ran failed.", "orange")
+
+
+def summary(fleet: Fleet, run: Run) -> list[Note]:
+    """The start of its agent's last message."""
+    text = first_lines(deliveries.summary_of(fleet, run.agent_id))
+    return [Note(text, quoted=True)] if text else []
 
 
 def job_notes(job: Job, whole_output: bool) -> Iterator[Note]:

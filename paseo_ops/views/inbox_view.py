@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from paseo_ops.crew.state import State
 from paseo_ops.fleet.cost import todo_spend
-from paseo_ops.fleet.deliveries import Verdict, summary_of, to_review
+from paseo_ops.fleet.deliveries import Verdict, to_review
 from paseo_ops.fleet.inbox import Inbox, Item, inbox
 from paseo_ops.fleet.night import stuck
 from paseo_ops.fleet.projects import agents_projects, project_at, project_of
@@ -19,7 +19,6 @@ from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import Asking
-from paseo_ops.views.markup.opening import first_lines
 from paseo_ops.views.memory_alerts import runaway_row, shortage_row
 from paseo_ops.views.queue_view import stuck_row
 from paseo_ops.views.reuse import reused
@@ -100,7 +99,7 @@ def filtered_deliveries(fleet: Fleet, query: InboxQuery) -> list[TodoRun]:
 
 def delivery_row(fleet: Fleet, it: TodoRun) -> Row:
     todo, run = it
-    agent, summary = fleet.agents.get(run.agent_id or ""), first_lines(summary_of(fleet, run.agent_id))
+    agent = fleet.agents.get(run.agent_id or "")
     show_todo = on_page.SHOW_TODO.button(fleet, todo.id)
     return Row(
         f"review:{todo.id}",
@@ -109,7 +108,7 @@ def delivery_row(fleet: Fleet, it: TodoRun) -> Row:
         (folder_name(run.launch.project), *delivery_rows.facts(fleet, run), run.launch.runtime),
         at=run.changed_at,
         figure=cost_text(todo_spend(fleet, todo)),
-        notes=(*delivery_rows.notes(fleet, run), *([Note(summary, quoted=True)] if summary else [])),
+        notes=(*delivery_rows.notes(fleet, run), *delivery_rows.summary(fleet, run)),
         buttons=present(*run_rows.buttons(fleet, todo, run), show_todo),
         select=on_page.OPEN_AGENT.button(fleet, agent) if agent else show_todo,
     )

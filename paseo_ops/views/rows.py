@@ -98,7 +98,8 @@ class Row:
     folded: bool = False
     rails: str = ""
     """One character a level: `|` passes by, `+` branches, `L` ends, and a space is blank."""
-    style: Literal["", "heading", "dim", "highlight"] = ""
+    style: Literal["", "heading", "group", "dim", "highlight"] = ""
+    """A heading is a row that sums up those below it. A group only names them, and the keys pass over it."""
 
     def __hash__(self) -> int:
         """Of the fields that change most. Hashing them all would cost as much as encoding them."""

@@ -1,129 +1,163 @@
 """The Todos page as data."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import UTC, date, tzinfo
 from functools import partial
 from itertools import pairwise
 
+from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import predecessors, progress
 from paseo_ops.fleet.cost import todo_spend
-from paseo_ops.fleet.deliveries import to_review
+from paseo_ops.fleet.deliveries import Verdict, to_review
+from paseo_ops.fleet.liveness import stall
 from paseo_ops.fleet.projects import project_at
-from paseo_ops.fleet.queueing import passed_over
+from paseo_ops.fleet.queueing import passed_over, queue_head
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos import jira
 from paseo_ops.todos.cards import Card
-from paseo_ops.todos.model import RunStatus, Todo
+from paseo_ops.todos.markers import without_markers
+from paseo_ops.todos.model import Queued, RunStatus, Todo
 from paseo_ops.todos.order import in_order
-from paseo_ops.views import agent_rows, delivery_rows, run_rows, stall_notes, todo_details
+from paseo_ops.views import agent_rows, delivery_rows, queue_view, run_rows, stall_notes, todo_details
+from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
+from paseo_ops.views.controls.lists import QUEUE_SEVERAL
+from paseo_ops.views.controls.settings import PAUSE_QUEUE, RESUME_QUEUE
 from paseo_ops.views.controls.targets import Passing
-from paseo_ops.views.markup import markdown
+from paseo_ops.views.markup.opening import first_lines
 from paseo_ops.views.reuse import reused
-from paseo_ops.views.rows import PAGE, Badge, Block, Button, Note, Row, Tile, link
-from paseo_ops.views.spend import spend_text
+from paseo_ops.views.rows import PAGE, Badge, Button, Note, Row, Tile, link
+from paseo_ops.views.spend import cost_text
 from paseo_ops.views.tiles import filter_tile
-from paseo_ops.words import counted, folder_name, has_terms, shortened
+from paseo_ops.words import counted, folder_name, has_terms, shortened, size
 
-TABS: dict[str, Callable[[Todo], bool]] = {
-    "Open": lambda todo: not todo.deleted_at and not todo.done,
-    "Done": lambda todo: not todo.deleted_at and todo.done,
-    "All": lambda todo: not todo.deleted_at,
-    "Deleted": lambda todo: bool(todo.deleted_at),
-}
+Cards = Callable[[str, int], list[Card]]
+"""Reads a run's newest cards, up to a count."""
+
 QUEUED = Badge("Queued", "violet", "schedule")
-TILES = {
-    "waiting": ("Waiting for you", run_rows.BADGES[RunStatus.WAITING]),
+GROUPS = {
+    "waiting": ("Needs you", run_rows.BADGES[RunStatus.WAITING]),
+    "review": ("To review", delivery_rows.BADGES[Verdict.UNCHECKED]),
     "running": ("Running", run_rows.BADGES[RunStatus.WORKING]),
     "queued": ("Queued", QUEUED),
-    "open": ("With no agent", Badge("", "gray", "radio_button_unchecked")),
+    "open": ("Backlog", Badge("", "gray", "radio_button_unchecked")),
     "done": ("Done", run_rows.BADGES[RunStatus.DELIVERED]),
+    "deleted": ("Deleted", Badge("", "gray", "delete")),
 }
+"""In the order of the work, by their names in the URL. Each todo is in one."""
+UNFINISHED = frozenset(GROUPS) - {"done", "deleted"}
+SHOWN_BY = {"Done": ("done",), "All": (*UNFINISHED, "done"), "Deleted": ("deleted",)}
+"""The groups that the URL's `show` stands for."""
 
 
 @dataclass(frozen=True)
 class TodoQuery:
     today: date
-    tab: str = "Open"
+    groups: frozenset[str] = frozenset()
+    """The pressed counts. With none, the unfinished groups are listed."""
     search: str = ""
     selected: str | None = None
     limit: int = PAGE
     all_cards: bool = False
     project: str | None = None
-    statuses: frozenset[str] = frozenset()
-    """The pressed tiles. They count todos of any tab but Deleted, and so list them too."""
 
 
-def todo_tiles(fleet: Fleet, pressed: Set[str] = frozenset(), project: str | None = None) -> list[Tile]:
-    counts = _counts(fleet, project)
-    return [filter_tile(fleet, name, label, counts[name], badge, pressed) for name, (label, badge) in TILES.items()]
+def group_of(fleet: Fleet, todo: Todo) -> str:
+    if todo.deleted_at:
+        return "deleted"
+    status = progress.todo_status(fleet, todo)
+    if status in ("open", "done") and todo.id in to_review(fleet):
+        return "review"
+    return "waiting" if status == "open" and todo.run and todo.run.status == RunStatus.FAILED else status
+
+
+def listed(fleet: Fleet, search: str = "", project: str | None = None) -> list[Todo]:
+    """By priority, and then what is done or deleted, by when that was."""
+
+    def in_list_order() -> list[Todo]:
+        found = _filtered(fleet, list(fleet.todos.values()), search, project)
+        ended = {todo.id: moment for todo in found if (moment := todo.deleted_at or todo.completed_at)}
+        finished = sorted((todo for todo in found if todo.id in ended), key=lambda todo: ended[todo.id], reverse=True)
+        return in_order(todo for todo in found if todo.id not in ended) + finished
+
+    return reused(fleet, (listed, search, project), (), in_list_order)
 
 
 @derived
-def _counts(fleet: Fleet, project: str | None) -> Counter[str]:
-    if not project:
-        return progress.todo_counts(fleet)
-    return Counter(progress.todo_status(fleet, todo) for todo in listed(fleet, "All", "", project))
+def _grouped(fleet: Fleet, search: str, project: str | None) -> dict[str, list[Todo]]:
+    groups: dict[str, list[Todo]] = {name: [] for name in GROUPS}
+    for todo in listed(fleet, search, project):
+        groups[group_of(fleet, todo)].append(todo)
+    places = {todo_id: place for place, todo_id in enumerate(to_review(fleet))}
+    groups["review"].sort(key=lambda todo: places[todo.id])
+    groups["queued"].sort(key=lambda todo: todo.queued is not None)  # A run that has begun goes first.
+    return groups
 
 
-@derived
-def listed(
-    fleet: Fleet, tab: str, search: str, project: str | None = None, statuses: frozenset[str] = frozenset()
-) -> list[Todo]:
-    """By priority; what is finished, by when that was."""
-    found = reused(fleet, (listed, tab, search, project), (), lambda: _sorted(fleet, tab, search, project))
-    return [todo for todo in found if progress.todo_status(fleet, todo) in statuses] if statuses else found
-
-
-def _sorted(fleet: Fleet, tab: str, search: str, project: str | None) -> list[Todo]:
-    found = _filtered(fleet, [*filter(TABS[tab], fleet.todos.values())], search, project)
-    ended = {todo.id: moment for todo in found if (moment := todo.deleted_at or todo.completed_at)}
-    finished = sorted((todo for todo in found if todo.id in ended), key=lambda todo: ended[todo.id], reverse=True)
-    return in_order(todo for todo in found if todo.id not in ended) + finished
+def todo_tiles(fleet: Fleet, query: TodoQuery) -> list[Tile]:
+    """They count what the project and the search leave."""
+    groups = _grouped(fleet, query.search, query.project)
+    return [
+        filter_tile(fleet, name, label, len(groups[name]), badge, query.groups)
+        for name, (label, badge) in GROUPS.items()
+        if groups[name] or name != "deleted" or name in query.groups
+    ]
 
 
 def todo_rows(
-    fleet: Fleet, query: TodoQuery, cards: Callable[[str, int], list[Card]], sync_errors: Mapping[str, str]
+    fleet: Fleet, query: TodoQuery, cards: Cards, sync_errors: Mapping[str, str], zone: tzinfo = UTC
 ) -> tuple[list[Row], int]:
-    """The first rows, and how many more todos there are. The selected todo is opened, and always among them."""
-    statuses = query.statuses.intersection(TILES)
-    found = listed(fleet, "All" if statuses else query.tab, query.search, query.project, statuses)
-    below = dict(pairwise(todo.id for todo in found[: query.limit + 1]))
-    above = {lower: upper for upper, lower in below.items()}
-    shown = found[: query.limit]
+    """The first rows under their headings, and how many more todos there are. The selected one is always among them."""
+    rows, room, more = list[Row](), query.limit, 0
     selected = fleet.todos.get(query.selected or "")
-    if selected and not selected.deleted_at and all(todo is not selected for todo in shown):
-        shown.insert(0, selected)
-    rows = []
-    for todo in shown:
-        row = _row(fleet, todo.id, query.today, above.get(todo.id), below.get(todo.id))
-        if error := sync_errors.get(todo.id):
-            row = replace(row, notes=(*row.notes, Note(f"Not synced. {error}", "red")))
-        if todo is selected:
-            rows += [
-                replace(row, opened=True, blocks=todo_details.blocks(todo)),
-                *todo_details.subtask_rows(fleet, todo),
-                *todo_details.rows_of_runs(fleet, todo, cards, query.all_cards),
-            ]
-        else:
-            if todo.run and progress.is_briefed(fleet, todo.run) and not todo.done:
-                said = (Block("Its briefing", html=markdown.excerpt(card.reply)) for card in cards(todo.run.id, 1))
-                row = replace(row, blocks=tuple(said))
-            rows.append(row)
-    return rows, max(0, len(found) - query.limit)
+    for name, members in _grouped(fleet, query.search, query.project).items():
+        is_listed = name in (query.groups or UNFINISHED)
+        found = members if is_listed else []
+        shown = found[:room]
+        below = dict(pairwise(todo.id for todo in found[: room + 1])) if name in ("queued", "open") else {}
+        above = {lower: upper for upper, lower in below.items()}
+        room, more = room - len(shown), more + len(found) - len(shown)
+        if selected and group_of(fleet, selected) == name and all(todo is not selected for todo in shown):
+            shown.insert(0, selected)
+        if shown or (name == "queued" and is_listed and fleet.settings.queue_paused):
+            rows += _heading(fleet, name, len(members), zone)
+        for todo in shown:
+            row = _row(fleet, todo.id, query.today, above.get(todo.id), below.get(todo.id))
+            if error := sync_errors.get(todo.id):
+                row = replace(row, notes=(*row.notes, Note(f"Not synced. {error}", "red")))
+            is_opened = todo is selected and not todo.deleted_at
+            rows += (
+                _opened(fleet, todo, row, cards, query.all_cards) if is_opened else [_briefed(fleet, todo, row, cards)]
+            )
+    return rows, more
 
 
-def unmerged_rows(fleet: Fleet, query: TodoQuery) -> tuple[list[Row], int]:
-    """Done todos whose work still waits in its worktree. They follow the open ones, and share their filters."""
-    if query.tab != "Open" or query.statuses:
-        return [], 0
-    found = _filtered(fleet, [todo for todo, _ in to_review(fleet).values() if todo.done], query.search, query.project)
-    ids = [todo.id for todo in found if todo.id != query.selected]
-    return [_row(fleet, each, query.today, None, None) for each in ids[: query.limit]], len(ids[query.limit :])
+def _heading(fleet: Fleet, name: str, count: int, zone: tzinfo) -> list[Row]:
+    """With the controls of the whole group, and whatever holds the queue."""
+    controls = {"queued": (PAUSE_QUEUE, RESUME_QUEUE), "open": (QUEUE_SEVERAL,)}.get(name, ())
+    facts = (f"{count:,}", "paused" if name == "queued" and fleet.settings.queue_paused else "")
+    buttons = present(*(control.button(fleet, None, True) for control in controls))
+    heading = Row(f"group:{name}", GROUPS[name][0], facts=facts, buttons=buttons, style="group")
+    return [heading, *(queue_view.outage_rows(fleet, zone) if name == "queued" else ())]
+
+
+def _opened(fleet: Fleet, todo: Todo, row: Row, cards: Cards, all_cards: bool) -> list[Row]:
+    return [
+        replace(row, opened=True, blocks=todo_details.blocks(todo)),
+        *todo_details.subtask_rows(fleet, todo),
+        *todo_details.rows_of_runs(fleet, todo, cards, all_cards),
+    ]
+
+
+def _briefed(fleet: Fleet, todo: Todo, row: Row, cards: Cards) -> Row:
+    """With the start of its briefing, if it waits for a go-ahead."""
+    if not (todo.run and progress.is_briefed(fleet, todo.run) and not todo.done):
+        return row
+    said = (Note(first_lines(without_markers(card.reply)), quoted=True) for card in cards(todo.run.id, 1))
+    return replace(row, notes=(*row.notes, *said))
 
 
 def _filtered(fleet: Fleet, todos: list[Todo], search: str, project: str | None) -> list[Todo]:
@@ -150,7 +184,9 @@ def _new_row(fleet: Fleet, todo: Todo, today: date, above: str | None, below: st
         buttons = present(on_todo.RESTORE.button(fleet, todo, True), on_todo.PURGE.button(fleet, todo))
         label = f"deleted by {todo.deleted_by}"
         return Row(todo.id, shortened(todo.title), at=todo.deleted_at, at_label=label, buttons=buttons)
-    in_review = todo.id in to_review(fleet)
+    agent = fleet.agents.get(todo.run.agent_id or "") if todo.run else None
+    since = stall_notes.working_since(fleet, agent) if agent else None
+    spend = todo_spend(fleet, todo)
     ticked = len(todo.subtasks) - len(todo.open_subtasks)
     facts = (
         f"due {todo.due}" if todo.due else "",
@@ -159,18 +195,20 @@ def _new_row(fleet: Fleet, todo: Todo, today: date, above: str | None, below: st
         _after(fleet, todo),
         *(delivery_rows.facts(fleet, todo.run) if todo.run and run_rows.evidence(fleet, todo.run) else ()),
         f"{ticked} of {counted(len(todo.subtasks), 'subtask')}" if todo.subtasks else "",
-        spend_text(todo_spend(fleet, todo)),
+        *(_how_queued(todo.queued) if todo.queued else ()),
+        size(spend.memory) if spend.memory and todo.done else "",  # What Release crew would free.
     )
     return Row(
         todo.id,
         shortened(todo.title),
         _badge(fleet, todo),
         tuple(filter(None, facts)),
+        at=since,
+        running=since is not None,
+        figure=cost_text(spend),
         notes=tuple(_notes(fleet, todo, today)),
-        buttons=_buttons(fleet, todo, _moves(fleet, todo, above, below)),
+        buttons=_buttons(fleet, todo, agent if since else None, _moves(fleet, todo, above, below)),
         select=on_page.SELECT_TODO.button(fleet, todo.id),
-        tick=None if in_review else on_todo.COMPLETE.button(fleet, todo) or on_todo.REOPEN.button(fleet, todo),
-        ticked=todo.done and not in_review,
     )
 
 
@@ -192,22 +230,36 @@ def _notes(fleet: Fleet, todo: Todo, today: date) -> Iterator[Note]:
     if todo.run and (agent := fleet.agents.get(todo.run.agent_id or "")):
         yield from map(agent_rows.request_note, agent.pending_permissions)
         yield from stall_notes.notes(fleet, agent)
+        yield from stall_notes.current_step(fleet, agent)
     if todo.run and run_rows.evidence(fleet, todo.run):
         yield from delivery_rows.notes(fleet, todo.run)
+    if todo.run and todo.id in to_review(fleet):
+        yield from delivery_rows.summary(fleet, todo.run)
     if not todo.done:
         if todo.due and todo.due < today:
             yield Note(f"Overdue by {counted((today - todo.due).days, 'day')}", "red")
-        if todo.run and (text := run_rows.explanation(fleet, todo.run)):
-            yield Note(shortened(text), run_rows.badge(fleet, todo.run).tone)
-        if todo.queued and (reason := passed_over(fleet, todo)):
-            yield Note(reason, "violet")
+        if todo.run and not progress.is_briefed(fleet, todo.run) and (text := run_rows.explanation(fleet, todo.run)):
+            yield Note(shortened(text))
+        if todo.queued and (reason := waits_for(fleet, todo)):
+            yield Note(reason)
         there = todo.google.get(fleet.settings.google_list_id)
         if there and there.remote and there.remote.done and "done" not in there.edited:
             yield Note("Completed in Google Tasks while subtasks were open here.", "orange")
     elif todo.run and (text := run_rows.failure_since_delivery(fleet, todo.run)):
-        yield Note(shortened(text), "red")
+        yield Note(shortened(text))
     if todo.conflicts:
         yield Note("Changed both here and in Google Tasks. Its details keep the value that lost.", "orange")
+
+
+def _how_queued(queued: Queued) -> tuple[str, str]:
+    return queued.launch.preset.label, f"queued{' unattended' * queued.launch.unattended} by {queued.by}"
+
+
+def waits_for(fleet: Fleet, todo: Todo) -> str | None:
+    """Why a queued todo has not started, unless it is only that others are ahead of it."""
+    if todo is queue_head(fleet):
+        return progress.queue_hold(fleet) or progress.memory_hold(fleet) or "Starts next."
+    return passed_over(fleet, todo)
 
 
 def _after(fleet: Fleet, todo: Todo) -> str:
@@ -225,19 +277,24 @@ def _moves(fleet: Fleet, todo: Todo, above: str | None, below: str | None) -> tu
     )
 
 
-def _buttons(fleet: Fleet, todo: Todo, moves: tuple[Button, ...]) -> tuple[Button, ...]:
+def _buttons(fleet: Fleet, todo: Todo, working: Agent | None, moves: tuple[Button, ...]) -> tuple[Button, ...]:
     of_its_run = run_rows.buttons(fleet, todo, todo.run) if todo.run else ()
+    if working and not stall(fleet, working):  # A stalled run has Stop already.
+        of_its_run = present(on_agent.STOP.button(fleet, working, True), *of_its_run)
     next_step = not any(button.prominent for button in of_its_run)
     changes = (on_todo.EDIT, on_todo.ADD_SUBTASK, on_todo.AFTER, on_todo.MOVE_TO_PROJECT, on_todo.FORGET_CONFLICTS)
     ticket = todo.ticket(fleet.settings.jira_projects)
     return present(
+        on_todo.CONFIRM_CHANGE.button(fleet, todo, True),
+        on_todo.UNQUEUE.button(fleet, todo, True),
         *of_its_run,
         on_todo.LAUNCH.button(fleet, todo, next_step, "Launch again" if todo.run else ""),
         on_todo.QUEUE.button(fleet, todo, next_step),
-        on_todo.RELEASE.button(fleet, todo, todo.done),
+        on_todo.RELEASE.button(fleet, todo, todo.done and next_step),
         *link(ticket, jira.link(fleet.settings.jira_url, ticket), prominent=True),
         *(control.button(fleet, todo) for control in changes),
         *moves,
         on_todo.COMPLETE.button(fleet, todo),
+        on_todo.REOPEN.button(fleet, todo),
         on_todo.DELETE.button(fleet, todo),
     )

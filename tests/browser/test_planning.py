@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from paseo_ops.demo.repository import Repository
+from paseo_ops.storage.settings import LastOptions
 from paseo_ops.todos.model import GoogleLink, Todo
 from paseo_ops.todos.store import TodoStore
 from tests.support.launching import PRESET, WORK, stored
@@ -12,15 +13,20 @@ PLAN = "## Backend\n- [ ] Schema\n  - Tabels\n- [x] Ship it\n- API\n- Docs\n---"
 
 def test_a_day_is_planned_from_a_paste(run, sim, visit, data, settings, tmp_path):
     shop = str(Repository.create(tmp_path / "shop", {"README.md": "# Shop\n"}).directory)
-    settings(presets=(PRESET,), google_list_id="list")
+    settings(
+        presets=(PRESET,), google_list_id="list", last_options={shop: LastOptions(preset_id=PRESET.id, worktree=False)}
+    )
     TodoStore(data).add([Todo(title="Elsewhere", google={"list": GoogleLink(task_id="task")})])
     sim.world.improvise = lambda prompt: WORK
     tab = visit(run(sim), "/todos")
     bar = tab.page.get_by_role("toolbar", name="Marked rows")
 
-    tab.page.get_by_label("Add to project").fill(f"{shop}/")
+    tab.filter_by("Project", "shop")
+    expect(tab.page.get_by_placeholder("Add a todo to shop")).to_be_visible()
     tab.add_todo(PLAN)
     tab.toasted("Added 3 todos with 1 subtask. Skipped 1 heading, 1 rule, 1 ticked item.")
+    tab.filter_by("Project", "All projects")
+    expect(tab.row("Elsewhere")).to_be_visible()
     tab.act("Docs", "Move to the top")
     tab.look_away()
     expect(tab.titles()).to_have_text(["Docs", "Elsewhere", "Schema", "API"])
@@ -43,9 +49,9 @@ def test_a_day_is_planned_from_a_paste(run, sim, visit, data, settings, tmp_path
     for label in ("Brief first", "In a new worktree", "One after another"):
         tab.dialog.get_by_text(label).click()
     tab.confirm("Queue 2 todos", "Queued 2 todos")
-    expect(tab.row("1. API")).to_contain_text("Waits for “Schema”.")
-    tab.tile("With no agent").click()
-    expect(tab.titles()).to_have_text(["1. API", "Docs"])
+    expect(tab.row("API")).to_contain_text("Waits for “Schema”.")
+    tab.tile("Backlog").click()
+    expect(tab.titles()).to_have_text(["Docs"])
     tab.act("Docs", "Comes after")
     tab.dialog.get_by_label("Search", exact=True).press("Enter")  # It confirms nothing.
     tab.dialog.get_by_text("API", exact=True).click()
@@ -53,7 +59,7 @@ def test_a_day_is_planned_from_a_paste(run, sim, visit, data, settings, tmp_path
     expect(tab.row("Docs")).to_contain_text("after “API”")
 
     tab.page.goto("/todos")
-    expect(tab.page.get_by_label("Add to project")).to_have_value(shop)
+    expect(tab.page.get_by_placeholder("Add a todo to shop")).to_be_visible()
     tab.act("Docs", "Launch")
     expect(tab.dialog).to_contain_text(
         re.compile("Carry this task out now.*worktree of your own.*It comes after", re.S)

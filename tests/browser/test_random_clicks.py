@@ -54,14 +54,15 @@ class Person:
             expect(self.tab.tile(label)).to_have_attribute("aria-pressed", str(label in pressed).lower())
         expect(self.tab.row("Sleeper")).to_have_count(int(not pressed or "Closed" in pressed))
 
-    def switch_todo_tabs(self):
+    def press_todo_counts(self):
         self.turn_pages("Todos")
-        for name in (names := self.some(["Open", "Done", "All"])):
-            self.tab.main.get_by_role("radio", name=name).click(delay=HELD_MS)
-        listed = {"Open": ["To do"], "Done": ["Finished"], "All": ["To do", "Finished"]}
-        self.tab.settled()
-        expect(self.tab.titles()).to_have_text(listed[names[-1]])
-        expect(self.tab.main.get_by_role("radio", name=names[-1])).to_be_checked()
+        pressed = set()
+        for label in self.some(["Backlog", "Done"]):
+            self.tab.tile(label).click(delay=HELD_MS)
+            pressed ^= {label}
+        for label in ("Backlog", "Done"):
+            expect(self.tab.tile(label)).to_have_attribute("aria-pressed", str(label in pressed).lower())
+        expect(self.tab.titles()).to_have_text(["To do"] * (pressed != {"Done"}) + ["Finished"] * ("Done" in pressed))
 
     def open_the_agent(self):
         self.turn_pages("Crew")
@@ -111,7 +112,7 @@ def test_no_click_is_lost_and_no_control_disagrees_with_its_content(run, sim, vi
     cleanup.callback(stopped.set)
 
     person = Person(tab := visit(server), agent)
-    steps = [person.press_tiles, person.switch_todo_tabs, person.switch_agent_tabs, person.use_a_dialog]
+    steps = [person.press_tiles, person.press_todo_counts, person.switch_agent_tabs, person.use_a_dialog]
     for step in person.random.sample(steps * ROUNDS, len(steps) * ROUNDS):
         step()
         expect(tab.page.get_by_test_id("stException").or_(tab.page.locator(".ops-warning"))).to_have_count(0)

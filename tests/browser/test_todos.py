@@ -99,17 +99,20 @@ def test_the_list_is_edited_by_two_people_and_a_delete_is_undone(run, sim, visit
     ada.act("Second", "Second")
     ada.row("Write it").get_by_role("checkbox").click()
     expect(ada.row("Second")).to_contain_text("1 of 2 subtasks")
-    ada.row("Second").get_by_role("checkbox").click()
+    ada.act("Second", "Mark as done")
     expect(ada.dialog).to_contain_text("Test it")
     ada.confirm("Mark as done", "Marked as done")
     assert stored(data, "Second").done
 
     bob.act("First", "Delete")
     bob.confirm("Delete", "To undo it")
-    bob.main.get_by_role("radio", name="Deleted").click()
+    bob.tile("Deleted").click()
     bob.act("First", "Restore")
     bob.toasted("Restored")
     assert not stored(data, "PAY-7 First").deleted_at
+    bob.page.goto("/todos?show=Done")
+    expect(bob.titles()).to_have_text(["Second"])
+    expect(bob.tile("Done")).to_have_attribute("aria-pressed", "true")
 
 
 def test_queued_todos_wait_say_why_and_start_in_order(run, sim, visit, data, settings, tmp_path):
@@ -134,11 +137,11 @@ def test_queued_todos_wait_say_why_and_start_in_order(run, sim, visit, data, set
     tab.confirm("Queue 2 todos", "Queued 2 todos")
     queued = stored(data, "Alpha").queued.launch
     assert (queued.preset.id, queued.mode) == (PRESET.id, "auto")
-    expect(tab.row("1. Alpha")).to_contain_text("The queue is paused.")
-    tab.act("2. Beta", "Up")
-    expect(tab.row("1. Beta")).to_be_visible()
+    expect(tab.row("Alpha")).to_contain_text("The queue is paused.")
+    tab.act("Beta", "Move up")
+    expect(tab.titles()).to_have_text(["Beta", "Alpha"])
     tab.press("Resume the queue")
-    expect(tab.row("1. Alpha")).to_contain_text("Waits for you")
+    expect(tab.row("Alpha")).to_contain_text("Waits for you")
     assert [agent.record["title"] for agent in sim.world.agents.values()] == ["Beta"]
 
 

@@ -4,8 +4,9 @@ from paseo_ops.actions.merge import MergePlan
 from paseo_ops.actions.projects import save_project
 from paseo_ops.demo.repository import Repository
 from paseo_ops.fleet import deliveries
+from paseo_ops.fleet.progress import queue
 from paseo_ops.todos.model import TodoRun
-from paseo_ops.views.queue_view import queue_rows
+from paseo_ops.views.todo_view import waits_for
 from tests.support.launching import DONE, Desk
 from tests.support.waiting import until
 
@@ -48,7 +49,11 @@ class ReviewDesk(Desk):
         return todo
 
     def queue_says(self, words):
-        until(lambda: any(words in note.text for row in queue_rows(self.services.snapshot()) for note in row.notes))
+        def reasons():
+            fleet = self.services.snapshot()
+            return " ".join(waits_for(fleet, todo) or "" for todo in queue(fleet))
+
+        until(lambda: words in reasons())
 
     def work(self, todo):
         return Repository(self.now(todo).run.launch.directory)

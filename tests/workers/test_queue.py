@@ -7,7 +7,7 @@ from paseo_ops.todos import prompts
 from paseo_ops.todos.drafts import LaunchOptions, queued_launch
 from paseo_ops.todos.formats import upgrade_todo
 from paseo_ops.todos.model import Subtask, Todo
-from paseo_ops.views.queue_view import queue_rows
+from paseo_ops.views.todo_view import waits_for
 from tests.support.launching import BLOCKED, DONE, PRESET, WORK
 from tests.support.waiting import until
 
@@ -19,7 +19,10 @@ def queued(desk):
 
 
 def holds(desk, reason):
-    until(lambda: [note.text for row in queue_rows(desk.services.snapshot()) for note in row.notes] == [reason])
+    def reasons(fleet):
+        return [found for todo in progress.queue(fleet) if (found := waits_for(fleet, todo))]
+
+    until(lambda: reasons(desk.services.snapshot()) == [reason])
     desk.settle()
 
 
@@ -85,12 +88,11 @@ def test_a_paused_queue_is_reordered_and_survives_a_restart(desk):
     desk.set(queue_paused=True)
     a, b, c, d, e, f = desk.enqueue(**dict.fromkeys("abcdef", DONE))
     actions = desk.services.actions.queue
-    desk.do(actions.move(d, to_front=True))
-    desk.do(actions.move(c, to_front=False))
+    desk.do(desk.services.actions.todos.move(d, None))
+    desk.do(desk.services.actions.todos.move(c, b))
     desk.do(actions.remove(a))
     desk.do(desk.services.actions.todos.complete(e))
     desk.do(desk.services.actions.todos.delete(f))
-    assert desk.refusal(actions.move(a, to_front=True)) == "That todo has left the queue."
     desk.restart()
     holds(desk, "The queue is paused.")
     assert (desk.launched(), queued(desk)) == ([], ["d", "c", "b"])

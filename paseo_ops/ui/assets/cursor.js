@@ -12,7 +12,7 @@ export function selected() {
 
 // For a row that has been given the focus.
 export function follow(row) {
-  const board = row && boardOf(row)
+  const board = row?.matches(":not(.group)") && boardOf(row)
   if (!board) return
   for (const each of pageBoards()) each.list.querySelector("[data-selected]")?.removeAttribute("data-selected")
   row.toggleAttribute("data-selected", true)

@@ -13,6 +13,6 @@ export function pageBoards() {
   return [...boards].filter((board) => mainArea().contains(host(board))).sort((a, b) => isAfter(a, b) ? 1 : -1)
 }
 
-export const rowsOf = (board) => [...board.list.children].filter((row) => !row.inert)
+export const rowsOf = (board) => [...board.list.children].filter((row) => !row.inert && !row.matches(".group"))
 export const pageRows = () => pageBoards().flatMap(rowsOf)
 export const boardOf = (row) => pageBoards().find((board) => board.list === row.parentElement)

@@ -53,10 +53,12 @@ const PARTS = {
     ],
   ],
   name: [
-    ({ title, select, opened }) => ({ title, select, opened }),
-    ({ title, select, opened }) => [
+    ({ title, select, opened, style }) => ({ title, select, opened, style }),
+    ({ title, select, opened, style }) => [
       select
         ? button(select, { class: "title", "aria-expanded": !!opened }, title)
+        : style === "group"
+        ? el("h2", {}, title)
         : el("span", { class: "title" }, title),
     ],
   ],

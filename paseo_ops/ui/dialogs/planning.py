@@ -24,7 +24,7 @@ def after(opening: Opening, todo: Todo) -> None:
     st.write("In the queue, it waits until these are done. In a worktree, it starts from their unmerged branch.")
     chosen: dict[str, bool] = opening.once("chosen", lambda: dict.fromkeys(todo.after, True))
     search = st.text_input("Search", key=opening.key("search"), type="search", live=True)
-    found = [each for each in todo_view.listed(fleet, "All", search) if each.id != todo.id]
+    found = [each for each in todo_view.listed(fleet, search) if each.id != todo.id and not each.deleted_at]
     nearest = sorted(found, key=lambda each: (each.done, each.project != todo.project, abs(each.order - todo.order)))
     shown = {each.id for each in nearest[:CANDIDATES_SHOWN]}
     offered = [each.id for each in found if each.id in shown]

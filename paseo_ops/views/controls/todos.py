@@ -36,10 +36,6 @@ def _can_release(fleet: Fleet, todo: Todo) -> bool:
     return fleet.daemon.connected and delivered and any(agent.loaded for agent in todo_crew(fleet, todo))
 
 
-def _is_behind_others(fleet: Fleet, todo: Todo) -> bool:
-    return todo.queued is not None and todo not in progress.queue(fleet)[:1]
-
-
 def _open_subtasks(fleet: Fleet, todo: Todo) -> list[str]:
     titles = [shortened(each.title, 60) for each in todo.open_subtasks]
     return [f"This ticks {counted(len(titles), 'open subtask')} too: {listed(titles)}."] if titles else []
@@ -138,8 +134,6 @@ RESUME_PROVIDER = Control(
 CONFIRM_CHANGE = Control(
     "confirm-change", "Confirm the change", TODO, lambda fleet, todo: bool(todo.queued and todo.queued.unconfirmed)
 )
-QUEUE_UP = Control("queue-move", "Up", TODO, _is_behind_others)
-QUEUE_FIRST = Control("queue-first", "To the front", TODO, _is_behind_others)
 UNQUEUE = Control(
-    "unqueue", "Remove", TODO, lambda fleet, todo: bool(todo.queued), withdrawn="That todo has left the queue."
+    "unqueue", "Unqueue", TODO, lambda fleet, todo: bool(todo.queued), withdrawn="That todo has left the queue."
 )

@@ -1,10 +1,11 @@
 """The options of the drop-down filters above a list."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from paseo_ops.fleet.projects import agents_projects, project_names, todos_projects
+from paseo_ops.fleet.projects import agents_projects, known_projects, project_names
+from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls.control import Control
 from paseo_ops.views.inbox_view import inbox_projects
@@ -12,7 +13,11 @@ from paseo_ops.views.live import Context, live
 from paseo_ops.views.rows import Content
 
 Listed = Literal["agents", "inbox", "todos"]
-PROJECTS = {"agents": agents_projects, "inbox": inbox_projects, "todos": todos_projects}
+PROJECTS: dict[Listed, Callable[[Fleet], Iterable[str]]] = {
+    "agents": agents_projects,
+    "inbox": inbox_projects,
+    "todos": known_projects,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
