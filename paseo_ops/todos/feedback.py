@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from paseo_ops.turns.model import CHECK_OPENING, REVIEW_OPENING
 from paseo_ops.words import listed, shortened
 
 LONGEST_QUOTE = 200
@@ -30,7 +31,7 @@ class Comment(BaseModel):
 
 def change_request(comments: Sequence[Comment], on_a_branch: bool, for_a_todo: bool) -> str:
     closing = ["Commit your work when you have finished."] * on_a_branch + [REPORT_AGAIN] * for_a_todo
-    parts = ["I have reviewed your changes. Please address each of these comments.", *map(_paragraph, comments)]
+    parts = [f"{REVIEW_OPENING} Please address each of these comments.", *map(_paragraph, comments)]
     return "\n\n".join(filter(None, [*parts, " ".join(closing)]))
 
 
@@ -48,7 +49,7 @@ def check_failure(command: str, ending: str, output: str, merged_with: str = "")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", output + command))])
     where = f"once it is merged with {merged_with}. Merge {merged_with} into it" if merged_with else "as it is"
     return (
-        f"Your branch fails the project's check {where}. The check is:\n\n{fence}\n{command}\n{fence}\n\n"
+        f"{CHECK_OPENING} {where}. The check is:\n\n{fence}\n{command}\n{fence}\n\n"
         f"It ended so: {ending}. Its output ends with this:\n\n{fence}\n{output}\n{fence}\n\n"
         f"Fix the cause without weakening the check, and commit. {REPORT_AGAIN}"
     )

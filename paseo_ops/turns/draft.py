@@ -10,7 +10,7 @@ from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, TOOL, USER, Ent
 from paseo_ops.turns.activity import Steps
 from paseo_ops.turns.bookmark import OpenTurn
 from paseo_ops.turns.failures import failure, is_claude_error
-from paseo_ops.turns.model import MAX_LAST_MESSAGE, MAX_PROMPT, Outcome, Turn
+from paseo_ops.turns.model import MAX_LAST_MESSAGE, MAX_PROMPT, Outcome, Turn, without_quoted_code
 from paseo_ops.turns.transcript import Transcript
 
 CLAUDE_TURNS = ("foreground-turn-", "autonomous-turn-")
@@ -63,7 +63,7 @@ class Draft:
     def add(self, item: Item) -> None:
         if item.type == USER:
             self.prompted, self.is_command = True, item.text.startswith("/")
-            self.prompt = f"{self.prompt}\n\n{item.text}".strip()[:MAX_PROMPT]
+            self.prompt = f"{self.prompt}\n\n{without_quoted_code(item.text)}".strip()[:MAX_PROMPT]
         if item.type in (USER, ASSISTANT, TOOL):
             self.ends_in_a_reply = item.type == ASSISTANT
         if item.type == TOOL and item.detail and item.detail.get("type") == "shell":

@@ -7,6 +7,15 @@ from typing import NamedTuple
 
 MAX_LAST_MESSAGE = 20_000
 MAX_PROMPT = 20_000
+REVIEW_OPENING, CHECK_OPENING = "I have reviewed your changes.", "Your branch fails the project's check"
+"""How our messages begin that quote code or a check's output."""
+
+
+def without_quoted_code(prompt: str) -> str:
+    """A prompt as a viewer may read it. The journal keeps only this, since viewers can search it."""
+    if not prompt.startswith((REVIEW_OPENING, CHECK_OPENING)):
+        return prompt
+    return prompt.partition("\n")[0] + " […]"
 
 
 class Outcome(StrEnum):

@@ -15,7 +15,7 @@ from paseo_ops.daemon.timeline import ASIDES, ASSISTANT, FAILURE_PREFIX, JOB_END
 from paseo_ops.fleet.endings import Ending, by_turn, matched
 from paseo_ops.todos.prompts import PROTOCOL
 from paseo_ops.turns.conversation import REASONING, Step
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Outcome, Turn, without_quoted_code
 from paseo_ops.views import agent_rows, call_lines, run_rows
 from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.safe import Html, as_typed, beginning
@@ -149,18 +149,19 @@ def _passage(step: Step, directory: str, reader: Reader) -> Passage:
     """Kept with its step, so that it is rendered once however many read it."""
     key, is_message = str(step.seq), step.item.type in (USER, ASSISTANT)
     opened, whole = key in reader.opened, key in reader.whole
-    known, variant = _rendered.setdefault(step, {}), (is_message or reader.sees_tools, opened, whole)
+    known, variant = _rendered.setdefault(step, {}), (step.item.type == ASSISTANT or reader.sees_tools, opened, whole)
     if variant in known:
         return known[variant]
+    text = without_quoted_code(step.text) if step.item.type == USER and not reader.sees_tools else step.text
     if not is_message:
         line, sections = _line(key, step.item, directory, reader.sees_tools)
         line = replace(line, folds=bool(sections))
         known[variant] = _with(line, shown(sections, whole)) if opened and sections else line
     elif time.monotonic() < reader.render_by:
         render = _prompt_html if step.item.type == USER else markdown.rendered
-        known[variant] = _with(_message(step), _prose(step.text, whole, render))
+        known[variant] = _with(_message(step), _prose(text, whole, render))
     else:
-        return replace(_with(_message(step), _prose(step.text, False, as_typed)), provisional=True)
+        return replace(_with(_message(step), _prose(text, False, as_typed)), provisional=True)
     return known[variant]
 
 

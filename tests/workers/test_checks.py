@@ -62,6 +62,9 @@ def test_a_failure_is_no_delivery_until_it_is_sent_back_and_mended(desk):
     desk.do(desk.actions.send_failure_back(desk.served(todo)))
     assert "2 tests fail" in desk.prompts(todo)[-1] and CHECK in desk.prompts(todo)[-1]
     desk.reaches(todo, "waiting")
+    assert desk.services.stored.journal.search("fails the check", 9) and not desk.services.stored.journal.search(
+        "grep", 9
+    )
     desk.work(todo).commit("Mend", {"result": "pass now"})
     desk.tell(desk.agent(todo), DONE)
     delivery = desk.reaches(todo, "delivered").run.delivery
