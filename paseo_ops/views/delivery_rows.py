@@ -94,7 +94,7 @@ def notes(fleet: Fleet, run: Run, whole_output: bool = False) -> Iterator[Note]:
         yield Note(f"It builds on {quoted(below[-1].todo)}, which must be merged first.")
     result = deliveries.check_result(fleet, run)
     if result and (whole_output or not result.passed):
-        yield Note(result.summary)
+        yield from () if result.passed else (Note(result.summary),)  # The badge or a fact says that it passed.
         yield from _output(result.output, whole_output)
     elif not result and run.delivery.last_command_failed and not deliveries.needs_check(fleet, run):
         yield Note("Nothing has checked it, and the last command that its agent ran failed.", "orange")
