@@ -79,7 +79,7 @@ def test_a_viewer_is_fed_nothing_of_a_tool_and_nobody_is_fed_after_signing_out(r
 
     sim.do(agent.close)
     closed = viewer.until(lambda content: content["source"] == "journal")
-    assert ([each["kind"] for each in closed["rows"]], agent.loads) == (["reply", "outcome", "card"], 1)
+    assert ([each["kind"] for each in closed["rows"]], agent.loads) == (["prompt", "reply", "outcome", "card"], 1)
 
     for tab in (operator, viewer):
         tab.watch("crew", {})
