@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from paseo_ops.clock import EPOCH
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos import checklist
 from paseo_ops.todos.cards import Card
-from paseo_ops.todos.model import Todo
+from paseo_ops.todos.model import Run, Todo
 from paseo_ops.views import run_rows
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
@@ -49,23 +50,15 @@ def subtask_rows(fleet: Fleet, todo: Todo) -> Iterator[Row]:
 def rows_of_runs(fleet: Fleet, todo: Todo, cards: Callable[[str, int], list[Card]], all_cards: bool) -> Iterator[Row]:
     for number, run in reversed(list(enumerate(todo.runs, 1))):
         shown = [*map(run_rows.card_block, cards(run.id, run.cursor.turns + 1 if all_cards else CARDS_SHOWN))]
+        shown += (Block(f"The queue: {step.kind.label}", step.reason, at=step.at) for step in run.steps)
+        shown.sort(key=lambda block: block.at or EPOCH, reverse=True)
         if run.cursor.turns > CARDS_SHOWN and not all_cards:
             shown.append(Block("Earlier turns", button=on_page.SHOW_ALL_CARDS.button(fleet, todo.id)))
         yield Row(
             run.id,
             f"Run {number}",
             run_rows.badge(fleet, run),
-            tuple(
-                filter(
-                    None,
-                    (
-                        run.launch.preset_label,
-                        run.launch.runtime,
-                        run.launch.mode_label or run.launch.mode,
-                        run.launch.directory,
-                    ),
-                )
-            ),
+            _facts(run),
             at=run.started_at,
             at_label="started",
             notes=(Note(run.note),) if run.note else (),
@@ -74,3 +67,10 @@ def rows_of_runs(fleet: Fleet, todo: Todo, cards: Callable[[str, int], list[Card
             select=on_page.OPEN_AGENT.button(fleet, agent) if (agent := fleet.agents.get(run.agent_id or "")) else None,
             rails=" ",
         )
+
+
+def _facts(run: Run) -> tuple[str, ...]:
+    launch = run.launch
+    unattended = ("no longer unattended" if run.unattended.ended else "unattended") if run.unattended else ""
+    facts = (launch.preset_label, launch.runtime, launch.mode_label or launch.mode, launch.directory, unattended)
+    return tuple(filter(None, facts))

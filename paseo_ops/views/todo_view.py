@@ -37,7 +37,7 @@ from paseo_ops.words import counted, folder_name, has_terms, shortened, size
 Cards = Callable[[str, int], list[Card]]
 """Reads a run's newest cards, up to a count."""
 
-QUEUED = Badge("Queued", "violet", "schedule")
+QUEUED = run_rows.BADGES[RunStatus.QUEUED]
 GROUPS = {
     "waiting": ("Needs you", run_rows.BADGES[RunStatus.WAITING]),
     "review": ("To review", delivery_rows.BADGES[Verdict.UNCHECKED]),
@@ -190,7 +190,7 @@ def _new_row(fleet: Fleet, todo: Todo, today: date, above: str | None, below: st
     ticked = len(todo.subtasks) - len(todo.open_subtasks)
     facts = (
         f"due {todo.due}" if todo.due else "",
-        folder_name(todo.project),
+        _place(todo),
         todo.ticket(fleet.settings.jira_projects),
         _after(fleet, todo),
         *(delivery_rows.facts(fleet, todo.run) if todo.run and run_rows.evidence(fleet, todo.run) else ()),
@@ -260,6 +260,11 @@ def waits_for(fleet: Fleet, todo: Todo) -> str | None:
     if todo is queue_head(fleet):
         return progress.queue_hold(fleet) or progress.memory_hold(fleet) or "Starts next."
     return passed_over(fleet, todo)
+
+
+def _place(todo: Todo) -> str:
+    is_elsewhere = todo.project and todo.directory != todo.project
+    return f"runs in {folder_name(todo.directory)}" if is_elsewhere else folder_name(todo.directory)
 
 
 def _after(fleet: Fleet, todo: Todo) -> str:

@@ -43,7 +43,7 @@ def test_the_longest_wait_comes_first_after_low_memory_and_results_come_newest_f
     )
     assert needs(snapshot) == ["memory", "dead:dead", "request:asks:p1", "failure:failed", "todo:t:serves"]
     assert [row.id for row in result_rows(snapshot, 9)] == ["result:new result", "result:old result"]
-    assert [tile.value for tile in inbox_tiles(snapshot)] == ["1", "2", "0", "1", "2"]
+    assert [tile.value for tile in inbox_tiles(snapshot)] == ["1", "2", "0", "1", "0", "2"]
     assert [commands(row)[0] for row in need_rows(snapshot, 4)] == ["show-memory", "reload", "answer", "nudge"]
 
 
