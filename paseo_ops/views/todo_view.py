@@ -71,7 +71,8 @@ def group_of(fleet: Fleet, todo: Todo) -> str:
     status = progress.todo_status(fleet, todo)
     if status in ("open", "done") and todo.id in to_review(fleet):
         return "review"
-    return "waiting" if status == "open" and todo.run and todo.run.status == RunStatus.FAILED else status
+    broke_off = todo.run and (todo.run.status == RunStatus.FAILED or todo.run.stopped_at_limit)
+    return "waiting" if status == "open" and broke_off else status
 
 
 def listed(fleet: Fleet, search: str = "", project: str | None = None) -> list[Todo]:

@@ -9,6 +9,7 @@ from paseo_ops.fleet import progress, unattended
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.night import stuck
 from paseo_ops.todos import prompts
+from paseo_ops.views.todo_view import group_of
 from paseo_ops.workers.notifier import Notifier
 from tests.support.launching import BLOCKED, DONE, WORK
 from tests.support.receiver import Receiver
@@ -67,7 +68,7 @@ def test_each_step_is_bounded_and_logged_and_then_the_todo_needs_a_person(desk, 
     desk.restart()
     desk.settle()
     assert (steps(desk, todo), len(desk.prompts(todo)), needs(desk)) == (taken, len(taken) + 1, [item])
-    assert len(desk.services.stored.activity.search("queue Ada Message sent", 9)[0:9]) == len(taken)
+    assert len(desk.services.stored.activity.search("queue Ada Message sent", 9)) == len(taken)
 
 
 def test_an_attended_todo_gets_no_step(desk):
@@ -184,6 +185,7 @@ def test_a_limit_stops_the_turn_says_why_and_frees_its_slot(desk, receiver, limi
     a, b = desk.enqueue(UNATTENDED, a="@tool\n" * 3 + WORK, b=DONE)
     desk.reaches(b, "delivered")
     assert (desk.reaches(a, "stopped").run.note, steps(desk, a), needs(desk)) == (reason, ["stop"], ["todo"])
+    assert group_of(desk.services.snapshot(), desk.now(a)) == "waiting"
     assert until(lambda: told(receiver, "stopped")) == [f'The todo "a" was stopped. {reason}']
 
 
