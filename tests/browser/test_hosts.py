@@ -36,7 +36,7 @@ def test_a_peers_needs_join_the_inbox_until_it_goes_away(visit, run, sim, cleanu
     tab.go("Hosts")
     expect(tab.row("build")).to_contain_text(re.compile("Online.*1 agent", re.S))
     build.kill()
-    expect(tab.row("build")).to_contain_text(re.compile("Offline.*last heard.*Its last data: 1 needs you", re.S))
+    expect(tab.row("build")).to_contain_text(re.compile("Offline.*Its last data: 1 needs you.*last heard", re.S))
     expect(tab.page).to_have_title("(1) Hosts · laptop · paseo-ops")
     expect(tab.main).not_to_contain_text("se/same")
     assert "se/same" not in server.output
@@ -53,7 +53,7 @@ def test_a_first_run_leads_from_no_daemon_to_a_preset_and_a_todo(visit, run, sim
     tab.main.get_by_role("button", name=re.compile("^Use ")).first.click()
     tab.confirm("Save", "Preset saved")
     [preset] = SettingsStore(data).current.presets
-    assert (preset.model, preset.mode) == ("small", "ask")
+    assert (preset.model, preset.mode) == ("small", "auto")
     tab.main.get_by_role("link", name="Go to Todos").click()
     expect(tab.main.get_by_role("heading", level=1)).to_have_text("Todos")
     expect(tab.main).to_contain_text("Next step: Add a todo")

@@ -34,7 +34,7 @@ def test_the_inbox_is_cleared_and_the_app_crossed_without_a_mouse(run, sim, visi
     keys.press("j")
     keys.press("x")
     keys.press("e")
-    expect(tab.dialog).to_contain_text(re.compile(f"{second}.*{third}.*Mark 2 as seen", re.S))
+    expect(tab.dialog).to_contain_text(re.compile(f"{second}.*{third}.*Mark 2 agents as seen", re.S))
     keys.press("Control+Enter")
     expect(tab.dialog).to_contain_text("2 of 2 done.")
     tab.settled()
