@@ -52,7 +52,8 @@ export function drawBar() {
   if (!rows.length) return bar.remove()
   const offered = Map.groupBy(rows.flatMap(({ row }) => row.buttons.filter((it) => it.bulk)), (it) => it.command)
   const controls = [...offered.values()].map((all) => ({ ...all[0], ids: null, count: all.length }))
-  controls.sort((a, b) => a.bulk.localeCompare(b.bulk)) // Or their order would depend on which row comes first.
+  // Dangerous last, and by label, or their order would depend on which row comes first.
+  controls.sort((a, b) => Number(!!a.dangerous) - Number(!!b.dangerous) || a.bulk.localeCompare(b.bulk))
   fill(bar, { controls, count: rows.length, all: markable().length }, ({ count, all }) => [
     el("b", { role: "status" }, `${count} marked`),
     ...controls.map((it) =>
