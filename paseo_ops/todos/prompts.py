@@ -6,7 +6,7 @@ import re
 from paseo_ops.storage.settings import Settings
 from paseo_ops.todos import checklist, jira
 from paseo_ops.todos.model import Todo
-from paseo_ops.turns.model import MAX_PROMPT
+from paseo_ops.turns.model import MAX_PROMPT, without_quoted_code
 
 MAX_MESSAGE = 200_000
 TOO_LONG = f"A prompt can have at most {MAX_MESSAGE:,} characters. Shorten the notes or the subtasks."
@@ -79,8 +79,12 @@ def keep_planning(text: str) -> str:
 
 
 def fingerprint(message: str) -> str:
-    """The same for a message as it was sent and as the journal has it, which keeps only its start."""
-    return hashlib.sha256("".join(message.strip()[:MAX_PROMPT].split()).encode()).hexdigest()[:16]
+    """Of the prompt that the journal will have for a turn that gets only this message."""
+    return digest(without_quoted_code(message).strip()[:MAX_PROMPT])
+
+
+def digest(prompt: str) -> str:
+    return hashlib.sha256("".join(prompt.split()).encode()).hexdigest()[:16]
 
 
 def _subtasks(todo: Todo) -> str:

@@ -98,7 +98,7 @@ def _unattended_after(run: Run, turn: Turn) -> Run:
         return run
     sent_at = {0, *(step.turn for step in run.steps if step.kind != StepKind.STOP)}
     # After a gap in the stream, the text of the turn's prompt may be unknown.
-    is_own = prompts.fingerprint(turn.prompt) == unattended.last_sent if turn.prompt else run.cursor.turns in sent_at
+    is_own = prompts.digest(turn.prompt) == unattended.last_sent if turn.prompt else run.cursor.turns in sent_at
     ended = unattended.ended or turn.outcome == Outcome.STOPPED or (turn.prompted and not is_own)
     commit, uncommitted = (run.branch.commit, bool(run.branch.obstacle)) if run.branch else ("", False)
     return run.but(unattended=unattended.but(ended=ended, left_commit=commit, left_uncommitted=uncommitted))

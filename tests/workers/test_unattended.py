@@ -108,7 +108,9 @@ def test_a_turn_that_a_restart_cut_off_is_continued_once(desk, sim, crash):
     for turns in (0, 1):
         desk.reaches(todo, "working", turns)
         until(lambda: desk.services.snapshot().activities)
+        before = desk.services.client.view.server
         sim.restart(crash)
+        until(lambda old=before: (view := desk.services.client.view).connected and view.server is not old)
     desk.reaches(todo, "stopped", turns=2)
     desk.settle()
     assert (desk.prompts(todo)[1:], needs(desk)) == ([prompts.CONTINUE], ["cut_off"])
