@@ -9,7 +9,7 @@ from paseo_ops.ui.board import limit, live_board
 from paseo_ops.ui.dialogs import todos
 from paseo_ops.views.pages.settings import first_run, google_status
 from paseo_ops.views.pages.todos import todo_counts, todo_list
-from paseo_ops.views.todo_view import GROUPS, SHOWN_BY, TodoQuery
+from paseo_ops.views.todo_view import GROUPS, TodoQuery
 
 services = session.services()
 
@@ -34,8 +34,6 @@ def add_box() -> None:
         todos.import_plugin()
 
 
-if show := st.query_params.pop("show", None):
-    session.set_param("state", ",".join(sorted(filters.pressed_tiles() or SHOWN_BY.get(show, ()))))
 with st.container(horizontal=True, vertical_alignment="center", key="title_bar"):
     st.title("Todos", anchor=False, width="content")
     if session.actor().can_act:

@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from paseo_ops.ui import session
 from paseo_ops.ui.components import component
 from paseo_ops.views.pages.filters import Listed, project_picker, workspace_picker
+from paseo_ops.views.todo_view import SHOWN_BY
 
 
 @contextmanager
@@ -25,12 +26,14 @@ def toolbar() -> Iterator[DeltaGenerator]:
 
 
 def pressed_tiles() -> frozenset[str]:
-    """By the names given to `filter_tile`. A link can hold any name."""
-    return frozenset(filter(None, st.query_params.get("state", "").split(",")))
+    """By the names given to `filter_tile`. A link can hold any name, and a link to Todos can name a set with `show`."""
+    named = frozenset(filter(None, st.query_params.get("state", "").split(",")))
+    return named or frozenset(SHOWN_BY.get(st.query_params.get("show", ""), ()))
 
 
 def toggle_tile(name: str) -> None:
     session.set_param("state", ",".join(sorted(pressed_tiles() ^ {name})))
+    session.set_param("show", None)
     session.close_opened_row()
 
 

@@ -71,7 +71,7 @@ def test_the_sidebar_keeps_the_focus_and_its_open_list_while_counts_and_pages_ch
     expect(inbox).to_have_attribute("aria-current", "page")
     expect(crews).to_have_attribute("aria-expanded", "true")
     tab.page.go_back()
-    expect(tab.main).to_contain_text("Nothing is done yet.")
+    expect(tab.main).to_contain_text("No todo matches.")
     tab.go("Todos")
     expect(tab.main).to_contain_text("Nothing is open.")
     crews.click()

@@ -177,14 +177,15 @@ def _offer_keys(name: str, round_: Round, keyed: list[Answer]) -> None:
 
 
 def answer_marked(marked: Marked[Asking]) -> None:
-    """Takes the marked requests for the same command as the first, and leaves the others out."""
+    """Takes the marked requests for the command that most of them share, and leaves the others out."""
     commands = [(it, request_view.command_of(it.request, it.agent.cwd)) for it in marked.targets]
-    first = next((command.sections for _, command in commands if command), None)
-    same = [it for it, command in commands if command and command.sections == first]
-    if not first or len(same) < 2 or shown(first, False).left_out:
+    asked = [command.sections for _, command in commands if command]
+    shared = max(asked, key=asked.count, default=[])
+    same = [it for it, command in commands if command and command.sections == shared]
+    if len(same) < 2 or shown(shared, False).left_out:
         return answer(*marked.targets[0])
     others = [LeftOut(it.agent.name, "It asks for something else.") for it in marked.targets if it not in same]
-    return ask_for_marked(ANSWER, partial(_same_command, first), Marked(same, [*others, *marked.left_out]))
+    return ask_for_marked(ANSWER, partial(_same_command, shared), Marked(same, [*others, *marked.left_out]))
 
 
 def _same_command(sections: list[Section], opening: Opening, targets: Sequence[Asking]) -> Offer:
