@@ -82,7 +82,7 @@ def test_each_kind_of_request_is_shown_whole_and_answered_in_place(run, sim, vis
     tab.look_away()
     expect(tab.main.locator(".tile, h2, li").filter(visible=True)).to_have_count(0)
 
-    run_tests = {"provider": "claude", "name": "Bash", "input": {"command": "make test"}}
+    run_tests = {"provider": "claude", "kind": "tool", "name": "Bash", "input": {"command": "make test"}}
     one, two = add(sim, "One", script=asking(**run_tests)), add(sim, "Two", None, "docs", script=asking(**run_tests))
     loose = add(sim, "Loose", script=asking(**run_tests | {"input": {"command": "make test", "sandbox": False}}))
     add(sim, "Busy", script="@sleep 600")

@@ -110,7 +110,8 @@ def test_text_from_agents_and_people_stays_text_everywhere(run, sim, visit, data
         tab.cancel()
     tab.act("Tool", "Answer")
     tab.dialog.get_by_role("button", name="Go").click()
-    check(tab.page.get_by_test_id("stToast"), "Answered: Allow")
+    check(tab.dialog.locator(".legend"), "Answered: Allow")
+    tab.cancel()
     tab.go("Crew")
     tab.row("Failure").locator(".title").click()
     # A conversation is Markdown, so its addresses are links. Nothing is fetched from them.
