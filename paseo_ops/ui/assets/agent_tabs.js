@@ -8,7 +8,9 @@ const VIEWS = { Conversation: {}, Changes: { view: "changes" } }
 export function agentTabs(id, current) {
   const tab = ([name, query]) => {
     const href = `/agent?${new URLSearchParams({ id, ...query })}`
-    return Object.assign(el("a", { href, "aria-current": name === current ? "page" : null }, name), { onclick: followLink })
+    return Object.assign(el("a", { href, "aria-current": name === current ? "page" : null }, name), {
+      onclick: followLink,
+    })
   }
   return el("nav", { class: "agent-tabs", "aria-label": "Views of this agent" }, ...Object.entries(VIEWS).map(tab))
 }

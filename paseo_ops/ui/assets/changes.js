@@ -25,7 +25,8 @@ function prose([heading, html]) {
 function commitList({ commits = [], commit_count }) {
   const item = ({ title, facts, at }) => el("li", {}, title, el("small", {}, `${facts.join(" · ")} · `, age(at)))
   const more = commit_count > commits.length && el("p", { class: "soft" }, `These are ${commits.length} of them.`)
-  return commit_count && fold(counted(commit_count, "commit"), false, el("ul", { class: "commits" }, ...commits.map(item)), more)
+  return commit_count &&
+    fold(counted(commit_count, "commit"), false, el("ul", { class: "commits" }, ...commits.map(item)), more)
 }
 
 function placeOf(row) {
@@ -47,7 +48,13 @@ class Changes {
     this.filter = el("input", { type: "search", placeholder: "Filter files", "aria-label": "Filter files" })
     this.filter.oninput = () => this.drawFiles()
     this.index = el("ul", {})
-    this.fileFold = fold("", WIDE, this.filter, this.index, el("p", { class: "soft" }, "Click a line's number to comment."))
+    this.fileFold = fold(
+      "",
+      WIDE,
+      this.filter,
+      this.index,
+      el("p", { class: "soft" }, "Click a line's number to comment."),
+    )
     this.limit = FILES_AT_ONCE
     this.more = el("button", { class: "button" })
     this.more.onclick = () => {
@@ -58,7 +65,10 @@ class Changes {
     this.about = el("aside", { class: "about", "aria-label": "About these changes" })
 
     this.output = el("pre", { tabindex: 0 })
-    this.check = Object.assign(fold(WIDE ? "The check's output" : "Check", false, this.output), { className: "check", hidden: true })
+    this.check = Object.assign(fold(WIDE ? "The check's output" : "Check", false, this.output), {
+      className: "check",
+      hidden: true,
+    })
     const since = el("input", { type: "checkbox" })
     since.onchange = () => this.send("since", [since.checked])
     this.since = el("label", { class: "since" }, since, "Only what changed since your last review")
@@ -84,7 +94,11 @@ class Changes {
   }
 
   showAbout(about) {
-    fill(this.about, about, () => [...about.texts?.map(prose) ?? [], commitList(about), this.fileFold, !WIDE && this.check])
+    fill(
+      this.about,
+      about,
+      () => [...about.texts?.map(prose) ?? [], commitList(about), this.fileFold, !WIDE && this.check],
+    )
   }
 
   // The list and the cards have the same files: the first that the filter leaves, since thousands are slow to draw.
@@ -143,7 +157,11 @@ class Changes {
   card(file, before) {
     const drawn = JSON.stringify(file)
     if (before?.drawn === drawn) return before
-    const comment = el("button", { class: "button on-file", "aria-label": `Comment on the file ${file.path}` }, "Comment on the file")
+    const comment = el(
+      "button",
+      { class: "button on-file", "aria-label": `Comment on the file ${file.path}` },
+      "Comment on the file",
+    )
     const summary = el(
       "summary",
       {},

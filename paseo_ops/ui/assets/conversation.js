@@ -60,7 +60,13 @@ class Conversation {
     const content = el("div", {}, this.older, this.list, this.status)
     this.scroller = el("section", { class: "scroller", tabindex: 0, "aria-label": "Conversation" }, content)
     this.latest = el("button", { class: "button latest", hidden: "" }, icon("arrow_downward"), "Latest")
-    this.root = el("div", { class: "board conversation" }, seesChanges && agentTabs(agent, "Conversation"), this.scroller, this.latest)
+    this.root = el(
+      "div",
+      { class: "board conversation" },
+      seesChanges && agentTabs(agent, "Conversation"),
+      this.scroller,
+      this.latest,
+    )
     parent.append(this.root)
 
     this.older.addEventListener("click", () => this.ask({ older: true }))
