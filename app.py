@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from paseo_ops.ui import served, shell
+from paseo_ops.ui import components, shell
 from paseo_ops.ui.feed import Feed
 from paseo_ops.web.site import Site
 
@@ -30,6 +30,6 @@ def main() -> None:
 app = st.App(
     main,
     lifespan=site.lifespan,
-    routes=[*site.routes, served.SCRIPTS, Feed(site).route],
+    routes=[*site.routes, components.SCRIPTS, Feed(site).route],
     middleware=site.middleware,
 )

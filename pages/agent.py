@@ -23,7 +23,7 @@ def memory() -> None:
             live_chart("agent_memory", memory_of_agent, agent_id, period)
 
 
-services.archivist.wait_for(agent_id)
+services.archive_fetcher.wait_for(agent_id)
 known, turn_id = agent_id in services.fleet().agents, st.query_params.get("turn")
 if known and not turn_id and st.query_params.get("view") == "changes":
     changes.show(agent_id)

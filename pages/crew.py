@@ -3,7 +3,7 @@
 import streamlit as st
 
 from paseo_ops.crew.state import State
-from paseo_ops.ui import auto_open, filters, session
+from paseo_ops.ui import filters, navigation, session
 from paseo_ops.ui.board import limit, live_board
 from paseo_ops.ui.navigation import folded
 from paseo_ops.views.crew_view import CrewQuery
@@ -19,4 +19,4 @@ query = CrewQuery(workspace_id, states, search, folded(), selected, limit("crew"
 with counts:
     live_board("counts", crew_counts, query)
 live_board("crew", crew, query)
-auto_open.watch()
+navigation.watch()

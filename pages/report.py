@@ -17,7 +17,7 @@ from paseo_ops.ui.filters import pressed_tiles
 from paseo_ops.ui.text import aside, callout, download
 from paseo_ops.views import report_charts, report_view
 from paseo_ops.views.charts import Chart
-from paseo_ops.web.report_files import REPORT_CSV, REPORT_MARKDOWN
+from paseo_ops.web.downloads import REPORT_CSV, REPORT_MARKDOWN
 
 services = session.services()
 

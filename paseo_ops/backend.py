@@ -7,26 +7,26 @@ from typing import Any, NamedTuple, Protocol
 from paseo_ops.actions.agents import AgentActions
 from paseo_ops.actions.launch import Launcher
 from paseo_ops.actions.merge import Merger
-from paseo_ops.actions.path import ActionPath
 from paseo_ops.actions.push import PushActions
 from paseo_ops.actions.queue import QueueActions
 from paseo_ops.actions.reclaim import ReclaimActions
 from paseo_ops.actions.review import ReviewActions
+from paseo_ops.actions.runner import ActionRunner
 from paseo_ops.actions.runs import RunActions
 from paseo_ops.actions.settings import SettingsActions
 from paseo_ops.actions.steering import SteeringActions
 from paseo_ops.actions.todos import TodoActions
 from paseo_ops.config import Config
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.memory.history import History
+from paseo_ops.memory.history import MemoryHistory
 from paseo_ops.publisher import Publisher
 from paseo_ops.report.records import Records
 from paseo_ops.storage.activity import ActivityLog
 from paseo_ops.storage.documents import DocumentFile
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.todos.cards import Cards
 from paseo_ops.turns.journal import Journal
-from paseo_ops.workers.archivist import Archivist
+from paseo_ops.workers.archive_fetcher import ArchiveFetcher
 from paseo_ops.workers.auto_open import AutoOpen
 from paseo_ops.workers.google_sync import GoogleSync
 from paseo_ops.workers.lookups import Lookups
@@ -56,10 +56,10 @@ class Stored:
 
     journal: Journal
     cards: Cards
-    history: History
+    history: MemoryHistory
     records: Records
     activity: ActivityLog
-    colours: Marks[int]
+    colours: KeyValueStore[int]
 
 
 class Worker(NamedTuple):
@@ -88,11 +88,11 @@ class Health:
 class Backend(Protocol):
     config: Config
     publisher: Publisher
-    path: ActionPath
+    runner: ActionRunner
     actions: Actions
     stored: Stored
     lookups: Lookups
-    archivist: Archivist
+    archive_fetcher: ArchiveFetcher
     auto_open: AutoOpen
     google: GoogleSync
     notifier: Notifier

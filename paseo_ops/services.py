@@ -14,11 +14,11 @@ from paseo_ops.actions.branches import Branches
 from paseo_ops.actions.checks import Checker
 from paseo_ops.actions.launch import Launcher
 from paseo_ops.actions.merge import Merger
-from paseo_ops.actions.path import ActionPath
 from paseo_ops.actions.push import PushActions
 from paseo_ops.actions.queue import QueueActions
 from paseo_ops.actions.reclaim import ReclaimActions
 from paseo_ops.actions.review import ReviewActions
+from paseo_ops.actions.runner import ActionRunner
 from paseo_ops.actions.runs import RunActions
 from paseo_ops.actions.settings import SettingsActions
 from paseo_ops.actions.steering import SteeringActions
@@ -26,49 +26,47 @@ from paseo_ops.actions.todos import TodoActions
 from paseo_ops.backend import Actions, Health, Stored, Worker
 from paseo_ops.checks.jobs import Jobs
 from paseo_ops.config import Config, reveal
-from paseo_ops.crew.ledger_store import LedgerStore
+from paseo_ops.crew.ledger import LedgerStore
 from paseo_ops.crew.remembered import Remembered
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.client import DaemonClient, Timing
 from paseo_ops.daemon.commands import Commands
-from paseo_ops.fleet.carried import Carried
-from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.snapshot import Fleet, SnapshotCache
 from paseo_ops.git.merge import Scratch
 from paseo_ops.memory.alarms import Alarms
-from paseo_ops.memory.history import History
-from paseo_ops.memory.known import Known
+from paseo_ops.memory.history import MemoryHistory
+from paseo_ops.memory.known import KnownNames
 from paseo_ops.memory.sampler import Sampler
 from paseo_ops.memory.scanner import Scanner, this_system
-from paseo_ops.peers.address import parse_peers
+from paseo_ops.peers.peer import parse_peers
 from paseo_ops.publisher import Publisher
 from paseo_ops.report.records import Records
 from paseo_ops.storage import folder
 from paseo_ops.storage.activity import ActivityLog
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.documents import DocumentFile
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.runs import InFlight, RunIndex
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
 from paseo_ops.workers.abandoned_worktrees import AbandonedWorktrees
-from paseo_ops.workers.archivist import Archivist
+from paseo_ops.workers.archive_fetcher import ArchiveFetcher
 from paseo_ops.workers.auto_open import AutoOpen
 from paseo_ops.workers.branches import BranchWatcher
 from paseo_ops.workers.checks import CheckWorker
 from paseo_ops.workers.follow_ups import FollowUps
-from paseo_ops.workers.follower import Follower
 from paseo_ops.workers.google_sync import GoogleSync
 from paseo_ops.workers.janitor import Janitor
 from paseo_ops.workers.lookups import Lookups
-from paseo_ops.workers.memory_recorder import MemoryRecorder
+from paseo_ops.workers.memory_recorder import MemoryRecorder, watch_shells
 from paseo_ops.workers.notifier import Notifier
 from paseo_ops.workers.peers import PeerWatcher
 from paseo_ops.workers.queue import QueueRunner
-from paseo_ops.workers.recorder import Recorder
-from paseo_ops.workers.shell_watch import watch_shells
-from paseo_ops.workers.tracker import Tracker
+from paseo_ops.workers.request_recorder import RequestRecorder
+from paseo_ops.workers.run_tracker import RunTracker
+from paseo_ops.workers.turn_recorder import TurnRecorder
 
 COMMAND_SECONDS = 1.5
 """How long a server waits for the data folder, which a command may be holding."""
@@ -84,7 +82,7 @@ class Services:
         self._hold = hold
         self._boot_id = secrets.token_hex(8)
         self.database = database
-        self._carried: Carried | None = None
+        self._carried: SnapshotCache | None = None
         self.publisher = Publisher(self._next_snapshot)
         changed = self.publisher.loop.wake
 
@@ -94,15 +92,15 @@ class Services:
         self.stored = stored = Stored(
             journal=Journal(database, changed),
             cards=Cards(database),
-            history=History(database),
+            history=MemoryHistory(database),
             records=Records(database),
             activity=ActivityLog(database, changed),
-            colours=Marks(database, "colour", int),
+            colours=KeyValueStore(database, "colour", int),
         )
-        self._acknowledged = Marks(database, "seen", datetime, changed)
-        self._remembered = Marks(database, "remembered", Remembered, changed)
+        self._acknowledged = KeyValueStore(database, "seen", datetime, changed)
+        self._remembered = KeyValueStore(database, "remembered", Remembered, changed)
         self._ledger = LedgerStore(database, changed)
-        self._known = Known(database, changed)
+        self._known = KnownNames(database, changed)
         self._alarms = Alarms(database, changed)
 
         self.client = DaemonClient(config, self._on_daemon_change, timing)
@@ -117,19 +115,21 @@ class Services:
 
         self._peers = PeerWatcher(parse_peers(reveal(config.paseo_ops_peers)), changed)
 
-        self.path = ActionPath(stored.activity)
+        self.runner = ActionRunner(stored.activity)
         self.jobs, self._scratch = Jobs(changed), Scratch(config.data_dir / "scratch")
         checkouts, checker = Checkouts(self.client), Checker(self.snapshot, self.jobs, self._scratch)
-        branches = Branches(self.todos, self.snapshot, Marks(database, "reviewed", str))
+        branches = Branches(self.todos, self.snapshot, KeyValueStore(database, "reviewed", str))
         reviews = ReviewActions(commands, self.todos, self.snapshot, branches, self.jobs)
         in_flight = InFlight(changed)
         launcher = Launcher(commands, self.todos, self.snapshot, branches, in_flight)
         runs = RunIndex(self.todos)
-        self._follower = follower = Follower(commands, stored.journal, runs, changed)
+        self._turn_recorder = follower = TurnRecorder(commands, stored.journal, runs, changed)
         self.client.listen(follower.on_stream)
         self.client.listen(partial(watch_shells, self.sampler))
-        tracker = Tracker(commands, stored.journal, runs, self.todos, stored.cards, in_flight, branches, self.snapshot)
-        opened = Marks(database, "opened", bool)
+        tracker = RunTracker(
+            commands, stored.journal, runs, self.todos, stored.cards, in_flight, branches, self.snapshot
+        )
+        opened = KeyValueStore(database, "opened", bool)
         self.janitor = Janitor(
             commands,
             database,
@@ -138,7 +138,7 @@ class Services:
             self.todos,
             stored.cards,
             self._known,
-            unclaimed=Marks(database, "unclaimed", datetime),
+            unclaimed=KeyValueStore(database, "unclaimed", datetime),
             by_agent=(self._acknowledged, self._remembered, branches.reviewed),
             by_workspace=(opened, stored.colours),
         )
@@ -156,25 +156,25 @@ class Services:
             settings=SettingsActions(self.settings),
         )
 
-        self.archivist = Archivist(commands, self.fleet)
+        self.archive_fetcher = ArchiveFetcher(commands, self.fleet)
         self.auto_open = AutoOpen(self.fleet, opened, changed)
         self.google = GoogleSync(config, self.todos, self.settings, changed)
         self.notifier = Notifier(
-            reveal(config.paseo_ops_notify), self.fleet, Marks(database, "sent", datetime), own_url
+            reveal(config.paseo_ops_notify), self.fleet, KeyValueStore(database, "sent", datetime), own_url
         )
-        recorder = Recorder(self.fleet, self._remembered, self._acknowledged, self._ledger)
+        recorder = RequestRecorder(self.fleet, self._remembered, self._acknowledged, self._ledger)
         memory_recorder = MemoryRecorder(
             self.fleet, stored.history, stored.colours, self._alarms, self._known, self.client.home.stored_workspaces
         )
-        queue = QueueRunner(self.snapshot, self.sampler, launcher, self.path)
-        follow_ups = FollowUps(self.snapshot, self.actions.runs, self.path)
-        abandoned = AbandonedWorktrees(checkouts, self.snapshot, self.path)
+        queue = QueueRunner(self.snapshot, self.sampler, launcher, self.runner)
+        follow_ups = FollowUps(self.snapshot, self.actions.runs, self.runner)
+        abandoned = AbandonedWorktrees(checkouts, self.snapshot, self.runner)
         checks = CheckWorker(self.snapshot, self.todos, branches, checker, self.jobs)
         workers = {
             self.sampler.loop: "Memory is not being sampled.",
             follower.loop: "Turns are not being recorded, so results and failures may be out of date.",
             self.janitor.loop: "Old turns and what is kept about deleted agents are not being removed.",
-            self.archivist.loop: "Archived agents are not being fetched, so links to them do not open.",
+            self.archive_fetcher.loop: "Archived agents are not being fetched, so links to them do not open.",
             tracker.loop: "Todos are not being tracked.",
             recorder.loop: "Requests and costs are not being recorded.",
             memory_recorder.loop: "Memory is not being recorded.",
@@ -195,7 +195,7 @@ class Services:
 
     def _on_daemon_change(self) -> None:
         """The follower does not wait for a snapshot: an agent that has just loaded may begin a turn at once."""
-        self._follower.loop.wake()
+        self._turn_recorder.loop.wake()
         self.publisher.loop.wake()
 
     def health(self) -> Health:
@@ -214,7 +214,7 @@ class Services:
     def snapshot(self) -> Fleet:
         """One made now, for decisions."""
         view = self.client.view
-        self._follower.backlog.wait()
+        self._turn_recorder.backlog.wait()
         sample = self.sampler.latest if view.local else None
         return Fleet(
             view,
@@ -234,7 +234,7 @@ class Services:
             boot_id=self._boot_id,
             latest_turns=self.stored.journal.latest,
             bookmarks=self.stored.journal.bookmarks,
-            activities=self._follower.watchdog.activities,
+            activities=self._turn_recorder.watchdog.activities,
             day_cost=self.stored.journal.day_cost,
             worked_at=self.stored.journal.worked_at,
             carried=self._carried,
@@ -269,7 +269,7 @@ class Services:
                 try:
                     yield services
                 finally:
-                    services.path.stop()
+                    services.runner.stop()
 
     @classmethod
     @contextmanager

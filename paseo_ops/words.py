@@ -78,17 +78,17 @@ def folder_name(directory: str) -> str:
     return PureWindowsPath(directory).name or directory  # It reads both kinds of separator.
 
 
-def unmasked(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Spells out the characters that could hide or reorder part of a command."""
     hidden = {char for char in set(text) - {"\n", "\t"} if unicodedata.category(char) in ("Cc", "Cf", "Cs")}
     return text.translate({ord(char): char.encode("unicode_escape").decode() for char in hidden})
 
 
-def uncoloured(text: str) -> str:
+def strip_ansi(text: str) -> str:
     """Without a terminal's colour codes."""
     return re.sub(r"\x1b\[[0-9;]{0,30}m", "", text)
 
 
-def inert(text: str) -> str:
+def escape_formula(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@")) else text

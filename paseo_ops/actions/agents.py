@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.crew.archive import ArchivePreview, preview_archive
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
@@ -13,7 +13,7 @@ from paseo_ops.daemon.errors import AlreadyAnswered, NoReply, Unreachable
 from paseo_ops.daemon.permission import Permission, decision
 from paseo_ops.daemon.wire import Json
 from paseo_ops.errors import Refusal
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.todos.prompts import MAX_MESSAGE
 from paseo_ops.words import counted
 
@@ -92,7 +92,7 @@ def agent_action(agent: Agent, verb: str, run: Callable[[], str]) -> Action:
 @dataclass(frozen=True)
 class AgentActions:
     commands: Commands
-    acknowledged: Marks[datetime]
+    acknowledged: KeyValueStore[datetime]
 
     def nudge(self, as_shown: Agent, text: str) -> Action:
         return agent_action(as_shown, "Nudge", lambda: send(self.commands, as_shown, text))

@@ -15,12 +15,12 @@ from paseo_ops.git.diff import Diff, empty_tree, uncommitted_paths
 from paseo_ops.git.landing import PENDING, BranchState, Landing, read_state, trial_merge
 from paseo_ops.git.merge import require_base_can_move
 from paseo_ops.git.repository import LOCAL, ORIGIN, Base, Ref, Repository
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.storage.settings import Settings
 from paseo_ops.todos import sequence
 from paseo_ops.todos.model import Branch, Run, Todo, TodoRun
 from paseo_ops.todos.store import TodoStore
-from paseo_ops.words import listed, unmasked
+from paseo_ops.words import escape_controls, listed
 
 
 def worktree_of_run(run: Run) -> Repository | None:
@@ -37,7 +37,7 @@ def repository_of_run(run: Run) -> Repository:
 
 
 def uncommitted_names(worktree: Repository) -> str:
-    return listed(map(unmasked, uncommitted_paths(worktree)))
+    return listed(map(escape_controls, uncommitted_paths(worktree)))
 
 
 def can_change(run: Run) -> bool:
@@ -55,7 +55,9 @@ def with_current_branches(todos: Mapping[str, Todo], settings: Settings) -> dict
     current = dict(todos)
     for todo in (todo for todo in todos.values() if not todo.deleted_at):
         for run in filter(can_change, todo.runs):
-            current[todo.id] = current[todo.id].with_run(run.but(branch=_current_branch(current, settings, run, {})))
+            current[todo.id] = current[todo.id].with_run(
+                run.replace(branch=_current_branch(current, settings, run, {}))
+            )
     return current
 
 
@@ -66,7 +68,7 @@ def _current_branch(todos: Mapping[str, Todo], settings: Settings, run: Run, com
         return _read_branch(todos, settings, run, run.branch, compared)
     except GitError as error:
         compared.pop(run.id, None)
-        return run.branch.but(problem=str(error))
+        return run.branch.replace(problem=str(error))
 
 
 def _read_branch(
@@ -83,7 +85,7 @@ def _read_branch(
         twins = (ref for ref, commit in refs.items() if commit == branch.commit and ref.startswith(LOCAL))
         renamed = (ref for ref in twins if any(f"renamed {LOCAL}{name} to" in how for _, how in repository.reflog(ref)))
         name = next(renamed, name).removeprefix(LOCAL)
-    branch = branch.but(
+    branch = branch.replace(
         name=name,
         repository=root,
         base=base.name,
@@ -95,16 +97,16 @@ def _read_branch(
     )
     tip = refs.get(LOCAL + name) or (branch.commit and repository.resolve(branch.commit))
     if tip:
-        branch = branch.but(start_commit=branch.start_commit or repository.start_of_branch(LOCAL + name))
+        branch = branch.replace(start_commit=branch.start_commit or repository.start_of_branch(LOCAL + name))
         predecessor = _predecessor_state(todos, run)
         below = _not_own_commits(branch, tip, predecessor)
         if compared.get(run.id) != (inputs := (tip, base, below, predecessor)) or not branch.state:
             state = read_state(repository, Ref(LOCAL + name, tip), base, below, branch.state, predecessor)
-            branch, compared[run.id] = branch.but(state=state), inputs
+            branch, compared[run.id] = branch.replace(state=state), inputs
         if any(ref.startswith(ORIGIN) for ref in refs):
-            branch = branch.but(pushed=not repository.log("-1", tip, "--not", "--remotes"))
+            branch = branch.replace(pushed=not repository.log("-1", tip, "--not", "--remotes"))
     if LOCAL + name not in refs and not (branch.state and branch.state.landing not in PENDING):
-        return branch.but(problem=f"The branch {name} has been deleted, and was not merged into {base.name}.")
+        return branch.replace(problem=f"The branch {name} has been deleted, and was not merged into {base.name}.")
     return branch
 
 
@@ -124,7 +126,7 @@ def _not_own_commits(branch: Branch, tip: str, predecessor: BranchState | None) 
 
 
 class Branches:
-    def __init__(self, todos: TodoStore, fleet: Callable[[], Fleet], reviewed: Marks[str]) -> None:
+    def __init__(self, todos: TodoStore, fleet: Callable[[], Fleet], reviewed: KeyValueStore[str]) -> None:
         self.reviewed = reviewed
         """By agent, the commit on which changes were last requested."""
         self._todos = todos
@@ -144,7 +146,7 @@ class Branches:
                 with self._todos.editing() as todos:
                     for (todo_id, run_id), branch in read.items():
                         if (todo := todos.get(todo_id)) and (run := todo.find_run(run_id)) and run.branch != branch:
-                            todos[todo_id] = todo.with_run(run.but(branch=branch))
+                            todos[todo_id] = todo.with_run(run.replace(branch=branch))
             except BaseException:
                 self._compared.clear()
                 raise

@@ -14,7 +14,7 @@ from paseo_ops.fleet.progress import memory_hold
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.merge import Scratch, copy_ignored_files
 from paseo_ops.git.repository import Repository
-from paseo_ops.storage.settings import Project
+from paseo_ops.storage.settings import ProjectSettings
 from paseo_ops.words import counted
 
 
@@ -28,7 +28,7 @@ class Checker:
         self._passed: dict[tuple[str, str], bool] = {}
         """By command and tree, whether its latest run since the server started has passed."""
 
-    def has_passed(self, project: Project, tree: str) -> bool:
+    def has_passed(self, project: ProjectSettings, tree: str) -> bool:
         stored = (run.delivery.check for _, run in self._fleet().runs.values())
         wanted = project.check, tree
         return self._passed.get(wanted, any(it and it.passed and (it.command, it.tree) == wanted for it in stored))
@@ -36,7 +36,7 @@ class Checker:
     def check(
         self,
         agent_id: str,
-        project: Project,
+        project: ProjectSettings,
         checkout: Repository,
         baseline: str,
         unchanged: Callable[[], bool] = lambda: True,
@@ -63,7 +63,9 @@ class Checker:
             outcome = CheckOutcome.FAILED if on_base.code in (0, *CANNOT_START) else CheckOutcome.BASE_FAILS
         return replace(result, outcome=outcome, at=clock.now())
 
-    def _baseline_exit(self, agent_id: str, project: Project, checkout: Repository, baseline: str) -> Exit | None:
+    def _baseline_exit(
+        self, agent_id: str, project: ProjectSettings, checkout: Repository, baseline: str
+    ) -> Exit | None:
         if self.has_passed(project, tree := checkout.tree(baseline)):
             return Exit(0, "")
         stage = "It failed. Running it on the base, to see whether that fails too"
@@ -78,7 +80,7 @@ class Checker:
     def _run(
         self,
         agent_id: str,
-        project: Project,
+        project: ProjectSettings,
         checkout: Repository,
         stage: str,
         unchanged: Callable[[], bool] = lambda: True,

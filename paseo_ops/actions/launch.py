@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain, count
 
 from paseo_ops.actions.branches import Branches
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import DaemonError, NoReply, NotConnected, Rejected, Unreachable
@@ -86,9 +86,9 @@ class Launcher:
             run = Run(server_id=server.server_id if server else None, launch=how, briefing=launch.briefing)
             if launch.unattended:
                 by = as_shown.queued.by if as_shown.queued else actor.name
-                run = run.but(unattended=Unattended(by=by, launch=launch.but(prompt="")))
+                run = run.replace(unattended=Unattended(by=by, launch=launch.replace(prompt="")))
             if launch.worktree:  # Stored with the intent, so that a worktree whose reply is lost can be found.
-                run = run.but(branch=Branch(name=_branch_name(as_shown, run)))
+                run = run.replace(branch=Branch(name=_branch_name(as_shown, run)))
 
             def intend(todo: Todo) -> Todo:
                 check_launchable(fleet := self._fleet(), todo, as_shown, launch)
@@ -97,7 +97,7 @@ class Launcher:
                     raise Refusal(hold)
                 if todo.after != as_shown.after:
                     raise Refusal("What it comes after has changed since you looked. Open it again.")
-                return todo.but(runs=(*todo.runs, run), queued=None)
+                return todo.replace(runs=(*todo.runs, run), queued=None)
 
             with self._in_flight.holding(run):
                 self._todos.change(as_shown.id, intend)
@@ -115,7 +115,7 @@ class Launcher:
         start = sequence.start_of(fleet.todos, todo, directory)
         branch, below = Branch(name=name), start.unmerged.run.branch if start.unmerged else None
         if start.unmerged and below:
-            branch = branch.but(started_from=below.name, stacked_on=start.unmerged.todo.id)
+            branch = branch.replace(started_from=below.name, stacked_on=start.unmerged.todo.id)
         try:
             project = Repository.containing(directory).main() if fleet.daemon.local else None
         except GitError:
@@ -132,27 +132,30 @@ class Launcher:
         names = chain([name], (f"{name}-{number}" for number in count(2)))
         name = next(each for each in names if LOCAL + each not in refs and ORIGIN + each not in refs)
         started_from = branch.started_from or newest.name
-        return branch.but(name=name, repository=root, base=base.name, started_from=started_from), newest.full_name
+        return branch.replace(name=name, repository=root, base=base.name, started_from=started_from), newest.full_name
 
     def _start(self, todo: Todo, run: Run, launch: Launch) -> None:
         def update(edit: Callable[[Run], Run], project: str = "") -> None:
             self._todos.change(
-                todo.id, lambda now: now.with_run(edit(now.find_run(run.id) or run)).but(project=now.project or project)
+                todo.id,
+                lambda now: now.with_run(edit(now.find_run(run.id) or run)).replace(project=now.project or project),
             )
 
         commands, preset, worktree, is_set_up = self._commands, launch.preset, None, False
         try:
             if run.branch:
                 branch, base = self.planned_branch(launch.directory, todo, run.branch.name)
-                update(lambda now: now.but(branch=branch))
+                update(lambda now: now.replace(branch=branch))
                 below = (branch.started_from or "") if branch.stacked_on else ""
                 workspace = worktree = self._checkouts.create_worktree(
                     launch.directory, todo.title, branch.name, base, below
                 )
                 if base:
-                    branch = branch.but(start_commit=Repository.containing(workspace.directory or "").resolve("HEAD"))
-                made = run.launch.but(directory=workspace.directory or "")
-                update(lambda now: now.but(workspace_id=workspace.id, branch=branch, launch=made))
+                    branch = branch.replace(
+                        start_commit=Repository.containing(workspace.directory or "").resolve("HEAD")
+                    )
+                made = run.launch.replace(directory=workspace.directory or "")
+                update(lambda now: now.replace(workspace_id=workspace.id, branch=branch, launch=made))
                 self._checkouts.await_setup(workspace.id)
             else:
                 workspace = commands.open_workspace(launch.directory)
@@ -163,10 +166,10 @@ class Launcher:
             mode = run.launch.mode or commands.asking_mode(preset.provider, launch.directory)
             agent = commands.create(workspace, todo.title, config | {"modeId": mode}, labels)
             # The directory becomes the todo's project only now, so that a mistyped one does not stick.
-            made = run.launch.but(directory=agent.cwd, mode_label=agent.mode_label)
+            made = run.launch.replace(directory=agent.cwd, mode_label=agent.mode_label)
             sent = fingerprint(launch.prompt)
             update(
-                lambda now: now.with_last_sent(sent).but(agent_id=agent.id, workspace_id=workspace.id, launch=made),
+                lambda now: now.with_last_sent(sent).replace(agent_id=agent.id, workspace_id=workspace.id, launch=made),
                 launch.directory,
             )
             # The prompt goes separately and last, so that even the fastest first turn is seen whole.
@@ -184,8 +187,8 @@ class Launcher:
             cause, refused = str(error), is_set_up and isinstance(error, Rejected)
             with suppress(StorageError):
                 if worktree and self._discard(worktree):
-                    update(lambda now: run.but(branch=None))
-                update(lambda now: now.but(launch=now.launch.but(refused_by_provider=refused)))
+                    update(lambda now: run.replace(branch=None))
+                update(lambda now: now.replace(launch=now.launch.replace(refused_by_provider=refused)))
                 update(lambda now: transition(now, Event.LAUNCH_FAILED, cause))
             raise
 

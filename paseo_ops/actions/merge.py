@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from paseo_ops.actions.checks import Checker
-from paseo_ops.actions.path import Action, Actor
 from paseo_ops.actions.review import BRANCH_MOVED, CleanUp, ReviewActions
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.checks.jobs import Job, Jobs
 from paseo_ops.checks.result import CheckOutcome, CheckResult
 from paseo_ops.errors import OpsError, Refusal
@@ -18,8 +18,8 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.command import GitError
 from paseo_ops.git.landing import trial_merge
 from paseo_ops.git.merge import Scratch, commit_merge, copy_ignored_files, fast_forward
-from paseo_ops.storage.marks import Marks
-from paseo_ops.storage.settings import Project
+from paseo_ops.storage.key_values import KeyValueStore
+from paseo_ops.storage.settings import ProjectSettings
 from paseo_ops.todos import sequence
 from paseo_ops.words import counted
 
@@ -48,7 +48,7 @@ class Merger:
         checker: Checker,
         jobs: Jobs,
         scratch: Scratch,
-        acknowledged: Marks[datetime],
+        acknowledged: KeyValueStore[datetime],
     ) -> None:
         self._fleet = fleet
         self._reviews = reviews
@@ -61,7 +61,7 @@ class Merger:
         self._own_moves: dict[str, str] = {}
         """For each commit that a merge here moved a base to, the one that it moved it from."""
 
-    def project(self, review: Review) -> Project:
+    def project(self, review: Review) -> ProjectSettings:
         served = (fleet := self._fleet()).runs.get(review.agent_id)
         if served and served.run.branch:
             return project_of_run(fleet, served.run)

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.errors import Refusal
 from paseo_ops.git.command import GitError
 from paseo_ops.git.repository import Repository
-from paseo_ops.storage.settings import Project, Settings, SettingsStore
+from paseo_ops.storage.settings import ProjectSettings, Settings, SettingsStore
 from paseo_ops.validation import revised
 from paseo_ops.words import as_directory, counted
 
@@ -30,7 +30,7 @@ def suggested_check(repository: Repository) -> str:
     return ""
 
 
-def describe(repository: Repository, project: Project) -> Iterator[str]:
+def describe(repository: Repository, project: ProjectSettings) -> Iterator[str]:
     yield f"Project: {repository.directory}"
     yield f"Base branch: {project.base or f'{repository.default_base()} (the default)'}"
     if project.check:
@@ -51,14 +51,16 @@ def save_project(store: SettingsStore, directory: str, changes: Mapping[str, Any
             if project.base and "base" in changes:
                 project = revised(project, base=_existing_branch(repository, project.base))
             return {
-                "projects": {key: it for key, it in (settings.projects | {root: project}).items() if it != Project()}
+                "projects": {
+                    key: it for key, it in (settings.projects | {root: project}).items() if it != ProjectSettings()
+                }
             }
 
         store.change(edit)
         return "Saved."
 
     # The command is left out of the log, which viewers read.
-    named = ", ".join(str(Project.model_fields[name].title).lower() for name in changes)
+    named = ", ".join(str(ProjectSettings.model_fields[name].title).lower() for name in changes)
     return Action("Change a project", "settings", f"{directory}: {named}", run)
 
 

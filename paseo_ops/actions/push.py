@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from paseo_ops.actions.branches import Branches
-from paseo_ops.actions.path import Action, Actor
 from paseo_ops.actions.review import BRANCH_MOVED
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.review import Review, at_work_in, still_working
@@ -60,7 +60,7 @@ class PushActions:
 
             def link(todo: Todo) -> Todo:
                 run = next(run for run in todo.runs if run.agent_id == as_shown.agent_id)
-                return todo.with_run(run.but(delivery=run.delivery.but(pull_request=url)))
+                return todo.with_run(run.replace(delivery=run.delivery.replace(pull_request=url)))
 
             if served := self.fleet().runs.get(as_shown.agent_id):
                 self.todos.change(served.todo.id, link)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from paseo_ops.actions.launch import check_launchable
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.actions.todos import editing
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.snapshot import Fleet
@@ -31,7 +31,7 @@ class QueueActions:
                     queued = Queued(launch=launch, by=actor.name)
                     sequence.check_after(items, todo.id, after)
                     todo = revised(todo, after=tuple(dict.fromkeys((*todo.after, *after))))
-                    items[todo.id] = todo.but(project=todo.project or launch.directory, queued=queued)
+                    items[todo.id] = todo.replace(project=todo.project or launch.directory, queued=queued)
                 ids = [todo.id for todo, _ in entries]
                 order.arrange(items, ids)
                 if chained:
@@ -46,7 +46,7 @@ class QueueActions:
                 raise Refusal("That todo has left the queue.")
             if todo.prompt_fields != as_shown.prompt_fields:
                 raise Refusal("That todo has changed again since you looked. Open it again.")
-            return todo.but(queued=todo.queued.but(unconfirmed=False, by=actor.name))
+            return todo.replace(queued=todo.queued.replace(unconfirmed=False, by=actor.name))
 
         return editing(self.store, as_shown, "Confirm the change", edit, "Confirmed. It keeps its place in the queue.")
 
@@ -54,6 +54,6 @@ class QueueActions:
         def edit(todo: Todo, actor: Actor) -> Todo:
             if not todo.queued:
                 raise Refusal("That todo has left the queue.")
-            return todo.but(queued=None)
+            return todo.replace(queued=None)
 
         return editing(self.store, as_shown, "Remove from queue", edit, "Removed from the queue.")

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from paseo_ops.actions.agents import agent_action, current, unchanged
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import DaemonError, NoReply, Rejected
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.memory import signals
+from paseo_ops.memory import leftovers
 from paseo_ops.memory.alarms import Alarms
 from paseo_ops.memory.known import KnownAgent
 from paseo_ops.memory.leftovers import Leftover, inspect
@@ -110,7 +110,7 @@ class ReclaimActions:
             if target.holds_something and not as_shown[target.member.key].holds_something:
                 change = f"{_named(target.member)} has come into use since you looked: {target.signs_of_use[0]}"
                 raise Refusal(f"{change}. Nothing was ended.")
-        survivors = signals.end(self.sampler.scanner.system, (target.member.key for target in targets))
+        survivors = leftovers.end(self.sampler.scanner.system, (target.member.key for target in targets))
         self.sampler.fresh()
         ended = [target.member for target in targets if target.member.key not in survivors]
         names = ", ".join(map(_named, ended))

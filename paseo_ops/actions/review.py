@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from paseo_ops.actions.agents import send
 from paseo_ops.actions.branches import Branches
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.actions.todos import editing
 from paseo_ops.checks.jobs import Jobs
 from paseo_ops.daemon.agent import Agent
@@ -96,8 +96,8 @@ class ReviewActions:
                 raise Refusal("It has been merged since you looked.")
             self._require_no_merge(run.agent_id or "")
             run = transition(run, Event.SET_ASIDE, f"Discarded by {actor.name}")
-            delivery = run.delivery.but(discarded_commit=run.branch.commit if run.branch else "")
-            return todo.with_run(run.but(delivery=delivery)).but(completed_at=None)
+            delivery = run.delivery.replace(discarded_commit=run.branch.commit if run.branch else "")
+            return todo.with_run(run.replace(delivery=delivery)).replace(completed_at=None)
 
         action = editing(self.todos, as_shown.todo, "Discard", edit, "Discarded. Its branch is kept.")
 
@@ -112,7 +112,7 @@ class ReviewActions:
 
         def edit(todo: Todo, actor: Actor) -> Todo:
             run = _same_commit(todo, as_shown.run)
-            return todo.with_run(run.but(delivery=run.delivery.but(check=None)))
+            return todo.with_run(run.replace(delivery=run.delivery.replace(check=None)))
 
         return editing(self.todos, as_shown.todo, "Run the check", edit, "The check will run.")
 
@@ -186,7 +186,7 @@ def deletes_branch(review: Review) -> bool:
 def _sent_back(todo: Todo, who: str) -> Todo:
     todo = checklist.reopen(todo, who)
     if run := todo.run:
-        todo = todo.with_run(run.but(delivery=run.delivery.but(sent_back=run.delivery.sent_back + 1)))
+        todo = todo.with_run(run.replace(delivery=run.delivery.replace(sent_back=run.delivery.sent_back + 1)))
     return todo
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from paseo_ops.actions.agents import check_message, send, unchanged
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.actions.todos import editing
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
@@ -40,7 +40,7 @@ class RunActions:
         def edit(todo: Todo) -> Todo:
             briefed = (run for run in todo.runs if run.briefing and run.cursor.turns)
             run = next((run for run in briefed if run.agent_id == agent.id), None)
-            return todo.with_run(run.but(briefing_turns=run.cursor.turns + plans)) if run else todo
+            return todo.with_run(run.replace(briefing_turns=run.cursor.turns + plans)) if run else todo
 
         def run(actor: Actor) -> str:
             check_message(text)
@@ -58,7 +58,9 @@ class RunActions:
             unchanged(self.commands, agent)
 
             def hold(todo: Todo) -> Todo:
-                return todo.with_run(transition(_same_run(todo, as_shown), Event.GO_AHEAD_HELD).but(go_ahead=message))
+                return todo.with_run(
+                    transition(_same_run(todo, as_shown), Event.GO_AHEAD_HELD).replace(go_ahead=message)
+                )
 
             with self.in_flight.holding(as_shown.runs[-1]):
                 todo = self.store.change(as_shown.id, hold)
@@ -73,7 +75,9 @@ class RunActions:
         def run(actor: Actor) -> str:
             if not held.run.go_ahead:
                 raise Refusal(MOVED_ON)
-            self._start_turn(held, agent, held.run.go_ahead.text, lambda run: run.but(briefing_turns=run.cursor.turns))
+            self._start_turn(
+                held, agent, held.run.go_ahead.text, lambda run: run.replace(briefing_turns=run.cursor.turns)
+            )
             return "Message sent."
 
         return Action("Go ahead", agent.id, held.todo.title, run)
@@ -84,11 +88,11 @@ class RunActions:
         def record(run: Run) -> Run:
             if due_steps(self.fleet()).get(run.id) != step:
                 raise Refusal(MOVED_ON)
-            delivery = run.delivery.but(sent_back=run.delivery.sent_back + (step.kind == StepKind.SEND_BACK))
+            delivery = run.delivery.replace(sent_back=run.delivery.sent_back + (step.kind == StepKind.SEND_BACK))
             return (
                 run.with_step(step.kind, step.reason)
                 .with_last_sent(prompts.fingerprint(step.message))
-                .but(delivery=delivery)
+                .replace(delivery=delivery)
             )
 
         def run(actor: Actor) -> str:
@@ -105,9 +109,9 @@ class RunActions:
             if due_steps(self.fleet()).get(run.id) != step or not run.unattended:
                 raise Refusal(MOVED_ON)
             queued = Queued(
-                launch=run.unattended.launch.but(prompt=run.launch.unsent_prompt or ""), by=run.unattended.by
+                launch=run.unattended.launch.replace(prompt=run.launch.unsent_prompt or ""), by=run.unattended.by
             )
-            return todo.with_run(run.with_step(step.kind, step.reason)).but(queued=queued)
+            return todo.with_run(run.with_step(step.kind, step.reason)).replace(queued=queued)
 
         return editing(self.store, as_shown.todo, step.kind.label, edit, f"{step.reason} Queued again.")
 
@@ -137,12 +141,12 @@ class RunActions:
                 raise NoSlot(hold)
             if not (first := progress.next_in_line(fleet)) or first.run.id != run.id:
                 raise NoSlot("Others are in line before it.")
-            return todo.with_run(transition(record(run), Event.MESSAGE_SENT)).but(completed_at=None)
+            return todo.with_run(transition(record(run), Event.MESSAGE_SENT)).replace(completed_at=None)
 
         def give_back(todo: Todo, error: Exception) -> Todo:
             if not (run := todo.find_run(as_shown.run.id)) or run.status != RunStatus.WORKING:
                 return todo
-            run = run.but(briefing_turns=as_shown.run.briefing_turns)
+            run = run.replace(briefing_turns=as_shown.run.briefing_turns)
             return todo.with_run(transition(run, Event.CAME_TO_REST, f"Its agent did not get the message. {error}"))
 
         with self.in_flight.holding(as_shown.run):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.documents import DocumentFile
 from paseo_ops.storage.folder import StorageError

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from paseo_ops.actions.agents import agent_action, check_message, current, send
-from paseo_ops.actions.path import Action
+from paseo_ops.actions.runner import Action
 from paseo_ops.daemon.agent import Agent, Mode
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import AlreadyAnswered

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from paseo_ops import clock
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos import checklist, drafts, order, paste, sequence
@@ -56,7 +56,7 @@ def _moved(todo: Todo) -> Todo:
     """A queued todo must not start in a project other than the one that it shows."""
     if not (todo.queued and todo.project):
         return todo
-    return todo.but(queued=todo.queued.but(launch=todo.queued.launch.but(directory=todo.project)))
+    return todo.replace(queued=todo.queued.replace(launch=todo.queued.launch.replace(directory=todo.project)))
 
 
 def _quoted(title: str) -> str:
@@ -87,7 +87,7 @@ class TodoActions:
         after: Sequence[str] = (),
         queue: LaunchOptions | None = None,
         on_added: Callable[[list[Todo]], None] = lambda todos: None,
-        receipt: str = "",
+        idempotency_key: str = "",
     ) -> Action:
         """A title or a pasted list, at the end of the list. It needs no daemon, and adds all or nothing."""
 
@@ -101,13 +101,13 @@ class TodoActions:
             if queue:
                 directory, settings = project or queue.preset.directory, self.settings.current
                 new = [
-                    todo.but(queued=Queued(launch=queue.launch(todo, directory, settings), by=actor.name))
+                    todo.replace(queued=Queued(launch=queue.launch(todo, directory, settings), by=actor.name))
                     for todo in new
                 ]
             with self.store.editing() as items:
                 self.store.check_room(len(new))
                 sequence.check_after(items, new[0].id, after)
-                new = order.at_the_end(items, (todo.but(receipt=receipt) for todo in new))
+                new = order.at_the_end(items, (todo.replace(idempotency_key=idempotency_key) for todo in new))
                 items |= {todo.id: todo for todo in new}
             on_added(new)
             subtasks = sum(len(todo.subtasks) for todo in new)
@@ -146,9 +146,9 @@ class TodoActions:
                             f"Someone else changed the {what} meanwhile. Copy yours, then open the todo again."
                         )
                 sequence.check_after(self.store.items, todo.id, changes.get("after", ()))
-                todo = _undeleted(todo, as_shown).but(**changes)
+                todo = _undeleted(todo, as_shown).replace(**changes)
                 if changes.get("sync_to_google") is False:
-                    todo = todo.but(keep_in_google=fields.get("keep_in_google", True))
+                    todo = todo.replace(keep_in_google=fields.get("keep_in_google", True))
                 return _moved(todo) if "project" in changes else todo
 
             self.store.change(as_shown.id, edit)
@@ -209,19 +209,21 @@ class TodoActions:
 
     def forget_conflicts(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
-            return todo.but(conflicts=tuple(each for each in todo.conflicts if each not in as_shown.conflicts))
+            return todo.replace(conflicts=tuple(each for each in todo.conflicts if each not in as_shown.conflicts))
 
         return editing(self.store, as_shown, "Forget conflicting values", edit, "Forgotten.")
 
     def delete(self, as_shown: Todo, keep_in_google: bool = False) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
-            return todo.but(deleted_at=clock.now(), deleted_by=actor.name, queued=None, keep_in_google=keep_in_google)
+            return todo.replace(
+                deleted_at=clock.now(), deleted_by=actor.name, queued=None, keep_in_google=keep_in_google
+            )
 
         return editing(self.store, as_shown, "Delete todo", edit, "Deleted. To undo it, restore it under Deleted.")
 
     def restore(self, as_shown: Todo) -> Action:
         def edit(todo: Todo, actor: Actor) -> Todo:
-            return todo.but(deleted_at=None, deleted_by="", queued=None) if todo.deleted_at else todo
+            return todo.replace(deleted_at=None, deleted_by="", queued=None) if todo.deleted_at else todo
 
         return editing(self.store, as_shown, "Restore todo", edit, "Restored.")
 

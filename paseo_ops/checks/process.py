@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from paseo_ops.checks import supervisor
-from paseo_ops.words import uncoloured, unmasked
+from paseo_ops.words import escape_controls, strip_ansi
 
 MAX_OUTPUT = 6_000
 """Bytes that are kept of the end of a check's output."""
@@ -54,5 +54,5 @@ def _keep_tail(stream: IO[bytes], tail: bytearray) -> None:
 
 def _text(output: bytearray) -> str:
     """As a terminal would leave it: without colours, and with only the last state of a progress bar."""
-    lines = uncoloured(output.decode(errors="replace")).split("\n")
-    return unmasked("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)).strip("\n")
+    lines = strip_ansi(output.decode(errors="replace")).split("\n")
+    return escape_controls("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)).strip("\n")

@@ -10,7 +10,7 @@ import click
 
 from paseo_ops.cli.serving import serve
 from paseo_ops.errors import OpsError
-from paseo_ops.words import unmasked
+from paseo_ops.words import escape_controls
 
 COMMANDS = {
     "add": "todos:add",
@@ -58,7 +58,7 @@ def main() -> None:
                 _prepare_for_a_short_run()
             commands(arguments, "paseo-ops")
     except OpsError as error:
-        sys.exit(unmasked(str(error)))
+        sys.exit(escape_controls(str(error)))
 
 
 def _prepare_for_a_short_run() -> None:

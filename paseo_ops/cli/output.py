@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import click
 
-from paseo_ops.words import unmasked
+from paseo_ops.words import escape_controls
 
 
 def say(text: str, err: bool = False) -> None:
-    click.echo(unmasked(text), err=err)
+    click.echo(escape_controls(text), err=err)
 
 
 def say_json(document: object) -> None:
@@ -19,7 +19,7 @@ def say_json(document: object) -> None:
 
 def say_table(rows: Sequence[Sequence[str]]) -> None:
     """One line a row, so that text cannot pass for a row of its own. The last column is not padded."""
-    cells = [[unmasked(" ".join(cell.split())) for cell in row] for row in rows]
+    cells = [[escape_controls(" ".join(cell.split())) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width).rstrip())

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from paseo_ops.actions.projects import describe, find_project
-from paseo_ops.cli.calling import PROJECT, call
+from paseo_ops.cli.api_client import PROJECT, call
 from paseo_ops.cli.output import say
 from paseo_ops.config import Config
 from paseo_ops.errors import Refusal

@@ -6,7 +6,7 @@ import click
 import humanize
 
 from paseo_ops import clock
-from paseo_ops.cli.calling import STATUS, call
+from paseo_ops.cli.api_client import STATUS, call
 from paseo_ops.cli.output import say, say_json, say_table
 from paseo_ops.peers.status import InboxEntry, JoinedStatus
 from paseo_ops.words import counted, shortened, size

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from paseo_ops.cli.calling import ADD, QUEUE, TODOS, Operation, call
+from paseo_ops.cli.api_client import ADD, QUEUE, TODOS, Operation, call
 from paseo_ops.cli.output import say, say_json, say_table
 from paseo_ops.config import Config
 from paseo_ops.daemon.provider import FULL_ACCESS

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from paseo_ops.cli.calling import IMPORT, call
+from paseo_ops.cli.api_client import IMPORT, call
 from paseo_ops.cli.output import say, say_json
 from paseo_ops.cli.stored import stored_data
 from paseo_ops.config import Config

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from paseo_ops.crew.forest import Forest
+from paseo_ops.crew.tree import AgentTree
 from paseo_ops.daemon.agent import Agent
 
 OPEN_TAB = "paseo.open-agent-tab."
@@ -43,9 +43,9 @@ class Together(NamedTuple):
     """One for each target, ancestors first: archiving a child would change what its parent's preview said."""
 
 
-def preview_together(targets: Iterable[Agent], forest: Forest) -> Together:
-    by_depth = sorted(targets, key=lambda target: len(forest.with_ancestors([target.id])))
-    parts = [preview_archive(target, forest.agents.values()) for target in by_depth]
+def preview_together(targets: Iterable[Agent], tree: AgentTree) -> Together:
+    by_depth = sorted(targets, key=lambda target: len(tree.with_ancestors([target.id])))
+    parts = [preview_archive(target, tree.agents.values()) for target in by_depth]
     archived = {agent.id: agent for part in parts for agent in part.archived}
     detached = {agent.id: agent for part in parts for agent in part.detached if agent.id not in archived}
     return Together(ArchivePreview(tuple(archived.values()), tuple(detached.values())), parts)

@@ -1,8 +1,11 @@
 """What archived agents have cost. They only ever grow, so they are summed when one is added and not for each page."""
 
+import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import NamedTuple
+
+from paseo_ops.storage.database import Database
 
 MAX_DEPTH = 50
 """Parent labels are anyone's to write, and summing along an endless chain would be quadratic."""
@@ -24,14 +27,14 @@ def _spend(costs: list[float | None]) -> Spend:
     return Spend(len(costs), len(known), sum(known))
 
 
-class Entry(NamedTuple):
+class LedgerEntry(NamedTuple):
     parent_id: str | None
     workspace_id: str | None
     cost: float | None
 
 
 class Ledger:
-    def __init__(self, entries: Mapping[str, Entry]) -> None:
+    def __init__(self, entries: Mapping[str, LedgerEntry]) -> None:
         self.entries = entries
         below: dict[str, list[Spend]] = defaultdict(list)
         crews: dict[str | None, list[Spend]] = defaultdict(list)
@@ -77,3 +80,42 @@ class Ledger:
 
 
 EMPTY_LEDGER = Ledger({})
+
+
+KEPT = 100_000
+
+
+class LedgerStore:
+    def __init__(self, database: Database, on_change: Callable[[], None]) -> None:
+        self.ledger = EMPTY_LEDGER
+        """Of the daemon that `open` last named."""
+        self._database = database
+        self._on_change = on_change
+        self._server_id: str | None = None
+
+    def open(self, server_id: str) -> None:
+        if server_id != self._server_id:
+            query = "SELECT agent_id, parent_id, workspace_id, cost FROM ledger WHERE server_id = ?"
+            rows = self._database.query(query, [server_id])
+            # Many entries share a workspace and a parent.
+            entries = {
+                key: LedgerEntry(_shared(parent), _shared(workspace), cost) for key, parent, workspace, cost in rows
+            }
+            self.ledger, self._server_id = Ledger(entries), server_id
+            self._on_change()
+
+    def update(self, put: Mapping[str, LedgerEntry], drop: Set[str]) -> None:
+        if not put and not drop:
+            return
+        with self._database.writing() as sql:
+            rows = [(key, self._server_id, *entry) for key, entry in put.items()]
+            sql.executemany("REPLACE INTO ledger VALUES (?, ?, ?, ?, ?)", rows)
+            sql.executemany("DELETE FROM ledger WHERE agent_id = ?", [(key,) for key in drop])
+            oldest = "DELETE FROM ledger WHERE rowid <= (SELECT max(rowid) FROM ledger) - ? RETURNING agent_id"
+            dropped = {*drop, *(key for (key,) in sql.execute(oldest, [KEPT]))}
+        self.ledger = Ledger({key: each for key, each in {**self.ledger.entries, **put}.items() if key not in dropped})
+        self._on_change()
+
+
+def _shared(text: str | None) -> str | None:
+    return text and sys.intern(text)

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Turn, TurnOutcome
 
 
 class State(StrEnum):
@@ -37,16 +37,16 @@ def is_acknowledged(agent: Agent, turn: Turn | None, acknowledged_until: datetim
     return acknowledged_until is not None and acknowledged_until >= news_at
 
 
-def outcome_of(agent: Agent, turn: Turn | None, failed_before_close: bool = False) -> Outcome:
+def outcome_of(agent: Agent, turn: Turn | None, failed_before_close: bool = False) -> TurnOutcome:
     """Of its latest turn. For one that nobody here saw, its record and its attention flag stand in."""
     if turn:
         # A provider can also fail between turns, as when its process dies.
-        return Outcome.FAILED if agent.status == "error" and agent.loaded else turn.outcome
+        return TurnOutcome.FAILED if agent.status == "error" and agent.loaded else turn.outcome
     failed = agent.status == "error" or failed_before_close or agent.flagged_as_failed
-    return Outcome.FAILED if failed else Outcome.UNKNOWN
+    return TurnOutcome.FAILED if failed else TurnOutcome.UNKNOWN
 
 
-def state_of(agent: Agent, outcome: Outcome, unread_in_paseo: bool, acknowledged: bool, closed: bool) -> State:
+def state_of(agent: Agent, outcome: TurnOutcome, unread_in_paseo: bool, acknowledged: bool, closed: bool) -> State:
     if agent.status == "error" and not closed:
         return State.FAILED
     if agent.blocking_requests or (agent.pending_permissions and not agent.running):
@@ -54,8 +54,10 @@ def state_of(agent: Agent, outcome: Outcome, unread_in_paseo: bool, acknowledged
     if agent.running and not closed:
         return State.WORKING
     unread = unread_in_paseo and not acknowledged
-    if (outcome == Outcome.FAILED and (unread or not closed)) or (outcome == Outcome.CUT_OFF and not acknowledged):
+    if (outcome == TurnOutcome.FAILED and (unread or not closed)) or (
+        outcome == TurnOutcome.CUT_OFF and not acknowledged
+    ):
         return State.FAILED
-    if unread and outcome in (Outcome.COMPLETED, Outcome.UNKNOWN):
+    if unread and outcome in (TurnOutcome.COMPLETED, TurnOutcome.UNKNOWN):
         return State.READY
     return State.CLOSED if closed else State.IDLE

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Any
+from urllib.parse import quote
 
 from pydantic import AliasChoices, AliasPath, Field, field_validator, model_validator
 
@@ -144,3 +145,14 @@ class Agent(Wire):
     def recorded_news_at(self) -> datetime:
         """The last sign of a turn in this record. The attention time stands still while an earlier result is unread."""
         return max(self.prompted_at, self.attention_timestamp or EPOCH)
+
+
+def agent_link(server_id: str, agent_id: str, web_url: str) -> str:
+    path = f"h/{quote(server_id, safe='')}/agent/{quote(agent_id, safe='')}"
+    return f"{web_url.rstrip('/')}/{path}" if web_url else f"paseo://{path}"
+
+
+def workspace_link(server_id: str, workspace_id: str, web_url: str) -> str | None:
+    """Only the web UI has an address for a workspace."""
+    path = f"h/{quote(server_id, safe='')}/workspace/{quote(workspace_id, safe='')}"
+    return f"{web_url.rstrip('/')}/{path}" if web_url else None

@@ -1,6 +1,7 @@
 """What Paseo does with git for us: making and archiving worktrees, pushing, and pull requests. None wakes an agent."""
 
 import time
+from pathlib import Path
 
 from pydantic import AliasPath, Field
 
@@ -9,7 +10,8 @@ from paseo_ops.daemon.commands import fit_title
 from paseo_ops.daemon.errors import Rejected
 from paseo_ops.daemon.wire import Json, Wire, parse
 from paseo_ops.daemon.workspace import Workspace
-from paseo_ops.words import uncoloured
+from paseo_ops.errors import Refusal
+from paseo_ops.words import strip_ansi
 
 GIT_TIMEOUTS = 5
 """Times the usual time-out, which makes 150 s. Paseo itself gives git 120 s to make a worktree or to push."""
@@ -63,7 +65,7 @@ class Checkouts:
             setup, waited = parse(_Setup, record or {"status": "running"}), time.monotonic() - began
             if setup.status == "completed":
                 return
-            log = uncoloured(setup.log or setup.error or "")[-MAX_SETUP_LOG:]
+            log = strip_ansi(setup.log or setup.error or "")[-MAX_SETUP_LOG:]
             if setup.status != "running":
                 raise Rejected(f"The worktree's set-up in paseo.json did not complete ({setup.status}).\n{log}")
             if waited > (SETUP_MINUTES * 60 if record else self.client.timing.request):
@@ -93,3 +95,24 @@ class Checkouts:
 
     def _slow(self, kind: str, fields: Json) -> Json:
         return self.client.request(kind, fields, GIT_TIMEOUTS * self.client.timing.request)
+
+
+def check_directory(client: DaemonClient, directory: str, for_worktree: bool = False) -> None:
+    """Unlike opening it, this adds no project to Paseo. With a remote daemon away, any directory passes."""
+    missing = Refusal(f"There is no directory {directory} on the daemon's host.")
+    if not (view := client.view).connected:
+        if view.local and not Path(directory).is_dir():
+            raise missing
+        return
+    try:
+        client.request("file_explorer_request", {"cwd": directory, "mode": "list"})
+    except Rejected as error:
+        # Any other fault is in listing it, which a launch does not need.
+        if "ENOENT" in str(error) or "not a directory" in str(error):
+            raise missing from None
+    if for_worktree and not is_repository(client, directory):
+        raise Refusal(f"{directory} is not a git repository, so it cannot have a worktree.")
+
+
+def is_repository(client: DaemonClient, directory: str) -> bool:
+    return bool(client.request("checkout_status_request", {"cwd": directory}).get("isGit"))

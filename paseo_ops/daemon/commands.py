@@ -11,10 +11,10 @@ from paseo_ops.daemon import answering, mcp
 from paseo_ops.daemon.agent import Agent, Helper
 from paseo_ops.daemon.client import DaemonClient
 from paseo_ops.daemon.errors import NoReply, Rejected, Unreachable
-from paseo_ops.daemon.provider import Mode, Provider, asking_mode
+from paseo_ops.daemon.provider import Provider, ProviderMode, asking_mode
 from paseo_ops.daemon.timeline import TimelinePage
 from paseo_ops.daemon.wire import Json, W, Wire, parse, parse_each
-from paseo_ops.daemon.workspace import Project, Workspace
+from paseo_ops.daemon.workspace import PaseoProject, Workspace
 from paseo_ops.words import cut_to_utf16
 
 MAX_TITLE = 200  # In UTF-16 code units, as JavaScript counts.
@@ -61,13 +61,13 @@ class Commands:
     def asking_mode(self, provider: str, directory: str) -> str | None:
         """None if it has no modes. Unlike `providers`, this waits for a provider that the daemon is still checking."""
         reply = self._slow("list_provider_modes_request", {"provider": provider, "cwd": directory})
-        modes = parse_each(Mode, reply.get("modes") or [])
+        modes = parse_each(ProviderMode, reply.get("modes") or [])
         if modes and not asking_mode(modes):
             raise Rejected(f"Paseo does not say which mode of {provider} asks first. Choose a permission mode for it.")
         return asking_mode(modes)
 
-    def projects(self) -> list[Project]:
-        return self._list(Project, "project.list.request", "projects")
+    def projects(self) -> list[PaseoProject]:
+        return self._list(PaseoProject, "project.list.request", "projects")
 
     def open_workspace(self, directory: str) -> Workspace:
         return parse(Workspace, self._slow("open_project_request", {"cwd": directory}).get("workspace"))

@@ -22,12 +22,12 @@ class Model(Option):
     thinking_options: tuple[Option, ...] = ()
 
 
-class Mode(Option):
+class ProviderMode(Option):
     color_tier: str | None = None
     """Paseo's rating: "safe", "moderate", "dangerous" or "planning". The modes of an ACP provider may have none."""
 
 
-def asking_mode(modes: Sequence[Mode]) -> str | None:
+def asking_mode(modes: Sequence[ProviderMode]) -> str | None:
     """The permission mode that asks most and can still do work, or None if none can be told to ask.
 
     Paseo's own default is not it: that is full access for Oh My Pi, and a model's approval for Claude and Codex.
@@ -46,7 +46,7 @@ class Provider(Wire):
     status: str
     enabled: bool = True
     models: tuple[Model, ...] = ()
-    modes: tuple[Mode, ...] = ()
+    modes: tuple[ProviderMode, ...] = ()
     default_mode_id: str | None = None
     """Not always the first: Claude lists its plan mode first."""
 

@@ -29,7 +29,7 @@ class Resolutions:
                 self._behaviors.popitem(last=False)
             self._heard.notify_all()
 
-    def behavior(self, agent_id: str, request_id: str, patience: float = 0) -> str | None:
+    def behavior(self, agent_id: str, request_id: str, timeout: float = 0) -> str | None:
         """Either "allow" or "deny". The daemon also says "deny" of a request that it withdraws."""
         with self._heard:
-            return self._heard.wait_for(lambda: self._behaviors.get((agent_id, request_id)), patience)
+            return self._heard.wait_for(lambda: self._behaviors.get((agent_id, request_id)), timeout)

@@ -22,7 +22,7 @@ PROMPTING_TOOLS = (JOB_ENDED, "agent_message", "heartbeat")
 """Rows that prompt an agent as a message does: its background job's end, and from 0.12 another agent or a schedule."""
 
 
-class Item(Wire):
+class TimelineItem(Wire):
     type: str
     text: str = ""
     message_id: str | None = None
@@ -42,8 +42,8 @@ class Item(Wire):
         return self.type == USER or (self.type == TOOL and self.name in PROMPTING_TOOLS)
 
 
-class Entry(Wire):
-    item: Item
+class TimelineEntry(Wire):
+    item: TimelineItem
     turn_id: str | None = None  # Gone after a daemon restart.
     timestamp: Lenient[Moment | None] = None
     seq_start: int = 0
@@ -53,7 +53,7 @@ class Entry(Wire):
 
 class TimelinePage(Wire):
     agent: Agent
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[TimelineEntry, ...] = ()
     epoch: str = ""
     """Sequence numbers start again in each."""
     reset: bool = False
@@ -65,7 +65,7 @@ class TimelinePage(Wire):
 class StreamEvent(Wire):
     type: str
     turn_id: str | None = None
-    item: Item | None = None
+    item: TimelineItem | None = None
     error: str | None = None
     usage: Lenient[Usage | None] = None
 

@@ -41,6 +41,6 @@ class Workspace(Wire):
         return self.title or " · ".join(dict.fromkeys(filter(None, (self.project_display_name, self.name)))) or self.id
 
 
-class Project(Wire):
+class PaseoProject(Wire):
     name: str = Field(validation_alias="projectDisplayName")
     directory: str = Field(validation_alias="projectRootPath")

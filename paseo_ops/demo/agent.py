@@ -1,28 +1,29 @@
 """One simulated agent: its record, its processes and its turns. `script.py` says what a turn does."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, JOB_ENDED, REPLACED, TOOL, USER
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo import quirks
-from paseo_ops.demo.history import History
+from paseo_ops.demo.history import SimTimeline
 from paseo_ops.demo.processes import Held
 from paseo_ops.demo.records import new_id, stamp
-from paseo_ops.demo.script import play
 
 Push = Callable[[str, Json], None]
+Play = Callable[["SimAgent", str], Coroutine[Any, Any, None]]
+"""Carries out the script of one turn."""
 
 
 class SimAgent:
-    def __init__(self, record: Json, push: Push, megabytes: int | None) -> None:
+    def __init__(self, record: Json, push: Push, play: Play, megabytes: int | None) -> None:
         """With `megabytes` None it has no process, which keeps a large fleet cheap."""
         self.record = record
         self.id: str = record["id"]
         self.megabytes = megabytes
         self.processes: list[Held] = []
-        self.history = History(self.provider)
+        self.history = SimTimeline(self.provider)
         self.cost = 0.0
         """A provider's total goes on across a close."""
         self.helpers: list[Json] = []
@@ -31,6 +32,7 @@ class SimAgent:
         self.responses: list[Json] = []
         self.message_ids: set[str] = set()
         self._push = push
+        self._play = play
         self._killed = False
         self._turn: asyncio.Task[None] | None = None
         self._turns_since_load = 0
@@ -170,7 +172,7 @@ class SimAgent:
         self.emit(prompt)
         self.update(status="running")
         if not self._killed:  # The daemon does not notice, and the turn runs for ever.
-            self._turn = asyncio.create_task(play(self, script))
+            self._turn = asyncio.create_task(self._play(self, script))
 
     def _cancel_turn(self) -> bool:
         self.record["pendingPermissions"] = self._lasting_requests()

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from paseo_ops import clock
 from paseo_ops.daemon.wire import Json
-from paseo_ops.demo.repository import DEFAULT_BRANCH, Repository
+from paseo_ops.demo.repository import DEFAULT_BRANCH, DemoRepository
 from paseo_ops.demo.requests.workspaces import add_worktree
 from paseo_ops.demo.scenario import CLAUDE
 from paseo_ops.demo.stories import DONE_LINE
@@ -91,7 +91,7 @@ FILES = {
 def deliver(world: World, workspaces: Mapping[str, Json]) -> list[Todo]:
     """Makes each project a git repository. It runs on the simulator's event loop."""
     projects = {
-        name: Repository.create(each["workspaceDirectory"], {"README.md": f"# {name}\n", **FILES.get(name, {})})
+        name: DemoRepository.create(each["workspaceDirectory"], {"README.md": f"# {name}\n", **FILES.get(name, {})})
         for name, each in workspaces.items()
     }
     shop, billing = projects["storefront"], projects["billing-api"]
@@ -122,8 +122,8 @@ def deliver(world: World, workspaces: Mapping[str, Json]) -> list[Todo]:
 
 
 def _delivered(
-    world: World, project: Repository, title: str, said: str, cost: float, after: Todo | None = None
-) -> tuple[Todo, Repository]:
+    world: World, project: DemoRepository, title: str, said: str, cost: float, after: Todo | None = None
+) -> tuple[Todo, DemoRepository]:
     branch = f"todo/{'-'.join(title.lower().split()[:3])}"
     start = after.run.branch.name if after and after.run and after.run.branch else DEFAULT_BRANCH
     workspace = add_worktree(world, project, title, branch, start)
@@ -140,4 +140,4 @@ def _delivered(
         status=RunStatus.DELIVERED,
     )
     todo = Todo(title=title, project=root, runs=(run,), completed_at=clock.now(), after=(after.id,) if after else ())
-    return todo, Repository(directory)
+    return todo, DemoRepository(directory)

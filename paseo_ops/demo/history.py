@@ -11,7 +11,7 @@ _QUEUE_RECORDS = {"type": TOOL, "callId": "queue", "name": JOB_ENDED, "status": 
 """What Paseo makes of the records of Claude's prompt queue, although no job ran."""
 
 
-class History:
+class SimTimeline:
     def __init__(self, provider: str) -> None:
         self._provider = provider
         self.rows: list[Json] = []

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from paseo_ops import clock
 from paseo_ops.demo.scenario import Scenario
-from paseo_ops.memory.history import SPANS, History, Peak
-from paseo_ops.memory.known import Known, KnownWorkspace
+from paseo_ops.memory.history import SPANS, MemoryHistory, Peak
+from paseo_ops.memory.known import KnownNames, KnownWorkspace
 from paseo_ops.memory.model import Sample
 from paseo_ops.memory.scanner import Scanner, this_system
 from paseo_ops.storage.database import Database
@@ -49,8 +49,8 @@ def store_history(data: Path, scenario: Scenario) -> None:
     steps = {ago: step for seconds, step in reversed(SPANS.values()) for ago in range(step, seconds, 3 * step)}
     with closing(Database(data)) as database:
         database.query("PRAGMA synchronous = OFF")  # The folder is thrown away afterwards.
-        Known(database).workspaces.update({ARCHIVED: KnownWorkspace(ARCHIVED, now)})
-        history = History(database)
+        KnownNames(database).workspaces.update({ARCHIVED: KnownWorkspace(ARCHIVED, now)})
+        history = MemoryHistory(database)
         for ago in sorted(steps, reverse=True):
             if ago not in SERVER_OFF:
                 agents, sizes = list(_agents(scenario, sample, now.timestamp(), ago)), Counter[str]()

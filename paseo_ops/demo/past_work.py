@@ -13,7 +13,7 @@ from paseo_ops.todos.cards import Card, Cards
 from paseo_ops.todos.model import Cursor, Run, RunLaunch, RunStatus, Todo, new_id
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Turn, TurnOutcome
 
 TITLES = (
     ("storefront", "Cache the category pages"),
@@ -53,7 +53,7 @@ def store_past_work(data: Path, scenario: Scenario) -> None:
             turns.append(
                 Turn(
                     agent_id,
-                    Outcome.COMPLETED,
+                    TurnOutcome.COMPLETED,
                     start,
                     end,
                     cost=cost,

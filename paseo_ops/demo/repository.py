@@ -17,14 +17,14 @@ class GitFailed(Exception):
     pass
 
 
-class Repository:
+class DemoRepository:
     """A checkout: a repository's own, or a worktree."""
 
     def __init__(self, directory: str | Path) -> None:
         self.directory = Path(directory)
 
     @classmethod
-    def create(cls, directory: str | Path, files: Mapping[str, str]) -> "Repository":
+    def create(cls, directory: str | Path, files: Mapping[str, str]) -> "DemoRepository":
         repository = cls(directory)
         repository.directory.mkdir(exist_ok=True)
         repository.git("init", "--template=", "-b", DEFAULT_BRANCH)

@@ -14,16 +14,13 @@
 import asyncio
 import json
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, TOOL
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo import quirks, records
+from paseo_ops.demo.agent import SimAgent
 from paseo_ops.demo.records import new_id
-from paseo_ops.demo.repository import DEFAULT_BRANCH, GitFailed, Repository
-
-if TYPE_CHECKING:
-    from paseo_ops.demo.agent import SimAgent
+from paseo_ops.demo.repository import DEFAULT_BRANCH, DemoRepository, GitFailed
 
 CHUNK = 40
 CHUNKS_A_MESSAGE = 100
@@ -37,7 +34,7 @@ class ApiFailed(TurnFailed):
     pass
 
 
-async def play(agent: "SimAgent", script: str) -> None:
+async def play(agent: SimAgent, script: str) -> None:
     try:
         for verb, _, argument in (line[1:].partition(" ") for line in script.splitlines() if line.startswith("@")):
             await _perform(agent, verb, argument)
@@ -52,7 +49,7 @@ async def play(agent: "SimAgent", script: str) -> None:
         agent.complete(output_tokens=500)
 
 
-async def _perform(agent: "SimAgent", verb: str, argument: str) -> None:
+async def _perform(agent: SimAgent, verb: str, argument: str) -> None:
     match verb:
         case "say":
             _say(agent, argument.replace("\\n", "\n"))
@@ -99,7 +96,7 @@ async def _perform(agent: "SimAgent", verb: str, argument: str) -> None:
             raise TurnFailed(argument)
 
 
-def _say(agent: "SimAgent", text: str) -> None:
+def _say(agent: SimAgent, text: str) -> None:
     last = agent.rows[-1] if agent.rows else {}
     goes_on = last.get("turnId") == agent.turn_id and last["item"]["type"] == ASSISTANT
     message_id = last["item"]["messageId"] if goes_on else quirks.message_id(agent.provider)
@@ -109,8 +106,8 @@ def _say(agent: "SimAgent", text: str) -> None:
         agent.emit({"type": ASSISTANT, "text": text[start : start + CHUNK], "messageId": message_id})
 
 
-def _commit(agent: "SimAgent", subject: str) -> None:
-    work = Repository(agent.record["cwd"])
+def _commit(agent: SimAgent, subject: str) -> None:
+    work = DemoRepository(agent.record["cwd"])
     if work.root and work.branch != DEFAULT_BRANCH:
         name = f"changes/{agent.id[:8]}.md"
         with suppress(GitFailed):

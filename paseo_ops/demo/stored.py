@@ -10,7 +10,7 @@ from paseo_ops.demo.deliveries import CHECK
 from paseo_ops.demo.scenario import Scenario
 from paseo_ops.demo.stories import DONE_LINE
 from paseo_ops.storage.database import Database
-from paseo_ops.storage.settings import DEFAULTS, Preset, Project, SettingsStore
+from paseo_ops.storage.settings import DEFAULTS, Preset, ProjectSettings, SettingsStore
 from paseo_ops.todos.cards import Card, Cards
 from paseo_ops.todos.drafts import LaunchOptions
 from paseo_ops.todos.model import (
@@ -36,7 +36,7 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
     SettingsStore(data).change(
         lambda _: {
             "presets": (preset,),
-            "projects": {str(Path(shop).resolve()): Project(check=CHECK)},
+            "projects": {str(Path(shop).resolve()): ProjectSettings(check=CHECK)},
             "memory_floor_mb": 256,
         }
     )
@@ -49,7 +49,7 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
             mode=preset.mode,
             mode_label="Always ask",
         )
-        run = run.but(agent_id=agent.id, workspace_id=agent.record["workspaceId"], launch=launch)
+        run = run.replace(agent_id=agent.id, workspace_id=agent.record["workspaceId"], launch=launch)
         return Todo(title=agent.record["title"], project=agent.record["cwd"], runs=(run,))
 
     # The server reads the blocked and the briefed agents' turns itself, as it does after any downtime.
@@ -74,11 +74,11 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
     TodoStore(data).add(
         [
             blocked,
-            handed_to(scenario.briefed, working.but(id=new_id(), briefing=True)),
-            handed_to(scenario.delivered, delivery).but(completed_at=now),
-            handed_to(scenario.running, working.but(id=new_id())),
+            handed_to(scenario.briefed, working.replace(id=new_id(), briefing=True)),
+            handed_to(scenario.delivered, delivery).replace(completed_at=now),
+            handed_to(scenario.running, working.replace(id=new_id())),
             *delivered,
-            follower.but(queued=Queued(launch=launch, by="Demo")),
+            follower.replace(queued=Queued(launch=launch, by="Demo")),
             Todo(title="Export orders as CSV", project=shop, due=now.date() + timedelta(days=3), subtasks=steps),
             Todo(title="Retry failed payouts", notes="At most three times, an hour apart.", project=billing),
             Todo(title="Remove the old coupon code", project=shop, due=now.date() - timedelta(days=2)),
@@ -87,5 +87,7 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
     with closing(Database(data)) as database:
         reply = f"Eleven links were broken, and all are fixed.\n\n{DONE_LINE}"
         card = Card(run_id=delivery.id, position=1, at=now, outcome=delivery.status, line=DONE_LINE, reply=reply)
-        first = card.but(position=0, at=now - timedelta(minutes=3), outcome=RunStatus.WAITING, line="No status line")
-        Cards(database).put([first.but(reply="I have been through the links."), card])
+        first = card.replace(
+            position=0, at=now - timedelta(minutes=3), outcome=RunStatus.WAITING, line="No status line"
+        )
+        Cards(database).put([first.replace(reply="I have been through the links."), card])

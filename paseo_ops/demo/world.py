@@ -11,6 +11,7 @@ from paseo_ops.daemon.wire import Json
 from paseo_ops.demo import records
 from paseo_ops.demo.agent import Push, SimAgent
 from paseo_ops.demo.processes import Held
+from paseo_ops.demo.script import play
 
 OPEN_TAB = "paseo.open-agent-tab."
 
@@ -57,7 +58,9 @@ class World:
         directory = workspace["workspaceDirectory"] if workspace else "/"
         config = {"provider": "scripted", "model": "small", "cwd": directory, "title": title, **(config or {})}
         labels = {**fields.pop("labels", {}), **({PARENT_LABEL: parent.id} if parent else {})}
-        agent = SimAgent(records.agent(config, workspace["id"] if workspace else None, labels), self.push, megabytes)
+        agent = SimAgent(
+            records.agent(config, workspace["id"] if workspace else None, labels), self.push, play, megabytes
+        )
         modes = (each["modes"] for each in self.providers if each["provider"] == config["provider"])
         agent.record["availableModes"] = next(modes, [])
         self.agents[agent.id] = agent

@@ -8,7 +8,7 @@ from paseo_ops.checks.jobs import Job
 from paseo_ops.checks.result import CheckOutcome, CheckResult
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.git.landing import PENDING, Landing
-from paseo_ops.storage.settings import Project
+from paseo_ops.storage.settings import ProjectSettings
 from paseo_ops.todos import feedback
 from paseo_ops.todos.markers import without_markers
 from paseo_ops.todos.model import CLAIMS, Branch, Run, RunStatus, TodoRun
@@ -39,7 +39,7 @@ class Verdict(Enum):
     PASSED = auto()
 
 
-def project_of_run(fleet: Fleet, run: Run) -> Project:
+def project_of_run(fleet: Fleet, run: Run) -> ProjectSettings:
     return fleet.settings.project(run.branch.repository if run.branch else "")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from paseo_ops.fleet.inbox import Item, inbox
+from paseo_ops.fleet.inbox import InboxItem, inbox
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.peers.peer import Peer, PeerState
 from paseo_ops.peers.status import InboxEntry, Status
@@ -60,7 +60,7 @@ def elsewhere(fleet: Fleet) -> Elsewhere:
 
 def _once(
     fleet: Fleet,
-    own: Iterable[Item],
+    own: Iterable[InboxItem],
     peers: Iterable[tuple[Peer, Status]],
     entries: Callable[[Status], Iterable[InboxEntry]],
 ) -> Iterator[PeerItem]:

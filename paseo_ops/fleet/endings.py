@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX
 from paseo_ops.todos.cards import Card
 from paseo_ops.turns.conversation import Step
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Turn, TurnOutcome
 
 SAME_MOMENT = timedelta(milliseconds=500)
 COMPARED = 200
@@ -77,7 +77,7 @@ def _matched(turns: Sequence[Sequence[Step]], written: Sequence[Ending]) -> Iter
 
 
 def _was_cut_off(ending: Ending) -> bool:
-    return ending.turn is not None and ending.turn.outcome == Outcome.CUT_OFF
+    return ending.turn is not None and ending.turn.outcome == TurnOutcome.CUT_OFF
 
 
 def _fits(ending: Ending, began: datetime | None, said: str) -> bool:

@@ -9,14 +9,14 @@ from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
 from paseo_ops.fleet.deliveries import to_review
-from paseo_ops.fleet.holdings import memory_shortage
-from paseo_ops.fleet.liveness import is_dead, stall
+from paseo_ops.fleet.memory_use import memory_shortage
 from paseo_ops.fleet.night import stuck
-from paseo_ops.fleet.progress import in_line, standing
+from paseo_ops.fleet.progress import effective_status, in_line
 from paseo_ops.fleet.runaways import sounding
 from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.fleet.stalls import stall
 from paseo_ops.todos.model import Todo
-from paseo_ops.turns.model import Outcome
+from paseo_ops.turns.model import TurnOutcome
 
 Kind = Literal[
     "request",
@@ -35,7 +35,7 @@ Kind = Literal[
 
 
 @dataclass(frozen=True)
-class Item:
+class InboxItem:
     kind: Kind
     since: datetime
     agent: Agent | None = None
@@ -49,15 +49,15 @@ class Item:
 
 @dataclass(frozen=True)
 class Inbox:
-    needs: list[Item]
+    needs: list[InboxItem]
     """Longest wait first, after what holds up all the others: low memory, agents that take too much, a stuck queue."""
-    results: list[Item]
+    results: list[InboxItem]
     """Newest first."""
 
 
 @derived
 def inbox(fleet: Fleet) -> Inbox:
-    needs, results = list[Item](), list[Item]()
+    needs, results = list[InboxItem](), list[InboxItem]()
     at_rest = (State.IDLE, State.CLOSED)
     for agent_id, state in fleet.states.items():
         if state in at_rest and agent_id not in fleet.remembered:
@@ -73,39 +73,41 @@ def inbox(fleet: Fleet) -> Inbox:
     needs += todos
     needs.sort(key=lambda item: (item.since, item.id))
     if held := stuck(fleet):
-        needs.insert(0, Item("queue", held.since))
-    needs[:0] = [Item("runaway", alarm.raised_at, runaway.agent) for runaway, alarm in sounding(fleet)]
+        needs.insert(0, InboxItem("queue", held.since))
+    needs[:0] = [InboxItem("runaway", alarm.raised_at, runaway.agent) for runaway, alarm in sounding(fleet)]
     if memory_shortage(fleet) is not None:
-        needs.insert(0, Item("memory", fleet.now))
+        needs.insert(0, InboxItem("memory", fleet.now))
     return Inbox(needs, sorted(results, key=lambda item: item.since, reverse=True))
 
 
-def news(fleet: Fleet, agent: Agent) -> Item | None:
+def news(fleet: Fleet, agent: Agent) -> InboxItem | None:
     """What marking it as seen would take out of the Inbox."""
-    if agent.archived_at or fleet.is_acknowledged(agent) or is_dead(fleet, agent):
+    if agent.archived_at or fleet.is_acknowledged(agent) or fleet.is_dead(agent):
         return None
     if dropped_at := fleet.dropped_at(agent):
-        return Item("dropped", dropped_at, agent)
+        return InboxItem("dropped", dropped_at, agent)
     if (state := fleet.states.get(agent.id)) == State.FAILED:
-        return Item("cut_off" if fleet.outcome_of(agent) == Outcome.CUT_OFF else "failure", fleet.news_at(agent), agent)
-    return Item("result", fleet.news_at(agent), agent) if state == State.READY else None
+        return InboxItem(
+            "cut_off" if fleet.outcome_of(agent) == TurnOutcome.CUT_OFF else "failure", fleet.news_at(agent), agent
+        )
+    return InboxItem("result", fleet.news_at(agent), agent) if state == State.READY else None
 
 
-def _agent_items(fleet: Fleet, agent: Agent) -> Iterator[Item]:
+def _agent_items(fleet: Fleet, agent: Agent) -> Iterator[InboxItem]:
     for request in agent.pending_permissions:
-        yield Item("request", fleet.recall(agent).asked_since(agent, request), agent, request)
-    if is_dead(fleet, agent):
-        yield Item("dead", agent.updated_at, agent)
+        yield InboxItem("request", fleet.recall(agent).asked_since(agent, request), agent, request)
+    if fleet.is_dead(agent):
+        yield InboxItem("dead", agent.updated_at, agent)
     elif stalled := stall(fleet, agent):
-        yield Item(stalled.kind, stalled.since, agent)
+        yield InboxItem(stalled.kind, stalled.since, agent)
     elif item := news(fleet, agent):
         yield item
 
 
-def _todo_items(fleet: Fleet) -> Iterator[Item]:
+def _todo_items(fleet: Fleet) -> Iterator[InboxItem]:
     for todo in fleet.todos.values():
         if not (run := todo.run) or todo.done or todo.deleted_at or todo.queued:
             continue
         # A failed agent is an item of its own; a launch that failed has no failed agent to be one.
-        if standing(fleet, run).needs_a_decision or run.failed_to_launch or run.stopped_at_limit:
-            yield Item("todo", run.changed_at or run.started_at, fleet.agents.get(run.agent_id or ""), todo=todo)
+        if effective_status(fleet, run).needs_a_decision or run.failed_to_launch or run.stopped_at_limit:
+            yield InboxItem("todo", run.changed_at or run.started_at, fleet.agents.get(run.agent_id or ""), todo=todo)

@@ -8,9 +8,9 @@ from paseo_ops.crew.ledger import Spend
 from paseo_ops.fleet import progress
 from paseo_ops.fleet.cost import spend_with_descendants
 from paseo_ops.fleet.deliveries import check_is_due, to_review
-from paseo_ops.fleet.liveness import is_dead, stall
 from paseo_ops.fleet.queueing import outage_of, passed_over, prompt_fault, queue_head
 from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.fleet.stalls import stall
 from paseo_ops.fleet.unattended import budget_hold
 from paseo_ops.todos.model import Run, RunStatus, Todo, TodoRun
 from paseo_ops.todos.sequence import quoted
@@ -88,12 +88,12 @@ def morning(fleet: Fleet, since: datetime) -> Morning | None:
 
 
 def _result(fleet: Fleet, todo: Todo, run: Run) -> str:
-    agent, status = fleet.agents.get(run.agent_id or ""), progress.standing(fleet, run).status
+    agent, status = fleet.agents.get(run.agent_id or ""), progress.effective_status(fleet, run).status
     if todo.id in to_review(fleet):
         return "to review"
     if todo.done:
         return "done"
-    if status in (RunStatus.FAILED, RunStatus.NOT_PASSED, RunStatus.STOPPED) or (agent and is_dead(fleet, agent)):
+    if status in (RunStatus.FAILED, RunStatus.NOT_PASSED, RunStatus.STOPPED) or (agent and fleet.is_dead(agent)):
         return "failed"
     return "blocked" if status == RunStatus.BLOCKED else "waiting"
 
@@ -104,7 +104,7 @@ def _runs(fleet: Fleet) -> list[TodoRun]:
 
 def _moves(fleet: Fleet, run: Run) -> bool:
     """Whether it will get further with no person's help."""
-    now = progress.standing(fleet, run)
+    now = progress.effective_status(fleet, run)
     if now.under_way:
         return _works(fleet, run)
     if now.status == RunStatus.QUEUED:  # It needs a slot, which only a working agent will free.
@@ -121,7 +121,7 @@ def _works(fleet: Fleet, run: Run) -> bool:
         return fleet.now - asked < timedelta(minutes=fleet.settings.notify_after_minutes)
     if stalled := stall(fleet, agent):
         return bool(fleet.settings.todo_minutes or (stalled.kind == "looping" and fleet.settings.todo_tool_calls))
-    return not (agent.loaded and is_dead(fleet, agent))
+    return not (agent.loaded and fleet.is_dead(agent))
 
 
 def _briefly_asking(fleet: Fleet) -> int:

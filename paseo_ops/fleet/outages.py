@@ -9,7 +9,7 @@ from paseo_ops.clock import EPOCH
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.turns.failures import failure
 from paseo_ops.turns.journal import TURNS_KEPT_FOR
-from paseo_ops.turns.model import Cause, Outcome, Turn
+from paseo_ops.turns.model import Cause, Turn, TurnOutcome
 
 LASTING = (Cause.LIMIT, Cause.NO_CREDIT, Cause.BAD_KEY)
 REFUSALS_THAT_HOLD = 2
@@ -49,7 +49,9 @@ def _refused_launches(fleet: Fleet) -> Iterator[Turn]:
         if (run := todo.run) and run.launch.refused_by_provider and run.failed_to_launch and (at := run.changed_at):
             provider, _, model = run.launch.runtime.partition("/")
             why = failure(run.note or "", at)._asdict()
-            yield Turn(run.agent_id or "", Outcome.FAILED, run.started_at, at, provider=provider, model=model, **why)
+            yield Turn(
+                run.agent_id or "", TurnOutcome.FAILED, run.started_at, at, provider=provider, model=model, **why
+            )
 
 
 def next_reset(fleet: Fleet) -> datetime | None:

@@ -5,8 +5,6 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet.background import works_in_background
-from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.fleet.unattended import budget_hold, due_steps
 from paseo_ops.todos.model import (
@@ -27,7 +25,7 @@ from paseo_ops.words import counted, size
 TODO_STATUSES = ("open", "queued", "running", "waiting", "done")
 
 
-class Standing(NamedTuple):
+class EffectiveStatus(NamedTuple):
     """Where a run stands now. Pages, the Inbox, the queue and notices ask this, and never the stored status."""
 
     status: RunStatus
@@ -40,17 +38,17 @@ class Standing(NamedTuple):
         return self.status in WAITS_FOR_A_PERSON and not self.under_way
 
 
-def standing(fleet: Fleet, run: Run) -> Standing:
+def effective_status(fleet: Fleet, run: Run) -> EffectiveStatus:
     """The stored status, unless a step is due, or its agent asks, or works after a delivery or in the background."""
     if run.unattended and run.id in due_steps(fleet):
-        return Standing(RunStatus.QUEUED, False, False)
+        return EffectiveStatus(RunStatus.QUEUED, False, False)
     agent, delivered = fleet.agents.get(run.agent_id or ""), run.status in DELIVERIES
     at_work = run.status in CLAIMS and agent and _is_in_a_turn(fleet, agent)
-    in_background = run.status == RunStatus.WAITING and not run.briefing and agent and works_in_background(fleet, agent)
+    in_background = run.status == RunStatus.WAITING and not run.briefing and agent and fleet.works_in_background(agent)
     status = RunStatus.WORKING if at_work or in_background else run.status
     if status in RUNNING and _waits_for_an_answer(fleet, run):
-        return Standing(RunStatus.WAITING, True, delivered)
-    return Standing(status, status in RUNNING, delivered)
+        return EffectiveStatus(RunStatus.WAITING, True, delivered)
+    return EffectiveStatus(status, status in RUNNING, delivered)
 
 
 def _waits_for_an_answer(fleet: Fleet, run: Run) -> bool:
@@ -60,16 +58,16 @@ def _waits_for_an_answer(fleet: Fleet, run: Run) -> bool:
 
 
 def _is_in_a_turn(fleet: Fleet, agent: Agent) -> bool:
-    return agent.at_work and not is_dead(fleet, agent)
+    return agent.at_work and not fleet.is_dead(agent)
 
 
 def is_under_way(fleet: Fleet, todo: Todo) -> bool:
-    return todo.run is not None and standing(fleet, todo.run).under_way
+    return todo.run is not None and effective_status(fleet, todo.run).under_way
 
 
 def is_briefed(fleet: Fleet, run: Run) -> bool:
     """Whether it waits for a go-ahead."""
-    now = standing(fleet, run)
+    now = effective_status(fleet, run)
     return now.status == RunStatus.WAITING and not now.under_way and run.briefing and run.cursor.turns > 0
 
 
@@ -85,7 +83,7 @@ def can_launch(fleet: Fleet, todo: Todo) -> bool:
 
 def todo_status(fleet: Fleet, todo: Todo) -> str:
     """A done todo counts as running for as long as its agent works, as in a review."""
-    status = standing(fleet, todo.run).status if todo.run else None
+    status = effective_status(fleet, todo.run).status if todo.run else None
     if todo.queued or (todo.done and status not in RUNNING):
         return "done" if todo.done else "queued"
     if status in (*RUNNING, RunStatus.CHECKING):
@@ -110,7 +108,7 @@ def at_work(fleet: Fleet) -> list[TodoRun]:
     def takes_one(todo: Todo, run: Run) -> bool:
         if (agent := fleet.agents.get(run.agent_id or "")) and _is_in_a_turn(fleet, agent):
             return True
-        return not todo.deleted_at and standing(fleet, run).under_way  # A deleted todo's run is not tracked.
+        return not todo.deleted_at and effective_status(fleet, run).under_way  # A deleted todo's run is not tracked.
 
     return [TodoRun(todo, run) for todo in fleet.todos.values() for run in todo.runs if takes_one(todo, run)]
 

@@ -21,7 +21,7 @@ def project_of(fleet: Fleet, agent: Agent) -> str:
 @derived
 def agents_projects(fleet: Fleet) -> frozenset[str]:
     """Of the agents that are not archived."""
-    one_for_each_place = {(agent.workspace_id, agent.cwd): agent for agent in fleet.forest.agents.values()}
+    one_for_each_place = {(agent.workspace_id, agent.cwd): agent for agent in fleet.tree.agents.values()}
     return frozenset(project_of(fleet, agent) for agent in one_for_each_place.values())
 
 

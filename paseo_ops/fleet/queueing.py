@@ -1,12 +1,57 @@
 """Which queued todo starts next, and why the others do not."""
 
-from paseo_ops.fleet import predecessors, progress
+from paseo_ops.fleet import progress
+from paseo_ops.fleet.deliveries import check_is_due
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.todos import sequence
 from paseo_ops.todos.drafts import queued_launch
-from paseo_ops.todos.model import Todo
+from paseo_ops.todos.model import RunStatus, Todo
 from paseo_ops.todos.prompts import MAX_MESSAGE, TOO_LONG
+from paseo_ops.todos.sequence import quoted
 from paseo_ops.turns.model import Cause, Turn
+
+_STUCK = {
+    RunStatus.BLOCKED: "is blocked",
+    RunStatus.FAILED: "failed",
+    RunStatus.NOT_PASSED: "has not passed its check",
+    RunStatus.STOPPED: "was stopped",
+    RunStatus.ARCHIVED: "was archived",
+}
+
+
+def awaited(fleet: Fleet, todo: Todo) -> list[str]:
+    """Names each that is not done, and says why if it will not get done by itself."""
+    found = []
+    for other in map(fleet.todos.get, todo.after):
+        if other is None:
+            found.append("a todo that was deleted for good")
+        elif not other.done or progress.is_under_way(fleet, other) or (other.run and check_is_due(fleet, other.run)):
+            found.append(quoted(other) + (f", which {trouble}" if (trouble := _trouble(fleet, other)) else ""))
+    return found
+
+
+def _trouble(fleet: Fleet, todo: Todo) -> str:
+    if todo.deleted_at:
+        return "was deleted"
+    if todo.queued or progress.is_under_way(fleet, todo):
+        return "is still being worked on" if todo.done else ""
+    if todo.run and progress.effective_status(fleet, todo.run).status == RunStatus.QUEUED:
+        return ""
+    if not todo.run:
+        return "is not queued"
+    if check_is_due(fleet, todo.run):
+        return "is being checked"
+    return _STUCK.get(progress.effective_status(fleet, todo.run).status, "waits for you")
+
+
+def _waits_for_others(fleet: Fleet, todo: Todo) -> str | None:
+    """Why a queued todo must let others pass."""
+    if names := awaited(fleet, todo):
+        return f"Waits for {' and '.join(names)}."
+    launch = todo.queued and todo.queued.launch
+    return sequence.start_of(fleet.todos, todo, launch.directory).hold if launch and launch.worktree else None
+
 
 TROUBLES: dict[Cause | None, str] = {
     Cause.LIMIT: "has reached a limit",
@@ -24,7 +69,7 @@ def passed_over(fleet: Fleet, todo: Todo) -> str | None:
         return fault
     if outage := outage_of(fleet, todo):
         return f"Held: {outage.provider} {TROUBLES[outage.cause]}."
-    if hold := predecessors.hold(fleet, todo):
+    if hold := _waits_for_others(fleet, todo):
         return hold
     return None if not todo.queued or todo.queued.launch.worktree else progress.directory_hold(fleet, todo.directory)
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet.background import has_background_work
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.memory.model import DAEMON, Member
 
@@ -26,7 +25,7 @@ def objection(fleet: Fleet, agent: Agent) -> str | None:
         return "it has a pending request"
     if agent.at_work:
         return "it is working"
-    if has_background_work(fleet, agent):
+    if fleet.has_background_work(agent):
         return IN_THE_BACKGROUND
     if agent.id in _above_working(fleet):
         return "a descendant is working"
@@ -67,5 +66,5 @@ def held_by(fleet: Fleet, agents: Iterable[Agent]) -> int:
 def _above_working(fleet: Fleet) -> set[str]:
     parents = fleet.lineage.parent
     loaded = (agent for agent in fleet.agents.values() if agent.loaded)
-    working = (agent.id for agent in loaded if agent.running or has_background_work(fleet, agent))
+    working = (agent.id for agent in loaded if agent.running or fleet.has_background_work(agent))
     return fleet.lineage.with_ancestors(parents[agent_id] for agent_id in working if agent_id in parents)

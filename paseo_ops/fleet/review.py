@@ -14,7 +14,7 @@ from paseo_ops.git.repository import Base, Commit, Ref, Repository
 from paseo_ops.todos import sequence
 from paseo_ops.todos.model import Todo, TodoRun
 from paseo_ops.todos.sequence import quoted
-from paseo_ops.words import listed, shortened, unmasked
+from paseo_ops.words import escape_controls, listed, shortened
 
 ANOTHER_HOST = (
     "The daemon runs on another host, so git cannot read its worktrees from here. Run paseo-ops on that host, and list "
@@ -65,7 +65,7 @@ def worktree_of(fleet: Fleet, agent_id: str) -> Workspace | None:
 
 def agents_of(fleet: Fleet, workspace_id: str | None) -> list[Agent]:
     """Those that are archived with it."""
-    return [agent for agent in fleet.forest.agents.values() if agent.workspace_id == workspace_id]
+    return [agent for agent in fleet.tree.agents.values() if agent.workspace_id == workspace_id]
 
 
 def reopened_by_feedback(fleet: Fleet, agent_id: str) -> Todo | None:
@@ -77,7 +77,7 @@ def reopened_by_feedback(fleet: Fleet, agent_id: str) -> Todo | None:
 def at_work_in(fleet: Fleet, directory: str | Path) -> list[Agent]:
     """The agents that are in a turn in this directory or below it. Git gives paths with their symlinks resolved."""
     root = Path(directory).resolve()
-    working = (agent for agent in fleet.forest.agents.values() if agent.at_work)
+    working = (agent for agent in fleet.tree.agents.values() if agent.at_work)
     return [agent for agent in working if Path(agent.cwd).resolve().is_relative_to(root)]
 
 
@@ -101,7 +101,7 @@ def merge_obstacle(fleet: Fleet, review: Review, merged_before: Container[str | 
     if working:
         return still_working(working)
     if review.uncommitted and review.uncommitted.files:
-        names = listed(unmasked(file.path) for file in review.uncommitted.files)
+        names = listed(escape_controls(file.path) for file in review.uncommitted.files)
         return f"A merge would leave out uncommitted work: {names}. Ask the agent to commit or remove it."
     if state.landing == Landing.EMPTY:
         return "It has committed no change, so there is nothing to merge."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet.holdings import holdings
+from paseo_ops.fleet.memory_use import memory_usage
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.memory.alarms import Alarm
 from paseo_ops.memory.model import Instance
@@ -31,7 +31,7 @@ def runaways(fleet: Fleet) -> dict[str, Runaway]:
         return {}
     settings, found = fleet.settings, {}
     room = max(0, sample.host.headroom - settings.memory_floor)
-    for holder in holdings(fleet).holders:
+    for holder in memory_usage(fleet).holders:
         instance, rate = holder.instance, holder.instance.growth or 0
         too_large = 0 < settings.agent_limit_mb << 20 < instance.figures.size
         too_fast = rate >= SLOWEST_GROWTH and room < rate * 60 * settings.growth_minutes

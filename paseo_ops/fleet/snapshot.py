@@ -5,31 +5,51 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from paseo_ops.checks.jobs import Job
-from paseo_ops.crew.forest import Forest
 from paseo_ops.crew.ledger import EMPTY_LEDGER, Ledger
 from paseo_ops.crew.remembered import NOTHING, Remembered
 from paseo_ops.crew.state import RANK, State, is_acknowledged, outcome_of, state_of
+from paseo_ops.crew.tree import AgentTree
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.handshake import Server
 from paseo_ops.daemon.view import DaemonView
-from paseo_ops.fleet.background import works_in_background
-from paseo_ops.fleet.carried import Carried
-from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.memory.alarms import Alarm
 from paseo_ops.memory.known import KnownAgent, KnownWorkspace
-from paseo_ops.memory.model import Instance, Sample
+from paseo_ops.memory.model import DAEMON, Instance, Sample
 from paseo_ops.peers.peer import Peer
 from paseo_ops.storage.settings import DEFAULTS, Settings
 from paseo_ops.todos.model import Todo, TodoRun
 from paseo_ops.turns.activity import Activity
 from paseo_ops.turns.bookmark import Bookmark, has_moved_on
-from paseo_ops.turns.model import DayCost, Outcome, Turn
+from paseo_ops.turns.model import DayCost, Turn, TurnOutcome
 from paseo_ops.words import distinct
+
+
+class SnapshotCache(NamedTuple):
+    server: Server
+    facts: tuple[Mapping[str, object], ...]
+    """Each by agent. The state of one that is not loaded changes only when one of these does."""
+    states: Mapping[str, State]
+    tree: AgentTree
+    lineage: AgentTree
+
+    def outdated(self, facts: tuple[Mapping[str, object], ...]) -> set[str]:
+        changed = set[str]()
+        for before, now in zip(self.facts, facts, strict=True):
+            if now is not before:
+                changed |= {key for key, value in now.items() if before.get(key) is not value}
+                changed |= before.keys() - now.keys()
+        return changed
+
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+START_GRACE = timedelta(seconds=15)  # Claude starts its process only when a turn needs it.
+BACKGROUND_TIMEOUT = timedelta(hours=1)
+"""A background job that outlasts this is more likely a server, and must not keep the agent's result from a person."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +84,7 @@ class Fleet:
     host_name: str = ""
     boot_id: str = ""
     """Tells this server's own status from a peer's."""
-    carried: Carried | None = field(default=None, repr=False)
+    carried: SnapshotCache | None = field(default=None, repr=False)
     memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     memo_locks: dict[Hashable, threading.Lock] = field(default_factory=dict, init=False, repr=False)
 
@@ -101,39 +121,39 @@ class Fleet:
         return self.agents, self.latest_turns, self.bookmarks, self.remembered, self.acknowledged
 
     @property
-    def _earlier(self) -> Carried | None:
+    def _earlier(self) -> SnapshotCache | None:
         same_connection = self.carried and self.daemon.connected and self.carried.server is self.daemon.server
         return self.carried if same_connection else None
 
-    def carry_over(self) -> Carried | None:
+    def carry_over(self) -> SnapshotCache | None:
         server = self.daemon.server if self.daemon.connected else None
-        return Carried(server, self._facts, self.states, self.forest, self.lineage) if server else None
+        return SnapshotCache(server, self._facts, self.states, self.tree, self.lineage) if server else None
 
     def _state(self, agent: Agent) -> State:
         """For an agent that is not loaded, it may depend on nothing but `_facts` and the connection."""
-        if is_dead(self, agent):
+        if self.is_dead(agent):
             return State.FAILED
         outcome = self.outcome_of(agent)
         # A crash leaves any status behind. Records read from disk, though, cannot say who is loaded.
-        closed = not agent.loaded and (self.daemon.server is not None or outcome == Outcome.CUT_OFF)
+        closed = not agent.loaded and (self.daemon.server is not None or outcome == TurnOutcome.CUT_OFF)
         unread = self.recall(agent).is_unread(agent)
         state = state_of(agent, outcome, unread, self.is_acknowledged(agent), closed or agent.status == "closed")
-        return State.WORKING if state in (State.READY, State.IDLE) and works_in_background(self, agent) else state
+        return State.WORKING if state in (State.READY, State.IDLE) and self.works_in_background(agent) else state
 
     @cached_property
-    def forest(self) -> Forest:
+    def tree(self) -> AgentTree:
         states, agents = self.states, self.agents
         if len(agents) > len(states):
             agents = {agent_id: agents[agent_id] for agent_id in states}
-        earlier = self.carried.forest if self.carried else None
-        return Forest(agents, lambda agent: (RANK[states[agent.id]], agent.created_at, agent.id), earlier)
+        earlier = self.carried.tree if self.carried else None
+        return AgentTree(agents, lambda agent: (RANK[states[agent.id]], agent.created_at, agent.id), earlier)
 
     @cached_property
-    def lineage(self) -> Forest:
+    def lineage(self) -> AgentTree:
         """With the archived agents that `agents` has."""
         if len(self.agents) == len(self.states):
-            return self.forest
-        return Forest(self.agents, earlier=self.carried.lineage if self.carried else None)
+            return self.tree
+        return AgentTree(self.agents, earlier=self.carried.lineage if self.carried else None)
 
     @cached_property
     def runs(self) -> dict[str, TodoRun]:
@@ -177,7 +197,7 @@ class Fleet:
         activity, turn = self.activities.get(agent.id), agent.active_turn
         return activity if activity and turn and turn.turn_id == activity.turn_id and self.daemon.connected else None
 
-    def outcome_of(self, agent: Agent) -> Outcome:
+    def outcome_of(self, agent: Agent) -> TurnOutcome:
         bookmark = None if agent.active_turn else self.bookmarks.get(agent.id)
         unwritten = bookmark.unwritten_outcome(agent) if bookmark else None
         return unwritten or outcome_of(agent, self.turn_of(agent), self.recall(agent).error is not None)
@@ -207,8 +227,35 @@ class Fleet:
         if not at or not turn:
             return at
         # While paseo-ops was not looking, it may have been answered and gone on, or been prompted by another agent.
-        went_on = turn.outcome in (Outcome.UNKNOWN, Outcome.FAILED) and turn.ended_at > at
+        went_on = turn.outcome in (TurnOutcome.UNKNOWN, TurnOutcome.FAILED) and turn.ended_at > at
         return None if went_on or turn.started_at > at else at
+
+    def is_dead(self, agent: Agent) -> bool:
+        """Whether it says that it is running, though its runtime or its process is gone."""
+        if agent.status != "running" or not self.daemon.connected:
+            return False
+        if not agent.loaded:
+            # A status left over from before a daemon crash, until the journal has that turn.
+            return self.outcome_of(agent) != TurnOutcome.CUT_OFF
+        sample = self.recent_sample
+        # OpenCode's agents share one unmarked server, so having no process is normal for them.
+        if sample is None or DAEMON not in sample.instances or agent.is_opencode:
+            return False
+        if sample.instances[DAEMON].unreadable:
+            return False  # Any of the daemon's children whose marker cannot be read may be this agent.
+        instance = sample.of_agent(agent.id)
+        return sample.at - agent.updated_at > START_GRACE and not (instance and instance.attached)
+
+    def has_background_work(self, agent: Agent) -> bool:
+        """Whether a job outlasts its turn, by the daemon's count (from 0.16) or by the shells among its processes."""
+        if agent.running or not (agent.loaded and self.daemon.connected):
+            return False
+        instance = self.recent_sample.of_agent(agent.id) if self.recent_sample else None
+        return agent.background_tasks > 0 or (instance is not None and instance.runs_a_command)
+
+    def works_in_background(self, agent: Agent) -> bool:
+        """Whether it counts as working, and not as waiting for a person."""
+        return self.has_background_work(agent) and self.now - self.news_at(agent) < BACKGROUND_TIMEOUT
 
     def instance(self, agent_id: str) -> Instance | None:
         return self.sample.of_agent(agent_id) if self.sample else None

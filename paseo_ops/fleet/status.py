@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 from paseo_ops.crew.state import State
 from paseo_ops.fleet.deliveries import to_review
 from paseo_ops.fleet.elsewhere import elsewhere, other_hosts
-from paseo_ops.fleet.holdings import holdings
-from paseo_ops.fleet.inbox import Item, inbox
+from paseo_ops.fleet.inbox import InboxItem, inbox
+from paseo_ops.fleet.memory_use import memory_usage
 from paseo_ops.fleet.night import stuck
 from paseo_ops.fleet.progress import TODO_STATUSES, todo_counts
 from paseo_ops.fleet.snapshot import Fleet, derived
@@ -63,7 +63,7 @@ def own_status(fleet: Fleet, url: str, with_requests: bool) -> Status:
             {"todos": {each: todos[each] for each in TODO_STATUSES}} | (of_agents if daemon.connected else {})
         ),
         memory=MemoryStatus(
-            held_bytes=holdings(fleet).figures.size,
+            held_bytes=memory_usage(fleet).figures.size,
             headroom_bytes=sample.host.headroom,
             total_bytes=sample.host.total,
             sampled_at=sample.at,
@@ -96,7 +96,7 @@ def joined_status(fleet: Fleet, url: str, with_requests: bool) -> JoinedStatus:
     return JoinedStatus(**dict(own_status(fleet, url, with_requests)), peers=tuple(peers))
 
 
-def _entry(fleet: Fleet, item: Item, url: str, with_requests: bool) -> InboxEntry:
+def _entry(fleet: Fleet, item: InboxItem, url: str, with_requests: bool) -> InboxEntry:
     if item.todo:
         title, page = item.todo.title, todo_page(item.todo.id)
     elif item.agent:

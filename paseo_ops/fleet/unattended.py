@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from paseo_ops.clock import EPOCH
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet.background import works_in_background
 from paseo_ops.fleet.cost import cost_today
 from paseo_ops.fleet.deliveries import Verdict, failure_message, verdict
 from paseo_ops.fleet.outages import outages
@@ -14,7 +13,7 @@ from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos import feedback, prompts
 from paseo_ops.todos.model import CLAIMS, Run, RunStatus, StepKind, Todo, TodoRun, Unattended
 from paseo_ops.todos.runs import NO_AGENT
-from paseo_ops.turns.model import Cause, Outcome, Turn
+from paseo_ops.turns.model import Cause, Turn, TurnOutcome
 from paseo_ops.words import counted, listed
 
 MOST_TIMES = {StepKind.SEND_BACK: 2, StepKind.AFTER_RESET: 3}
@@ -68,14 +67,14 @@ def _next_step(fleet: Fleet, todo: Todo, run: Run, unattended: Unattended) -> Du
 
 def _is_at_rest(fleet: Fleet, agent: Agent) -> bool:
     """One that waits for its children or for a background job will be woken by them."""
-    if agent.archived_at or agent.pending_permissions or works_in_background(fleet, agent):
+    if agent.archived_at or agent.pending_permissions or fleet.works_in_background(agent):
         return False
-    crew = (fleet.agents[each] for each in fleet.forest.with_descendants([agent.id]))
+    crew = (fleet.agents[each] for each in fleet.tree.with_descendants([agent.id]))
     return not any(each.loaded and each.at_work for each in crew)
 
 
 def _after(run: Run, turn: Turn) -> DueStep | None:
-    if turn.outcome == Outcome.CUT_OFF:
+    if turn.outcome == TurnOutcome.CUT_OFF:
         return DueStep(StepKind.AFTER_RESTART, "Its turn was cut off by a restart.", prompts.CONTINUE)
     if turn.cause == Cause.OVERLOADED:
         reason = "Its provider was overloaded."

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from paseo_ops.errors import OpsError
-from paseo_ops.words import uncoloured
+from paseo_ops.words import strip_ansi
 
 OLDEST_VERSION = (2, 39)
 """`merge-tree --write-tree` came with 2.38, and `patch-id --verbatim` with 2.39."""
@@ -70,7 +70,7 @@ class Git:
                 if process.returncode in codes:
                     return Output(process.returncode, output.read())
                 errors.seek(0)
-                message = uncoloured((output.read() + errors.read()).decode(errors="replace")).strip()
+                message = strip_ansi((output.read() + errors.read()).decode(errors="replace")).strip()
         except OSError as error:
             raise GitError(f"Git could not be run: {error.strerror}. It must be on the server's PATH.") from None
         raise GitError(message[-MAX_MESSAGE:].removeprefix("fatal: ") or f"Git failed in {self.directory}.")

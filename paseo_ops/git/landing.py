@@ -10,7 +10,7 @@ from paseo_ops import clock
 from paseo_ops.clock import Moment
 from paseo_ops.git.diff import Diff, empty_tree
 from paseo_ops.git.repository import LOCAL, Base, Ref, Repository
-from paseo_ops.words import unmasked
+from paseo_ops.words import escape_controls
 
 MAX_CONFLICTS = 50
 """Conflicting files that are named."""
@@ -80,7 +80,7 @@ def trial_merge(repository: Repository, base: str, commit: str, squash: Squash |
     code, data = repository.run("merge-tree", *options, base, commit, codes=(0, 1))
     tree, *paths = data.decode(errors="backslashreplace").rstrip("\0").split("\0")
     # Git can also find a conflict that belongs to no file, as when a folder was split in two.
-    return TrialMerge(tree, tuple(map(unmasked, paths or ["(a renamed folder)"])) if code else ())
+    return TrialMerge(tree, tuple(map(escape_controls, paths or ["(a renamed folder)"])) if code else ())
 
 
 def read_state(

@@ -17,7 +17,7 @@ from paseo_ops.git.command import WRITE_TIMEOUT, GitError
 from paseo_ops.git.diff import ABSENT, SUBMODULE, Diff, status
 from paseo_ops.git.landing import Squash
 from paseo_ops.git.repository import LOCAL, Base, Ref, Repository
-from paseo_ops.words import listed, unmasked
+from paseo_ops.words import escape_controls, listed
 
 MERGE_HOOKS = ("pre-merge-commit", "prepare-commit-msg", "commit-msg")
 _MERGE = ("merge", "--quiet", "--no-edit", "--commit", "--no-squash")
@@ -129,12 +129,12 @@ def require_base_can_move(repository: Repository, base: Base, result: str) -> Re
     touched = {path for file in files for path in (file.path, file.old_path) if path}
     if edited := [path for code, path in status(checkout) if path in touched and code != "??"]:
         raise Refusal(
-            f"{where}, with uncommitted edits to {listed(map(unmasked, edited))}. Commit or stash them first."
+            f"{where}, with uncommitted edits to {listed(map(escape_controls, edited))}. Commit or stash them first."
         )
     tracked = {path for field in checkout.fields("ls-files", "--stage", "-z") for path in _tracked_file(field)}
     created = [file for file in files if file.old_path or file.new_mode not in (ABSENT, file.old_mode)]
     if in_the_way := {path for file in created for path in _in_the_way(checkout.directory, file.path, tracked)}:
-        names = listed(map(unmasked, sorted(in_the_way)))
+        names = listed(map(escape_controls, sorted(in_the_way)))
         raise Refusal(
             f"{where}, where the merge would replace {names}, which git does not track. Move that away first."
         )

@@ -26,7 +26,7 @@ _STASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH
 _LEFT_DETACHED = re.compile(r"checkout: moving from ([0-9a-f]{40,64}) to ")
 
 
-class Content(NamedTuple):
+class WorktreeItem(NamedTuple):
     """A file, a folder or a commit that goes when its worktree does."""
 
     name: str
@@ -43,12 +43,12 @@ class Inventory:
     """Two that are equal were taken of the same contents."""
 
     directory: Path
-    contents: tuple[Content, ...]
+    contents: tuple[WorktreeItem, ...]
     branch: str = ""
     head: str = ""
 
     @property
-    def work(self) -> list[Content]:
+    def work(self) -> list[WorktreeItem]:
         return [each for each in self.contents if each.is_work]
 
 
@@ -68,20 +68,20 @@ def take_inventory(directory: str) -> Inventory:
     return Inventory(worktree.directory, contents, worktree.branch(), worktree.resolve("HEAD"))
 
 
-def _commits(worktree: Repository) -> Iterator[Content]:
+def _commits(worktree: Repository) -> Iterator[WorktreeItem]:
     """Those that no branch or tag keeps, and those of its submodules, which live in its own git directory."""
     if operation := worktree.operation():
-        yield Content(operation, "unfinished")
+        yield WorktreeItem(operation, "unfinished")
     stashes = [file.read_text().strip() for name in _STASHES if (file := worktree.git_dir / name).exists()]
     left = [found[1] for _, action in worktree.reflog("HEAD") if (found := _LEFT_DETACHED.match(action))]
     tips = ("--ignore-missing", "HEAD", "--glob=refs/worktree", *stashes, *left)
     for commit in worktree.log(*tips, "--not", "--branches", "--tags", "--remotes", "refs/stash"):
-        yield Content(str(commit), "commit on no branch", version=commit.id)
+        yield WorktreeItem(str(commit), "commit on no branch", version=commit.id)
     for git_dir in _submodule_git_dirs(worktree.git_dir / "modules"):
         place = (f"--git-dir={git_dir}", f"--work-tree={git_dir}")
         selection = ("--ignore-missing", "--exclude=refs/tags/*", "--all", "--not", "--remotes")
         for line in Git(git_dir).text(*place, "rev-list", "--oneline", *selection, "--").splitlines():
-            yield Content(line, f"commit in the submodule {git_dir.name}")
+            yield WorktreeItem(line, f"commit in the submodule {git_dir.name}")
 
 
 def _submodule_git_dirs(modules: Path) -> Iterator[Path]:
@@ -93,7 +93,7 @@ def _submodule_git_dirs(modules: Path) -> Iterator[Path]:
             yield from _submodule_git_dirs(folder)
 
 
-def _files(checkout: Repository, project: Path, prefix: str = "") -> Iterator[Content]:
+def _files(checkout: Repository, project: Path, prefix: str = "") -> Iterator[WorktreeItem]:
     """`project` is where the same files are in the project's own checkout. `prefix` is a submodule's path."""
     root = checkout.directory
     index = [_IndexEntry.parse(field) for field in checkout.fields("ls-files", "--stage", "-v", "-z")]
@@ -158,7 +158,7 @@ def _walk(path: Path) -> Iterator[str]:
                 folders.append(entry.path)
 
 
-def _measured(path: Path, name: str, kind: str, is_work: bool = True) -> Content:
+def _measured(path: Path, name: str, kind: str, is_work: bool = True) -> WorktreeItem:
     """The version includes each file's change time, which every write moves and no program can set back.
 
     Packages that uv or pnpm hard-link are an exception: removing one worktree moves that time in all the others.
@@ -169,7 +169,7 @@ def _measured(path: Path, name: str, kind: str, is_work: bool = True) -> Content
         size += 0 if stat.S_ISDIR(facts.st_mode) else facts.st_size
         changed_at = facts.st_ctime_ns if is_work or facts.st_nlink == 1 else None
         digest.update(repr((file, facts.st_size, facts.st_mtime_ns, changed_at)).encode())
-    return Content(name, kind, is_work, size, digest.hexdigest())
+    return WorktreeItem(name, kind, is_work, size, digest.hexdigest())
 
 
 def _is_generated(path: Path, tracked_folders: set[Path]) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from paseo_ops.storage.database import Database
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 
 REARM = timedelta(minutes=30)
 """An agent that hovers about a limit is one spell, until it has been clear of it for this long."""
@@ -24,7 +24,7 @@ class Alarm:
 
 class Alarms:
     def __init__(self, database: Database, on_change: Callable[[], None] = lambda: None) -> None:
-        self._marks = Marks(database, "alarm", Alarm, on_change)
+        self._marks = KeyValueStore(database, "alarm", Alarm, on_change)
         self._lock = threading.Lock()
 
     @property

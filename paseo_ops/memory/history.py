@@ -53,7 +53,7 @@ class Peak(NamedTuple):
     estimated: bool = False
 
 
-class History:
+class MemoryHistory:
     def __init__(self, database: Database) -> None:
         self._database = database
 

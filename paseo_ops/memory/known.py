@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TypeVar
 
 from paseo_ops.storage.database import Database
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 
 KEPT_AFTER_LEAVING = 2_000
 """Of each kind, those met last."""
@@ -31,17 +31,17 @@ class KnownWorkspace:
 K = TypeVar("K", KnownAgent, KnownWorkspace)
 
 
-class Known:
+class KnownNames:
     def __init__(self, database: Database, on_change: Callable[[], None] = lambda: None) -> None:
-        self.agents = Marks(database, "known-agent", KnownAgent, on_change)
-        self.workspaces = Marks(database, "known-workspace", KnownWorkspace, on_change)
+        self.agents = KeyValueStore(database, "known-agent", KnownAgent, on_change)
+        self.workspaces = KeyValueStore(database, "known-workspace", KnownWorkspace, on_change)
 
     def forget_oldest(self, needed_agents: Collection[str], needed_workspaces: Collection[str]) -> None:
         _forget_oldest(self.agents, needed_agents)
         _forget_oldest(self.workspaces, needed_workspaces)
 
 
-def _forget_oldest(marks: Marks[K], needed: Collection[str]) -> None:
+def _forget_oldest(marks: KeyValueStore[K], needed: Collection[str]) -> None:
     known = marks.items
     if len(spare := known.keys() - needed) > KEPT_AFTER_LEAVING:
         marks.update({}, sorted(spare, key=lambda key: known[key].met_at)[:-KEPT_AFTER_LEAVING])

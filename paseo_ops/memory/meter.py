@@ -17,7 +17,7 @@ REREAD_EVERY = 30
 """Scans. A process's fair share also moves when others map or drop the same pages."""
 
 
-class Reading(NamedTuple):
+class MemoryReading(NamedTuple):
     figures: Figures
     estimated: bool
 
@@ -49,7 +49,7 @@ class Meter:
         self._scan = 0
         self._credit, self._credited_at = MOST_SAVED, monotonic()
 
-    def read(self, groups: Iterable[dict[Key, Process]]) -> dict[Key, Reading]:
+    def read(self, groups: Iterable[dict[Key, Process]]) -> dict[Key, MemoryReading]:
         """Leaves out those that have ended."""
         self._scan += 1
         situations: dict[Process, _Situation] = {}
@@ -91,15 +91,15 @@ class Meter:
                 self._attempts[process.key] = _Attempt(self._scan, due[process])
             self._credit -= self._cpu_time() - spent_before
 
-    def _reading(self, process: Process, situation: _Situation) -> Reading | None:
+    def _reading(self, process: Process, situation: _Situation) -> MemoryReading | None:
         last = self._attempts.get(process.key)
         if last and last.exact and last.situation == situation:
-            return Reading(last.exact, False)
+            return MemoryReading(last.exact, False)
         if not (estimate := self._system.estimate(process)):
             return None
         if last and last.exact and last.estimate:
             estimate = _moved(last.exact, last.estimate, estimate)
-        return Reading(estimate, True)
+        return MemoryReading(estimate, True)
 
 
 def _moved(exact: Figures, before: Figures, now: Figures) -> Figures:

@@ -8,14 +8,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+import psutil
+
 from paseo_ops import clock
 from paseo_ops.memory.attribution import Attribution, attribute, outlived
 from paseo_ops.memory.growth import Growth
 from paseo_ops.memory.linux import Linux
-from paseo_ops.memory.meter import Meter, Reading
+from paseo_ops.memory.meter import MemoryReading, Meter
 from paseo_ops.memory.model import DASHBOARD, Instance, Key, Member, Owner, Process, Sample, total
-from paseo_ops.memory.shells import is_command_shell
-from paseo_ops.memory.system import System
+from paseo_ops.memory.system import DENIED, System
 from paseo_ops.memory.windows import Windows
 
 CPU_WINDOW = 60.0
@@ -84,7 +85,7 @@ class Scanner:
     def _instance(
         self,
         group: dict[Key, Process],
-        readings: dict[Key, Reading],
+        readings: dict[Key, MemoryReading],
         attribution: Attribution,
         window: tuple[float, dict[Key, Process]] | None,
     ) -> Instance:
@@ -136,3 +137,17 @@ def _cpu_seconds(group: dict[Key, Process], before: dict[Key, Process]) -> float
     handed_on = sum(each.children_cpu_seconds for each in group.values())
     counted = sum(each.children_cpu_seconds + (0 if key in group else each.cpu_seconds) for key, each in before.items())
     return max(0.0, own) + max(0.0, handed_on - counted)
+
+
+SHELLS = ("bash", "zsh", "sh")
+SNAPSHOT = "shell-snapshots/snapshot-"
+"""Each such shell starts by sourcing a copy of the user's profile, from a file with this in its path."""
+
+
+def is_command_shell(process: Process) -> bool:
+    if process.name.removesuffix(".exe") not in SHELLS:
+        return False
+    try:
+        return any(SNAPSHOT in argument for argument in psutil.Process(process.pid).cmdline())
+    except (psutil.Error, *DENIED):
+        return False

@@ -12,13 +12,12 @@ from pydantic import ValidationError
 
 from paseo_ops import clock
 from paseo_ops.errors import OpsError
-from paseo_ops.peers.address import PeerAddress
-from paseo_ops.peers.peer import Peer, PeerState
+from paseo_ops.peers.peer import Peer, PeerAddress, PeerState
 from paseo_ops.peers.status import ITEMS_LISTED, STATUS_PATH, InboxEntry, Status
 
-PATIENCE = 5.0
+TIMEOUT = 5.0
 MAX_REPLY_BYTES = 2_000_000
-SILENT = f"It did not answer within {PATIENCE:.0f} s."
+SILENT = f"It did not answer within {TIMEOUT:.0f} s."
 _NOBODY = "Nothing answers there. Check that paseo-ops runs on it, with --server.address 0.0.0.0."
 _UNTRUSTED = "Its certificate is not trusted. Add its issuer to this system's, or to the file in SSL_CERT_FILE."
 _TOO_OLD = "It has no status API. Upgrade paseo-ops there, or check that this is its address."
@@ -45,7 +44,7 @@ class PeerReader:
         headers = {b"Accept": b"application/json", b"Accept-Encoding": b"identity"}
         if address.token:
             headers[b"Authorization"] = f"Bearer {address.token}".encode()
-        self._http = httpx.Client(headers=headers, timeout=PATIENCE, verify=_certificates(), trust_env=False)
+        self._http = httpx.Client(headers=headers, timeout=TIMEOUT, verify=_certificates(), trust_env=False)
         self._body = b""
 
     def close(self) -> None:
@@ -76,7 +75,7 @@ class PeerReader:
             raise _NoStatus(PeerState.OFFLINE, _UNTRUSTED if untrusted else _NOBODY) from None
 
     def _request(self) -> bytes:
-        deadline, body = time.monotonic() + PATIENCE, b""
+        deadline, body = time.monotonic() + TIMEOUT, b""
         with self._http.stream("GET", self.peer.url + STATUS_PATH) as response:
             self._http.cookies.clear()  # They would pile up.
             _check(response)

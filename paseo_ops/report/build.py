@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from paseo_ops.report import standings
-from paseo_ops.report.model import DayCost, Deliveries, Effort, Group, Report, Result, TodoLine
+from paseo_ops.report import results
+from paseo_ops.report.model import Deliveries, Effort, ProjectDayCost, Report, ReportGroup, Result, TodoLine
 from paseo_ops.report.period import Period
 from paseo_ops.report.records import TURN_COLUMNS, TURN_FIGURES, Records
-from paseo_ops.report.standings import Outcome, Pause
+from paseo_ops.report.results import CardOutcome, Pause
 from paseo_ops.todos.model import CLAIMS, Run, Todo
 from paseo_ops.words import folder_name
 
@@ -29,20 +29,20 @@ class _Owner(NamedTuple):
 def build(records: Records, todos: Iterable[Todo], period: Period, now: datetime) -> Report:
     start, end = period.start, period.end
     existing = [todo for todo in todos if todo.created_at.timestamp() < end]
-    current = [todo for todo in existing if standings.closed_at(todo) >= start]
+    current = [todo for todo in existing if results.closed_at(todo) >= start]
     outcomes = _outcomes(records, current)
     owners = _owners(existing, records.parents())
 
     turns = _turns(records, start, end)
-    pauses = [pause for todo in current for pause in standings.pauses(todo, outcomes) if pause.until > start]
+    pauses = [pause for todo in current for pause in results.pauses(todo, outcomes) if pause.until > start]
     work = _with_owners(turns, owners)
     waits = _waits(pauses, turns, owners, start, min(end, now.timestamp()))
     ledger = pd.concat([work, waits]).fillna(dict.fromkeys(FIGURES, 0))
 
     by_todo, lines = _efforts(ledger, "todo"), []
     for todo in existing:
-        run = standings.newest_run(todo, end)
-        result = standings.result(todo, run, outcomes, start, end)
+        run = results.newest_run(todo, end)
+        result = results.result(todo, run, outcomes, start, end)
         if result not in LISTED_ONLY_WITH_WORK or todo.id in by_todo:
             lines.append(TodoLine(todo, run, _project(todo, run), result, by_todo.get(todo.id, Effort())))
     places = {result: place for place, result in enumerate(Result)}
@@ -60,7 +60,9 @@ def build(records: Records, todos: Iterable[Todo], period: Period, now: datetime
     ]
     return Report(
         period,
-        Group("All", Counter(line.result for line in lines), _effort(ledger[FIGURES].sum()), Deliveries.of(reported)),
+        ReportGroup(
+            "All", Counter(line.result for line in lines), _effort(ledger[FIGURES].sum()), Deliveries.of(reported)
+        ),
         _groups(_efforts(ledger, "project"), projects, lines, names, [(run.launch.project, run) for run in reported]),
         _groups(_efforts(ledger, "runtime"), models, lines, {}, [(run.launch.runtime, run) for run in reported]),
         lines,
@@ -75,10 +77,10 @@ def _project(todo: Todo, run: Run | None) -> str:
     return (run and run.launch.project) or todo.project
 
 
-def _outcomes(records: Records, todos: Sequence[Todo]) -> dict[str, list[Outcome]]:
+def _outcomes(records: Records, todos: Sequence[Todo]) -> dict[str, list[CardOutcome]]:
     found = defaultdict(list)
     for run_id, at, status in records.cards(run.id for todo in todos for run in todo.runs):
-        found[run_id].append(Outcome(datetime.fromisoformat(at).timestamp(), status))
+        found[run_id].append(CardOutcome(datetime.fromisoformat(at).timestamp(), status))
     return found
 
 
@@ -158,13 +160,13 @@ def _groups(
     lines: Sequence[TodoLine],
     names: Mapping[str, str],
     reported: Sequence[tuple[str, Run]],
-) -> list[Group]:
+) -> list[ReportGroup]:
     """The dearest first. `keys` has the group of each line."""
     results: dict[str, Counter[Result]] = defaultdict(Counter)
     for key, line in zip(keys, lines, strict=True):
         results[key][line.result] += 1
     groups = (
-        Group(
+        ReportGroup(
             names.get(key, key),
             results[key],
             efforts.get(key, Effort()),
@@ -175,11 +177,13 @@ def _groups(
     return sorted(groups, key=lambda group: (-group.effort.dollars, -group.effort.working, group.name))
 
 
-def _days(work: pd.DataFrame, period: Period, names: Mapping[str, str]) -> list[DayCost]:
+def _days(work: pd.DataFrame, period: Period, names: Mapping[str, str]) -> list[ProjectDayCost]:
     days, paid = period.days, work[work["dollars"] > 0]
     place = pd.Index([period.midnight(day) for day in days]).searchsorted(paid["ended_at"], side="right") - 1
     sums = paid.assign(day=place).groupby(["day", "project"], as_index=False)[["dollars"]].sum()
-    return [DayCost(days[day], names[project], dollars) for day, project, dollars in sums.itertuples(index=False)]
+    return [
+        ProjectDayCost(days[day], names[project], dollars) for day, project, dollars in sums.itertuples(index=False)
+    ]
 
 
 def _project_names(directories: Iterable[str]) -> dict[str, str]:

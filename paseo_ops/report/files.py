@@ -8,7 +8,7 @@ from datetime import datetime
 
 from paseo_ops.report.model import Report, Result, TodoLine
 from paseo_ops.report.wording import caveats, cost_text, duration, tables
-from paseo_ops.words import inert, shortened, unmasked
+from paseo_ops.words import escape_controls, escape_formula, shortened
 
 LISTED = (Result.DELIVERED, Result.BLOCKED, Result.FAILED)
 CSV_COLUMNS = (
@@ -55,10 +55,10 @@ def as_csv(report: Report, jira_projects: Sequence[str] = ()) -> bytes:
         figures = (len(todo.runs), effort.turns, cost, effort.unpriced, round(effort.working), round(effort.waiting))
         table.writerow(
             [
-                *map(inert, texts),
+                *map(escape_formula, texts),
                 *times,
                 *figures,
-                inert(unmasked(line.reason)),
+                escape_formula(escape_controls(line.reason)),
                 line.landing,
                 run.delivery.sent_back if run else 0,
             ]
@@ -80,4 +80,4 @@ def _item(report: Report, line: TodoLine) -> str:
 
 def _escaped(text: str) -> str:
     """It stays text in a renderer, and sends no control codes to a terminal."""
-    return _MARKUP.sub(r"\\\g<0>", unmasked(" ".join(text.split())))
+    return _MARKUP.sub(r"\\\g<0>", escape_controls(" ".join(text.split())))

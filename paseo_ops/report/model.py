@@ -69,7 +69,7 @@ class Deliveries(NamedTuple):
         )
 
 
-class Group(NamedTuple):
+class ReportGroup(NamedTuple):
     name: str
     results: Counter[Result]
     effort: Effort
@@ -96,7 +96,7 @@ class TodoLine(NamedTuple):
         return (self.run.landing or "") if self.run else ""
 
 
-class DayCost(NamedTuple):
+class ProjectDayCost(NamedTuple):
     day: date
     project: str
     dollars: float
@@ -105,11 +105,11 @@ class DayCost(NamedTuple):
 @dataclass(frozen=True)
 class Report:
     period: Period
-    total: Group
-    projects: list[Group]
-    models: list[Group]
+    total: ReportGroup
+    projects: list[ReportGroup]
+    models: list[ReportGroup]
     todos: list[TodoLine]
-    days: list[DayCost]
+    days: list[ProjectDayCost]
     project_names: dict[str, str]
     """By directory."""
     outside_todos: Effort

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from paseo_ops.storage.database import Database
-from paseo_ops.turns.model import Outcome
+from paseo_ops.turns.model import TurnOutcome
 
 TURN_COLUMNS = ("agent_id", "project", "provider", "model")
 TURN_FIGURES = ("started_at", "ended_at", "waited", "spent", "timed")
 # History that a provider has replayed is stamped with the time of the replay, which can be days after the turn.
-_TURNS = f"SELECT *, outcome != '{Outcome.UNKNOWN}' AND (watched OR outcome != '{Outcome.FAILED}') AS timed FROM turns"
+_IS_TIMED = f"outcome != '{TurnOutcome.UNKNOWN}' AND (watched OR outcome != '{TurnOutcome.FAILED}')"
+_TURNS = f"SELECT *, {_IS_TIMED} AS timed FROM turns"
 
 
 class Records:

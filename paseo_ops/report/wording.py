@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from paseo_ops.report.model import HEADLINE, Effort, Group, Report, Result
+from paseo_ops.report.model import HEADLINE, Effort, Report, ReportGroup, Result
 from paseo_ops.turns.journal import TURNS_KEPT_FOR
 from paseo_ops.words import counted
 
@@ -24,13 +24,13 @@ def duration(seconds: float) -> str:
     return f"{hours:,} h {minutes:02} min" if hours else f"{minutes} min"
 
 
-def cells(group: Group) -> Sequence[str]:
+def cells(group: ReportGroup) -> Sequence[str]:
     """One for each of `COLUMNS`."""
     effort, counts = group.effort, (f"{group.results[result]:,}" for result in HEADLINE)
     return *counts, cost_text(effort), f"{effort.turns:,}", duration(effort.working), duration(effort.waiting)
 
 
-def delivery_cells(group: Group) -> Sequence[str]:
+def delivery_cells(group: ReportGroup) -> Sequence[str]:
     """One for each of `DELIVERY_COLUMNS`. All of the group's cost is shared among those that were merged."""
     counts, effort = group.deliveries, group.effort
     passed = f"{counts.passed_first_time:,} of {counts.checked:,}" if counts.checked else "none checked"

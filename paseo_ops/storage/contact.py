@@ -19,13 +19,13 @@ COMMAND_LINE = "Command line"
 """Who the action log says did it."""
 
 
-class Contact(NamedTuple):
+class ServerContact(NamedTuple):
     url: str
     token: str
 
 
 @contextmanager
-def announced(folder: Path, url: str) -> Iterator[Contact]:
+def announced(folder: Path, url: str) -> Iterator[ServerContact]:
     """For the server, while it holds the folder. The token outlives it, so that scripts can keep it."""
     token, file = kept_secret(folder / "api-token"), folder / "server.json"
     try:
@@ -33,13 +33,13 @@ def announced(folder: Path, url: str) -> Iterator[Contact]:
     except StorageError as error:  # A full disk is no reason to show nothing.
         log.error("The command line cannot reach this server until it restarts. %s", error)
     try:
-        yield Contact(url, token)
+        yield ServerContact(url, token)
     finally:
         with suppress(OSError):
             file.unlink()
 
 
-def running_server(folder: Path) -> Contact | None:
+def running_server(folder: Path) -> ServerContact | None:
     try:
         record = json.loads((folder / "server.json").read_bytes())
         url, is_alive = record["url"], psutil.pid_exists(record["pid"])
@@ -49,4 +49,4 @@ def running_server(folder: Path) -> Contact | None:
         return None
     if not (token := read_secret(file := folder / "api-token")):
         raise StorageError(f"{file} is missing or damaged. Restart the server, which then makes a new one.")
-    return Contact(url, token)
+    return ServerContact(url, token)

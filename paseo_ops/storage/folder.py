@@ -54,14 +54,14 @@ def create(folder: Path) -> None:
 
 
 @contextmanager
-def held(folder: Path, patience: float = 0) -> Iterator[Hold]:
+def held(folder: Path, timeout: float = 0) -> Iterator[Hold]:
     """A folder that exists and cannot be written to is no error here: a server can still show agents."""
     file = folder / "lock"
     create(folder)
     with ExitStack() as stack:
         try:
             folder.chmod(0o700)
-            stack.enter_context(FileLock(file, mode=0o600, thread_local=False, timeout=patience))
+            stack.enter_context(FileLock(file, mode=0o600, thread_local=False, timeout=timeout))
             hold = Hold(file, file.stat())
         except Timeout:
             raise InUse(

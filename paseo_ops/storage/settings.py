@@ -82,7 +82,7 @@ class LastOptions(BaseModel):
     briefing: bool = True
 
 
-class Project(BaseModel):
+class ProjectSettings(BaseModel):
     """The settings of one git repository."""
 
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
@@ -111,7 +111,7 @@ class Settings(BaseModel):
     presets: tuple[Preset, ...] = Field((), title="Presets")
     last_options: dict[str, LastOptions] = Field(default_factory=dict)
     """By project, the most recent last."""
-    projects: dict[str, Project] = Field(default_factory=dict)
+    projects: dict[str, ProjectSettings] = Field(default_factory=dict)
     """By the directory of the repository's own checkout."""
     max_checks: int = Field(1, ge=1, le=100, title="Most checks running at once")
     jira_url: WebAddress = Field("", title="Jira's browse address")
@@ -147,7 +147,7 @@ class Settings(BaseModel):
         """In bytes."""
         return self.memory_floor_mb << 20
 
-    def project(self, repository: str) -> Project:
+    def project(self, repository: str) -> ProjectSettings:
         return self.projects.get(repository, _UNSET)
 
     def sync_start(self, list_id: str) -> datetime:
@@ -155,7 +155,7 @@ class Settings(BaseModel):
         return (self.google_since if list_id == self.google_list_id else None) or clock.now()
 
 
-_UNSET = Project()
+_UNSET = ProjectSettings()
 DEFAULTS = Settings()
 _WHILE_DAMAGED = Settings(queue_paused=True)
 """The queue may have been paused, or held to lower limits, in the file that cannot be read."""

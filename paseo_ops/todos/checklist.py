@@ -25,27 +25,27 @@ def outline(todo: Todo) -> Iterator[tuple[Subtask, int]]:
 
 def complete(todo: Todo) -> Todo:
     """By a person, with all its subtasks."""
-    subtasks = tuple(each.but(completed_at=each.completed_at or clock.now()) for each in todo.subtasks)
-    todo = settle(todo.but(subtasks=subtasks, queued=None, completed_at=todo.completed_at or clock.now()))
-    return todo.with_run(todo.run.but(overridden=True)) if todo.run else todo
+    subtasks = tuple(each.replace(completed_at=each.completed_at or clock.now()) for each in todo.subtasks)
+    todo = settle(todo.replace(subtasks=subtasks, queued=None, completed_at=todo.completed_at or clock.now()))
+    return todo.with_run(todo.run.replace(overridden=True)) if todo.run else todo
 
 
 def reopen(todo: Todo, who: str) -> Todo:
     """By a person, who thereby turns down a delivery."""
     if todo.run:
         todo = todo.with_run(transition(todo.run, Event.REOPENED, f"Reopened by {who}"))
-    return todo.but(completed_at=None)
+    return todo.replace(completed_at=None)
 
 
 def settle(todo: Todo) -> Todo:
     """Open subtasks reopen a todo, and the last one ticked completes a delivery."""
     unfinished = bool(todo.open_subtasks)
     if unfinished:
-        todo = todo.but(completed_at=None)
+        todo = todo.replace(completed_at=None)
     if (run := todo.run) and run.status in DELIVERIES:
         todo = todo.with_run(transition(run, Event.SUBTASKS_OPEN if unfinished else Event.SUBTASKS_DONE))
         if not unfinished:
-            todo = todo.but(completed_at=todo.completed_at or clock.now(), queued=None)
+            todo = todo.replace(completed_at=todo.completed_at or clock.now(), queued=None)
     return todo
 
 
@@ -58,7 +58,7 @@ def add_subtask(todo: Todo, title: str, parent_id: str | None, source: str, who:
         raise Refusal(f"Subtasks can nest at most {MAX_DEPTH} deep.")
     fields = {"title": title, "parent_id": parent_id, "source": source, "added_by": who}
     subtask = checked(Subtask, fields | {"completed_at": clock.now() if done else None})
-    todo = todo.but(subtasks=(*todo.subtasks, subtask))
+    todo = todo.replace(subtasks=(*todo.subtasks, subtask))
     return todo if done else settle(_set_done(todo, above, False))
 
 
@@ -71,12 +71,12 @@ def rename_subtask(todo: Todo, as_shown: Subtask, title: str) -> Todo:
     now = next((each for each in todo.subtasks if each.id == as_shown.id), None)
     if not now or now.title != as_shown.title:
         raise Refusal(f"That subtask has been {'renamed' if now else 'removed'} meanwhile.")
-    return todo.but(subtasks=tuple(revised(now, title=title) if each is now else each for each in todo.subtasks))
+    return todo.replace(subtasks=tuple(revised(now, title=title) if each is now else each for each in todo.subtasks))
 
 
 def remove_subtask(todo: Todo, subtask_id: str) -> Todo:
     removed = branch(todo, subtask_id)
-    return settle(todo.but(subtasks=tuple(each for each in todo.subtasks if each.id not in removed)))
+    return settle(todo.replace(subtasks=tuple(each for each in todo.subtasks if each.id not in removed)))
 
 
 def branch(todo: Todo, subtask_id: str) -> set[str]:
@@ -141,6 +141,6 @@ def _lineage(todo: Todo, subtask_id: str) -> set[str]:
 def _set_done(todo: Todo, ids: set[str], done: bool) -> Todo:
     moment = clock.now() if done else None
     subtasks = (
-        each.but(completed_at=moment) if each.id in ids and each.done != done else each for each in todo.subtasks
+        each.replace(completed_at=moment) if each.id in ids and each.done != done else each for each in todo.subtasks
     )
-    return todo.but(subtasks=tuple(subtasks))
+    return todo.replace(subtasks=tuple(subtasks))

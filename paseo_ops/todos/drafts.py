@@ -7,7 +7,7 @@ from paseo_ops.errors import Refusal
 from paseo_ops.storage.settings import Preset, Settings
 from paseo_ops.todos import checklist, prompts
 from paseo_ops.todos.model import Launch, Record, Todo
-from paseo_ops.todos.paste import Item
+from paseo_ops.todos.paste import PastedItem
 from paseo_ops.todos.sequence import quoted
 from paseo_ops.validation import checked
 
@@ -38,14 +38,14 @@ class LaunchOptions(Record):
         return checked(Launch, dict(self) | {"directory": directory, "prompt": self.prompt(todo, settings)})
 
 
-def todo_of(item: Item, project: str, after: Iterable[str], who: str) -> Todo:
+def todo_of(item: PastedItem, project: str, after: Iterable[str], who: str) -> Todo:
     fields = {"title": item.title, "notes": "\n".join(item.notes), "project": project, "after": tuple(after)}
     with _naming_line(item):
         todo = checked(Todo, fields)
     return with_subtasks(todo, item.below, None, who)
 
 
-def with_subtasks(todo: Todo, items: Iterable[Item], parent_id: str | None, who: str) -> Todo:
+def with_subtasks(todo: Todo, items: Iterable[PastedItem], parent_id: str | None, who: str) -> Todo:
     for item in items:
         title = " ".join([item.title, *item.notes])  # A subtask has no notes.
         with _naming_line(item):
@@ -58,11 +58,11 @@ def queued_launch(todo: Todo, settings: Settings) -> Launch:
     """What the queue starts it with: the prompt that was confirmed, or after an edit, one with that edit."""
     assert todo.queued
     launch = todo.queued.launch
-    return launch.but(prompt=LaunchOptions(**dict(launch)).prompt(todo, settings)) if todo.queued.edited else launch
+    return launch.replace(prompt=LaunchOptions(**dict(launch)).prompt(todo, settings)) if todo.queued.edited else launch
 
 
 @contextmanager
-def _naming_line(item: Item) -> Iterator[None]:
+def _naming_line(item: PastedItem) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:

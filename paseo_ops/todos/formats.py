@@ -21,6 +21,10 @@ def upgrade_todo(record: Any) -> Any:
     """A record of the wrong shape is returned as it is, for validation to refuse."""
     with suppress(KeyError, TypeError, AttributeError):
         record = record | {"queued": _upgrade_queued(record)}
+    with suppress(KeyError, TypeError):  # Format 1 had an order only in the queue, which comes before the rest.
+        record = {"order": record["queued"]["position"] - 2e12} | record
+    with suppress(KeyError, TypeError):
+        record = record | {"idempotency_key": record["receipt"]}
     if isinstance(record, dict) and isinstance(runs := record.get("runs"), list):
         return record | {"runs": [_upgrade_run(run) if isinstance(run, dict) else run for run in runs]}
     return record

@@ -23,7 +23,7 @@ class SubtaskLine(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Report:
+class MarkerReport:
     status: Literal["done", "blocked"] | None = None
     reason: str = ""
     line: str = ""
@@ -31,10 +31,10 @@ class Report:
     subtasks: tuple[SubtaskLine, ...] = ()
 
 
-def read(messages: Sequence[str]) -> Report:
+def read(messages: Sequence[str]) -> MarkerReport:
     """Subtask lines count in any of a turn's messages; a status only in the last, and not beside the other one."""
     subtasks: list[SubtaskLine] = []
-    statuses: list[Report] = []
+    statuses: list[MarkerReport] = []
     spent = {"steps": 0}
     for message in messages:
         statuses = []
@@ -46,14 +46,14 @@ def read(messages: Sequence[str]) -> Report:
                 if value and not _PLACEHOLDER.fullmatch(value):
                     subtasks.append(SubtaskLine(value, marker["name"] == "SUBTASK-DONE"))
             elif value.strip("*_`") == "DONE":
-                statuses.append(Report("done", "", line))
+                statuses.append(MarkerReport("done", "", line))
             elif blocked := _BLOCKED.fullmatch(value.lstrip("*_`")):
-                statuses.append(Report("blocked", blocked["reason"] or "", line))
+                statuses.append(MarkerReport("blocked", blocked["reason"] or "", line))
             else:
-                statuses.append(Report())  # "BLOCKED - no key" is no marker, but it does contradict a DONE.
+                statuses.append(MarkerReport())  # "BLOCKED - no key" is no marker, but it does contradict a DONE.
     agreed = len({each.status for each in statuses}) == 1 and not _PLACEHOLDER.fullmatch(statuses[-1].reason)
-    status = statuses[-1] if agreed else Report()
-    return Report(status.status, status.reason, status.line, tuple(dict.fromkeys(subtasks))[:MAX_SUBTASK_LINES])
+    status = statuses[-1] if agreed else MarkerReport()
+    return MarkerReport(status.status, status.reason, status.line, tuple(dict.fromkeys(subtasks))[:MAX_SUBTASK_LINES])
 
 
 def without_markers(message: str) -> str:

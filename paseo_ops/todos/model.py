@@ -34,8 +34,10 @@ def new_id() -> str:
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    def but(self, **changes: Any) -> Self:
-        """A changed copy, checked by mypy and not at run time. What a person typed goes through `revised`."""
+    def replace(self, **changes: Any) -> Self:
+        """A changed copy. The values are not validated, so what a person typed goes through `revised` instead."""
+        if unknown := changes.keys() - type(self).model_fields.keys():
+            raise TypeError(f"{type(self).__name__} has no field {', '.join(unknown)}.")
         return self.model_copy(update=changes)
 
 
@@ -311,20 +313,18 @@ class Run(Record):
         )
 
     def with_step(self, kind: StepKind, reason: str) -> "Run":
-        return self.but(steps=(*self.steps, Step(kind=kind, reason=reason, turn=self.cursor.turns)))
+        return self.replace(steps=(*self.steps, Step(kind=kind, reason=reason, turn=self.cursor.turns)))
 
     def with_last_sent(self, fingerprint: str) -> "Run":
-        return self.but(unattended=self.unattended and self.unattended.but(last_sent=fingerprint))
+        return self.replace(unattended=self.unattended and self.unattended.replace(last_sent=fingerprint))
 
     def with_prompt_sent(self) -> "Run":
-        return self.but(launch=self.launch.but(unsent_prompt=None)) if self.launch.unsent_prompt else self
+        return self.replace(launch=self.launch.replace(unsent_prompt=None)) if self.launch.unsent_prompt else self
 
 
 class Queued(Record):
     launch: Launch
     by: str
-    position: int = Field(0, ge=0, le=10**9)
-    """In the queue of format 1, which gives a todo its first `order`."""
     edited: bool = False
     """The todo has changed since its prompt was written."""
     unconfirmed: bool = False
@@ -374,10 +374,8 @@ class Conflict(Record):
     origin: Literal["here", "Google"]
 
 
-def _unplaced(fields: dict[str, Any]) -> float:
-    """Todos from Google, the plugin or format 1 come before the rest: those queued, those due, then the newest."""
-    if queued := fields.get("queued"):
-        return float(queued.position - 2e12)
+def _first_order(fields: dict[str, Any]) -> float:
+    """The place of a todo that came with none, as from Google: before the rest, those due and then the newest."""
     if due := fields.get("due"):
         return float(due.toordinal() - 1e12)
     return -float(fields.get("created_at", clock.now()).timestamp())
@@ -407,10 +405,10 @@ class Todo(Record):
     google: dict[str, GoogleLink] = Field(default_factory=dict)
     """By task list, so that going back to an earlier list makes no copies."""
     conflicts: tuple[Conflict, ...] = ()
-    order: float = Field(default_factory=_unplaced, allow_inf_nan=False)
+    order: float = Field(default_factory=_first_order, allow_inf_nan=False)
     """Its priority in the list and the queue, lowest first."""
-    receipt: str = ""
-    """Stands for the API call that added it, if that had an idempotency key."""
+    idempotency_key: str = ""
+    """The hashes of the key and of the body of the API call that added it, if that call had a key."""
 
     @property
     def done(self) -> bool:
@@ -457,7 +455,7 @@ class Todo(Record):
         return next((run for run in self.runs if run.id == run_id), None)
 
     def with_run(self, run: Run) -> "Todo":
-        return self.but(runs=tuple(run if each.id == run.id else each for each in self.runs))
+        return self.replace(runs=tuple(run if each.id == run.id else each for each in self.runs))
 
 
 class TodoRun(NamedTuple):

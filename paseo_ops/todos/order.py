@@ -15,7 +15,7 @@ def in_order(todos: Iterable[Todo]) -> list[Todo]:
 
 def at_the_end(todos: Mapping[str, Todo], new: Iterable[Todo]) -> list[Todo]:
     last = max([0, *(todo.order for todo in todos.values())])
-    return [todo.but(order=last + place) for place, todo in enumerate(new, 1)]
+    return [todo.replace(order=last + place) for place, todo in enumerate(new, 1)]
 
 
 def move(todos: dict[str, Todo], todo_id: str, past: str | None) -> None:
@@ -28,7 +28,7 @@ def move(todos: dict[str, Todo], todo_id: str, past: str | None) -> None:
     low = todos[ids[place - 1]].order if place else todos[ids[0]].order - 2
     high = todos[ids[place]].order if place < len(ids) else low + 2
     if low < (middle := (low + high) / 2) < high:
-        todos[todo_id] = todos[todo_id].but(order=middle)
+        todos[todo_id] = todos[todo_id].replace(order=middle)
     else:
         _number(todos, [*ids[:place], todo_id, *ids[place:]])
 
@@ -40,10 +40,10 @@ def arrange(todos: dict[str, Todo], ids: Sequence[str]) -> None:
     if len({todos[each].order for each in ids}) < len(ids):
         _number(todos, [todo.id for todo in in_order(todos.values())])
     for todo_id, order in zip(ids, sorted(todos[each].order for each in ids), strict=True):
-        todos[todo_id] = todos[todo_id].but(order=order)
+        todos[todo_id] = todos[todo_id].replace(order=order)
 
 
 def _number(todos: dict[str, Todo], ids: Sequence[str]) -> None:
     """It rewrites every todo, so it is only for when there is no room between two."""
     for order, todo_id in enumerate(ids):
-        todos[todo_id] = todos[todo_id].but(order=float(order))
+        todos[todo_id] = todos[todo_id].replace(order=float(order))

@@ -12,8 +12,8 @@ from markdown_it import MarkdownIt
 
 from paseo_ops.errors import Refusal
 from paseo_ops.todos import paste_tables
-from paseo_ops.todos.paste_tables import Row, Table
-from paseo_ops.words import counted, uncoloured
+from paseo_ops.todos.paste_tables import Table, TableRow
+from paseo_ops.words import counted, strip_ansi
 
 MAX_CHARACTERS = 500_000
 MAX_LINES = 5_000
@@ -36,18 +36,18 @@ _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
 @dataclass
-class Item:
+class PastedItem:
     title: str
     notes: list[str] = field(default_factory=list)
     ticked: bool = False
     line: int | None = None
     """Its line in a text of several, from 1."""
-    below: list["Item"] = field(default_factory=list)
+    below: list["PastedItem"] = field(default_factory=list)
 
 
 @dataclass
 class Paste:
-    items: list[Item] = field(default_factory=list)
+    items: list[PastedItem] = field(default_factory=list)
     skipped: list[tuple[Skipped, str]] = field(default_factory=list)
 
     @property
@@ -70,12 +70,12 @@ def read(text: str, deepest: int) -> Paste:
     """Items nest by their indentation, to `deepest` levels below the top. A single line is a title as typed."""
     if len(text) > MAX_CHARACTERS or len(text.splitlines()) > MAX_LINES:
         raise Refusal(f"Paste at most {MAX_LINES:,} lines and {MAX_CHARACTERS:,} characters at a time.")
-    text = _HARD_SPACE.sub(" ", _INVISIBLE.sub("", uncoloured(unicodedata.normalize("NFC", text))))
+    text = _HARD_SPACE.sub(" ", _INVISIBLE.sub("", strip_ansi(unicodedata.normalize("NFC", text))))
     lines = [line.rstrip(" ") for line in text.splitlines()]
     filled = [at for at, line in enumerate(lines) if line.strip()]
     if len(filled) < 2:
         title = text.strip()[glyph.end() :] if (glyph := _GLYPH.match(text.strip())) else text.strip()
-        return Paste([Item(title)] if title else [])
+        return Paste([PastedItem(title)] if title else [])
     blocks = []
     if lines[filled[0]].lstrip().startswith("```") and lines[filled[-1]].strip() == "```":  # As copied from a chat.
         for at in filled[0], filled[-1]:
@@ -152,9 +152,9 @@ def _list_blocks(lines: list[str]) -> Iterator[_Block]:
         at = end
 
 
-def _pipe_row(line: int, text: str) -> Row:
+def _pipe_row(line: int, text: str) -> TableRow:
     """Split here, since the Markdown parser drops the cells of a row that is wider than its header."""
-    return Row(line, [cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(text.removeprefix("|"))])
+    return TableRow(line, [cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(text.removeprefix("|"))])
 
 
 def _underlined(text: str, following: str = "") -> bool:
@@ -193,7 +193,7 @@ class _Markers:
 
 def _nest(blocks: list[_Block], deepest: int) -> Paste:
     paste = Paste()
-    above: list[tuple[_Block, Item]] = []
+    above: list[tuple[_Block, PastedItem]] = []
     for block in blocks:
         if block.kind == "code block" and above:
             above[0][1].notes += block.texts
@@ -212,13 +212,13 @@ def _nest(blocks: list[_Block], deepest: int) -> Paste:
             continue
         if len(above) > deepest:
             raise Refusal(f"Line {block.line}: it is nested {len(above)} deep, and the limit is {deepest}.")
-        item = Item(texts[0], texts[1:], bool(box and box.lastgroup), block.line)
+        item = PastedItem(texts[0], texts[1:], bool(box and box.lastgroup), block.line)
         (above[-1][1].below if above else paste.items).append(item)
         above.append((block, item))
     return paste
 
 
-def _still_open(items: list[Item], paste: Paste) -> Iterator[Item]:
+def _still_open(items: list[PastedItem], paste: Paste) -> Iterator[PastedItem]:
     """What is open below a ticked item is still work, and takes its place."""
     for item in items:
         if item.ticked:

@@ -20,7 +20,7 @@ _NO_TITLE = re.compile(r"[\W\d]*|\[?x\]?|true|false|[a-z]+-\d+", re.IGNORECASE)
 csv.field_size_limit(1 << 20)  # More than any paste, so that a long cell is refused for its length alone.
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     """Where it starts, from 1."""
     cells: list[str]
@@ -29,9 +29,9 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    rows: Sequence[Row]
-    header: Row | None = None
-    above_header: Sequence[Row] = ()
+    rows: Sequence[TableRow]
+    header: TableRow | None = None
+    above_header: Sequence[TableRow] = ()
     indents: bool = False
     """Whether empty cells at the start of a row make it a subtask, as tabs do in a list."""
 
@@ -83,20 +83,20 @@ def _cells(lines: Sequence[str], is_list_item: Callable[[str], object]) -> Table
     return Table(rows, indents=True) if several_columns or several_lines else None
 
 
-def _rows(lines: Sequence[str], delimiter: str) -> Iterator[Row]:
+def _rows(lines: Sequence[str], delimiter: str) -> Iterator[TableRow]:
     """The rows that are not empty."""
     reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True)
     while (start := reader.line_num) < len(lines):
         try:
-            rows = [Row(start + 1, next(reader))]
+            rows = [TableRow(start + 1, next(reader))]
         except csv.Error:  # Spreadsheets copy a cell such as `"Save" is broken` without quoting it.
-            rows = [Row(at + 1, lines[at].split(delimiter), True) for at in range(start, reader.line_num)]
+            rows = [TableRow(at + 1, lines[at].split(delimiter), True) for at in range(start, reader.line_num)]
         for row in rows:
             if any(cells := [cell.strip() for cell in row.cells]):
                 yield row._replace(cells=cells)
 
 
-def _is_header(row: Row, below: Sequence[Row], first: bool, typed: bool) -> bool:
+def _is_header(row: TableRow, below: Sequence[TableRow], first: bool, typed: bool) -> bool:
     """A todo such as "Add id,title,status columns" names the title's column too, so the rest has to fit as well."""
     names = [cell for cell in row.cells if cell]
     if len(row.cells) < 2 or _named_title_column(row) is None or (len(names) < 2 and not first):
@@ -111,7 +111,7 @@ def _is_header(row: Row, below: Sequence[Row], first: bool, typed: bool) -> bool
     return not typed and 2 * sum(len(each.cells) == len(row.cells) for each in below) > len(below)
 
 
-def _named_title_column(header: Row) -> int | None:
+def _named_title_column(header: TableRow) -> int | None:
     names = [_name(cell) for cell in header.cells]
     return next((names.index(name) for name in _TITLE_COLUMNS if name in names), None)
 

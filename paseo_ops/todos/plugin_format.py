@@ -89,7 +89,7 @@ def read_todo(record: Any, dropped: list[str]) -> Todo:
     ]
     runs = [_read_run(theirs, run) for run in sorted(theirs.runs, key=lambda run: run.started_at)]
     if runs and not done and runs[-1].status == RunStatus.DELIVERED:
-        runs[-1] = runs[-1].but(status=RunStatus.STOPPED, note="Reopened after its delivery")
+        runs[-1] = runs[-1].replace(status=RunStatus.STOPPED, note="Reopened after its delivery")
     fields = theirs.model_dump(include={"id", "title", "due", "created_at", "updated_at", "sync_to_google"}) | {
         "notes": notes,
         "project": theirs.cwd or "",
@@ -112,7 +112,7 @@ def _well_nested(todo: Todo, dropped: list[str]) -> Todo:
         dropped.append(f"The nesting of its subtasks: it can be at most {MAX_DEPTH} deep.")
     else:
         return todo
-    return todo.but(subtasks=tuple(each.but(parent_id=None) for each in todo.subtasks))
+    return todo.replace(subtasks=tuple(each.replace(parent_id=None) for each in todo.subtasks))
 
 
 def _read_run(todo: _Todo, run: _Run) -> Run:

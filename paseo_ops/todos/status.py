@@ -75,8 +75,8 @@ def transition(run: Run, event: Event, note: str | None = None) -> Run:
     if accepts(run, event):
         status = RunStatus.STOPPED if event is Event.UNARCHIVED and run.overridden else LEADS_TO[event]
         if (status, note) != (run.status, run.note):
-            run = run.but(status=status, note=note, changed_at=clock.now(), go_ahead=None)
-    return run.but(overridden=True) if event in _BY_A_PERSON else run
+            run = run.replace(status=status, note=note, changed_at=clock.now(), go_ahead=None)
+    return run.replace(overridden=True) if event in _BY_A_PERSON else run
 
 
 def accepts(run: Run, event: Event) -> bool:

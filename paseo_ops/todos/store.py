@@ -52,17 +52,17 @@ def existing(todos: Mapping[str, Todo], todo_id: str) -> Todo:
 def links_with_edits(before: Todo, after: Todo) -> dict[str, GoogleLink]:
     """The todo's links, each marked with the changed fields that Google does not have yet."""
     edited = {name: clock.now() for name in SYNCED_FIELDS if getattr(before, name) != getattr(after, name)}
-    return {list_id: link.but(edited=link.edited | edited) for list_id, link in after.google.items()}
+    return {list_id: link.replace(edited=link.edited | edited) for list_id, link in after.google.items()}
 
 
 def with_edit_queued(before: Todo, after: Todo, from_google: bool = False) -> Todo:
     """Marks a queued todo whose prompt must be written again. Others can write to Google, so its change is held."""
     if not after.queued or before.prompt_fields == after.prompt_fields:
         return after
-    return after.but(queued=after.queued.but(edited=True, unconfirmed=after.queued.unconfirmed or from_google))
+    return after.replace(queued=after.queued.replace(edited=True, unconfirmed=after.queued.unconfirmed or from_google))
 
 
 def _stamped(before: Todo, after: Todo) -> Todo:
     if after == before:
         return before
-    return with_edit_queued(before, after).but(updated_at=clock.now(), google=links_with_edits(before, after))
+    return with_edit_queued(before, after).replace(updated_at=clock.now(), google=links_with_edits(before, after))

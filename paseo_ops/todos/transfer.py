@@ -1,12 +1,15 @@
 """Import and export."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from paseo_ops.daemon.wire import Json
+import psutil
+
+from paseo_ops.daemon.wire import Json, decode
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.documents import FORMAT
 from paseo_ops.storage.folder import StorageError
@@ -14,13 +17,13 @@ from paseo_ops.storage.settings import DEFAULTS, Preset, Settings, SettingsStore
 from paseo_ops.todos import plugin_format, sequence
 from paseo_ops.todos.cards import Card, Cards
 from paseo_ops.todos.formats import upgrade_todo
-from paseo_ops.todos.import_file import load
 from paseo_ops.todos.model import MAX_TODOS, Record, Todo
 from paseo_ops.todos.plugin_format import OURS
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Turn
 from paseo_ops.validation import M, checked, revised
+from paseo_ops.words import size
 
 PROBLEMS_LISTED = 200
 
@@ -120,15 +123,15 @@ class Transfer:
             result.problems += [f"Todo {position} came in without this. {cause}" for cause in dropped]
             # With two owners of one task, deleting the spare would delete the task and then the other todo.
             if twin := next((owners[link.task_id] for link in todo.google.values() if link.task_id in owners), None):
-                todo = todo.but(google={}, sync_to_google=False)
+                todo = todo.replace(google={}, sync_to_google=False)
                 result.problems.append(
                     f'Todo {position} came in with Google sync off: its task is already here as "{twin.title}". '
                     "Delete the one you do not want."
                 )
-            new[todo.id] = todo.but(order=todo.order + last) if todo.order > 0 else todo
+            new[todo.id] = todo.replace(order=todo.order + last) if todo.order > 0 else todo
         for todo_id in sequence.in_or_behind_a_cycle({**here, **new}) & new.keys():
             result.problems.append(f"{sequence.quoted(new[todo_id])} came in after no other: they formed a cycle.")
-            new[todo_id] = new[todo_id].but(after=())
+            new[todo_id] = new[todo_id].replace(after=())
         return new
 
 
@@ -208,3 +211,31 @@ def _new_settings(current: Settings, values: Json, result: Imported) -> Json:
     changed = {name: value for name, value in settings if value != getattr(current, name)}
     result.settings = len(changed)
     return changed
+
+
+COPIES_IN_MEMORY = 4
+"""An import needs at least this many times the file's size."""
+BYTES_A_CONTAINER = 64
+"""What each parsed object or array takes on top of that, also an empty one."""
+
+
+def load(file: Path) -> Any:
+    try:
+        needed = file.stat().st_size * COPIES_IN_MEMORY
+        _check_memory(file, needed)
+        data = file.read_bytes()
+        _check_memory(file, needed + (data.count(b"{") + data.count(b"[")) * BYTES_A_CONTAINER)
+        text = data.decode(json.detect_encoding(data))  # PowerShell's `>` writes UTF-16.
+        del data
+        return decode(text)
+    except OSError as error:
+        raise Refusal(f"{file} cannot be read: {error.strerror}.") from None
+    except ValueError as error:
+        raise Refusal(f"{file} is not valid JSON: {error}.") from None
+    except MemoryError:
+        raise Refusal(f"There is not enough free memory to read {file}.") from None
+
+
+def _check_memory(file: Path, needed: int) -> None:
+    if needed > (free := psutil.virtual_memory().available):
+        raise Refusal(f"Importing {file} takes at least {size(needed)} of memory, and this host has {size(free)} free.")

@@ -8,7 +8,7 @@ from paseo_ops.todos import checklist, markers, prompts
 from paseo_ops.todos.cards import MAX_REPLY, Card
 from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, StepKind, Todo
 from paseo_ops.todos.status import LEADS_TO, Event, accepts, transition
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Turn, TurnOutcome
 from paseo_ops.turns.transcript import CLIPPED
 
 MAX_NOTE = 1_000
@@ -16,35 +16,39 @@ LAST_TICK = "It ticked its last subtask, but that turn was not seen to complete.
 CUT_OFF = "Its turn was cut off when the daemon stopped."
 
 
-def report_of(turn: Turn) -> markers.Report:
+def report_of(turn: Turn) -> markers.MarkerReport:
     """A turn that did not run to its end reports nothing, whatever it said on the way."""
-    return markers.read(turn.messages) if turn.outcome in (Outcome.COMPLETED, Outcome.UNKNOWN) else markers.Report()
+    return (
+        markers.read(turn.messages)
+        if turn.outcome in (TurnOutcome.COMPLETED, TurnOutcome.UNKNOWN)
+        else markers.MarkerReport()
+    )
 
 
 def started(run: Run, at: datetime) -> Run:
     """A turn was heard to start: what it says is newer than any override, and it may end the briefing."""
     if run.cursor.watched_start == at:
         return run
-    run = run.but(overridden=False, briefing=run.next_turn_plans, cursor=run.cursor.but(watched_start=at))
+    run = run.replace(overridden=False, briefing=run.next_turn_plans, cursor=run.cursor.replace(watched_start=at))
     return transition(run.with_prompt_sent(), Event.TURN_UNDER_WAY)
 
 
-def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report, checked: bool = False) -> tuple[Todo, Card]:
+def finish(todo: Todo, run: Run, turn: Turn, report: markers.MarkerReport, checked: bool = False) -> tuple[Todo, Card]:
     """With `checked`, a DONE delivers the todo only once the project's check has passed."""
     if turn.watched:
         run = started(run, turn.started_at)
     run, briefing = _unattended_after(run, turn), run.next_turn_plans
     decides = todo.run is not None and todo.run.id == run.id and not run.overridden
     # Without its start, a message may be the inside of a code block.
-    doubtful = turn.outcome == Outcome.UNKNOWN or any(each.startswith(CLIPPED) for each in turn.messages)
+    doubtful = turn.outcome == TurnOutcome.UNKNOWN or any(each.startswith(CLIPPED) for each in turn.messages)
 
     note, line = None, report.line
     if turn.error:
         event, line, note = Event.TURN_FAILED, turn.error, turn.error
-    elif turn.outcome == Outcome.STOPPED:
+    elif turn.outcome == TurnOutcome.STOPPED:
         reason = run.limit_reached(run.cursor.turns)
         event, line, note = Event.TURN_STOPPED, reason or "The turn was cancelled", reason
-    elif turn.outcome == Outcome.CUT_OFF:
+    elif turn.outcome == TurnOutcome.CUT_OFF:
         event, line, note = Event.TURN_STOPPED, "The turn was cut off", CUT_OFF
     elif briefing:
         event, line = Event.SAID_NOTHING, "Briefing: it waits for your go-ahead"
@@ -56,17 +60,17 @@ def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report, checked: bo
         event = Event.MAY_HAVE_SAID_DONE if doubtful or turned_down else event
         # A check that failed runs again, since the agent may have mended what git ignores, such as its packages.
         check = run.delivery.check if run.delivery.check and run.delivery.check.passed else None
-        delivery = run.delivery.but(check=check, last_command_failed=turn.last_command_failed)
-        run = run.but(delivery=delivery if turned_down else delivery.but(discarded_commit=None))
+        delivery = run.delivery.replace(check=check, last_command_failed=turn.last_command_failed)
+        run = run.replace(delivery=delivery if turned_down else delivery.replace(discarded_commit=None))
     else:
         event, line = Event.SAID_NOTHING, "No status line"
 
     outcome = LEADS_TO[event]
     if accepts(run, event):
         if decides and run.status in DELIVERIES:
-            todo = todo.but(completed_at=None)
+            todo = todo.replace(completed_at=None)
         run = transition(run, event, note and note[:MAX_NOTE])
-        run = run.but(changed_at=turn.ended_at, cursor=run.cursor.but(decided_at=turn.ended_at))
+        run = run.replace(changed_at=turn.ended_at, cursor=run.cursor.replace(decided_at=turn.ended_at))
     todo, changes = _apply(todo.with_run(run), report.subtasks if decides else ())
     run = todo.find_run(run.id) or run
     if changes and doubtful and run.status in DELIVERIES and not (todo.done or todo.open_subtasks):
@@ -85,10 +89,10 @@ def finish(todo: Todo, run: Run, turn: Turn, report: markers.Report, checked: bo
         changes=changes,
         reply=reply if len(reply) <= MAX_REPLY else f"…{reply[-MAX_REPLY:]}",
     )
-    cursor = run.cursor.but(turns=run.cursor.turns + 1, read_until=turn.ended_at, read_turns=())
-    run = run.with_prompt_sent().but(briefing=briefing, cursor=cursor)
-    if briefing and (turn.error or turn.outcome == Outcome.CUT_OFF):
-        run = run.but(briefing_turns=cursor.turns + 1)  # There is no plan yet, so a "continue" is no go-ahead.
+    cursor = run.cursor.replace(turns=run.cursor.turns + 1, read_until=turn.ended_at, read_turns=())
+    run = run.with_prompt_sent().replace(briefing=briefing, cursor=cursor)
+    if briefing and (turn.error or turn.outcome == TurnOutcome.CUT_OFF):
+        run = run.replace(briefing_turns=cursor.turns + 1)  # There is no plan yet, so a "continue" is no go-ahead.
     return checklist.settle(todo.with_run(run)), card
 
 
@@ -99,9 +103,9 @@ def _unattended_after(run: Run, turn: Turn) -> Run:
     sent_at = {0, *(step.turn for step in run.steps if step.kind != StepKind.STOP)}
     # After a gap in the stream, the text of the turn's prompt may be unknown.
     is_own = prompts.digest(turn.prompt) == unattended.last_sent if turn.prompt else run.cursor.turns in sent_at
-    ended = unattended.ended or turn.outcome == Outcome.STOPPED or (turn.prompted and not is_own)
+    ended = unattended.ended or turn.outcome == TurnOutcome.STOPPED or (turn.prompted and not is_own)
     commit, uncommitted = (run.branch.commit, bool(run.branch.obstacle)) if run.branch else ("", False)
-    return run.but(unattended=unattended.but(ended=ended, left_commit=commit, left_uncommitted=uncommitted))
+    return run.replace(unattended=unattended.replace(ended=ended, left_commit=commit, left_uncommitted=uncommitted))
 
 
 def _apply(todo: Todo, lines: Iterable[markers.SubtaskLine]) -> tuple[Todo, tuple[str, ...]]:

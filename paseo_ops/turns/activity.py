@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from paseo_ops.daemon.timeline import TOOL, Item
+from paseo_ops.daemon.timeline import TOOL, TimelineItem
 from paseo_ops.words import shortened
 
 LOOP_LENGTH = 5
@@ -23,7 +23,7 @@ class Repeat:
     """A tool call that has come several times with the same input and result."""
 
     digest: str
-    call: Item
+    call: TimelineItem
     count: int
     since: datetime
 
@@ -40,7 +40,7 @@ class Activity:
     working_time: timedelta = timedelta()
     """Without waits for a person, and without any time for which paseo-ops was not running."""
     tool_calls: int = 0
-    step: Item | None = None
+    step: TimelineItem | None = None
     """The last thing that it did, without any text or output."""
     loop: tuple[Repeat, ...] = ()
     """The calls that it keeps repeating, unless it is waiting."""
@@ -51,7 +51,7 @@ class Steps:
 
     def __init__(self, counted_calls: int = 0) -> None:
         """`counted_calls` are from before a restart of the server."""
-        self.last: Item | None = None
+        self.last: TimelineItem | None = None
         self.tool_calls = counted_calls
         self._has_ended: dict[str, bool] = {}
         self._recent: dict[str, Repeat] = {}
@@ -63,21 +63,21 @@ class Steps:
             return ()
         return tuple(sorted((each for each in self._recent.values() if each.count > 1), key=lambda each: each.since))
 
-    def add(self, item: Item, at: datetime) -> None:
+    def add(self, item: TimelineItem, at: datetime) -> None:
         if item.is_prompt:
             self._recent = {}
         if item.type == TOOL and not item.is_prompt:
             self._add_call(item, at)
         elif not self.last or self.last.type != item.type:
-            self.last = Item(type=item.type, name=item.name)
+            self.last = TimelineItem(type=item.type, name=item.name)
 
-    def _add_call(self, call: Item, at: datetime) -> None:
+    def _add_call(self, call: TimelineItem, at: datetime) -> None:
         if self._has_ended.get(call.call_id):
             return
         self.tool_calls += call.call_id not in self._has_ended
         self._has_ended[call.call_id] = call.status != "running"
         detail = {name: shortened(str(text)) for name, text in (call.detail or {}).items() if name in _SUBJECT_FIELDS}
-        self.last = Item(type=TOOL, name=shortened(call.name), status=call.status, detail=detail)
+        self.last = TimelineItem(type=TOOL, name=shortened(call.name), status=call.status, detail=detail)
         if call.status != "running":
             self._count(Repeat(_digest(call), self.last, 1, at))
 
@@ -89,7 +89,7 @@ class Steps:
             self._recent = {each.digest: replace(each, count=1, since=new.since) for each in (*kept, new)}
 
 
-def _digest(call: Item) -> str:
+def _digest(call: TimelineItem) -> str:
     """Of a call's input and result, without what differs between equal calls: its id, and how long it took."""
     detail = {name: value for name, value in (call.detail or {}).items() if name not in _TIMING_FIELDS}
     result = json.dumps([detail.pop("output", None), call.error]).replace(call.call_id, "")

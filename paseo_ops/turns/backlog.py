@@ -3,7 +3,7 @@
 import threading
 import time
 
-PATIENCE = 0.25
+TIMEOUT = 0.25
 """Seconds after an end for which it is waited for. The follower may be held up by a slow daemon."""
 
 
@@ -29,4 +29,4 @@ class Backlog:
         """A record at rest, without the turn that has just ended, would show a stop or a failure as a result."""
         heard = self.heard
         with self._changed:
-            self._changed.wait_for(lambda: self._cleared >= heard, self._heard_at + PATIENCE - time.monotonic())
+            self._changed.wait_for(lambda: self._cleared >= heard, self._heard_at + TIMEOUT - time.monotonic())

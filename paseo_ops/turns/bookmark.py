@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from paseo_ops.clock import EPOCH, Moment
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.turns.model import Outcome
+from paseo_ops.turns.model import TurnOutcome
 
 SLACK = timedelta(seconds=5)
 """The daemon stamps a turn's end, its record and its attention flag one after another, in no fixed order."""
@@ -69,7 +69,7 @@ class Bookmark(BaseModel):
     open: OpenTurn | None = None
     behind: bool = False
     """A turn has ended that is not in the journal yet."""
-    ending: tuple[Outcome, Moment] | None = None
+    ending: tuple[TurnOutcome, Moment] | None = None
     """How and when the latest such turn ended, if the stream or the attention flag told. Its history may not."""
 
     def after_exit(self, agent: Agent) -> Self:
@@ -87,7 +87,7 @@ class Bookmark(BaseModel):
         changes = {"cost": total, "earlier_cost": self.earlier_cost + (self.cost or 0) - (before or 0), "killed": False}
         return self.model_copy(update=changes | ({"saved_cost": 0.0} if before == 0 else {})), before
 
-    def unwritten_outcome(self, agent: Agent) -> Outcome | None:
+    def unwritten_outcome(self, agent: Agent) -> TurnOutcome | None:
         """That of `ending`, unless the agent or the journal has moved past it."""
         outcome, at = self.ending or (None, EPOCH)
         return outcome if at > self.until and not has_moved_on(agent, at) else None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, REPLACED, TOOL, USER, Item, Streamed, TimelinePage
+from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, REPLACED, TOOL, USER, Streamed, TimelineItem, TimelinePage
 
 REASONING = "reasoning"
 
@@ -15,7 +15,7 @@ class Step:
     seq: int
     """The sequence number at which it began, which never changes within an epoch."""
     last_seq: int
-    item: Item
+    item: TimelineItem
     turn_id: str | None = None
     at: datetime | None = None
 
@@ -76,7 +76,7 @@ class Conversation:
                 return place
         return None
 
-    def call(self, call_id: str) -> Item | None:
+    def call(self, call_id: str) -> TimelineItem | None:
         return next((step.item for step in reversed(self.steps) if step.item.call_id == call_id), None)
 
     @property
@@ -96,6 +96,6 @@ def _continues(last: Step, new: Step) -> bool:
     return same_kind and same_message and new.turn_id == last.turn_id and new.seq == last.last_seq + 1
 
 
-def _updated_call(old: Item, new: Item) -> Item:
+def _updated_call(old: TimelineItem, new: TimelineItem) -> TimelineItem:
     says_less = (new.detail or {}).get("type") == "unknown" and (old.detail or {}).get("type") not in (None, "unknown")
     return new.model_copy(update={"detail": old.detail}) if says_less else new

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from paseo_ops.turns.model import Cause
-from paseo_ops.words import uncoloured
+from paseo_ops.words import strip_ansi
 
 MAX_ERROR = 2_000
 _DISABLED = (
@@ -82,7 +82,7 @@ def _readable(error: str) -> str:
                 return f"{message} ({status})"
             case {"data": {"message": str(message)}}:
                 return message
-    return uncoloured(error)
+    return strip_ansi(error)
 
 
 def _reset_time(text: str, at: datetime) -> datetime | None:

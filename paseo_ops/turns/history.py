@@ -8,22 +8,22 @@ from functools import cached_property
 
 from paseo_ops.clock import EPOCH
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.daemon.timeline import ASIDES, USER, Entry, Item
+from paseo_ops.daemon.timeline import ASIDES, USER, TimelineEntry, TimelineItem
 from paseo_ops.turns.bookmark import SLACK, Bookmark
-from paseo_ops.turns.draft import Draft
+from paseo_ops.turns.builder import TurnBuilder
 from paseo_ops.turns.transcript import Transcript
 
 
 @dataclass(eq=False)
-class Stretch:
+class HistoryTurn:
     """The entries of one turn. A steer begins another, since it looks the same as a new turn with a repeated id."""
 
     id: str | None
     """None once the provider has replayed it, as after a restart. Its times are then those of the replay."""
-    entries: list[Entry]
+    entries: list[TimelineEntry]
 
     @property
-    def items(self) -> list[Item]:
+    def items(self) -> list[TimelineItem]:
         return [entry.item for entry in self.entries]
 
     @property
@@ -46,8 +46,8 @@ class Stretch:
         return self.transcript.fingerprints()
 
 
-def stretches(entries: Iterable[Entry]) -> list[Stretch]:
-    found: list[Stretch] = []
+def stretches(entries: Iterable[TimelineEntry]) -> list[HistoryTurn]:
+    found: list[HistoryTurn] = []
     for entry in entries:
         if entry.item.type in ASIDES:
             continue
@@ -56,15 +56,17 @@ def stretches(entries: Iterable[Entry]) -> list[Stretch]:
         else:
             starts = entry.turn_id != found[-1].id if entry.turn_id else entry.item.is_prompt
         if starts:
-            found.append(Stretch(entry.turn_id, []))
+            found.append(HistoryTurn(entry.turn_id, []))
         found[-1].entries.append(entry)
     return found
 
 
-class History:
+class TurnHistory:
     """The end of an agent's history, without any turn that is still under way."""
 
-    def __init__(self, entries: Iterable[Entry], agent: Agent, bookmark: Bookmark, heard: Sequence[Draft]) -> None:
+    def __init__(
+        self, entries: Iterable[TimelineEntry], agent: Agent, bookmark: Bookmark, heard: Sequence[TurnBuilder]
+    ) -> None:
         """`heard` are the turns whose ends came on the stream since the bookmark."""
         self._agent = agent
         self._bookmark = bookmark
@@ -72,7 +74,7 @@ class History:
         # Times are exact where there are turn ids, unless the daemon's clock has been set back.
         self._timed = not bookmark.inherited and agent.updated_at + SLACK >= bookmark.until
         self._stretches = found = stretches(entries)
-        self.under_way: list[Entry] = []
+        self.under_way: list[TimelineEntry] = []
         """The entries of the turn that is left out."""
         active = agent.active_turn
         while active and found and found[-1].id == active.turn_id and found[-1].ended_at >= active.started_at:
@@ -97,12 +99,12 @@ class History:
             return True
         return any(known[-1:] == stretch.fingerprints[-1:] for stretch in earlier)
 
-    def unread(self, expected: bool) -> list[Draft]:
+    def unread(self, expected: bool) -> list[TurnBuilder]:
         """Oldest first, with the heard turns in their places. `expected` says that some turn is known to be missing."""
         new = self._new(expected)
-        left, drafts = list(self._stretches), list[Draft]()
+        left, drafts = list(self._stretches), list[TurnBuilder]()
 
-        def unheard(passed: Iterable[Stretch]) -> list[Draft]:
+        def unheard(passed: Iterable[HistoryTurn]) -> list[TurnBuilder]:
             return [self._draft(stretch) for stretch in passed if stretch in new]
 
         for draft in reversed(self._heard):
@@ -115,10 +117,10 @@ class History:
             drafts.insert(0, draft)
         return unheard(left) + drafts
 
-    def _is_old(self, stretch: Stretch) -> bool:
+    def _is_old(self, stretch: HistoryTurn) -> bool:
         return stretch.id is not None and stretch.started_at < self._bookmark.until
 
-    def _new(self, expected: bool) -> set[Stretch]:
+    def _new(self, expected: bool) -> set[HistoryTurn]:
         found, known = self._stretches, self._bookmark.fingerprints
         last_is_new = expected and not self._heard and not self._agent.active_turn
         if known is None:
@@ -143,8 +145,8 @@ class History:
             start = max(theirs + size, min(start, len(owners) - 1))
         return owners[start] if start < len(owners) else len(self._stretches)
 
-    def _draft(self, stretch: Stretch) -> Draft:
-        draft = Draft(stretch.id, stretch.started_at, stretch.ended_at)
+    def _draft(self, stretch: HistoryTurn) -> TurnBuilder:
+        draft = TurnBuilder(stretch.id, stretch.started_at, stretch.ended_at)
         draft.fill(stretch.items)
         if draft.prompted and (prompted_at := self._agent.last_user_message_at):
             draft.started_at = min(draft.started_at, prompted_at)
@@ -153,7 +155,7 @@ class History:
         return draft
 
 
-def _place(draft: Draft, found: Sequence[Stretch]) -> slice | None:
+def _place(draft: TurnBuilder, found: Sequence[HistoryTurn]) -> slice | None:
     """Its stretches. Ids repeat, since most providers count turns anew each time that an agent is loaded."""
     fingerprint = draft.transcript.fingerprints()[-1]
     for last in reversed(range(len(found))):

@@ -12,7 +12,7 @@ from paseo_ops.clock import EPOCH
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.text_index import match_expression
 from paseo_ops.turns.bookmark import Bookmark
-from paseo_ops.turns.model import Cause, DayCost, Outcome, Turn
+from paseo_ops.turns.model import Cause, DayCost, Turn, TurnOutcome
 
 TURNS_KEPT_FOR = timedelta(days=90)
 _TEXTS = ("prompt", "error", "last_message", "messages")
@@ -37,7 +37,7 @@ class Journal:
         query = "SELECT provider, model, max(started_at) FROM turns WHERE outcome = ? GROUP BY provider, model"
         self.worked_at: Mapping[tuple[str, str], datetime] = {
             (provider, model): datetime.fromtimestamp(at, UTC)
-            for provider, model, at in database.query(query, [Outcome.COMPLETED])
+            for provider, model, at in database.query(query, [TurnOutcome.COMPLETED])
         }
         """By provider and model, the latest start of a turn that completed, whatever has become of its agent."""
         self.day_cost = _sum_today(database.query)
@@ -68,7 +68,7 @@ class Journal:
             self.day_cost = day_cost
             for turn in added:
                 runtime = turn.provider, turn.model
-                if turn.outcome == Outcome.COMPLETED and turn.started_at > self.worked_at.get(runtime, EPOCH):
+                if turn.outcome == TurnOutcome.COMPLETED and turn.started_at > self.worked_at.get(runtime, EPOCH):
                     self.worked_at = {**self.worked_at, runtime: turn.started_at}
             self.latest = {**self.latest, **{turn.agent_id: turn for turn in added}}
             self.bookmarks = {**self.bookmarks, **moved}
@@ -160,7 +160,7 @@ def _sum_today(query: Callable[[str, Sequence[Any]], list[Any]]) -> DayCost:
     providers = query(
         "SELECT provider, total(spent), count(cost) = 0 AND max(outcome IN (?, ?)) FROM turns "
         "WHERE ended_at >= ? GROUP BY provider ORDER BY provider",
-        [Outcome.COMPLETED, Outcome.UNKNOWN, datetime.combine(today, time()).timestamp()],
+        [TurnOutcome.COMPLETED, TurnOutcome.UNKNOWN, datetime.combine(today, time()).timestamp()],
     )
     unpriced = tuple(name for name, _, reports_none in providers if reports_none)
     return DayCost(today, sum(dollars for _, dollars, _ in providers), unpriced)
@@ -176,5 +176,5 @@ def _turn(row: dict[str, Any]) -> Turn:
     if "messages" in row:
         row["messages"] = tuple(json.loads(row["messages"])) if row["messages"] else (row["last_message"],)
     row |= {name: bool(row[name]) for name in ("watched", "prompted", "last_command_failed")}
-    row |= {"outcome": Outcome(row["outcome"]), "cause": row["cause"] and Cause(row["cause"])}
+    row |= {"outcome": TurnOutcome(row["outcome"]), "cause": row["cause"] and Cause(row["cause"])}
     return Turn(**row)

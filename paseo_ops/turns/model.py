@@ -18,7 +18,7 @@ def without_quoted_code(prompt: str) -> str:
     return prompt.partition("\n")[0] + " […]"
 
 
-class Outcome(StrEnum):
+class TurnOutcome(StrEnum):
     COMPLETED = "completed"
     FAILED = "failed"
     STOPPED = "stopped"
@@ -55,7 +55,7 @@ class DayCost(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Turn:
     agent_id: str
-    outcome: Outcome
+    outcome: TurnOutcome
     started_at: datetime
     ended_at: datetime
     """Both are on the daemon's clock. For a turn that ended unseen they are the best that is known."""

@@ -4,7 +4,7 @@ import hashlib
 from collections import deque
 from contextlib import suppress
 
-from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, FAILURE_PREFIX, Item
+from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, FAILURE_PREFIX, TimelineItem
 from paseo_ops.turns.model import MAX_LAST_MESSAGE
 from paseo_ops.turns.own_lines import MARKER_PREFIX, TooIntricate, without_start
 
@@ -25,7 +25,7 @@ class Transcript:
         self._fingerprints: deque[str] = deque(maxlen=REMEMBERED_FINGERPRINTS)
         self._reply_end: str | None = None
 
-    def add(self, item: Item) -> None:
+    def add(self, item: TimelineItem) -> None:
         """Adjacent chunks with one message id are one message."""
         if item.type != ASSISTANT or item.message_id != self.last_message_id:
             self._end_message()

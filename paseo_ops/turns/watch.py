@@ -10,18 +10,22 @@ from enum import Enum, auto
 
 from paseo_ops.clock import EPOCH
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.daemon.timeline import ASIDES, Entry, Streamed
+from paseo_ops.daemon.timeline import ASIDES, Streamed, TimelineEntry
 from paseo_ops.turns.bookmark import LAST_WORD, SLACK, Bookmark, has_moved_on
-from paseo_ops.turns.draft import Draft
-from paseo_ops.turns.history import History
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.builder import TurnBuilder
+from paseo_ops.turns.history import TurnHistory
+from paseo_ops.turns.model import Turn, TurnOutcome
 from paseo_ops.turns.transcript import REMEMBERED_FINGERPRINTS
 
-ENDINGS = {"turn_completed": Outcome.COMPLETED, "turn_failed": Outcome.FAILED, "turn_canceled": Outcome.STOPPED}
+ENDINGS = {
+    "turn_completed": TurnOutcome.COMPLETED,
+    "turn_failed": TurnOutcome.FAILED,
+    "turn_canceled": TurnOutcome.STOPPED,
+}
 TICK = timedelta(microseconds=1)
 
 
-class Phase(Enum):
+class AgentPhase(Enum):
     AT_REST = auto()
     IN_TURN = auto()
     CATCHING_UP = auto()
@@ -34,36 +38,42 @@ class Phase(Enum):
     """It has a turn to read, and reading would start it."""
 
 
-class Watch:
+class AgentWatch:
     def __init__(self, agent: Agent, bookmark: Bookmark, checked: bool) -> None:
         """`checked` says that no turn can have been missed which its record would not show."""
         self.agent = agent
         self._mark = bookmark
         self._checked = checked
         self._missed = bookmark.behind
-        self._open = Draft.resumed(bookmark.open) if bookmark.open else None
+        self._open = TurnBuilder.resumed(bookmark.open) if bookmark.open else None
         self._adrift = self._open is not None
         """The open turn is from before a gap in the stream, so it may be long over."""
-        self._heard: list[Draft] = []
+        self._heard: list[TurnBuilder] = []
         """Ended, and waiting for the turns before them or for the rest of their text."""
         self._finished: list[Turn] = []
-        self._last_ended: Draft | None = None
+        self._last_ended: TurnBuilder | None = None
 
     @property
-    def phase(self) -> Phase:
+    def phase(self) -> AgentPhase:
         agent, turn = self.agent, self._open
         if not agent.loaded:
-            return Phase.UNLOADING if turn or self._heard else Phase.UNREAD if self._missed else Phase.AT_REST
+            return (
+                AgentPhase.UNLOADING
+                if turn or self._heard
+                else AgentPhase.UNREAD
+                if self._missed
+                else AgentPhase.AT_REST
+            )
         if agent.status == "initializing":
-            return Phase.IN_TURN if turn else Phase.AT_REST
+            return AgentPhase.IN_TURN if turn else AgentPhase.AT_REST
         if turn and not self._is_active(turn):
-            return Phase.ENDING_UNHEARD if agent.updated_at >= turn.started_at else Phase.IN_TURN
+            return AgentPhase.ENDING_UNHEARD if agent.updated_at >= turn.started_at else AgentPhase.IN_TURN
         if self._missed or self._heard or not self._checked or (turn and not (turn.watched or turn.retraced)):
-            return Phase.CATCHING_UP
-        return Phase.IN_TURN if turn else Phase.AT_REST
+            return AgentPhase.CATCHING_UP
+        return AgentPhase.IN_TURN if turn else AgentPhase.AT_REST
 
     @property
-    def open_turn(self) -> Draft | None:
+    def open_turn(self) -> TurnBuilder | None:
         """The turn that its record shows it to be in."""
         return self._open if self._open and self._is_active(self._open) else None
 
@@ -89,8 +99,8 @@ class Watch:
             elif turn and not turn.watched and turn.id == event.turn_id:
                 self._open = None  # Its record came first.
             elif turn:
-                self._end(turn, Outcome.STOPPED, turn.heard_at)
-            self._open = Draft(event.turn_id, at, at, watched=True, whole=True)
+                self._end(turn, TurnOutcome.STOPPED, turn.heard_at)
+            self._open = TurnBuilder(event.turn_id, at, at, watched=True, whole=True)
             return
         is_own = turn is not None and event.turn_id in (None, turn.id)
         if turn and is_own:
@@ -105,7 +115,7 @@ class Watch:
                 return  # A forced stop is told twice, and the second time may be well into the next turn.
             if turn:
                 self._lose_track()
-            turn = Draft(event.turn_id, at, at)
+            turn = TurnBuilder(event.turn_id, at, at)
         turn.error, turn.usage = event.error, event.usage
         self._end(turn, ENDINGS[event.type], at)
 
@@ -116,18 +126,18 @@ class Watch:
             self._pick_up(self._open)
         active, since = agent.active_turn, self._last_ended.heard_at if self._last_ended else self._mark.until
         if not self._open and agent.loaded and active and active.started_at > since:
-            self._open = Draft(active.turn_id, active.started_at, active.started_at)
+            self._open = TurnBuilder(active.turn_id, active.started_at, active.started_at)
         if turn := self._open:
             if self._is_active(turn):
                 turn.heard_at = max(turn.heard_at, agent.updated_at)
                 turn.note_requests(frozenset(each.id for each in agent.blocking_requests), agent.updated_at)
         elif agent.status == "running" and not agent.loaded and agent.updated_at > since + LAST_WORD:
             # The status that a crash leaves behind.
-            self._cut_off(Draft(None, max(agent.prompted_at, since), agent.updated_at, prompted=True))
+            self._cut_off(TurnBuilder(None, max(agent.prompted_at, since), agent.updated_at, prompted=True))
         elif not agent.running and not self._heard and has_moved_on(agent, self._mark.until):
             self._missed = True
             if agent.flagged_as_failed and not agent.loaded:  # Loading lowers the flag, and a replay has no errors.
-                self._note_ending(Outcome.FAILED, agent.recorded_news_at)
+                self._note_ending(TurnOutcome.FAILED, agent.recorded_news_at)
 
     def gap(self) -> None:
         """The connection is lost. A daemon that shuts down closes its agents first, and answers nothing after."""
@@ -140,25 +150,25 @@ class Watch:
     def closed(self) -> None:
         """The daemon is well, and confirms that the agent is not loaded."""
         if self._open:
-            self._end(self._open, Outcome.STOPPED, self.agent.updated_at)
+            self._end(self._open, TurnOutcome.STOPPED, self.agent.updated_at)
         self._write_heard()
 
     def give_up_on_its_end(self) -> None:
         if self._open:
             self._open.whole = False
-            self._end(self._open, Outcome.UNKNOWN, self._open.heard_at)
+            self._end(self._open, TurnOutcome.UNKNOWN, self._open.heard_at)
 
-    def history(self, entries: Iterable[Entry]) -> History:
-        return History(entries, self.agent, self._mark, self._heard)
+    def history(self, entries: Iterable[TimelineEntry]) -> TurnHistory:
+        return TurnHistory(entries, self.agent, self._mark, self._heard)
 
-    def catch_up(self, history: History) -> None:
+    def catch_up(self, history: TurnHistory) -> None:
         agent = self.agent
         drafts = history.unread(self._missed or has_moved_on(agent, self._mark.until))
-        if drafts and not agent.active_turn and (last := drafts[-1]).outcome == Outcome.UNKNOWN:
+        if drafts and not agent.active_turn and (last := drafts[-1]).outcome == TurnOutcome.UNKNOWN:
             last.heard_at = max(last.heard_at, agent.recorded_news_at)
             last.outcome = self._mark.unwritten_outcome(agent) or last.outcome
             if agent.status == "error":
-                last.outcome, last.error = Outcome.FAILED, agent.last_error
+                last.outcome, last.error = TurnOutcome.FAILED, agent.last_error
         for draft in drafts:
             self._write(draft, is_latest=draft is drafts[-1])
         if turn := self.open_turn:
@@ -172,12 +182,12 @@ class Watch:
         self._mark = self._mark.model_copy(update={**changes, "ending": None})
         self._heard, self._missed, self._checked = [], False, True
 
-    def _is_active(self, turn: Draft) -> bool:
+    def _is_active(self, turn: TurnBuilder) -> bool:
         active = self.agent.active_turn
         # The same id can come again once the agent has been loaded anew.
         return active is not None and active.turn_id == turn.id and active.started_at <= turn.started_at + SLACK
 
-    def _pick_up(self, turn: Draft) -> None:
+    def _pick_up(self, turn: TurnBuilder) -> None:
         """After a gap. The end of a turn moves `updatedAt`, and a close does not."""
         agent = self.agent
         if self._is_active(turn):
@@ -194,11 +204,11 @@ class Watch:
     def _lose_track(self) -> None:
         self._open, self._adrift, self._missed = None, False, True
 
-    def _cut_off(self, turn: Draft) -> None:
-        self._end(turn, Outcome.CUT_OFF, max(self.agent.updated_at, self.agent.recorded_news_at))
+    def _cut_off(self, turn: TurnBuilder) -> None:
+        self._end(turn, TurnOutcome.CUT_OFF, max(self.agent.updated_at, self.agent.recorded_news_at))
         self._write_heard()
 
-    def _end(self, turn: Draft, outcome: Outcome, at: datetime) -> None:
+    def _end(self, turn: TurnBuilder, outcome: TurnOutcome, at: datetime) -> None:
         turn.end(outcome, at)
         self._open, self._adrift, self._last_ended = None, False, turn
         self._heard.append(turn)
@@ -207,7 +217,7 @@ class Watch:
         else:
             self._note_ending(outcome, turn.heard_at)
 
-    def _note_ending(self, outcome: Outcome, at: datetime) -> None:
+    def _note_ending(self, outcome: TurnOutcome, at: datetime) -> None:
         self._mark = self._mark.model_copy(update={"ending": (outcome, at)})
 
     def _write_heard(self) -> None:
@@ -216,7 +226,7 @@ class Watch:
             self._write(draft, is_latest=draft is self._heard[-1])
         self._heard, self._missed = [], False
 
-    def _write(self, draft: Draft, is_latest: bool) -> None:
+    def _write(self, draft: TurnBuilder, is_latest: bool) -> None:
         mark, turn = self._mark, draft.judged(self.agent)
         usage, cost, cost_before = self.agent.last_usage if is_latest else None, turn.cost, mark.cost
         if cost is None and usage:

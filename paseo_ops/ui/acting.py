@@ -6,9 +6,9 @@ from concurrent.futures import Future
 
 import streamlit as st
 
-from paseo_ops.actions.path import Action, Outcome
+from paseo_ops.actions.runner import Action, ActionOutcome
 from paseo_ops.ui import session
-from paseo_ops.ui.text import plain
+from paseo_ops.ui.text import escape_markdown
 from paseo_ops.views.activity_view import OUTCOMES
 from paseo_ops.words import shortened
 
@@ -20,32 +20,32 @@ def new_token() -> str:
     return uuid.uuid4().hex
 
 
-def start(actions: Sequence[Action], token: str) -> list[Future[Outcome]]:
-    return session.services().path.submit(session.actor(), token, actions)
+def start(actions: Sequence[Action], token: str) -> list[Future[ActionOutcome]]:
+    return session.services().runner.submit(session.actor(), token, actions)
 
 
-def perform(action: Action, token: str = "") -> Outcome:
+def perform(action: Action, token: str = "") -> ActionOutcome:
     outcome = start([action], token or new_token())[0].result()
     session.services().publisher.publish()
     return outcome
 
 
-def at_once(action: Action) -> Outcome:
+def at_once(action: Action) -> ActionOutcome:
     """For changes that touch no agent and are easily undone, which need no dialog."""
     outcome = perform(action)
     toast(outcome)
     return outcome
 
 
-def toast(outcome: Outcome) -> None:
+def toast(outcome: ActionOutcome) -> None:
     brief = outcome.status == "done" and len(outcome.message) < SHORT_TOAST
     # Streamlit drops a toast that equals one still on screen, so a second "Sent" would go with the first.
     count = st.session_state.toast_count = st.session_state.get("toast_count", 0) + 1
-    text = plain(outcome.message) + "\N{ZERO WIDTH SPACE}" * (count % 8)
+    text = escape_markdown(outcome.message) + "\N{ZERO WIDTH SPACE}" * (count % 8)
     st.toast(text, icon=f":material/{OUTCOMES[outcome.status].icon}:", duration="short" if brief else "long")
 
 
-def toast_after_rerun(outcome: Outcome) -> None:
+def toast_after_rerun(outcome: ActionOutcome) -> None:
     """A toast made just before a rerun is never shown."""
     st.session_state.setdefault("toasts", []).append(outcome)
 

@@ -16,7 +16,7 @@ from paseo_ops.views.keys import key_groups
 KEY = "clicks"
 
 
-class Delivery(BaseModel):
+class ClickMessage(BaseModel):
     """A click as the browser sends it, again and again until it is answered."""
 
     number: int
@@ -44,9 +44,9 @@ def show() -> None:
 
 def _receive() -> None:
     with suppress(ValidationError):
-        st.session_state.delivery = Delivery.model_validate(st.session_state.get(KEY, {}).get("click"))
+        st.session_state.delivery = ClickMessage.model_validate(st.session_state.get(KEY, {}).get("click"))
 
 
-def _is_new(delivery: Delivery) -> bool:
+def _is_new(delivery: ClickMessage) -> bool:
     answered = st.session_state.get("answer", {}).get("number")
     return bool(delivery.number != answered and delivery.full_runs == st.session_state.full_runs)

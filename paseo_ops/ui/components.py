@@ -1,11 +1,48 @@
 """The browser-side parts. They are plain JavaScript and CSS files in `assets`, with no build step."""
 
+import hashlib
 from collections.abc import Callable
 from functools import cache
+from importlib.resources import files
 
 import streamlit as st
+from plotly.offline import get_plotlyjs, get_plotlyjs_version
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
 
-from paseo_ops.ui import served
+from paseo_ops.views.markup.safe import Html
+
+PATH = "/_ops/assets/{version}/{name}"
+
+
+@cache
+def texts() -> dict[str, str]:
+    """Of every file in `assets`, by name."""
+    folder = files("paseo_ops.ui").joinpath("assets")
+    return {file.name: file.read_text("utf-8") for file in sorted(folder.iterdir(), key=str) if file.is_file()}
+
+
+@cache
+def _version() -> str:
+    return hashlib.sha256(repr((texts(), get_plotlyjs_version())).encode()).hexdigest()[:12]
+
+
+def script_path(name: str) -> str:
+    """It changes when any asset does, so a browser may keep what it fetched for good."""
+    return PATH.format(version=_version(), name=name)
+
+
+def _script(request: Request) -> Response:
+    name = request.path_params["name"]
+    if not (text := get_plotlyjs() if name == "plotly.js" else name.endswith(".js") and texts().get(name)):
+        return Response(status_code=404)
+    headers = {"Cache-Control": "private, max-age=31536000, immutable"}
+    return Response(text, headers=headers, media_type="text/javascript")
+
+
+SCRIPTS = Route(PATH, _script)
+
 
 # Streamlit runs a component's script from a blob, where only a whole URL can be imported.
 # It takes a single line for a file's name.
@@ -13,7 +50,7 @@ LOADER = 'const module = await import(location.origin + "{path}")\nexport defaul
 
 
 def asset(name: str) -> str:
-    return served.texts()[name]
+    return texts()[name]
 
 
 @cache
@@ -22,6 +59,11 @@ def component(name: str, *stylesheets: str, isolated: bool = True) -> Callable[.
 
     Give it `data` as a list: for a dictionary Streamlit imports pandas and Arrow to look for tables in it.
     """
-    loader = LOADER.format(path=served.script_path(f"{name}.js"))
+    loader = LOADER.format(path=script_path(f"{name}.js"))
     css = "".join(map(asset, stylesheets)) or None
     return st.components.v2.component(name, js=loader, css=css, isolate_styles=isolated)
+
+
+def markup(key: str, html: Html, tallest_rem: int = 0) -> None:
+    """It scrolls beyond `tallest_rem`, so give none for what a person is about to allow."""
+    component("markup", "markup.css")(key=key, data=[html, tallest_rem])

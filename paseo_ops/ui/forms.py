@@ -16,7 +16,7 @@ from paseo_ops.ui.text import aside, callout
 
 
 @dataclass
-class Form:
+class SettingsForm:
     stored: Settings
     token: str = field(default_factory=acting.new_token)
     fields: dict[str, Any] = field(default_factory=dict)
@@ -51,15 +51,15 @@ class Form:
 
 
 @contextmanager
-def settings_form(name: str, stored: Settings) -> Iterator[Form]:
-    form = session.kept(f"form:{name}", lambda: Form(stored))
+def settings_form(name: str, stored: Settings) -> Iterator[SettingsForm]:
+    form = session.kept(f"form:{name}", lambda: SettingsForm(stored))
     form.stored = stored
     with st.container(border=True):
         yield form
         _save(name, form)
 
 
-def _save(name: str, form: Form) -> None:
+def _save(name: str, form: SettingsForm) -> None:
     notice = st.empty()
     with st.container(horizontal=True, vertical_alignment="center"):
         clicked = st.button("Save", f"save_{name}", type="primary", disabled=not session.actor().can_act)

@@ -8,12 +8,12 @@ from typing import Any, Generic, TypeVar
 import streamlit as st
 from pydantic import BaseModel
 
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.actions.settings import restore_last_good
 from paseo_ops.backend import Actions
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import Refusal
-from paseo_ops.ui import auto_open, board, filters, navigation, session
+from paseo_ops.ui import board, filters, navigation, session
 from paseo_ops.ui.acting import at_once
 from paseo_ops.ui.dialogs import agents, answer, launch, leftovers, merge, planning, review, runs, settings, todos
 from paseo_ops.ui.dialogs.confirm import Form, Offer, ask, ask_for_marked
@@ -126,7 +126,7 @@ HANDLERS = (
     redrawing(on_page.SHOW_ALL_CARDS, navigation.show_all_cards),
     redrawing(on_page.PICK_WORKSPACE, partial(filters.choose_place, "workspace")),
     redrawing(on_page.PICK_PROJECT, partial(filters.choose_place, "project")),
-    redrawing(on_page.AUTO_OPEN, auto_open.open_next),
+    redrawing(on_page.AUTO_OPEN, navigation.open_next),
     redrawing(on_page.REDRAW, lambda _: None),
     # Agents
     on(on_list.MARK_ALL_AS_SEEN, lambda query: agents.mark_all_seen(*unseen(session.services().fleet(), query))),

@@ -6,7 +6,7 @@ import streamlit as st
 
 from paseo_ops.ui import session
 from paseo_ops.ui.board import board
-from paseo_ops.ui.markup import markup
+from paseo_ops.ui.components import markup
 from paseo_ops.ui.text import callout
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls.control import present

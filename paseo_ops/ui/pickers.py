@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.daemon.provider import Option, Provider, asking_mode
-from paseo_ops.daemon.workspace import Project
+from paseo_ops.daemon.workspace import PaseoProject
 from paseo_ops.fleet.projects import known_projects
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.settings import Preset
 from paseo_ops.ui.session import services
-from paseo_ops.ui.text import callout, plain
+from paseo_ops.ui.text import callout, escape_markdown
 from paseo_ops.words import as_directory, distinct
 
 PROJECTS_OFFERED = 50
@@ -23,7 +23,7 @@ MODE_HELP = "What it may do without asking. Change mode, in the agent's menu, al
 @dataclass(frozen=True)
 class Catalog:
     providers: list[Provider] = field(default_factory=list)
-    projects: list[Project] = field(default_factory=list)
+    projects: list[PaseoProject] = field(default_factory=list)
     problem: str = ""
 
     def provider(self, provider_id: str | None) -> Provider:
@@ -64,7 +64,7 @@ def project(
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         typed = st.text_input(label, key=key, placeholder=hint, autocomplete="off")
         if known:
-            st.menu_button("Projects", known, key=f"{key}_menu", on_click=picked, format_func=plain)
+            st.menu_button("Projects", known, key=f"{key}_menu", on_click=picked, format_func=escape_markdown)
     return as_directory(typed)
 
 

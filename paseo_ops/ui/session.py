@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from paseo_ops import clock
-from paseo_ops.actions.path import Actor
+from paseo_ops.actions.runner import Actor
 from paseo_ops.backend import Backend
 from paseo_ops.views.live import browser_zone
 from paseo_ops.web.site import Site

@@ -9,14 +9,14 @@ import streamlit as st
 from paseo_ops.views.markup.code import boxed
 from paseo_ops.views.markup.safe import Html
 from paseo_ops.views.rows import Tone
-from paseo_ops.words import unmasked
+from paseo_ops.words import escape_controls
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 _HARMLESS = re.compile(r"[.,;!?](?= |$)|'")
 """What needs no zero-width space before it, at which a line could break."""
 
 
-def plain(text: str) -> str:
+def escape_markdown(text: str) -> str:
     """For labels and toasts. A backslash alone would still link URLs and turn `->` into an arrow."""
     return _PUNCTUATION.sub(_escaped, " ".join(text.split()))
 
@@ -46,7 +46,7 @@ def download(label: str, route: str) -> None:
 
 def verbatim(text: str) -> None:
     """All of it, wrapped and never scrolled, so that no part of a command is out of sight of its button."""
-    _code(unmasked(text))
+    _code(escape_controls(text))
 
 
 def scrolling(text: str) -> None:

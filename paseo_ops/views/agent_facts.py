@@ -6,7 +6,7 @@ from paseo_ops.fleet.deliveries import to_review
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.markers import without_markers
 from paseo_ops.views import agent_rows, run_rows
-from paseo_ops.views.markup.opening import first_lines
+from paseo_ops.views.markup.first_lines import first_lines
 from paseo_ops.views.rows import Badge, Note
 from paseo_ops.words import has_terms
 

@@ -85,7 +85,7 @@ def relatives(fleet: Fleet, agent_id: str) -> list[Relative]:
         found.append(_relative("Todo", todo.title, run_rows.badge(fleet, run), "todos", {"todo": todo.id}))
     if parent := fleet.agents.get(fleet.agents[agent_id].parent_id or ""):
         found.append(_agent(fleet, "Parent", parent))
-    children = fleet.forest.children(agent_id)
+    children = fleet.tree.children(agent_id)
     found += [_agent(fleet, "Child", fleet.agents[child]) for child in children[:CHILDREN_SHOWN]]
     if len(children) > CHILDREN_SHOWN:
         found.append(Relative(f"All {len(children):,} children", "crew", {"agent": agent_id}, "account_tree"))

@@ -4,21 +4,20 @@ import humanize
 
 from paseo_ops import words
 from paseo_ops.crew.state import State
-from paseo_ops.daemon import links
+from paseo_ops.daemon import agent
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
-from paseo_ops.fleet.background import has_background_work
 from paseo_ops.fleet.inbox import news
-from paseo_ops.fleet.liveness import is_dead, stall
 from paseo_ops.fleet.progress import has_delivered
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.turns.model import Cause, Outcome
+from paseo_ops.fleet.stalls import stall
+from paseo_ops.turns.model import Cause, TurnOutcome
 from paseo_ops.views import stall_notes
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import Asking, News
-from paseo_ops.views.markup.opening import first_lines
+from paseo_ops.views.markup.first_lines import first_lines
 from paseo_ops.views.rows import Badge, Button, Note, link
 
 BADGES = {
@@ -49,16 +48,16 @@ CAUSES = {
 def badge(fleet: Fleet, agent: Agent) -> Badge:
     if agent.archived_at:
         return ARCHIVED
-    if is_dead(fleet, agent):
+    if fleet.is_dead(agent):
         return DEAD
     if stalled := stall(fleet, agent):
         return stall_notes.BADGES[stalled.kind]
     if fleet.dropped_at(agent) and news(fleet, agent):
         return DROPPED
     match fleet.states[agent.id], fleet.outcome_of(agent):
-        case State.FAILED, Outcome.CUT_OFF:
+        case State.FAILED, TurnOutcome.CUT_OFF:
             return CUT_OFF
-        case State.IDLE, Outcome.STOPPED:
+        case State.IDLE, TurnOutcome.STOPPED:
             return STOPPED
         case state, _:
             return BADGES[state]
@@ -66,7 +65,7 @@ def badge(fleet: Fleet, agent: Agent) -> Badge:
 
 def open_in_paseo(fleet: Fleet, agent_id: str, prominent: bool = False) -> tuple[Button, ...]:
     server = fleet.daemon.server
-    href = links.agent_link(server.server_id, agent_id, fleet.settings.paseo_web_url) if server else None
+    href = agent.agent_link(server.server_id, agent_id, fleet.settings.paseo_web_url) if server else None
     return link("Open in Paseo", href, prominent)
 
 
@@ -76,7 +75,7 @@ def request_note(request: Permission) -> Note:
     if request.plan and not request.command:
         summary = "Plan: " + " · ".join(first_lines(request.plan).splitlines())
     for_viewers = "" if request.questions else f"Has a {kind} request. Only operators see what it is."
-    return Note(words.shortened(words.unmasked(summary)), None, request.command is not None, for_viewers)
+    return Note(words.shortened(words.escape_controls(summary)), None, request.command is not None, for_viewers)
 
 
 def failure_text(fleet: Fleet, agent: Agent) -> str | None:
@@ -99,11 +98,11 @@ def notes(fleet: Fleet, agent: Agent) -> list[Note]:
         found.append(Note(words.shortened(failure)))
     if badge(fleet, agent) == CUT_OFF:
         found.append(Note(CUT_OFF_TEXT))
-    if is_dead(fleet, agent):
+    if fleet.is_dead(agent):
         found.append(Note(DEAD_TEXT))
     elif stalled := stall_notes.notes(fleet, agent):
         found += stalled
-    elif has_background_work(fleet, agent):
+    elif fleet.has_background_work(agent):
         found.append(Note(BACKGROUND_TEXT))
     return found
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from paseo_ops.daemon.timeline import JOB_ENDED, Item
+from paseo_ops.daemon.timeline import JOB_ENDED, TimelineItem
 from paseo_ops.daemon.wire import Json
 
 
@@ -34,13 +34,13 @@ BY_NAME = {
 """The providers' tools that turn to a person, which Paseo gives no type of detail."""
 
 
-def kind_of(call: Item) -> CallKind:
+def kind_of(call: TimelineItem) -> CallKind:
     if call.is_prompt:
         return OTHER._replace(label="Background job" if call.name == JOB_ENDED else "Message between agents")
     return BY_NAME.get(call.name) or BY_DETAIL.get(str((call.detail or {}).get("type")), OTHER)
 
 
-def subject_of(call: Item, directory: str) -> str:
+def subject_of(call: TimelineItem, directory: str) -> str:
     """A path is given from the agent's directory, since a narrow line would cut off the file's name."""
     detail, field = call.detail or {}, kind_of(call).subject_field
     if call.name in BY_NAME:

@@ -9,7 +9,7 @@ from paseo_ops.fleet.review import Review, merge_first
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.diff import ABSENT, EXECUTABLE, FILE, SUBMODULE, SYMLINK, Diff, FileChange
 from paseo_ops.git.landing import PENDING, Landing
-from paseo_ops.git.worktree import Content
+from paseo_ops.git.worktree import WorktreeItem
 from paseo_ops.todos import sequence
 from paseo_ops.views import agent_rows, delivery_rows
 from paseo_ops.views.controls import review as on_review
@@ -19,7 +19,7 @@ from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.diff import diff_html, patch_lines
 from paseo_ops.views.markup.safe import Html
 from paseo_ops.views.rows import PAGE, Badge, Block, Button, Note, Row, link
-from paseo_ops.words import counted, listed, shortened, size, unmasked
+from paseo_ops.words import counted, escape_controls, listed, shortened, size
 
 LARGE_FILE = 400
 OPEN_AT_FIRST = 2_000
@@ -89,7 +89,7 @@ def shown_branch(fleet: Fleet, review: Review) -> ShownBranch:
     return ShownBranch(
         review.agent_id,
         review.branch.commit,
-        unmasked(f"{name} → {review.base.name}" if state else name or "Detached HEAD"),
+        escape_controls(f"{name} → {review.base.name}" if state else name or "Detached HEAD"),
         tuple(filter(None, facts)),
         tuple(_review_notes(fleet, review, is_tracked=branch is not None)),
         verdict,
@@ -206,7 +206,7 @@ def file_cards(
     files = [(diff, file) for diff in (uncommitted, committed) if diff for file in diff.files]
     cards, room = [], OPEN_AT_FIRST if len(files) <= MOST_OPEN_FILES else 0
     for diff, file in files:
-        path, length = unmasked(file.path), file.added + file.removed
+        path, length = escape_controls(file.path), file.added + file.removed
         label = "" if diff is committed else "New, uncommitted" if file.old_mode == ABSENT else "Uncommitted"
         key, fits = f"{label}:{path}", 0 < length <= min(LARGE_FILE, room)
         room -= length * fits
@@ -215,7 +215,9 @@ def file_cards(
         if opened and (text := patch(diff, file)) is None:
             note = "Its diff is over 1 MB, which is too large to show."
         elif opened:
-            lines = [line._replace(text=unmasked(line.text.removesuffix("\r"))) for line in patch_lines(text or "")]
+            lines = [
+                line._replace(text=escape_controls(line.text.removesuffix("\r"))) for line in patch_lines(text or "")
+            ]
             html = diff_html(lines, path)
         facts = tuple(_file_facts(file, length))
         cards.append(FileCard(key, path, label, facts, file.added, file.removed, opened, html, note))
@@ -225,7 +227,7 @@ def file_cards(
 def _file_facts(file: FileChange, length: int) -> Iterator[str]:
     old, new = _MODES.get(file.old_mode), _MODES.get(file.new_mode)
     if file.old_path:
-        yield f"renamed from {unmasked(file.old_path)}"
+        yield f"renamed from {escape_controls(file.old_path)}"
     if not (old and new):
         yield f"new {new}" if new else f"deleted {old}"
     elif old != new:
@@ -238,9 +240,9 @@ def _file_facts(file: FileChange, length: int) -> Iterator[str]:
         yield "large"
 
 
-def content_list(contents: list[Content]) -> str:
+def content_list(contents: list[WorktreeItem]) -> str:
     """One line for each thing that a clean-up deletes."""
     return "\n".join(
-        f"{unmasked(each.name)}  ({each.kind}{'' if each.size is None else f', {size(each.size)}'})"
+        f"{escape_controls(each.name)}  ({each.kind}{'' if each.size is None else f', {size(each.size)}'})"
         for each in contents
     )

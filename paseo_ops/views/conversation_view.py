@@ -11,18 +11,27 @@ from weakref import WeakKeyDictionary
 import humanize
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.daemon.timeline import ASIDES, ASSISTANT, FAILURE_PREFIX, JOB_ENDED, NOTIFICATION, TOOL, USER, Item
+from paseo_ops.daemon.timeline import (
+    ASIDES,
+    ASSISTANT,
+    FAILURE_PREFIX,
+    JOB_ENDED,
+    NOTIFICATION,
+    TOOL,
+    USER,
+    TimelineItem,
+)
 from paseo_ops.fleet.endings import Ending, by_turn, matched
 from paseo_ops.todos.prompts import PROTOCOL
 from paseo_ops.turns.conversation import REASONING, Step
-from paseo_ops.turns.model import Outcome, Turn, without_quoted_code
+from paseo_ops.turns.model import Turn, TurnOutcome, without_quoted_code
 from paseo_ops.views import agent_rows, call_lines, run_rows
 from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.safe import Html, as_typed, beginning
 from paseo_ops.views.markup.sections import Section, Shown, rest_label, shown
 from paseo_ops.views.rows import Badge, as_json
 from paseo_ops.views.tool_fields import call_sections
-from paseo_ops.words import counted, shortened, unmasked
+from paseo_ops.words import counted, escape_controls, shortened
 
 RENDERING_SECONDS = 0.4
 """After this, older messages are sent as typed, and rendered for the next answer."""
@@ -38,11 +47,11 @@ LEVELS = {"error": ("Error", "error"), "warning": ("Warning", "warning")}
 WAITING = Badge("Waiting for you", "orange", "front_hand")
 UNFINISHED = Badge("Unfinished", "gray", "stop_circle")
 OUTCOME_BADGES = {
-    Outcome.COMPLETED: Badge(Outcome.COMPLETED.label, "green", "check_circle"),
-    Outcome.FAILED: Badge(Outcome.FAILED.label, "red", "error"),
-    Outcome.STOPPED: agent_rows.STOPPED,
-    Outcome.CUT_OFF: agent_rows.CUT_OFF,
-    Outcome.UNKNOWN: Badge("Ended unseen", "gray", "visibility_off"),
+    TurnOutcome.COMPLETED: Badge(TurnOutcome.COMPLETED.label, "green", "check_circle"),
+    TurnOutcome.FAILED: Badge(TurnOutcome.FAILED.label, "red", "error"),
+    TurnOutcome.STOPPED: agent_rows.STOPPED,
+    TurnOutcome.CUT_OFF: agent_rows.CUT_OFF,
+    TurnOutcome.UNKNOWN: Badge("Ended unseen", "gray", "visibility_off"),
 }
 
 
@@ -129,10 +138,10 @@ def _is_its_error(message: str, ending: Ending | None) -> bool:
 
 
 def _completed(ending: Ending | None) -> bool:
-    return bool(ending and ending.turn and ending.turn.outcome == Outcome.COMPLETED)
+    return bool(ending and ending.turn and ending.turn.outcome == TurnOutcome.COMPLETED)
 
 
-def _as_it_stands(passage: Passage, item: Item, asking: Collection[str | None], broken_off: bool) -> Passage:
+def _as_it_stands(passage: Passage, item: TimelineItem, asking: Collection[str | None], broken_off: bool) -> Passage:
     """Paseo says "running" of a call that is not yet allowed, and for good of one whose turn was cut off."""
     if item.type != TOOL or item.status != "running":
         return passage
@@ -188,7 +197,7 @@ def _with(passage: Passage, body: Shown) -> Passage:
     return replace(passage, html=body.html, rest=rest_label(body.left_out) if body.left_out else "")
 
 
-def _line(key: str, item: Item, directory: str, sees_tools: bool) -> tuple[Passage, list[Section]]:
+def _line(key: str, item: TimelineItem, directory: str, sees_tools: bool) -> tuple[Passage, list[Section]]:
     """A step that is folded to a line, and what it opens to."""
     if item.type == TOOL:
         kind = call_lines.kind_of(item)
@@ -211,7 +220,7 @@ def _line(key: str, item: Item, directory: str, sees_tools: bool) -> tuple[Passa
 
 
 def _one_line(text: str) -> str:
-    return unmasked(" ".join(shortened(text, LONGEST_SUBJECT).split()))
+    return escape_controls(" ".join(shortened(text, LONGEST_SUBJECT).split()))
 
 
 def _ending(key: str, ending: Ending | None) -> Iterator[Passage]:
@@ -231,7 +240,9 @@ def _ending(key: str, ending: Ending | None) -> Iterator[Passage]:
 def _figures(turn: Turn) -> str:
     took, spent = turn.ended_at - turn.started_at, turn.spent or 0
     figures = (
-        f"took {humanize.naturaldelta(took)}" if turn.outcome != Outcome.UNKNOWN and took.total_seconds() >= 1 else "",
+        f"took {humanize.naturaldelta(took)}"
+        if turn.outcome != TurnOutcome.UNKNOWN and took.total_seconds() >= 1
+        else "",
         counted(turn.requests, "request") if turn.requests else "",
         f"${spent:,.2f}" if spent >= 0.005 else "",
     )

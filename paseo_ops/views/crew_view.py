@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from paseo_ops import words
-from paseo_ops.crew.forest import Forest, Place
 from paseo_ops.crew.state import NEEDS_A_PERSON, RANK, State
+from paseo_ops.crew.tree import AgentTree, Place
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.cost import cost_of, crew_spend
 from paseo_ops.fleet.projects import project_of
@@ -43,28 +43,28 @@ class CrewView:
 
 @derived
 def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
-    forest, states = fleet.forest, fleet.states
-    members = forest.crew(query.workspace_id)
+    tree, states = fleet.tree, fleet.states
+    members = tree.crew(query.workspace_id)
     if query.project:
-        members &= forest.with_descendants(
-            agent.id for agent in forest.agents.values() if project_of(fleet, agent) == query.project
+        members &= tree.with_descendants(
+            agent.id for agent in tree.agents.values() if project_of(fleet, agent) == query.project
         )
     terms = query.search.casefold().split()
-    found = {each for each in members if agent_facts.matches(fleet, forest.agents[each], terms)} if terms else members
+    found = {each for each in members if agent_facts.matches(fleet, tree.agents[each], terms)} if terms else members
     counts = Counter(states.values() if len(found) == len(states) else (states[each] for each in found))
     if query.states:
         found = {each for each in found if states[each] in query.states}
     filtered = bool(terms or query.states)
     folded = frozenset() if filtered else query.folded  # A filter shows all that it finds, also in a folded branch.
-    urgency = forest.lowest_below({each: RANK[states[each]] for each in _not_closed(fleet) & found})
-    hidden = forest.with_descendants(child for each in folded for child in forest.children(each))
-    listed = found if len(found) == len(states) else forest.with_ancestors(found)
+    urgency = tree.lowest_below({each: RANK[states[each]] for each in _not_closed(fleet) & found})
+    hidden = tree.with_descendants(child for each in folded for child in tree.children(each))
+    listed = found if len(found) == len(states) else tree.with_ancestors(found)
     visible = listed - hidden if hidden else listed
-    page = _page(forest, visible, urgency, query)
+    page = _page(tree, visible, urgency, query)
 
     below, needy = Counter[str](), Counter[str]()
-    for place in reversed(list(forest.walk(listed, roots=(place.id for place in page if not place.depth)))):
-        if parent := forest.parent.get(place.id):
+    for place in reversed(list(tree.walk(listed, roots=(place.id for place in page if not place.depth)))):
+        if parent := tree.parent.get(place.id):
             below[parent] += below[place.id] + 1
             needy[parent] += needy[place.id] + (place.id in members and states[place.id] in NEEDS_A_PERSON)
 
@@ -104,23 +104,23 @@ def _not_closed(fleet: Fleet) -> set[str]:
     return {agent_id for state, ids in fleet.in_state.items() if state != State.CLOSED for agent_id in ids}
 
 
-def _page(forest: Forest, visible: Set[str], urgency: Mapping[str, int], query: CrewQuery) -> list[Place]:
+def _page(tree: AgentTree, visible: Set[str], urgency: Mapping[str, int], query: CrewQuery) -> list[Place]:
     """The first places. A root sorts by the most urgent of its tree, and a tree with no urgency is all closed."""
 
     def arranged(first: Set[str]) -> list[Place]:
         def before(agent_id: str) -> tuple[bool, int]:
-            return agent_id not in first, 0 if agent_id in forest.parent else urgency.get(agent_id, RANK[State.CLOSED])
+            return agent_id not in first, 0 if agent_id in tree.parent else urgency.get(agent_id, RANK[State.CLOSED])
 
         # A walk sorts its roots when it starts, so the many closed trees are sorted only if the page reaches them.
-        leading = {each for each in (*first, *urgency) if each not in forest.parent}
-        others = (each for each in visible if each not in forest.parent and each not in leading)
-        places = chain(forest.walk(visible, before, leading), forest.walk(visible, before, others))
+        leading = {each for each in (*first, *urgency) if each not in tree.parent}
+        others = (each for each in visible if each not in tree.parent and each not in leading)
+        places = chain(tree.walk(visible, before, leading), tree.walk(visible, before, others))
         return list(islice(places, query.limit))
 
     page = arranged(set())
     # What a link leads to must not be cut off.
-    if query.selected and (forest.with_descendants([query.selected]) & visible) - {each.id for each in page}:
-        return arranged(forest.with_ancestors([query.selected]))
+    if query.selected and (tree.with_descendants([query.selected]) & visible) - {each.id for each in page}:
+        return arranged(tree.with_ancestors([query.selected]))
     return page
 
 

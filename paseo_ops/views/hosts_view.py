@@ -7,7 +7,7 @@ from paseo_ops.fleet.status import own_status
 from paseo_ops.peers.peer import Peer, PeerState
 from paseo_ops.peers.status import Status
 from paseo_ops.views.rows import Badge, Note, Row, link
-from paseo_ops.words import counted, shortened, size, unmasked
+from paseo_ops.words import counted, escape_controls, shortened, size
 
 BADGES = {
     PeerState.CONNECTING: Badge("Connecting", "gray", "more_horiz"),
@@ -75,7 +75,7 @@ def _facts(status: Status) -> tuple[str, ...]:
 
 
 def host_name(peer: Peer) -> str:
-    return shortened(unmasked(peer.name), 60)
+    return shortened(escape_controls(peer.name), 60)
 
 
 def unknown_hosts(fleet: Fleet) -> str:

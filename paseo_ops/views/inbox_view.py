@@ -7,7 +7,7 @@ from typing import NamedTuple
 from paseo_ops.crew.state import State
 from paseo_ops.fleet.cost import todo_spend
 from paseo_ops.fleet.deliveries import Verdict, to_review
-from paseo_ops.fleet.inbox import Inbox, Item, inbox
+from paseo_ops.fleet.inbox import Inbox, InboxItem, inbox
 from paseo_ops.fleet.night import stuck
 from paseo_ops.fleet.projects import agents_projects, project_at, project_of
 from paseo_ops.fleet.runaways import runaways
@@ -30,19 +30,19 @@ from paseo_ops.words import folder_name, has_terms, shortened
 DROPPED_TEXT = "It was waiting for an answer when the daemon restarted or closed it."
 
 
-class Group(NamedTuple):
+class InboxFilter(NamedTuple):
     label: str
     badge: Badge
     kinds: tuple[str, ...]
 
 
 GROUPS = {
-    "requests": Group("Requests", agent_rows.BADGES[State.NEEDS_INPUT], ("request", "dropped")),
-    "failed": Group("Failed or dead", agent_rows.BADGES[State.FAILED], ("failure", "dead", "cut_off")),
-    "stalled": Group("Silent or looping", stall_notes.BADGES["silent"], ("silent", "looping")),
-    "todos": Group("Todos waiting", run_rows.BADGES[RunStatus.PARTIAL], ("todo", "queue")),
-    "review": Group("To review", delivery_rows.BADGES[Verdict.UNCHECKED], ("to_review",)),
-    "results": Group("Unread results", agent_rows.BADGES[State.READY], ("result",)),
+    "requests": InboxFilter("Requests", agent_rows.BADGES[State.NEEDS_INPUT], ("request", "dropped")),
+    "failed": InboxFilter("Failed or dead", agent_rows.BADGES[State.FAILED], ("failure", "dead", "cut_off")),
+    "stalled": InboxFilter("Silent or looping", stall_notes.BADGES["silent"], ("silent", "looping")),
+    "todos": InboxFilter("Todos waiting", run_rows.BADGES[RunStatus.PARTIAL], ("todo", "queue")),
+    "review": InboxFilter("To review", delivery_rows.BADGES[Verdict.UNCHECKED], ("to_review",)),
+    "results": InboxFilter("Unread results", agent_rows.BADGES[State.READY], ("result",)),
 }
 """The tiles, by their names in the URL."""
 
@@ -79,7 +79,7 @@ def inbox_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING, kinds_elsewhere: t
 def filtered_inbox(fleet: Fleet, query: InboxQuery) -> Inbox:
     box, terms = inbox(fleet), query.search.casefold().split()
 
-    def wanted(item: Item) -> bool:
+    def wanted(item: InboxItem) -> bool:
         in_project = not query.project or _project(fleet, item) == query.project
         return query.admits(item.kind) and in_project and _matches(fleet, item, terms)
 
@@ -130,25 +130,25 @@ def inbox_projects(fleet: Fleet) -> frozenset[str]:
     return agents_projects(fleet) | {_project(fleet, item) for item in inbox(fleet).needs}
 
 
-def _project(fleet: Fleet, item: Item) -> str:
+def _project(fleet: Fleet, item: InboxItem) -> str:
     if item.agent:
         return project_of(fleet, item.agent)
     return project_at(fleet, item.todo.run.launch.directory) if item.todo and item.todo.run else ""
 
 
-def _matches(fleet: Fleet, item: Item, terms: list[str]) -> bool:
+def _matches(fleet: Fleet, item: InboxItem, terms: list[str]) -> bool:
     """Not in a request's text, which a viewer could then guess at."""
     title = item.todo.title if item.todo else ""
     return agent_facts.matches(fleet, item.agent, terms, title) if item.agent else has_terms(terms, title)
 
 
-def _row(fleet: Fleet, item: Item) -> Row:
+def _row(fleet: Fleet, item: InboxItem) -> Row:
     if item.todo or not item.agent:  # These can tell of more than one crew.
         return _new_row(fleet, item)
     return reused(fleet, (_row, item.id, item.since), [item.agent.id], lambda: _new_row(fleet, item))
 
 
-def _new_row(fleet: Fleet, item: Item) -> Row:
+def _new_row(fleet: Fleet, item: InboxItem) -> Row:
     if item.todo:
         return _todo_row(fleet, item, item.todo)
     if item.kind == "queue" and (held := stuck(fleet)):
@@ -184,7 +184,7 @@ def _new_row(fleet: Fleet, item: Item) -> Row:
     )
 
 
-def _todo_row(fleet: Fleet, item: Item, todo: Todo) -> Row:
+def _todo_row(fleet: Fleet, item: InboxItem, todo: Todo) -> Row:
     assert todo.run
     badge, text = run_rows.badge(fleet, todo.run), run_rows.explanation(fleet, todo.run)
     evidence = delivery_rows.notes(fleet, todo.run) if run_rows.evidence(fleet, todo.run) else ()

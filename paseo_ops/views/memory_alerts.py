@@ -1,8 +1,8 @@
 """Low memory and runaway agents, as rows for the Inbox and for Memory."""
 
 from paseo_ops.fleet import reclaim
-from paseo_ops.fleet.holdings import closable, memory_shortage
-from paseo_ops.fleet.inbox import Item
+from paseo_ops.fleet.inbox import InboxItem
+from paseo_ops.fleet.memory_use import closable, memory_shortage
 from paseo_ops.fleet.runaways import Runaway, explanation
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.views.controls import agents as on_agent
@@ -27,7 +27,7 @@ def shortage_row(fleet: Fleet, *buttons: Button | None) -> Row:
     return Row("memory", title, LOW_MEMORY, buttons=present(reclaim_all, *buttons))
 
 
-def runaway_row(fleet: Fleet, item: Item, runaway: Runaway) -> Row:
+def runaway_row(fleet: Fleet, item: InboxItem, runaway: Runaway) -> Row:
     agent, instance = runaway.agent, runaway.instance
     return Row(
         item.id,

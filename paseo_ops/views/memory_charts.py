@@ -1,14 +1,18 @@
 """Memory's charts, as Plotly figures."""
 
+import html
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from typing import NamedTuple, TypeVar
 
-from paseo_ops.fleet.holdings import holdings
+from paseo_ops.fleet.memory_use import memory_usage
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.memory.history import Point, Span
+from paseo_ops.fleet.status import agent_page
+from paseo_ops.memory.history import Peak, Point, Span
 from paseo_ops.views.charts import LABEL, OTHER, PALETTE, Figure, escaped, figure
+from paseo_ops.views.markup.safe import Html
+from paseo_ops.views.memory_view import marked_size
 from paseo_ops.words import abbreviated, shortened, size
 from paseo_ops.workers.memory_recorder import CHARTED
 
@@ -29,7 +33,7 @@ def by_workspace(fleet: Fleet, resident: bool, slots: Mapping[str, int]) -> Figu
             (holder.agent.name, holder.instance.figures.resident if resident else holder.instance.figures.size)
             for holder in group.holders
         ]
-        for group in holdings(fleet).groups
+        for group in memory_usage(fleet).groups
     }
     totals = Counter({key: sum(amount for _, amount in parts) for key, parts in pieces.items()})
     ranked = [key for key, _ in totals.most_common()]
@@ -142,3 +146,28 @@ def _labels(fleet: Fleet, ranked: Sequence[str]) -> dict[str, str]:
     """Of the workspaces that a chart names."""
     names = abbreviated({key: fleet.workspace_label(key) for key in ranked[:CHARTED]}, LABEL)
     return {key: escaped(name) for key, name in names.items()}
+
+
+COLUMNS = ("Agent", "Peak", "Heaviest process", "When", "Workspace")
+
+
+def peaks_table(fleet: Fleet, peaks: Sequence[Peak], period: str, zone: tzinfo) -> Html:
+    """A list of rows would be twice as tall, and would take the keys that belong to the instances."""
+    head = "".join(f'<th scope="col">{name}</th>' for name in COLUMNS)
+    rows = "".join(f"<tr>{_cells(fleet, peak, zone)}</tr>" for peak in peaks)
+    caption = f"<caption>Peaks in the last {html.escape(period)}</caption>"
+    return Html(f'<table class="ops-peaks">{caption}<thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>')
+
+
+def moment(at: float, zone: tzinfo) -> str:
+    local = datetime.fromtimestamp(at, zone)
+    return f"{local:%a} {local.day} {local:%b, %H:%M}"
+
+
+def _cells(fleet: Fleet, peak: Peak, zone: tzinfo) -> str:
+    name = html.escape(peak.name)
+    if peak.agent_id in fleet.agents:
+        name = f'<a href="{agent_page(peak.agent_id)}">{name}</a>'
+    process = f"{peak.process} {size(peak.process_size)}"
+    texts = (marked_size(peak.size, peak.estimated), process, moment(peak.at, zone), peak.workspace)
+    return f'<th scope="row">{name}</th>' + "".join(f"<td>{html.escape(text)}</td>" for text in texts)

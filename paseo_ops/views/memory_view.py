@@ -8,11 +8,11 @@ from itertools import islice
 import humanize
 
 from paseo_ops import words
-from paseo_ops.daemon import links
+from paseo_ops.daemon import agent
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.cost import workspace_spend
-from paseo_ops.fleet.holdings import Group, Holder, closable, holdings, owner_name
+from paseo_ops.fleet.memory_use import AgentMemory, WorkspaceMemory, closable, memory_usage, owner_name
 from paseo_ops.fleet.runaways import explanation, runaways
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.memory.known import KnownAgent
@@ -48,7 +48,7 @@ def sample_line(fleet: Fleet, sample: Sample) -> str:
 
 
 def memory_tiles(fleet: Fleet, host: Host) -> list[Tile]:
-    held = holdings(fleet)
+    held = memory_usage(fleet)
     counts = f"{counted(len(held.holders), 'instance')} in {counted(len(held.groups), 'workspace')}"
     tiles = [
         Tile("Resident memory" if held.figures.commit is None else "Commit memory", _total(held.holders), counts),
@@ -66,14 +66,14 @@ def memory_tiles(fleet: Fleet, host: Host) -> list[Tile]:
 @derived
 def memory_rows(fleet: Fleet, limit: int) -> tuple[list[Row], int]:
     """The first rows, and how many more there are."""
-    held = holdings(fleet)
+    held = memory_usage(fleet)
     count = len(held.groups) + len(held.holders) + len(held.others) + len({owner.kind for owner, _ in held.others})
     count += len(held.departed) + bool(held.departed)
     return list(islice(_rows(fleet), limit)), max(0, count - limit)
 
 
 def _rows(fleet: Fleet) -> Iterator[Row]:
-    held = holdings(fleet)
+    held = memory_usage(fleet)
     for group in held.groups:
         yield _group_row(fleet, group)
         yield from (_holder_row(fleet, holder) for holder in group.holders)
@@ -92,7 +92,7 @@ def _rows(fleet: Fleet) -> Iterator[Row]:
             yield from (_other_row(fleet, owner, instance) for owner, instance in others)
 
 
-def _group_row(fleet: Fleet, group: Group) -> Row:
+def _group_row(fleet: Fleet, group: WorkspaceMemory) -> Row:
     buttons = [
         on_memory.RECLAIM.button(
             fleet, group.workspace_id, True, f"Reclaim {len(closable(fleet, group.workspace_id))}"
@@ -101,7 +101,7 @@ def _group_row(fleet: Fleet, group: Group) -> Row:
     ]
     if server := fleet.daemon.server:
         # The desktop app has no address for a workspace, so it opens at the workspace's largest agent.
-        web = links.workspace_link(server.server_id, group.workspace_id, fleet.settings.paseo_web_url)
+        web = agent.workspace_link(server.server_id, group.workspace_id, fleet.settings.paseo_web_url)
         desktop = agent_rows.open_in_paseo(fleet, group.holders[0].agent.id)
         buttons += link("Open in Paseo", web) if web and group.workspace_id else desktop
     at, at_label = max(holder.last_used for holder in group.holders)
@@ -119,12 +119,12 @@ def _group_row(fleet: Fleet, group: Group) -> Row:
     )
 
 
-def _holder_row(fleet: Fleet, holder: Holder) -> Row:
+def _holder_row(fleet: Fleet, holder: AgentMemory) -> Row:
     agent_id = holder.agent.id
     return reused(fleet, (_holder_row, agent_id), [agent_id], lambda: _new_holder_row(fleet, holder))
 
 
-def _new_holder_row(fleet: Fleet, holder: Holder) -> Row:
+def _new_holder_row(fleet: Fleet, holder: AgentMemory) -> Row:
     agent, instance = holder.agent, holder.instance
     notes = [Note(heaviest(instance))]
     stale, objection = reclaim.is_stale(fleet, agent), reclaim.objection(fleet, agent)
@@ -195,7 +195,7 @@ def _other_row(fleet: Fleet, owner: Owner, instance: Instance) -> Row:
     )
 
 
-def _total(holders: Sequence[Holder]) -> str:
+def _total(holders: Sequence[AgentMemory]) -> str:
     instances = [holder.instance for holder in holders]
     return marked_size(sum(each.figures.size for each in instances), any(each.estimated for each in instances))
 

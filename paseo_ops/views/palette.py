@@ -15,7 +15,7 @@ from paseo_ops.turns.model import Turn
 from paseo_ops.views import agent_facts, agent_rows
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.rows import Badge, Note, Row
-from paseo_ops.words import folder_name, has_terms, shortened, unmasked
+from paseo_ops.words import escape_controls, folder_name, has_terms, shortened
 
 T = TypeVar("T")
 
@@ -57,7 +57,9 @@ def _hit_row(fleet: Fleet, hit: Hit, zone: tzinfo) -> Row:
     else:
         key, select = found.id, on_page.SHOW_TODO.button(fleet, found.id)
     facts = tuple(filter(None, (f"{hit.at.astimezone(zone):%Y-%m-%d %H:%M}", folder_name(found.project))))
-    return Row(key, shortened(hit.title), PARTS[hit.part], facts, notes=(Note(unmasked(hit.passage)),), select=select)
+    return Row(
+        key, shortened(hit.title), PARTS[hit.part], facts, notes=(Note(escape_controls(hit.passage)),), select=select
+    )
 
 
 def _distance(name: str, terms: list[str]) -> tuple[bool, ...]:
@@ -77,7 +79,7 @@ def _pages(fleet: Fleet, terms: list[str], icons: Mapping[str, str]) -> Iterator
 
 
 def _best_agents(fleet: Fleet, terms: list[str]) -> list[Agent]:
-    matching = [agent for agent in fleet.forest.agents.values() if agent_facts.matches(fleet, agent, terms)]
+    matching = [agent for agent in fleet.tree.agents.values() if agent_facts.matches(fleet, agent, terms)]
     matching.sort(key=lambda agent: (RANK[fleet.states[agent.id]], -agent.updated_at.timestamp()))
     return _best(((agent.name, agent) for agent in matching), terms)
 

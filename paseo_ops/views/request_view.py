@@ -4,14 +4,14 @@ import re
 from typing import NamedTuple
 
 from paseo_ops.daemon.permission import Choice, Permission
-from paseo_ops.daemon.timeline import Item
+from paseo_ops.daemon.timeline import TimelineItem
 from paseo_ops.todos.markers import without_markers
 from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.code import code_block
 from paseo_ops.views.markup.safe import CUT_CHARACTERS, Html
 from paseo_ops.views.markup.sections import Section
 from paseo_ops.views.tool_fields import Fields, as_text, call_sections, without
-from paseo_ops.words import shortened, unmasked
+from paseo_ops.words import escape_controls, shortened
 
 MOST_OPTIONS = 100
 MOST_CHOICES = 20
@@ -25,7 +25,7 @@ HEADINGS = {"CodexBash": "Command", "CodexFileChange": "Edit"}
 """For the names that Paseo makes up, where Codex has none."""
 
 
-class Way(NamedTuple):
+class AnswerOption(NamedTuple):
     """One answer that needs no words."""
 
     label: str
@@ -44,18 +44,18 @@ class Way(NamedTuple):
         return f"{'Allow' if self.allows else 'Deny'} {self.reach}".strip()
 
 
-def _way(choice: Choice) -> Way:
+def _way(choice: Choice) -> AnswerOption:
     """Providers say Reject or Deny for one thing, which the toast and the log call Deny."""
-    label, allows = unmasked(shortened(choice.label)), choice.behavior == "allow"
-    return Way(label if allows else re.sub(r"^Reject\b", "Deny", label), allows, choice)
+    label, allows = escape_controls(shortened(choice.label)), choice.behavior == "allow"
+    return AnswerOption(label if allows else re.sub(r"^Reject\b", "Deny", label), allows, choice)
 
 
-def ways(request: Permission) -> list[Way]:
+def ways(request: Permission) -> list[AnswerOption]:
     """The narrowest first: providers may list "always" before "once"."""
     own = request.actions[:MOST_CHOICES]
-    found = [_way(each) for each in own] or [Way("Allow", True)]
+    found = [_way(each) for each in own] or [AnswerOption("Allow", True)]
     if all(way.allows for way in found):
-        found.append(Way("Deny", False))
+        found.append(AnswerOption("Deny", False))
     if request.kind == "question":
         found = [way for way in found if not way.allows]
     return sorted(found, key=lambda way: (not way.allows, way.reach == "always"))
@@ -79,7 +79,7 @@ def call_to_look_up(request: Permission) -> str | None:
     return None if holds_the_edit else str(request.call_id)
 
 
-def request_sections(request: Permission, directory: str, call: Item | None = None) -> list[Section]:
+def request_sections(request: Permission, directory: str, call: TimelineItem | None = None) -> list[Section]:
     """All that allowing it would let happen. Of a question that has a form, all but the form."""
     if has_a_form(request):
         return Fields(without(request.input, "questions")).sections()
@@ -117,7 +117,7 @@ def command_of(request: Permission, directory: str) -> Command | None:
     return Command(directory, [Section("heading", HEADINGS.get(request.name, request.name)), *fields.sections()])
 
 
-def way_for_once(request: Permission, allows: bool) -> Way | None:
+def way_for_once(request: Permission, allows: bool) -> AnswerOption | None:
     """The answer that settles this request and no later one."""
     return next((way for way in ways(request) if way.allows == allows and way.reach != "always"), None)
 

@@ -1,13 +1,13 @@
 """What every list says about a run, and the controls that it offers."""
 
 from paseo_ops.fleet.deliveries import Verdict, verdict
-from paseo_ops.fleet.liveness import is_dead, stall
-from paseo_ops.fleet.progress import has_delivered, is_briefed, message_hold, standing
+from paseo_ops.fleet.progress import effective_status, has_delivered, is_briefed, message_hold
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.stalls import stall
 from paseo_ops.fleet.unattended import due_steps
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import CLAIMS, Run, RunStatus, Todo, TodoRun
-from paseo_ops.turns.model import Outcome
+from paseo_ops.turns.model import TurnOutcome
 from paseo_ops.views import agent_rows, delivery_rows, stall_notes
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
@@ -47,23 +47,23 @@ def badge(fleet: Fleet, run: Run) -> Badge:
         return delivery_rows.BADGES[found]
     if (agent := fleet.agents.get(run.agent_id or "")) and (stalled := stall(fleet, agent)):
         return stall_notes.BADGES[stalled.kind]
-    return FAILED_SINCE if failure_since_delivery(fleet, run) else BADGES[standing(fleet, run).status]
+    return FAILED_SINCE if failure_since_delivery(fleet, run) else BADGES[effective_status(fleet, run).status]
 
 
 def evidence(fleet: Fleet, run: Run) -> Verdict | None:
     """What git and the check say, once its agent has reported DONE or a person has discarded its work."""
-    status, found = standing(fleet, run).status, verdict(fleet, run)
+    status, found = effective_status(fleet, run).status, verdict(fleet, run)
     return found if status in CLAIMS or (status == RunStatus.STOPPED and found == Verdict.DISCARDED) else None
 
 
 def failure_since_delivery(fleet: Fleet, run: Run) -> str:
     """A review that crashed leaves the delivery standing, and must not pass for one that found nothing."""
-    agent, now = fleet.agents.get(run.agent_id or ""), standing(fleet, run)
+    agent, now = fleet.agents.get(run.agent_id or ""), effective_status(fleet, run)
     if not (agent and now.delivered and not now.under_way and not agent.archived_at):
         return ""
-    if is_dead(fleet, agent) or fleet.outcome_of(agent) == Outcome.CUT_OFF:
+    if fleet.is_dead(agent) or fleet.outcome_of(agent) == TurnOutcome.CUT_OFF:
         return "Its turn after the delivery was cut off."
-    if fleet.outcome_of(agent) == Outcome.FAILED:
+    if fleet.outcome_of(agent) == TurnOutcome.FAILED:
         return f"Its turn after the delivery failed: {fleet.error_of(agent) or 'no reason was given.'}"
     return ""
 
@@ -77,7 +77,7 @@ def explanation(fleet: Fleet, run: Run) -> str:
         return f"{step.reason} The queue's next step: {step.kind.label}. {message_hold(fleet, run) or ''}".rstrip()
     if run.status == RunStatus.NOT_PASSED:
         return ""  # Its evidence says why.
-    now = standing(fleet, run)
+    now = effective_status(fleet, run)
     if (run.status, now.status) == (RunStatus.WAITING, RunStatus.WORKING):
         return agent_rows.BACKGROUND_TEXT
     return "" if now.under_way else failure_since_delivery(fleet, run) or run.note or EXPLANATIONS.get(now.status, "")
@@ -96,7 +96,7 @@ def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
     if not (agent := fleet.agents.get(run.agent_id or "")):
         return present(*of_its_branch, accept, set_aside)
     target, decides = RunAgent(todo, run, agent), on_run.decides(todo, run)
-    needs_none = standing(fleet, run).status in (RunStatus.REPORTED, RunStatus.STOPPED, RunStatus.QUEUED)
+    needs_none = effective_status(fleet, run).status in (RunStatus.REPORTED, RunStatus.STOPPED, RunStatus.QUEUED)
     awaits_reply = decides and not of_its_branch and (run.stopped_at_limit or not needs_none)
     reply = "Send the prompt" if run.launch.unsent_prompt else "Go ahead" if is_briefed(fleet, run) else ""
     return present(

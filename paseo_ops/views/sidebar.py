@@ -6,12 +6,54 @@ from urllib.parse import urlencode
 from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.elsewhere import elsewhere
+from paseo_ops.fleet.inbox import inbox
+from paseo_ops.fleet.memory_use import memory_usage
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.fleet.summary import active_crews, summary
 from paseo_ops.views.agent_rows import BADGES
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.rows import Badge, Content, Row
-from paseo_ops.words import counted, shortened
+from paseo_ops.words import counted, shortened, size
+
+
+@dataclass(frozen=True)
+class Summary:
+    connected: bool
+    needs: int
+    """With those of the other hosts."""
+    unknown_hosts: int
+    instances: int
+    held: str | None
+    """Rounded, so that not every sample changes it. None while memory is unknown."""
+    active_crews: int | None
+    """None when Settings hides it."""
+
+
+@derived
+def summary(fleet: Fleet) -> Summary:
+    held = memory_usage(fleet)
+    return Summary(
+        fleet.daemon.connected,
+        len(inbox(fleet).needs) + elsewhere(fleet).count,
+        len(elsewhere(fleet).unknown),
+        len(held.holders),
+        size(held.figures.size) if fleet.sample else None,
+        len(active_crews(fleet)) if fleet.settings.show_active_crews else None,
+    )
+
+
+@derived
+def active_crews(fleet: Fleet) -> list[tuple[str, State]]:
+    """The root of each crew with a member that is working or waiting, the waiting ones first. A lone agent is none."""
+    tree = fleet.tree
+    waiting = tree.with_ancestors(fleet.in_state[State.NEEDS_INPUT])
+    working = tree.with_ancestors(fleet.in_state[State.WORKING]) - waiting
+    return [
+        (root, state)
+        for members, state in ((waiting, State.NEEDS_INPUT), (working, State.WORKING))
+        for root in tree.in_order(members - tree.parent.keys())
+        if tree.has_children(root)
+    ]
+
 
 CREWS_LISTED = 30
 PAGES = {

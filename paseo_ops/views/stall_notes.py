@@ -3,13 +3,13 @@
 from datetime import datetime, timedelta
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.daemon.timeline import ASSISTANT, TOOL, Item
-from paseo_ops.fleet.liveness import is_dead, stall
+from paseo_ops.daemon.timeline import ASSISTANT, TOOL, TimelineItem
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.stalls import stall
 from paseo_ops.turns.conversation import REASONING
 from paseo_ops.views import call_lines
 from paseo_ops.views.rows import Badge, Note
-from paseo_ops.words import shortened, unmasked
+from paseo_ops.words import escape_controls, shortened
 
 BADGES = {"silent": Badge("Silent", "orange", "hourglass_empty"), "looping": Badge("Looping", "orange", "repeat")}
 IDLE_PERCENT = 2.0
@@ -18,7 +18,7 @@ _STEPS = {ASSISTANT: "Writing a reply", REASONING: "Thinking", "todo": "Checklis
 
 def working_since(fleet: Fleet, agent: Agent) -> datetime | None:
     """The start of its turn, unless that is over or waits for an answer."""
-    works = agent.at_work and not agent.blocking_requests and not is_dead(fleet, agent)
+    works = agent.at_work and not agent.blocking_requests and not fleet.is_dead(agent)
     return (agent.active_turn.started_at if agent.active_turn else agent.prompted_at) if works else None
 
 
@@ -39,13 +39,13 @@ def notes(fleet: Fleet, agent: Agent) -> list[Note]:
     return [heard, _step_note("Last step: ", activity.step, agent)] if activity.step else [heard]
 
 
-def _step_note(lead: str, step: Item, agent: Agent) -> Note:
+def _step_note(lead: str, step: TimelineItem, agent: Agent) -> Note:
     """Viewers are told the kind of a tool call, and not what it was used on."""
     if step.type != TOOL or step.is_prompt:
         label = "Reading its prompt" if step.is_prompt else _STEPS.get(step.type, shortened(step.type, 20))
         return Note(f"{lead}{label}")
     kind = f"{lead}{call_lines.kind_of(step).label}{', still running' if lead and step.status == 'running' else ''}"
-    subject = unmasked(" ".join(call_lines.subject_of(step, agent.cwd).split()))
+    subject = escape_controls(" ".join(call_lines.subject_of(step, agent.cwd).split()))
     return Note(" · ".join(filter(None, (kind, subject))), for_viewers=kind)
 
 

@@ -11,7 +11,7 @@ from paseo_ops.views import agent_rows
 from paseo_ops.views.controls.targets import Asking, News, RunAgent, TodoSubtask
 from paseo_ops.views.request_view import command_of
 from paseo_ops.views.rows import Note, Row
-from paseo_ops.words import shortened, size, unmasked
+from paseo_ops.words import escape_controls, shortened, size
 
 LONGEST_TITLE = 140
 
@@ -23,7 +23,7 @@ def target_row(fleet: Fleet, target: object, warnings: Sequence[str] = ()) -> Ro
             row = agent_row(fleet, agent)
         case Asking(agent=agent, request=request):
             command = command_of(request, agent.cwd)
-            where = f"in {unmasked(command.directory if command else agent.cwd)}"
+            where = f"in {escape_controls(command.directory if command else agent.cwd)}"
             row = Row(f"{agent.id}:{request.id}", shortened(agent.name, LONGEST_TITLE), facts=(where,))
         case (Todo() as todo) | TodoRun(todo=todo):
             row = todo_row(todo)

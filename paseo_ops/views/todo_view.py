@@ -7,13 +7,13 @@ from functools import partial
 from itertools import pairwise
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet import predecessors, progress
+from paseo_ops.fleet import progress, queueing
 from paseo_ops.fleet.cost import todo_spend
 from paseo_ops.fleet.deliveries import Verdict, to_review
-from paseo_ops.fleet.liveness import stall
 from paseo_ops.fleet.projects import project_at
 from paseo_ops.fleet.queueing import passed_over, queue_head
 from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.fleet.stalls import stall
 from paseo_ops.todos import jira
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.markers import without_markers
@@ -27,7 +27,7 @@ from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.lists import QUEUE_SEVERAL
 from paseo_ops.views.controls.settings import PAUSE_QUEUE, RESUME_QUEUE
 from paseo_ops.views.controls.targets import Passing
-from paseo_ops.views.markup.opening import first_lines
+from paseo_ops.views.markup.first_lines import first_lines
 from paseo_ops.views.reuse import reused
 from paseo_ops.views.rows import PAGE, Badge, Button, Note, Row, Tile, link
 from paseo_ops.views.spend import cost_text
@@ -218,7 +218,7 @@ def _badge(fleet: Fleet, todo: Todo) -> Badge | None:
         return QUEUED
     if not todo.run:
         return None
-    now = progress.standing(fleet, todo.run)
+    now = progress.effective_status(fleet, todo.run)
     # On a todo that was ticked by hand, only an agent that is still at work is worth a word.
     return (
         None
@@ -270,7 +270,7 @@ def _place(todo: Todo) -> str:
 
 def _after(fleet: Fleet, todo: Todo) -> str:
     """A queued todo has a note instead, for as long as it waits."""
-    if todo.done or todo.queued or not (names := predecessors.awaited(fleet, todo)):
+    if todo.done or todo.queued or not (names := queueing.awaited(fleet, todo)):
         return ""
     return f"after {' and '.join(names)}"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from paseo_ops.daemon.wire import Json
 from paseo_ops.views.markup.sections import Section
-from paseo_ops.words import folder_name, uncoloured
+from paseo_ops.words import folder_name, strip_ansi
 
 MOST_LISTED = 8
 """More fields than this are shown as one piece of JSON."""
@@ -88,7 +88,7 @@ def call_sections(detail: Json, error: object) -> list[Section]:
         if isinstance(value, dict) and len(value) == 1:
             (value,) = value.values()
         if value:
-            sections.append(Section("code", uncoloured(as_text(value)), caption))
+            sections.append(Section("code", strip_ansi(as_text(value)), caption))
     return sections
 
 

@@ -13,10 +13,10 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import Scope
 
 from paseo_ops import clock
-from paseo_ops.actions.path import Actor, Role
+from paseo_ops.actions.runner import Actor, Role
 from paseo_ops.config import Config, reveal
 from paseo_ops.errors import Refusal
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.storage.secrets import kept_secret
 from paseo_ops.web.addresses import Listening
 
@@ -34,7 +34,11 @@ class SignIn(NamedTuple):
 
 class Access:
     def __init__(
-        self, config: Config, listening: Listening, daemon_has_password: Callable[[], bool], ended: Marks[datetime]
+        self,
+        config: Config,
+        listening: Listening,
+        daemon_has_password: Callable[[], bool],
+        ended: KeyValueStore[datetime],
     ) -> None:
         operator, viewer = reveal(config.paseo_ops_password), reveal(config.paseo_ops_viewer_password)
         if operator and operator == viewer:

@@ -20,10 +20,10 @@ GRACE_SECONDS = 2.5
 REPEAT_SECONDS = 60.0
 
 
-class ImpatientProtocol(H11Protocol):
+class TimeoutProtocol(H11Protocol):
     """Drops a connection whose request does not come, and the one that has waited longest when too many wait."""
 
-    _waiting: ClassVar[dict["ImpatientProtocol", asyncio.TimerHandle]] = {}
+    _waiting: ClassVar[dict["TimeoutProtocol", asyncio.TimerHandle]] = {}
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -91,7 +91,7 @@ def limit_connections() -> None:
     """Called as the lifespan starts, which is before the server accepts anything."""
     handler: Any = signal.getsignal(signal.SIGTERM)  # The only way to the server that Streamlit has made.
     if isinstance(server := getattr(handler, "__self__", None), uvicorn.Server):
-        server.config.http_protocol_class = ImpatientProtocol
+        server.config.http_protocol_class = TimeoutProtocol
         server.config.backlog = BACKLOG
         server.config.timeout_graceful_shutdown = GRACE_SECONDS  # type: ignore[assignment]
     for name in ("asyncio", "uvicorn.error"):

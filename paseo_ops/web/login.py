@@ -14,7 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from paseo_ops.actions.path import Actor
+from paseo_ops.actions.runner import Actor
 from paseo_ops.storage.activity import ActivityLog, LogEntry
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.web.access import LIFETIME, Access

@@ -12,8 +12,8 @@ from prometheus_client.registry import Collector
 from paseo_ops.backend import Health
 from paseo_ops.crew.state import State
 from paseo_ops.fleet import deliveries
-from paseo_ops.fleet.holdings import holdings
 from paseo_ops.fleet.inbox import Kind, inbox
+from paseo_ops.fleet.memory_use import memory_usage
 from paseo_ops.fleet.progress import TODO_STATUSES, todo_counts
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.landing import PENDING, Landing
@@ -60,7 +60,7 @@ class FleetMetrics(Collector):
         yield _family("deliveries", "Unmerged branches whose agent reported DONE.", ["landing", "check"], samples)
 
     def _workspaces(self) -> Iterator[Metric]:
-        held, labels = holdings(self.fleet), ["workspace_id", "workspace"]
+        held, labels = memory_usage(self.fleet), ["workspace_id", "workspace"]
         groups = [([group.workspace_id, group.label], group.figures) for group in held.groups]
         commit = ((names, figures.commit) for names, figures in groups if figures.commit is not None)
         yield _family("workspace_commit_bytes", "Commit memory of a workspace's agents.", labels, commit)

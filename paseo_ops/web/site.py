@@ -20,18 +20,17 @@ from paseo_ops.errors import OpsError, Refusal
 from paseo_ops.loop import in_background
 from paseo_ops.services import Services
 from paseo_ops.storage.contact import announced
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.storage.secrets import read_secret
 from paseo_ops.web.access import Access, is_secret
 from paseo_ops.web.addresses import AllowedHosts, Listening
 from paseo_ops.web.api import routes
 from paseo_ops.web.api.tokens import PREFIX, Tokens, bearer_token
 from paseo_ops.web.connections import limit_connections
+from paseo_ops.web.downloads import MEMORY_CSV, REPORT_CSV, REPORT_MARKDOWN, memory_csv, report_file
 from paseo_ops.web.gate import Gate
 from paseo_ops.web.login import Login
-from paseo_ops.web.memory_csv import MEMORY_CSV, memory_csv
 from paseo_ops.web.metrics import FleetMetrics
-from paseo_ops.web.report_files import REPORT_CSV, REPORT_MARKDOWN, report_file
 
 STOP_SECONDS = 2.0
 
@@ -89,7 +88,7 @@ class Site:
         tls = bool(option("server.sslCertFile"))
         self.listening = Listening(option("server.address") or "", option("server.port"), tls)
         self.services = services = stack.enter_context(Services.running(config, self.listening.urls()[0]))
-        ended = Marks(services.database, "signed-out", datetime)
+        ended = KeyValueStore(services.database, "signed-out", datetime)
         self.access = Access(config, self.listening, lambda: services.client.has_password, ended)
         self._hosts = AllowedHosts(f"{config.paseo_ops_allowed_hosts} {self.listening.address}")
         self.login = Login(self.access, services.stored.activity, bool(config.paseo_ops_allowed_hosts.strip()))

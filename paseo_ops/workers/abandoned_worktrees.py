@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from paseo_ops.actions.path import Action, ActionPath, Actor
+from paseo_ops.actions.runner import Action, ActionRunner, Actor
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.errors import Refusal
@@ -15,18 +15,18 @@ LAUNCHER = Actor("paseo-ops", "operator")
 
 
 class AbandonedWorktrees:
-    def __init__(self, checkouts: Checkouts, fleet: Callable[[], Fleet], path: ActionPath) -> None:
+    def __init__(self, checkouts: Checkouts, fleet: Callable[[], Fleet], runner: ActionRunner) -> None:
         self.loop = Loop("abandoned-worktrees", self._step, rest=2)
         self._checkouts = checkouts
         self._fleet = fleet
-        self._path = path
+        self._runner = runner
         self._tried: set[str] = set()
 
     def _step(self) -> None:
         if (fleet := self._fleet()).daemon.connected and fleet.daemon.local:
             for todo, worktree in self._abandoned(fleet):
                 self._tried.add(worktree.id)
-                self._path.run(LAUNCHER, self._removal(todo, worktree))
+                self._runner.run(LAUNCHER, self._removal(todo, worktree))
 
     def _abandoned(self, fleet: Fleet) -> Iterator[tuple[Todo, Workspace]]:
         passed_over = self._tried | {agent.workspace_id for agent in fleet.agents.values()}

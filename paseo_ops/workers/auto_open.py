@@ -10,7 +10,7 @@ from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
 from paseo_ops.storage.folder import StorageError
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ PAUSE_SECONDS = 3.0
 
 
 class AutoOpen:
-    def __init__(self, fleet: Callable[[], Fleet], opened: Marks[bool], on_ready: Callable[[], None]) -> None:
+    def __init__(self, fleet: Callable[[], Fleet], opened: KeyValueStore[bool], on_ready: Callable[[], None]) -> None:
         self.loop = Loop("auto-open", self._step)
         self._fleet = fleet
         self._stored = opened

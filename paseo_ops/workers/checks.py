@@ -118,12 +118,12 @@ class CheckWorker:
         """A new failure undoes a delivery too: its branch has moved since it passed, or it had never been checked."""
         if not (run := todo.find_run(run_id)) or not run.branch or run.branch.commit != result.commit:
             return todo
-        delivery = run.delivery.but(check=result)
+        delivery = run.delivery.replace(check=result)
         if delivery.passed_first_time is None and result.outcome in (CheckOutcome.PASSED, CheckOutcome.FAILED):
-            delivery = delivery.but(passed_first_time=result.passed)
-        run = run.but(delivery=delivery)
+            delivery = delivery.replace(passed_first_time=result.passed)
+        run = run.replace(delivery=delivery)
         if todo.run and todo.run.id == run_id and not result.passed:
-            todo = todo.but(completed_at=None) if run.status in DELIVERIES else todo
+            todo = todo.replace(completed_at=None) if run.status in DELIVERIES else todo
             run = transition(run, Event.CHECK_NOT_PASSED, result.summary)
         return todo.with_run(run)
 

@@ -15,7 +15,7 @@ MOST_PAGES = 20
 """That one reading fetches to reach back to where a reader was."""
 KEPT_SECONDS = 120
 MOST_UNREAD_EVENTS = 2_000
-PATIENCE = 10.0
+TIMEOUT = 10.0
 
 _revisions = count(1)
 
@@ -72,7 +72,7 @@ class Conversations:
 
     def _fetch(self, agent_id: str, before: Conversation | None = None) -> Conversation | None:
         cursor = {"epoch": before.epoch, "seq": before.steps[0].seq} if before else None
-        page = self._commands.timeline_if_loaded(agent_id, PAGE, cursor, PATIENCE)
+        page = self._commands.timeline_if_loaded(agent_id, PAGE, cursor, TIMEOUT)
         return Conversation.of(page) if page else None
 
     def _watch(self, agent_id: str) -> _Watched:

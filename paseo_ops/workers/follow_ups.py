@@ -6,7 +6,7 @@ It is apart from the queue's worker, whose launches can take many minutes.
 import time
 from collections.abc import Callable, Iterator
 
-from paseo_ops.actions.path import Action, ActionPath, Actor
+from paseo_ops.actions.runner import Action, ActionRunner, Actor
 from paseo_ops.actions.runs import RunActions
 from paseo_ops.fleet import progress
 from paseo_ops.fleet.snapshot import Fleet
@@ -20,11 +20,11 @@ RETRY_SECONDS = 15.0
 
 
 class FollowUps:
-    def __init__(self, fleet: Callable[[], Fleet], runs: RunActions, path: ActionPath) -> None:
+    def __init__(self, fleet: Callable[[], Fleet], runs: RunActions, runner: ActionRunner) -> None:
         self.loop = Loop("follow-ups", self._step, rest=0.2)
         self._fleet = fleet
         self._runs = runs
-        self._path = path
+        self._runner = runner
         self._retry_at: dict[tuple[str, int, str], float] = {}
         """By run, turn and verb, so that what fails or is slow to take effect does not flood the log."""
 
@@ -35,7 +35,7 @@ class FollowUps:
             key = run.id, run.cursor.turns, action.verb
             if key not in self._retry_at and run.id not in self._runs.in_flight:
                 by = run.go_ahead or run.unattended
-                self._path.run(Actor(f"The queue, for {by.by}" if by else "The queue", "operator"), action)
+                self._runner.run(Actor(f"The queue, for {by.by}" if by else "The queue", "operator"), action)
                 self._retry_at[key] = time.monotonic() + RETRY_SECONDS
         is_timed = progress.in_line(fleet) or self._retry_at or (fleet.settings.todo_minutes and fleet.activities)
         return POLL_SECONDS if is_timed else None

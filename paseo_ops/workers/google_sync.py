@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from paseo_ops import clock
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.config import Config
 from paseo_ops.errors import OWN_FAULT, OpsError, Refusal
 from paseo_ops.loop import Loop

@@ -12,10 +12,10 @@ from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.daemon.view import DaemonView
 from paseo_ops.loop import Loop
-from paseo_ops.memory.known import Known
+from paseo_ops.memory.known import KnownNames
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.folder import StorageError
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.runs import RunIndex
 from paseo_ops.todos.store import TodoStore
@@ -38,10 +38,10 @@ class Janitor:
         runs: RunIndex,
         todos: TodoStore,
         cards: Cards,
-        known: Known,
-        unclaimed: Marks[datetime],
-        by_agent: Sequence[Marks[Any]],
-        by_workspace: Sequence[Marks[Any]],
+        known: KnownNames,
+        unclaimed: KeyValueStore[datetime],
+        by_agent: Sequence[KeyValueStore[Any]],
+        by_workspace: Sequence[KeyValueStore[Any]],
     ) -> None:
         self.loop = Loop("janitor", self._step)
         self._commands = commands

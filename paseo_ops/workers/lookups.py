@@ -7,10 +7,10 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from paseo_ops.daemon.checkouts import check_directory, is_repository
 from paseo_ops.daemon.commands import Commands
-from paseo_ops.daemon.directories import check_directory, is_repository
 from paseo_ops.daemon.provider import Provider
-from paseo_ops.daemon.workspace import Project
+from paseo_ops.daemon.workspace import PaseoProject
 from paseo_ops.errors import OpsError
 from paseo_ops.loop import in_background
 from paseo_ops.workers.conversations import Conversations
@@ -30,7 +30,7 @@ class Lookups:
         self._lock = threading.Lock()
         self._answers: dict[str, tuple[float, Future[Any]]] = {}
 
-    def catalog(self) -> tuple[list[Provider], list[Project]] | None:
+    def catalog(self) -> tuple[list[Provider], list[PaseoProject]] | None:
         return self._shared("catalog", 3, lambda: (self._probed(), self._commands.projects()), PROBE_SECONDS + 2)
 
     def providers(self) -> list[Provider] | None:
@@ -57,14 +57,14 @@ class Lookups:
                 return providers
             time.sleep(0.25)
 
-    def _shared(self, key: str, max_age: float, read: Callable[[], T], patience: float) -> T | None:
+    def _shared(self, key: str, max_age: float, read: Callable[[], T], timeout: float) -> T | None:
         with self._lock:
             asked_at, answer = self._answers.get(key, (0.0, None))
             failed = answer is not None and answer.done() and answer.exception() is not None
             if answer is None or (answer.done() and time.monotonic() - asked_at > (3 if failed else max_age)):
                 asked_at, answer = self._answers[key] = time.monotonic(), in_background(read)
-                answer.add_done_callback(lambda _: time.monotonic() - asked_at > patience and self._on_change())
+                answer.add_done_callback(lambda _: time.monotonic() - asked_at > timeout and self._on_change())
         with suppress(TimeoutError):
-            result: T = answer.result(max(0, asked_at + patience - time.monotonic()))
+            result: T = answer.result(max(0, asked_at + timeout - time.monotonic()))
             return result
         return None

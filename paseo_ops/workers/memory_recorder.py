@@ -4,17 +4,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.timeline import Streamed
 from paseo_ops.daemon.view import DaemonView
 from paseo_ops.daemon.workspace import Workspace
-from paseo_ops.fleet.holdings import holdings
+from paseo_ops.fleet.memory_use import memory_usage
 from paseo_ops.fleet.runaways import runaways
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
 from paseo_ops.memory.alarms import Alarms
-from paseo_ops.memory.history import History, Peak
-from paseo_ops.memory.known import Known, KnownAgent, KnownWorkspace
+from paseo_ops.memory.history import MemoryHistory, Peak
+from paseo_ops.memory.known import KnownAgent, KnownNames, KnownWorkspace
 from paseo_ops.memory.model import Instance, Kind, Sample
-from paseo_ops.storage.marks import Marks
+from paseo_ops.memory.sampler import Sampler
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.words import shortened
 
 CHARTED = 6
@@ -25,10 +27,10 @@ class MemoryRecorder:
     def __init__(
         self,
         fleet: Callable[[], Fleet],
-        history: History,
-        colours: Marks[int],
+        history: MemoryHistory,
+        colours: KeyValueStore[int],
         alarms: Alarms,
-        known: Known,
+        known: KnownNames,
         workspaces_on_disk: Callable[[], list[Workspace]],
     ) -> None:
         self.loop = Loop("memory-recorder", self._step)
@@ -57,7 +59,7 @@ class MemoryRecorder:
                 self._meet_workspaces(fleet, fleet.daemon.workspaces.values())
             self._daemon = fleet.daemon
         if sample and sample is not self._sample:
-            self._meet_agents(fleet, (holder.agent for holder in holdings(fleet).holders))
+            self._meet_agents(fleet, (holder.agent for holder in memory_usage(fleet).holders))
             self._record(fleet, sample)
             self._name_archived_workspaces(fleet)
             if fleet.daemon.connected:
@@ -81,13 +83,13 @@ class MemoryRecorder:
 
     def _name_archived_workspaces(self, fleet: Fleet) -> None:
         """The daemon lists no archived workspace, but keeps its record."""
-        shown = {*self._colours.items, *(group.workspace_id for group in holdings(fleet).groups)}
+        shown = {*self._colours.items, *(group.workspace_id for group in memory_usage(fleet).groups)}
         if nameless := shown - self._known.workspaces.items.keys() - self._looked_for:
             self._meet_workspaces(fleet, (each for each in self._workspaces_on_disk() if each.id in nameless))
             self._looked_for |= nameless
 
     def _record(self, fleet: Fleet, sample: Sample) -> None:
-        held = holdings(fleet)
+        held = memory_usage(fleet)
         # A workspace gets the next colour when it is first large enough to be named, and keeps it.
         largest = (group.workspace_id for group in held.groups[:CHARTED])
         uncoloured = [key for key in largest if key not in self._colours.items]
@@ -115,3 +117,17 @@ class MemoryRecorder:
                 )
             )
         self._history.record(sample.at.timestamp(), fleet.settings.sample_seconds, workspaces, peaks)
+
+
+def watch_shells(sampler: Sampler, streamed: Streamed | None) -> None:
+    if streamed is None:
+        return
+    if item := streamed.event.item:
+        output = (item.detail or {}).get("output")
+        hinted = isinstance(output, str) and output.startswith("Command ") and "background" in output[:200]
+    else:
+        # A turn starts or ends, and what the last sample showed may have been a command of that turn.
+        instance = sampler.latest.of_agent(streamed.agent_id) if sampler.latest else None
+        hinted = instance is not None and instance.runs_a_command
+    if hinted:
+        sampler.hurry()

@@ -8,13 +8,13 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from paseo_ops.actions.path import Action, Actor
+from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.clock import EPOCH
 from paseo_ops.errors import OpsError
-from paseo_ops.fleet.notices import LOW_MEMORY, MORNING, QUEUE, Notice, notices
+from paseo_ops.fleet.notifications import LOW_MEMORY, MORNING, QUEUE, Notification, notifications
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
@@ -49,7 +49,7 @@ class _Retry(NamedTuple):
 class Notifier:
     burst_seconds = 5.0
 
-    def __init__(self, urls: str, fleet: Callable[[], Fleet], sent: Marks[datetime], own_url: str) -> None:
+    def __init__(self, urls: str, fleet: Callable[[], Fleet], sent: KeyValueStore[datetime], own_url: str) -> None:
         self.enabled = bool(urls)
         self.problem: str | None = None
         self.loop = Loop("notifier", self._step, rest=0.5)
@@ -74,7 +74,7 @@ class Notifier:
         last_morning = max((at for key, at in self._sent.items.items() if key.startswith(MORNING)), default=EPOCH)
         present = {
             each.key: each
-            for each in notices(fleet, last_morning)
+            for each in notifications(fleet, last_morning)
             if fleet.daemon.connected or each.kind == "memory" or each.key.startswith(QUEUE)
         }
         self._age_marks(fleet, set(present))
@@ -82,7 +82,7 @@ class Notifier:
         due = [each for each in due if each.kind in fleet.settings.notify_kinds]
         self._retries = {key: retry for key, retry in self._retries.items() if key in present}
         # A refused batch is retried by itself, since its text may be the cause, and must not hold up later notices.
-        batches: dict[_Retry, list[Notice]] = {}
+        batches: dict[_Retry, list[Notification]] = {}
         if fresh := [each for each in due if each.key not in self._retries]:
             self._send_at = self._send_at or time.monotonic() + self.burst_seconds
             batches[_Retry(self._send_at, 0)] = fresh
@@ -101,7 +101,7 @@ class Notifier:
         self._deliver(batches[first], first.failures, fleet.now)
         return 0.0
 
-    def _deliver(self, batch: list[Notice], failures: int, now: datetime) -> None:
+    def _deliver(self, batch: list[Notification], failures: int, now: datetime) -> None:
         keys = [each.key for each in batch]
         # Marked first: a crash may then cost a notice, but cannot repeat one.
         self._mark(dict.fromkeys(keys, now))
@@ -131,7 +131,7 @@ class Notifier:
         """A full disk is a bad time to fall silent. At worst, a restart before it has room again repeats a notice."""
         self._sent.update(sent, unsent, even_unsaved=True)
 
-    def _compose(self, due: list[Notice]) -> tuple[str, str]:
+    def _compose(self, due: list[Notification]) -> tuple[str, str]:
         due = sorted(due, key=lambda each: not each.key.startswith((MORNING, QUEUE)))  # These are never left out.
         lines = [each.text for each in due[:LINES]] + [f"And {len(due) - LINES} more."] * (len(due) > LINES)
         pages = {each.page for each in due}

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from paseo_ops.loop import Loop, in_background
-from paseo_ops.peers.address import PeerAddress
-from paseo_ops.peers.peer import Peer, PeerState
-from paseo_ops.peers.reader import PATIENCE, SILENT, PeerReader
+from paseo_ops.peers.peer import Peer, PeerAddress, PeerState
+from paseo_ops.peers.reader import SILENT, TIMEOUT, PeerReader
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +39,7 @@ class PeerWatcher:
     def read_once(self) -> None:
         """For a command that runs with no server."""
         self._step()
-        wait([watch.answer for watch in self._watches if watch.answer], PATIENCE)
+        wait([watch.answer for watch in self._watches if watch.answer], TIMEOUT)
         for watch in self._watches:
             if watch.reader.peer.state == PeerState.CONNECTING:
                 watch.reader.lose(PeerState.OFFLINE, SILENT)
@@ -55,7 +54,7 @@ class PeerWatcher:
             waited = now - watch.asked_at
             if watch.answer and not watch.answer.done():
                 # A socket's time-out never ends a name lookup, or headers that trickle in.
-                if waited > PATIENCE:
+                if waited > TIMEOUT:
                     self._announce(watch, watch.reader.lose(PeerState.OFFLINE, SILENT))
             elif watch.reader.peer.state != PeerState.REFUSING or waited >= self.refused_interval:
                 watch.asked_at, watch.answer = now, in_background(partial(self._read, watch))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from paseo_ops.actions.launch import Launcher
-from paseo_ops.actions.path import ActionPath, Actor
+from paseo_ops.actions.runner import ActionRunner, Actor
 from paseo_ops.fleet import progress
 from paseo_ops.fleet.outages import next_reset
 from paseo_ops.fleet.queueing import queue_head
@@ -18,12 +18,12 @@ RECHECK_SECONDS = 15.0
 
 
 class QueueRunner:
-    def __init__(self, fleet: Callable[[], Fleet], sampler: Sampler, launcher: Launcher, path: ActionPath) -> None:
+    def __init__(self, fleet: Callable[[], Fleet], sampler: Sampler, launcher: Launcher, runner: ActionRunner) -> None:
         self.loop = Loop("queue", self._step, rest=0.2)
         self._fleet = fleet
         self._sampler = sampler
         self._launcher = launcher
-        self._path = path
+        self._runner = runner
         self._memory_checked_at = -RECHECK_SECONDS
         self._retry_at = 0.0
 
@@ -43,7 +43,7 @@ class QueueRunner:
         if not (head := _next(fleet)) or not head.queued or progress.memory_hold(fleet):
             return RECHECK_SECONDS
         actor = Actor(f"The queue, for {head.queued.by}", "operator")
-        self._path.run(actor, self._launcher.launch(head, queued_launch(head, fleet.settings)))
+        self._runner.run(actor, self._launcher.launch(head, queued_launch(head, fleet.settings)))
         # A launch leaves the queue with its intent, however it ends. One that is still there would only fail again.
         if head in progress.queue(self._fleet()):
             self._retry_at = time.monotonic() + RECHECK_SECONDS

@@ -7,7 +7,7 @@ from paseo_ops import clock
 from paseo_ops.daemon.view import DaemonView
 from paseo_ops.turns.activity import Activity
 from paseo_ops.turns.bookmark import LAST_WORD
-from paseo_ops.turns.draft import Draft
+from paseo_ops.turns.builder import TurnBuilder
 
 TICK_SECONDS = 0.9
 """The least time between two ticks, and so between two snapshots that it asks for."""
@@ -22,7 +22,7 @@ class Watchdog:
         self._on_change = on_change
         self._ticked_at = clock.awake()
 
-    def tick(self, view: DaemonView, turns: Mapping[str, Draft]) -> set[str]:
+    def tick(self, view: DaemonView, turns: Mapping[str, TurnBuilder]) -> set[str]:
         """`turns` are the open ones, by agent. Returns the agents whose turns it has changed."""
         now = clock.awake()
         if now - self._ticked_at < TICK_SECONDS:
@@ -35,7 +35,7 @@ class Watchdog:
         return set(turns)
 
 
-def _advance(turn: Draft, elapsed: float, has_busy_children: bool, local: bool) -> Activity:
+def _advance(turn: TurnBuilder, elapsed: float, has_busy_children: bool, local: bool) -> Activity:
     asks = turn.waiting_since is not None
     waits = asks or has_busy_children
     turn.worked += 0 if asks else elapsed
@@ -58,7 +58,7 @@ def _advance(turn: Draft, elapsed: float, has_busy_children: bool, local: bool) 
     )
 
 
-def _with_busy_descendants(view: DaemonView, turns: Mapping[str, Draft]) -> set[str]:
+def _with_busy_descendants(view: DaemonView, turns: Mapping[str, TurnBuilder]) -> set[str]:
     found = set[str]()
     for agent_id in turns:
         agent = view.agents.get(agent_id)

@@ -10,7 +10,7 @@ from playwright.sync_api import Browser
 
 from benchmark.figures import WINDOW, Figure, timed
 from benchmark.rig import ROOT, streamlit, wait_for
-from paseo_ops.demo.repository import Repository
+from paseo_ops.demo.repository import DemoRepository
 from paseo_ops.demo.requests.workspaces import add_worktree
 from paseo_ops.demo.simulator import Simulator
 from paseo_ops.demo.world import World
@@ -28,7 +28,7 @@ def branches(browser: Browser) -> Iterator[Figure]:
             for number in range(REPOSITORIES)
             for todo in simulator.do(_project, simulator.world, folder / str(number))
         ]
-        unwatched = [todo.but(runs=(todo.runs[0].but(branch=None),)) for todo in todos]
+        unwatched = [todo.replace(runs=(todo.runs[0].replace(branch=None),)) for todo in todos]
         shares = []
         for data, stored in ((folder / "without", unwatched), (folder / "with", todos)):
             data.mkdir()
@@ -51,7 +51,7 @@ def branches(browser: Browser) -> Iterator[Figure]:
 
 
 def _changes(browser: Browser, url: str, run: Run) -> Iterator[Figure]:
-    Repository(run.launch.directory).commit(
+    DemoRepository(run.launch.directory).commit(
         "Many", {f"src/{number}.py": f"n = {number}\n" for number in range(1, FILES)}
     )
     with browser.new_page() as page:
@@ -64,7 +64,7 @@ def _changes(browser: Browser, url: str, run: Run) -> Iterator[Figure]:
         yield Figure(f"Opening a branch of {FILES:,} files", timed(open_changes, 5), "s", 2)
 
     assert run.branch
-    Repository(run.launch.project).git("merge", run.branch.name)
+    DemoRepository(run.launch.project).git("merge", run.branch.name)
     began = time.monotonic()
     _await_landings(url, {"merged", "unmerged"})
     yield Figure("From a merge by hand until the API says so", time.monotonic() - began, "s", 5)
@@ -80,10 +80,10 @@ def _await_landings(url: str, wanted: set[str]) -> None:
 
 
 def _project(world: World, directory: Path) -> list[Todo]:
-    project, todos = Repository.create(directory, {f"lib/{number}.py": "" for number in range(200)}), []
+    project, todos = DemoRepository.create(directory, {f"lib/{number}.py": "" for number in range(200)}), []
     for number in range(BRANCHES_IN_EACH):
         workspace = add_worktree(world, project, None, f"todo/{number}")
-        Repository(workspace["workspaceDirectory"]).commit("Work", {f"{number}.py": "n = 0\n"})
+        DemoRepository(workspace["workspaceDirectory"]).commit("Work", {f"{number}.py": "n = 0\n"})
         run = Run(
             agent_id=world.add_agent(workspace, f"Todo {number}").id,
             workspace_id=workspace["id"],

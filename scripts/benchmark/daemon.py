@@ -7,7 +7,7 @@ from itertools import cycle, islice
 from multiprocessing.managers import BaseManager
 from pathlib import Path
 
-from paseo_ops.crew.ledger import Entry
+from paseo_ops.crew.ledger import LedgerEntry
 from paseo_ops.daemon.timeline import ASSISTANT, USER
 from paseo_ops.demo import stories
 from paseo_ops.demo.records import stamp
@@ -62,15 +62,15 @@ class Daemon:
         for number, agent in enumerate(self._loaded[:count]):
             self._simulator.do(agent.message, "Go on", f"edit-{number}", stories.CHARGES)
 
-    def archive_copies(self, count: int) -> dict[str, Entry]:
+    def archive_copies(self, count: int) -> dict[str, LedgerEntry]:
         """Adds so many archived children of the fleet's agents, and returns what a ledger would hold of them."""
 
-        def add() -> dict[str, Entry]:
+        def add() -> dict[str, LedgerEntry]:
             world, entries = self._simulator.world, {}
             for parent in islice(cycle(list(world.agents.values())), count):
                 workspace = world.workspaces[parent.record["workspaceId"]]
                 agent = world.add_agent(workspace, "Done with", parent, status="closed", archivedAt=stamp())
-                entries[agent.id] = Entry(parent.id, workspace["id"], 0.25)
+                entries[agent.id] = LedgerEntry(parent.id, workspace["id"], 0.25)
             return entries
 
         return self._simulator.do(add)

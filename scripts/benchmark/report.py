@@ -22,7 +22,7 @@ from paseo_ops.todos.cards import Card, Cards
 from paseo_ops.todos.model import Run, RunLaunch, RunStatus, Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Turn, TurnOutcome
 
 AGENTS, TURNS_EACH, TODOS, DAYS = 10_000, 10, 2_000, 80
 REPLY = "The change is made and tested. " * 20
@@ -62,7 +62,7 @@ def _fill(folder: Path, database: Database) -> list[Todo]:
         turns += [
             Turn(
                 agent_id,
-                Outcome.COMPLETED,
+                TurnOutcome.COMPLETED,
                 starts[count],
                 ends[count],
                 last_message=REPLY,

@@ -16,7 +16,7 @@ import httpx
 import psutil
 
 from benchmark.daemon import Daemon, DaemonProcess
-from paseo_ops.crew.ledger_store import LedgerStore
+from paseo_ops.crew.ledger import LedgerStore
 from paseo_ops.daemon.home import Home
 from paseo_ops.storage.database import Database
 from paseo_ops.todos.model import Subtask, Todo

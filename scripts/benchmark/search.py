@@ -20,7 +20,7 @@ from paseo_ops import clock
 from paseo_ops.fleet.search import turn_hits
 from paseo_ops.storage.database import Database
 from paseo_ops.turns.journal import Journal
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Turn, TurnOutcome
 
 TURNS, VOCABULARY, HITS = 100_000, 30_000, 20
 COMMONEST = ["the", "tests", "that", "change", "with"]
@@ -58,4 +58,4 @@ def _turns() -> Iterator[Turn]:
         prompt, reply = (" ".join(chance.choices(words, cum_weights=weights, k=count)) for count in (30, 150))
         reply += f" src/module_{number % 1_000}/views.py" + " round_tax" * (number == 7)
         at = now - timedelta(minutes=TURNS - number)
-        yield Turn(f"agent-{number // 10}", Outcome.COMPLETED, at, at, last_message=reply, prompt=prompt)
+        yield Turn(f"agent-{number // 10}", TurnOutcome.COMPLETED, at, at, last_message=reply, prompt=prompt)

@@ -1,7 +1,7 @@
 import pytest
 
 from paseo_ops.actions.agents import ALREADY_ANSWERED
-from paseo_ops.actions.path import Outcome
+from paseo_ops.actions.runner import ActionOutcome
 from paseo_ops.crew.archive import preview_archive
 from paseo_ops.daemon.client import Timing
 from paseo_ops.daemon.permission import answers, decision
@@ -32,7 +32,7 @@ def refused(services, sim):
 
     def run(action, actor=OPERATOR):
         before = sim.requests.copy()
-        outcome = services.path.run(actor, action)
+        outcome = services.runner.run(actor, action)
         assert (outcome.status, set(sim.requests - before) - LOOKS) == ("refused", set()), outcome
         return outcome.message
 
@@ -73,12 +73,12 @@ def test_two_people_who_answer_at_once_send_one_answer(sim, services, actions):
     lead = add(sim, script="@ask ls\n@ask rm x")
     as_shown, request = asking(services, lead)
     futures = [
-        services.path.submit(OPERATOR, token, [actions.answer(as_shown, request, decision(True), "Allow")])[0]
+        services.runner.submit(OPERATOR, token, [actions.answer(as_shown, request, decision(True), "Allow")])[0]
         for token in ("one", "other")
     ]
     assert {each.result(20) for each in futures} == {
-        Outcome("done", "Answered: Allow."),
-        Outcome("done", ALREADY_ANSWERED),
+        ActionOutcome("done", "Answered: Allow."),
+        ActionOutcome("done", ALREADY_ANSWERED),
     }
     assert (sim.requests["agent_permission_response"], lead.responses) == (1, [{"behavior": "allow"}])
 
@@ -109,7 +109,7 @@ def test_a_turn_that_starts_after_the_daemon_gave_up_on_it_is_never_called_a_fai
     for delay, script, status in ((0.5, "@sleep 60", "done"), (1e-6, "@say ok", "done"), (60, "@say ok", "unknown")):
         sim.world.late_start = delay
         nudge = services.actions.agents.nudge(shown(services, add(sim)), script)
-        assert services.path.run(OPERATOR, nudge).status == status
+        assert services.runner.run(OPERATOR, nudge).status == status
     assert sim.requests["send_agent_message_request"] == 3
 
 
@@ -118,7 +118,7 @@ def test_a_nudge_to_a_failed_agent_says_whether_its_provider_started(sim, servic
     lead = add(sim, config={"provider": provider}, script="@fail broken")
     sim.world.start_error = "spawn ENOENT"
     nudge = actions.nudge(shown(services, lead, lambda agent: agent.last_error), "Go on")
-    assert services.path.run(OPERATOR, nudge) == Outcome("failed", "spawn ENOENT")
+    assert services.runner.run(OPERATOR, nudge) == ActionOutcome("failed", "spawn ENOENT")
     sim.world.start_error = None
     assert do(services, actions.nudge(shown(services, lead), "Go on")) == "Message sent."
 
@@ -211,4 +211,4 @@ def test_with_the_daemon_away_an_action_fails_plainly(sim, services, actions):
     nudge = actions.nudge(shown(services, add(sim)), "Go on")
     sim.go_away()
     until(lambda: not services.fleet().daemon.connected)
-    assert services.path.run(OPERATOR, nudge) == Outcome("failed", "The daemon is not connected.")
+    assert services.runner.run(OPERATOR, nudge) == ActionOutcome("failed", "The daemon is not connected.")

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from paseo_ops.actions.agents import ALREADY_ANSWERED, DROPPED
-from paseo_ops.actions.path import Outcome
+from paseo_ops.actions.runner import ActionOutcome
 from paseo_ops.daemon.client import Timing
 from paseo_ops.daemon.permission import answers, decision
-from paseo_ops.demo.requests.answers import resolve
+from paseo_ops.demo.requests.agents import resolve
 from tests.support.acting import OPERATOR, do, refusal
 from tests.support.fleets import add, restart, shown
 from tests.support.waiting import until
@@ -56,14 +56,14 @@ def test_an_answer_that_the_daemon_sits_on_is_not_confirmed(sim, serve):
     simulated, _, answer = asking(sim, services)
     sim.overtaking[ANSWER] = lambda: setattr(simulated, "answer", lambda *_: False)
     sim.unanswered.add(ANSWER)
-    assert services.path.run(OPERATOR, answer(decision(True))).status == "unknown"
+    assert services.runner.run(OPERATOR, answer(decision(True))).status == "unknown"
 
 
 def test_whoever_answers_second_is_told_what_really_happened(sim, services):
     told = {
-        (True, False): Outcome("refused", ALLOWED_FIRST),
-        (False, True): Outcome("refused", DENIED_FIRST),
-        (True, True): Outcome("done", ALREADY_ANSWERED),
+        (True, False): ActionOutcome("refused", ALLOWED_FIRST),
+        (False, True): ActionOutcome("refused", DENIED_FIRST),
+        (True, True): ActionOutcome("done", ALREADY_ANSWERED),
     }
     for (theirs, mine), outcome in told.items():
         for in_flight in (True, False):
@@ -78,7 +78,7 @@ def test_whoever_answers_second_is_told_what_really_happened(sim, services):
             else:
                 sim.do(first)
                 until(lambda ids=(simulated.id, request.id): services.client.resolutions.behavior(*ids))
-            assert services.path.run(OPERATOR, answer(decision(mine))) == outcome
+            assert services.runner.run(OPERATOR, answer(decision(mine))) == outcome
             assert simulated.responses == [response]
 
 

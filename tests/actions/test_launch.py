@@ -3,7 +3,7 @@ import pytest
 from paseo_ops.actions.launch import RUN_LABEL, TODO_LABEL
 from paseo_ops.demo import records
 from paseo_ops.todos.prompts import MAX_MESSAGE
-from paseo_ops.workers.tracker import NO_AGENT, NO_PROMPT
+from paseo_ops.workers.run_tracker import NO_AGENT, NO_PROMPT
 from tests.support.acting import OPERATOR
 from tests.support.launching import DONE, PRESET, WORK
 from tests.support.waiting import until
@@ -11,7 +11,7 @@ from tests.support.waiting import until
 
 def click(desk, todo, token="click", prompt=DONE, **changes):
     action = desk.services.actions.launcher.launch(todo, desk.options(prompt, **changes))
-    return desk.services.path.submit(OPERATOR, token, [action])[0]
+    return desk.services.runner.submit(OPERATOR, token, [action])[0]
 
 
 def test_the_agent_starts_in_the_project_with_what_was_confirmed(desk, sim):
@@ -153,7 +153,7 @@ def test_a_prompt_whose_reply_was_lost_is_not_sent_again(desk, sim):
 def test_a_launch_that_failed_on_its_directory_can_be_corrected_from_the_same_look(desk):
     todo = desk.add()
     mistyped = desk.services.actions.launcher.launch(todo, desk.options(DONE, directory="/no/such/folder"))
-    assert desk.services.path.run(OPERATOR, mistyped).status == "failed"
+    assert desk.services.runner.run(OPERATOR, mistyped).status == "failed"
     desk.do(desk.services.actions.launcher.launch(todo, desk.options(DONE)))
     assert [run.status for run in desk.reaches(todo, "delivered").runs] == ["failed", "delivered"]
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from paseo_ops.demo.repository import Repository
+from paseo_ops.demo.repository import DemoRepository
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.inbox import inbox
 from tests.support.acting import OPERATOR
@@ -22,7 +22,7 @@ def desk(serve, sim):
 def merge_several(desk, *todos, meanwhile=lambda: None):
     merger, by_agent = desk.services.actions.merger, {todo.run.agent_id: todo for todo in todos}
     actions = merger.merge_several([desk.plan(by_agent[each], True) for each in merger.in_order(list(by_agent))])
-    futures = desk.services.path.submit(OPERATOR, "token", actions)
+    futures = desk.services.runner.submit(OPERATOR, "token", actions)
     meanwhile()
     return {action.target: future.result() for action, future in zip(actions[1:], futures[1:], strict=True)}
 
@@ -105,7 +105,7 @@ def test_the_prompt_waits_for_the_set_up_and_a_failed_one_shows_its_log(desk, tm
     desk.shop.write({"paseo.json": json.dumps({"worktree": {"setup": setup}})})
     todo = desk.add()
     launch = desk.services.actions.launcher.launch(todo, desk.options(DONE, worktree=True))
-    [outcome] = desk.services.path.submit(OPERATOR, "token", [launch])
+    [outcome] = desk.services.runner.submit(OPERATOR, "token", [launch])
     until(lambda: desk.sim.requests["workspace_setup_status_request"] > 1)
     (tmp_path / "go").touch()
     assert "no network" in outcome.result().message and "no network" in desk.now(todo).run.note
@@ -195,8 +195,8 @@ def test_a_pull_request_has_the_persons_words_and_is_linked(desk):
     desk.work(todo).commit("More", {})
     assert "has moved" in desk.refusal(push.open_pull_request(outdated, target, "Title", "Body"))
     assert "a title and a description" in desk.refusal(push.open_pull_request(desk.look(todo), target, "Title", " "))
-    add_hook(origin := Repository(f"{desk.project}.git"), "pre-receive", "echo frozen; exit 1", "hooks")
-    assert "frozen" in desk.services.path.run(OPERATOR, push.push(desk.look(todo), target)).message
+    add_hook(origin := DemoRepository(f"{desk.project}.git"), "pre-receive", "echo frozen; exit 1", "hooks")
+    assert "frozen" in desk.services.runner.run(OPERATOR, push.push(desk.look(todo), target)).message
     add_hook(origin, "pre-receive", "", "hooks")
     desk.do(push.open_pull_request(desk.look(todo), target, "Title", "Body"))
     assert [(each["title"], each["body"]) for each in opened] == [("Title", "Body")]

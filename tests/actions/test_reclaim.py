@@ -4,8 +4,8 @@ import signal
 import pytest
 
 from paseo_ops.actions import reclaim
-from paseo_ops.actions.path import Outcome
-from paseo_ops.fleet.holdings import departed_agent
+from paseo_ops.actions.runner import ActionOutcome
+from paseo_ops.fleet.memory_use import departed_agent
 from paseo_ops.memory import sampler, scanner
 from tests.support.acting import OPERATOR, do
 from tests.support.fleets import add, delete, shown, tell
@@ -30,7 +30,7 @@ def leave(cleanup):
 
 
 def run(services, action):
-    return services.path.run(OPERATOR, action)
+    return services.runner.run(OPERATOR, action)
 
 
 def untouched(process):
@@ -62,7 +62,7 @@ def test_a_close_stops_looking_once_all_is_gone_and_needs_no_sampling_interval(s
 def test_a_close_that_cannot_be_done_or_measured_says_so(sim, services, actions):
     lead, closed = shown(services, add(sim)), shown(services, add(sim, status="closed"))
     nothing = "The daemon has not loaded this agent, so there is nothing to close."
-    assert run(services, actions.close(closed)) == Outcome("refused", nothing)
+    assert run(services, actions.close(closed)) == ActionOutcome("refused", nothing)
     sim.mcp_enabled = False
     assert run(services, actions.close(lead)).message.startswith("Closing needs the daemon's MCP route, which is off.")
     sim.mcp_enabled = True
@@ -79,7 +79,7 @@ def test_a_close_that_something_undid_is_not_reported_as_one(sim, services, acti
 
     sim.do(sim.world.listeners.append, wake_it)
     undone = "The daemon accepted the close, but the agent is loaded. Something may have started it again."
-    assert run(services, actions.close(as_shown)) == Outcome("failed", undone)
+    assert run(services, actions.close(as_shown)) == ActionOutcome("failed", undone)
 
 
 def test_reclaim_all_rechecks_each_at_its_turn_and_signals_nothing(sim, services, actions, leave):
@@ -95,7 +95,7 @@ def test_reclaim_all_rechecks_each_at_its_turn_and_signals_nothing(sim, services
     tell(sim, child, "@sleep 60")
     shown(services, child, lambda agent: agent.running)
 
-    outcomes = [future.result(30) for future in services.path.submit(OPERATOR, "token", batch)]
+    outcomes = [future.result(30) for future in services.runner.submit(OPERATOR, "token", batch)]
     assert [each.status for each in outcomes] == ["done", "refused", "refused", "refused", "refused"]
     reasons = ["1 process survived", "another message", "descendant is working", "% CPU", "no longer counts"]
     assert [reason for reason, each in zip(reasons, outcomes, strict=True) if reason not in each.message] == []
@@ -111,10 +111,10 @@ def test_only_the_ticked_leftovers_of_that_agent_are_ended(sim, services, action
     assert set(listed) == {ticked.pid, unticked.pid}
     [foreign_leftover] = actions.leftovers(shown(services, other).id)
 
-    assert run(services, actions.end_leftovers(as_shown, [])) == Outcome("refused", "Tick at least one process.")
+    assert run(services, actions.end_leftovers(as_shown, [])) == ActionOutcome("refused", "Tick at least one process.")
     end = actions.end_leftovers(as_shown, [listed[ticked.pid], foreign_leftover])
     assert re.fullmatch(rf"Ended 1 process and freed .+ resident: \S+ \(pid {ticked.pid}\)\.", do(services, end))
-    assert run(services, end) == Outcome("refused", "They have already ended.")
+    assert run(services, end) == ActionOutcome("refused", "They have already ended.")
     assert (ticked.wait(), untouched(unticked), untouched(foreign)) == (-signal.SIGTERM, True, True)
 
 
@@ -129,7 +129,7 @@ def test_leftovers_are_left_when_their_agent_is_back_or_unknown_or_the_daemon_ca
     sim.do(lead.load)
     assert run(services, end).message.startswith("The agent has been started again")
     sim.do(sim.world.agents.pop, lead.id)
-    assert run(services, end) == Outcome("refused", "The agent no longer exists.")
+    assert run(services, end) == ActionOutcome("refused", "The agent no longer exists.")
     assert untouched(process)
 
 

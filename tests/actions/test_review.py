@@ -163,7 +163,7 @@ def test_a_clean_up_minds_newcomers_and_says_when_the_directory_stayed(desk):
 def test_a_launch_that_fails_leaves_no_worktree(desk):
     todo = desk.add()
     launch = desk.services.actions.launcher.launch(todo, desk.options(DONE, worktree=True, mode="no-such-mode"))
-    assert "Invalid mode" in desk.services.path.run(OPERATOR, launch).message
+    assert "Invalid mode" in desk.services.runner.run(OPERATOR, launch).message
     assert list(desk.shop.checkouts().values()) == ["main"]
     run = desk.now(todo).run
     assert (run.status, run.branch, run.workspace_id) == ("failed", None, None)

@@ -106,5 +106,5 @@ def test_a_bad_preset_is_refused(actions, saved, fields, message):
 
 def test_a_mistyped_placeholder_is_refused_by_name(services):
     action = services.actions.settings.change(services.settings.current, {"start_template": "{{title}}: {{titel}}"})
-    assert services.path.run(OPERATOR, action).message.startswith("{{titel}} is not a placeholder.")
+    assert services.runner.run(OPERATOR, action).message.startswith("{{titel}} is not a placeholder.")
     assert services.settings.current.start_template == ""

@@ -23,7 +23,7 @@ def test_comments_on_a_plan_go_as_the_denials_reason_where_that_is_delivered(sim
 
 def test_elsewhere_they_go_as_a_message(sim, services):
     simulated, send_back = planning(sim, services, "codex")
-    assert services.path.run(OPERATOR, send_back(" ")).status == "refused"
+    assert services.runner.run(OPERATOR, send_back(" ")).status == "refused"
     do(services, send_back("Smaller steps"))
     assert prompts(simulated)[1:] == [f"{REVISE_THE_PLAN}Smaller steps"]
 
@@ -32,7 +32,7 @@ def test_elsewhere_they_go_as_a_message(sim, services):
 def test_comments_on_a_plan_that_is_gone_are_refused_so_that_they_stay_in_the_dialog(sim, services, provider):
     simulated, send_back = planning(sim, services, provider)
     tell(sim, simulated, "@sleep 60")
-    outcome = services.path.run(OPERATOR, send_back("Smaller steps"))
+    outcome = services.runner.run(OPERATOR, send_back("Smaller steps"))
     assert (outcome.status, outcome.message, len(prompts(simulated)[1:])) == ("refused", PLAN_GONE, 1)
 
 
@@ -42,8 +42,8 @@ def test_a_mode_changes_only_from_the_one_that_was_shown_and_starts_no_agent(sim
     asking, automatic = agent.available_modes
     change = services.actions.steering.change_mode
     assert do(services, change(agent, automatic)) == "Its mode is now Auto."
-    assert "has become Auto" in services.path.run(OPERATOR, change(agent, asking)).message
+    assert "has become Auto" in services.runner.run(OPERATOR, change(agent, asking)).message
     agent = shown(services, simulated, lambda now: now.mode_label == "Auto")
     sim.do(simulated.close)
-    assert "has been closed" in services.path.run(OPERATOR, change(agent, asking)).message
+    assert "has been closed" in services.runner.run(OPERATOR, change(agent, asking)).message
     assert (simulated.record["currentModeId"], simulated.loads) == ("auto", 1)

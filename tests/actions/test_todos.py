@@ -114,11 +114,11 @@ def test_a_move_or_a_new_name_is_refused_once_someone_else_has_made_one(services
     [subtask] = todo().subtasks
     do(services, actions.rename_subtask(todo(), subtask, " Tables "))
     assert "renamed meanwhile" in refusal(services, actions.rename_subtask(todo(), subtask, "Mine"))
-    assert todo().subtasks == (subtask.but(title="Tables"),)
+    assert todo().subtasks == (subtask.replace(title="Tables"),)
 
 
 def test_a_viewer_changes_nothing(services, actions):
-    assert (services.path.run(VIEWER, actions.add("Coupons")).status, titles(services)) == ("refused", [])
+    assert (services.runner.run(VIEWER, actions.add("Coupons")).status, titles(services)) == ("refused", [])
 
 
 def test_the_longest_title_and_notes_reach_the_disk(services, actions, todo, tmp_path):
@@ -216,7 +216,7 @@ def test_a_delete_is_undone_whole(services, actions, todo):
     assert (titles(services, "All"), titles(services, "Deleted")) == ([], ["Coupons"])
     assert refusal(services, actions.edit(as_shown, {"notes": "Late"})).startswith("That todo has been deleted by Ada.")
     do(services, actions.restore(todo()))
-    assert todo().but(updated_at=as_shown.updated_at) == as_shown
+    assert todo().replace(updated_at=as_shown.updated_at) == as_shown
 
 
 def test_only_a_todo_that_is_still_deleted_is_deleted_for_good(services, actions, todo):

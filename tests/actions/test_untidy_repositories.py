@@ -2,7 +2,7 @@
 
 import pytest
 
-from paseo_ops.demo.repository import MADE_UP, Repository
+from paseo_ops.demo.repository import MADE_UP, DemoRepository
 from paseo_ops.todos.model import Branch
 from tests.support.launching import DONE
 from tests.support.repositories import add_hook
@@ -15,7 +15,7 @@ def desk(serve, sim):
 
 
 def adopt(desk, checkout):
-    """Makes it the project, with the settings that `Repository.create` gives."""
+    """Makes it the project, with the settings that `DemoRepository.create` gives."""
     desk.project = checkout
     for name, value in {MADE_UP: "true", "user.name": "Demo", "user.email": "demo@example.com"}.items():
         desk.shop.git("config", name, value)
@@ -69,7 +69,7 @@ def test_a_follower_has_the_work_of_a_predecessor_however_it_names_the_repositor
 
 
 def test_a_project_that_is_a_submodule_has_its_checkout_moved_with_the_base(desk, tmp_path):
-    outer = Repository.create(tmp_path / "outer", {})
+    outer = DemoRepository.create(tmp_path / "outer", {})
     outer.git("-c", "protocol.file.allow=always", "submodule", "add", str(desk.project), "shop")
     adopt(desk, outer.directory / "shop")
     todo = desk.deliver("Coupons", {"a": ""})
@@ -131,7 +131,7 @@ def test_a_hooks_output_is_for_the_operator_and_not_for_the_log(desk):
 
 def test_a_worktree_of_a_bare_repository_is_checked_merged_and_cleaned_up(desk, tmp_path):
     desk.shop.git("clone", "--bare", ".", str(tmp_path / "bare.git"))
-    Repository(tmp_path / "bare.git").git("worktree", "add", str(tmp_path / "main"), "main")
+    DemoRepository(tmp_path / "bare.git").git("worktree", "add", str(tmp_path / "main"), "main")
     adopt(desk, tmp_path / "main")
     desk.configure(check="test -e README.md")
     todo = desk.deliver("Coupons", {"a": ""})
@@ -152,7 +152,7 @@ def test_an_old_run_whose_reflog_has_partly_expired_keeps_its_work(desk):
     todo = desk.deliver("Coupons", {"a": ""})
     desk.shop.git("reflog", "delete", f"{todo.run.branch.name}@{{1}}")
     desk.stop()
-    as_format_2 = todo.run.but(branch=Branch(name=todo.run.branch.name))
+    as_format_2 = todo.run.replace(branch=Branch(name=todo.run.branch.name))
     desk.services.todos.change(todo.id, lambda now: now.with_run(as_format_2))
     desk.start()
     assert desk.look(todo).state.landing == "unmerged"

@@ -6,8 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 from paseo_ops.storage.settings import SettingsStore
 from tests.support.tab import Tab
 
-PATIENCE_MS = 30_000
-expect.set_options(timeout=PATIENCE_MS)
+TIMEOUT_MS = 30_000
+expect.set_options(timeout=TIMEOUT_MS)
 
 
 @pytest.fixture(scope="package")
@@ -35,7 +35,7 @@ def visit(chromium, cleanup, settings):
     def open_tab(server, path="/", **options):
         usual = {"viewport": {"width": 1280, "height": 1100}, "reduced_motion": "reduce"}
         context = chromium.new_context(base_url=server.url, **usual | options)
-        context.set_default_timeout(PATIENCE_MS)
+        context.set_default_timeout(TIMEOUT_MS)
         tab = Tab(context.new_page(), server.url)
         cleanup.callback(close, tab)
         tab.page.goto(path)

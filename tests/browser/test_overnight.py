@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from paseo_ops.demo.repository import Repository
+from paseo_ops.demo.repository import DemoRepository
 from paseo_ops.todos.model import Launch, Queued, Todo
 from paseo_ops.todos.store import TodoStore
 from tests.support.launching import PRESET, stored
@@ -8,7 +8,7 @@ from tests.support.launching import PRESET, stored
 
 def test_an_unattended_todo_is_queued_elsewhere_and_a_held_one_is_confirmed(run, sim, visit, data, settings, tmp_path):
     (home := tmp_path / "user").mkdir(exist_ok=True)
-    Repository.create(home / "shop", {"README.md": "# Shop\n"})
+    DemoRepository.create(home / "shop", {"README.md": "# Shop\n"})
     (notes := home / "notes").mkdir()
     settings(presets=(PRESET,))
     launch = Launch(preset=PRESET, directory=str(notes), prompt="Old")

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from paseo_ops.demo.repository import Repository
+from paseo_ops.demo.repository import DemoRepository
 from paseo_ops.storage.settings import LastOptions
 from paseo_ops.todos.model import GoogleLink, Todo
 from paseo_ops.todos.store import TodoStore
@@ -12,7 +12,7 @@ PLAN = "## Backend\n- [ ] Schema\n  - Tabels\n- [x] Ship it\n- API\n- Docs\n---"
 
 
 def test_a_day_is_planned_from_a_paste(run, sim, visit, data, settings, tmp_path):
-    shop = str(Repository.create(tmp_path / "shop", {"README.md": "# Shop\n"}).directory)
+    shop = str(DemoRepository.create(tmp_path / "shop", {"README.md": "# Shop\n"}).directory)
     settings(
         presets=(PRESET,), google_list_id="list", last_options={shop: LastOptions(preset_id=PRESET.id, worktree=False)}
     )

@@ -9,7 +9,7 @@ from paseo_ops.storage.database import Database
 from paseo_ops.todos.model import Run, RunLaunch, Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Turn, TurnOutcome
 
 LATE = datetime(2026, 3, 1, 23, 30, tzinfo=UTC)
 """Already 2 March in Berlin."""
@@ -28,7 +28,7 @@ def test_a_period_in_the_browsers_zone_is_shown_filtered_and_downloaded(sim, run
     TodoStore(data).add([todo("Coupons", "delivered", "a", completed_at=LATE), todo("Webhooks", "failed")])
     with closing(Database(data)) as database:
         who = {"provider": "claude", "model": "opus"}
-        Journal(database).add([Turn("a", Outcome.COMPLETED, began, LATE, cost=3.5, cost_before=1, **who)])
+        Journal(database).add([Turn("a", TurnOutcome.COMPLETED, began, LATE, cost=3.5, cost_before=1, **who)])
     server = run(sim)
     tab = visit(server, "/report?from=2026-03-02&to=2026-03-08", timezone_id="Europe/Berlin")
 

@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from paseo_ops.demo.repository import Repository
+from paseo_ops.demo.repository import DemoRepository
 from tests.support.fleets import add, prompts
 from tests.support.reviewing import ReviewDesk
 from tests.support.waiting import until
@@ -16,7 +16,7 @@ def test_a_delivery_is_sent_back_merged_through_a_conflict_and_cleaned_up(serve,
     desk = ReviewDesk(serve, sim, paseo_ops_data_dir=data)
     files = {"rates.py": RATES, "<b>x.txt": "<img src=//example.com>\n", "logo.png": "\0", "big.sql": "row\n" * 500}
     todo = desk.deliver("Add coupons", files)
-    work, agent, shop = desk.work(todo), desk.agent(todo), Repository(desk.project)
+    work, agent, shop = desk.work(todo), desk.agent(todo), DemoRepository(desk.project)
     work.write({"README.md": "# Coupons\n", "notes.txt": "draft\n"})
     desk.stop()
     sim.world.improvise = lambda prompt: "@say TODO-STATUS: DONE"

@@ -4,7 +4,7 @@ from paseo_ops import clock
 from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Turn, TurnOutcome
 from tests.support.fleets import add
 
 REPLY = "I changed **round_tax** in `billing/tax.py`. <img src=x> It now rounds half to even."
@@ -14,9 +14,11 @@ def test_a_viewer_finds_past_work_and_opens_its_turn_without_waking_the_agent(ru
     agent, now = add(sim, "Billing"), clock.now()
     sim.do(agent.close)
     closed = Turn(
-        agent.id, Outcome.COMPLETED, now, now, prompt="Mend the cents", last_message=REPLY, agent_name="Billing"
+        agent.id, TurnOutcome.COMPLETED, now, now, prompt="Mend the cents", last_message=REPLY, agent_name="Billing"
     )
-    deleted = Turn("gone", Outcome.FAILED, now, now, error="No tax table", agent_name="Importer", project="/srv/shop")
+    deleted = Turn(
+        "gone", TurnOutcome.FAILED, now, now, error="No tax table", agent_name="Importer", project="/srv/shop"
+    )
     Journal(database).add([closed, deleted])
     TodoStore(data).add([Todo(title="Invoices", notes="Mind the tax.")])
     tab = visit(run(sim, PASEO_OPS_VIEWER_PASSWORD="to look"))

@@ -6,7 +6,7 @@ import pytest
 
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.errors import Rejected
-from paseo_ops.demo.repository import Repository
+from paseo_ops.demo.repository import DemoRepository
 from tests.support.contract import CONFIG
 from tests.support.repositories import add_hook, add_origin
 from tests.support.waiting import until
@@ -19,15 +19,15 @@ def checkouts(daemon):
 
 @pytest.fixture
 def shop(tmp_path):
-    return Repository.create(tmp_path / "shop", {"rates.py": "rate = 1\n"})
+    return DemoRepository.create(tmp_path / "shop", {"rates.py": "rate = 1\n"})
 
 
 @pytest.fixture
 def worktree(checkouts, shop):
     def create(branch, base="refs/heads/main", stacked_on=""):
         workspace = checkouts.create_worktree(shop.root, "Add coupons", branch, base, stacked_on)
-        assert (workspace.title, Repository(workspace.directory).branch) == ("Add coupons", branch)
-        made = Repository(workspace.directory)
+        assert (workspace.title, DemoRepository(workspace.directory).branch) == ("Add coupons", branch)
+        made = DemoRepository(workspace.directory)
         made.workspace = workspace
         return made
 
@@ -58,7 +58,7 @@ def test_a_set_up_is_waited_for_and_a_failed_one_gives_its_log(checkouts, shop, 
 
 def test_a_push_is_not_forced_and_a_refusal_has_gits_words(checkouts, shop, worktree):
     add_origin(shop)
-    work, origin = worktree("todo/tax", "refs/remotes/origin/main"), Repository(f"{shop.directory}.git")
+    work, origin = worktree("todo/tax", "refs/remotes/origin/main"), DemoRepository(f"{shop.directory}.git")
     work.commit("Tax", {"tax.py": ""})
     checkouts.push(work.root)
     assert (origin.subjects("todo/tax"), origin.subjects("main")) == (["Tax", "Begin"], ["Begin"])

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 from websockets.sync.server import serve as serve_websocket
 
-from paseo_ops.actions.path import Outcome
+from paseo_ops.actions.runner import ActionOutcome
 from paseo_ops.daemon import mirror
 from tests.support.acting import OPERATOR
 from tests.support.fleets import add, shown
@@ -26,13 +26,13 @@ def test_a_daemon_killed_mid_request_leaves_the_outcome_unknown_and_nothing_is_s
     lead = add(sim)
     sim.unanswered.add(MESSAGE)
     nudge = services.actions.agents.nudge(shown(services, lead), "@sleep 60")
-    [outcome] = services.path.submit(OPERATOR, "token", [nudge])
+    [outcome] = services.runner.submit(OPERATOR, "token", [nudge])
     until(lambda: sim.requests[MESSAGE])
     sim.restart(crash=True)
     lost = "The connection to the daemon was lost before it replied."
-    assert outcome.result(20) == Outcome("unknown", f"Outcome unknown. {lost} {NOT_AGAIN}")
+    assert outcome.result(20) == ActionOutcome("unknown", f"Outcome unknown. {lost} {NOT_AGAIN}")
     shown(services, lead, lambda agent: agent.running and not agent.loaded)
-    assert services.path.submit(OPERATOR, "token", [nudge]) == [outcome]
+    assert services.runner.submit(OPERATOR, "token", [nudge]) == [outcome]
     assert sim.requests[MESSAGE] == 1
 
 
@@ -42,9 +42,9 @@ def test_an_unanswered_change_is_unknown_but_an_unanswered_recheck_is_a_plain_fa
     stop = services.actions.agents.stop(shown(services, lead))
     sim.unanswered = {"fetch_agent_request"}
     late = "The daemon did not reply within 1 s."
-    assert services.path.run(OPERATOR, stop) == Outcome("failed", f"{late} Nothing was done.")
+    assert services.runner.run(OPERATOR, stop) == ActionOutcome("failed", f"{late} Nothing was done.")
     sim.unanswered = {"cancel_agent_request"}
-    assert services.path.run(OPERATOR, stop) == Outcome("unknown", f"Outcome unknown. {late} {NOT_AGAIN}")
+    assert services.runner.run(OPERATOR, stop) == ActionOutcome("unknown", f"Outcome unknown. {late} {NOT_AGAIN}")
     assert sim.requests["cancel_agent_request"] == 1
 
 

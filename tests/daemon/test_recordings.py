@@ -14,8 +14,8 @@ from paseo_ops.daemon.handshake import HELLO, Server
 from paseo_ops.daemon.provider import Provider
 from paseo_ops.daemon.timeline import Streamed, TimelinePage
 from paseo_ops.daemon.wire import parse
-from paseo_ops.daemon.workspace import Project, Workspace
-from paseo_ops.demo.repository import Repository
+from paseo_ops.daemon.workspace import PaseoProject, Workspace
+from paseo_ops.demo.repository import DemoRepository
 from tests.support.fleets import add
 from tests.support.samples import FIXTURES
 
@@ -94,7 +94,7 @@ def test_our_hello_is_the_recorded_one():
         (Agent, "fetch_agents_response", lambda payload: [entry["agent"] for entry in payload["entries"]]),
         (Workspace, "fetch_workspaces_response", lambda payload: payload["entries"]),
         (Workspace, "workspace_update", lambda payload: [payload["workspace"]]),
-        (Project, "project.list.response", lambda payload: payload["projects"]),
+        (PaseoProject, "project.list.response", lambda payload: payload["projects"]),
         (Provider, "get_providers_snapshot_response", lambda payload: payload["entries"]),
         (Streamed, "agent_stream", lambda payload: [payload]),
         (TimelinePage, "fetch_agent_timeline_response", lambda payload: [payload] * (not payload["error"])),
@@ -111,7 +111,7 @@ def test_the_simulator_refuses_what_the_daemon_refused_in_the_same_words(sim, ta
 
 
 def test_the_simulator_answers_the_recorded_requests_with_no_field_of_its_own(sim, tap, tmp_path):
-    shop = Repository.create(tmp_path / "shop", {})
+    shop = DemoRepository.create(tmp_path / "shop", {})
     lead, replayed = add(sim), set()
     workspace = next(iter(sim.world.workspaces))
     for name in ("connect", "launch-and-timeline", "stream", "interrupt-and-failure", "permission", "worktree", "crew"):

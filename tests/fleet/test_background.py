@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from paseo_ops.fleet.background import AWAITED
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.progress import todo_counts
 from paseo_ops.fleet.reclaim import objection, reclaimable
+from paseo_ops.fleet.snapshot import BACKGROUND_TIMEOUT
 from paseo_ops.views import agent_rows, run_rows
 from paseo_ops.views.crew_view import CrewQuery, crew_view
 from tests.support.acting import do, refusal
@@ -53,7 +53,7 @@ def test_a_job_that_never_ends_stops_hiding_the_result_but_is_still_spared():
     fields = {"backgroundWork": {"count": 1}, **unread(minutes=5)}
     recent = fleet(agent("lead"), agent("a", "lead", **fields), holding={"a": instance(9), "lead": instance(9)})
     assert (recent.states["a"], inbox(recent).results) == ("working", [])
-    late = replace(recent, now=ago(5) + 100 * AWAITED)
+    late = replace(recent, now=ago(5) + 100 * BACKGROUND_TIMEOUT)
     assert [item.agent.id for item in inbox(late).results] == ["a"]
     assert [note.text for note in agent_rows.notes(late, late.agents["a"])] == [agent_rows.BACKGROUND_TEXT]
     assert reclaimable(late, late.agents.values()) == []

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paseo_ops.crew.remembered import Remembered
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Turn, TurnOutcome
 from tests.support.fleets import NOW, agent, ago, fleet, unread
 
 NAMES = st.sampled_from("abcde")
@@ -20,14 +20,14 @@ KINDS = [
 VALUES = {
     "acknowledged": st.just(NOW),
     "remembered": st.just(Remembered(error="No credit")),
-    "latest_turns": st.sampled_from([Turn("", outcome, ago(2), NOW) for outcome in Outcome]),
+    "latest_turns": st.sampled_from([Turn("", outcome, ago(2), NOW) for outcome in TurnOutcome]),
     "agents": st.tuples(st.none() | NAMES, st.sampled_from(KINDS)),
 }
 STEP = st.one_of(*(st.tuples(st.just(part), NAMES, st.none() | values) for part, values in VALUES.items()))
 
 
 def drawn(snapshot):
-    return snapshot.states, list(snapshot.forest.walk(snapshot.states)), list(snapshot.lineage.walk(snapshot.agents))
+    return snapshot.states, list(snapshot.tree.walk(snapshot.states)), list(snapshot.lineage.walk(snapshot.agents))
 
 
 @given(st.lists(STEP, min_size=15, max_size=40))

@@ -1,10 +1,10 @@
 from paseo_ops.fleet.elsewhere import elsewhere, other_hosts
 from paseo_ops.fleet.status import own_status
-from paseo_ops.fleet.summary import summary
 from paseo_ops.peers.peer import Peer, PeerState
 from paseo_ops.views.hosts_view import host_rows
 from paseo_ops.views.inbox_view import InboxQuery
 from paseo_ops.views.joined_inbox import needs, tiles
+from paseo_ops.views.sidebar import summary
 from tests.support.fake_peer import entry, status
 from tests.support.fleets import ASKING, NOW, agent, ago, fleet
 

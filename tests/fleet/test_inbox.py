@@ -2,10 +2,10 @@ import pytest
 
 from paseo_ops.crew.remembered import Remembered
 from paseo_ops.fleet.inbox import inbox
-from paseo_ops.fleet.summary import active_crews
 from paseo_ops.memory.model import Host
 from paseo_ops.todos.model import Run, RunStatus, Todo
 from paseo_ops.views.inbox_view import inbox_tiles, need_rows, result_rows
+from paseo_ops.views.sidebar import active_crews
 from tests.support.acting import do
 from tests.support.fleets import ASKING, MB, REQUEST, add, agent, ago, commands, fleet, sample, shown, tell, unread
 from tests.support.waiting import until

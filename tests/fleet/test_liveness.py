@@ -1,6 +1,5 @@
 import pytest
 
-from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.memory.model import DAEMON
 from paseo_ops.views.agent_rows import badge
 from tests.support.fleets import agent, ago, fleet, instance, sample
@@ -29,5 +28,5 @@ ONLY_THE_DAEMON = {DAEMON: instance(300)}
 def test_a_running_agent_is_called_dead_only_on_evidence(fields, situation, dead):
     subject = agent("a", **{"status": "running", **fields})
     snapshot = fleet(subject, **situation)
-    assert is_dead(snapshot, subject) == dead
+    assert snapshot.is_dead(subject) == dead
     assert (badge(snapshot, subject).label == "Dead") == dead

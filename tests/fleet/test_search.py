@@ -13,7 +13,7 @@ from paseo_ops.fleet.search import todo_hits, turn_hits
 from paseo_ops.storage.database import Database
 from paseo_ops.todos.model import Subtask, Todo
 from paseo_ops.turns.journal import Journal
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Turn, TurnOutcome
 from tests.support.acting import do
 from tests.support.commands import paseo_ops
 from tests.support.fleets import add
@@ -45,7 +45,7 @@ FOUND = {
 
 def turn(reply="", days_ago=0, agent_id="a", **fields):
     at = clock.now() - timedelta(days=days_ago)
-    return Turn(agent_id, Outcome.COMPLETED, at, at, last_message=reply, **{"messages": (reply,), **fields})
+    return Turn(agent_id, TurnOutcome.COMPLETED, at, at, last_message=reply, **{"messages": (reply,), **fields})
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
+from paseo_ops.demo.repository import DemoRepository as Checkout
 from paseo_ops.demo.repository import GitFailed
-from paseo_ops.demo.repository import Repository as Checkout
 from paseo_ops.errors import Refusal
 from paseo_ops.git.command import GitError
 from paseo_ops.git.worktree import take_inventory

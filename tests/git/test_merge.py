@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from paseo_ops.demo.repository import Repository as Checkout
+from paseo_ops.demo.repository import DemoRepository as Checkout
 from paseo_ops.errors import Refusal
 from paseo_ops.git.command import GitError
 from paseo_ops.git.merge import copy_ignored_files

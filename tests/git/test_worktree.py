@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from paseo_ops.demo.repository import Repository as Checkout
+from paseo_ops.demo.repository import DemoRepository as Checkout
 from paseo_ops.git.worktree import take_inventory
 
 

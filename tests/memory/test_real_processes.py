@@ -8,7 +8,7 @@ import uuid
 import psutil
 import pytest
 
-from paseo_ops.memory import signals
+from paseo_ops.memory import leftovers
 from paseo_ops.memory.leftovers import inspect
 from paseo_ops.memory.linux import Linux
 from paseo_ops.memory.scanner import Scanner
@@ -105,7 +105,7 @@ def test_a_reused_pid_is_neither_inspected_nor_signalled(start, scan):
     [member] = scan().members
     earlier_holder = member._replace(key=(bystander.pid, member.key[1] - 1))
     assert inspect(Linux(), [earlier_holder]) == []
-    assert signals.end(Linux(), [earlier_holder.key]) == set()
+    assert leftovers.end(Linux(), [earlier_holder.key]) == set()
     bystander.stdin.close()
     assert bystander.wait() == 0
 
@@ -113,7 +113,7 @@ def test_a_reused_pid_is_neither_inspected_nor_signalled(start, scan):
 def test_only_what_ignores_a_request_to_end_is_killed(start, scan):
     polite, stubborn = start(), start("signal.signal(signal.SIGTERM, signal.SIG_IGN)")
     keys = [member.key for member in scan().members if member.pid in (polite.pid, stubborn.pid)]
-    assert signals.end(Linux(), keys, grace=0.5) == set()
+    assert leftovers.end(Linux(), keys, grace=0.5) == set()
     assert (polite.wait(), stubborn.wait()) == (-signal.SIGTERM, -signal.SIGKILL)
 
 
@@ -122,7 +122,7 @@ def test_a_process_whose_main_thread_has_exited_is_counted_and_can_be_ended(star
     until(lambda: psutil.Process(process.pid).status() == psutil.STATUS_ZOMBIE)
     [member] = scan().members
     assert (member.pid, 40 * MB < member.figures.resident < 60 * MB) == (process.pid, True)
-    assert signals.end(Linux(), [member.key]) == set()
+    assert leftovers.end(Linux(), [member.key]) == set()
     assert process.wait() == -signal.SIGTERM
 
 

@@ -8,7 +8,6 @@ from unittest.mock import Mock
 import psutil
 import pytest
 
-from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.memory.linux import Linux, smaps_figures
 from paseo_ops.memory.model import DAEMON, Figures, Holds, Host
 from paseo_ops.memory.scanner import Scanner
@@ -81,7 +80,7 @@ def test_on_macos_an_empty_environment_is_unreadable_so_no_live_agent_is_taken_f
     def dead(environment):
         made_up.Process(CHILD).readings["environ"] = environment
         instances = Scanner(System(made_up)).scan(LEAD).instances
-        return is_dead(fleet(running, holding={DAEMON: instances[DAEMON]}), running)
+        return fleet(running, holding={DAEMON: instances[DAEMON]}).is_dead(running)
 
     assert (dead({}), dead({"PATH": "/bin"})) == (False, True)
 

@@ -2,8 +2,7 @@ import gzip
 
 import pytest
 
-from paseo_ops.peers.address import PeerAddress
-from paseo_ops.peers.peer import PeerState
+from paseo_ops.peers.peer import PeerAddress, PeerState
 from paseo_ops.peers.reader import MAX_REPLY_BYTES, PeerReader
 from paseo_ops.workers.peers import PeerWatcher
 from tests.support.fake_peer import FakePeer, entry, status
@@ -77,7 +76,7 @@ def test_a_compressed_reply_is_not_unpacked(fake, reader):
 
 
 def test_a_reply_that_outlasts_the_deadline_is_given_up(reader, monkeypatch):
-    monkeypatch.setattr("paseo_ops.peers.reader.PATIENCE", -1)
+    monkeypatch.setattr("paseo_ops.peers.reader.TIMEOUT", -1)
     assert reader.read().problem.startswith("It did not answer within")
 
 
@@ -101,7 +100,7 @@ def test_a_peer_that_hangs_or_ends_goes_offline_and_holds_up_no_other(fake, watc
         fake.give(status("renamed"))
         until(lambda: watcher.peers[1].name == "renamed")
         assert watcher.peers[0].state == PeerState.ONLINE
-        monkeypatch.setattr("paseo_ops.workers.peers.PATIENCE", 0.1)
+        monkeypatch.setattr("paseo_ops.workers.peers.TIMEOUT", 0.1)
         until(lambda: watcher.peers[0].state == PeerState.OFFLINE)
         slow.trickles = False
         until(lambda: watcher.peers[0].is_current)

@@ -19,7 +19,7 @@ from tests.support.acting import do
 from tests.support.waiting import until
 
 HOME = os.environ.get("PROVIDERS_PASEO_HOME")
-PATIENCE = 45  # OpenCode takes some 20 s to start.
+TIMEOUT = 45  # OpenCode takes some 20 s to start.
 PRESETS = {
     "claude": Preset(label="Claude", provider="claude", model="claude-sonnet-5", mode="default"),
     "codex": Preset(label="Codex", provider="offline-codex", model="scripted", mode="auto"),
@@ -61,7 +61,7 @@ class Subject:
         return next(iter(self.services.todos.items.values()))
 
     def wait(self, condition):
-        return until(condition, PATIENCE)
+        return until(condition, TIMEOUT)
 
     def say(self, script):
         do(self.services, self.services.actions.agents.nudge(self.agent, script))

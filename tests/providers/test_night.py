@@ -12,8 +12,8 @@ from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import NoReply
 from paseo_ops.daemon.home import Home
 from paseo_ops.daemon.timeline import USER
-from paseo_ops.demo.repository import Repository
-from paseo_ops.storage.settings import Preset, Project, SettingsStore
+from paseo_ops.demo.repository import DemoRepository
+from paseo_ops.storage.settings import Preset, ProjectSettings, SettingsStore
 from paseo_ops.todos.store import TodoStore
 from tests.providers.conftest import HOME, PRESETS
 from tests.support.commands import environment
@@ -46,11 +46,11 @@ def test_a_night_ends_in_review_or_on_the_inbox_and_sends_no_prompt_twice(script
     home = Path(HOME).resolve()
     daemon = SimpleNamespace(address=Home(home).running_address(), home=home)
     (project := home / "scratch" / uuid.uuid4().hex).mkdir(parents=True)
-    Repository.create(project, {"README.md": "# Shop\n"})
+    DemoRepository.create(project, {"README.md": "# Shop\n"})
     claude = PRESETS["claude"].model_copy(update={"mode": "bypassPermissions"})
     settings = {
         "presets": (claude, PRESETS["codex"], Preset(label="Scripted", provider="scripted", mode="auto")),
-        "projects": {str(project): Project(check="test ! -e broken")},
+        "projects": {str(project): ProjectSettings(check="test ! -e broken")},
     }
     limits = {"memory_floor_mb": 0, "max_running": 2, "todo_minutes": 1, "todo_tool_calls": 20}
     SettingsStore(data).change(lambda _: settings | limits)

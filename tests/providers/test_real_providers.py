@@ -11,9 +11,9 @@ import pytest
 from paseo_ops.daemon.permission import answers, decision
 from paseo_ops.fleet.cost import cost_of, cost_today
 from paseo_ops.fleet.inbox import inbox
-from paseo_ops.fleet.liveness import is_dead, stall
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.progress import todo_status
+from paseo_ops.fleet.stalls import stall
 from tests.providers.conftest import PRESETS
 from tests.support.acting import do, refusal
 
@@ -109,7 +109,7 @@ def test_a_failure_a_stop_and_a_success_each_replace_the_last_and_outlive_a_clos
     subject.say("@sleep 30")
     subject.wait(lambda: subject.agent.status == "running")
     subject.services.sampler.fresh()
-    assert subject.state == "working" and not is_dead(subject.fleet, subject.agent)
+    assert subject.state == "working" and not subject.fleet.is_dead(subject.agent)
     do(subject.services, subject.services.actions.agents.stop(subject.agent))
     assert (subject.ended().outcome, subject.state) == ("stopped", "idle")
 

@@ -22,7 +22,7 @@ from paseo_ops.storage.database import Database
 from paseo_ops.todos.cards import Card, Cards
 from paseo_ops.todos.model import Run, RunLaunch, Todo
 from paseo_ops.turns.journal import Journal
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Turn, TurnOutcome
 
 WEEK = Period(date(2026, 3, 2), date(2026, 3, 8), UTC)
 HOUR, END = 3_600, 168
@@ -33,7 +33,7 @@ def at(hours):
 
 
 def turn(agent, start, end, before=None, cost=None, **fields):
-    fields = {"outcome": Outcome.COMPLETED, "provider": "claude", "model": "opus", "project": "/srv/shop", **fields}
+    fields = {"outcome": TurnOutcome.COMPLETED, "provider": "claude", "model": "opus", "project": "/srv/shop", **fields}
     return Turn(agent, started_at=at(start), ended_at=at(end), cost=cost, cost_before=before, **fields)
 
 
@@ -112,7 +112,7 @@ def test_cost_is_the_rise_of_each_running_total_and_unknown_is_not_zero(tmp_path
 
 def test_a_todo_pays_for_all_its_runs_and_their_descendants_under_its_own_project(tmp_path):
     twice = todo("twice", "working")
-    twice = twice.but(runs=(todo("first try", "failed").run, twice.run))
+    twice = twice.replace(runs=(todo("first try", "failed").run, twice.run))
     turns = [
         turn("first try", 1, 2, 0, 1, project="/worktrees/x"),
         turn("twice", 1, 2, 0, 2),
@@ -145,9 +145,9 @@ def test_waiting_is_for_an_answer_within_a_turn_and_for_a_decision_between_turns
 
 def test_a_turn_that_ended_unseen_has_a_cost_and_no_length(tmp_path):
     turns = [
-        turn("replayed", 1, 90, 0, 2, outcome=Outcome.UNKNOWN),
-        turn("failed unseen", 1, 90, 0, 1, outcome=Outcome.FAILED),
-        turn("failed in sight", 1, 2, 0, 1, outcome=Outcome.FAILED, watched=True),
+        turn("replayed", 1, 90, 0, 2, outcome=TurnOutcome.UNKNOWN),
+        turn("failed unseen", 1, 90, 0, 1, outcome=TurnOutcome.FAILED),
+        turn("failed in sight", 1, 2, 0, 1, outcome=TurnOutcome.FAILED, watched=True),
     ]
     report = report_of(tmp_path, turns)
     assert report.total.effort == Effort(turns=3, dollars=4, working=HOUR, untimed=2)
@@ -181,7 +181,7 @@ def test_an_empty_report_says_why(tmp_path):
 
 def test_foreign_text_stays_text_in_markdown_and_in_a_spreadsheet(tmp_path):
     title = "=1+1 | ![x](http://example.com) <b>\x1b[2J\n# é"
-    odd = todo("odd", "failed", note="@SUM(A1) *so*\x1b[2J").but(title=title, project="/srv/a|b")
+    odd = todo("odd", "failed", note="@SUM(A1) *so*\x1b[2J").replace(title=title, project="/srv/a|b")
     report = report_of(tmp_path, todos=[odd])
     html = MarkdownIt().enable("table").render(as_markdown(report))
     assert "<td>a|b</td>" in html and not any(tag in html for tag in ("<img", "<b>", "<em>", "\x1b"))

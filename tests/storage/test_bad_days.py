@@ -15,7 +15,7 @@ import pytest
 
 from paseo_ops.storage.database import ROOM_IN_MEMORY, Database
 from paseo_ops.storage.folder import StorageError, held
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.todos.store import TodoStore
 from tests.support.acting import OPERATOR, do
 from tests.support.fleets import add
@@ -60,10 +60,10 @@ def test_a_read_only_folder_opens_whole_and_says_that_nothing_is_saved(cleanup, 
             assert hold.problem().endswith("Read-only file system. Mend that, then restart paseo-ops.")
             assert TodoStore(data).items
             assert database.query("SELECT count(*) FROM activity") != [(0,)]
-            Marks(database, "count", int).update({"kept for now": 1})
+            KeyValueStore(database, "count", int).update({"kept for now": 1})
             assert "kept only until paseo-ops stops" in database.problem
             with pytest.raises(StorageError, match="then restart it"):
-                Marks(database, "text", str).update({"too much": "x" * ROOM_IN_MEMORY})
+                KeyValueStore(database, "text", str).update({"too much": "x" * ROOM_IN_MEMORY})
 
     in_child(work)
 
@@ -75,6 +75,6 @@ def test_a_folder_deleted_under_a_server_is_noticed_and_its_successor_is_not_ove
     second = serve(sim)
     do(second, second.actions.todos.add("The second server's"))
     assert "was deleted or moved" in services.health().folder_problem
-    assert "was deleted or moved" in services.path.run(OPERATOR, services.actions.todos.add("Late")).message
+    assert "was deleted or moved" in services.runner.run(OPERATOR, services.actions.todos.add("Late")).message
     services.stop()
     assert [todo.title for todo in TodoStore(second.config.data_dir).items.values()] == ["The second server's"]

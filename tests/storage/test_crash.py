@@ -4,7 +4,7 @@ from itertools import count
 
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.folder import locked
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
 
@@ -29,7 +29,7 @@ def test_a_killed_writer_loses_no_acknowledged_todo_and_leaves_no_half_change(da
         with locked(data):
             store = TodoStore(data)
             for number in count(int(store.items["a"].title) + 1):
-                store.change_each("ab", lambda todo, number=number: todo.but(title=str(number)))
+                store.change_each("ab", lambda todo, number=number: todo.replace(title=str(number)))
                 acknowledge(number)
 
     # Long notes make the write itself a likely place to be cut off.
@@ -44,7 +44,7 @@ def test_a_killed_writer_loses_no_acknowledged_todo_and_leaves_no_half_change(da
 
 def test_a_killed_writer_loses_no_acknowledged_row_of_the_database(data, fork):
     def write(acknowledge):
-        marks = Marks(Database(data), "count", int)
+        marks = KeyValueStore(Database(data), "count", int)
         for number in count(marks.items.get("a", 0) + 1):
             marks.update({"a": number, "b": number})
             acknowledge(number)
@@ -53,6 +53,6 @@ def test_a_killed_writer_loses_no_acknowledged_row_of_the_database(data, fork):
     for _ in range(KILLS):
         last = last_acknowledged(fork, write, chance)
         with closing(Database(data)) as database:
-            marks = Marks(database, "count", int).items
+            marks = KeyValueStore(database, "count", int).items
             assert database.query("PRAGMA integrity_check") == [("ok",)]
         assert marks["a"] == marks["b"] in (last, last + 1)

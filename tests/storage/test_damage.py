@@ -8,7 +8,7 @@ from paseo_ops.actions.settings import restore_last_good
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.folder import StorageError
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
@@ -69,18 +69,18 @@ def test_with_no_good_copy_the_message_says_how_to_start_afresh(data, good):
 def test_a_server_starts_on_a_damaged_file_and_restores_it_once(serve, sim, data, good):
     good.file.write_text("{")
     services = serve(sim, paseo_ops_data_dir=data)
-    assert services.path.run(OPERATOR, services.actions.todos.add("Third")).status == "failed"
+    assert services.runner.run(OPERATOR, services.actions.todos.add("Third")).status == "failed"
     message = do(services, restore_last_good(services.todos))
     [kept] = data.glob("todos.json.unreadable-*")
     assert message == f"Restored. The file that could not be read is kept as {kept.name}."
-    assert services.path.run(OPERATOR, restore_last_good(services.todos)).status == "refused"
+    assert services.runner.run(OPERATOR, restore_last_good(services.todos)).status == "refused"
     do(services, services.actions.todos.add("Third"))
     assert [todo.title for todo in TodoStore(data).items.values()] == ["First", "Second", "Third"]
 
 
 def test_a_record_that_could_not_be_read_back_is_not_saved(data, good):
     with pytest.raises(Refusal, match="Title: should have at most 2000 characters"):
-        good.change("a", lambda todo: todo.but(title="x" * 2_001))
+        good.change("a", lambda todo: todo.replace(title="x" * 2_001))
     assert good.items["a"].title == TodoStore(data).items["a"].title == "First"
 
 
@@ -107,17 +107,17 @@ HISTORY_DAMAGE = {
 @pytest.mark.parametrize("has_copy", [True, False])
 def test_damaged_history_gives_way_to_its_copy_and_is_kept(data, spoil, has_copy):
     with closing(Database(data)) as database:
-        Marks(database, "count", int).update({"early": 1})
+        KeyValueStore(database, "count", int).update({"early": 1})
         if has_copy:
             database.renew_last_good()
-        Marks(database, "count", int).update({"late": 2})
+        KeyValueStore(database, "count", int).update({"late": 2})
         if has_copy:
             database.renew_last_good()  # It is not yet due.
     database.file.write_bytes(spoiled := spoil(database.file.read_bytes()))
 
     def opened(**options):
         with closing(Database(data, **options)) as database:
-            assert Marks(database, "count", int).items == ({"early": 1} if has_copy else {})
+            assert KeyValueStore(database, "count", int).items == ({"early": 1} if has_copy else {})
             return database.loss
 
     said = "Its copy history.sqlite.last-good is used" if has_copy else "It has no good copy"
@@ -132,11 +132,11 @@ def test_damaged_history_gives_way_to_its_copy_and_is_kept(data, spoil, has_copy
 
 def test_history_that_has_gone_comes_back_from_its_copy(data):
     with closing(Database(data)) as database:
-        Marks(database, "count", int).update({"early": 1})
+        KeyValueStore(database, "count", int).update({"early": 1})
         database.renew_last_good()
     database.file.unlink()
     with closing(Database(data)) as database:
-        assert (Marks(database, "count", int).items, "it has gone" in database.loss) == ({"early": 1}, True)
+        assert (KeyValueStore(database, "count", int).items, "it has gone" in database.loss) == ({"early": 1}, True)
 
 
 def test_a_newer_database_is_refused_and_left_as_it_is(data):
@@ -161,7 +161,7 @@ def test_a_server_and_an_export_work_with_damaged_history_and_settings(serve, si
 
 
 def test_one_unreadable_mark_does_not_hide_the_others(data, database):
-    Marks(database, "count", int).update({"good": 1, "bad": 2})
+    KeyValueStore(database, "count", int).update({"good": 1, "bad": 2})
     with closing(sqlite3.connect(database.file)) as other, other:
         other.execute("UPDATE marks SET value = '{' WHERE key = 'bad'")
-    assert Marks(database, "count", int).items == {"good": 1}
+    assert KeyValueStore(database, "count", int).items == {"good": 1}

@@ -74,7 +74,7 @@ def test_threads_that_change_one_todo_lose_nothing(data):
     store = TodoStore(data)
     store.add([Todo(id="a", title="Tally")])
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda _: store.change("a", lambda todo: todo.but(notes=todo.notes + "|")), range(40)))
+        list(pool.map(lambda _: store.change("a", lambda todo: todo.replace(notes=todo.notes + "|")), range(40)))
     assert TodoStore(data).items["a"].notes == "|" * 40
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from paseo_ops.actions.path import Action, ActionPath, Outcome
+from paseo_ops.actions.runner import Action, ActionOutcome, ActionRunner
 from paseo_ops.storage.activity import ActivityLog
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.folder import StorageError, locked
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
 from tests.support.acting import OPERATOR
@@ -44,7 +44,7 @@ def test_a_full_disk_refuses_a_change_keeps_the_rest_and_leaves_no_litter(data, 
 def test_the_database_reports_a_full_disk_until_a_write_succeeds(data, in_child):
     def work():
         database = Database(data)
-        marks = Marks(database, "count", int)
+        marks = KeyValueStore(database, "count", int)
         marks.update({"before": 1})
         with full_disk(), pytest.raises(StorageError, match="Check the disk's free space") as raised:
             marks.update({"during": 2})
@@ -54,16 +54,16 @@ def test_the_database_reports_a_full_disk_until_a_write_succeeds(data, in_child)
 
     in_child(work)
     with closing(Database(data)) as database:
-        assert Marks(database, "count", int).items == {"before": 1, "after": 3}
+        assert KeyValueStore(database, "count", int).items == {"before": 1, "after": 3}
 
 
 def test_an_action_that_needs_no_disk_still_runs_when_it_is_full(data, in_child):
     def work():
         database = Database(data)
-        path = ActionPath(ActivityLog(database, lambda: None))
+        path = ActionRunner(ActivityLog(database, lambda: None))
         with full_disk():
             outcome = path.run(OPERATOR, Action("Stop", "agent-1", "Checkout", lambda actor: "Stopped."))
-        assert outcome == Outcome("done", "Stopped.")
+        assert outcome == ActionOutcome("done", "Stopped.")
         assert database.problem.startswith(f"Could not write to {database.file}")
 
     in_child(work)
@@ -75,7 +75,7 @@ def test_a_folder_that_turns_read_only_refuses_a_change_and_keeps_the_rest(data,
         store = TodoStore(Path())
         lose_write_access(data)
         with pytest.raises(StorageError, match=r"^Could not save todos.json: Permission denied. Nothing was changed.$"):
-            store.change("kept", lambda todo: todo.but(title="Changed"))
+            store.change("kept", lambda todo: todo.replace(title="Changed"))
         assert store.items["kept"].title == "Kept"
 
     TodoStore(data).add([Todo(id="kept", title="Kept")])

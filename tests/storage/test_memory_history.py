@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paseo_ops.memory.history import SPANS, History, Peak, Point
+from paseo_ops.memory.history import SPANS, MemoryHistory, Peak, Point
 from paseo_ops.storage.database import Database
 
 HOUR, DAY, WEEK = SPANS.values()
@@ -15,7 +15,7 @@ YEAR = 365 * 86_400
 
 @pytest.fixture
 def history(database):
-    return History(database)
+    return MemoryHistory(database)
 
 
 def record(history, moments, commit=1, interval=10):
@@ -34,7 +34,7 @@ def gaps(history, span, now):
 def test_samples_are_kept_across_a_restart(data, history):
     history.record(START, 10, {"shop": (3, 2), "blog": (5, 4)})
     with closing(Database(data)) as again:
-        assert History(again).read(HOUR, START) == [Point(START, {"shop": (3, 2), "blog": (5, 4)}, False)]
+        assert MemoryHistory(again).read(HOUR, START) == [Point(START, {"shop": (3, 2), "blog": (5, 4)}, False)]
 
 
 def test_a_longer_span_keeps_each_steps_peak(history):
@@ -107,7 +107,7 @@ SAMPLE = st.tuples(st.integers(1, 400), st.dictionaries(st.sampled_from("abcdefg
 def test_every_range_has_each_ones_true_peak(tmp_path_factory, samples):
     with closing(Database(tmp_path_factory.mktemp("history"))) as database:
         database.query("PRAGMA synchronous = OFF")
-        history, moment, highest = History(database), 0, Counter()
+        history, moment, highest = MemoryHistory(database), 0, Counter()
         for pause, sizes in samples:
             held(history, moment := moment + pause, **sizes)
             highest |= Counter(sizes)

@@ -4,7 +4,7 @@ import os
 
 from paseo_ops.daemon.agent import PARENT_LABEL
 from paseo_ops.daemon.commands import Commands
-from paseo_ops.demo.repository import Repository
+from paseo_ops.demo.repository import DemoRepository
 from paseo_ops.turns.history import stretches
 from tests.support.waiting import until
 
@@ -23,7 +23,7 @@ class Daemon(Commands):
     def workspace(self, name="shop"):
         directory = self.root / name
         if not directory.exists():
-            Repository.create(directory, {"README.md": name})
+            DemoRepository.create(directory, {"README.md": name})
         return self.open_workspace(str(directory))
 
     def new(self, parent=None, workspace="shop", labels=None, title="Contract"):

@@ -1,6 +1,6 @@
 """Todos and their agents, driven as a person would. A prompt is a script for the simulator's agent."""
 
-from paseo_ops.demo.repository import Repository
+from paseo_ops.demo.repository import DemoRepository
 from paseo_ops.storage.settings import Preset
 from paseo_ops.todos.model import Launch
 from paseo_ops.todos.store import TodoStore
@@ -27,7 +27,7 @@ class Desk:
         self._serve = lambda: serve(sim, **config)
         self.project = sim.home.parent / "shop"
         if not self.project.exists():
-            Repository.create(self.project, {"README.md": "# Shop\n"})
+            DemoRepository.create(self.project, {"README.md": "# Shop\n"})
         self.start()
         self.set(memory_floor_mb=0)  # The host's own free memory must decide nothing.
 

@@ -2,7 +2,7 @@
 
 from paseo_ops.actions.merge import MergePlan
 from paseo_ops.actions.projects import save_project
-from paseo_ops.demo.repository import Repository
+from paseo_ops.demo.repository import DemoRepository
 from paseo_ops.fleet import deliveries
 from paseo_ops.fleet.progress import queue
 from paseo_ops.todos.model import TodoRun
@@ -14,7 +14,7 @@ from tests.support.waiting import until
 class ReviewDesk(Desk):
     @property
     def shop(self):
-        return Repository(self.project)
+        return DemoRepository(self.project)
 
     @property
     def actions(self):
@@ -27,7 +27,7 @@ class ReviewDesk(Desk):
         """A todo whose agent has a worktree, and has said nothing yet."""
         todo = self.add(title)
         if after:
-            self.services.todos.change(todo.id, lambda now: now.but(after=(after.id,)))
+            self.services.todos.change(todo.id, lambda now: now.replace(after=(after.id,)))
         todo = self.reaches(self.launch("@say Reading.", todo, worktree=True), "waiting")
         until(lambda: todo.run.workspace_id in self.services.snapshot().daemon.workspaces)
         return todo
@@ -56,7 +56,7 @@ class ReviewDesk(Desk):
         until(lambda: words in reasons())
 
     def work(self, todo):
-        return Repository(self.now(todo).run.launch.directory)
+        return DemoRepository(self.now(todo).run.launch.directory)
 
     def served(self, todo):
         return TodoRun(now := self.now(todo), now.run)

@@ -22,8 +22,11 @@ def assert_whole(store, samples):
     assert store.damage is None
     items = {key: item.model_dump(mode="json") for key, item in store.items.items()}
     if document["meta"]["1"]["format"] < 3:
-        for item in items.values():
-            item["runs"] = [flat(run) for run in item.get("runs", ())]
+        for key, item in items.items():
+            item |= {"runs": [flat(run) for run in item.get("runs", ())], "receipt": item.get("idempotency_key")}
+            if queued := stored[key].get("queued"):
+                position = queued.pop("position")
+                assert item["order"] == stored[key].get("order", position - 2e12)
     assert narrowed(items, stored) == stored
 
 

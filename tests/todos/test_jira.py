@@ -69,7 +69,7 @@ def test_a_bad_key_is_refused_under_its_label():
 def test_the_title_wins_over_the_notes_and_a_person_over_both():
     todo = Todo(title="Coupons", notes="Part of SHOP-1")
     assert todo.jira_key == "SHOP-1"
-    assert todo.but(title="SHOP-2 Coupons").jira_key == "SHOP-2"
+    assert todo.replace(title="SHOP-2 Coupons").jira_key == "SHOP-2"
     assert Todo(title="SHOP-2", jira_override=" utf-8 ").jira_key == "UTF-8"
     assert Todo(title="SHOP-2", jira_override="").jira_key == ""
 

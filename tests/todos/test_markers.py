@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from paseo_ops.todos.markers import Report, read
+from paseo_ops.todos.markers import MarkerReport, read
 from tests.support.samples import FIXTURES
 
 CASES = json.loads((FIXTURES / "marker-cases.json").read_text())
@@ -73,7 +73,7 @@ def test_emphasis_bullets_and_neighbours_do_not_hide_a_done(message):
     ],
 )
 def test_code_quotations_and_doubt_give_no_status(message):
-    assert read([message]) == Report()
+    assert read([message]) == MarkerReport()
 
 
 @pytest.mark.parametrize(
@@ -88,12 +88,12 @@ def test_code_quotations_and_doubt_give_no_status(message):
     ],
 )
 def test_a_block_keeps_its_reason_and_its_line(line, reason):
-    assert read([f"Sorry.\n\n{line}"]) == Report("blocked", reason, line)
+    assert read([f"Sorry.\n\n{line}"]) == MarkerReport("blocked", reason, line)
 
 
 def test_subtask_lines_count_in_every_message_in_order():
     messages = ["TODO-SUBTASK: Schema\n- TODO-SUBTASK: Schema > Index", "TODO-SUBTASK-DONE: schema", "Bye."]
-    assert read(messages) == Report(subtasks=(("Schema", False), ("Schema > Index", False), ("schema", True)))
+    assert read(messages) == MarkerReport(subtasks=(("Schema", False), ("Schema > Index", False), ("schema", True)))
 
 
 @pytest.mark.parametrize(
@@ -115,13 +115,13 @@ def test_a_title_loses_the_emphasis_around_it_and_keeps_its_own(line, title):
 
 @pytest.mark.parametrize("line", ["TODO-SUBTASK:", "TODO-SUBTASK: <parent> > <title>", "> TODO-SUBTASK-DONE: Schema"])
 def test_an_empty_placeholder_or_quoted_subtask_line_is_ignored(line):
-    assert read([line]) == Report()
+    assert read([line]) == MarkerReport()
 
 
 @given(st.lists(st.sampled_from([DONE, "```", "> ", "- ", "text", "", "<div>", "    ", "TODO-SUBTASK: a"])))
 def test_nothing_inside_a_fence_or_a_quotation_is_a_marker(lines):
-    assert read(["\n".join(["~~~~", *lines, "~~~~"])]) == Report()
-    assert read(["\n".join(f"> {line}" for line in lines)]) == Report()
+    assert read(["\n".join(["~~~~", *lines, "~~~~"])]) == MarkerReport()
+    assert read(["\n".join(f"> {line}" for line in lines)]) == MarkerReport()
 
 
 TANGLES = [
@@ -158,4 +158,4 @@ def test_reading_is_bounded_on_any_text(pattern):
 
 def test_a_long_ordinary_reply_is_read_and_one_too_tangled_to_read_reports_nothing():
     assert read(["## Step\n\n- Did *this*\n- And that\n\n> Quoted\n\n" * 1_000 + DONE]).status == "done"
-    assert read(["> # a\nb\n" * 5_000 + f"\n{DONE}"]) == Report()
+    assert read(["> # a\nb\n" * 5_000 + f"\n{DONE}"]) == MarkerReport()

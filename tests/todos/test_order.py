@@ -71,3 +71,8 @@ def test_the_branch_to_start_from_is_the_last_unmerged_one_in_the_project():
     assert {start_from("a", "b"), start_from("docs"), start_from("empty"), start_from("b", "merged first")} == {"b"}
     assert start_from("merged first", "merged since") == "base"
     assert start_from("b", "apart") == start_from("b", "merged since") == "held"
+
+
+def test_a_misspelt_field_is_not_silently_dropped():
+    with pytest.raises(TypeError, match="Todo has no field ntoes"):
+        Todo(title="a").replace(ntoes="misspelt")

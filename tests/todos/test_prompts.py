@@ -54,7 +54,7 @@ def test_extra_instructions_and_the_nested_subtasks_follow_any_template():
 def test_an_agent_that_repeats_a_built_in_prompt_reports_nothing(name):
     prompt = render(name, Todo(title="SHOP-1 Coupons", subtasks=(Subtask(title="Schema"),)), Settings())
     assert "Jira ticket SHOP-1" in prompt and "{{" not in prompt
-    assert markers.read([prompt]) == markers.Report()
+    assert markers.read([prompt]) == markers.MarkerReport()
 
 
 def test_the_go_ahead_follows_the_answer_if_there_is_one():

@@ -31,7 +31,7 @@ from paseo_ops.todos.model import (
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.todos.transfer import Imported, Transfer, plugin_file
 from paseo_ops.turns.journal import Journal
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Turn, TurnOutcome
 from tests.support.acting import do
 from tests.support.samples import PLUGIN_TODOS
 from tests.support.waiting import until
@@ -102,8 +102,8 @@ def test_the_plugins_todos_come_in_with_their_subtasks_runs_and_links(here, brin
 def test_importing_twice_adds_nothing_and_undoes_no_edit(here, bring, plugin, plugin_settings):
     plugin_settings(presets=[{"label": "Quick", "provider": "scripted"}])
     bring(plugin)
-    here.todos.change(COUPONS, lambda todo: todo.but(title="Renamed"))
-    here.todos.change(EXPORTS, lambda todo: todo.but(deleted_at=clock.now()))
+    here.todos.change(COUPONS, lambda todo: todo.replace(title="Renamed"))
+    here.todos.change(EXPORTS, lambda todo: todo.replace(deleted_at=clock.now()))
     before = here.export()
     assert bring(plugin) == Imported(known=3)
     assert here.export() == before
@@ -242,11 +242,11 @@ def test_an_export_beside_a_running_server_restores_everything(here, bring, open
         google={"one": GoogleLink(task_id="t", edited={"due": november(2)}), "two": GoogleLink(retired=["u"])},
         conflicts=[Conflict(field="title", value="Theirs", origin="Google")],
     )
-    queued = Queued(position=1, by="Ada", launch=Launch(preset=preset, directory="/srv", prompt="Go"))
+    queued = Queued(by="Ada", launch=Launch(preset=preset, directory="/srv", prompt="Go"))
     services.settings.change(lambda _: {"presets": [preset], "queue_paused": True, "idle_hours": 0.5})
     last = {"/srv": LastOptions(preset_id=preset.id, worktree=True)}
     services.settings.change(lambda _: {"last_options": last, "jira_projects": "SHOP"})
-    turns = services.stored.journal.add([Turn("gone", Outcome.COMPLETED, november(1), november(2), cost=0.5)])
+    turns = services.stored.journal.add([Turn("gone", TurnOutcome.COMPLETED, november(1), november(2), cost=0.5)])
     services.todos.add([full, Todo(title="Deleted", deleted_at=november(3)), Todo(title="Next", queued=queued)])
     services.stored.cards.put([card])
 
@@ -260,7 +260,7 @@ def test_an_export_beside_a_running_server_restores_everything(here, bring, open
 @pytest.mark.parametrize("let_go", [Journal.shelve, Journal.forget])
 def test_restoring_a_todo_does_not_count_the_turns_of_its_departed_agent_twice(here, bring, let_go):
     here.todos.add([Todo(title="Coupons", runs=(Run(agent_id="a"),))])
-    turns = here.journal.add([Turn("a", Outcome.COMPLETED, november(1), november(2), cost=0.5)])
+    turns = here.journal.add([Turn("a", TurnOutcome.COMPLETED, november(1), november(2), cost=0.5)])
     let_go(here.journal, {"a"})
     backup = here.export()
     with here.todos.editing() as items:
@@ -278,7 +278,7 @@ def test_a_todo_whose_agent_had_descendants_has_the_same_report_after_an_import(
     there.todos.add([Todo(title="Coupons", created_at=november(1), runs=(Run(agent_id="a", started_at=november(1)),))])
     there.journal.add(
         [
-            Turn(agent, Outcome.COMPLETED, november(1), november(2), cost=0.5, cost_before=0, parent_id=parent)
+            Turn(agent, TurnOutcome.COMPLETED, november(1), november(2), cost=0.5, cost_before=0, parent_id=parent)
             for agent, parent in (("grandchild", "child"), ("child", "a"), ("a", ""))
         ]
     )
@@ -291,7 +291,7 @@ def test_a_todo_whose_agent_had_descendants_has_the_same_report_after_an_import(
 def test_an_import_starts_no_agent_and_no_sync(here, bring, open_folder, tmp_path):
     there = open_folder(tmp_path / "there")
     launch = Launch(preset=Preset(label="Quick", provider="scripted"), directory="/srv", prompt="Go")
-    there.todos.add([Todo(title="Next", queued=Queued(position=1, by="Ada", launch=launch))])
+    there.todos.add([Todo(title="Next", queued=Queued(by="Ada", launch=launch))])
     there.settings.change(lambda _: {"google_enabled": True})
     bring(there.export())
     assert here.settings.current == Settings(queue_paused=True, google_enabled=False)

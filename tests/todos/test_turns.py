@@ -11,7 +11,7 @@ from paseo_ops import clock
 from paseo_ops.todos import checklist, turns
 from paseo_ops.todos.cards import MAX_REPLY
 from paseo_ops.todos.model import MAX_DEPTH, MAX_TITLE, Run, Todo
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Turn, TurnOutcome
 from paseo_ops.turns.transcript import CLIPPED
 
 DONE = "TODO-STATUS: DONE"
@@ -21,7 +21,7 @@ MOMENTS = (clock.now() + timedelta(seconds=n) for n in count())
 
 def end(todo, reply, ending="completed"):
     at, error = next(MOMENTS), reply if ending == "failed" else None
-    turn = Turn("a", Outcome(ending), at, at, error=error, messages=(reply,), watched=ending != "unknown")
+    turn = Turn("a", TurnOutcome(ending), at, at, error=error, messages=(reply,), watched=ending != "unknown")
     return turns.finish(todo, todo.run, turn, turns.report_of(turn))
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from paseo_ops.daemon.timeline import USER, Item
+from paseo_ops.daemon.timeline import USER, TimelineItem
 from paseo_ops.demo.records import new_id
 from paseo_ops.demo.stories import call, edit, read, run
 from paseo_ops.turns.activity import Steps
@@ -13,7 +13,7 @@ def steps_of(script):
     steps = Steps()
     for line in "\n".join(script).splitlines():
         if line.startswith("@item"):
-            steps.add(Item.model_validate_json(line.removeprefix("@item")), NOW)
+            steps.add(TimelineItem.model_validate_json(line.removeprefix("@item")), NOW)
     return steps
 
 

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paseo_ops.daemon.agent import Usage
-from paseo_ops.daemon.timeline import ASSISTANT, USER, Item
-from paseo_ops.turns.draft import Draft
+from paseo_ops.daemon.timeline import ASSISTANT, USER, TimelineItem
+from paseo_ops.turns.builder import TurnBuilder
 from paseo_ops.turns.failures import MAX_ERROR, failure
-from paseo_ops.turns.model import Outcome
+from paseo_ops.turns.model import TurnOutcome
 from tests.support.fleets import agent
 
 NOON = datetime(2026, 7, 14, 12, tzinfo=UTC)
@@ -91,8 +91,8 @@ def test_any_error_can_be_read(parts):
 def test_only_what_claude_code_itself_wrote_is_an_error(
     provider, turn_id, prompt, reply, message_id, output_tokens, outcome
 ):
-    draft = Draft(turn_id, NOON, NOON, outcome=Outcome.COMPLETED, usage=Usage(output_tokens=output_tokens))
-    draft.fill([Item(type=USER, text=prompt), Item(type=ASSISTANT, text=reply, message_id=message_id)])
+    draft = TurnBuilder(turn_id, NOON, NOON, outcome=TurnOutcome.COMPLETED, usage=Usage(output_tokens=output_tokens))
+    draft.fill([TimelineItem(type=USER, text=prompt), TimelineItem(type=ASSISTANT, text=reply, message_id=message_id)])
     assert draft.judged(agent("a", provider=provider)).outcome == outcome
 
 

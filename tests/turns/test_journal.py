@@ -2,18 +2,18 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from paseo_ops.turns.journal import Journal
-from paseo_ops.turns.model import Cause, Outcome, Turn
+from paseo_ops.turns.model import Cause, Turn, TurnOutcome
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 
 
 def turn(agent_id, minutes, **fields):
     at = NOON + timedelta(minutes=minutes)
-    return Turn(agent_id, Outcome.COMPLETED, at - timedelta(seconds=30), at, **fields)
+    return Turn(agent_id, TurnOutcome.COMPLETED, at - timedelta(seconds=30), at, **fields)
 
 
 def test_a_turn_is_read_back_whole_after_a_restart(database):
-    failed = replace(turn("a", 1, error="429", cause=Cause.LIMIT, resets_at=NOON, cost=1.5), outcome=Outcome.FAILED)
+    failed = replace(turn("a", 1, error="429", cause=Cause.LIMIT, resets_at=NOON, cost=1.5), outcome=TurnOutcome.FAILED)
     _, latest, other = Journal(database).add([turn("a", 0), failed, turn("b", 0, last_message="Done.")])
     assert latest == replace(failed, id=latest.id)
     assert Journal(database).latest == {"a": latest, "b": other}

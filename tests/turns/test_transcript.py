@@ -3,14 +3,14 @@ import random
 
 import pytest
 
-from paseo_ops.daemon.timeline import ASSISTANT, TOOL, Item
+from paseo_ops.daemon.timeline import ASSISTANT, TOOL, TimelineItem
 from paseo_ops.todos import markers
 from paseo_ops.turns.own_lines import without_start
 from paseo_ops.turns.transcript import CLIPPED, MAX_KEPT, SHORTENED, Transcript
 
 
 def say(transcript, text, message_id):
-    transcript.add(Item(type=ASSISTANT, text=text, message_id=message_id))
+    transcript.add(TimelineItem(type=ASSISTANT, text=text, message_id=message_id))
 
 
 def test_a_long_turn_takes_no_more_room_and_keeps_an_early_marker():
@@ -18,7 +18,7 @@ def test_a_long_turn_takes_no_more_room_and_keeps_an_early_marker():
     say(transcript, "TODO-SUBTASK: Early", "first")
     for number in range(2_000):
         say(transcript, f"{number:04} " * 100, str(number))
-        transcript.add(Item(type=TOOL, text="x" * 1_000))
+        transcript.add(TimelineItem(type=TOOL, text="x" * 1_000))
         if number % 1_000 == 999:
             sizes.append(len(pickle.dumps(transcript)))
     assert sizes[1] < sizes[0] + 100 < 30_000

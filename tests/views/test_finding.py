@@ -9,13 +9,13 @@ from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.projects import agents_projects, project_names
 from paseo_ops.todos.model import Run, Todo
-from paseo_ops.turns.model import Outcome, Turn
+from paseo_ops.turns.model import Turn, TurnOutcome
 from paseo_ops.views import palette
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls.control import MarkedRow
 from paseo_ops.views.crew_view import CrewQuery, crew_view
 from paseo_ops.views.inbox_view import InboxQuery, inbox_tiles, need_rows, result_rows
-from paseo_ops.views.markup.opening import first_lines
+from paseo_ops.views.markup.first_lines import first_lines
 from tests.support.acting import OPERATOR, VIEWER
 from tests.support.fleets import ASKING, agent, ago, fleet, unread
 
@@ -76,7 +76,7 @@ def test_a_replys_first_lines_are_plain_text(reply, shown):
 
 
 def test_a_result_shows_its_first_lines_and_its_todos_state():
-    turn = Turn("a", Outcome.COMPLETED, ago(5), ago(1), last_message="All **green**.")
+    turn = Turn("a", TurnOutcome.COMPLETED, ago(5), ago(1), last_message="All **green**.")
     todo = Todo(title="Coupons", runs=(Run(agent_id="a", status="delivered"),))
     [row] = result_rows(fleet(agent("a", **unread()), latest_turns={"a": turn}, todos={todo.id: todo}), 9)
     assert ([note.text for note in row.notes], row.badge.label) == (["All green."], "Delivered")

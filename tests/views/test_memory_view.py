@@ -3,13 +3,13 @@ import re
 from dataclasses import replace
 from datetime import timedelta, timezone
 
-from paseo_ops.fleet.holdings import holdings
+from paseo_ops.fleet.memory_use import memory_usage
 from paseo_ops.memory.history import Peak
 from paseo_ops.memory.known import KnownAgent
 from paseo_ops.memory.model import DAEMON, Host, Kind, Owner
-from paseo_ops.views.memory_history import peaks_table
+from paseo_ops.views.memory_charts import peaks_table
 from paseo_ops.views.memory_view import memory_rows, memory_tiles, sample_line
-from paseo_ops.web.memory_csv import memory_csv
+from paseo_ops.web.downloads import memory_csv
 from tests.support.fleets import MB, NOW, agent, ago, commands, fleet, instance, sample
 
 OLD = {"last_user_message_at": ago(hours=13)}
@@ -54,7 +54,7 @@ def test_workspaces_and_their_agents_come_largest_first_and_the_rest_is_kept_apa
         "workspace:",
         "closed",
     ]
-    assert (holdings(snapshot).figures.commit, holdings(snapshot).leftovers.commit) == (950 * MB, 50 * MB)
+    assert (memory_usage(snapshot).figures.commit, memory_usage(snapshot).leftovers.commit) == (950 * MB, 50 * MB)
     first, more = memory_rows(snapshot, 5)
     assert (len(first), more) == (5, 8)
 
@@ -124,7 +124,7 @@ def test_an_unlisted_agents_leftovers_can_be_ended_only_if_it_was_met_on_this_da
         ("Agent theirs", ["identify"]),
         ("Agent stranger", ["identify"]),
     ]
-    assert (memory_rows(snapshot, 1)[1], holdings(snapshot).leftovers.commit) == (4, 5 * MB)
+    assert (memory_rows(snapshot, 1)[1], memory_usage(snapshot).leftovers.commit) == (4, 5 * MB)
 
 
 def test_an_estimate_is_marked_wherever_it_counts_and_uptime_is_the_present_runtimes():

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paseo_ops.daemon.permission import Permission
-from paseo_ops.daemon.timeline import Item
+from paseo_ops.daemon.timeline import TimelineItem
 from paseo_ops.views import request_view
 from paseo_ops.views.agent_foot import foot_rows
 from paseo_ops.views.inbox_view import need_rows
@@ -101,7 +101,7 @@ def test_an_entity_cannot_bring_a_hidden_character_into_a_plan():
 
 
 def test_codexs_edit_comes_from_its_tool_call_and_says_what_may_be_missing():
-    call = Item(type="tool_call", detail={"type": "edit", "filePath": "a.py", "unifiedDiff": PATCH})
+    call = TimelineItem(type="tool_call", detail={"type": "edit", "filePath": "a.py", "unifiedDiff": PATCH})
     request = {"name": "CodexFileChange", "detail": {"type": "unknown", "input": {"reason": None}}}
     patch, caveat = sections(call, **request)
     assert (patch.text, caveat.caption) == (PATCH, request_view.ONLY_THE_FIRST_FILE)

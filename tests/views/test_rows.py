@@ -1,9 +1,8 @@
 import pytest
 
-from paseo_ops.fleet.summary import summary
 from paseo_ops.views.inbox_view import need_rows
 from paseo_ops.views.rows import view_only
-from paseo_ops.views.sidebar import crew_rows
+from paseo_ops.views.sidebar import crew_rows, summary
 from paseo_ops.words import distinct
 from tests.support.fleets import agent, commands, fleet
 

@@ -122,7 +122,7 @@ def test_a_delivery_stays_in_sight_for_as_long_as_it_waits_in_its_worktree():
         delivered("merged", branch={"name": "todo/merged", "state": {"landing": "merged"}}),
         delivered("archived in Paseo", workspace_id="gone"),
         delivered("on the base", branch=None),
-        delivered("deleted").but(deleted_at=EPOCH),
+        delivered("deleted").replace(deleted_at=EPOCH),
     ]
     fleet = fleets.fleet(fleets.agent("agent"), todos={each.id: each for each in todos})
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from paseo_ops.actions.path import Actor
+from paseo_ops.actions.runner import Actor
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.web.api.inputs import BadField, KeyReused
 from paseo_ops.web.api.reads import Reads
@@ -24,7 +24,7 @@ def writes(services):
     return Writes(
         services.actions.todos,
         services.actions.queue,
-        services.path,
+        services.runner,
         Actor("API", "operator"),
         services.config.paseo_home,
     )
@@ -95,7 +95,7 @@ def test_each_credential_has_its_rights_and_no_more(run, sim, data):
 def test_pages_hold_each_record_once_while_the_list_changes(api, services, sim):
     ids = api.add({"text": "\n".join(f"Todo {number}" for number in range(7))})["ids"]
     first = reads(services).todos({"limit": "3"})
-    services.todos.change(ids[2], lambda todo: todo.but(deleted_at=todo.created_at))
+    services.todos.change(ids[2], lambda todo: todo.replace(deleted_at=todo.created_at))
     ids += api.add({"text": "Late"})["ids"]
     rest = reads(services).todos({"cursor": first["next_cursor"], "limit": "5"})
     assert [todo["id"] for todo in first["todos"] + rest["todos"]] == ids

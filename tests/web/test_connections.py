@@ -11,7 +11,7 @@ from uvicorn.server import ServerState
 from websockets.sync.client import connect
 
 from paseo_ops.loop import in_background
-from paseo_ops.web.connections import MOST_WAITING, ImpatientProtocol
+from paseo_ops.web.connections import MOST_WAITING, TimeoutProtocol
 from tests.support.fleets import add
 
 UNFINISHED = b"POST /login HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\nname="
@@ -63,9 +63,7 @@ def test_the_parts_of_an_answer_do_not_wait_for_each_other(cleanup):
 
     async def sends_at_once():
         loop = asyncio.get_running_loop()
-        transport, _ = await loop.connect_accepted_socket(
-            lambda: ImpatientProtocol(config, ServerState(), {}), accepted
-        )
+        transport, _ = await loop.connect_accepted_socket(lambda: TimeoutProtocol(config, ServerState(), {}), accepted)
         with closing(transport):
             return accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 

@@ -5,10 +5,10 @@ from datetime import datetime
 import pytest
 from starlette.requests import HTTPConnection
 
-from paseo_ops.actions.path import Actor
+from paseo_ops.actions.runner import Actor
 from paseo_ops.config import Config
 from paseo_ops.errors import Refusal
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.web.access import LIFETIME, LOCAL_COOKIE, Access
 from paseo_ops.web.addresses import Listening
 from paseo_ops.web.throttle import Throttle
@@ -24,7 +24,7 @@ def access(data, database):
     """Each call is a new start of the server, on the same folder."""
 
     def start(address="127.0.0.1", daemon_has_password=False, **config):
-        config, ended = Config(paseo_ops_data_dir=data, **config), Marks(database, "signed-out", datetime)
+        config, ended = Config(paseo_ops_data_dir=data, **config), KeyValueStore(database, "signed-out", datetime)
         return Access(config, Listening(address, 8501), lambda: daemon_has_password, ended)
 
     return start

@@ -2,7 +2,7 @@ import pytest
 
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.client import Timing
-from paseo_ops.demo.repository import Repository
+from paseo_ops.demo.repository import DemoRepository
 from paseo_ops.todos.model import Run
 from tests.support.acting import OPERATOR
 from tests.support.launching import DONE
@@ -23,7 +23,7 @@ def test_a_worktree_whose_reply_was_lost_is_removed(desk, sim):
     todo, client = desk.add(), desk.services.client
     sim.unanswered, client.timing = {"workspace.create.request"}, Timing(request=0.3)
     launch = desk.services.actions.launcher.launch(todo, desk.options(DONE, worktree=True))
-    assert desk.services.path.run(OPERATOR, launch).status == "unknown"
+    assert desk.services.runner.run(OPERATOR, launch).status == "unknown"
     client.timing = Timing()
     assert [entry.outcome for entry in until(lambda: removals(desk))] == ["done"]
     assert list(desk.shop.checkouts().values()) == ["main"]
@@ -32,7 +32,7 @@ def test_a_worktree_whose_reply_was_lost_is_removed(desk, sim):
 def test_one_that_someone_has_written_in_is_kept_and_so_is_a_strangers(desk):
     todo, checkouts = desk.add(), Checkouts(desk.services.client)
     ours, _ = (checkouts.create_worktree(str(desk.project), "x", branch) for branch in ("todo/ours", "theirs"))
-    Repository(ours.directory).write({"notes.txt": "mine"})
-    desk.services.todos.change(todo.id, lambda now: now.but(runs=(Run(branch={"name": "todo/ours"}),)))
+    DemoRepository(ours.directory).write({"notes.txt": "mine"})
+    desk.services.todos.change(todo.id, lambda now: now.replace(runs=(Run(branch={"name": "todo/ours"}),)))
     assert [entry.outcome for entry in until(lambda: removals(desk))] == ["refused"]
     assert sorted(desk.shop.checkouts().values()) == ["main", "theirs", "todo/ours"]

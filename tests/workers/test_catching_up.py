@@ -9,8 +9,8 @@ import pytest
 from paseo_ops import clock
 from paseo_ops.demo import records
 from paseo_ops.todos.transfer import plugin_file
-from paseo_ops.workers import follower
-from paseo_ops.workers.catching_up import HISTORY_PAGE
+from paseo_ops.workers import turn_recorder
+from paseo_ops.workers.turn_recorder import HISTORY_PAGE
 from tests.support.fleets import add, allow, restart
 from tests.support.launching import BLOCKED, DONE, WORK
 from tests.support.samples import PLUGIN_TODOS
@@ -219,7 +219,7 @@ def test_a_stop_whose_start_was_missed_is_no_result_while_its_history_is_unread_
     desk.stop()
     agent, reads = add(sim, script=f"@say I will look.\n{WORK}"), []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(follower, "catch_up", lambda commands, watch: reads.append(watch))
+        patch.setattr(turn_recorder, "catch_up", lambda commands, watch: reads.append(watch))
         desk.start()
         until(lambda: reads)
         sim.do(agent.stop)

@@ -5,7 +5,7 @@ import pytest
 
 from paseo_ops.fleet import deliveries
 from paseo_ops.fleet.inbox import inbox
-from paseo_ops.fleet.notices import notices
+from paseo_ops.fleet.notifications import notifications
 from paseo_ops.views import delivery_rows
 from tests.support.launching import DONE
 from tests.support.reviewing import ReviewDesk
@@ -54,7 +54,7 @@ def test_a_failure_is_no_delivery_until_it_is_sent_back_and_mended(desk):
         "The check failed (exit code 1).",
         "2 tests fail",
     ]
-    assert [it.text for it in notices(fleet)] == [
+    assert [it.text for it in notifications(fleet)] == [
         'The todo "Coupons" is not delivered. Landing: unmerged. Check: failed.'
     ]
 

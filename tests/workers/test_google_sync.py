@@ -61,7 +61,7 @@ def here(services):
 
 def test_sync_is_off_by_default_and_makes_no_request(google, services):
     do(services, services.actions.todos.add("Local"))
-    assert services.path.run(OPERATOR, services.google.sync_now()).message == "Google sync is off."
+    assert services.runner.run(OPERATOR, services.google.sync_now()).message == "Google sync is off."
     until(lambda: services.fleet().todos)
     services.stop()
     assert (google.calls, services.google.pending(), services.google.status) == ([], 0, SyncStatus())

@@ -9,7 +9,7 @@ from paseo_ops.crew.state import State
 from paseo_ops.demo.simulator import Simulator
 from paseo_ops.memory import known
 from paseo_ops.storage.database import Database
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.workers.janitor import TIME_TO_CLAIM
 from tests.support.acting import do
 from tests.support.fleets import add, delete
@@ -67,8 +67,8 @@ def test_marks_from_format_1_go_once_no_daemon_has_claimed_their_agent_in_time(s
     (data := sim.home.with_name("data")).mkdir()
     marked = {"deleted", archived.id, elsewhere.id}
     with closing(Database(data)) as database:
-        Marks(database, "seen", datetime).update(dict.fromkeys(marked, clock.now()))
-        Marks(database, "remembered", Remembered).update(dict.fromkeys(marked, Remembered(cost=2)))
+        KeyValueStore(database, "seen", datetime).update(dict.fromkeys(marked, clock.now()))
+        KeyValueStore(database, "remembered", Remembered).update(dict.fromkeys(marked, Remembered(cost=2)))
 
     def kinds_after_a_sweep(daemon, until_it):
         services = serve(daemon, paseo_ops_data_dir=data)
@@ -96,13 +96,13 @@ def test_the_marks_of_a_workspace_go_when_its_name_does(serve, sim):
     services.stop()
     kinds = {"opened": True, "colour": 3}
     with closing(Database(services.config.data_dir)) as database:
-        known.Known(database).workspaces.update({"archived": known.KnownWorkspace("Shop", clock.now())})
+        known.KnownNames(database).workspaces.update({"archived": known.KnownWorkspace("Shop", clock.now())})
         for kind, value in kinds.items():
-            Marks(database, kind, type(value)).update(dict.fromkeys((listed, "archived", "forgotten"), value))
+            KeyValueStore(database, kind, type(value)).update(dict.fromkeys((listed, "archived", "forgotten"), value))
     services = serve(sim)
     services.janitor.sweep()
     for kind, value in kinds.items():
-        assert Marks(services.database, kind, type(value)).items.keys() == {listed, "archived"}
+        assert KeyValueStore(services.database, kind, type(value)).items.keys() == {listed, "archived"}
 
 
 def test_a_round_that_cannot_write_is_not_repeated_at_every_snapshot(services, sim):

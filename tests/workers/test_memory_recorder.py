@@ -1,7 +1,7 @@
 import json
 import time
 
-from paseo_ops.fleet.holdings import holdings
+from paseo_ops.fleet.memory_use import memory_usage
 from paseo_ops.memory import known
 from paseo_ops.memory.history import SPANS
 from tests.support.fleets import add, delete, shown
@@ -42,7 +42,7 @@ def test_a_workspace_that_was_archived_before_it_was_met_is_named_from_the_daemo
     (sim.home / "projects").mkdir(exist_ok=True)
     (sim.home / "projects/workspaces.json").write_text(json.dumps([{"workspaceId": workspace_id, "title": "Spike"}]))
     services = serve(sim)
-    until(lambda: [group.label for group in holdings(services.fleet()).groups] == ["Spike (archived)"])
+    until(lambda: [group.label for group in memory_usage(services.fleet()).groups] == ["Spike (archived)"])
 
 
 def test_agents_that_are_gone_are_forgotten_oldest_first_unless_they_left_a_process(sim, services, monkeypatch):

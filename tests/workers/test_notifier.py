@@ -140,7 +140,7 @@ def test_a_launch_that_fails_at_any_step_is_announced(desk, receiver, sim, monke
 
     monkeypatch.setitem(session._HANDLERS, step, (refuse, None))
     desk.restart()
-    desk.services.path.run(OPERATOR, desk.services.actions.launcher.launch(desk.add(), desk.options(DONE)))
+    desk.services.runner.run(OPERATOR, desk.services.actions.launcher.launch(desk.add(), desk.options(DONE)))
     assert heard(receiver, 1) == ['The launch of "Add coupons" failed.']
 
 
@@ -171,7 +171,7 @@ def test_a_burst_over_the_service_s_limit_is_split_and_a_refused_one_holds_up_no
 
 def test_an_unknown_url_is_reported_and_the_others_still_get_each_notice(serve, sim, receiver):
     services = serve(sim, paseo_ops_notify=f"nope://x, {receiver.url}")
-    assert services.path.run(OPERATOR, services.notifier.test()).message == f"Sent. {notifier.UNKNOWN_URL}"
+    assert services.runner.run(OPERATOR, services.notifier.test()).message == f"Sent. {notifier.UNKNOWN_URL}"
     assert [body for body in receiver.accepted if body["title"].endswith("test")]
 
 
@@ -197,7 +197,7 @@ def test_the_test_button_sends_a_message(desk, receiver):
 )
 def test_the_test_button_says_what_is_wrong_with_the_variable(serve, sim, urls, cause):
     services = serve(sim, paseo_ops_notify=urls)
-    assert services.path.run(OPERATOR, services.notifier.test()).message == f"PASEO_OPS_NOTIFY {cause}."
+    assert services.runner.run(OPERATOR, services.notifier.test()).message == f"PASEO_OPS_NOTIFY {cause}."
 
 
 def test_an_agent_over_the_size_limit_is_announced_once_across_samples_and_restarts_and_left_alone(desk, receiver):

@@ -13,7 +13,7 @@ from paseo_ops.fleet.queueing import queue_head
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.model import Launch, Queued, Todo
 from paseo_ops.turns.journal import Journal
-from paseo_ops.turns.model import Cause, Outcome, Turn
+from paseo_ops.turns.model import Cause, Turn, TurnOutcome
 from paseo_ops.views.queue_view import outage_rows
 from tests.support.acting import OPERATOR
 from tests.support.launching import DONE, PRESET
@@ -31,7 +31,7 @@ def hour(number):
 
 
 def turn(start, cause=None, model="small", **fields):
-    outcome = Outcome.FAILED if cause else Outcome.COMPLETED
+    outcome = TurnOutcome.FAILED if cause else TurnOutcome.COMPLETED
     return Turn(
         f"{start}", outcome, hour(start), hour(start + 1), cause=cause, provider="scripted", model=model, **fields
     )
@@ -52,7 +52,7 @@ def fleet(database, *turns, todos=(), journal=None):
         ([turn(1, Cause.NO_CREDIT), turn(3, Cause.LIMIT, resets_at=hour(9))], True),
         ([turn(1, Cause.LIMIT), turn(3)], False),
         ([turn(1, Cause.LIMIT), turn(1.5)], True),
-        ([turn(1, Cause.LIMIT), turn(3), replace(turn(3), outcome=Outcome.STOPPED)], False),
+        ([turn(1, Cause.LIMIT), turn(3), replace(turn(3), outcome=TurnOutcome.STOPPED)], False),
         ([turn(-24 * 91, Cause.BAD_KEY)], False),
         ([turn(1, Cause.LIMIT), turn(3, model="large")], True),
     ],
@@ -129,7 +129,7 @@ def test_launches_that_are_refused_for_any_other_cause_cost_two_todos_and_each_r
 def test_a_launch_that_fails_before_it_reaches_the_provider_holds_nothing(desk):
     todo, missing = desk.add(), str(desk.project / "oauth")
     launch = desk.services.actions.launcher.launch(todo, desk.options(DONE, directory=missing))
-    assert "oauth" in desk.services.path.run(OPERATOR, launch).message
+    assert "oauth" in desk.services.runner.run(OPERATOR, launch).message
     assert not outages(desk.services.snapshot())
 
 

@@ -4,6 +4,7 @@ import json
 
 from paseo_ops.demo import records
 from paseo_ops.demo.agent import SimAgent
+from paseo_ops.demo.script import play
 from tests.support.samples import FIXTURES
 from tests.support.turns import becomes, journal_of
 
@@ -45,7 +46,7 @@ def test_every_recorded_turn_is_written_as_what_it_was(sim, serve):
         # Each goes by another name, as under a profile.
         record = records.agent({"provider": "profile", "cwd": "/"}, None, {})
         record |= {"id": agent_id, "status": "idle", "activeTurn": None, "createdAt": BEFORE, "updatedAt": BEFORE}
-        agents[provider] = sim.world.agents[agent_id] = SimAgent(record, sim.world.push, None)
+        agents[provider] = sim.world.agents[agent_id] = SimAgent(record, sim.world.push, play, None)
     services = serve(sim)
     for frame in frames:
         sim.send_raw(json.dumps(frame))

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from paseo_ops.demo.records import stamp
-from paseo_ops.fleet.notices import notices
+from paseo_ops.fleet.notifications import notifications
 from tests.support.fleets import add, tell
 from tests.support.launching import BLOCKED, DONE, WORK, Desk
 from tests.support.samples import FIXTURES
@@ -81,7 +81,7 @@ def test_runs_go_on_from_where_they_were_and_nothing_is_announced_again(serve, s
     }
     assert not any(services.todos.items[name].subtasks for name in todos)
     assert told(services, seen) == ("Idle",)
-    assert [notice.key for notice in notices(services.fleet()) if notice.kind == "failure"] == [sent_key]
+    assert [notice.key for notice in notifications(services.fleet()) if notice.kind == "failure"] == [sent_key]
 
 
 @pytest.mark.parametrize("midway", [False, True])

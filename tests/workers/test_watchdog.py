@@ -8,11 +8,11 @@ import pytest
 from paseo_ops import clock
 from paseo_ops.demo import records
 from paseo_ops.demo.stories import call, read, run, script
-from paseo_ops.fleet.notices import notices
+from paseo_ops.fleet.notifications import notifications
 from paseo_ops.fleet.status import own_status
 from paseo_ops.views import inbox_view, run_rows
 from paseo_ops.web.metrics import FleetMetrics
-from paseo_ops.workers import follower, watchdog
+from paseo_ops.workers import turn_recorder, watchdog
 from tests.support.fleets import add, allow, shown, tell
 from tests.support.launching import WORK
 from tests.support.turns import becomes, go_on, told
@@ -30,7 +30,7 @@ def wait(monkeypatch):
     monkeypatch.setattr(clock, "slept", lambda: 0.0)
     monkeypatch.setattr(watchdog, "TICK_SECONDS", 0)
     monkeypatch.setattr(watchdog, "LONGEST_TICK_SECONDS", 3_600)
-    monkeypatch.setattr(follower, "DRAIN_SECONDS", 0.02)
+    monkeypatch.setattr(turn_recorder, "DRAIN_SECONDS", 0.02)
 
     def let_pass(minutes):
         seconds[0] += 60 * minutes
@@ -53,7 +53,7 @@ def minutes(services, simulated):
 
 
 def keys(services):
-    return [notice.key for notice in notices(services.snapshot())]
+    return [notice.key for notice in notifications(services.snapshot())]
 
 
 def test_a_silent_agent_is_one_event_on_the_inbox_and_its_todo_until_it_is_heard(desk, sim, wait):
@@ -67,7 +67,7 @@ def test_a_silent_agent_is_one_event_on_the_inbox_and_its_todo_until_it_is_heard
     becomes(lambda: told(desk.services, lead), SILENT)
 
     fleet, todo = desk.services.fleet(), desk.now(todo)
-    [row], [notice] = inbox_view.need_rows(fleet, 9), notices(fleet)
+    [row], [notice] = inbox_view.need_rows(fleet, 9), notifications(fleet)
     assert row.notes[0].text.startswith("Nothing heard for 15 min. Its ")
     step = "Last step: Command, still running"
     assert (row.notes[1].text, row.notes[1].for_viewers) == (f"{step} · make TOKEN=secret", step)
@@ -148,7 +148,7 @@ def test_more_of_one_message_asks_for_no_snapshot(sim, services):
     lead = add(sim, script=f"@say One\n{WORK}")
     until(lambda: (found := activity(services, lead)) and found.step and found.step.type == "assistant_message")
     changes = []
-    services._follower.watchdog._on_change = lambda: changes.append(True)
+    services._turn_recorder.watchdog._on_change = lambda: changes.append(True)
     heard_at = activity(services, lead).heard_at
     go_on(sim, lead, f"@stream 50 1\n{WORK}")
     until(lambda: activity(services, lead).heard_at > heard_at + timedelta(seconds=0.5))
@@ -177,4 +177,4 @@ def test_a_background_agent_is_labelled_and_notifies_nobody(simulate, serve):
     helper = add(sim, "Helper", script="@fail broken", background=True)
     becomes(lambda: told(services, helper), ("Failed", "failure"))
     assert inbox_view.need_rows(services.fleet(), 9)[0].notes[0].text.startswith("Background agent")
-    assert [notice.kind for notice in notices(services.fleet()) if notice.kind != "memory"] == []
+    assert [notice.kind for notice in notifications(services.fleet()) if notice.kind != "memory"] == []

@@ -1,13 +1,13 @@
 """Renaming and pushing a checkout's branch, and its pull request."""
 
 from paseo_ops.daemon.wire import Json
-from paseo_ops.demo.repository import GitFailed, Repository
+from paseo_ops.demo.repository import DemoRepository, GitFailed
 from paseo_ops.demo.session import Failed, Reply, Session, handles
 
 
 @handles("checkout_status_request")
 def status(session: Session, request: Json) -> Reply:
-    return "checkout_status_response", {"isGit": bool(Repository(request["cwd"]).root), "error": None}
+    return "checkout_status_response", {"isGit": bool(DemoRepository(request["cwd"]).root), "error": None}
 
 
 @handles("checkout_pr_status_request")
@@ -19,7 +19,7 @@ def pull_request(session: Session, request: Json) -> Reply:
 @handles("checkout.rename_branch.request")
 def rename_branch(session: Session, request: Json) -> Reply:
     try:
-        Repository(request["cwd"]).git("branch", "--move", request["branch"])
+        DemoRepository(request["cwd"]).git("branch", "--move", request["branch"])
     except GitFailed as error:
         raise Failed(str(error)) from None
     for workspace in session.world.workspaces.values():
@@ -31,7 +31,7 @@ def rename_branch(session: Session, request: Json) -> Reply:
 
 @handles("checkout_push_request")
 def push(session: Session, request: Json) -> Reply:
-    error = _push(Repository(request["cwd"]))
+    error = _push(DemoRepository(request["cwd"]))
     return "checkout_push_response", {"success": not error, "error": error}
 
 
@@ -40,13 +40,13 @@ def open_pull_request(session: Session, request: Json) -> Reply:
     kind, opened = "checkout_pr_create_response", session.world.pull_requests
     if opened is None:
         return kind, {"url": None, "error": _error(f"No supported forge remote is configured for {request['cwd']}")}
-    if error := _push(Repository(request["cwd"])):
+    if error := _push(DemoRepository(request["cwd"])):
         return kind, {"url": None, "error": error}
     opened.append(request)
     return kind, {"url": f"https://forge.example/pull/{len(opened)}", "number": len(opened), "error": None}
 
 
-def _push(checkout: Repository) -> Json | None:
+def _push(checkout: DemoRepository) -> Json | None:
     if not checkout.root:
         return _error(f"Not a git repository: {checkout.directory}")
     try:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo.records import stamp
-from paseo_ops.demo.repository import DEFAULT_BRANCH, GitFailed, Repository
+from paseo_ops.demo.repository import DEFAULT_BRANCH, DemoRepository, GitFailed
 from paseo_ops.demo.session import Failed, Reply, Session, handles
 from paseo_ops.demo.world import World
 from paseo_ops.loop import in_background
@@ -42,7 +42,7 @@ def list_directory(session: Session, request: Json) -> Reply:
 def create_worktree(session: Session, request: Json) -> Reply:
     world, source = session.world, request["source"]
     known = _workspace_at(world, source["cwd"])  # If it has none, it gets none.
-    project = Repository(known["projectRootPath"] if known else source["cwd"])
+    project = DemoRepository(known["projectRootPath"] if known else source["cwd"])
     if not project.root:
         raise Failed("Create worktree requires a git repository")
     branch, start = source["branchName"], source.get("refName", DEFAULT_BRANCH)
@@ -68,13 +68,13 @@ def archive_workspace(session: Session, request: Json) -> Reply:
     in_use = any(each["workspaceDirectory"] == directory for each in world.workspaces.values())
     if directory in world.worktrees and not in_use:
         world.worktrees.remove(directory)
-        Repository(workspace["projectRootPath"]).git("worktree", "remove", "--force", directory)
+        DemoRepository(workspace["projectRootPath"]).git("worktree", "remove", "--force", directory)
     world.push("workspace_update", {"kind": "remove", "id": workspace_id})
     return "archive_workspace_response", {"workspaceId": workspace_id, "archivedAt": stamp(), "error": None}
 
 
 def add_worktree(
-    world: World, project: Repository, title: str | None, branch: str, start: str = DEFAULT_BRANCH
+    world: World, project: DemoRepository, title: str | None, branch: str, start: str = DEFAULT_BRANCH
 ) -> Json:
     directory = f"{project.root}-{branch.replace('/', '-')}"
     project.git("worktree", "add", "--no-track", "-b", branch, directory, start)
@@ -84,7 +84,7 @@ def add_worktree(
     return workspace
 
 
-def _set_up(project: Repository, worktree: Path) -> Json:
+def _set_up(project: DemoRepository, worktree: Path) -> Json:
     """Runs the commands of paseo.json, which Paseo copies into the worktree if git has not."""
     original, copy = project.directory / "paseo.json", worktree / "paseo.json"
     if original.exists() and not copy.exists():

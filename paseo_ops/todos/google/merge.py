@@ -24,7 +24,7 @@ class ListRules:
         return todo.google.get(self.list_id, UNLINKED)
 
     def relink(self, todo: Todo, link: GoogleLink) -> Todo:
-        return todo.but(google={**todo.google, self.list_id: link})
+        return todo.replace(google={**todo.google, self.list_id: link})
 
     def needs_upload(self, todo: Todo) -> bool:
         link = self.link(todo)
@@ -56,8 +56,8 @@ class ListRules:
         """The link keeps the last synced values, in case the deletion is undone there."""
         link = self.link(todo)
         assert link.task_id
-        todo = self.relink(todo, link.but(task_id=None, retired=(*link.retired, link.task_id), subtasks={}))
-        return todo.but(deleted_at=clock.now(), deleted_by=GOOGLE, queued=None) if _belongs_there(todo) else todo
+        todo = self.relink(todo, link.replace(task_id=None, retired=(*link.retired, link.task_id), subtasks={}))
+        return todo.replace(deleted_at=clock.now(), deleted_by=GOOGLE, queued=None) if _belongs_there(todo) else todo
 
     def never_there(self, todo: Todo) -> Todo:
         """Google knows nothing of its task, as after an import from another account. It is sent afresh."""
@@ -85,7 +85,7 @@ class ListRules:
                 return todo
             pulled, links = subtasks.pull(todo, link.subtasks, children.get(link.task_id, []), listed)
             todo = with_edit_queued(todo, pulled, from_google=True)
-            return todo if links == link.subtasks else self.relink(todo, link.but(subtasks=links))
+            return todo if links == link.subtasks else self.relink(todo, link.replace(subtasks=links))
 
         # First, since open subtasks would keep a todo from being completed along with them.
         result = {todo_id: with_subtasks(todo) for todo_id, todo in result.items()}
@@ -112,7 +112,7 @@ class ListRules:
         for list_id, link in todo.google.items() if self.list_id not in todo.google else ():
             if not listed.isdisjoint(_task_ids(link)):
                 others = {key: each for key, each in todo.google.items() if key != list_id}
-                return self.relink(todo.but(google=others), link)
+                return self.relink(todo.replace(google=others), link)
         return todo
 
     def _revisit(self, todo: Todo, task: Task) -> Todo:
@@ -124,22 +124,22 @@ class ListRules:
         wanted = todo.sync_to_google and (not todo.deleted_at or todo.deleted_by == GOOGLE)
         if not (vacant and wanted and link.remote_updated and task.updated > link.remote_updated):
             return todo
-        todo = self.relink(todo.but(deleted_at=None), link.but(task_id=task.id, retired=link.retired[:-1]))
+        todo = self.relink(todo.replace(deleted_at=None), link.replace(task_id=task.id, retired=link.retired[:-1]))
         return self.merge(todo, task)
 
     def _adopt(self, todo: Todo, task: Task) -> Todo:
         """Links the task that an upload became. If none is awaited, this one is a second copy."""
         link = self.link(todo)
         if link.uploading_at:
-            return self.merge(self.relink(todo, link.but(task_id=task.id, uploading_at=None)), task)
-        link = link.but(retired=(task.id, *link.retired))
+            return self.merge(self.relink(todo, link.replace(task_id=task.id, uploading_at=None)), task)
+        link = link.replace(retired=(task.id, *link.retired))
         if task.deleted:
             return self.relink(todo, link)
         # Someone may have written in this copy.
         for name in SYNCED_FIELDS:
             if getattr(task.values, name) != getattr(fitted(todo.values, todo.id), name):
                 todo = _noting(todo, Conflict(field=name, value=_shown(getattr(task.values, name)), origin="Google"))
-        return self.relink(todo, link.but(deleting=(*link.deleting, task.id)))
+        return self.relink(todo, link.replace(deleting=(*link.deleting, task.id)))
 
     def merge(self, todo: Todo, task: Task) -> Todo:
         """Field by field against the last synced values. Where both sides changed one, the later edit wins."""
@@ -168,14 +168,14 @@ class ListRules:
                 if edited.pop(name, None) or getattr(mine, name) != getattr(as_sent, name):
                     todo = _noting(todo, Conflict(field=name, value=_shown(getattr(mine, name)), origin="here"))
                 todo = _taking(todo, name, task)
-        synced = link.but(remote=theirs, remote_updated=task.updated, edited=edited, tagged=task.tag is not None)
+        synced = link.replace(remote=theirs, remote_updated=task.updated, edited=edited, tagged=task.tag is not None)
         todo = with_edit_queued(before, todo, from_google=True)
         # The links of other lists are owed what came from this one.
-        return self.relink(todo.but(google=links_with_edits(before, todo)), synced)
+        return self.relink(todo.replace(google=links_with_edits(before, todo)), synced)
 
 
 def without_deletion(link: GoogleLink, task_id: str) -> GoogleLink:
-    return link.but(deleting=tuple(each for each in link.deleting if each != task_id))
+    return link.replace(deleting=tuple(each for each in link.deleting if each != task_id))
 
 
 def _belongs_there(todo: Todo) -> bool:
@@ -193,15 +193,15 @@ def _text(values: Values) -> tuple[str, str]:
 def _taking(todo: Todo, name: SyncedField, task: Task) -> Todo:
     value = getattr(task.values, name)
     if name != "done":
-        return todo.but(**{name: value}, updated_at=clock.now())
+        return todo.replace(**{name: value}, updated_at=clock.now())
     if not value:
         return checklist.reopen(todo, GOOGLE)
     # With subtasks open it stays open. Nothing is owed to Google either, so the two do not flip each other.
-    return todo if todo.open_subtasks else checklist.complete(todo.but(completed_at=task.completed))
+    return todo if todo.open_subtasks else checklist.complete(todo.replace(completed_at=task.completed))
 
 
 def _noting(todo: Todo, conflict: Conflict) -> Todo:
-    return todo if conflict in todo.conflicts else todo.but(conflicts=(*todo.conflicts, conflict))
+    return todo if conflict in todo.conflicts else todo.replace(conflicts=(*todo.conflicts, conflict))
 
 
 def _shown(value: object) -> str:
@@ -209,4 +209,4 @@ def _shown(value: object) -> str:
 
 
 def _dooming(link: GoogleLink, task_id: str) -> GoogleLink:
-    return link.but(deleting=(*link.deleting, task_id), retired=(*link.retired, task_id))
+    return link.replace(deleting=(*link.deleting, task_id), retired=(*link.retired, task_id))

@@ -16,7 +16,7 @@ from oauthlib.oauth2 import OAuth2Error
 from paseo_ops.todos.google.credentials import SCOPE, read_record
 from paseo_ops.todos.google.errors import NotAllowed
 
-PATIENCE = 600
+TIMEOUT = 600
 CLIENT_KEYS = ("client_id", "client_secret", "auth_uri", "token_uri")
 WHERE = "In Google Cloud's console, create an OAuth client of the type Desktop app, and download its JSON."
 CAUSES = {
@@ -36,7 +36,7 @@ class _AnswerServer(ThreadingHTTPServer):
         self.answers = SimpleQueue()
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
         try:
-            return self.answers.get(timeout=PATIENCE)
+            return self.answers.get(timeout=TIMEOUT)
         finally:
             self.shutdown()
 
@@ -82,7 +82,7 @@ def sign_in(client_file: Path, port: int, prompt: str) -> bytes:
     except Warning:  # How oauthlib says that the scopes are not those asked for.
         raise NotAllowed(NO_TASKS) from None
     except Empty:
-        raise NotAllowed(f"Nobody signed in within {PATIENCE // 60} minutes. Try again.") from None
+        raise NotAllowed(f"Nobody signed in within {TIMEOUT // 60} minutes. Try again.") from None
     except requests.RequestException as error:
         raise NotAllowed(f"Google did not answer ({type(error).__name__}). Check the network.") from None
     except OSError as error:

@@ -59,7 +59,7 @@ def _merge(todo: Todo, before: SubtaskLink | None, task: Task) -> Todo:
     subtask = next((each for each in todo.subtasks if each.id == _subtask_id(task.id)), None)
     if not (subtask or before):
         *others, added = (todo := checklist.add_subtask(todo, now.title, None, "user", GOOGLE, now.done)).subtasks
-        return todo.but(subtasks=(*others, added.but(id=_subtask_id(task.id))))
+        return todo.replace(subtasks=(*others, added.replace(id=_subtask_id(task.id))))
     if subtask and before and now.title != before.title:
         todo = checklist.rename_subtask(todo, subtask, now.title)
     if subtask and before and now.done != before.done:

@@ -73,7 +73,7 @@ class Sync:
             sent["updated"] = self._api.patch(self._list_id, task, body(Values(done=done), ["done"])).updated
 
         def acknowledge(link: GoogleLink, todo: Todo) -> GoogleLink:
-            return link.but(subtasks={**link.subtasks, task_id: link.subtasks[task_id].model_copy(update=sent)})
+            return link.replace(subtasks={**link.subtasks, task_id: link.subtasks[task_id].model_copy(update=sent)})
 
         self._relink(todo_id, acknowledge)
 
@@ -95,8 +95,10 @@ class Sync:
     def _upload(self, todo_id: str, earlier: datetime | None) -> None:
         def intend(link: GoogleLink, todo: Todo) -> GoogleLink:
             # A repeat sends the same values, so that either copy can become the link.
-            first = link if earlier else link.but(remote=fitted(todo.values, todo.id), remote_updated=None, edited={})
-            return first.but(uploading_at=clock.now())
+            first = (
+                link if earlier else link.replace(remote=fitted(todo.values, todo.id), remote_updated=None, edited={})
+            )
+            return first.replace(uploading_at=clock.now())
 
         values = self._relink(todo_id, intend).remote
         assert values
@@ -104,11 +106,11 @@ class Sync:
             task = self._api.insert(self._list_id, body(values, SYNCED_FIELDS, todo_id))
         except (TaskRefused, NotAllowed) as error:
             still_unknown = earlier if isinstance(error, NotAllowed) else None
-            self._relink(todo_id, lambda link, _: link.but(uploading_at=still_unknown))
+            self._relink(todo_id, lambda link, _: link.replace(uploading_at=still_unknown))
             raise
         self._relink(
             todo_id,
-            lambda link, _: link.but(
+            lambda link, _: link.replace(
                 task_id=task.id, remote=task.values, remote_updated=task.updated, tagged=True, uploading_at=None
             ),
         )
@@ -125,9 +127,9 @@ class Sync:
 
         def acknowledge(todo: Todo) -> Todo:
             link = self._rules.link(todo)
-            remote = (link.remote or task.values).but(**{name: getattr(reply.values, name) for name in fields})
+            remote = (link.remote or task.values).replace(**{name: getattr(reply.values, name) for name in fields})
             later = {name: at for name, at in link.edited.items() if at != sent.edited.get(name)}
-            return self._rules.merge(self._rules.relink(todo, link.but(remote=remote, edited=later)), reply)
+            return self._rules.merge(self._rules.relink(todo, link.replace(remote=remote, edited=later)), reply)
 
         self._change(todo_id, acknowledge)
 

@@ -57,7 +57,7 @@ class Task(Wire):
 def fitted(values: Values, todo_id: str = "") -> Values:
     """Cut to Google's limits, leaving room for the tag of an upload."""
     notes = cut_to_utf16(values.notes, MAX_NOTES - len(_tag(todo_id)))
-    return values.but(title=cut_to_utf16(values.title, MAX_TITLE).strip(), notes=notes)
+    return values.replace(title=cut_to_utf16(values.title, MAX_TITLE).strip(), notes=notes)
 
 
 def body(values: Values, fields: Iterable[SyncedField], todo_id: str = "") -> Json:

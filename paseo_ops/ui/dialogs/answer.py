@@ -8,7 +8,7 @@ from functools import partial
 
 import streamlit as st
 
-from paseo_ops.actions.path import Action, Outcome
+from paseo_ops.actions.runner import Action, ActionOutcome
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.daemon.permission import Permission, decision
@@ -17,13 +17,12 @@ from paseo_ops.fleet.inbox import inbox
 from paseo_ops.loop import in_background
 from paseo_ops.turns.conversation import Conversation
 from paseo_ops.ui import acting
-from paseo_ops.ui.components import component
-from paseo_ops.ui.dialogs.answer_form import Answer, Form
+from paseo_ops.ui.components import component, markup
+from paseo_ops.ui.dialogs.answer_form import Answer, AnswerForm
 from paseo_ops.ui.dialogs.confirm import Offer, ask_for_marked
-from paseo_ops.ui.dialogs.frame import Opening, dialog
-from paseo_ops.ui.markup import markup
+from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.session import services
-from paseo_ops.ui.text import callout, plain
+from paseo_ops.ui.text import callout, escape_markdown
 from paseo_ops.views import request_view
 from paseo_ops.views.controls.agents import ANSWER
 from paseo_ops.views.controls.control import LeftOut, Marked
@@ -33,7 +32,7 @@ from paseo_ops.views.markup.sections import Section, rest_label, shown
 from paseo_ops.words import counted, shortened
 
 KEYS = 9
-PATIENCE, PATIENCE_FOR_A_CHANGE = 0.5, 5.0
+TIMEOUT, CHANGE_TIMEOUT = 0.5, 5.0
 """Seconds to wait for the conversation: for what the agent said, and for an edit that its request leaves out."""
 SEE_ALL_FIRST = "Only a part of it is shown. Show the rest before you allow it."
 
@@ -42,7 +41,7 @@ SEE_ALL_FIRST = "Only a part of it is shown. Show the rest before you allow it."
 class Round:
     """The requests of one opening of the dialog."""
 
-    opening: Opening
+    dialog: DialogState
     asking: Asking
     answered: set[tuple[str, str]] = field(default_factory=set)
     """The mirror may still list them."""
@@ -65,20 +64,20 @@ class Round:
 
     def act_on_the_press(self) -> None:
         """Before anything is drawn, and not by a rerun, which a live update behind the dialog could displace."""
-        keyed = Form(self.opening, *self.asking).keyed()
+        keyed = AnswerForm(self.dialog, *self.asking).keyed()
         match self.pressed:
             # A press names the request that was on screen, so one that arrives late answers nothing.
-            case [self.opening.token, int(number)] if 0 < number <= len(keyed):
-                if outcome := self.opening.perform(_if_seen(self.opening, keyed[number - 1])):
+            case [self.dialog.token, int(number)] if 0 < number <= len(keyed):
+                if outcome := self.dialog.perform(_if_seen(self.dialog, keyed[number - 1])):
                     self._go_on(outcome)
         self.pressed = None
 
-    def _go_on(self, outcome: Outcome) -> None:
+    def _go_on(self, outcome: ActionOutcome) -> None:
         if not (others := self.others()):
-            return self.opening.close(outcome)
+            return self.dialog.close(outcome)
         self.answered.add(_ids(self.asking))
         self.last = f"{shortened(self.asking.agent.name, 60)}: {outcome.message}"
-        self.opening, self.asking = Opening(services().fleet()), others[0]
+        self.dialog, self.asking = DialogState(services().fleet()), others[0]
         return None
 
 
@@ -86,77 +85,77 @@ def _ids(asking: Asking) -> tuple[str, str]:
     return asking.agent.id, asking.request.id
 
 
-@dialog("Answer", "medium")
-def answer(first: Opening, agent: Agent, request: Permission) -> None:
+@as_dialog("Answer", "medium")
+def answer(first: DialogState, agent: Agent, request: Permission) -> None:
     # Fields get new keys with each request. Components keep the first one's, since mounting one is slow.
     round_ = first.once("round", lambda: Round(first, Asking(agent, request)))
     round_.act_on_the_press()
-    opening, (agent, request) = round_.opening, round_.asking
-    replace(opening, token=first.token).agents("agent", [agent])
-    _show(opening, first.key("request"), agent, request)
-    form = Form(opening, agent, request)
+    dialog, (agent, request) = round_.dialog, round_.asking
+    replace(dialog, token=first.token).agents("agent", [agent])
+    _show(dialog, first.key("request"), agent, request)
+    form = AnswerForm(dialog, agent, request)
     with st.container():
         form.draw()
         with st.container():
-            opening.settle(None)
+            dialog.settle(None)
         _offer_buttons(round_, form)
-        _offer_raw(opening, request)
+        _offer_raw(dialog, request)
     _offer_keys(first.key("keys"), round_, form.keyed()[:KEYS])
 
 
-def _bar(opening: Opening, chosen: Answer) -> str:
+def _bar(dialog: DialogState, chosen: Answer) -> str:
     """Why it cannot be given: nobody allows what they were not shown in full."""
-    return str(st.session_state.get(opening.key("unseen"), SEE_ALL_FIRST)) if chosen.allows else ""
+    return str(st.session_state.get(dialog.key("unseen"), SEE_ALL_FIRST)) if chosen.allows else ""
 
 
-def _if_seen(opening: Opening, chosen: Answer) -> Callable[[], Action]:
+def _if_seen(dialog: DialogState, chosen: Answer) -> Callable[[], Action]:
     def action() -> Action:
-        if reason := _bar(opening, chosen):
+        if reason := _bar(dialog, chosen):
             raise Refusal(reason)
         return chosen.action()
 
     return action
 
 
-def _show(opening: Opening, key: str, agent: Agent, request: Permission) -> None:
+def _show(dialog: DialogState, key: str, agent: Agent, request: Permission) -> None:
     call_id = request_view.call_to_look_up(request)
-    patience = PATIENCE_FOR_A_CHANGE if call_id else PATIENCE
-    conversation = opening.once("conversation", lambda: _conversation(agent, patience))
+    timeout = CHANGE_TIMEOUT if call_id else TIMEOUT
+    conversation = dialog.once("conversation", lambda: _conversation(agent, timeout))
     call = conversation.call(call_id) if conversation and call_id else None
     said = request_view.said_before(request, conversation.latest_words if conversation else "")
-    whole = opening.key("whole") in st.session_state
-    body = opening.once(f"body:{whole}", lambda: shown(request_view.request_sections(request, agent.cwd, call), whole))
+    whole = dialog.key("whole") in st.session_state
+    body = dialog.once(f"body:{whole}", lambda: shown(request_view.request_sections(request, agent.cwd, call), whole))
     markup(key, Html(said + body.html))
     unseen = request_view.NO_CHANGE if call_id and not call else SEE_ALL_FIRST if body.left_out else ""
     with st.container():
         if unseen:
             callout(unseen, "orange")
         if body.left_out:
-            show_all = partial(st.session_state.update, {opening.key("whole"): True})
-            st.button(rest_label(body.left_out), opening.key("rest"), on_click=show_all)
-    st.session_state[opening.key("unseen")] = unseen
+            show_all = partial(st.session_state.update, {dialog.key("whole"): True})
+            st.button(rest_label(body.left_out), dialog.key("rest"), on_click=show_all)
+    st.session_state[dialog.key("unseen")] = unseen
 
 
-def _offer_raw(opening: Opening, request: Permission) -> None:
-    with (raw := st.expander("Raw request", key=opening.key("raw"), on_change="rerun", type="compact")):
+def _offer_raw(dialog: DialogState, request: Permission) -> None:
+    with (raw := st.expander("Raw request", key=dialog.key("raw"), on_change="rerun", type="compact")):
         if raw.open:
-            markup(opening.key("json"), opening.once("raw", lambda: request_view.raw(request)))
+            markup(dialog.key("json"), dialog.once("raw", lambda: request_view.raw(request)))
 
 
-def _offer_buttons(round_: Round, form: Form) -> None:
-    opening, buttons = round_.opening, form.buttons()
+def _offer_buttons(round_: Round, form: AnswerForm) -> None:
+    dialog, buttons = round_.dialog, form.buttons()
     with st.container(horizontal=True):
         for number, each in enumerate(buttons, len(form.keyed()) - len(buttons) + 1):
-            press = partial(setattr, round_, "pressed", [opening.token, number])
-            key, barred = opening.key(f"answer{number}"), bool(_bar(opening, each))
-            st.button(plain(each.label), key, on_click=press, type=each.style, disabled=barred)
-        opening.cancel()
+            press = partial(setattr, round_, "pressed", [dialog.token, number])
+            key, barred = dialog.key(f"answer{number}"), bool(_bar(dialog, each))
+            st.button(escape_markdown(each.label), key, on_click=press, type=each.style, disabled=barred)
+        dialog.cancel()
 
 
-def _conversation(agent: Agent, patience: float) -> Conversation | None:
+def _conversation(agent: Agent, timeout: float) -> Conversation | None:
     """The request can be answered without it."""
     with suppress(TimeoutError, DaemonError):
-        return _read_ahead(agent).result(patience)
+        return _read_ahead(agent).result(timeout)
     return None
 
 
@@ -169,10 +168,10 @@ def _offer_keys(name: str, round_: Round, keyed: list[Answer]) -> None:
         round_.pressed = st.session_state[name].get("key")
 
     if others := round_.others():
-        round_.opening.once("next", lambda: _read_ahead(others[0].agent))
+        round_.dialog.once("next", lambda: _read_ahead(others[0].agent))
     afterwards = f"An answer opens the next request ({len(others):,} more)." if others else ""
     labels, run = [shortened(each.label, 40) for each in keyed], acting.new_token()
-    data = [round_.opening.token, run, labels, afterwards, round_.last]
+    data = [round_.dialog.token, run, labels, afterwards, round_.last]
     component("answer_keys", "answer_keys.css")(key=name, data=data, on_key_change=pressed)
 
 
@@ -188,9 +187,9 @@ def answer_marked(marked: Marked[Asking]) -> None:
     return ask_for_marked(ANSWER, partial(_same_command, shared), Marked(same, [*others, *marked.left_out]))
 
 
-def _same_command(sections: list[Section], opening: Opening, targets: Sequence[Asking]) -> Offer:
-    markup(opening.key("command"), shown(sections, False).html)
-    choice = st.radio("Answer each, for this once", ("Allow", "Deny"), None, key=opening.key("way"), horizontal=True)
+def _same_command(sections: list[Section], dialog: DialogState, targets: Sequence[Asking]) -> Offer:
+    markup(dialog.key("command"), shown(sections, False).html)
+    choice = st.radio("Answer each, for this once", ("Allow", "Deny"), None, key=dialog.key("way"), horizontal=True)
 
     def action(agent: Agent, request: Permission) -> Action:
         if not choice:

@@ -7,15 +7,15 @@ from typing import Any, Literal, NamedTuple
 
 import streamlit as st
 
-from paseo_ops.actions.path import Action
+from paseo_ops.actions.runner import Action
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission, Question, answers, decision
 from paseo_ops.errors import Refusal
-from paseo_ops.ui.dialogs.frame import Opening
+from paseo_ops.ui.dialogs.frame import DialogState
 from paseo_ops.ui.session import services
-from paseo_ops.ui.text import callout, plain
-from paseo_ops.views.request_view import Way, has_a_form, ways
-from paseo_ops.words import unmasked
+from paseo_ops.ui.text import callout, escape_markdown
+from paseo_ops.views.request_view import AnswerOption, has_a_form, ways
+from paseo_ops.words import escape_controls
 
 
 class Answer(NamedTuple):
@@ -27,10 +27,10 @@ class Answer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Form:
+class AnswerForm:
     """Answers read the fields from the session, so a key can be acted on before anything is drawn."""
 
-    opening: Opening
+    dialog: DialogState
     agent: Agent
     request: Permission
 
@@ -40,9 +40,9 @@ class Form:
         for number, question in enumerate(self._questions):
             self._draw_question(number, question)
         if self.request.kind == "plan":
-            st.text_area("Comments, to send it back with", key=self.opening.key("words"), height=80)
+            st.text_area("Comments, to send it back with", key=self.dialog.key("words"), height=80)
         elif self.request.takes_reason:
-            st.text_input("Reason, if you deny it (optional)", key=self.opening.key("words"))
+            st.text_input("Reason, if you deny it (optional)", key=self.dialog.key("words"))
 
     def buttons(self) -> list[Answer]:
         found = [Answer("Send answers", self._send_answers, True, "primary")] if self._questions else []
@@ -55,7 +55,9 @@ class Form:
         """In the order of their keys. A single choice among options needs no click first."""
         asked = self._questions
         options = asked[0].options if len(asked) == 1 and not asked[0].multi_select else ()
-        chosen = [Answer(unmasked(each.label), partial(self._send_answers, each.label), True) for each in options]
+        chosen = [
+            Answer(escape_controls(each.label), partial(self._send_answers, each.label), True) for each in options
+        ]
         return chosen + self.buttons()
 
     @property
@@ -63,8 +65,8 @@ class Form:
         return self.request.questions if has_a_form(self.request) else ()
 
     def _draw_question(self, number: int, question: Question) -> None:
-        key, options, header = self.opening.key, question.options, _label(question.header)
-        st.text(unmasked(question.question))
+        key, options, header = self.dialog.key, question.options, _label(question.header)
+        st.text(escape_controls(question.question))
         if question.multi_select:
             for place, option in enumerate(options):
                 text = " – ".join(filter(None, (option.label, option.description)))
@@ -83,7 +85,7 @@ class Form:
             st.text_input(f"{header}: in your own words", key=key(f"question{number}_words"))
 
     def _value(self, name: str) -> Any:
-        return st.session_state.get(self.opening.key(name))
+        return st.session_state.get(self.dialog.key(name))
 
     def _typed(self, name: str) -> str:
         return str(self._value(name) or "").strip()
@@ -104,7 +106,7 @@ class Form:
             raise Refusal(f"Answer this first: {', '.join(missing)}.")
         return services().actions.agents.answer(self.agent, self.request, answers(self.request, given))
 
-    def _decide(self, way: Way) -> Action:
+    def _decide(self, way: AnswerOption) -> Action:
         request, words = self.request, self._typed("words")
         if request.kind == "plan" and words and (way.allows or not request.takes_reason):
             raise Refusal(f"{way.label} would not send your comments. Send the plan back, or delete them.")
@@ -116,4 +118,4 @@ class Form:
 
 
 def _label(text: str) -> str:
-    return plain(unmasked(text))
+    return escape_markdown(escape_controls(text))

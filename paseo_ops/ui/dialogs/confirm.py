@@ -5,12 +5,12 @@ from typing import NamedTuple, TypeVar
 
 import streamlit as st
 
-from paseo_ops.actions.path import Action, Outcome
+from paseo_ops.actions.runner import Action, ActionOutcome
 from paseo_ops.errors import Refusal
 from paseo_ops.ui import acting, session
 from paseo_ops.ui.board import board, unmark
-from paseo_ops.ui.dialogs.frame import Opening, dialog
-from paseo_ops.ui.text import callout, plain
+from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
+from paseo_ops.ui.text import callout, escape_markdown
 from paseo_ops.views.activity_view import OUTCOMES
 from paseo_ops.views.controls.control import Control, LeftOut, Marked
 from paseo_ops.views.rows import Note, Row
@@ -29,72 +29,72 @@ class Offer(NamedTuple):
     """Replaces the question's own."""
 
 
-Form = Callable[[Opening, Sequence[T]], Offer]
+Form = Callable[[DialogState, Sequence[T]], Offer]
 """Draws whatever the dialog has besides its targets and its question, such as a field."""
 
 
 def ask(control: Control[T], form: Form[T], target: T) -> None:
-    dialog(control.label, control.question.width)(_draw)(control, form, Marked([target]), False)
+    as_dialog(control.label, control.question.width)(_draw)(control, form, Marked([target]), False)
 
 
 def ask_for_marked(control: Control[T], form: Form[T], marked: Marked[T]) -> None:
-    dialog(control.label, "medium")(_draw)(control, form, marked, True)
+    as_dialog(control.label, "medium")(_draw)(control, form, marked, True)
 
 
-def _draw(opening: Opening, control: Control[T], form: Form[T], marked: Marked[T], is_bulk: bool) -> None:
+def _draw(dialog: DialogState, control: Control[T], form: Form[T], marked: Marked[T], is_bulk: bool) -> None:
     stage = st.empty()  # So that the progress bar replaces all of it at once.
-    if not opening.begun:
+    if not dialog.begun:
         with stage.container():
-            _show_targets(opening, control, marked.targets)
+            _show_targets(dialog, control, marked.targets)
             if control.question.text:
                 st.write(control.question.text)
-            offer = form(opening, marked.targets)
-            show_left_out(opening, marked.left_out)
+            offer = form(dialog, marked.targets)
+            show_left_out(dialog, marked.left_out)
             label = control.question.confirm or control.label
             if is_bulk:
                 label = (control.question.confirm_several or f"{label} {{}}").format(
                     counted(len(marked.targets), control.target.noun)
                 )
-            _offer(opening, Offer(offer.actions, offer.label or label), is_bulk, control.question.leaves_receipt)
-    if opening.begun:
+            _offer(dialog, Offer(offer.actions, offer.label or label), is_bulk, control.question.leaves_receipt)
+    if dialog.begun:
         with stage:
-            _report(opening, opening.once("actions", list[Action]))
+            _report(dialog, dialog.once("actions", list[Action]))
 
 
-def _show_targets(opening: Opening, control: Control[T], targets: Sequence[T]) -> None:
+def _show_targets(dialog: DialogState, control: Control[T], targets: Sequence[T]) -> None:
     """A lone target's warnings stand out below its row. Several have theirs on their rows."""
-    warnings = [list(control.question.warnings(opening.fleet, target)) for target in targets]
+    warnings = [list(control.question.warnings(dialog.fleet, target)) for target in targets]
     below = warnings[0] if len(targets) == 1 else []
-    rows = (target_row(opening.fleet, it, [] if below else own) for it, own in zip(targets, warnings, strict=True))
+    rows = (target_row(dialog.fleet, it, [] if below else own) for it, own in zip(targets, warnings, strict=True))
     if found := [row for row in rows if row]:
-        board(opening.key("targets"), found)
+        board(dialog.key("targets"), found)
     for warning in below:
         callout(warning, "orange")
 
 
-def _offer(opening: Opening, offer: Offer, is_bulk: bool, leaves_receipt: bool) -> None:
+def _offer(dialog: DialogState, offer: Offer, is_bulk: bool, leaves_receipt: bool) -> None:
     """One action ends in a toast or a receipt. Several, and marked rows, end in a report."""
     if not offer.actions:
-        return opening.done()
+        return dialog.done()
     notice, actions = st.empty(), list[Action]()
-    if opening.buttons(plain(offer.label)):
+    if dialog.buttons(escape_markdown(offer.label)):
         try:
             actions += offer.actions()
         except Refusal as incomplete:
-            opening.refuse(incomplete)
+            dialog.refuse(incomplete)
     if len(actions) > 1 or (actions and is_bulk):
-        opening.once("actions", lambda: actions)
-        opening.begun = True
+        dialog.once("actions", lambda: actions)
+        dialog.begun = True
         return unmark() if is_bulk else None
-    opening.receipt_for = actions[0].target if actions and leaves_receipt else ""
+    dialog.receipt_for = actions[0].target if actions and leaves_receipt else ""
     with notice:
-        return opening.settle(actions.pop if actions else None)
+        return dialog.settle(actions.pop if actions else None)
 
 
-def _report(opening: Opening, actions: Sequence[Action]) -> None:
+def _report(dialog: DialogState, actions: Sequence[Action]) -> None:
     """Runs the actions, once, and says how each went. Call it inside a placeholder."""
-    outcomes: list[Outcome] = []
-    for future in acting.start(actions, opening.token):
+    outcomes: list[ActionOutcome] = []
+    for future in acting.start(actions, dialog.token):
         st.progress(len(outcomes) / len(actions), f"{len(outcomes) + 1} of {len(actions)}. It goes on if you leave.")
         outcomes.append(future.result())
     session.services().publisher.publish()
@@ -104,12 +104,12 @@ def _report(opening: Opening, actions: Sequence[Action]) -> None:
     ]
     with st.container():
         st.progress(1.0, f"{sum(outcome.status == 'done' for outcome in outcomes)} of {len(actions)} done.")
-        board(opening.key("results"), rows)
-        opening.done()
+        board(dialog.key("results"), rows)
+        dialog.done()
 
 
-def show_left_out(opening: Opening, left_out: Sequence[LeftOut]) -> None:
+def show_left_out(dialog: DialogState, left_out: Sequence[LeftOut]) -> None:
     if left_out:
         st.write("**Left out**")
         rows = [Row(str(place), shortened(it.title), facts=(it.reason,)) for place, it in enumerate(left_out)]
-        board(opening.key("left_out"), rows)
+        board(dialog.key("left_out"), rows)

@@ -7,7 +7,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 import streamlit as st
 
-from paseo_ops.actions.path import Action, Outcome
+from paseo_ops.actions.runner import Action, ActionOutcome
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.snapshot import Fleet
@@ -19,11 +19,11 @@ from paseo_ops.views.target_rows import agent_row, todo_row
 
 P = ParamSpec("P")
 T = TypeVar("T")
-OnDone = Callable[[Outcome], None]
+OnDone = Callable[[ActionOutcome], None]
 
 
 @dataclass
-class Opening:
+class DialogState:
     fleet: Fleet
     """As it was when the dialog opened."""
     token: str = field(default_factory=acting.new_token)
@@ -82,12 +82,12 @@ class Opening:
         if self._refused:  # It goes at the next change, which may well have mended its cause.
             self.problem, self._refused = "", False
 
-    def perform(self, action: Callable[[], Action]) -> Outcome | None:
+    def perform(self, action: Callable[[], Action]) -> ActionOutcome | None:
         """None if it was not done. `settle` then shows why."""
         try:
             outcome = acting.perform(action(), f"{self.token}:{self.attempt}")
         except Refusal as incomplete:
-            outcome = Outcome("refused", str(incomplete))
+            outcome = ActionOutcome("refused", str(incomplete))
         if outcome.status == "done":
             return outcome
         self.problem, self._refused = outcome.message, outcome.status == "refused"
@@ -95,7 +95,7 @@ class Opening:
         self.attempt += outcome.status != "unknown"
         return None
 
-    def close(self, outcome: Outcome, on_done: OnDone | None = None) -> None:
+    def close(self, outcome: ActionOutcome, on_done: OnDone | None = None) -> None:
         if on_done:
             on_done(outcome)
         if self.receipt_for:
@@ -114,14 +114,14 @@ class Opening:
             st.rerun()
 
 
-def dialog(
+def as_dialog(
     title: str, width: Literal["small", "medium"] = "small"
-) -> Callable[[Callable[Concatenate[Opening, P], None]], Callable[P, None]]:
-    def decorate(body: Callable[Concatenate[Opening, P], None]) -> Callable[P, None]:
+) -> Callable[[Callable[Concatenate[DialogState, P], None]], Callable[P, None]]:
+    def decorate(body: Callable[Concatenate[DialogState, P], None]) -> Callable[P, None]:
         @wraps(body)
         def open_dialog(*args: P.args, **kwargs: P.kwargs) -> None:
             session.answer_click(opened_dialog=True)
-            st.dialog(title, width=width)(body)(Opening(session.services().fleet()), *args, **kwargs)
+            st.dialog(title, width=width)(body)(DialogState(session.services().fleet()), *args, **kwargs)
 
         return open_dialog
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from paseo_ops.actions.path import Action
+from paseo_ops.actions.runner import Action
 from paseo_ops.daemon.provider import FULL_ACCESS
-from paseo_ops.fleet import predecessors
-from paseo_ops.fleet.holdings import memory_shortage
+from paseo_ops.fleet import queueing
+from paseo_ops.fleet.memory_use import memory_shortage
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.progress import can_launch
 from paseo_ops.fleet.queueing import TROUBLES
@@ -23,9 +23,9 @@ from paseo_ops.todos.order import in_order
 from paseo_ops.ui import acting, pickers
 from paseo_ops.ui.board import unmark
 from paseo_ops.ui.dialogs.confirm import show_left_out
-from paseo_ops.ui.dialogs.frame import Opening, dialog
+from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.session import services
-from paseo_ops.ui.text import aside, callout, plain, scrolling
+from paseo_ops.ui.text import aside, callout, escape_markdown, scrolling
 from paseo_ops.views.controls.control import LeftOut
 from paseo_ops.words import counted, distinct, shortened, size
 
@@ -39,81 +39,81 @@ class _Choices(NamedTuple):
     """Each todo with its directory."""
 
 
-@dialog("Launch", "medium")
-def launch(opening: Opening, todo: Todo) -> None:
-    opening.todo(todo)
-    if not (choices := _choose(opening, [todo])):
+@as_dialog("Launch", "medium")
+def launch(dialog: DialogState, todo: Todo) -> None:
+    dialog.todo(todo)
+    if not (choices := _choose(dialog, [todo])):
         return
-    if names := predecessors.awaited(opening.fleet, todo):
+    if names := queueing.awaited(dialog.fleet, todo):
         callout(f"It comes after {' and '.join(names)}. Launch starts it now. In the queue it would wait.", "orange")
-    if outage := outages(opening.fleet).get(choices.options.preset.provider):
+    if outage := outages(dialog.fleet).get(choices.options.preset.provider):
         callout(f"{outage.provider} {TROUBLES[outage.cause]}, so this may fail. A queued todo would wait.", "orange")
     if (free := memory_shortage(services().fleet())) is not None:
-        floor = size(opening.fleet.settings.memory_floor)
+        floor = size(dialog.fleet.settings.memory_floor)
         callout(f"Only {size(free)} of memory is free, under the floor of {floor}. Queue waits for more.", "orange")
     start = services().actions.launcher.launch
-    opening.confirm("Launch", lambda: _action(opening, choices, lambda entries: start(*entries[0])))
+    dialog.confirm("Launch", lambda: _action(dialog, choices, lambda entries: start(*entries[0])))
 
 
-@dialog("Queue", "medium")
-def queue(opening: Opening, marked: Sequence[Todo] = (), left_out: Sequence[LeftOut] = ()) -> None:
+@as_dialog("Queue", "medium")
+def queue(dialog: DialogState, marked: Sequence[Todo] = (), left_out: Sequence[LeftOut] = ()) -> None:
     """With none marked, the person picks them."""
-    todos = marked or _pick(opening)
+    todos = marked or _pick(dialog)
     if marked and len(todos) == 1:
-        opening.todo(todos[0])
-    if not (choices := _choose(opening, todos)):
+        dialog.todo(todos[0])
+    if not (choices := _choose(dialog, todos)):
         return
     hint = "Each waits until the one before it is done, and in a worktree starts from its branch."
-    chained = len(todos) > 1 and st.toggle("One after another", key=opening.key("chained"), help=hint)
-    show_left_out(opening, left_out)
+    chained = len(todos) > 1 and st.toggle("One after another", key=dialog.key("chained"), help=hint)
+    show_left_out(dialog, left_out)
 
     def add() -> Action:
-        return _action(opening, choices, lambda entries: services().actions.queue.add(entries, chained))
+        return _action(dialog, choices, lambda entries: services().actions.queue.add(entries, chained))
 
-    opening.confirm(f"Queue {counted(len(todos), 'todo')}", add, disabled=not todos, on_done=lambda _: unmark())
+    dialog.confirm(f"Queue {counted(len(todos), 'todo')}", add, disabled=not todos, on_done=lambda _: unmark())
 
 
-@dialog("Confirm the change", "medium")
-def confirm_change(opening: Opening, todo: Todo) -> None:
-    opening.todo(todo)
+@as_dialog("Confirm the change", "medium")
+def confirm_change(dialog: DialogState, todo: Todo) -> None:
+    dialog.todo(todo)
     aside("It has changed since it was queued. It will start with this prompt")
-    scrolling(queued_launch(todo, opening.fleet.settings).prompt)
-    opening.confirm("Confirm", lambda: services().actions.queue.confirm_change(todo))
+    scrolling(queued_launch(todo, dialog.fleet.settings).prompt)
+    dialog.confirm("Confirm", lambda: services().actions.queue.confirm_change(todo))
 
 
 def _launchable(fleet: Fleet) -> list[Todo]:
     return in_order(todo for todo in fleet.todos.values() if can_launch(fleet, todo))
 
 
-def _pick(opening: Opening) -> list[Todo]:
-    fleet = opening.fleet
+def _pick(dialog: DialogState) -> list[Todo]:
+    fleet = dialog.fleet
     labels = distinct({todo.id: shortened(todo.title, 80) for todo in _launchable(fleet)})
-    label, key = "Todos, in the order that they start", opening.key("todos")
+    label, key = "Todos, in the order that they start", dialog.key("todos")
     picked = st.multiselect(
         label, labels, format_func=labels.__getitem__, key=key, placeholder="Choose todos", filter_mode=None
     )
     return [fleet.todos[todo_id] for todo_id in picked]
 
 
-def _action(opening: Opening, choices: _Choices, make: Callable[[Entries], Action]) -> Action:
+def _action(dialog: DialogState, choices: _Choices, make: Callable[[Entries], Action]) -> Action:
     options = choices.options
-    entries = [(todo, options.launch(todo, directory, opening.fleet.settings)) for todo, directory in choices.places]
+    entries = [(todo, options.launch(todo, directory, dialog.fleet.settings)) for todo, directory in choices.places]
     projects = list(dict.fromkeys(directory for _, directory in choices.places))
     for project in projects:
         services().lookups.check_directory(project, options.worktree)
     return services().actions.settings.remembering(options, projects, make(entries))
 
 
-def _choose(opening: Opening, todos: Sequence[Todo]) -> _Choices | None:
+def _choose(dialog: DialogState, todos: Sequence[Todo]) -> _Choices | None:
     """None while there is no preset to launch with."""
-    key, settings = opening.key, opening.fleet.settings
-    catalog = opening.once("catalog", pickers.catalog)
+    key, settings = dialog.key, dialog.fleet.settings
+    catalog = dialog.once("catalog", pickers.catalog)
     if not settings.presets:
-        _first_preset(opening, catalog)
+        _first_preset(dialog, catalog)
         return None
     presets = {preset.id: preset for preset in settings.presets}
-    likely = todos or [todo for todo in _launchable(opening.fleet) if todo.project in settings.last_options]
-    own = opening.once("own", lambda: next((todo.project for todo in likely if todo.project), ""))
+    likely = todos or [todo for todo in _launchable(dialog.fleet) if todo.project in settings.last_options]
+    own = dialog.once("own", lambda: next((todo.project for todo in likely if todo.project), ""))
     # Picking a project brings up its options. Typing one does not: they would change unseen, with the click on Launch.
     usual_for = st.session_state.setdefault(key("usual_for"), own or settings.presets[0].directory)
     last = settings.last_options.get(usual_for) or LastOptions(preset_id="")
@@ -137,7 +137,7 @@ def _choose(opening: Opening, todos: Sequence[Todo]) -> _Choices | None:
         if one or not todos or not all(todo.project for todo in todos):
             label = "Project directory" if one else "Project directory, for the todos that have none"
             usual = (todos[0].project if one else "") or preset.directory
-            directory = pickers.project(opening.fleet, label, usual, key("project"), catalog, picked)
+            directory = pickers.project(dialog.fleet, label, usual, key("project"), catalog, picked)
     left, middle, right = st.columns(3)
     unattended = right.toggle("Unattended", key=key("unattended"), help="The queue keeps it going while you are away.")
     hint, brief_key = "It replies with its plan, and waits for you.", key(f"brief{usual_for}{unattended}")
@@ -146,7 +146,7 @@ def _choose(opening: Opening, todos: Sequence[Todo]) -> _Choices | None:
     places = [(todo, directory if one else todo.project or directory) for todo in todos]
     directories = filter(None, {place for _, place in places} or {directory})
     outside_git = services().lookups.is_outside_git
-    possible = not any(opening.once(f"outside_git:{each}", partial(outside_git, each)) for each in directories)
+    possible = not any(dialog.once(f"outside_git:{each}", partial(outside_git, each)) for each in directories)
     worktree = middle.toggle(
         "In a new worktree", last.worktree and possible, key(f"worktree{usual_for}{possible}"), hint
     )
@@ -159,20 +159,20 @@ def _choose(opening: Opening, todos: Sequence[Todo]) -> _Choices | None:
         preset=preset, mode=mode, worktree=worktree, briefing=briefing, unattended=unattended, extra=extra
     )
     choices = _Choices(options, places)
-    _preview(opening, choices)
+    _preview(dialog, choices)
     return choices
 
 
-def _preview(opening: Opening, choices: _Choices) -> None:
-    fleet, (options, places) = opening.fleet, choices
+def _preview(dialog: DialogState, choices: _Choices) -> None:
+    fleet, (options, places) = dialog.fleet, choices
     one = len(places) == 1
     for todo, directory in places[:PROMPTS_SHOWN]:
         heading = f"{shortened(todo.title, 60)}, in {directory or 'no project yet'}"
-        with st.container() if one else st.expander(plain(heading)):
+        with st.container() if one else st.expander(escape_markdown(heading)):
             aside("The exact prompt")
             scrolling(options.prompt(todo, fleet.settings))
             aside(
-                opening.once(
+                dialog.once(
                     f"start:{todo.id}:{directory}:{options.worktree}",
                     partial(_start, fleet, todo, directory, options.worktree),
                 )
@@ -197,14 +197,14 @@ def _start(fleet: Fleet, todo: Todo, directory: str, worktree: bool) -> str:
     )
 
 
-def _first_preset(opening: Opening, catalog: pickers.Catalog) -> None:
+def _first_preset(dialog: DialogState, catalog: pickers.Catalog) -> None:
     st.write("First make a preset: what agents are started with. Settings keeps it for next time.")
-    fields = pickers.preset(opening.fleet, catalog, None, opening.key("new"))
-    if st.button("Save the preset and go on", opening.key("save"), type="primary", disabled=not fields["provider"]):
+    fields = pickers.preset(dialog.fleet, catalog, None, dialog.key("new"))
+    if st.button("Save the preset and go on", dialog.key("save"), type="primary", disabled=not fields["provider"]):
         save = services().actions.settings.save_preset(fields)
         outcome = acting.perform(pickers.if_it_exists(fields["directory"], save))
         if outcome.status == "done":
-            opening.fleet = services().fleet()
+            dialog.fleet = services().fleet()
             st.rerun(scope="fragment")
         callout(outcome.message, "red")
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 import streamlit as st
 
 from paseo_ops.actions.merge import MergePlan
-from paseo_ops.actions.path import Outcome
+from paseo_ops.actions.runner import ActionOutcome
 from paseo_ops.errors import OpsError
 from paseo_ops.fleet.deliveries import summary_of
 from paseo_ops.fleet.review import Review, merge_obstacle, reopened_by_feedback
@@ -16,46 +16,46 @@ from paseo_ops.todos import feedback
 from paseo_ops.ui import acting
 from paseo_ops.ui.board import unmark
 from paseo_ops.ui.dialogs.confirm import show_left_out
-from paseo_ops.ui.dialogs.frame import Opening, dialog
+from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.dialogs.review import offer_message, read_once, review_of
 from paseo_ops.ui.session import services
-from paseo_ops.ui.text import aside, callout, plain, scrolling, verbatim
+from paseo_ops.ui.text import aside, callout, escape_markdown, scrolling, verbatim
 from paseo_ops.views.changes_view import carried_along, content_list
 from paseo_ops.views.controls.control import LeftOut, Marked
 from paseo_ops.views.controls.review import Work
 from paseo_ops.views.controls.targets import agent_name
-from paseo_ops.words import counted, listed, shortened, unmasked
+from paseo_ops.words import counted, escape_controls, listed, shortened
 
 
-@dialog("Merge", "medium")
-def merge(opening: Opening, work: Work) -> None:
-    if not (plan := read_once(opening, "plan", lambda: _plan(review_of(work)))):
+@as_dialog("Merge", "medium")
+def merge(dialog: DialogState, work: Work) -> None:
+    if not (plan := read_once(dialog, "plan", lambda: _plan(review_of(work)))):
         return
     review = plan.review
-    if not (obstacle := merge_obstacle(opening.fleet, review)):
-        _confirm(opening, [plan])
+    if not (obstacle := merge_obstacle(dialog.fleet, review)):
+        _confirm(dialog, [plan])
         return
     verbatim(f"{review.branch.name} → {review.base.name}")
     callout(obstacle, "orange")
-    if review.state and review.state.conflicts and review.uncommitted and work.agent_id in opening.fleet.agents:
-        for_a_todo = reopened_by_feedback(opening.fleet, work.agent_id) is not None
+    if review.state and review.state.conflicts and review.uncommitted and work.agent_id in dialog.fleet.agents:
+        for_a_todo = reopened_by_feedback(dialog.fleet, work.agent_id) is not None
         message = feedback.conflict_request(
             review.branch.name, review.state.against, review.state.conflicts, for_a_todo
         )
-        offer_message(opening, work.agent_id, "Ask to resolve it", message, work.commit)
+        offer_message(dialog, work.agent_id, "Ask to resolve it", message, work.commit)
     else:
-        opening.cancel()
+        dialog.cancel()
 
 
-@dialog("Merge", "medium")
-def merge_several(opening: Opening, marked: Marked[Work]) -> None:
+@as_dialog("Merge", "medium")
+def merge_several(dialog: DialogState, marked: Marked[Work]) -> None:
     with st.spinner("Reading git…"):
-        plans, left_out = opening.once("plans", lambda: _plans(opening.fleet, marked.targets))
-    show_left_out(opening, [*marked.left_out, *left_out])
+        plans, left_out = dialog.once("plans", lambda: _plans(dialog.fleet, marked.targets))
+    show_left_out(dialog, [*marked.left_out, *left_out])
     if plans:
-        _confirm(opening, plans)
+        _confirm(dialog, plans)
     else:
-        opening.cancel()
+        dialog.cancel()
 
 
 def _plan(review: Review) -> MergePlan:
@@ -79,47 +79,47 @@ def _plans(fleet: Fleet, targets: Sequence[Work]) -> tuple[list[MergePlan], list
     return plans, left_out
 
 
-def _confirm(opening: Opening, plans: Sequence[MergePlan]) -> None:
+def _confirm(dialog: DialogState, plans: Sequence[MergePlan]) -> None:
     merger, named = services().actions.merger, set[str]()
     for plan in plans:
-        _show_gain(opening.fleet, plan.review, named)
+        _show_gain(dialog.fleet, plan.review, named)
     checks = dict.fromkeys(check for plan in plans if (check := merger.project(plan.review).check))
     if checks:
         aside(f"The base moves only if the merged result passes the check: {'; '.join(checks)}")
     aside(
         "Nothing is pushed." if checks else "The project has no check, so nothing tests the result. Nothing is pushed."
     )
-    plans = _offer_clean_up(opening, plans)
-    if len(plans) == 1 and not opening.once("slow", lambda: merger.will_check(plans[0].review)):
-        opening.confirm("Merge", lambda: merger.merge(plans[0]), on_done=lambda _: unmark())
+    plans = _offer_clean_up(dialog, plans)
+    if len(plans) == 1 and not dialog.once("slow", lambda: merger.will_check(plans[0].review)):
+        dialog.confirm("Merge", lambda: merger.merge(plans[0]), on_done=lambda _: unmark())
         return
-    if opening.buttons("Merge" if len(plans) == 1 else f"Merge {len(plans):,} branches"):
-        started: Outcome = acting.start(merger.merge_several(plans), opening.token)[0].result()
+    if dialog.buttons("Merge" if len(plans) == 1 else f"Merge {len(plans):,} branches"):
+        started: ActionOutcome = acting.start(merger.merge_several(plans), dialog.token)[0].result()
         services().publisher.publish()
-        opening.close(started, lambda _: unmark())
+        dialog.close(started, lambda _: unmark())
 
 
 def _show_gain(fleet: Fleet, review: Review, named: set[str]) -> None:
     """`named` has the commits that an earlier branch of the same merge brings."""
     gained = [commit for commit in review.gained if commit.id not in named]
     named.update(commit.id for commit in gained)
-    st.markdown(f"**{plain(shortened(review.title, 100))}**")
-    aside(f"{review.base.name} gains {counted(len(gained), 'commit')} from {unmasked(review.branch.name)}:")
+    st.markdown(f"**{escape_markdown(shortened(review.title, 100))}**")
+    aside(f"{review.base.name} gains {counted(len(gained), 'commit')} from {escape_controls(review.branch.name)}:")
     own = {commit.id for commit in review.commits}
-    scrolling("\n".join(unmasked(f"{it}{'' if it.id in own else '  (not its own work)'}") for it in gained))
+    scrolling("\n".join(escape_controls(f"{it}{'' if it.id in own else '  (not its own work)'}") for it in gained))
     for warning in carried_along(fleet, review.agent_id):
         callout(warning, "orange")
 
 
-def _offer_clean_up(opening: Opening, plans: Sequence[MergePlan]) -> list[MergePlan]:
+def _offer_clean_up(dialog: DialogState, plans: Sequence[MergePlan]) -> list[MergePlan]:
     """Only for a worktree that holds no work. Any other has Clean up's own dialog."""
     offered = {it.agent_id: it for plan in plans if (it := plan.clean_up) and not it.inventory.work}
     for it in (plan.clean_up for plan in plans):
         if it and (work := it.inventory.work):
-            names = listed(unmasked(each.name) for each in work)
+            names = listed(escape_controls(each.name) for each in work)
             aside(f"The worktree of “{shortened(it.title, 60)}” is kept, since only it holds {names}.")
     label = "Then clean up: archive the agents, and delete the worktrees and the merged branches"
-    if not offered or not st.checkbox(label, True, key=opening.key("clean_up")):
+    if not offered or not st.checkbox(label, True, key=dialog.key("clean_up")):
         return [MergePlan(plan.review) for plan in plans]
     with st.expander("What that deletes"):
         for it in offered.values():
@@ -128,23 +128,23 @@ def _offer_clean_up(opening: Opening, plans: Sequence[MergePlan]) -> list[MergeP
     return [MergePlan(plan.review, offered.get(plan.review.agent_id)) for plan in plans]
 
 
-@dialog("Push", "medium")
-def push(opening: Opening, work: Work) -> None:
-    if found := read_once(opening, "target", lambda: _target(work)):
+@as_dialog("Push", "medium")
+def push(dialog: DialogState, work: Work) -> None:
+    if found := read_once(dialog, "target", lambda: _target(work)):
         _show_push(*found)
-        opening.confirm("Push", lambda: services().actions.push.push(*found))
+        dialog.confirm("Push", lambda: services().actions.push.push(*found))
 
 
-@dialog("Open a pull request", "medium")
-def open_pull_request(opening: Opening, work: Work) -> None:
-    if not (found := read_once(opening, "target", lambda: _target(work, True))):
+@as_dialog("Open a pull request", "medium")
+def open_pull_request(dialog: DialogState, work: Work) -> None:
+    if not (found := read_once(dialog, "target", lambda: _target(work, True))):
         return
-    review, served = found[0], opening.fleet.runs.get(work.agent_id)
+    review, served = found[0], dialog.fleet.runs.get(work.agent_id)
     _show_push(*found)
-    parts = (served.todo.notes, summary_of(opening.fleet, work.agent_id)) if served else ()
-    title = st.text_input("Title", shortened(review.title, 250), key=opening.key("title"))
-    body = st.text_area("Description", "\n\n".join(filter(None, parts)) or review.title, 200, key=opening.key("body"))
-    opening.confirm("Open a pull request", lambda: services().actions.push.open_pull_request(*found, title, body))
+    parts = (served.todo.notes, summary_of(dialog.fleet, work.agent_id)) if served else ()
+    title = st.text_input("Title", shortened(review.title, 250), key=dialog.key("title"))
+    body = st.text_area("Description", "\n\n".join(filter(None, parts)) or review.title, 200, key=dialog.key("body"))
+    dialog.confirm("Open a pull request", lambda: services().actions.push.open_pull_request(*found, title, body))
 
 
 def _target(work: Work, for_pull_request: bool = False) -> tuple[Review, PushTarget]:
@@ -157,6 +157,6 @@ def _show_push(review: Review, target: PushTarget) -> None:
     unpublished = review.repository.log(review.branch.commit, "--not", "--remotes")
     aside(f"It is never forced. The remote gains {counted(len(unpublished), 'commit')}{':' if unpublished else '.'}")
     if unpublished:
-        scrolling("\n".join(unmasked(str(commit)) for commit in unpublished))
+        scrolling("\n".join(escape_controls(str(commit)) for commit in unpublished))
     if review.uncommitted and (files := review.uncommitted.files):
-        callout(f"Uncommitted work stays behind: {listed(unmasked(file.path) for file in files)}.", "orange")
+        callout(f"Uncommitted work stays behind: {listed(escape_controls(file.path) for file in files)}.", "orange")

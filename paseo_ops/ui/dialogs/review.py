@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import streamlit as st
 
-from paseo_ops.actions.path import Action
 from paseo_ops.actions.review import BRANCH_MOVED, CleanUp, deletes_branch
+from paseo_ops.actions.runner import Action
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import OpsError, Refusal
 from paseo_ops.fleet.review import Review, at_work_in, reopened_by_feedback, still_working
@@ -15,24 +15,24 @@ from paseo_ops.todos import feedback
 from paseo_ops.todos.feedback import Comment
 from paseo_ops.todos.model import TodoRun
 from paseo_ops.ui.dialogs.agents import show_message, show_recipient
-from paseo_ops.ui.dialogs.frame import Opening, dialog
+from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.session import services
-from paseo_ops.ui.text import aside, callout, plain, scrolling, verbatim
+from paseo_ops.ui.text import aside, callout, escape_markdown, scrolling, verbatim
 from paseo_ops.views.changes_view import content_list
 from paseo_ops.views.controls.review import Work
-from paseo_ops.words import counted, unmasked
+from paseo_ops.words import counted, escape_controls
 
 T = TypeVar("T")
 
 
-def read_once(opening: Opening, name: str, read: Callable[[], T]) -> T | None:
+def read_once(dialog: DialogState, name: str, read: Callable[[], T]) -> T | None:
     """Reads git for a dialog, once. If that fails it says why, and the dialog can only be cancelled."""
     try:
         with st.spinner("Reading git…"):
-            return opening.once(name, read)
+            return dialog.once(name, read)
     except OpsError as error:
         callout(str(error), "orange")
-        opening.cancel()
+        dialog.cancel()
         return None
 
 
@@ -49,17 +49,19 @@ def sent_comments() -> list[str]:
     return sent
 
 
-@dialog("Request changes", "medium")
-def request_changes(opening: Opening, agent: Agent, review: Review, drafts: Sequence[Comment]) -> None:
-    show_recipient(opening, agent)
+@as_dialog("Request changes", "medium")
+def request_changes(dialog: DialogState, agent: Agent, review: Review, drafts: Sequence[Comment]) -> None:
+    show_recipient(dialog, agent)
     comments = [
         draft.model_copy(
-            update={"text": st.text_area(plain(draft.place), draft.text, "content", key=opening.key(f"c{place}"))}
+            update={
+                "text": st.text_area(escape_markdown(draft.place), draft.text, "content", key=dialog.key(f"c{place}"))
+            }
         )
         for place, draft in enumerate(drafts)
     ]
-    comments = [each for each in (*comments, _new_comment(opening, review, bool(drafts))) if each.text.strip()]
-    todo = reopened_by_feedback(opening.fleet, agent.id)
+    comments = [each for each in (*comments, _new_comment(dialog, review, bool(drafts))) if each.text.strip()]
+    todo = reopened_by_feedback(dialog.fleet, agent.id)
     aside(f"Your comments go as one message, each with its file and line.{' The todo is reopened.' if todo else ''}")
 
     def action() -> Action:
@@ -68,51 +70,51 @@ def request_changes(opening: Opening, agent: Agent, review: Review, drafts: Sequ
         message = feedback.change_request(comments, review.state is not None, todo is not None)
         return services().actions.review.send_back(agent, "Request changes", message, review.branch.commit)
 
-    opening.confirm("Request changes", action, on_done=lambda _: sent_comments().extend(each.id for each in drafts))
+    dialog.confirm("Request changes", action, on_done=lambda _: sent_comments().extend(each.id for each in drafts))
 
 
-def _new_comment(opening: Opening, review: Review, is_another: bool) -> Comment:
-    text = st.text_area("Another comment (optional)" if is_another else "Comment", key=opening.key("text"))
+def _new_comment(dialog: DialogState, review: Review, is_another: bool) -> Comment:
+    text = st.text_area("Another comment (optional)" if is_another else "Comment", key=dialog.key("text"))
     paths = sorted(
-        {unmasked(file.path) for diff in (review.uncommitted, review.committed) if diff for file in diff.files}
+        {escape_controls(file.path) for diff in (review.uncommitted, review.committed) if diff for file in diff.files}
     )
     left, right = st.columns([3, 1])
-    path = left.selectbox("File", paths, None, key=opening.key("file"), placeholder="The whole change")
-    line = right.number_input("Line", 1, value=None, step=1, key=opening.key("line"), disabled=not path)
+    path = left.selectbox("File", paths, None, key=dialog.key("file"), placeholder="The whole change")
+    line = right.number_input("Line", 1, value=None, step=1, key=dialog.key("line"), disabled=not path)
     return Comment(path=path or "", line=line, text=text)
 
 
-@dialog("Ask to resolve it", "medium")
-def ask_to_resolve(opening: Opening, it: TodoRun) -> None:
+@as_dialog("Ask to resolve it", "medium")
+def ask_to_resolve(dialog: DialogState, it: TodoRun) -> None:
     branch = it.run.branch
     assert branch and branch.state
     message = feedback.conflict_request(branch.name, branch.state.against, branch.state.conflicts, True)
-    offer_message(opening, it.run.agent_id or "", "Ask to resolve it", message, branch.commit)
+    offer_message(dialog, it.run.agent_id or "", "Ask to resolve it", message, branch.commit)
 
 
-@dialog("Ask to commit", "medium")
-def ask_to_commit(opening: Opening, it: TodoRun) -> None:
+@as_dialog("Ask to commit", "medium")
+def ask_to_commit(dialog: DialogState, it: TodoRun) -> None:
     assert it.run.branch
-    offer_message(opening, it.run.agent_id or "", "Ask to commit", feedback.commit_request(it.run.branch.obstacle))
+    offer_message(dialog, it.run.agent_id or "", "Ask to commit", feedback.commit_request(it.run.branch.obstacle))
 
 
-def offer_message(opening: Opening, agent_id: str, label: str, message: str, commit: str = "") -> None:
-    agent = opening.fleet.agents[agent_id]
-    show_recipient(opening, agent)
-    show_message(message, "Its todo is reopened, and it" if reopened_by_feedback(opening.fleet, agent_id) else "It")
-    opening.confirm(label, lambda: services().actions.review.send_back(agent, label, message, commit))
+def offer_message(dialog: DialogState, agent_id: str, label: str, message: str, commit: str = "") -> None:
+    agent = dialog.fleet.agents[agent_id]
+    show_recipient(dialog, agent)
+    show_message(message, "Its todo is reopened, and it" if reopened_by_feedback(dialog.fleet, agent_id) else "It")
+    dialog.confirm(label, lambda: services().actions.review.send_back(agent, label, message, commit))
 
 
-@dialog("Clean up", "medium")
-def clean_up(opening: Opening, work: Work) -> None:
+@as_dialog("Clean up", "medium")
+def clean_up(dialog: DialogState, work: Work) -> None:
     actions = services().actions.review
-    if not (plan := read_once(opening, "plan", lambda: actions.plan_clean_up(work.agent_id))):
+    if not (plan := read_once(dialog, "plan", lambda: actions.plan_clean_up(work.agent_id))):
         return
     aside("This directory is deleted:")
     verbatim(str(plan.inventory.directory))
     if plan.agents:
         aside(f"Its terminals are closed, and {counted(len(plan.agents), 'agent is', 'agents are')} archived:")
-        opening.agents("crew", plan.agents)
+        dialog.agents("crew", plan.agents)
     if (review := plan.review) and deletes_branch(review):
         aside(f"The branch {review.branch.name} is merged, and is deleted too.")
     elif review and review.state:
@@ -121,11 +123,11 @@ def clean_up(opening: Opening, work: Work) -> None:
         )
         aside(f"The branch {review.branch.name} is kept{unmerged}.")
     show_contents(plan)
-    if working := at_work_in(opening.fleet, plan.inventory.directory):
+    if working := at_work_in(dialog.fleet, plan.inventory.directory):
         callout(still_working(working), "orange")
     has_work = bool(plan.inventory.work)
-    chosen = has_work and st.checkbox("Delete this work for good", key=opening.key("discard"))
-    opening.confirm("Clean up", lambda: actions.clean_up(plan, chosen), disabled=bool(working) or has_work != chosen)
+    chosen = has_work and st.checkbox("Delete this work for good", key=dialog.key("discard"))
+    dialog.confirm("Clean up", lambda: actions.clean_up(plan, chosen), disabled=bool(working) or has_work != chosen)
 
 
 def show_contents(plan: CleanUp) -> None:

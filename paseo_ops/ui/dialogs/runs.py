@@ -6,15 +6,15 @@ from functools import partial
 import streamlit as st
 
 from paseo_ops.actions.agents import check_message
-from paseo_ops.actions.path import Action
+from paseo_ops.actions.runner import Action
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.progress import is_briefed
 from paseo_ops.todos import prompts
 from paseo_ops.todos.model import Run, Todo
+from paseo_ops.ui.components import markup
 from paseo_ops.ui.dialogs.agents import show_message, show_recipient
 from paseo_ops.ui.dialogs.confirm import Offer
-from paseo_ops.ui.dialogs.frame import OnDone, Opening, dialog
-from paseo_ops.ui.markup import markup
+from paseo_ops.ui.dialogs.frame import DialogState, OnDone, as_dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside
 from paseo_ops.views.controls.targets import RunAgent
@@ -26,36 +26,36 @@ SAID_REM = 20
 def reply(todo: Todo, run: Run, agent: Agent, title: str = "", typed: str = "", on_sent: OnDone | None = None) -> None:
     """Its title is the label of the button that opened it, by default that on the todo's row."""
     step = "Send the prompt" if run.launch.unsent_prompt else "Go ahead" if is_briefed(services().fleet(), run) else ""
-    dialog(title or step or "Reply", "medium")(_reply)(todo, run, agent, typed, on_sent)
+    as_dialog(title or step or "Reply", "medium")(_reply)(todo, run, agent, typed, on_sent)
 
 
-def _reply(opening: Opening, todo: Todo, run: Run, agent: Agent, typed: str, on_sent: OnDone | None) -> None:
-    briefed, say = is_briefed(opening.fleet, run), partial(services().actions.runs.message, todo, agent)
-    show_recipient(opening, agent)
+def _reply(dialog: DialogState, todo: Todo, run: Run, agent: Agent, typed: str, on_sent: OnDone | None) -> None:
+    briefed, say = is_briefed(dialog.fleet, run), partial(services().actions.runs.message, todo, agent)
+    show_recipient(dialog, agent)
     if unsent := run.launch.unsent_prompt:
         show_message(unsent)
-        return opening.confirm("Send the prompt", lambda: say("Send the prompt", unsent))
-    for card in opening.once("cards", lambda: services().stored.cards.of_run(run.id, 1)):
+        return dialog.confirm("Send the prompt", lambda: say("Send the prompt", unsent))
+    for card in dialog.once("cards", lambda: services().stored.cards.of_run(run.id, 1)):
         aside("Its briefing" if briefed else "Its last reply")
-        markup(opening.key("said"), markdown.excerpt(card.reply), SAID_REM)
-    text = st.text_area("Your answers and corrections" if briefed else "Your reply", typed, key=opening.key("text"))
+        markup(dialog.key("said"), markdown.excerpt(card.reply), SAID_REM)
+    text = st.text_area("Your answers and corrections" if briefed else "Your reply", typed, key=dialog.key("text"))
     if not run.briefing:
-        return opening.confirm("Reply", lambda: say("Reply", text))
+        return dialog.confirm("Reply", lambda: say("Reply", text))
 
     def plan() -> Action:
         return say("Keep planning", prompts.keep_planning(check_message(text)), plans=True)
 
     aside(f"Keep planning adds: {prompts.KEEP_PLANNING}")
     if not briefed:
-        return opening.confirm("Keep planning", plan)
+        return dialog.confirm("Keep planning", plan)
     aside(f"Go ahead needs no text, and adds: {prompts.GO_AHEAD}")
     notice = st.empty()
     with st.container(horizontal=True):
-        goes = st.button("Go ahead", opening.key("go"), type="primary")
-        plans = st.button("Keep planning", opening.key("plan"))
-        opening.cancel()
+        goes = st.button("Go ahead", dialog.key("go"), type="primary")
+        plans = st.button("Keep planning", dialog.key("plan"))
+        dialog.cancel()
     with notice:
-        return opening.settle(
+        return dialog.settle(
             plan if plans else partial(services().actions.runs.go_ahead, todo, agent, text) if goes else None, on_sent
         )
 
@@ -75,21 +75,21 @@ def send_typed(agent: Agent, text: str, on_sent: OnDone) -> None:
         _confirm_typed(agent, text, on_sent)
 
 
-@dialog("Reply", "medium")
-def _confirm_typed(opening: Opening, agent: Agent, text: str, on_sent: OnDone) -> None:
-    show_recipient(opening, agent)
+@as_dialog("Reply", "medium")
+def _confirm_typed(dialog: DialogState, agent: Agent, text: str, on_sent: OnDone) -> None:
+    show_recipient(dialog, agent)
     show_message(text)
-    opening.confirm("Send", lambda: services().actions.steering.reply(agent, text), on_done=on_sent)
+    dialog.confirm("Send", lambda: services().actions.steering.reply(agent, text), on_done=on_sent)
 
 
-def review(opening: Opening, targets: Sequence[RunAgent]) -> Offer:
+def review(dialog: DialogState, targets: Sequence[RunAgent]) -> Offer:
     [(todo, _, agent)] = targets
-    text = prompts.render("review_template", todo, opening.fleet.settings)
+    text = prompts.render("review_template", todo, dialog.fleet.settings)
     show_message(text)
     return Offer(lambda: [services().actions.runs.message(todo, agent, "Ask for a review", text)])
 
 
-def resume(opening: Opening, targets: Sequence[RunAgent]) -> Offer:
+def resume(dialog: DialogState, targets: Sequence[RunAgent]) -> Offer:
     [(todo, run, agent)] = targets
     text = prompts.keep_planning(prompts.RECAP) if run.briefing else prompts.RECAP
     show_message(text)

@@ -9,22 +9,22 @@ from paseo_ops.todos import jira
 from paseo_ops.todos.model import Subtask, Todo
 from paseo_ops.ui import acting, pickers
 from paseo_ops.ui.dialogs.confirm import Offer
-from paseo_ops.ui.dialogs.frame import Opening, dialog
+from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout
 from paseo_ops.words import counted
 
 
-@dialog("Edit todo", "medium")
-def edit(opening: Opening, todo: Todo) -> None:
-    key = opening.key
+@as_dialog("Edit todo", "medium")
+def edit(dialog: DialogState, todo: Todo) -> None:
+    key = dialog.key
     _say_if_queued(todo)
     title = st.text_input("Title", todo.title, key=key("title"))
     notes = st.text_area("Notes", todo.notes, height=180, key=key("notes"))
     left, right = st.columns(2)
     st.session_state.setdefault(key("due"), todo.due)  # A widget with a default of its own cannot be cleared.
     due = left.date_input("Due", None, date.min, date.max, key("due"), format="YYYY-MM-DD")
-    known = opening.fleet.settings.jira_projects
+    known = dialog.fleet.settings.jira_projects
     ticket = right.text_input(
         "Jira key",
         todo.ticket(known),
@@ -32,76 +32,76 @@ def edit(opening: Opening, todo: Todo) -> None:
         help="Found in the title or notes, unless you change or clear it.",
     ).strip()
     project = pickers.project(
-        opening.fleet, "Project", todo.project, key("project"), opening.once("catalog", pickers.catalog)
+        dialog.fleet, "Project", todo.project, key("project"), dialog.once("catalog", pickers.catalog)
     )
     syncs = st.toggle("Sync with Google Tasks", todo.sync_to_google, key("sync"), help="Applies while sync is on.")
     fields = {"title": title, "notes": notes, "due": due, "project": project, "sync_to_google": syncs}
     if ticket != todo.ticket(known):
         fields["jira_override"] = None if ticket == jira.detect(title, notes, projects=known) else ticket
-    if todo.sync_to_google and not syncs and _tasks_in_google(opening, [todo]):
+    if todo.sync_to_google and not syncs and _tasks_in_google(dialog, [todo]):
         aside("Its task stays in Google Tasks, and no longer follows this todo.")
         if st.checkbox("Delete its task in Google Tasks", key=key("delete_task")):
             fields["keep_in_google"] = False
     moved_to = project if project != todo.project else None
-    opening.confirm("Save", lambda: pickers.if_it_exists(moved_to, services().actions.todos.edit(todo, fields)))
+    dialog.confirm("Save", lambda: pickers.if_it_exists(moved_to, services().actions.todos.edit(todo, fields)))
 
 
-def _tasks_in_google(opening: Opening, todos: Sequence[Todo]) -> int:
-    links = (todo.google.get(opening.fleet.settings.google_list_id) for todo in todos)
+def _tasks_in_google(dialog: DialogState, todos: Sequence[Todo]) -> int:
+    links = (todo.google.get(dialog.fleet.settings.google_list_id) for todo in todos)
     return sum(bool(link and (link.task_id or link.uploading_at)) for link in links)
 
 
-def _ask_about_google(opening: Opening, todos: Sequence[Todo]) -> bool:
+def _ask_about_google(dialog: DialogState, todos: Sequence[Todo]) -> bool:
     """For todos that are about to be deleted: whether their tasks stay in Google."""
-    if not (count := _tasks_in_google(opening, todos)):
+    if not (count := _tasks_in_google(dialog, todos)):
         return False
     what = "its task" if len(todos) == 1 else counted(count, "task")
     callout(f"This deletes {what} in Google Tasks at the next sync, unless you tick the box.", "orange")
     kept = any(todo.keep_in_google and not todo.sync_to_google for todo in todos)
-    return st.checkbox(f"Keep {what} in Google Tasks", kept, opening.key("keep"))
+    return st.checkbox(f"Keep {what} in Google Tasks", kept, dialog.key("keep"))
 
 
-@dialog("Add subtask")
-def add_subtasks(opening: Opening, todo: Todo, parent_id: str | None) -> None:
-    opening.todo(todo)
+@as_dialog("Add subtask")
+def add_subtasks(dialog: DialogState, todo: Todo, parent_id: str | None) -> None:
+    dialog.todo(todo)
     for parent in (each for each in todo.subtasks if each.id == parent_id):
         aside(f"Below: {parent.title}")
     _say_if_queued(todo)
     if todo.done:
         callout("This todo is done. A new subtask reopens it.", "orange")
-    text = st.text_area("Subtasks, one per line. Indent to nest.", key=opening.key("text"))
-    opening.confirm("Add", lambda: services().actions.todos.add_subtasks(todo, text, parent_id))
+    text = st.text_area("Subtasks, one per line. Indent to nest.", key=dialog.key("text"))
+    dialog.confirm("Add", lambda: services().actions.todos.add_subtasks(todo, text, parent_id))
 
 
-@dialog("Rename subtask")
-def rename_subtask(opening: Opening, todo: Todo, subtask: Subtask) -> None:
-    opening.todo(todo)
+@as_dialog("Rename subtask")
+def rename_subtask(dialog: DialogState, todo: Todo, subtask: Subtask) -> None:
+    dialog.todo(todo)
     _say_if_queued(todo)
-    title = st.text_input("Title", subtask.title, key=opening.key("text"))
-    opening.confirm("Rename", lambda: services().actions.todos.rename_subtask(todo, subtask, title))
+    title = st.text_input("Title", subtask.title, key=dialog.key("text"))
+    dialog.confirm("Rename", lambda: services().actions.todos.rename_subtask(todo, subtask, title))
 
 
-def delete(opening: Opening, todos: Sequence[Todo]) -> Offer:
-    keep = _ask_about_google(opening, todos)
+def delete(dialog: DialogState, todos: Sequence[Todo]) -> Offer:
+    keep = _ask_about_google(dialog, todos)
     return Offer(lambda: [services().actions.todos.delete(todo, keep) for todo in todos])
 
 
-@dialog("Import from Agent Todos")
-def import_plugin(opening: Opening) -> None:
+@as_dialog("Import from Agent Todos")
+def import_plugin(dialog: DialogState) -> None:
     st.write(
         "This brings in the plugin's todos, runs, Google links and settings, with Google sync left off. Its file is "
         "only read, and a todo that is already here is left as it is."
     )
     stage = st.empty()
     with stage:
-        if not opening.begun and not opening.buttons("Import"):
+        if not dialog.begun and not dialog.buttons("Import"):
             return None
-    opening.begun = True
+    dialog.begun = True
     stage.empty()
     # The report can list many records, which a toast could not hold.
-    outcome = acting.perform(services().actions.todos.import_plugin(services().config.paseo_home), opening.token)
+    outcome = acting.perform(services().actions.todos.import_plugin(services().config.paseo_home), dialog.token)
     callout(outcome.message, "green" if outcome.status == "done" else "red")
-    return opening.done()
+    return dialog.done()
 
 
 def _say_if_queued(todo: Todo) -> None:

@@ -2,9 +2,8 @@
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import inbox, reclaim
-from paseo_ops.fleet.liveness import is_dead
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.views.controls.control import Control, Question
+from paseo_ops.views.controls.control import Confirmation, Control
 from paseo_ops.views.controls.targets import AGENT, ASKING, NEWS, News
 
 WHAT_CLOSING_DOES = (
@@ -22,16 +21,16 @@ def _in_reach(fleet: Fleet, agent: Agent) -> bool:
 
 def _at_work(fleet: Fleet, agent: Agent) -> bool:
     working = agent.at_work and not agent.blocking_requests
-    return _in_reach(fleet, agent) and working and not is_dead(fleet, agent)
+    return _in_reach(fleet, agent) and working and not fleet.is_dead(agent)
 
 
 def _at_rest(fleet: Fleet, agent: Agent) -> bool:
-    return _in_reach(fleet, agent) and not _at_work(fleet, agent) and not is_dead(fleet, agent)
+    return _in_reach(fleet, agent) and not _at_work(fleet, agent) and not fleet.is_dead(agent)
 
 
 def _can_detach(fleet: Fleet, agent: Agent) -> bool:
     server = fleet.daemon.server
-    return _in_reach(fleet, agent) and agent.id in fleet.forest.parent and bool(server and server.offers("agentDetach"))
+    return _in_reach(fleet, agent) and agent.id in fleet.tree.parent and bool(server and server.offers("agentDetach"))
 
 
 def _has_modes(fleet: Fleet, agent: Agent) -> bool:
@@ -78,7 +77,7 @@ NUDGE = Control(
     withdrawn="It is no longer at rest. Look again.",
     key="n",
     bulk=True,
-    question=Question(warnings=message_warnings, confirm="Send", confirm_several="Send to {}"),
+    question=Confirmation(warnings=message_warnings, confirm="Send", confirm_several="Send to {}"),
 )
 REDIRECT = Control(
     "redirect",
@@ -87,7 +86,7 @@ REDIRECT = Control(
     _at_work,
     withdrawn="It is no longer working. Look again.",
     key="r",
-    question=Question(warnings=_redirect_warnings, confirm="Send"),
+    question=Confirmation(warnings=_redirect_warnings, confirm="Send"),
 )
 STOP = Control(
     "stop",
@@ -97,7 +96,7 @@ STOP = Control(
     withdrawn="Its turn has already ended.",
     key="s",
     bulk=True,
-    question=Question(
+    question=Confirmation(
         "Stopping ends an agent's turn now, and cancels its requests. It stays loaded, with its history."
     ),
     dangerous=True,
@@ -106,15 +105,15 @@ RELOAD = Control(
     "reload",
     "Reload",
     AGENT,
-    lambda fleet, agent: _in_reach(fleet, agent) and is_dead(fleet, agent),
-    question=Question("Paseo starts its process again, with its history. The turn that it was in is lost."),
+    lambda fleet, agent: _in_reach(fleet, agent) and fleet.is_dead(agent),
+    question=Confirmation("Paseo starts its process again, with its history. The turn that it was in is lost."),
 )
 WAKE = Control(
     "wake",
     "Start and read",
     AGENT,
     lambda fleet, agent: _in_reach(fleet, agent) and not agent.loaded,
-    question=Question(WHAT_READING_DOES),
+    question=Confirmation(WHAT_READING_DOES),
 )
 MARK_AS_SEEN = Control(
     "seen",
@@ -124,7 +123,7 @@ MARK_AS_SEEN = Control(
     withdrawn="It has already been marked as seen.",
     key="e",
     bulk=True,
-    question=Question(
+    question=Confirmation(
         "They leave the Inbox until they have news again. No agent is started or changed.",
         confirm_several="Mark {} as seen",
     ),
@@ -135,7 +134,7 @@ DETACH = Control(
     "Detach",
     AGENT,
     _can_detach,
-    question=Question("It keeps running, with its own descendants.", _parent_lost),
+    question=Confirmation("It keeps running, with its own descendants.", _parent_lost),
     dangerous=True,
 )
 ARCHIVE = Control(
@@ -145,7 +144,7 @@ ARCHIVE = Control(
     _in_reach,
     key="a",
     bulk=True,
-    question=Question("Archiving closes an agent and takes it off the lists. Paseo keeps its history."),
+    question=Confirmation("Archiving closes an agent and takes it off the lists. Paseo keeps its history."),
     dangerous=True,
 )
 CLOSE = Control(
@@ -155,6 +154,6 @@ CLOSE = Control(
     lambda fleet, agent: fleet.daemon.connected and agent.loaded,
     key="c",
     bulk=True,
-    question=Question(WHAT_CLOSING_DOES, _signs_of_use, "Close agent", "Close {}", leaves_receipt=True),
+    question=Confirmation(WHAT_CLOSING_DOES, _signs_of_use, "Close agent", "Close {}", leaves_receipt=True),
     dangerous=True,
 )

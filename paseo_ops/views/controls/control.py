@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import lru_cache
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
-from paseo_ops.actions.path import ONLY_LOOKS, Actor, Role
+from paseo_ops.actions.runner import ONLY_LOOKS, Actor, Role
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.views.rows import Button
@@ -46,7 +46,7 @@ class Marked(Generic[T]):
 
 
 @dataclass(frozen=True)
-class Question(Generic[T]):
+class Confirmation(Generic[T]):
     """What a control's confirmation says. `ui/dialogs/confirm.py` draws it, under the control's label."""
 
     text: str = ""
@@ -85,7 +85,7 @@ class Control(Generic[T]):
     """Presses its button on the selected row, or on the bar of the marked ones. No row may offer one key twice."""
     bulk: bool = False
     """Rows that offer it can be marked, and it is then offered for all of them at once."""
-    question: Question[T] = field(default_factory=Question)
+    question: Confirmation[T] = field(default_factory=Confirmation)
 
     def button(self, fleet: Fleet, target: T, prominent: bool = False, label: str = "") -> Button | None:
         return _button(self, self.target.ids(target), prominent, label) if self.offered(fleet, target) else None

@@ -2,12 +2,12 @@
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import Refusal
-from paseo_ops.fleet.holdings import closable, departed_agent
+from paseo_ops.fleet.memory_use import closable, departed_agent
 from paseo_ops.fleet.reclaim import has_leftovers, leftovers
 from paseo_ops.fleet.runaways import sounding
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.known import KnownAgent
-from paseo_ops.views.controls.control import Control, Question, TargetType
+from paseo_ops.views.controls.control import Confirmation, Control, TargetType
 from paseo_ops.views.controls.targets import AGENT, KEY, NOTHING, WORKSPACE_OR_HOST, agent_name
 
 
@@ -27,7 +27,7 @@ RECLAIM = Control(
     WORKSPACE_OR_HOST,
     lambda fleet, where: bool(closable(fleet, where)),
     withdrawn="Nothing can close now.",
-    question=Question(leaves_receipt=True, width="medium"),
+    question=Confirmation(leaves_receipt=True, width="medium"),
 )
 END_LEFTOVERS = Control("leftovers", "End leftovers", AGENT, has_leftovers, dangerous=True)
 END_LEFTOVERS_OF_DEPARTED = Control(

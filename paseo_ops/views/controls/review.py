@@ -11,7 +11,7 @@ from paseo_ops.fleet.review import worktree_of
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.landing import PENDING, Landing
 from paseo_ops.todos.model import CLAIMS, TodoRun
-from paseo_ops.views.controls.control import Control, Question, TargetType
+from paseo_ops.views.controls.control import Confirmation, Control, TargetType
 from paseo_ops.views.controls.targets import AGENT, KEY, NOTHING, RUN, agent_name
 
 
@@ -107,7 +107,7 @@ DISCARD = Control(
     "Discard",
     DELIVERY,
     _can_discard,
-    question=Question(
+    question=Confirmation(
         "This turns the work down, and the todo is open again. Its branch and worktree are kept. "
         "Todos that come after it wait."
     ),

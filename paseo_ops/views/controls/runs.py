@@ -1,11 +1,11 @@
 """Controls on a todo's run."""
 
 from paseo_ops.actions.runs import MOVED_ON
-from paseo_ops.fleet.progress import standing
+from paseo_ops.fleet.progress import effective_status
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.model import SAID_DONE, Run, RunStatus, Todo, TodoRun
 from paseo_ops.views.controls.agents import WHAT_READING_DOES, message_warnings
-from paseo_ops.views.controls.control import Control, Question
+from paseo_ops.views.controls.control import Confirmation, Control
 from paseo_ops.views.controls.targets import RUN, RUN_AGENT, RunAgent
 
 
@@ -15,29 +15,29 @@ def decides(todo: Todo, run: Run) -> bool:
 
 
 def _can_accept(fleet: Fleet, it: TodoRun) -> bool:
-    return decides(*it) and standing(fleet, it.run).status in (RunStatus.REPORTED, RunStatus.NOT_PASSED)
+    return decides(*it) and effective_status(fleet, it.run).status in (RunStatus.REPORTED, RunStatus.NOT_PASSED)
 
 
 def _can_set_aside(fleet: Fleet, it: TodoRun) -> bool:
-    now = standing(fleet, it.run)
+    now = effective_status(fleet, it.run)
     return decides(*it) and (
         now.needs_a_decision or it.run.stopped_at_limit or now.status in (RunStatus.FAILED, RunStatus.QUEUED)
     )
 
 
 def _is_unread(fleet: Fleet, it: RunAgent) -> bool:
-    return fleet.daemon.connected and standing(fleet, it.run).status == RunStatus.UNREAD
+    return fleet.daemon.connected and effective_status(fleet, it.run).status == RunStatus.UNREAD
 
 
 def _can_reply(fleet: Fleet, it: RunAgent) -> bool:
-    busy = standing(fleet, it.run).under_way or it.agent.at_work
+    busy = effective_status(fleet, it.run).under_way or it.agent.at_work
     return fleet.daemon.connected and not (
         busy or (it.run.branch and it.run.branch.cleaned_at) or _is_unread(fleet, it)
     )
 
 
 def _can_review(fleet: Fleet, it: RunAgent) -> bool:
-    has_work = standing(fleet, it.run).status in (*SAID_DONE, RunStatus.WAITING)
+    has_work = effective_status(fleet, it.run).status in (*SAID_DONE, RunStatus.WAITING)
     return _can_reply(fleet, it) and has_work and not it.run.briefing
 
 
@@ -45,12 +45,12 @@ def _can_resume(fleet: Fleet, it: RunAgent) -> bool:
     return _can_reply(fleet, it) and (not it.agent.loaded or it.agent.archived_at is not None)
 
 
-_SENDS = Question[RunAgent](warnings=lambda fleet, it: message_warnings(fleet, it.agent), width="medium")
+_SENDS = Confirmation[RunAgent](warnings=lambda fleet, it: message_warnings(fleet, it.agent), width="medium")
 
 ACCEPT = Control("accept", "Accept", RUN, _can_accept, withdrawn=MOVED_ON)
 SET_ASIDE = Control("set-aside", "Set aside", RUN, _can_set_aside, withdrawn=MOVED_ON)
 READ_RESULT = Control(
-    "read-result", "Read result", RUN_AGENT, _is_unread, withdrawn=MOVED_ON, question=Question(WHAT_READING_DOES)
+    "read-result", "Read result", RUN_AGENT, _is_unread, withdrawn=MOVED_ON, question=Confirmation(WHAT_READING_DOES)
 )
 REPLY = Control("reply", "Reply", RUN_AGENT, _can_reply, withdrawn=MOVED_ON)
 ASK_FOR_REVIEW = Control("review", "Ask for a review", RUN_AGENT, _can_review, withdrawn=MOVED_ON, question=_SENDS)

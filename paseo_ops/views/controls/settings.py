@@ -1,6 +1,6 @@
 """Controls on Settings."""
 
-from paseo_ops.views.controls.control import Control, Question
+from paseo_ops.views.controls.control import Confirmation, Control
 from paseo_ops.views.controls.targets import KEY, NOTHING, PRESET
 
 EDIT_PRESET = Control("edit-preset", "Edit", PRESET)
@@ -8,7 +8,7 @@ DELETE_PRESET = Control(
     "delete-preset",
     "Delete",
     PRESET,
-    question=Question("Todos that are already launched or queued with it are not affected."),
+    question=Confirmation("Todos that are already launched or queued with it are not affected."),
     dangerous=True,
 )
 FIRST_PRESET = Control("first-preset", "Use", KEY)

@@ -3,7 +3,7 @@
 import html
 from typing import NewType
 
-from paseo_ops.words import unmasked
+from paseo_ops.words import escape_controls
 
 Html = NewType("Html", str)
 """Made only of this project's own tags and of escaped text."""
@@ -14,7 +14,7 @@ CUT_LINES = 400
 
 def escaped(text: str) -> Html:
     """With its hidden characters spelled out."""
-    return Html(html.escape(unmasked(text)))
+    return Html(html.escape(escape_controls(text)))
 
 
 def beginning(text: str) -> str:

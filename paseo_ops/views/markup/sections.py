@@ -8,7 +8,7 @@ from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.code import code_block
 from paseo_ops.views.markup.diff import MOST_ROWS, changed_lines, diff_html, patch_lines
 from paseo_ops.views.markup.safe import Html, as_typed, beginning, escaped
-from paseo_ops.words import counted, unmasked
+from paseo_ops.words import counted, escape_controls
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ def _body(section: Section, text: str, before: str) -> str:
         case "heading":
             return f"<h3>{escaped(text)}</h3>"
         case "text":
-            return as_typed(unmasked(text)) if text else ""
+            return as_typed(escape_controls(text)) if text else ""
         case "markdown":
-            return unmasked(markdown.rendered(text))  # Afterwards, since an entity such as &#8238; is one too.
+            return escape_controls(markdown.rendered(text))  # Afterwards, since an entity such as &#8238; is one too.
         case "patch" if text.count("\n") < MOST_ROWS:
             return diff_html(patch_lines(text), section.language)
         case "edit":

@@ -15,7 +15,7 @@ from paseo_ops.words import shortened
 def agent_header(context: Context, agent_id: str, was_known: bool) -> Board:
     """It redraws the page when the agent comes or goes, since only a known agent has the rest of it."""
     fleet = context.fleet
-    context.services.archivist.want([agent_id])
+    context.services.archive_fetcher.want([agent_id])
     agent = fleet.agents.get(agent_id)
     redraw = None if was_known == bool(agent) else on_page.REDRAW.button(fleet, "known" if agent else "gone")
     if not agent:
@@ -31,7 +31,7 @@ def agent_header(context: Context, agent_id: str, was_known: bool) -> Board:
 
 @live()
 def agent_branch(context: Context, shown: ShownBranch) -> Board:
-    context.services.archivist.want([shown.agent_id])
+    context.services.archive_fetcher.want([shown.agent_id])
     fleet = context.fleet
     served = fleet.runs.get(shown.agent_id)
     title = served.todo.title if served else agent_name(fleet, shown.agent_id)
@@ -48,6 +48,6 @@ def _why_unknown(context: Context, agent_id: str) -> str:
         return "This address names no agent. Open one by its title in the Inbox or in Crew."
     if not context.fleet.daemon.connected:
         return "This agent is unknown while the daemon is away."
-    if not context.services.archivist.is_unknown(agent_id):
+    if not context.services.archive_fetcher.is_unknown(agent_id):
         return "Looking for it among the archived agents."
     return f"This daemon has no agent with the id {shortened(agent_id, 80)}. It was deleted, or is on another host."

@@ -21,7 +21,7 @@ def crew_counts(context: Context, query: CrewQuery) -> Board:
 @live()
 def crew(context: Context, query: CrewQuery) -> Board:
     fleet = context.fleet
-    context.services.archivist.want([query.selected])
+    context.services.archive_fetcher.want([query.selected])
     view, footnote = crew_view(fleet, query), ""
     if not fleet.daemon.connected:
         empty = "Unknown while the daemon is away."

@@ -43,7 +43,7 @@ def inbox_needs(context: Context, query: InboxQuery, limit: int) -> Board:
 def inbox_to_review(context: Context, query: InboxQuery, limit: int) -> Board:
     fleet = context.fleet
     found = filtered_deliveries(fleet, query)
-    context.services.archivist.want(run.agent_id for _, run in found[:limit])
+    context.services.archive_fetcher.want(run.agent_id for _, run in found[:limit])
     rows = [*(delivery_row(fleet, each) for each in found[:limit]), *joined_inbox.reviews_elsewhere(fleet, query)]
     return Board(rows, heading="To review", count=len(found), more=len(found[limit:])) if rows else Board()
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from paseo_ops.fleet import reclaim
-from paseo_ops.fleet.holdings import closable, holdings, memory_shortage
+from paseo_ops.fleet.memory_use import closable, memory_shortage, memory_usage
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.history import SPANS
 from paseo_ops.views import memory_charts
@@ -13,7 +13,7 @@ from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.memory_alerts import shortage_row
-from paseo_ops.views.memory_history import moment, peaks_table
+from paseo_ops.views.memory_charts import moment, peaks_table
 from paseo_ops.views.memory_view import memory_rows, memory_tiles, sample_line
 from paseo_ops.views.rows import Board, Notice, link
 from paseo_ops.words import size
@@ -28,7 +28,7 @@ def measures(fleet: Fleet) -> tuple[str, ...]:
     """What the charts can show on this system. There is none until the first sample."""
     if not fleet.sample:
         return ()
-    return ("Resident",) if holdings(fleet).figures.commit is None else ("Commit", "Resident")
+    return ("Resident",) if memory_usage(fleet).figures.commit is None else ("Commit", "Resident")
 
 
 @live()

@@ -18,7 +18,9 @@ def todo_list(context: Context, query: TodoQuery) -> Board:
     fleet, services = context.fleet, context.services
     query = replace(query, today=fleet.now.astimezone(context.zone).date())  # A page stays open past midnight.
     rows, more = todo_rows(fleet, query, services.stored.cards.of_run, services.google.status.refused, context.zone)
-    services.archivist.want(run.agent_id for row in rows if row.id in fleet.todos for run in fleet.todos[row.id].runs)
+    services.archive_fetcher.want(
+        run.agent_id for row in rows if row.id in fleet.todos for run in fleet.todos[row.id].runs
+    )
     if services.health().files["todos"].damage:
         empty = "Unknown until the file is restored."
     elif query.search or query.project or query.groups:

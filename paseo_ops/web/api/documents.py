@@ -4,8 +4,7 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.wire import Json
 from paseo_ops.fleet.cost import cost_of
 from paseo_ops.fleet.deliveries import check_status
-from paseo_ops.fleet.liveness import is_dead
-from paseo_ops.fleet.progress import standing, todo_status
+from paseo_ops.fleet.progress import effective_status, todo_status
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.status import agent_page, todo_page
 from paseo_ops.todos.model import Run, Todo
@@ -17,7 +16,7 @@ def agent_document(fleet: Fleet, agent: Agent, url: str) -> Json:
         "id": agent.id,
         "title": agent.name,
         "state": fleet.states[agent.id].value,
-        "dead": is_dead(fleet, agent),
+        "dead": fleet.is_dead(agent),
         "pending_requests": len(agent.pending_permissions),
         "provider": agent.provider,
         "model": agent.model,
@@ -55,7 +54,7 @@ def todo_document(fleet: Fleet, todo: Todo, url: str) -> Json:
 
 def _run_document(fleet: Fleet, run: Run) -> Json:
     return {
-        "status": standing(fleet, run).status.value,
+        "status": effective_status(fleet, run).status.value,
         "agent_id": run.agent_id,
         "preset": run.launch.preset_label,
         "started_at": run.started_at,

@@ -39,7 +39,7 @@ class PageQuery(Input):
     cursor: str = ""
 
 
-class TodoQuery(PageQuery):
+class TodoPageQuery(PageQuery):
     done: bool | None = None
     unfinished: bool = False
     """Only those that are not done, or whose delivery waits for a review."""
@@ -63,7 +63,7 @@ class _Text(Input):
 
 
 class NewTodos(Placement, _Text):
-    """Its `text` comes first, as in the receipts that are stored."""
+    """Its `text` comes first, as in the bodies whose hashes are stored with idempotency keys."""
 
     idempotency_key: str | None = Field(None, min_length=1, max_length=255)
 

@@ -1,6 +1,12 @@
 """All that the API can tell, apart from HTTP."""
 
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic import TypeAdapter
 
 from paseo_ops.daemon.wire import Json
 from paseo_ops.fleet.deliveries import to_review
@@ -10,8 +16,7 @@ from paseo_ops.peers.status import Status
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.todos import order
 from paseo_ops.web.api.documents import agent_document, todo_document
-from paseo_ops.web.api.inputs import PageQuery, StatusQuery, TodoQuery, read
-from paseo_ops.web.api.paging import page
+from paseo_ops.web.api.inputs import BadField, PageQuery, StatusQuery, TodoPageQuery, read
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class Reads:
         }
 
     def todos(self, fields: Json) -> Json:
-        query, fleet = read(TodoQuery, fields), self.fleet
+        query, fleet = read(TodoPageQuery, fields), self.fleet
         if self.todos_damage:
             raise StorageError(self.todos_damage)
         wanted = (todo for todo in fleet.todos.values() if not todo.deleted_at and query.done in (None, todo.done))
@@ -54,3 +59,21 @@ class Reads:
     @property
     def _url(self) -> str:
         return (self.fleet.settings.dashboard_url or self.reached_at).rstrip("/")
+
+
+T = TypeVar("T")
+Place = tuple[float, float, str]
+_PLACE = TypeAdapter(Place)
+
+
+def page(items: Iterable[T], place: Callable[[T], Place], query: PageQuery) -> tuple[list[T], int, str | None]:
+    """The page's items, how many there are in all, and the cursor of the next page."""
+    ordered = sorted(items, key=place)
+    try:
+        after = _PLACE.validate_json(urlsafe_b64decode(f"{query.cursor}==")) if query.cursor else None
+    except ValueError:
+        raise BadField("cursor", "It must be the next_cursor of an earlier page.") from None
+    start = bisect_right(ordered, after, key=place) if after else 0
+    end = start + query.limit
+    last = _PLACE.dump_json(place(ordered[end - 1])) if end < len(ordered) else None
+    return ordered[start:end], len(ordered), urlsafe_b64encode(last).decode().rstrip("=") if last else None

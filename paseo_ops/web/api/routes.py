@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
-from paseo_ops.actions.path import Actor
+from paseo_ops.actions.runner import Actor
 from paseo_ops.daemon.wire import decode
 from paseo_ops.errors import OpsError
 from paseo_ops.peers.status import STATUS_PATH
@@ -56,7 +56,7 @@ async def respond(services: Services, request: Request) -> Response:
 
     def write() -> object:
         writes = Writes(
-            services.actions.todos, services.actions.queue, services.path, actor, services.config.paseo_home
+            services.actions.todos, services.actions.queue, services.runner, actor, services.config.paseo_home
         )
         result = WRITES[path](writes, _fields(body, request.headers.get("idempotency-key")))
         services.publisher.publish()  # The caller's next read must have it.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, Response
 
-from paseo_ops.actions.path import Actor
+from paseo_ops.actions.runner import Actor
 from paseo_ops.storage.contact import COMMAND_LINE
 from paseo_ops.web.access import Access, is_secret
 from paseo_ops.web.throttle import Throttle

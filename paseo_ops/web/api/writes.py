@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from paseo_ops.actions.path import Action, ActionPath, Actor
 from paseo_ops.actions.projects import save_project
 from paseo_ops.actions.queue import QueueActions
+from paseo_ops.actions.runner import Action, ActionRunner, Actor
 from paseo_ops.actions.todos import TodoActions
 from paseo_ops.daemon.wire import Json
 from paseo_ops.errors import OpsError, Refusal
@@ -33,19 +33,19 @@ class Writes:
 
     todos: TodoActions
     queue: QueueActions
-    path: ActionPath
+    runner: ActionRunner
     actor: Actor
     paseo_home: Path
 
     def add(self, fields: Any) -> Json:
         wanted = read(NewTodos, fields)
-        receipt, added = _receipt(wanted), list[Todo]()
+        idempotency_key, added = _hashed_key(wanted), list[Todo]()
 
         def run(actor: Actor) -> str:
             # The action path runs one addition at a time, so a retry that overtakes its first try waits here.
             self.todos.store.check_room(0)
             todos = self.todos.store.items
-            if earlier := _added_with(todos, receipt):
+            if earlier := _added_with(todos, idempotency_key):
                 added.extend(earlier)
                 return "Nothing new was added: this idempotency key has been used for the same todos."
             after, launch = _after(todos, wanted), self._launch(wanted)
@@ -53,7 +53,7 @@ class Writes:
                 raise BadField(
                     "project", f"It is needed to queue with “{launch.preset.label}”, which has no directory."
                 )
-            adding = self.todos.add(wanted.text, wanted.project or "", after, launch, added.extend, receipt)
+            adding = self.todos.add(wanted.text, wanted.project or "", after, launch, added.extend, idempotency_key)
             return adding.run(actor)
 
         self._perform(replace(self.todos.add(wanted.text), run=run), "text")
@@ -100,7 +100,7 @@ class Writes:
                 refusals.append(refusal if isinstance(refusal, BadField) else BadField(field, str(refusal)))
                 raise
 
-        outcome = self.path.run(self.actor, replace(action, run=run))
+        outcome = self.runner.run(self.actor, replace(action, run=run))
         if outcome.status != "done":
             raise refusals[0] if refusals else OpsError(outcome.message)
         return outcome.message
@@ -142,7 +142,7 @@ def _known(todos: Mapping[str, Todo], field: str, todo_id: str) -> str:
     raise BadField(field, f"There is no todo with the id “{shortened(todo_id, 60)}”. {offer}")
 
 
-def _receipt(wanted: NewTodos) -> str:
+def _hashed_key(wanted: NewTodos) -> str:
     """The key and what was asked with it. It is saved in the todos, so no crash can keep one without the other."""
     if wanted.idempotency_key is None:
         return ""
@@ -150,9 +150,9 @@ def _receipt(wanted: NewTodos) -> str:
     return ":".join(hashlib.sha256(part.encode()).hexdigest()[:24] for part in parts)
 
 
-def _added_with(todos: Mapping[str, Todo], receipt: str) -> list[Todo]:
-    key = receipt.partition(":")[0]
-    earlier = in_order(todo for todo in todos.values() if key and todo.receipt.startswith(key))
-    if any(todo.receipt != receipt for todo in earlier):
+def _added_with(todos: Mapping[str, Todo], idempotency_key: str) -> list[Todo]:
+    key = idempotency_key.partition(":")[0]
+    earlier = in_order(todo for todo in todos.values() if key and todo.idempotency_key.startswith(key))
+    if any(todo.idempotency_key != idempotency_key for todo in earlier):
         raise KeyReused("idempotency_key", "It has been used for other todos. Each addition needs a key of its own.")
     return earlier

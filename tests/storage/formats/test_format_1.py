@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import pytest
 
 from paseo_ops.crew.remembered import Remembered
-from paseo_ops.memory.history import SPANS, History, Peak, Point
+from paseo_ops.memory.history import SPANS, MemoryHistory, Peak, Point
 from paseo_ops.storage.activity import ActivityLog
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.storage.secrets import kept_secret
 from paseo_ops.todos.cards import Cards
 
@@ -21,11 +21,11 @@ def test_the_log_and_the_memory_history_are_read(database):
     entry = (at, "Ada", "192.0.2.1", "Stop", "agent-1", "Checkout", "done", "Stopped.")
     assert ActivityLog(database, lambda: None).search("", 10) == [(1, entry)]
     for span in SPANS.values():
-        assert History(database).read(span, at) == [Point(at, {"workspace-1": (3_000, 2_000)}, False)]
+        assert MemoryHistory(database).read(span, at) == [Point(at, {"workspace-1": (3_000, 2_000)}, False)]
 
 
 def test_a_step_of_memory_history_that_names_nobody_can_be_added_to(database):
-    history, at = History(database), THIRD.timestamp()
+    history, at = MemoryHistory(database), THIRD.timestamp()
     assert [history.peaks(span, at) for span in SPANS.values()] == [[]] * 3
     peak = Peak("agent-1", "Checkout", "Shop", at, 500, 400, "node", 300)
     history.record(at, 10, {"workspace-2": (500, 400)}, [peak])
@@ -42,11 +42,11 @@ def test_cards_are_read(database):
 
 
 def test_every_kind_of_mark_is_read(database):
-    assert Marks(database, "colour", int).items == {"workspace-1": 2}
-    assert Marks(database, "opened", bool).items == {"workspace-1": True}
+    assert KeyValueStore(database, "colour", int).items == {"workspace-1": 2}
+    assert KeyValueStore(database, "opened", bool).items == {"workspace-1": True}
     for kind in ("seen", "sent", "signed-out"):
-        assert Marks(database, kind, datetime).items == {"key": THIRD}
-    agent = Marks(database, "remembered", Remembered).items["agent-1"]
+        assert KeyValueStore(database, kind, datetime).items == {"key": THIRD}
+    agent = KeyValueStore(database, "remembered", Remembered).items["agent-1"]
     assert (agent.error, agent.cost, agent.asked_at) == ("Out of credit", 0.25, {"request-1": SECOND})
     assert (agent.dropped_at, agent.last_used_at) == (SECOND, FIRST)
 

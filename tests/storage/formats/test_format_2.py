@@ -7,15 +7,14 @@ from datetime import UTC, datetime
 import pytest
 
 from paseo_ops.clock import EPOCH
-from paseo_ops.crew.ledger import Entry
-from paseo_ops.crew.ledger_store import LedgerStore
+from paseo_ops.crew.ledger import LedgerEntry, LedgerStore
 from paseo_ops.crew.remembered import Remembered
 from paseo_ops.memory.alarms import Alarm, Alarms
-from paseo_ops.memory.history import SPANS, History, Peak, Point
-from paseo_ops.memory.known import Known, KnownAgent, KnownWorkspace
-from paseo_ops.storage.marks import Marks
+from paseo_ops.memory.history import SPANS, MemoryHistory, Peak, Point
+from paseo_ops.memory.known import KnownAgent, KnownNames, KnownWorkspace
+from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.turns.journal import Journal
-from paseo_ops.turns.model import Cause, Outcome, Turn
+from paseo_ops.turns.model import Cause, Turn, TurnOutcome
 from tests.support.samples import narrowed
 
 pytestmark = pytest.mark.parametrize("release", ["format-2"])
@@ -23,7 +22,7 @@ pytestmark = pytest.mark.parametrize("release", ["format-2"])
 FIRST, SECOND, THIRD = (datetime(2026, 12, day, 9, 30, tzinfo=UTC) for day in (1, 2, 3))
 FAILED_TURN = Turn(
     "agent-2",
-    Outcome.FAILED,
+    TurnOutcome.FAILED,
     FIRST,
     SECOND,
     server_id="server-1",
@@ -67,20 +66,20 @@ def test_every_value_of_a_bookmark_is_read(database):
 def test_the_ledger_is_read(database):
     store = LedgerStore(database, lambda: None)
     store.open("server-1")
-    assert store.ledger.entries == {"agent-3": Entry("agent-2", "workspace-2", 1.5)}
+    assert store.ledger.entries == {"agent-3": LedgerEntry("agent-2", "workspace-2", 1.5)}
 
 
 def test_the_memory_of_agents_is_read(database):
-    history, at = History(database), THIRD.timestamp()
+    history, at = MemoryHistory(database), THIRD.timestamp()
     for span in SPANS.values():
         assert history.peaks(span, at) == [Peak("agent-2", "Coupons", "Stacked", at, 500, 400, "node", 300, True)]
         assert history.of_agent("agent-2", span, at) == [Point(at, {"agent-2": (500, 400)}, False)]
 
 
 def test_every_new_kind_of_mark_is_read(database):
-    known = Known(database)
+    known = KnownNames(database)
     assert known.agents.items == {"agent-2": KnownAgent("agent-2", "Coupons", "workspace-2", "server-1", FIRST)}
     assert known.workspaces.items == {"workspace-2": KnownWorkspace("Stacked", FIRST)}
     assert Alarms(database).items == {"agent-2": Alarm(THIRD, THIRD, too_large=True, acknowledged=True)}
-    agent = Marks(database, "remembered", Remembered).items["agent-2"]
+    agent = KeyValueStore(database, "remembered", Remembered).items["agent-2"]
     assert ([(each.id, each.command) for each in agent.asked], agent.saved) == ([("request-2", "make")], ("request-3",))

@@ -37,7 +37,7 @@ class Here:
         return todo_id, self[todo_id].google[LIST].task_id
 
     def edit(self, todo_id, **fields):
-        self.store.change(todo_id, lambda todo: todo.but(**fields))
+        self.store.change(todo_id, lambda todo: todo.replace(**fields))
 
     def delete(self, todo_id):
         self.edit(todo_id, deleted_at=clock.now(), deleted_by="Ada")

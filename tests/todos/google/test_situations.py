@@ -153,7 +153,7 @@ def test_tasks_with_one_title_stay_apart(google, here):
 def test_notes_edited_there_and_a_subtask_and_the_title_here_all_survive(google, here):
     todo_id, task_id = here.synced()
     google.edit(task_id, notes="From the phone")
-    here.store.change(todo_id, lambda todo: checklist.add_subtask(todo, "Step", None, "user").but(title="Renamed"))
+    here.store.change(todo_id, lambda todo: checklist.add_subtask(todo, "Step", None, "user").replace(title="Renamed"))
     here.sync()
     todo = here[todo_id]
     assert (todo.title, todo.notes, len(todo.subtasks), todo.conflicts) == ("Renamed", "From the phone", 1, ())

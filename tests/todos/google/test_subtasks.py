@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 
 from paseo_ops import clock
-from paseo_ops.actions.path import Actor
 from paseo_ops.actions.queue import QueueActions
+from paseo_ops.actions.runner import Actor
 from paseo_ops.daemon.view import DaemonView
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.queueing import queue_head

@@ -14,13 +14,13 @@ from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import Rejected
 from paseo_ops.demo.records import stamp
 from paseo_ops.demo.simulator import Simulator
-from paseo_ops.fleet.notices import notices
-from paseo_ops.fleet.progress import standing
+from paseo_ops.fleet.notifications import notifications
+from paseo_ops.fleet.progress import effective_status
 from paseo_ops.loop import in_background
 from paseo_ops.turns import backlog
 from paseo_ops.views.inbox_view import need_rows
-from paseo_ops.workers import follower
-from paseo_ops.workers.follower import PACE
+from paseo_ops.workers import turn_recorder
+from paseo_ops.workers.turn_recorder import PACE
 from tests.support.acting import do
 from tests.support.fleets import add, allow, restart, shown, tell
 from tests.support.launching import BLOCKED, DONE, WORK, Desk
@@ -43,7 +43,7 @@ def row_of(services, simulated):
 
 
 def failure_keys(services):
-    return {notice.key for notice in notices(services.fleet()) if notice.kind == "failure"}
+    return {notice.key for notice in notifications(services.fleet()) if notice.kind == "failure"}
 
 
 def test_claudes_api_error_is_a_failure_with_its_cause_and_talk_of_one_is_a_result(sim, services):
@@ -210,11 +210,11 @@ def test_a_todo_that_waits_on_a_request_still_does_while_the_daemon_is_away(serv
     desk.stop()
     sim.go_away()
     fleet = serve(sim, connected=False).snapshot()
-    assert standing(fleet, fleet.todos[todo.id].run).status == "waiting"
+    assert effective_status(fleet, fleet.todos[todo.id].run).status == "waiting"
 
 
 def test_no_snapshot_shows_a_stop_as_a_result_if_the_turn_was_heard_whole(sim, services, monkeypatch):
-    monkeypatch.setattr(backlog, "PATIENCE", 20)
+    monkeypatch.setattr(backlog, "TIMEOUT", 20)
     lead, shown_as, commands = add(sim), set(), services.actions.agents.commands
     until(lambda: lead.id in services.stored.journal.bookmarks and lead.id in services.fleet().states)
     commands.send(lead.id, WORK)
@@ -235,14 +235,14 @@ def test_with_a_full_disk_a_close_is_still_told_from_a_restart_and_written_later
         go_on(sim, other, "@say Done.")
         until(lambda: services.database.problem)
         sim.do(lead.close)
-        until(lambda: lead.id in {turn.agent_id for turn in services._follower._unwritten})
+        until(lambda: lead.id in {turn.agent_id for turn in services._turn_recorder._unwritten})
         restart(sim, services)
     add(sim, "Next")
     becomes(lambda: [outcomes(services, each) for each in (other, lead)], [["completed"], ["stopped"]])
 
 
 def test_only_so_many_turns_wait_for_a_full_disk_and_the_rest_are_read_from_history(sim, services, monkeypatch):
-    monkeypatch.setattr(follower, "MOST_UNWRITTEN", 2)
+    monkeypatch.setattr(turn_recorder, "MOST_UNWRITTEN", 2)
     lead, slow = working(sim, services), working(sim, services)
     go_on(sim, lead, "@say Turn 0.")
     until(lambda: outcomes(services, lead))
@@ -250,10 +250,10 @@ def test_only_so_many_turns_wait_for_a_full_disk_and_the_rest_are_read_from_hist
         for number in range(1, 6):
             tell(sim, lead, f"@say Turn {number}.")
             until(lambda: lead.record["status"] == "idle")
-            becomes(lambda: len(services._follower._unwritten), min(number, 2))
+            becomes(lambda: len(services._turn_recorder._unwritten), min(number, 2))
         new = add(sim, "New", script="@fail quota")
         becomes(lambda: told(services, new), ("Failed", "failure"))
-        assert len(services._follower._unwritten) == 2
+        assert len(services._turn_recorder._unwritten) == 2
     go_on(sim, slow, "@say Done.")
     said = [f"Turn {number}." for number in range(6)]
     becomes(lambda: [turn.last_message for turn in journal_of(services, lead)], said)

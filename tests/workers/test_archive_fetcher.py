@@ -6,7 +6,7 @@ from paseo_ops.crew.archive import preview_archive
 from paseo_ops.demo.records import stamp
 from paseo_ops.fleet.cost import cost_of, crew_spend, workspace_spend
 from paseo_ops.fleet.reclaim import has_leftovers
-from paseo_ops.workers import archivist
+from paseo_ops.workers import archive_fetcher
 from tests.support.fleets import add, delete, restart, tell
 from tests.support.launching import BLOCKED, DONE, Desk
 from tests.support.waiting import until
@@ -14,7 +14,7 @@ from tests.support.waiting import until
 
 @pytest.fixture(autouse=True)
 def nothing_lingers(monkeypatch):
-    monkeypatch.setattr(archivist, "LINGER", 0.5)
+    monkeypatch.setattr(archive_fetcher, "LINGER", 0.5)
 
 
 def archived(sim, title="Old", parent=None):
@@ -23,7 +23,7 @@ def archived(sim, title="Old", parent=None):
 
 def settles_on(services, *simulated):
     def settled():
-        services.archivist.loop.wake()
+        services.archive_fetcher.loop.wake()
         return services.fleet().agents.keys() == {each.id for each in simulated}
 
     until(settled)
@@ -44,9 +44,9 @@ def test_only_those_above_a_live_agent_with_a_process_or_on_a_page_are_fetched(s
     assert sim.requests["fetch_agents_request"] == 2
 
     for agent_id in (linked.id, "no-such-agent"):
-        services.archivist.wait_for(agent_id)
+        services.archive_fetcher.wait_for(agent_id)
     assert services.fleet().agents[linked.id].title == "Old"
-    assert [services.archivist.is_unknown(each) for each in (linked.id, "no-such-agent")] == [False, True]
+    assert [services.archive_fetcher.is_unknown(each) for each in (linked.id, "no-such-agent")] == [False, True]
     settles_on(services, live, parent, grandparent, leaky)
     assert linked.loads == 0
 
@@ -94,17 +94,17 @@ def test_a_run_whose_agent_was_archived_while_nobody_looked_can_be_resumed(serve
 
 
 def test_one_that_is_deleted_while_on_a_page_becomes_unknown(sim, serve, monkeypatch):
-    monkeypatch.setattr(archivist, "LINGER", 600)
+    monkeypatch.setattr(archive_fetcher, "LINGER", 600)
     linked, other, services = archived(sim), archived(sim), serve(sim)
     for each in (linked, other):
-        services.archivist.wait_for(each.id)
+        services.archive_fetcher.wait_for(each.id)
     delete(sim, linked)
-    until(lambda: services.archivist.is_unknown(linked.id))
+    until(lambda: services.archive_fetcher.is_unknown(linked.id))
 
 
 def test_fetching_keeps_to_its_share_but_a_page_does_not_wait(sim, serve, monkeypatch):
-    monkeypatch.setattr(archivist, "BURST", 0)
+    monkeypatch.setattr(archive_fetcher, "BURST", 0)
     add(sim, "Live", parent := archived(sim))
     linked, services = archived(sim), serve(sim)
-    services.archivist.wait_for(linked.id)
+    services.archive_fetcher.wait_for(linked.id)
     assert (linked.id in services.fleet().agents, parent.id in services.fleet().agents) == (True, False)

@@ -42,36 +42,36 @@ class Action:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ActionOutcome:
     status: Literal["done", "refused", "failed", "unknown"]
     message: str
 
 
-class ActionPath:
+class ActionRunner:
     """Actions run in the server's own pool, so that a rerun or a closed tab cannot cut one off."""
 
     def __init__(self, activity: ActivityLog) -> None:
         self._activity = activity
         self._pool = ThreadPoolExecutor(32, "action")
         self._lock = threading.Lock()
-        self._by_token: OrderedDict[str, list[Future[Outcome]]] = OrderedDict()
+        self._by_token: OrderedDict[str, list[Future[ActionOutcome]]] = OrderedDict()
         self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
-    def submit(self, actor: Actor, token: str, actions: Sequence[Action]) -> list[Future[Outcome]]:
+    def submit(self, actor: Actor, token: str, actions: Sequence[Action]) -> list[Future[ActionOutcome]]:
         """Runs them in order, once: the same token again gets the same outcomes."""
         with self._lock:
             if token not in self._by_token:
-                futures = self._by_token[token] = [Future[Outcome]() for _ in actions]
+                futures = self._by_token[token] = [Future[ActionOutcome]() for _ in actions]
                 try:
                     self._pool.submit(self._run_all, actor, actions, futures)
                 except RuntimeError:
                     for future in futures:
-                        future.set_result(Outcome("refused", "paseo-ops is stopping. Nothing was done."))
+                        future.set_result(ActionOutcome("refused", "paseo-ops is stopping. Nothing was done."))
                 if len(self._by_token) > TOKENS_KEPT:
                     self._by_token.popitem(last=False)
             return self._by_token[token]
 
-    def run(self, actor: Actor, action: Action) -> Outcome:
+    def run(self, actor: Actor, action: Action) -> ActionOutcome:
         """On the caller's thread, for workers."""
         with self._lock:
             turn = self._turns.setdefault(action.target_id, threading.Lock())
@@ -86,22 +86,22 @@ class ActionPath:
     def stop(self) -> None:
         self._pool.shutdown()
 
-    def _run_all(self, actor: Actor, actions: Sequence[Action], futures: list[Future[Outcome]]) -> None:
+    def _run_all(self, actor: Actor, actions: Sequence[Action], futures: list[Future[ActionOutcome]]) -> None:
         for action, future in zip(actions, futures, strict=True):
             future.set_result(self.run(actor, action))
 
 
-def _attempt(actor: Actor, action: Action) -> Outcome:
+def _attempt(actor: Actor, action: Action) -> ActionOutcome:
     if not actor.can_act:
-        return Outcome("refused", ONLY_LOOKS)
+        return ActionOutcome("refused", ONLY_LOOKS)
     try:
-        return Outcome("done", action.run(actor))
+        return ActionOutcome("done", action.run(actor))
     except Refusal as refusal:
-        return Outcome("refused", str(refusal))
+        return ActionOutcome("refused", str(refusal))
     except NoReply as error:
-        return Outcome("unknown", f"Outcome unknown. {error} It was not sent again: check before you repeat it.")
+        return ActionOutcome("unknown", f"Outcome unknown. {error} It was not sent again: check before you repeat it.")
     except OpsError as error:
-        return Outcome("failed", str(error))
+        return ActionOutcome("failed", str(error))
     except Exception:
         log.exception("%s failed", action.verb)
-        return Outcome("failed", OWN_FAULT)
+        return ActionOutcome("failed", OWN_FAULT)

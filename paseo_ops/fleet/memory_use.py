@@ -13,7 +13,7 @@ from paseo_ops.words import shortened
 
 
 @dataclass(frozen=True)
-class Holder:
+class AgentMemory:
     agent: Agent
     instance: Instance
     last_used: tuple[datetime, str]
@@ -21,19 +21,19 @@ class Holder:
 
 
 @dataclass(frozen=True)
-class Group:
+class WorkspaceMemory:
     workspace_id: str
     """Empty for agents that have no workspace."""
     label: str
-    holders: list[Holder]
+    holders: list[AgentMemory]
     figures: Figures
 
 
 @dataclass(frozen=True)
-class Holdings:
+class MemoryUsage:
     """Everything is sorted largest first."""
 
-    groups: list[Group]
+    groups: list[WorkspaceMemory]
     departed: list[tuple[KnownAgent, Instance]]
     """Agents that this daemon once listed, and no longer does. They were archived or deleted."""
     others: list[tuple[Owner, Instance]]
@@ -43,17 +43,17 @@ class Holdings:
     leftovers: Figures
 
     @property
-    def holders(self) -> list[Holder]:
+    def holders(self) -> list[AgentMemory]:
         return [holder for group in self.groups for holder in group.holders]
 
 
 @derived
-def holdings(fleet: Fleet) -> Holdings:
+def memory_usage(fleet: Fleet) -> MemoryUsage:
     instances = sorted(fleet.sample.instances.items() if fleet.sample else (), key=lambda pair: -pair[1].figures.size)
     by_workspace, departed, others, left_over = defaultdict(list), [], [], []
     for owner, instance in instances:
         if owner.kind == Kind.AGENT and (agent := fleet.agents.get(owner.id)):
-            by_workspace[agent.workspace_id or ""].append(Holder(agent, instance, _last_used(fleet, agent)))
+            by_workspace[agent.workspace_id or ""].append(AgentMemory(agent, instance, _last_used(fleet, agent)))
             if has_leftovers(fleet, agent):
                 left_over += [member.figures for member in leftovers(fleet, agent.id)]
         elif owner.kind == Kind.AGENT and (known := departed_agent(fleet, owner.id)):
@@ -62,11 +62,13 @@ def holdings(fleet: Fleet) -> Holdings:
         else:
             others.append((owner, instance))
     groups = [
-        Group(key, fleet.workspace_label(key), holders, total([holder.instance.figures for holder in holders]))
+        WorkspaceMemory(
+            key, fleet.workspace_label(key), holders, total([holder.instance.figures for holder in holders])
+        )
         for key, holders in by_workspace.items()
     ]
     groups.sort(key=lambda group: -group.figures.size)
-    return Holdings(groups, departed, others, total([group.figures for group in groups]), total(left_over))
+    return MemoryUsage(groups, departed, others, total([group.figures for group in groups]), total(left_over))
 
 
 def _last_used(fleet: Fleet, agent: Agent) -> tuple[datetime, str]:
@@ -82,14 +84,14 @@ def departed_agent(fleet: Fleet, agent_id: str) -> KnownAgent | None:
 
 
 def owner_name(fleet: Fleet, owner: Owner) -> str:
-    """Of one of `Holdings.others`."""
+    """Of one of `MemoryUsage.others`."""
     names = {Kind.DAEMON: "Paseo daemon", Kind.TERMINAL: f"Terminals of {fleet.workspace_label(owner.id)}"}
     return shortened(names.get(owner.kind, f"Agent {owner.id}"))
 
 
 def closable(fleet: Fleet, workspace_id: str | None = None) -> list[Agent]:
     """What "Reclaim all" closes in one workspace, or on the host."""
-    groups = (group for group in holdings(fleet).groups if workspace_id in (None, group.workspace_id))
+    groups = (group for group in memory_usage(fleet).groups if workspace_id in (None, group.workspace_id))
     return reclaimable(fleet, (holder.agent for group in groups for holder in group.holders))
 
 

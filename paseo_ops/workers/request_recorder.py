@@ -3,22 +3,21 @@
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
-from paseo_ops.crew.ledger import Entry
-from paseo_ops.crew.ledger_store import LedgerStore
+from paseo_ops.crew.ledger import LedgerEntry, LedgerStore
 from paseo_ops.crew.remembered import NOTHING, Remembered, remember
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.cost import cost_of
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
-from paseo_ops.storage.marks import Marks
+from paseo_ops.storage.key_values import KeyValueStore
 
 
-class Recorder:
+class RequestRecorder:
     def __init__(
         self,
         fleet: Callable[[], Fleet],
-        remembered: Marks[Remembered],
-        acknowledged: Marks[datetime],
+        remembered: KeyValueStore[Remembered],
+        acknowledged: KeyValueStore[datetime],
         ledger: LedgerStore,
     ) -> None:
         self.loop = Loop("recorder", self._step)
@@ -43,7 +42,7 @@ class Recorder:
         now = {agent.id: remember(held.get(agent.id, NOTHING), agent, cost_of(fleet, agent)) for agent in fresh}
         # Of an agent that is put away only its cost is kept, and in the ledger, which no snapshot has to go through.
         put_away = {
-            agent.id: Entry(agent.parent_id, agent.workspace_id, now.pop(agent.id).cost)
+            agent.id: LedgerEntry(agent.parent_id, agent.workspace_id, now.pop(agent.id).cost)
             for agent in fresh
             if agent.archived_at and not agent.loaded
         }

@@ -6,11 +6,11 @@ from datetime import datetime
 from typing import Self
 
 from paseo_ops.daemon.agent import Agent, Usage
-from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, TOOL, USER, Entry, Item
+from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, TOOL, USER, TimelineEntry, TimelineItem
 from paseo_ops.turns.activity import Steps
 from paseo_ops.turns.bookmark import OpenTurn
 from paseo_ops.turns.failures import failure, is_claude_error
-from paseo_ops.turns.model import MAX_LAST_MESSAGE, MAX_PROMPT, Outcome, Turn, without_quoted_code
+from paseo_ops.turns.model import MAX_LAST_MESSAGE, MAX_PROMPT, Turn, TurnOutcome, without_quoted_code
 from paseo_ops.turns.transcript import Transcript
 
 CLAUDE_TURNS = ("foreground-turn-", "autonomous-turn-")
@@ -18,7 +18,7 @@ CLAUDE_TURNS = ("foreground-turn-", "autonomous-turn-")
 
 
 @dataclass(eq=False)
-class Draft:
+class TurnBuilder:
     id: str | None
     started_at: datetime
     heard_at: datetime
@@ -26,7 +26,7 @@ class Draft:
     """It was heard to start."""
     whole: bool = False
     """None of what it said is missing."""
-    outcome: Outcome = Outcome.UNKNOWN
+    outcome: TurnOutcome = TurnOutcome.UNKNOWN
     error: str | None = None
     usage: Usage | None = None
     requests: int = 0
@@ -60,7 +60,7 @@ class Draft:
     def kept(self) -> OpenTurn:
         return OpenTurn.model_validate(self, from_attributes=True)
 
-    def add(self, item: Item) -> None:
+    def add(self, item: TimelineItem) -> None:
         if item.type == USER:
             self.prompted, self.is_command = True, item.text.startswith("/")
             self.prompt = f"{self.prompt}\n\n{without_quoted_code(item.text)}".strip()[:MAX_PROMPT]
@@ -70,13 +70,13 @@ class Draft:
             self.last_command_failed = item.status == "failed" or bool(item.detail.get("exitCode"))
         self.transcript.add(item)
 
-    def fill(self, items: Iterable[Item]) -> None:
+    def fill(self, items: Iterable[TimelineItem]) -> None:
         """With all that it said, from history."""
         self.transcript, self.prompt, self.whole = Transcript(), "", True
         for item in items:
             self.add(item)
 
-    def retrace(self, entries: Iterable[Entry]) -> None:
+    def retrace(self, entries: Iterable[TimelineEntry]) -> None:
         """Takes its steps so far from history, after a gap in its stream. That may lack a long turn's first ones."""
         steps = Steps()
         for entry in entries:
@@ -93,7 +93,7 @@ class Draft:
             self.waited += max(0.0, (at - self.waiting_since).total_seconds())
             self.waiting_since = None
 
-    def end(self, outcome: Outcome, at: datetime) -> None:
+    def end(self, outcome: TurnOutcome, at: datetime) -> None:
         self.outcome, self.heard_at = outcome, max(self.heard_at, at)
         self.note_requests(frozenset(), self.heard_at)
 
@@ -102,7 +102,7 @@ class Draft:
         last = messages[-1] if messages else ""
         turn = Turn(
             agent.id,
-            Outcome.STOPPED if self._broke_off(agent) else self.outcome,
+            TurnOutcome.STOPPED if self._broke_off(agent) else self.outcome,
             self.started_at,
             self.heard_at,
             prompt=self.prompt,
@@ -123,13 +123,13 @@ class Draft:
         )
         if (error := self._error(agent, last)) is None:
             return turn
-        return replace(turn, outcome=Outcome.FAILED, **failure(error, self.heard_at)._asdict())
+        return replace(turn, outcome=TurnOutcome.FAILED, **failure(error, self.heard_at)._asdict())
 
     def _broke_off(self, agent: Agent) -> bool:
         """Whether it ended unseen before any closing reply. A replay, which has no ids, may hide a failure instead."""
         needs_no_reply = self.is_command or bool(agent.pending_permissions)  # Codex can end with a plan to approve.
         return (
-            self.outcome == Outcome.UNKNOWN
+            self.outcome == TurnOutcome.UNKNOWN
             and self.whole
             and bool(self.id)
             and not (self.ends_in_a_reply or needs_no_reply)
@@ -138,10 +138,10 @@ class Draft:
     def _error(self, agent: Agent, last: str) -> str | None:
         # History shows a failure only by its last message.
         told = last.removeprefix(FAILURE_PREFIX).strip().partition("\n")[0] if last.startswith(FAILURE_PREFIX) else None
-        if self.outcome == Outcome.FAILED or (self.outcome == Outcome.UNKNOWN and told is not None):
+        if self.outcome == TurnOutcome.FAILED or (self.outcome == TurnOutcome.UNKNOWN and told is not None):
             return self.error or told or ""
         is_claude = "claude" in agent.provider or (self.id or "").startswith(CLAUDE_TURNS)
-        if is_claude and last and self.outcome in (Outcome.COMPLETED, Outcome.UNKNOWN):
+        if is_claude and last and self.outcome in (TurnOutcome.COMPLETED, TurnOutcome.UNKNOWN):
             silent = self.usage is not None and self.usage.output_tokens == 0 and not self.is_command
             return last if is_claude_error(last, self.transcript.last_message_id, silent) else None
         return None

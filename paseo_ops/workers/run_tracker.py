@@ -32,7 +32,7 @@ NO_PROMPT = "The launch was cut off after the agent was made and before it got i
 DELETED = "The daemon no longer has its agent."
 
 
-class Phase(Enum):
+class RunPhase(Enum):
     ELSEWHERE = auto()
     """Its agent belongs to another daemon than the one that is connected."""
     NO_AGENT = auto()
@@ -44,22 +44,22 @@ class Phase(Enum):
     AT_REST = auto()
 
 
-def phase_of(run: Run, view: DaemonView, bookmark: Bookmark | None) -> Phase:
+def phase_of(run: Run, view: DaemonView, bookmark: Bookmark | None) -> RunPhase:
     if view.server and run.server_id not in (None, view.server.server_id):
-        return Phase.ELSEWHERE
+        return RunPhase.ELSEWHERE
     if not run.agent_id:
-        return Phase.NO_AGENT
+        return RunPhase.NO_AGENT
     if not (agent := view.agents.get(run.agent_id)):
-        return Phase.UNLISTED
+        return RunPhase.UNLISTED
     if bookmark and bookmark.open:
-        return Phase.IN_TURN
+        return RunPhase.IN_TURN
     # The follower looks at an archived agent only while its run is unsettled, so it may not have yet.
     if not bookmark or bookmark.behind or (agent.archived_at and has_moved_on(agent, bookmark.until)):
-        return Phase.BEHIND
-    return Phase.AT_REST
+        return RunPhase.BEHIND
+    return RunPhase.AT_REST
 
 
-class Tracker:
+class RunTracker:
     def __init__(
         self,
         commands: Commands,
@@ -150,22 +150,22 @@ class Tracker:
     def _advanced(self, run: Run, view: DaemonView, bookmark: Bookmark | None) -> Run:
         agent = view.agents.get(run.agent_id or "")
         if agent and view.server and not run.server_id:
-            run = run.but(server_id=view.server.server_id)
+            run = run.replace(server_id=view.server.server_id)
         match phase_of(run, view, bookmark):
-            case Phase.NO_AGENT:
+            case RunPhase.NO_AGENT:
                 return self._find_agent(run, view)
-            case Phase.UNLISTED:
+            case RunPhase.UNLISTED:
                 return self._unlisted(run)
-            case Phase.IN_TURN if bookmark and (turn := bookmark.open):
+            case RunPhase.IN_TURN if bookmark and (turn := bookmark.open):
                 # Its start undoes a person's override, which must still hold for any turn before it.
                 in_order = turn.watched and not bookmark.behind
                 run = turns.started(run, turn.started_at) if in_order else run.with_prompt_sent()
                 return transition(run, Event.TURN_UNDER_WAY)
-            case Phase.BEHIND if agent and bookmark and not agent.loaded:
+            case RunPhase.BEHIND if agent and bookmark and not agent.loaded:
                 # A run that was imported can be ahead of the journal.
                 unread = run.status in NOT_READ or has_moved_on(agent, run.cursor.read_until or EPOCH)
                 return transition(run.with_prompt_sent(), Event.TURN_UNREAD) if unread else self._at_rest(run, agent)
-            case Phase.AT_REST if agent:
+            case RunPhase.AT_REST if agent:
                 return self._at_rest(run, agent)
         return run
 
@@ -180,7 +180,7 @@ class Tracker:
             return run
         if not found:
             return transition(run, Event.LAUNCH_FAILED, NO_AGENT)
-        return transition(run, Event.AGENT_FOUND).but(agent_id=found[0].id, workspace_id=found[0].workspace_id)
+        return transition(run, Event.AGENT_FOUND).replace(agent_id=found[0].id, workspace_id=found[0].workspace_id)
 
     def _unlisted(self, run: Run) -> Run:
         if not accepts(run, Event.ARCHIVED) or run.id in self._check_at:

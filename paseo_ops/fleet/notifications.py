@@ -9,13 +9,13 @@ from paseo_ops.clock import EPOCH
 from paseo_ops.crew.state import begun_at
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.deliveries import check_status
-from paseo_ops.fleet.holdings import memory_shortage
 from paseo_ops.fleet.inbox import inbox
-from paseo_ops.fleet.liveness import Stall, stall
+from paseo_ops.fleet.memory_use import memory_shortage
 from paseo_ops.fleet.night import morning, stuck
-from paseo_ops.fleet.progress import standing
+from paseo_ops.fleet.progress import effective_status
 from paseo_ops.fleet.runaways import explanation, runaways
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.fleet.stalls import Stall, stall
 from paseo_ops.fleet.unattended import budget_hold, due_steps
 from paseo_ops.storage.settings import NoticeKind
 from paseo_ops.todos.model import Run, RunStatus, Todo
@@ -39,7 +39,7 @@ _OUTCOMES = {
 }
 
 
-class Notice(NamedTuple):
+class Notification(NamedTuple):
     key: str
     """The same for as long as it is the same event."""
     kind: NoticeKind
@@ -47,71 +47,73 @@ class Notice(NamedTuple):
     page: str
 
 
-def notices(fleet: Fleet, last_morning: datetime = EPOCH) -> Iterator[Notice]:
+def notifications(fleet: Fleet, last_morning: datetime = EPOCH) -> Iterator[Notification]:
     """`last_morning` is when the queue's work was last summed up."""
-    patience = timedelta(minutes=fleet.settings.notify_after_minutes)
+    timeout = timedelta(minutes=fleet.settings.notify_after_minutes)
     for item in inbox(fleet).needs:
         # A background agent is its plugin's to look after, but its memory is everyone's.
         if not (agent := item.agent) or (fleet.is_background(agent) and item.kind != "runaway"):
             continue
         age, name = fleet.now - item.since, _quoted(agent.name)
-        if item.request and age >= patience:
+        if item.request and age >= timeout:
             key = f"{item.id}:{agent.turn_start_of(item.request).isoformat()}"
-            yield Notice(key, "request", f"{name} has waited {age // timedelta(minutes=1)} min for an answer.", "")
+            yield Notification(
+                key, "request", f"{name} has waited {age // timedelta(minutes=1)} min for an answer.", ""
+            )
         elif item.kind in _TROUBLES and age < STILL_NEWS:
             if (served := fleet.runs.get(agent.id)) and served.run.id in due_steps(fleet):
                 continue  # It needs nobody yet.
             # A turn whose runtime is gone is one event, whether it is first found dead or cut off.
             event = "failure" if item.kind == "failure" else "dead"
             key = f"{event}:{agent.id}:{begun_at(agent, fleet.turn_of(agent)).isoformat()}"
-            yield Notice(key, "failure", f"{name} {_TROUBLES[item.kind]}.", "")
+            yield Notification(key, "failure", f"{name} {_TROUBLES[item.kind]}.", "")
         elif item.kind in ("silent", "looping") and (stalled := stall(fleet, agent)):
             yield _of_stall(fleet, agent, stalled)
         elif item.kind == "runaway":
             text = f"{name} {explanation(fleet, runaways(fleet)[agent.id])}."
-            yield Notice(f"{item.id}:{item.since.isoformat()}", "memory", text, "")
+            yield Notification(f"{item.id}:{item.since.isoformat()}", "memory", text, "")
     if (headroom := memory_shortage(fleet)) is not None:
-        yield Notice(LOW_MEMORY, "memory", f"Memory is low: {size(headroom)} is free.", "memory")
+        yield Notification(LOW_MEMORY, "memory", f"Memory is low: {size(headroom)} is free.", "memory")
     for todo in fleet.todos.values():
         if (run := todo.run) and not (todo.deleted_at or run.overridden):
             yield from _of_run(fleet, todo, run)
     yield from _of_the_queue(fleet, last_morning)
 
 
-def _of_the_queue(fleet: Fleet, last_morning: datetime) -> Iterator[Notice]:
+def _of_the_queue(fleet: Fleet, last_morning: datetime) -> Iterator[Notification]:
     if held := stuck(fleet):
         key, text = (
             f"{QUEUE}{held.first.id}:{len(held.first.runs)}:{held.cause}",
             f"The queue cannot move. {held.cause}",
         )
-        yield Notice(key, "failure", f"{text} {budget_hold(fleet) or ''}".rstrip(), "todos")
+        yield Notification(key, "failure", f"{text} {budget_hold(fleet) or ''}".rstrip(), "todos")
     if night := morning(fleet, last_morning):
         names = ("to review", "failed", "blocked", "waiting", *["done"] * bool(night.counts["done"]))
         counts, spend = ", ".join(f"{night.counts[name]} {name}" for name in names), night.spend
         share = f" ({spend.reporting} of {spend.agents} agents report it)" * (spend.reporting < spend.agents)
         cost = f"Cost: ${spend.dollars:,.2f}{share}." if spend.reporting else "No agent reported a cost."
-        yield Notice(f"{MORNING}{night.last_run.id}", "todo", f"The queue has run empty: {counts}. {cost}", "")
+        yield Notification(f"{MORNING}{night.last_run.id}", "todo", f"The queue has run empty: {counts}. {cost}", "")
 
 
-def _of_stall(fleet: Fleet, agent: Agent, stalled: Stall) -> Notice:
+def _of_stall(fleet: Fleet, agent: Agent, stalled: Stall) -> Notification:
     activity, name = stalled.activity, _quoted(agent.name)
     if stalled.kind == "silent":
         text = f"{name} has been silent for {activity.silence // timedelta(minutes=1)} min."
-        return Notice(f"silent:{agent.id}:{stalled.since.isoformat()}", "failure", text, "")
+        return Notification(f"silent:{agent.id}:{stalled.since.isoformat()}", "failure", text, "")
     # A loop is known by its calls, since its start is lost if a restart finds it further back than history is read.
     key = f"looping:{agent.id}:{fleet.last_used(agent).isoformat()}:{min(each.digest for each in activity.loop)}"
-    return Notice(key, "failure", f"{name} is looping: it keeps making the same tool calls.", "")
+    return Notification(key, "failure", f"{name} is looping: it keeps making the same tool calls.", "")
 
 
-def _of_run(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notice]:
-    status = standing(fleet, run).status
+def _of_run(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notification]:
+    status = effective_status(fleet, run).status
     if todo.queued or status == RunStatus.QUEUED:
         return
     if run.failed_to_launch and fleet.now - run.started_at < STILL_NEWS:
-        yield Notice(f"launch:{run.id}", "failure", f"The launch of {_quoted(todo.title)} failed.", "todos")
+        yield Notification(f"launch:{run.id}", "failure", f"The launch of {_quoted(todo.title)} failed.", "todos")
     elif run.stopped_at_limit and fleet.now - (run.changed_at or EPOCH) < STILL_NEWS:
         text = f"The todo {_quoted(todo.title)} was stopped. {run.note}"
-        yield Notice(f"limit:{run.id}:{run.cursor.turns}", "failure", text, "todos")
+        yield Notification(f"limit:{run.id}:{run.cursor.turns}", "failure", text, "todos")
     elif status in _OUTCOMES and run.cursor.decided_at and fleet.now - run.cursor.decided_at < STILL_NEWS:
         # The deciding turn is the event: a chat, a tick or an acceptance after it is no new delivery.
         key = f"todo:{run.id}:{run.cursor.decided_at.isoformat()}"
@@ -119,7 +121,7 @@ def _of_run(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notice]:
         text = f"The todo {_quoted(todo.title)} {_OUTCOMES[status]}."
         if run.landing and status != RunStatus.BLOCKED:
             text += f" Landing: {run.landing}. Check: {check_status(fleet, run) or 'none'}."
-        yield Notice(key, "todo", text, "todos")
+        yield Notification(key, "todo", text, "todos")
 
 
 def _quoted(title: str) -> str:

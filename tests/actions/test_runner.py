@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from paseo_ops.actions.path import Action, ActionPath, Outcome
+from paseo_ops.actions.runner import Action, ActionOutcome, ActionRunner
 from paseo_ops.daemon.errors import Unreachable
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.activity import ActivityLog
@@ -18,7 +18,7 @@ def log(database):
 
 @pytest.fixture
 def path(log):
-    path = ActionPath(log)
+    path = ActionRunner(log)
     yield path
     path.stop()
 
@@ -61,7 +61,7 @@ def logged(log):
 
 
 def test_an_action_is_logged_with_who_did_what_to_which_target(path, log, action):
-    assert path.run(OPERATOR, action("Stop")) == Outcome("done", "Stop done.")
+    assert path.run(OPERATOR, action("Stop")) == ActionOutcome("done", "Stop done.")
     assert logged(log) == [("Ada", "127.0.0.1", "Stop", "agent-1", "Checkout", "done", "Stop done.")]
 
 
@@ -78,7 +78,7 @@ def test_a_token_runs_once_during_and_after_the_action(path, log, action, starte
     with ThreadPoolExecutor(8) as browsers:
         clicks = list(browsers.map(click, range(8)))
     gate.set()
-    assert {future.result(10) for future in clicks} == {click().result(10)} == {Outcome("done", "Stop done.")}
+    assert {future.result(10) for future in clicks} == {click().result(10)} == {ActionOutcome("done", "Stop done.")}
     assert (started, len(logged(log))) == (["Stop"], 1)
 
 
@@ -97,10 +97,10 @@ def test_a_batch_goes_on_past_each_kind_of_failure_and_shows_no_internals(path, 
     errors = [Refusal("It has changed."), Unreachable("No daemon."), KeyError("internals")]
     batch = [*(action("Close", then=raising(error)) for error in errors), action("Close")]
     assert [future.result(10) for future in path.submit(OPERATOR, "token", batch)] == [
-        Outcome("refused", "It has changed."),
-        Outcome("failed", "No daemon."),
-        Outcome("failed", "paseo-ops hit a fault of its own. The server's log has the details."),
-        Outcome("done", "Close done."),
+        ActionOutcome("refused", "It has changed."),
+        ActionOutcome("failed", "No daemon."),
+        ActionOutcome("failed", "paseo-ops hit a fault of its own. The server's log has the details."),
+        ActionOutcome("done", "Close done."),
     ]
     assert "KeyError: 'internals'" in caplog.text
 
@@ -114,7 +114,7 @@ def test_stopping_lets_a_submitted_batch_finish(path, log, action, gate):
 def test_a_click_while_the_server_stops_is_refused(path, action, started):
     path.stop()
     [future] = path.submit(OPERATOR, "token", [action("Stop")])
-    assert (future.result(10), started) == (Outcome("refused", "paseo-ops is stopping. Nothing was done."), [])
+    assert (future.result(10), started) == (ActionOutcome("refused", "paseo-ops is stopping. Nothing was done."), [])
 
 
 def test_an_action_whose_reply_never_came_is_unknown_and_is_not_sent_again(sim, services):
@@ -122,13 +122,13 @@ def test_an_action_whose_reply_never_came_is_unknown_and_is_not_sent_again(sim, 
     nudge = services.actions.agents.nudge(until(lambda: services.fleet().agents.get(agent.id)), "Go on")
     server = services.client.view.server
     sim.unanswered.add("send_agent_message_request")
-    [future] = services.path.submit(OPERATOR, "token", [nudge])
+    [future] = services.runner.submit(OPERATOR, "token", [nudge])
     until(lambda: sim.requests["send_agent_message_request"])
     sim.send_raw(None)
     outcome = future.result(10)
     assert outcome.status == "unknown" and outcome.message.startswith("Outcome unknown.")
 
     until(lambda: services.client.view.connected and services.client.view.server is not server)
-    assert services.path.submit(OPERATOR, "token", [nudge])[0].result(10) == outcome
+    assert services.runner.submit(OPERATOR, "token", [nudge])[0].result(10) == outcome
     assert sim.requests["send_agent_message_request"] == 1
     assert [entry[5] for entry in logged(services.stored.activity)] == ["unknown"]

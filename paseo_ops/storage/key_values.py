@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 V = TypeVar("V")
 
 
-class Marks(Generic[V]):
+class KeyValueStore(Generic[V]):
     def __init__(self, database: Database, kind: str, value: type[V], on_change: Callable[[], None] = lambda: None):
         self._database = database
         self._kind = kind

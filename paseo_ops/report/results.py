@@ -11,7 +11,7 @@ from paseo_ops.todos.model import DELIVERIES, WAITS_FOR_A_PERSON, Run, RunStatus
 _OF_AN_OPEN_TODO: dict[str, Result] = {RunStatus.BLOCKED: Result.BLOCKED, RunStatus.FAILED: Result.FAILED}
 
 
-class Outcome(NamedTuple):
+class CardOutcome(NamedTuple):
     """Of one of a run's turns."""
 
     at: float
@@ -39,7 +39,9 @@ def newest_run(todo: Todo, end: float) -> Run | None:
     return next((run for run in reversed(todo.runs) if run.started_at.timestamp() < end), None)
 
 
-def result(todo: Todo, run: Run | None, outcomes: Mapping[str, Sequence[Outcome]], start: float, end: float) -> Result:
+def result(
+    todo: Todo, run: Run | None, outcomes: Mapping[str, Sequence[CardOutcome]], start: float, end: float
+) -> Result:
     status, since = _status(run, outcomes.get(run.id, ()), end) if run else ("", inf)
     if (done := seconds(todo.completed_at)) < end:
         # Tidying a todo away does not undo its delivery.
@@ -53,7 +55,7 @@ def result(todo: Todo, run: Run | None, outcomes: Mapping[str, Sequence[Outcome]
     return _OF_AN_OPEN_TODO.get(status, Result.OPEN)
 
 
-def pauses(todo: Todo, outcomes: Mapping[str, Sequence[Outcome]]) -> Iterator[Pause]:
+def pauses(todo: Todo, outcomes: Mapping[str, Sequence[CardOutcome]]) -> Iterator[Pause]:
     for place, run in enumerate(todo.runs, 1):
         if not (run.agent_id and (turns := outcomes.get(run.id))):
             continue
@@ -65,7 +67,7 @@ def pauses(todo: Todo, outcomes: Mapping[str, Sequence[Outcome]]) -> Iterator[Pa
                 yield Pause(run.agent_id, turn.at, min(limit, next_end))
 
 
-def _status(run: Run, outcomes: Sequence[Outcome], end: float) -> tuple[str, float]:
+def _status(run: Run, outcomes: Sequence[CardOutcome], end: float) -> tuple[str, float]:
     """Its present one if that is old enough, and else what its last turn before the end came to."""
     changed = (run.changed_at or run.started_at).timestamp()
     if changed < end and run.status != RunStatus.ARCHIVED:  # Archiving its agent does not make a failure open work.

@@ -74,8 +74,8 @@ def project(config: Config, fields: Any) -> object:
 
 @contextmanager
 def _writes(config: Config) -> Iterator["Writes"]:
-    from paseo_ops.actions.path import ActionPath, Actor
     from paseo_ops.actions.queue import QueueActions
+    from paseo_ops.actions.runner import ActionRunner, Actor
     from paseo_ops.actions.todos import TodoActions
     from paseo_ops.daemon.view import DaemonView
     from paseo_ops.fleet.snapshot import Fleet
@@ -90,6 +90,6 @@ def _writes(config: Config) -> Iterator["Writes"]:
     data = config.data_dir
     with folder.locked(data), closing(Database(data)) as database:
         actions = TodoActions(TodoStore(data), SettingsStore(data), Cards(database), Journal(database))
-        path = ActionPath(ActivityLog(database, lambda: None))
+        path = ActionRunner(ActivityLog(database, lambda: None))
         queue = QueueActions(actions.store, lambda: Fleet(DaemonView(), clock.now()))
         yield Writes(actions, queue, path, Actor(COMMAND_LINE, "operator"), config.paseo_home)

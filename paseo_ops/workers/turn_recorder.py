@@ -25,9 +25,34 @@ from paseo_ops.turns.backlog import Backlog
 from paseo_ops.turns.bookmark import Bookmark
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Turn
-from paseo_ops.turns.watch import ENDINGS, Phase, Watch, first_bookmark
-from paseo_ops.workers.catching_up import catch_up
+from paseo_ops.turns.watch import ENDINGS, AgentPhase, AgentWatch, first_bookmark
 from paseo_ops.workers.watchdog import Watchdog
+
+HISTORY_PAGE = 100
+MOST_ENTRIES = 1_000
+
+
+def catch_up(commands: Commands, watch: AgentWatch) -> None:
+    """If the agent closes, is reloaded or moves on meanwhile, it is left still to be read."""
+    agent = watch.agent
+    if not (page := commands.timeline_if_loaded(agent.id, HISTORY_PAGE)):
+        return
+    # A reply overtakes the stream, so a turn that has ended since may be in it, and then be heard as well.
+    if _stance(page.agent) != _stance(agent):
+        if page.agent.status == agent.status and not agent.active_turn and not page.agent.active_turn:
+            watch.agent = agent.model_copy(update={"updated_at": page.agent.updated_at})  # It moves unannounced.
+        return
+    entries = page.entries
+    while page.entries and page.has_older and len(entries) < MOST_ENTRIES and not watch.history(entries).reaches_back():
+        if not (page := commands.timeline_if_loaded(agent.id, HISTORY_PAGE, page.start_cursor)) or page.reset:
+            return
+        entries = page.entries + entries
+    watch.catch_up(watch.history(entries))
+
+
+def _stance(agent: Agent) -> object:
+    return agent.active_turn or (agent.status, agent.updated_at)
+
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +77,7 @@ class Runs(Protocol):
         """How far a run got with its agent before the journal met it."""
 
 
-class Follower:
+class TurnRecorder:
     def __init__(self, commands: Commands, journal: Journal, runs: Runs, on_activity: Callable[[], None]) -> None:
         self.loop = Loop("turn-follower", self._step, rest=0.02, last_step=self._save_places)
         self.backlog = Backlog()
@@ -66,11 +91,11 @@ class Follower:
         self._server: Server | None = None
         self._lost: Server | None = None
         self._seen: Mapping[str, Agent] = {}
-        self._watches: dict[str, Watch] = {}
+        self._watches: dict[str, AgentWatch] = {}
         """Of the agents that are loaded or have a turn to settle."""
         self._changed: set[str] = set()
         self._followed: set[str] = set()
-        self._due: dict[str, tuple[Phase, float]] = {}
+        self._due: dict[str, tuple[AgentPhase, float]] = {}
         self._read_at = 0.0
         self._unwritten: list[Turn] = []
         self._bookmarks: dict[str, Bookmark] = {}
@@ -171,7 +196,7 @@ class Follower:
             self._changed.add(agent_id)
         self._seen, self._server = view.agents, server
 
-    def _unlisted(self, watch: Watch, reconnected: bool) -> Agent:
+    def _unlisted(self, watch: AgentWatch, reconnected: bool) -> Agent:
         """It is deleted, or was archived in a gap. Then only its own record shows whether its turn had ended."""
         agent = watch.agent
         if reconnected and watch.is_urgent:
@@ -179,12 +204,12 @@ class Follower:
                 agent = self._commands.agent(agent.id) or agent
         return agent.model_copy(update={"status": "closed", "loaded": False, "active_turn": None})
 
-    def _new_watch(self, agent: Agent, server: Server, checked: bool) -> Watch:
+    def _new_watch(self, agent: Agent, server: Server, checked: bool) -> AgentWatch:
         bookmark = self._bookmarks.get(agent.id) or self._journal.bookmark(agent.id)
         if bookmark is None:
             bookmark = first_bookmark(agent, server.server_id, self._runs.inherited(agent.id))
         never_used = bookmark.fingerprints == () and not agent.last_user_message_at and not agent.requires_attention
-        return Watch(agent, bookmark, checked or never_used)
+        return AgentWatch(agent, bookmark, checked or never_used)
 
     def _follow(self, awaited: Set[str]) -> None:
         wanted = {key for key, watch in self._watches.items() if watch.agent.loaded}.union(awaited)
@@ -202,17 +227,17 @@ class Follower:
 
     def _run_errands(self) -> float:
         """Does what each agent's phase calls for, and returns the seconds until the next is due."""
-        now, pause, reads = time.monotonic(), RETRY_SECONDS, list[Watch]()
+        now, pause, reads = time.monotonic(), RETRY_SECONDS, list[AgentWatch]()
         for agent_id, watch in self._watches.items():
             phase = watch.phase
-            if phase not in (Phase.CATCHING_UP, Phase.ENDING_UNHEARD, Phase.UNLOADING):
+            if phase not in (AgentPhase.CATCHING_UP, AgentPhase.ENDING_UNHEARD, AgentPhase.UNLOADING):
                 self._due.pop(agent_id, None)
                 continue
             if self._due.get(agent_id, (None,))[0] != phase:
-                self._due[agent_id] = phase, now + GRACE * (phase == Phase.ENDING_UNHEARD)
+                self._due[agent_id] = phase, now + GRACE * (phase == AgentPhase.ENDING_UNHEARD)
             if (wait := self._due[agent_id][1] - now) > 0:
                 pause = min(pause, wait)
-            elif phase == Phase.CATCHING_UP:
+            elif phase == AgentPhase.CATCHING_UP:
                 reads.append(watch)
             else:
                 self._settle(watch, phase)
@@ -221,9 +246,9 @@ class Follower:
             self._read(min(reads, key=lambda watch: (not watch.is_urgent, self._due[watch.agent.id][1])))
         return min(pause, PACE) if reads else pause
 
-    def _settle(self, watch: Watch, phase: Phase) -> None:
+    def _settle(self, watch: AgentWatch, phase: AgentPhase) -> None:
         self._changed.add(watch.agent.id)
-        if phase == Phase.ENDING_UNHEARD:
+        if phase == AgentPhase.ENDING_UNHEARD:
             watch.give_up_on_its_end()
             return
         # A daemon that is shutting down does not answer, and the gap that follows makes the turn one that was cut off.
@@ -231,7 +256,7 @@ class Follower:
         if now is None or (not now.loaded and now.last_user_message_at == watch.agent.last_user_message_at):
             watch.closed()
 
-    def _read(self, watch: Watch) -> None:
+    def _read(self, watch: AgentWatch) -> None:
         agent_id = watch.agent.id
         try:
             catch_up(self._commands, watch)
@@ -240,7 +265,7 @@ class Follower:
             log.warning("Could not read the history of agent %s: %s", agent_id, error)
             pause = RETRY_SECONDS
         self._read_at = time.monotonic()
-        self._due[agent_id] = Phase.CATCHING_UP, self._read_at + pause
+        self._due[agent_id] = AgentPhase.CATCHING_UP, self._read_at + pause
         self._changed.add(agent_id)
 
     def _collect(self, view: DaemonView) -> None:
@@ -250,7 +275,7 @@ class Follower:
                 place = view.workspaces.get(turn.workspace_id)
                 self._unwritten.append(replace(turn, workspace=place.label, project=place.project) if place else turn)
             self._bookmarks[agent_id] = watch.bookmark
-            if watch.phase in (Phase.AT_REST, Phase.UNREAD) and not watch.agent.loaded:
+            if watch.phase in (AgentPhase.AT_REST, AgentPhase.UNREAD) and not watch.agent.loaded:
                 del self._watches[agent_id]
                 self._due.pop(agent_id, None)
         self._changed.clear()

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_jsonable_python
 
-from paseo_ops.cli import unserved
+from paseo_ops.cli import offline
 from paseo_ops.config import Config
 from paseo_ops.errors import OpsError
 from paseo_ops.storage import folder
-from paseo_ops.storage.contact import COMMAND_LINE, Contact, running_server
+from paseo_ops.storage.contact import COMMAND_LINE, ServerContact, running_server
 from paseo_ops.web.api.inputs import BadField
 
-FOLDER_PATIENCE = 15.0
+FOLDER_TIMEOUT = 15.0
 """For a server that is starting or stopping, or for other commands."""
-REPLY_PATIENCE = {"GET": 10.0, "POST": 300.0}
+REPLY_TIMEOUT = {"GET": 10.0, "POST": 300.0}
 
 
 class Operation(NamedTuple):
@@ -26,16 +26,16 @@ class Operation(NamedTuple):
     unserved: Callable[[Config, Any], object]
 
 
-STATUS = Operation("GET", "status", unserved.status)
-TODOS = Operation("GET", "todos", unserved.todos)
-ADD = Operation("POST", "todos", unserved.add)
-QUEUE = Operation("POST", "queue", unserved.enqueue)
-IMPORT = Operation("POST", "import", unserved.import_todos)
-PROJECT = Operation("POST", "project", unserved.project)
+STATUS = Operation("GET", "status", offline.status)
+TODOS = Operation("GET", "todos", offline.todos)
+ADD = Operation("POST", "todos", offline.add)
+QUEUE = Operation("POST", "queue", offline.enqueue)
+IMPORT = Operation("POST", "import", offline.import_todos)
+PROJECT = Operation("POST", "project", offline.project)
 
 
 def call(operation: Operation, fields: Any) -> Any:
-    config, deadline = Config(), time.monotonic() + FOLDER_PATIENCE
+    config, deadline = Config(), time.monotonic() + FOLDER_TIMEOUT
     while True:
         try:
             with folder.held(config.data_dir):
@@ -53,7 +53,7 @@ def call(operation: Operation, fields: Any) -> Any:
             time.sleep(0.05)
 
 
-def _through(contact: Contact, operation: Operation, fields: Any) -> Any:
+def _through(contact: ServerContact, operation: Operation, fields: Any) -> Any:
     """It raises ConnectionRefusedError if nothing was sent."""
     import httpx  # With no server, a command starts sooner without it.
 
@@ -65,7 +65,7 @@ def _through(contact: Contact, operation: Operation, fields: Any) -> Any:
             params=None if is_write else fields,
             content=json.dumps(fields) if is_write else None,
             headers={b"Authorization": f"Bearer {contact.token}".encode(), b"User-Agent": COMMAND_LINE.encode()},
-            timeout=REPLY_PATIENCE[operation.method],
+            timeout=REPLY_TIMEOUT[operation.method],
             trust_env=False,
             verify=False,  # The address is this machine's own, and a certificate names only the public one.
         )

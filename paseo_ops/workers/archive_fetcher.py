@@ -23,10 +23,10 @@ BURST = 2.0
 """Seconds of fetching before that applies."""
 BATCH = 0.2
 """Seconds of fetching after which those found are handed to the mirror."""
-PATIENCE = 3.0
+TIMEOUT = 3.0
 
 
-class Archivist:
+class ArchiveFetcher:
     def __init__(self, commands: Commands, fleet: Callable[[], Fleet]) -> None:
         self.loop = Loop("archivist", self._step, rest=0.2)
         self._commands = commands
@@ -49,7 +49,7 @@ class Archivist:
     def wait_for(self, agent_id: str) -> None:
         """Returns when the published snapshot has it, or the daemon does not, or that takes too long."""
         self.want([agent_id])
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while agent_id and self._fleet().daemon.connected and time.monotonic() < deadline:
             if agent_id in self._fleet().agents or self.is_unknown(agent_id):
                 return
@@ -86,7 +86,7 @@ class Archivist:
         if fleet.todos is not self._of_todos[0]:
             self._of_todos = fleet.todos, _agents_of(fleet.todos.values(), self._server)
         yield from self._of_todos[1]
-        for root in fleet.forest.agents.keys() - fleet.forest.parent.keys():
+        for root in fleet.tree.agents.keys() - fleet.tree.parent.keys():
             agent, above = fleet.agents.get(root), set[str]()
             while agent and (parent := agent.parent_id) and parent not in above:
                 above.add(parent)

@@ -18,14 +18,14 @@ class Place:
     """Whether it is the last of its siblings."""
 
 
-class Forest:
+class AgentTree:
     """An agent whose parent is missing is a root, and so is the oldest member of a cycle."""
 
     def __init__(
         self,
         agents: Mapping[str, Agent],
         order: Callable[[Agent], Any] = lambda agent: agent.id,
-        earlier: "Forest | None" = None,
+        earlier: "AgentTree | None" = None,
     ) -> None:
         """If `earlier` has the same shape, that is not worked out again."""
         self.agents = agents
