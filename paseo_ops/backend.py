@@ -35,7 +35,7 @@ from paseo_ops.workers.notifier import Notifier
 
 @dataclass(frozen=True)
 class Actions:
-    """Each makes Actions, which do nothing until the action path runs them."""
+    """The factories of Actions, which do nothing until the ActionRunner runs them."""
 
     agents: AgentActions
     steering: SteeringActions
@@ -52,7 +52,7 @@ class Actions:
 
 @dataclass(frozen=True)
 class Stored:
-    """What only grows, and so is read on demand and not put in a snapshot."""
+    """The stores that only grow, and so are read on demand and not put in a snapshot."""
 
     journal: Journal
     cards: Cards
@@ -65,20 +65,20 @@ class Stored:
 class Worker(NamedTuple):
     name: str
     consequence: str
-    """What it means to a person when it fails."""
+    """What a person is told has stopped when the worker fails."""
     problem: str | None
 
 
 @dataclass(frozen=True)
 class Health:
-    """Of paseo-ops itself. It is not in the snapshot, because making one can fail too."""
+    """The health of paseo-ops itself. It is not in the snapshot, because making a snapshot can fail too."""
 
     workers: Sequence[Worker]
     folder_problem: str | None
     database_problem: str | None
     history_loss: str
     files: Mapping[str, DocumentFile[Any]]
-    """By what they hold."""
+    """The stored files, keyed "todos" and "settings"."""
 
     @property
     def failing(self) -> list[Worker]:

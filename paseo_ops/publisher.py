@@ -8,7 +8,7 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
 
 TICK_SECONDS = 30.0
-"""For rules that depend on time alone."""
+"""The longest time between snapshots, for rules that depend on time alone."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Publisher:
         return self._latest or self.publish()
 
     def publish(self) -> Published:
-        """Called directly after a person's action, so that their page shows it at once."""
+        """Publishes a snapshot now. A person's action calls it, so that their page shows the change at once."""
         with self._lock:
             revision = self._latest.revision + 1 if self._latest else 1
             self._latest = latest = Published(self._build(), revision)

@@ -73,7 +73,7 @@ COMMAND_SECONDS = 1.5
 
 
 class Services:
-    """Pages get it as a `Backend`, which leaves out all that they have no business with."""
+    """All the parts, wired together. Pages see it as a `Backend`, which has only what they may use."""
 
     def __init__(
         self, config: Config, hold: folder.Hold, database: Database, own_url: str, timing: Timing | None
@@ -194,7 +194,7 @@ class Services:
             loop.on_problem = self.publisher.announce_trouble
 
     def _on_daemon_change(self) -> None:
-        """The follower does not wait for a snapshot: an agent that has just loaded may begin a turn at once."""
+        """Wakes the turn recorder ahead of the snapshot: an agent that has just loaded may begin a turn at once."""
         self._turn_recorder.loop.wake()
         self.publisher.loop.wake()
 
@@ -212,7 +212,7 @@ class Services:
         return self.publisher.latest.fleet
 
     def snapshot(self) -> Fleet:
-        """One made now, for decisions."""
+        """A new snapshot, for decisions that must not rest on old data."""
         view = self.client.view
         self._turn_recorder.backlog.wait()
         sample = self.sampler.latest if view.local else None
@@ -246,7 +246,7 @@ class Services:
         return fleet
 
     def look_once(self) -> None:
-        """Publishes the daemon, the host and the peers as they are now. It is for services that are idle."""
+        """Reads the daemon, the host and the peers once, and publishes a snapshot. Use it with `idle`."""
         self.client.start()
         try:
             self._peers.read_once()
@@ -262,7 +262,7 @@ class Services:
     def idle(
         cls, config: Config, hold: folder.Hold, own_url: str = "", timing: Timing | None = None
     ) -> Iterator["Services"]:
-        """With no worker and no connection, so that nothing is started, sent or recorded unless it is asked for."""
+        """Services with no workers or connection, so that nothing is started, sent or recorded unasked."""
         with closing(Database(config.data_dir)) as database:
             services = cls(config, hold, database, own_url, timing)
             with closing(services._peers):
@@ -282,7 +282,7 @@ class Services:
                 loop.start()
                 stack.callback(loop.stop)
             stack.callback(services.jobs.stop)
-            # It stops first, which fails any request that an action or a worker still waits on.
+            # The client stops first, which fails any request that an action or a worker still waits on.
             services.client.start()
             stack.callback(services.client.stop)
             yield services

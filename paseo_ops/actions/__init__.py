@@ -1,1 +1,1 @@
-"""Every change that a person can ask for, and the one path that they all take."""
+"""Every change that a person can ask for, and the runner that executes and logs them."""

@@ -23,7 +23,7 @@ DROPPED = "That request was dropped when the agent was closed or the daemon rest
 
 @contextmanager
 def only_looking() -> Iterator[None]:
-    """When only a look goes unanswered, the outcome is known."""
+    """A read that times out has changed nothing, so report it as a plain failure."""
     try:
         yield
     except NoReply as error:
@@ -39,7 +39,7 @@ def current(commands: Commands, as_shown: Agent) -> Agent:
 
 
 def unchanged(commands: Commands, as_shown: Agent) -> Agent:
-    """Refuses if anything has happened that a message, a stop or a close would now cut off or bring back."""
+    """Fetches the agent, and refuses if it has changed in a way that matters to a message, a stop or a close."""
     agent = current(commands, as_shown)
     if agent.archived_at and not as_shown.archived_at:
         cause = "has been archived"
@@ -57,7 +57,7 @@ def unchanged(commands: Commands, as_shown: Agent) -> Agent:
 
 
 def _at_work(agent: Agent) -> bool:
-    """One that waits for an answer also says that it is running."""
+    """Whether the agent is working. Paseo also says "running" of one that waits for an answer."""
     return agent.status == "running" and not agent.pending_permissions
 
 
@@ -77,7 +77,7 @@ def send(commands: Commands, as_shown: Agent, text: str, steer: bool = False) ->
 
 
 def _came_second(response: Json, first_behavior: str | None) -> str:
-    """Only an answer that went the other way is a refusal, so that nobody takes it for theirs."""
+    """Reports that another answer came first. If it differed, refuse, so nobody takes it for their own."""
     if first_behavior == "allow" and response["behavior"] != "allow":
         raise Refusal("Someone else allowed it first, so it was not denied. Stop the agent if it must not go ahead.")
     if first_behavior == "deny" and response["behavior"] != "deny":
@@ -157,7 +157,7 @@ class AgentActions:
         return agent_action(as_shown, "Archive", run)
 
     def archive_with_others(self, preview: ArchivePreview) -> Action:
-        """An ancestor among the others takes it along, which is then no cause to refuse."""
+        """Archives one of several agents. It is no error if archiving an ancestor has already archived this one."""
         alone = self.archive(preview)
 
         def run(actor: Actor) -> str:
@@ -184,7 +184,7 @@ class AgentActions:
         return agent_action(as_shown, "Start to read messages", run)
 
     def mark_seen(self, news: Mapping[str, datetime], target: str) -> Action:
-        """Kept here and not in the daemon, where clearing the flag would start a closed agent."""
+        """Stores Mark as seen locally, since clearing the daemon's attention flag would start a closed agent."""
 
         def run(actor: Actor) -> str:
             # A page that is behind must not make newer news unread again.

@@ -24,7 +24,7 @@ from paseo_ops.words import escape_controls, listed
 
 
 def worktree_of_run(run: Run) -> Repository | None:
-    """None if it is gone, or git no longer reads it as a worktree."""
+    """The run's worktree, or None if that is gone or git no longer reads it as a worktree."""
     with suppress(GitError):
         if (worktree := Repository.containing(run.launch.directory)).is_linked_worktree:
             return worktree
@@ -32,7 +32,7 @@ def worktree_of_run(run: Run) -> Repository | None:
 
 
 def repository_of_run(run: Run) -> Repository:
-    """Its worktree, or the project's checkout once that is gone."""
+    """The run's worktree, or the project's checkout once the worktree is gone."""
     return worktree_of_run(run) or Repository.containing((run.branch and run.branch.repository) or run.launch.project)
 
 
@@ -41,7 +41,7 @@ def uncommitted_names(worktree: Repository) -> str:
 
 
 def can_change(run: Run) -> bool:
-    """False once its work is merged or discarded, and cleaned up. Such a run costs nothing."""
+    """Whether the run's branch needs watching. It does not once it is merged or discarded, and cleaned up."""
     if not (branch := run.branch) or not run.agent_id:
         return False
     is_unread = not branch.repository and not branch.problem
@@ -51,7 +51,7 @@ def can_change(run: Run) -> bool:
 
 
 def with_current_branches(todos: Mapping[str, Todo], settings: Settings) -> dict[str, Todo]:
-    """For a command, which cannot count on a server to have read git lately. It stores nothing."""
+    """The todos with their branches read afresh, for a command that may run with no server. It stores nothing."""
     current = dict(todos)
     for todo in (todo for todo in todos.values() if not todo.deleted_at):
         for run in filter(can_change, todo.runs):
@@ -62,7 +62,7 @@ def with_current_branches(todos: Mapping[str, Todo], settings: Settings) -> dict
 
 
 def _current_branch(todos: Mapping[str, Todo], settings: Settings, run: Run, compared: dict[str, object]) -> Branch:
-    """The run's branch as git has it now. `compared` has, by run, what its stored state was worked out from."""
+    """The run's branch as git has it now. `compared` caches, by run, the inputs of the stored state."""
     assert run.branch
     try:
         return _read_branch(todos, settings, run, run.branch, compared)
@@ -111,7 +111,7 @@ def _read_branch(
 
 
 def _predecessor_state(todos: Mapping[str, Todo], run: Run) -> BranchState | None:
-    """Of the branch that the run's was cut from, unless that was discarded or deleted."""
+    """The state of the branch that the run's branch was cut from, unless that was discarded or deleted."""
     for todo, below in sequence.stack(todos, run)[-1:]:
         if below.branch and (sequence.is_pending(todo, below) or below.landing == Landing.MERGED):
             return below.branch.state
@@ -119,7 +119,7 @@ def _predecessor_state(todos: Mapping[str, Todo], run: Run) -> BranchState | Non
 
 
 def _not_own_commits(branch: Branch, tip: str, predecessor: BranchState | None) -> list[str]:
-    """Those of a predecessor that was discarded or deleted count as its own, since a merge would bring them along."""
+    """Commits that are not the branch's work. A discarded or deleted predecessor's are: a merge brings them."""
     if not branch.stacked_on or tip == branch.start_commit:
         return [branch.start_commit]
     return [branch.start_commit, predecessor.commit] if predecessor else []
@@ -152,7 +152,7 @@ class Branches:
                 raise
 
     def review(self, agent_id: str) -> Review:
-        """What a person looks at, and what an action checks again. Unlike other reads it is never shared."""
+        """Reads an agent's changes from git, to show or to recheck them. The result is never cached."""
         if not self._fleet().daemon.local:
             raise Refusal(ANOTHER_HOST)
         if served := self._fleet().runs.get(agent_id):
@@ -232,7 +232,7 @@ def _review(
 
 
 def _changes_since(review: Review, reviewed: str) -> Diff | None:
-    """Leaves out what the branch has only taken in from its base meanwhile."""
+    """The diff since the reviewed commit, without what the branch has merged in from its base meanwhile."""
     repository, tip = review.repository, review.branch.commit
     if reviewed == tip:
         return None

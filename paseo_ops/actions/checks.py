@@ -43,7 +43,7 @@ class Checker:
     ) -> CheckResult | None:
         """Checks the checkout's commit, as part of the agent's job. If that fails, it checks the commit `baseline` too.
 
-        None means that it counts for nothing: the server is stopping, or the checkout did not stay `unchanged`.
+        Returns None if the result is void: the server is stopping, or the checkout did not stay `unchanged`.
         """
         commit = checkout.resolve("HEAD")
         result = CheckResult(CheckOutcome.CANCELLED, project.check, commit, checkout.tree(commit), clock.now())
@@ -100,7 +100,7 @@ class Checker:
                 self._running -= 1
 
     def _take_slot(self) -> str | None:
-        """Returns what it must wait for, if it got none."""
+        """Takes a slot for a check. If none is free, returns what the check waits for."""
         fleet = self._fleet()
         with self._lock:
             if self._running >= fleet.settings.max_checks:

@@ -34,7 +34,7 @@ def check_launchable(fleet: Fleet, todo: Todo, as_shown: Todo, launch: Launch) -
         raise Refusal(TOO_LONG)
     if todo.done or todo.deleted_at:
         raise Refusal(f"That todo is {'deleted' if todo.deleted_at else 'done'} now.")
-    # One that failed before it had an agent, as with a mistyped directory, may be corrected in the same dialog.
+    # A launch that failed before it had an agent, as with a mistyped directory, can be retried in the same dialog.
     newer = [run for run in todo.runs[len(as_shown.runs) :] if run.agent_id or run.status != RunStatus.FAILED]
     if newer or is_under_way(fleet, todo):
         raise Refusal("That todo has already been launched.")
@@ -179,10 +179,10 @@ class Launcher:
                 raise
             raise StorageError(f"The agent was made but did not get its prompt, because of this: {error}") from None
         except NoReply:
-            raise  # Its agent may be at work. The tracker finds out.
+            raise  # The agent may be at work. The run tracker finds out.
         except Unreachable:
             update(lambda now: now.with_last_sent(""))
-            raise  # It was cut off between two steps. The tracker finds out how far it got.
+            raise  # The launch was cut off between two steps. The run tracker finds out how far it got.
         except (DaemonError, GitError) as error:
             cause, refused = str(error), is_set_up and isinstance(error, Rejected)
             with suppress(StorageError):
@@ -193,7 +193,7 @@ class Launcher:
             raise
 
     def _discard(self, worktree: Workspace) -> bool:
-        """With its agent, if it got one. That has had no prompt, so there is no work to lose."""
+        """Archives a failed launch's worktree and agent. The agent has had no prompt, so no work is lost."""
         try:
             self._checkouts.archive_workspace(worktree.id)
         except DaemonError:

@@ -57,9 +57,9 @@ class Merger:
         self._scratch = scratch
         self._acknowledged = acknowledged
         self._locks: dict[object, threading.Lock] = {}
-        """By repository. One is held from the recheck until the base has moved."""
+        """A lock for each repository, held from the recheck until the base has moved."""
         self._own_moves: dict[str, str] = {}
-        """For each commit that a merge here moved a base to, the one that it moved it from."""
+        """For each merge made here, the base's previous commit by its new one."""
 
     def project(self, review: Review) -> ProjectSettings:
         served = (fleet := self._fleet()).runs.get(review.agent_id)
@@ -68,13 +68,13 @@ class Merger:
         return fleet.settings.project(str(review.repository.main().directory))
 
     def will_check(self, review: Review) -> bool:
-        """Whether merging it now would run the check, and so can take minutes."""
+        """Whether merging this branch now would run the check, and so can take minutes."""
         project = self.project(review)
         tree = trial_merge(review.repository, review.base.tip, review.branch.commit, review.squash).tree
         return bool(project.check) and not self._checker.has_passed(project, tree)
 
     def in_order(self, agent_ids: Sequence[str]) -> list[str]:
-        """Each after the todos that it comes after or builds on, and otherwise as given."""
+        """Sorts agents for merging: each after the todos that it comes after or builds on, otherwise as given."""
         fleet = self._fleet()
 
         def depth(agent_id: str) -> int:
@@ -94,7 +94,7 @@ class Merger:
         return Action("Merge", plan.review.agent_id, plan.review.title, run)
 
     def merge_several(self, plans: Sequence[MergePlan]) -> list[Action]:
-        """For the action path to run in order. The first shows all as waiting, and one that fails stops no other."""
+        """Actions to run in order. The first shows every merge as waiting, and a failed merge stops no other."""
         begun: set[str] = set()
 
         def announce(actor: Actor) -> str:
@@ -153,7 +153,7 @@ class Merger:
         return commit
 
     def _rechecked(self, as_shown: Review) -> Review:
-        """A base that has moved only by merges confirmed here gains nothing that was not named."""
+        """Reads the review again, and refuses if it changed. The base may have moved only by merges made here."""
         if self._jobs.stopping or self._jobs.is_cancelled(as_shown.agent_id):
             raise Refusal("paseo-ops is stopping." if self._jobs.stopping else "The merge was cancelled.")
         now = self._reviews.read(as_shown.agent_id)

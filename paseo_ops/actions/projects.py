@@ -22,7 +22,7 @@ def find_project(directory: str) -> Repository:
 
 
 def suggested_check(repository: Repository) -> str:
-    """The `test` script of its paseo.json. Agents can write that file, so this is only ever offered to a person."""
+    """The `test` script in paseo.json. Agents can write that file, so it is only offered, never run unasked."""
     with suppress(OSError, ValueError):
         match json.loads((repository.directory / "paseo.json").read_bytes()):
             case {"scripts": {"test": {"command": str(command)}}}:

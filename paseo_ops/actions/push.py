@@ -24,7 +24,7 @@ class PushActions:
     branches: Branches
 
     def target(self, review: Review, for_pull_request: bool = False) -> PushTarget:
-        """Where its commit would go. Raises a Refusal that says why it cannot."""
+        """Where a push would send the reviewed commit. Raises a Refusal if it cannot be pushed."""
         repository, name = review.repository, review.branch.name
         if review.operation:
             raise Refusal(f"A {review.operation} is unfinished in its worktree.")
@@ -70,7 +70,7 @@ class PushActions:
         return Action("Open a pull request", as_shown.agent_id, as_shown.title, run)
 
     def _rechecked(self, as_shown: Review, target: PushTarget, for_pull_request: bool = False) -> str:
-        """Returns its worktree's directory. Paseo pushes whatever is checked out there."""
+        """Refuses if the branch or target changed. Returns the worktree, since Paseo pushes what is checked out."""
         now = self.branches.review(as_shown.agent_id)
         if now.branch != as_shown.branch:
             raise Refusal(BRANCH_MOVED)

@@ -21,7 +21,7 @@ from paseo_ops.memory.sampler import Sampler
 from paseo_ops.words import processes, size
 
 RESCANS = (1.0, 2.0, 4.0)
-"""Seconds after a close. A provider takes a moment to exit."""
+"""When to rescan, in seconds after a close. A provider takes a moment to exit."""
 STARTED_AGAIN = "The agent has been started again, so these may be in use. Nothing was ended."
 
 
@@ -30,11 +30,11 @@ class ReclaimActions:
     commands: Commands
     sampler: Sampler
     fleet: Callable[[], Fleet]
-    """Built afresh at each call."""
+    """Builds a new snapshot at each call."""
     alarms: Alarms
 
     def close(self, as_shown: Agent) -> Action:
-        """By hand, after a warning: only a change since then stops it."""
+        """Closes one agent after the person saw a warning, so it is refused only if the agent has changed since."""
 
         def run() -> str:
             self.sampler.fresh()
@@ -43,7 +43,7 @@ class ReclaimActions:
         return agent_action(as_shown, "Close", run)
 
     def close_if_idle(self, as_shown: Agent, must_be_stale: bool) -> Action:
-        """One of many, so any objection at its turn stops it."""
+        """Closes an agent as part of a bulk action, so it is refused on any `reclaim.objection`."""
 
         def run() -> str:
             self.sampler.fresh_with_cpu()
@@ -52,7 +52,7 @@ class ReclaimActions:
                 raise Refusal(f"Left open: {objection}.")
             if must_be_stale and not reclaim.is_stale(fleet, agent):
                 raise Refusal("Left open: it no longer counts as one that can close.")
-            # From 0.11 to 0.15 nothing else shows them. Asking would start an agent that is not loaded.
+            # Paseo 0.11 to 0.15 shows running subagents only when asked, which would start an unloaded agent.
             if agent.loaded and self.commands.running_helpers(agent.id):
                 raise Refusal(f"Left open: {reclaim.IN_THE_BACKGROUND}.")
             return self._close(agent)
@@ -64,7 +64,7 @@ class ReclaimActions:
         return self.sampler.scanner.system.ends_gently
 
     def leftovers(self, agent_id: str) -> list[Leftover]:
-        """A close look at them, from a fresh sample. It changes nothing, so it serves for any marker."""
+        """Inspects an agent's leftovers in a fresh sample. It changes nothing, so it is safe for any agent id."""
         self.sampler.fresh_with_cpu()
         return self._inspect(agent_id)
 
@@ -78,7 +78,7 @@ class ReclaimActions:
 
     def end_leftovers_of_departed(self, known: KnownAgent, chosen: Sequence[Leftover]) -> Action:
         def run(actor: Actor) -> str:
-            # It may be only archived, and a message brings such an agent back.
+            # The agent may be only archived, and a message brings such an agent back.
             if (agent := self.commands.agent(known.id)) and agent.loaded:
                 raise Refusal(STARTED_AGAIN)
             return self._end(known.id, chosen)

@@ -66,7 +66,7 @@ class ReviewActions:
 
         def run(actor: Actor) -> str:
             if todo := reopened_by_feedback(self.fleet(), as_shown.id):
-                # It is reopened first, or that could undo a quick new delivery.
+                # Reopen the todo before sending, or reopening could undo a quick new delivery.
                 reopened = self.todos.change(todo.id, lambda now: _sent_back(now, actor.name))
             try:
                 outcome = send(self.commands, as_shown, message)
@@ -108,7 +108,7 @@ class ReviewActions:
         return Action(action.verb, action.target_id, action.target, run)
 
     def run_check(self, as_shown: TodoRun) -> Action:
-        """The check worker runs it, since the commit then has no result."""
+        """Clears the stored result, which makes the check worker run the check again."""
 
         def edit(todo: Todo, actor: Actor) -> Todo:
             run = _same_commit(todo, as_shown.run)
@@ -125,7 +125,7 @@ class ReviewActions:
             self.jobs.cancel(agent_id)
             return f"The {job.kind} is being cancelled."
 
-        # Its target is not the agent, whose turn on the action path a merge holds until it ends.
+        # The target is not the agent, since a merge holds the agent's lock in the runner until it ends.
         return Action("Cancel", f"job:{agent_id}", title, run)
 
     def plan_clean_up(self, agent_id: str, review: Review | None = None) -> CleanUp:

@@ -1,4 +1,4 @@
-"""The one path of every change: check the role, recheck the target, do it, log it."""
+"""Runs every change the same way: check the role, recheck the target, make the change, log it."""
 
 import logging
 import threading
@@ -58,7 +58,7 @@ class ActionRunner:
         self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     def submit(self, actor: Actor, token: str, actions: Sequence[Action]) -> list[Future[ActionOutcome]]:
-        """Runs them in order, once: the same token again gets the same outcomes."""
+        """Runs the actions in order in the pool. A repeated idempotency token gets the first call's outcomes."""
         with self._lock:
             if token not in self._by_token:
                 futures = self._by_token[token] = [Future[ActionOutcome]() for _ in actions]
@@ -72,14 +72,14 @@ class ActionRunner:
             return self._by_token[token]
 
     def run(self, actor: Actor, action: Action) -> ActionOutcome:
-        """On the caller's thread, for workers."""
+        """Runs and logs one action on the caller's thread, holding its target's lock."""
         with self._lock:
             turn = self._turns.setdefault(action.target_id, threading.Lock())
         with turn:
             outcome = _attempt(actor, action)
             # Viewers read the log. Further lines are a program's output, such as a hook's, which can quote code.
             what = (action.verb, action.target_id, action.target, outcome.status, outcome.message.partition("\n")[0])
-            # Within the turn, so that the log has a target's actions in the order in which they ran.
+            # Log under the lock, so that the log has a target's actions in the order in which they ran.
             self._activity.add(LogEntry(time.time(), actor.name, actor.address, *what))
         return outcome
 

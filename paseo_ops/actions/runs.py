@@ -35,7 +35,7 @@ class RunActions:
     in_flight: InFlight
 
     def message(self, as_shown: Todo, agent: Agent, verb: str, text: str, plans: bool = False) -> Action:
-        """It ends a briefing, unless it `plans`."""
+        """Sends a message to the run's agent. That ends a briefing, unless `plans` asks for more planning."""
 
         def edit(todo: Todo) -> Todo:
             briefed = (run for run in todo.runs if run.briefing and run.cursor.turns)
@@ -51,7 +51,7 @@ class RunActions:
         return Action(verb, agent.id, as_shown.title, run)
 
     def go_ahead(self, as_shown: Todo, agent: Agent, answers: str) -> Action:
-        """It ends a briefing. With no slot free it waits first in line, and the queue sends it."""
+        """Ends a briefing. With no slot free, the go-ahead waits ahead of the queue and is sent later."""
 
         def run(actor: Actor) -> str:
             message = GoAhead(text=check_message(prompts.go_ahead(answers)), by=actor.name)
@@ -83,7 +83,7 @@ class RunActions:
         return Action("Go ahead", agent.id, held.todo.title, run)
 
     def take_step(self, as_shown: TodoRun, agent: Agent, step: DueStep) -> Action:
-        """An unattended run's next message."""
+        """Sends an unattended run's next message."""
 
         def record(run: Run) -> Run:
             if due_steps(self.fleet()).get(run.id) != step:
@@ -102,7 +102,7 @@ class RunActions:
         return Action(step.kind.label, agent.id, as_shown.todo.title, run)
 
     def queue_again(self, as_shown: TodoRun, step: DueStep) -> Action:
-        """For an unattended launch that was cut off before it had an agent."""
+        """Queues a todo again whose unattended launch was cut off before it had an agent."""
 
         def edit(todo: Todo, actor: Actor) -> Todo:
             run = _same_run(todo, as_shown.todo)
@@ -116,7 +116,7 @@ class RunActions:
         return editing(self.store, as_shown.todo, step.kind.label, edit, f"{step.reason} Queued again.")
 
     def stop_at_limit(self, as_shown: TodoRun, agent: Agent, reason: str) -> Action:
-        """Unlike a message it is repeated if it was lost, since a turn can be stopped only once."""
+        """Stops a turn that is over a limit. Unlike a message, a lost stop is safe to repeat."""
 
         def record(todo: Todo) -> Todo:
             if not (run := todo.find_run(as_shown.run.id)) or run.cursor.turns != as_shown.run.cursor.turns:
@@ -133,7 +133,7 @@ class RunActions:
         return Action(StepKind.STOP.label, agent.id, as_shown.todo.title, run)
 
     def _start_turn(self, as_shown: TodoRun, agent: Agent, text: str, record: Callable[[Run], Run]) -> None:
-        """Takes a slot and stores that before it sends, so that a crash may cost the message but cannot repeat it."""
+        """Takes a slot and stores that before sending, so that a crash may lose the message but not repeat it."""
 
         def take_slot(todo: Todo) -> Todo:
             run, fleet = _same_run(todo, as_shown.todo), self.fleet()
@@ -159,7 +159,7 @@ class RunActions:
 
     def read_result(self, todo: Todo, agent: Agent) -> Action:
         def run(actor: Actor) -> str:
-            self.commands.timeline(agent.id, 1)  # Looking starts it, and the follower reads whoever is loaded.
+            self.commands.timeline(agent.id, 1)  # Reading starts the agent, and the turn recorder then reads it.
             return "The agent was started. Its result will show in a moment."
 
         return Action("Read result", agent.id, todo.title, run)

@@ -19,7 +19,7 @@ PROJECTS_REMEMBERED = 200
 
 
 def _logged(value: object) -> str:
-    """Text is left out of the log: an address can hold a token."""
+    """A setting's value for the log. Text is left out, since a URL can hold a token."""
     if isinstance(value, bool):
         return ": on" if value else ": off"
     return f": {value:,}" if isinstance(value, int | float) else ""
@@ -81,9 +81,9 @@ class SettingsActions:
         return Action("Save preset", "settings", str(fields.get("label")), run)
 
     def remembering(self, options: LaunchOptions, projects: Sequence[str], action: Action) -> Action:
-        """Once the action has worked, its options are those that these projects offer next time."""
+        """Wraps an action so that, if it succeeds, its launch options become these projects' defaults."""
         last = LastOptions.model_validate(dict(options) | {"preset_id": options.preset.id})
-        if options.unattended:  # That is chosen anew each time, and so is going without a briefing.
+        if options.unattended:  # Unattended is chosen anew each time, and so is the skipped briefing it implies.
             last = last.model_copy(update={"briefing": True})
 
         def edit(settings: Settings) -> dict[str, Any]:
@@ -99,7 +99,7 @@ class SettingsActions:
         return replace(action, run=run)
 
     def resume_provider(self, provider: str, failed_at: datetime) -> Action:
-        """It names the failure that the person saw, so that a newer one still holds the queue."""
+        """Ends a provider's outage as of the failure that the person saw. A newer failure still holds the queue."""
 
         def edit(settings: Settings) -> dict[str, Any]:
             resumed = settings.resumed_providers

@@ -44,7 +44,7 @@ def _undeleted(todo: Todo, as_shown: Todo) -> Todo:
 
 
 def _titles_in(text: str) -> str:
-    """What the log calls a paste: the todos that it makes, without its bullets, notes and skipped lines."""
+    """The log's name for a paste: the titles of its todos, without bullets, notes and skipped lines."""
     try:
         items = paste.read(text, MAX_DEPTH).items
     except Refusal:
@@ -53,7 +53,7 @@ def _titles_in(text: str) -> str:
 
 
 def _moved(todo: Todo) -> Todo:
-    """A queued todo must not start in a project other than the one that it shows."""
+    """Points a queued launch at the todo's new project, so that it starts in the project that it shows."""
     if not (todo.queued and todo.project):
         return todo
     return todo.replace(queued=todo.queued.replace(launch=todo.queued.launch.replace(directory=todo.project)))
@@ -64,7 +64,7 @@ def _quoted(title: str) -> str:
 
 
 def _named(todo: Todo, subtask_id: str) -> str:
-    """The log's target is the todo, so only the message can say which subtask it was."""
+    """A subtask's quoted title for the log message, since the entry's target is the whole todo."""
     return next((_quoted(each.title) for each in todo.subtasks if each.id == subtask_id), "a subtask")
 
 
@@ -89,7 +89,7 @@ class TodoActions:
         on_added: Callable[[list[Todo]], None] = lambda todos: None,
         idempotency_key: str = "",
     ) -> Action:
-        """A title or a pasted list, at the end of the list. It needs no daemon, and adds all or nothing."""
+        """Appends one todo or a pasted list, all or nothing. It needs no daemon."""
 
         def run(actor: Actor) -> str:
             pasted = paste.read(text, MAX_DEPTH)
@@ -117,7 +117,7 @@ class TodoActions:
         return Action("Add todo", "todos", _titles_in(text), run)
 
     def move(self, as_shown: Todo, past: Todo | None) -> Action:
-        """To just beyond a todo that the person saw beside it; with none, to the top."""
+        """Moves a todo just past the neighbour that the person saw, or to the top if `past` is None."""
 
         def run(actor: Actor) -> str:
             with self.store.editing() as items:

@@ -19,13 +19,13 @@ class Job:
     started_at: datetime = field(default_factory=clock.now)
     cancelled: bool = False
     failure: str = ""
-    """Why a merge was left out. Such a job has ended, and is kept until the next one for its agent."""
+    """Why a merge failed or was refused. Such a job has ended, and is kept until its agent's next one."""
     failed_check: CheckResult | None = None
     """The check on the merged result, if that is why."""
 
 
 class Jobs:
-    """By the id of the agent whose work it is about. Each agent has one at a time."""
+    """The jobs by agent id. Each agent has one at a time."""
 
     def __init__(self, on_change: Callable[[], None]) -> None:
         self.items: Mapping[str, Job] = {}
@@ -35,7 +35,7 @@ class Jobs:
         self._lock = threading.Lock()
 
     def begin(self, agent_id: str, job: Job) -> bool:
-        """False if that agent has one under way."""
+        """Registers a job. Returns False if the agent already has one under way."""
         with self._lock:
             if (other := self.items.get(agent_id)) and not other.failure:
                 return False

@@ -19,12 +19,12 @@ POLL_SECONDS = 0.5
 
 class Exit(NamedTuple):
     code: int | None
-    """None if it reached the time limit."""
+    """The exit code, or None if the command reached its time limit."""
     output: str
 
 
 def run_command(command: str, directory: Path, seconds: float, go_on: Callable[[str], bool]) -> Exit | None:
-    """`go_on` gets the output so far at intervals, and can end the command. None means that it was cut off."""
+    """Runs a command, or returns None if it was cut off. `go_on` is polled with the output, and False ends it."""
     tail, deadline = bytearray(), time.monotonic() + seconds
     arguments = [sys.executable, "-P", supervisor.__file__, str(directory), command]
     pipe = subprocess.PIPE
@@ -53,6 +53,6 @@ def _keep_tail(stream: IO[bytes], tail: bytearray) -> None:
 
 
 def _text(output: bytearray) -> str:
-    """As a terminal would leave it: without colours, and with only the last state of a progress bar."""
+    """The output as a terminal would leave it: without colours, and with only a progress bar's last state."""
     lines = strip_ansi(output.decode(errors="replace")).split("\n")
     return escape_controls("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)).strip("\n")

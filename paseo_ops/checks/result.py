@@ -10,7 +10,7 @@ class CheckOutcome(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     BASE_FAILS = "base_fails"
-    """It failed, and fails without the branch's work too."""
+    """The check failed, and fails without the branch's work too."""
     CANNOT_START = "cannot_start"
     CANCELLED = "cancelled"
 
@@ -25,7 +25,7 @@ class CheckResult:
     ending: str = ""
     """How the command ended, such as "exit code 1"."""
     output: str = ""
-    """The end of it."""
+    """The end of the command's output."""
 
     @property
     def passed(self) -> bool:
@@ -33,7 +33,7 @@ class CheckResult:
 
     @property
     def summary(self) -> str:
-        """It holds neither the command nor its output, so viewers and notifications can have it."""
+        """The outcome in one sentence, without the command or its output, so it is safe for viewers."""
         return {
             CheckOutcome.PASSED: "The check passed.",
             CheckOutcome.FAILED: f"The check failed ({self.ending}).",

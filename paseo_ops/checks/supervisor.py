@@ -23,7 +23,7 @@ INHERITED = (
     *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR"),
     *("SYSTEMROOT", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP"),
 )
-"""What any login has. A check runs an agent's code, so it gets no other variable of the server's."""
+"""The variables that a check inherits. It runs an agent's code, so it gets only what any login has."""
 
 
 def supervise(directory: str, command: str) -> int:

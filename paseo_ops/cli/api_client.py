@@ -16,7 +16,7 @@ from paseo_ops.storage.contact import COMMAND_LINE, ServerContact, running_serve
 from paseo_ops.web.api.inputs import BadField
 
 FOLDER_TIMEOUT = 15.0
-"""For a server that is starting or stopping, or for other commands."""
+"""How long to wait for the data folder while a server starts or stops, or another command holds it."""
 REPLY_TIMEOUT = {"GET": 10.0, "POST": 300.0}
 
 
@@ -54,7 +54,7 @@ def call(operation: Operation, fields: Any) -> Any:
 
 
 def _through(contact: ServerContact, operation: Operation, fields: Any) -> Any:
-    """It raises ConnectionRefusedError if nothing was sent."""
+    """Calls the running server over HTTP. Raises ConnectionRefusedError if nothing was sent."""
     import httpx  # With no server, a command starts sooner without it.
 
     is_write = operation.method == "POST"

@@ -1,4 +1,4 @@
-"""`doctor`. What it prints is meant for bug reports, so it holds no secret, no title and no account's name."""
+"""The `doctor` command. Its output is meant for bug reports, so it holds no secret, title or account name."""
 
 import os
 import platform

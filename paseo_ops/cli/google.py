@@ -1,4 +1,4 @@
-"""`google-login`."""
+"""The `google-login` command, which stores credentials for Google Tasks."""
 
 import sys
 from pathlib import Path

@@ -39,7 +39,7 @@ def todos(config: Config, fields: Any) -> object:
 
 @cache
 def _stored_todos(data: Path) -> "Reads":
-    """Read once, however many pages the command asks for."""
+    """The todos from the data folder, read once however many pages the command asks for."""
     from paseo_ops.actions.branches import with_current_branches
     from paseo_ops.daemon.view import DaemonView
     from paseo_ops.fleet.snapshot import Fleet

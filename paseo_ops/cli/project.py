@@ -1,4 +1,4 @@
-"""`project`."""
+"""The `project` command, which shows or changes a project's base branch and check."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The report of a period, for a terminal or a file."""
+"""The `report` command, which prints a period's report as Markdown or CSV."""
 
 import click
 

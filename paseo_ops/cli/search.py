@@ -1,4 +1,4 @@
-"""`search`: past turns and todos, by their text."""
+"""The `search` command, which finds past turns and todos by their text."""
 
 import click
 

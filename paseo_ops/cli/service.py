@@ -1,4 +1,4 @@
-"""`service`: the file that has the system keep this installation running."""
+"""The `service` command, which prints a systemd unit or a launchd file for this installation."""
 
 import os
 import plistlib
@@ -115,7 +115,7 @@ def _program() -> str:
 
 
 def _variables(config: Config) -> tuple[dict[str, str], dict[str, str]]:
-    """Those that are set, as the plain ones and the secrets. The daemon's home is always among them."""
+    """The service's environment, as plain variables and secrets. PASEO_HOME is always among them."""
     plain: dict[str, str] = {}
     secret: dict[str, str] = {}
     for name, value in config:
@@ -130,7 +130,7 @@ def _variables(config: Config) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def _keep_secrets(secrets: Mapping[str, str], file: Path) -> str:
-    """Writes the file once, since people edit it afterwards. Its quoting means the same to systemd and to a shell."""
+    """Writes the secrets file unless it exists, since people edit it. Its quoting suits systemd and a shell."""
     lines = {name: '{}="{}"\n'.format(name, re.sub(r'[\\"$`]', r"\\\g<0>", value)) for name, value in secrets.items()}
     try:
         kept = file.read_text("utf-8-sig", errors="replace")

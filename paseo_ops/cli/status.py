@@ -1,4 +1,4 @@
-"""`status`."""
+"""The `status` command, which says who needs a person, here and on the peers."""
 
 from collections.abc import Iterable
 

@@ -13,7 +13,7 @@ from paseo_ops.todos.store import TodoStore
 
 @contextmanager
 def stored_data() -> Iterator[tuple[TodoStore, SettingsStore, Database]]:
-    """It needs the todos. For damaged settings or history it uses their copies, and says so on standard error."""
+    """Opens the stores. Damaged todos are an error. Damaged settings or history use their copy, with a warning."""
     folder = Config().existing_data_dir()
     if (todos := TodoStore(folder)).damage:
         raise StorageError(todos.damage)

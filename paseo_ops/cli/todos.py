@@ -1,4 +1,4 @@
-"""`add`, `queue` and `list`."""
+"""The `add`, `queue` and `list` commands."""
 
 import os
 import sys
@@ -100,7 +100,7 @@ def _standard_input() -> str:
 
 
 def _directory(typed: str | None) -> str | None:
-    """An absolute one need not exist here, since the daemon may be on another host."""
+    """The absolute path of `--project`. One typed as absolute need not exist: the daemon may be on another host."""
     if not typed:
         return None
     expanded = as_directory(typed)

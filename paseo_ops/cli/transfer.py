@@ -42,7 +42,7 @@ def export() -> None:
 
 @contextmanager
 def _readable_by_a_server(file: Path) -> Iterator[Path]:
-    """/dev/stdin can be a pipe, or a file with no name, as a long here-document is. Only a copy can be passed on."""
+    """A path that the server can read. A pipe or a nameless file, as /dev/stdin can be, is copied first."""
     with ExitStack() as stack:
         try:
             source = stack.enter_context(file.open("rb"))

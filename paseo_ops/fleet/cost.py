@@ -1,4 +1,4 @@
-"""What a set of agents has cost, and what it holds. An archived agent counts through the ledger, if it is in it."""
+"""The cost and memory of a set of agents. Archived agents count through the cost ledger."""
 
 from collections.abc import Set
 
@@ -14,12 +14,12 @@ _UNMET = Bookmark()
 
 
 def cost_of(fleet: Fleet, agent: Agent) -> float | None:
-    """The sum of its turns' `spent`, with what it cost before the journal met it and so far in an open turn.
+    """An agent's total cost: its recorded turns, what it cost before the journal saw it, and its open turn.
 
-    It never falls, so it is the most that the journal, its record or an earlier reading shows.
+    The total never falls, so take the highest of the journal, Paseo's record and any earlier reading.
     """
     mark = fleet.bookmarks.get(agent.id, _UNMET)
-    is_stale = bool(mark.earlier_cost) and agent.updated_at <= mark.until  # It may be from before the count began anew.
+    is_stale = bool(mark.earlier_cost) and agent.updated_at <= mark.until  # The reading may predate a reset.
     reading = agent.last_usage.total_cost_usd if agent.last_usage and not is_stale else None
     kept = (each.cost for each in (fleet.remembered.get(agent.id), fleet.ledger.entries.get(agent.id)) if each)
     totals = [cost for cost in kept if cost is not None]
@@ -29,7 +29,7 @@ def cost_of(fleet: Fleet, agent: Agent) -> float | None:
 
 
 def cost_today(fleet: Fleet) -> DayCost:
-    """As the report has it: a turn's cost counts on the day on which it ends."""
+    """Today's cost, counted as in the report: a turn's cost belongs to the day on which the turn ends."""
     today = fleet.now.astimezone().date()
     return fleet.day_cost if fleet.day_cost and fleet.day_cost.day == today else DayCost(today)
 
@@ -52,7 +52,7 @@ def todo_spend(fleet: Fleet, todo: Todo) -> Spend:
 
 
 def todo_crew(fleet: Fleet, todo: Todo) -> list[Agent]:
-    """The agents of all its runs, with their descendants."""
+    """The agents of all the todo's runs, with their descendants."""
     ids = [run.agent_id for run in todo.runs if run.agent_id and run.agent_id in fleet.agents]
     return [fleet.agents[agent_id] for agent_id in sorted(fleet.lineage.with_descendants(ids))] if ids else []
 

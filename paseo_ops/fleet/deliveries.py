@@ -29,12 +29,12 @@ class Verdict(Enum):
     EMPTY = auto()
     CHECKING = auto()
     CHECK_FAILED = auto()
-    """Through the branch's own work."""
+    """The check fails, and the branch's own work is the cause."""
     CHECK_IN_DOUBT = auto()
-    """It was cancelled, cannot start, or fails on the base too."""
+    """The check was cancelled, cannot start, or fails on the base too."""
     CONFLICTS = auto()
     LEFT_OUT = auto()
-    """Its last merge was refused or failed."""
+    """The last attempt to merge the branch was refused or failed."""
     UNCHECKED = auto()
     PASSED = auto()
 
@@ -59,12 +59,12 @@ def needs_check(fleet: Fleet, run: Run) -> bool:
 
 
 def check_obstacle(branch: Branch) -> str:
-    """Why the check cannot run on it."""
+    """Why the check cannot run on this branch, or an empty string."""
     return branch.obstacle or ("Its worktree is gone." if branch.cleaned_at else "")
 
 
 def check_is_due(fleet: Fleet, run: Run) -> bool:
-    """It is running, or will as soon as its agent rests and there is room."""
+    """Whether the check is running, or will run once the agent is idle and a slot is free."""
     is_ready = run.branch is not None and fleet.daemon.local and not check_obstacle(run.branch)
     return is_ready and run.status in CLAIMS and needs_check(fleet, run) and not check_result(fleet, run)
 
@@ -76,7 +76,7 @@ def check_status(fleet: Fleet, run: Run) -> CheckStatus | None:
 
 
 def job_of(fleet: Fleet, agent_id: str | None, commit: str) -> Job | None:
-    """Its check or merge that is under way, or the merge of this commit that was left out."""
+    """The agent's running check or merge, or its failed merge of this commit."""
     job = fleet.jobs.get(agent_id or "")
     return job if job and (not job.failure or job.commit == commit) else None
 
@@ -87,7 +87,7 @@ def summary_of(fleet: Fleet, agent_id: str | None) -> str:
 
 
 def failure_message(fleet: Fleet, run: Run) -> str | None:
-    """What tells its agent of the check that failed on its commit, or on the merged result."""
+    """The message that tells the run's agent why the check failed, on its commit or on the merged result."""
     result, command = check_result(fleet, run), project_of_run(fleet, run).check
     if result and result.outcome in (CheckOutcome.FAILED, CheckOutcome.BASE_FAILS):
         return feedback.check_failure(command, result.ending, result.output)
@@ -97,7 +97,7 @@ def failure_message(fleet: Fleet, run: Run) -> str | None:
 
 
 def verdict(fleet: Fleet, run: Run) -> Verdict | None:
-    """None for a run with no branch of its own."""
+    """The verdict on a run's delivery, or None if the run has no branch of its own."""
     if not (branch := run.branch):
         return None
     job, result = job_of(fleet, run.agent_id, branch.commit), check_result(fleet, run)
@@ -127,7 +127,7 @@ def deliveries(fleet: Fleet) -> list[TodoRun]:
 
 @derived
 def to_review(fleet: Fleet) -> dict[str, TodoRun]:
-    """By todo id. One whose check has not passed is no delivery, and is among what needs a person instead."""
+    """The deliveries to review, by todo id. One that failed its check is an Inbox item instead."""
     return {each.todo.id: each for each in deliveries(fleet) if each.run.status != RunStatus.NOT_PASSED}
 
 

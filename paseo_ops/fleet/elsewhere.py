@@ -22,9 +22,9 @@ class Elsewhere:
     results: list[PeerItem]
     """Newest first."""
     unlisted: list[tuple[Peer, int]]
-    """How many needs a peer has beyond those that its status lists."""
+    """For each peer, how many more items need a person than its status lists."""
     unknown: list[Peer]
-    """Those that are away, or whose daemon is. What they last listed may be long over, so it is not counted."""
+    """Peers that are offline or have lost their daemon. Their last items may be stale, so are not counted."""
 
     @property
     def count(self) -> int:
@@ -33,7 +33,7 @@ class Elsewhere:
 
 @derived
 def other_hosts(fleet: Fleet) -> list[Peer]:
-    """Each once, and never this one, so that every host can be given the same list."""
+    """The peers without duplicates and without this host, so that every host can be given the same list."""
     found: dict[str, Peer] = {}
     for peer in fleet.peers:
         key = peer.status.boot_id if peer.status else peer.url
@@ -64,7 +64,7 @@ def _once(
     peers: Iterable[tuple[Peer, Status]],
     entries: Callable[[Status], Iterable[InboxEntry]],
 ) -> Iterator[PeerItem]:
-    """Two servers can watch one daemon, one of them through a tunnel, and then list the same items."""
+    """The peers' Inbox entries without duplicates: two servers can watch one daemon, one through a tunnel."""
     server = fleet.daemon.server
     known = {(server.server_id, item.id) for item in own} if server else set()
     for peer, status in peers:

@@ -16,7 +16,7 @@ COMPARED = 200
 
 @dataclass(frozen=True)
 class Ending:
-    """What was written down when a turn ended. A card from before the journal began has no turn."""
+    """The journal row and todo card stored when a turn ended. A card older than the journal has no turn."""
 
     at: datetime
     turn: Turn | None = None
@@ -28,7 +28,7 @@ class Ending:
 
 
 def endings(turns: Sequence[Turn], cards: Sequence[Card]) -> list[Ending]:
-    """All three are newest first."""
+    """Pairs each turn with its card. Both arguments and the result are newest first."""
     found, left = [], list(reversed(cards))
     for turn in turns:
         while left and left[-1].at > turn.ended_at + SAME_MOMENT:
@@ -52,13 +52,13 @@ def _starts_a_turn(step: Step, first_of_the_last: Step, written: Sequence[Ending
         return step.item.is_prompt
     if step.turn_id != first_of_the_last.turn_id:
         return True
-    # A prompt under the same id steered the turn, unless that had ended: providers count anew at each load.
+    # A prompt with the same turn id steered that turn, unless it had ended: providers reuse ids after a reload.
     began, now = first_of_the_last.at, step.at
     return bool(step.item.is_prompt and began and now and any(began < each.at <= now for each in written))
 
 
 def matched(turns: Sequence[Sequence[Step]], written: Sequence[Ending]) -> list[Ending | None]:
-    """For each finished turn of a conversation, oldest first, its ending among those written, newest first."""
+    """The stored ending of each finished turn. `turns` is oldest first, and `written` newest first."""
     return list(_matched(turns[::-1], written))[::-1]
 
 
@@ -69,7 +69,7 @@ def _matched(turns: Sequence[Sequence[Step]], written: Sequence[Ending]) -> Iter
         began = steps[0].at if steps[0].turn_id else None
         said = "".join(_tail(step.text) for step in steps if step.item.type == ASSISTANT)
         fitting = (place for place in range(unused, len(written)) if _fits(written[place], began, said))
-        # A provider can write on after the daemon has gone, so its replay can end in words that nobody heard.
+        # A provider can keep writing after the daemon exits, so its replay can end in text never streamed.
         cut_off = not began and unused < len(written) and _was_cut_off(written[unused])
         if (place := next(fitting, unused if cut_off else None)) is not None:
             unused = place + 1
@@ -90,5 +90,5 @@ def _fits(ending: Ending, began: datetime | None, said: str) -> bool:
 
 
 def _tail(text: str) -> str:
-    """Without white space, which differs where a replay has merged messages. A replay also has no errors."""
+    """The end of a text as it is compared: without white space or errors, which differ in a replay."""
     return "" if text.startswith(FAILURE_PREFIX) else "".join(text[-COMPARED:].split())

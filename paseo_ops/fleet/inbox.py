@@ -64,7 +64,7 @@ def inbox(fleet: Fleet) -> Inbox:
             continue
         for item in _agent_items(fleet, fleet.agents[agent_id]):
             (results if item.kind == "result" else needs).append(item)
-    # One event is one item. An interruption says more than the todo's status does, and a result says less.
+    # List each event once: an interrupted agent replaces its todo's item, which replaces the agent's result.
     interrupted = {item.agent.id for item in needs if item.agent and item.kind in ("dropped", "cut_off")}
     todos = [item for item in _todo_items(fleet) if not (item.agent and item.agent.id in interrupted)]
     in_a_todo = {item.agent.id for item in todos if item.agent} | {run.agent_id for _, run in to_review(fleet).values()}
@@ -81,7 +81,7 @@ def inbox(fleet: Fleet) -> Inbox:
 
 
 def news(fleet: Fleet, agent: Agent) -> InboxItem | None:
-    """What marking it as seen would take out of the Inbox."""
+    """The agent's Inbox item that Mark as seen would remove, if any."""
     if agent.archived_at or fleet.is_acknowledged(agent) or fleet.is_dead(agent):
         return None
     if dropped_at := fleet.dropped_at(agent):

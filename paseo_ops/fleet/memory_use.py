@@ -17,7 +17,7 @@ class AgentMemory:
     agent: Agent
     instance: Instance
     last_used: tuple[datetime, str]
-    """The time, and what it is the time of."""
+    """The time and its label: "last used" or "recent activity"."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class WorkspaceMemory:
 
 @dataclass(frozen=True)
 class MemoryUsage:
-    """Everything is sorted largest first."""
+    """The host's processes grouped by owner. Every list is sorted largest first."""
 
     groups: list[WorkspaceMemory]
     departed: list[tuple[KnownAgent, Instance]]
@@ -39,7 +39,7 @@ class MemoryUsage:
     others: list[tuple[Owner, Instance]]
     """The daemon, Paseo's terminals, and markers that this daemon does not know."""
     figures: Figures
-    """Of the groups."""
+    """The total of `groups`."""
     leftovers: Figures
 
     @property
@@ -78,13 +78,13 @@ def _last_used(fleet: Fleet, agent: Agent) -> tuple[datetime, str]:
 
 
 def departed_agent(fleet: Fleet, agent_id: str) -> KnownAgent | None:
-    """Only one that was met on this very daemon: any other marker may be another daemon's live agent."""
+    """An agent that this daemon once listed and no longer does. Any other id may be live on another daemon."""
     known, server = fleet.known_agents.get(agent_id), fleet.daemon.server
     return known if known and server and known.server_id == server.server_id and agent_id not in fleet.agents else None
 
 
 def owner_name(fleet: Fleet, owner: Owner) -> str:
-    """Of one of `MemoryUsage.others`."""
+    """The display name of an owner in `MemoryUsage.others`."""
     names = {Kind.DAEMON: "Paseo daemon", Kind.TERMINAL: f"Terminals of {fleet.workspace_label(owner.id)}"}
     return shortened(names.get(owner.kind, f"Agent {owner.id}"))
 

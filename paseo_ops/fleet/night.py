@@ -24,7 +24,7 @@ class Stuck(NamedTuple):
 
     first: Todo
     cause: str
-    """Safe for a notification, unlike `detail`, which can name files."""
+    """The cause in words that are safe for a notification, unlike `detail`, which can name files."""
     detail: str
     since: datetime
 
@@ -37,7 +37,7 @@ class Morning(NamedTuple):
 
 @derived
 def stuck(fleet: Fleet) -> Stuck | None:
-    """A paused queue is not: a person chose that."""
+    """Why the queue cannot move, if it cannot. A paused queue is not stuck, since a person chose that."""
     work = [*(it.todo for it in progress.in_line(fleet)), *progress.queue(fleet)]
     if not work or fleet.settings.queue_paused or not (found := _obstacle(fleet)):
         return None
@@ -74,7 +74,7 @@ def _obstacle(fleet: Fleet) -> tuple[str, str] | None:
 
 
 def morning(fleet: Fleet, since: datetime) -> Morning | None:
-    """What came of the todos that the queue has started since then, once it is empty and none of them moves."""
+    """A summary of the runs that the queue started after `since`, once it is empty and all have come to rest."""
     since = max(since, fleet.now - LONGEST_NIGHT)
     night = [it for it in _runs(fleet) if it.run.launch.from_queue and it.run.started_at > since]
     if not night or progress.queue(fleet) or any(_moves(fleet, it.run) for it in night):
@@ -103,17 +103,17 @@ def _runs(fleet: Fleet) -> list[TodoRun]:
 
 
 def _moves(fleet: Fleet, run: Run) -> bool:
-    """Whether it will get further with no person's help."""
+    """Whether the run will make progress without a person's help."""
     now = progress.effective_status(fleet, run)
     if now.under_way:
         return _works(fleet, run)
-    if now.status == RunStatus.QUEUED:  # It needs a slot, which only a working agent will free.
+    if now.status == RunStatus.QUEUED:  # The run needs a slot, which only a working agent will free.
         return not progress.slot_hold(fleet) or any(_works(fleet, it.run) for it in progress.at_work(fleet))
     return now.status == RunStatus.CHECKING or check_is_due(fleet, run)
 
 
 def _works(fleet: Fleet, run: Run) -> bool:
-    """Whether the turn that it is in will end by itself, or at a limit."""
+    """Whether the run's open turn will end by itself, or at a limit."""
     if not (agent := fleet.agents.get(run.agent_id or "")):
         return True
     if agent.blocking_requests:
@@ -125,6 +125,6 @@ def _works(fleet: Fleet, run: Run) -> bool:
 
 
 def _briefly_asking(fleet: Fleet) -> int:
-    """A request that a person may be about to answer is no cause for alarm."""
+    """How many runs wait on a request so recent that a person may be about to answer it."""
     asking = (it.run for it in progress.at_work(fleet) if progress.todo_status(fleet, it.todo) == "waiting")
     return sum(_works(fleet, run) for run in asking)

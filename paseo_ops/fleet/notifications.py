@@ -1,4 +1,4 @@
-"""What is worth a notification. A notice never holds a command, an error or a reply, which can hold secrets."""
+"""Which events to notify about. A notification never has a command, error or reply, which can hold secrets."""
 
 import re
 from collections.abc import Iterator
@@ -23,12 +23,12 @@ from paseo_ops.words import shortened, size
 
 LOW_MEMORY = "memory"
 QUEUE, MORNING = "queue:", "morning:"
-"""The keys of those notices start so."""
+"""Key prefixes of the notifications about a stuck queue and an emptied one."""
 STILL_NEWS = timedelta(days=1)
-"""Switching notifications on, or an import, must not announce last month."""
+"""The oldest event to announce, so that enabling notifications or an import does not replay last month."""
 MAX_TITLE = 80
 _CHAT_MARKUP = re.compile(r"<|\](?=\()|@(?=(?:all|channel|everyone|here|room)\b)|(?<![\w/])@(?![\w-]+/)")
-"""Not the `@` or the brackets of an address or a path, such as `@types/node` and `app/[id]`."""
+"""Mentions and links in chat markup. It skips addresses and paths, such as `@types/node` and `app/[id]`."""
 _TROUBLES = {"failure": "failed", "dead": "is dead", "cut_off": "was cut off"}
 _OUTCOMES = {
     RunStatus.BLOCKED: "is blocked",
@@ -41,17 +41,17 @@ _OUTCOMES = {
 
 class Notification(NamedTuple):
     key: str
-    """The same for as long as it is the same event."""
+    """Identifies the event, so that it is sent only once."""
     kind: NoticeKind
     text: str
     page: str
 
 
 def notifications(fleet: Fleet, last_morning: datetime = EPOCH) -> Iterator[Notification]:
-    """`last_morning` is when the queue's work was last summed up."""
+    """Every notification that applies now. `last_morning` is when the last queue summary was sent."""
     timeout = timedelta(minutes=fleet.settings.notify_after_minutes)
     for item in inbox(fleet).needs:
-        # A background agent is its plugin's to look after, but its memory is everyone's.
+        # A background agent's plugin looks after it, so notify only about its memory, which affects the host.
         if not (agent := item.agent) or (fleet.is_background(agent) and item.kind != "runaway"):
             continue
         age, name = fleet.now - item.since, _quoted(agent.name)
@@ -62,7 +62,7 @@ def notifications(fleet: Fleet, last_morning: datetime = EPOCH) -> Iterator[Noti
             )
         elif item.kind in _TROUBLES and age < STILL_NEWS:
             if (served := fleet.runs.get(agent.id)) and served.run.id in due_steps(fleet):
-                continue  # It needs nobody yet.
+                continue  # The queue will handle it unattended.
             # A turn whose runtime is gone is one event, whether it is first found dead or cut off.
             event = "failure" if item.kind == "failure" else "dead"
             key = f"{event}:{agent.id}:{begun_at(agent, fleet.turn_of(agent)).isoformat()}"
@@ -100,7 +100,7 @@ def _of_stall(fleet: Fleet, agent: Agent, stalled: Stall) -> Notification:
     if stalled.kind == "silent":
         text = f"{name} has been silent for {activity.silence // timedelta(minutes=1)} min."
         return Notification(f"silent:{agent.id}:{stalled.since.isoformat()}", "failure", text, "")
-    # A loop is known by its calls, since its start is lost if a restart finds it further back than history is read.
+    # Identify a loop by its calls: after a restart its start may lie beyond the history that is read.
     key = f"looping:{agent.id}:{fleet.last_used(agent).isoformat()}:{min(each.digest for each in activity.loop)}"
     return Notification(key, "failure", f"{name} is looping: it keeps making the same tool calls.", "")
 
@@ -115,7 +115,7 @@ def _of_run(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notification]:
         text = f"The todo {_quoted(todo.title)} was stopped. {run.note}"
         yield Notification(f"limit:{run.id}:{run.cursor.turns}", "failure", text, "todos")
     elif status in _OUTCOMES and run.cursor.decided_at and fleet.now - run.cursor.decided_at < STILL_NEWS:
-        # The deciding turn is the event: a chat, a tick or an acceptance after it is no new delivery.
+        # Key on the turn that decided the status, so a later chat, tick or acceptance does not notify again.
         key = f"todo:{run.id}:{run.cursor.decided_at.isoformat()}"
         key += ":not-passed" * (status == RunStatus.NOT_PASSED)  # The same DONE can still pass, or fail, later.
         text = f"The todo {_quoted(todo.title)} {_OUTCOMES[status]}."
@@ -125,10 +125,10 @@ def _of_run(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notification]:
 
 
 def _quoted(title: str) -> str:
-    """A zero-width space keeps chat services from reading a mention or a link's markup in it."""
+    """A short, quoted title. Zero-width spaces keep chat services from reading mentions or links in it."""
     text = " ".join(title.split())
     if len(text) > MAX_TITLE:
-        # Between words, since part of an address leads somewhere else.
+        # Cut between words, since a truncated URL leads somewhere else.
         start = text[: MAX_TITLE - 1].rpartition(" ")[0]
         text = f"{start} …" if start else shortened(text, MAX_TITLE)
     return '"' + _CHAT_MARKUP.sub("\\g<0>\u200b", text) + '"'

@@ -13,14 +13,14 @@ from paseo_ops.turns.model import Cause, Turn, TurnOutcome
 
 LASTING = (Cause.LIMIT, Cause.NO_CREDIT, Cause.BAD_KEY)
 REFUSALS_THAT_HOLD = 2
-"""For any other cause. One alone may be chance: OpenCode is at times too slow to take its first message."""
+"""Refused launches that make an outage for other causes. One may be chance: OpenCode is at times slow to start."""
 
 
 @derived
 def outages(fleet: Fleet) -> dict[str, Turn]:
-    """By provider, the latest failure that still holds, of any agent and not only a todo's.
+    """By provider, the failed turn that shows a current outage. Any agent's turn counts, not only a todo's.
 
-    It ends at its reset time, when a person resumes the provider, or when the same model completes a turn begun since.
+    An outage ends at its reset time, when a person resumes the provider, or when the model completes a later turn.
     """
     refused = [turn for turn in _refused_launches(fleet) if not _has_worked_since(fleet, turn)]
     counts = Counter((turn.provider, turn.model) for turn in refused)
@@ -44,7 +44,7 @@ def _has_worked_since(fleet: Fleet, turn: Turn) -> bool:
 
 
 def _refused_launches(fleet: Fleet) -> Iterator[Turn]:
-    """Each as the turn that it would have been: a provider can refuse before there is one for the journal."""
+    """Refused launches as failed turns: a provider can refuse before the journal has a turn to record."""
     for todo in fleet.todos.values():
         if (run := todo.run) and run.launch.refused_by_provider and run.failed_to_launch and (at := run.changed_at):
             provider, _, model = run.launch.runtime.partition("/")

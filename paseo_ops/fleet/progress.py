@@ -26,11 +26,11 @@ TODO_STATUSES = ("open", "queued", "running", "waiting", "done")
 
 
 class EffectiveStatus(NamedTuple):
-    """Where a run stands now. Pages, the Inbox, the queue and notices ask this, and never the stored status."""
+    """A run's status now. Pages, the Inbox, the queue and notifications use this, never the stored status."""
 
     status: RunStatus
     under_way: bool
-    """Its agent is at work on it. If it waits all the same, it is for the answer to a request."""
+    """The run's agent is in a turn. With the status WAITING, that turn waits for an answer to a request."""
     delivered: bool
 
     @property
@@ -52,7 +52,7 @@ def effective_status(fleet: Fleet, run: Run) -> EffectiveStatus:
 
 
 def _waits_for_an_answer(fleet: Fleet, run: Run) -> bool:
-    """With the daemon away, whether it did when it was last seen: the records on disk hold no requests."""
+    """Whether the agent has a blocking request. Records on disk hold none, so offline use the last seen."""
     agent, remembered = fleet.agents.get(run.agent_id or ""), fleet.remembered.get(run.agent_id or "")
     return bool((agent and agent.blocking_requests) or (not fleet.daemon.connected and remembered and remembered.asked))
 
@@ -66,13 +66,13 @@ def is_under_way(fleet: Fleet, todo: Todo) -> bool:
 
 
 def is_briefed(fleet: Fleet, run: Run) -> bool:
-    """Whether it waits for a go-ahead."""
+    """Whether the run has given its briefing and waits for a go-ahead."""
     now = effective_status(fleet, run)
     return now.status == RunStatus.WAITING and not now.under_way and run.briefing and run.cursor.turns > 0
 
 
 def has_delivered(fleet: Fleet, agent: Agent) -> bool:
-    """Then its changes are the next thing to look at."""
+    """Whether the agent has reported its todo done and is idle, so that its changes are ready for review."""
     served = fleet.runs.get(agent.id)
     return served is not None and served.run.status in SAID_DONE and not agent.running
 
@@ -82,7 +82,7 @@ def can_launch(fleet: Fleet, todo: Todo) -> bool:
 
 
 def todo_status(fleet: Fleet, todo: Todo) -> str:
-    """A done todo counts as running for as long as its agent works, as in a review."""
+    """One of `TODO_STATUSES`. A done todo counts as running while its agent works, as after a review."""
     status = effective_status(fleet, todo.run).status if todo.run else None
     if todo.queued or (todo.done and status not in RUNNING):
         return "done" if todo.done else "queued"
@@ -103,7 +103,7 @@ def queue(fleet: Fleet) -> list[Todo]:
 
 @derived
 def at_work(fleet: Fleet) -> list[TodoRun]:
-    """The runs that take a slot: also at a request, and if their todo was ticked, deleted or launched again."""
+    """The runs that take a slot, even if they wait on a request or their todo was ticked, deleted or relaunched."""
 
     def takes_one(todo: Todo, run: Run) -> bool:
         if (agent := fleet.agents.get(run.agent_id or "")) and _is_in_a_turn(fleet, agent):
@@ -119,7 +119,7 @@ def slot_hold(fleet: Fleet) -> str | None:
 
 
 def directory_hold(fleet: Fleet, directory: str) -> str | None:
-    """Why no agent may start work in this directory, which is no worktree of its own."""
+    """Why no other agent may start in this shared directory now, if there is a reason."""
     wanted = PurePath(directory)
     for todo, run in at_work(fleet):
         taken = PurePath(run.launch.directory)
@@ -141,7 +141,7 @@ def message_hold(fleet: Fleet, run: Run) -> str | None:
 
 @derived
 def in_line(fleet: Fleet) -> list[TodoRun]:
-    """The runs whose next message waits for a slot, the longest first. They go before every queued todo."""
+    """The runs whose next message waits for a slot, longest wait first. They go before every queued todo."""
     runs = (TodoRun(todo, todo.run) for todo in fleet.todos.values() if todo.run and not todo.deleted_at)
     due = due_steps(fleet)
     waiting = (it for it in runs if (it.run.go_ahead and not it.todo.done) or (it.run.agent_id and it.run.id in due))

@@ -9,7 +9,7 @@ from paseo_ops.words import folder_name
 
 
 def project_at(fleet: Fleet, directory: str) -> str:
-    """A directory that no workspace has is a project of its own."""
+    """The project of a directory. One that belongs to no workspace is a project of its own."""
     return _roots(fleet).get(directory, directory)
 
 
@@ -20,7 +20,7 @@ def project_of(fleet: Fleet, agent: Agent) -> str:
 
 @derived
 def agents_projects(fleet: Fleet) -> frozenset[str]:
-    """Of the agents that are not archived."""
+    """The projects of the agents that are not archived."""
     one_for_each_place = {(agent.workspace_id, agent.cwd): agent for agent in fleet.tree.agents.values()}
     return frozenset(project_of(fleet, agent) for agent in one_for_each_place.values())
 
@@ -32,21 +32,21 @@ def todos_projects(fleet: Fleet) -> frozenset[str]:
 
 
 def latest_project(fleet: Fleet) -> str:
-    """Of the newest todo that has one."""
+    """The project of the newest todo that has one."""
     newest = max((todo for todo in fleet.todos.values() if todo.project), key=lambda it: it.created_at, default=None)
     return newest.project if newest else ""
 
 
 @derived
 def known_projects(fleet: Fleet) -> list[str]:
-    """Those last launched in come first."""
+    """The projects to offer in a form, the most recently launched in first."""
     in_paseo = {workspace.project for workspace in fleet.daemon.workspaces.values()}
     others = sorted(filter(None, todos_projects(fleet) | in_paseo), key=str.casefold)
     return list(dict.fromkeys((*reversed(fleet.settings.last_options), *others)))
 
 
 def project_names(fleet: Fleet, projects: Iterable[str]) -> dict[str, str]:
-    """Paseo's name for each, or else its folder's. Two of one name are told apart by their directories."""
+    """Display names: Paseo's, or else the folder's. Projects with the same name also show their directories."""
     known = {each.project: each.project_display_name for each in fleet.daemon.workspaces.values()}
     names = {project: known.get(project) or folder_name(project) for project in projects if project}
     uses = Counter(names.values())

@@ -21,7 +21,7 @@ _STUCK = {
 
 
 def awaited(fleet: Fleet, todo: Todo) -> list[str]:
-    """Names each that is not done, and says why if it will not get done by itself."""
+    """Names each unfinished todo that this one comes after, with the reason if it will not finish by itself."""
     found = []
     for other in map(fleet.todos.get, todo.after):
         if other is None:
@@ -46,7 +46,7 @@ def _trouble(fleet: Fleet, todo: Todo) -> str:
 
 
 def _waits_for_others(fleet: Fleet, todo: Todo) -> str | None:
-    """Why a queued todo must let others pass."""
+    """Which earlier todos, or their branches, a queued todo waits for."""
     if names := awaited(fleet, todo):
         return f"Waits for {' and '.join(names)}."
     launch = todo.queued and todo.queued.launch
@@ -62,7 +62,7 @@ TROUBLES: dict[Cause | None, str] = {
 
 
 def passed_over(fleet: Fleet, todo: Todo) -> str | None:
-    """Why this one keeps its place and lets others pass."""
+    """Why the queue skips this todo for now. The todo keeps its place."""
     if progress.is_under_way(fleet, todo):
         return "Its earlier agent has taken up work again."
     if fault := prompt_fault(fleet, todo):

@@ -1,4 +1,4 @@
-"""What can be closed."""
+"""Which agents can be closed to free memory, and which processes are leftovers."""
 
 from collections.abc import Iterable
 from datetime import timedelta
@@ -12,7 +12,7 @@ IN_THE_BACKGROUND = "it is working in the background"
 
 
 def is_stale(fleet: Fleet, agent: Agent) -> bool:
-    """Loaded, with processes, and long unused or archived. It can close unless there is an `objection`."""
+    """Whether a loaded agent with processes is long unused or archived. See also `objection`."""
     if not (fleet.daemon.connected and agent.loaded and fleet.instance(agent.id)):
         return False
     unused = fleet.now - fleet.last_used(agent) > timedelta(hours=fleet.settings.idle_hours)
@@ -20,7 +20,7 @@ def is_stale(fleet: Fleet, agent: Agent) -> bool:
 
 
 def objection(fleet: Fleet, agent: Agent) -> str | None:
-    """Why closing it now would cut something off."""
+    """Why closing the agent now would interrupt something, if it would."""
     if agent.pending_permissions:
         return "it has a pending request"
     if agent.at_work:
@@ -36,13 +36,13 @@ def objection(fleet: Fleet, agent: Agent) -> str | None:
 
 
 def leftovers(fleet: Fleet, agent_id: str) -> list[Member]:
-    """The processes with this marker that no runtime accounts for: of a resumed agent, those of its earlier life."""
+    """The agent's processes that outlived their runtime, including those from before it was resumed."""
     if not (instance := fleet.instance(agent_id)):
         return []
     members = [member for member in instance.members if not member.protected]
     if not ((agent := fleet.agents.get(agent_id)) and agent.loaded):
         return members
-    # Its runtime may be a shared server, or one whose marker cannot be read. Then there is no start to compare with.
+    # The runtime may be a shared server, or have an unreadable marker. Then there is no start time to compare with.
     daemon = fleet.sample.instances.get(DAEMON) if fleet.sample else None
     if not instance.attached and (agent.running or (daemon and daemon.unreadable)):
         return []
@@ -54,7 +54,7 @@ def has_leftovers(fleet: Fleet, agent: Agent) -> bool:
 
 
 def reclaimable(fleet: Fleet, agents: Iterable[Agent]) -> list[Agent]:
-    """Those that "Reclaim all" closes. It never signals, so what the daemon has not loaded is not among them."""
+    """The agents that "Reclaim all" closes. It sends no signals, so it skips agents that are not loaded."""
     return [agent for agent in agents if is_stale(fleet, agent) and not objection(fleet, agent)]
 
 

@@ -30,12 +30,12 @@ class Review:
     repository: Repository
     """The agent's checkout, or the project's own once the agent's worktree is gone."""
     branch: Ref
-    """It has no name if HEAD is detached."""
+    """The agent's branch. Its name is empty if HEAD is detached."""
     base: Base
     state: BranchState | None
-    """None unless it is on a branch of its own."""
+    """None unless the agent is on a branch of its own."""
     commits: list[Commit]
-    """Its branch's own. On the base branch itself, those made since the agent was."""
+    """The branch's own commits. On the base branch itself, those made since the agent was created."""
     committed: Diff
     uncommitted: Diff | None = None
     """None once its worktree is gone."""
@@ -50,7 +50,7 @@ class Review:
     unpushed: int = 0
     """The commits of the local base that origin's lacks."""
     owns_branch: bool = False
-    """Only its checkout has ever moved the branch, so that is not one which other people use."""
+    """Whether only this checkout has ever moved the branch, which shows that nobody else uses it."""
 
     @property
     def squash(self) -> Squash | None:
@@ -64,12 +64,12 @@ def worktree_of(fleet: Fleet, agent_id: str) -> Workspace | None:
 
 
 def agents_of(fleet: Fleet, workspace_id: str | None) -> list[Agent]:
-    """Those that are archived with it."""
+    """The workspace's agents, which archiving the workspace archives too."""
     return [agent for agent in fleet.tree.agents.values() if agent.workspace_id == workspace_id]
 
 
 def reopened_by_feedback(fleet: Fleet, agent_id: str) -> Todo | None:
-    """Only a todo's newest run can deliver it again."""
+    """The todo that feedback to this agent reopens. Only a todo's newest run can deliver it again."""
     todo, run = fleet.runs.get(agent_id, (None, None))
     return todo if todo and run is todo.run else None
 
@@ -88,7 +88,7 @@ def merge_first(fleet: Fleet, agent_id: str) -> list[TodoRun]:
 
 
 def merge_obstacle(fleet: Fleet, review: Review, merged_before: Container[str | None] = ()) -> str | None:
-    """`merged_before` has the agents whose branches are merged first in the same go."""
+    """Why the branch cannot be merged. `merged_before` has the agents merged earlier in the same batch."""
     state, base = review.state, review.base.name
     if review.operation:
         return f"A {review.operation} is unfinished in its worktree. Ask the agent to finish or abort it."

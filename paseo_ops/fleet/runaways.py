@@ -12,7 +12,7 @@ from paseo_ops.memory.model import Instance
 from paseo_ops.words import size
 
 SLOWEST_GROWTH = (50 << 20) / 60
-"""Bytes a second. At the floor any growth at all would be too fast, and ordinary work would be blamed."""
+"""The least growth that counts, in bytes a second. Without it, any growth at the floor would raise an alarm."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Runaway:
 
 @derived
 def runaways(fleet: Fleet) -> dict[str, Runaway]:
-    """By agent."""
+    """The agents that are over the memory limit or grow too fast, by id."""
     if not (sample := fleet.recent_sample):
         return {}
     settings, found = fleet.settings, {}
@@ -42,13 +42,13 @@ def runaways(fleet: Fleet) -> dict[str, Runaway]:
 
 
 def sounding(fleet: Fleet) -> list[tuple[Runaway, Alarm]]:
-    """Those that nobody has marked as seen."""
+    """The runaways whose alarm nobody has marked as seen."""
     alarms = ((runaway, fleet.alarms.get(agent_id)) for agent_id, runaway in runaways(fleet).items())
     return [(runaway, alarm) for runaway, alarm in alarms if alarm and not alarm.acknowledged]
 
 
 def explanation(fleet: Fleet, runaway: Runaway) -> str:
-    """What follows the agent's name, on a page and in a notification."""
+    """Why the agent is a runaway, as the phrase after its name on a page or in a notification."""
     reasons = []
     if runaway.too_large:
         limit = size(fleet.settings.agent_limit_mb << 20)

@@ -27,7 +27,7 @@ class Hit(NamedTuple):
 
 
 def turn_hits(journal: Journal, text: str, limit: int) -> list[Hit]:
-    """Newest first."""
+    """The turns that match the text, newest first."""
     patterns, hits = _patterns(text), []
     for turn in journal.search(text, limit):
         parts: list[tuple[Part, str]] = [("error", turn.error or "")]
@@ -37,7 +37,7 @@ def turn_hits(journal: Journal, text: str, limit: int) -> list[Hit]:
 
 
 def todo_hits(todos: Iterable[Todo], text: str, limit: int) -> list[Hit]:
-    """By title, notes and subtasks, the last changed first. Deleted todos are left out."""
+    """The undeleted todos whose title, notes or subtasks match, the most recently changed first."""
     patterns, hits = _patterns(text), list[Hit]()
     for todo in sorted(todos, key=lambda todo: todo.updated_at, reverse=True) if patterns else ():
         if len(hits) == limit:
@@ -51,7 +51,7 @@ def todo_hits(todos: Iterable[Todo], text: str, limit: int) -> list[Hit]:
 
 
 def _patterns(text: str) -> list[re.Pattern[str]]:
-    """One for each typed word. As in the index, any punctuation between its parts will do."""
+    """A pattern for each typed word. As in the full-text index, any punctuation matches between its parts."""
     if len(text) > MAX_QUERY:
         raise Refusal(f"A search can have at most {MAX_QUERY} characters.")
     patterns = []
@@ -63,7 +63,7 @@ def _patterns(text: str) -> list[re.Pattern[str]]:
 
 
 def _best_passage(parts: Sequence[tuple[Part, str]], patterns: Sequence[re.Pattern[str]]) -> tuple[Part, str]:
-    """From the first part that has most of the words, around the longest of them."""
+    """An excerpt from the first part that matches the most words, around the longest match."""
     candidates = []
     for part, text in parts:
         if text := unicodedata.normalize("NFC", " ".join(text.split())):
@@ -77,7 +77,7 @@ def _best_passage(parts: Sequence[tuple[Part, str]], patterns: Sequence[re.Patte
 
 
 def _folded(text: str) -> str:
-    """As the index sees it: lower case, no accents, spaces for punctuation. Places in an NFC text stay the same."""
+    """Text as the index has it: lower case, no accents, spaces for punctuation. NFC text keeps its offsets."""
     return unicodedata.normalize("NFC", text).translate(_FOLDING)
 
 

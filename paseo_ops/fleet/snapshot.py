@@ -1,4 +1,4 @@
-"""The Fleet: one frozen picture of everything. What is derived from it is computed once, however many watch."""
+"""The Fleet: an immutable snapshot of everything, and the caches that compute what is derived from it once."""
 
 import threading
 from collections.abc import Callable, Hashable, Mapping
@@ -30,7 +30,7 @@ from paseo_ops.words import distinct
 class SnapshotCache(NamedTuple):
     server: Server
     facts: tuple[Mapping[str, object], ...]
-    """Each by agent. The state of one that is not loaded changes only when one of these does."""
+    """The inputs of `states`, each keyed by agent. An unloaded agent's state changes only when one of these does."""
     states: Mapping[str, State]
     tree: AgentTree
     lineage: AgentTree
@@ -64,23 +64,23 @@ class Fleet:
     """By agent, the time of the latest news that someone marked as seen."""
     remembered: Mapping[str, Remembered] = field(default_factory=dict)
     latest_turns: Mapping[str, Turn] = field(default_factory=dict)
-    """By agent, the last that it finished. It may be in another by now."""
+    """Each agent's last finished turn. The agent may be in another by now."""
     bookmarks: Mapping[str, Bookmark] = field(default_factory=dict)
     activities: Mapping[str, Activity] = field(default_factory=dict)
-    """By agent, of its open turn, up to two seconds old. `activity_of` checks that the turn is still open."""
+    """What each agent's open turn is doing, up to two seconds old. `activity_of` checks that it is still open."""
     day_cost: DayCost | None = None
-    """Of the last day on which it was summed. `fleet.cost.cost_today` checks that this is today."""
+    """The cost of the last day that was summed. `fleet.cost.cost_today` checks that this is today."""
     worked_at: Mapping[tuple[str, str], datetime] = field(default_factory=dict)
     """By provider and model, the latest start of a turn that completed."""
     ledger: Ledger = EMPTY_LEDGER
     known_agents: Mapping[str, KnownAgent] = field(default_factory=dict)
     known_workspaces: Mapping[str, KnownWorkspace] = field(default_factory=dict)
     alarms: Mapping[str, Alarm] = field(default_factory=dict)
-    """By agent, of its memory."""
+    """Memory alarms, by agent."""
     jobs: Mapping[str, Job] = field(default_factory=dict)
     """By agent, the check or merge of its branch."""
     peers: tuple[Peer, ...] = ()
-    """As listed. `other_hosts` leaves out this host and the repeats."""
+    """The peers as configured. `other_hosts` leaves out this host and duplicates."""
     host_name: str = ""
     boot_id: str = ""
     """Tells this server's own status from a peer's."""
@@ -90,16 +90,16 @@ class Fleet:
 
     @property
     def agents(self) -> Mapping[str, Agent]:
-        """With those archived ones that are in use."""
+        """The daemon's agents by id, including the archived ones that are in use."""
         return self.daemon.agents
 
     @cached_property
     def states(self) -> dict[str, State]:
-        """Of the agents that are not archived."""
+        """The state of each agent that is not archived."""
         if not (earlier := self._earlier):
             return {agent.id: self._state(agent) for agent in self.agents.values() if not agent.archived_at}
         states = dict(earlier.states)
-        # Only a loaded agent's state moves with time and samples. Looking at the states first spares the many closed.
+        # Only a loaded agent's state changes with time. Filtering by state first skips the many closed agents.
         live = (key for key, state in states.items() if state is not State.CLOSED)
         loaded = [key for key in live if key in self.agents and self.agents[key].loaded]
         for key in earlier.outdated(self._facts).union(loaded):
@@ -130,7 +130,7 @@ class Fleet:
         return SnapshotCache(server, self._facts, self.states, self.tree, self.lineage) if server else None
 
     def _state(self, agent: Agent) -> State:
-        """For an agent that is not loaded, it may depend on nothing but `_facts` and the connection."""
+        """An unloaded agent's state is cached, so it must depend only on `_facts` and the connection."""
         if self.is_dead(agent):
             return State.FAILED
         outcome = self.outcome_of(agent)
@@ -150,14 +150,14 @@ class Fleet:
 
     @cached_property
     def lineage(self) -> AgentTree:
-        """With the archived agents that `agents` has."""
+        """Like `tree`, but including the archived agents that `agents` has."""
         if len(self.agents) == len(self.states):
             return self.tree
         return AgentTree(self.agents, earlier=self.carried.lineage if self.carried else None)
 
     @cached_property
     def runs(self) -> dict[str, TodoRun]:
-        """By agent id."""
+        """The runs of undeleted todos, by agent id."""
         kept = (todo for todo in self.todos.values() if not todo.deleted_at)
         return {run.agent_id: TodoRun(todo, run) for todo in kept for run in todo.runs if run.agent_id}
 
@@ -180,7 +180,7 @@ class Fleet:
         return f"{known.label} (archived)" if known else f"Archived workspace ({workspace_id[-4:]})"
 
     def is_background(self, agent: Agent) -> bool:
-        """Whether Paseo hides it from its own lists and notifications."""
+        """Whether Paseo hides the agent from its own lists and notifications."""
         workspace = self.daemon.workspaces.get(agent.workspace_id or "")
         return agent.background or (workspace is not None and workspace.background)
 
@@ -188,12 +188,12 @@ class Fleet:
         return self.remembered.get(agent.id, NOTHING)
 
     def turn_of(self, agent: Agent) -> Turn | None:
-        """Its latest turn, unless it is in another or has had one that the journal lacks."""
+        """The agent's latest finished turn, unless it is in another or has had one that the journal lacks."""
         turn = self.latest_turns.get(agent.id)
         return turn if turn and not (agent.active_turn or has_moved_on(agent, turn.ended_at)) else None
 
     def activity_of(self, agent: Agent) -> Activity | None:
-        """What it is doing now, if it is known to be in a turn."""
+        """What the agent is doing now, if it is known to be in a turn."""
         activity, turn = self.activities.get(agent.id), agent.active_turn
         return activity if activity and turn and turn.turn_id == activity.turn_id and self.daemon.connected else None
 
@@ -209,7 +209,7 @@ class Fleet:
         return agent.last_error or self.recall(agent).error
 
     def news_at(self, agent: Agent) -> datetime:
-        """When its latest turn ended, as well as that is known."""
+        """When the agent's latest turn ended, from the journal or else from Paseo's record."""
         turn = self.turn_of(agent)
         return turn.ended_at if turn else agent.recorded_news_at
 
@@ -222,7 +222,7 @@ class Fleet:
         return is_acknowledged(agent, self.turn_of(agent), self.acknowledged.get(agent.id))
 
     def dropped_at(self, agent: Agent) -> datetime | None:
-        """When it asked something that nobody can answer any more."""
+        """When the agent made a request that was dropped, so that nobody can answer it any more."""
         at, turn = self.recall(agent).dropped_at, self.turn_of(agent)
         if not at or not turn:
             return at
@@ -231,7 +231,7 @@ class Fleet:
         return None if went_on or turn.started_at > at else at
 
     def is_dead(self, agent: Agent) -> bool:
-        """Whether it says that it is running, though its runtime or its process is gone."""
+        """Whether Paseo lists the agent as running, though its runtime or its process is gone."""
         if agent.status != "running" or not self.daemon.connected:
             return False
         if not agent.loaded:
@@ -247,14 +247,14 @@ class Fleet:
         return sample.at - agent.updated_at > START_GRACE and not (instance and instance.attached)
 
     def has_background_work(self, agent: Agent) -> bool:
-        """Whether a job outlasts its turn, by the daemon's count (from 0.16) or by the shells among its processes."""
+        """Whether a job outlasts the agent's turn, by the daemon's count (from 0.16) or by its shell processes."""
         if agent.running or not (agent.loaded and self.daemon.connected):
             return False
         instance = self.recent_sample.of_agent(agent.id) if self.recent_sample else None
         return agent.background_tasks > 0 or (instance is not None and instance.runs_a_command)
 
     def works_in_background(self, agent: Agent) -> bool:
-        """Whether it counts as working, and not as waiting for a person."""
+        """Whether a background job makes the agent count as working, and not as waiting for a person."""
         return self.has_background_work(agent) and self.now - self.news_at(agent) < BACKGROUND_TIMEOUT
 
     def instance(self, agent_id: str) -> Instance | None:
@@ -266,7 +266,7 @@ class Fleet:
 
 
 def derived(function: Callable[Concatenate[Fleet, P], T]) -> Callable[Concatenate[Fleet, P], T]:
-    """Keeps a function's results with the Fleet that they were worked out from."""
+    """Memoizes a function of a Fleet on that Fleet, so that all viewers share one result."""
 
     @wraps(function)
     def remembering(fleet: Fleet, /, *args: P.args, **kwargs: P.kwargs) -> T:

@@ -9,7 +9,7 @@ from paseo_ops.turns.activity import Activity
 
 
 class Stall(NamedTuple):
-    """A turn that is getting nowhere."""
+    """An open turn that makes no progress."""
 
     kind: Literal["silent", "looping"]
     since: datetime

@@ -40,7 +40,7 @@ def todo_page(todo_id: str) -> str:
 
 @derived
 def own_status(fleet: Fleet, url: str, with_requests: bool) -> Status:
-    """Its links start with `url`."""
+    """This host's status document. Its links start with `url`."""
     daemon, server, box, sample = fleet.daemon, fleet.daemon.server, inbox(fleet), fleet.sample
     states, todos = Counter(fleet.states.values()), todo_counts(fleet)
     of_agents = {

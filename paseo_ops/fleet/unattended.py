@@ -17,7 +17,7 @@ from paseo_ops.turns.model import Cause, Turn, TurnOutcome
 from paseo_ops.words import counted, listed
 
 MOST_TIMES = {StepKind.SEND_BACK: 2, StepKind.AFTER_RESET: 3}
-"""For one run. Any other step is taken once."""
+"""How often one run may take each kind of step. Any other kind is taken once."""
 OVERLOAD_PAUSE = timedelta(seconds=20)
 SLOWEST_START = timedelta(minutes=2)
 """For this long, a prompt that was handed to the daemon may still arrive. The daemon itself waits for 60 s."""
@@ -32,7 +32,7 @@ class DueStep(NamedTuple):
 
 @derived
 def due_steps(fleet: Fleet) -> dict[str, DueStep]:
-    """By run. While the queue is paused or over its budget there are none, so each run shows as it ended."""
+    """Each unattended run's next step, by run id. There are none while the queue is paused or over budget."""
     if fleet.settings.queue_paused or budget_hold(fleet) or not fleet.daemon.connected:
         return {}
     due = {}
@@ -66,7 +66,7 @@ def _next_step(fleet: Fleet, todo: Todo, run: Run, unattended: Unattended) -> Du
 
 
 def _is_at_rest(fleet: Fleet, agent: Agent) -> bool:
-    """One that waits for its children or for a background job will be woken by them."""
+    """Whether the agent is idle, and waits for no child or background job that would wake it."""
     if agent.archived_at or agent.pending_permissions or fleet.works_in_background(agent):
         return False
     crew = (fleet.agents[each] for each in fleet.tree.with_descendants([agent.id]))
@@ -87,7 +87,7 @@ def _after(run: Run, turn: Turn) -> DueStep | None:
 
 
 def _send_back(fleet: Fleet, run: Run, unattended: Unattended) -> DueStep | None:
-    """Only for what the agent left behind. A person may have worked in its worktree since."""
+    """The step that sends a delivery back, unless a person has changed the worktree since the agent left it."""
     if not run.branch or run.branch.commit != unattended.left_commit or run.cursor.decided_at != run.cursor.read_until:
         return None
     found = verdict(fleet, run)
@@ -118,7 +118,7 @@ def over_a_limit(fleet: Fleet) -> Iterator[tuple[TodoRun, Agent, str]]:
         if not (served and agent and (activity := fleet.activity_of(agent))):
             continue
         if (latest := fleet.latest_turns.get(agent_id)) and latest.ended_at > (served.run.cursor.read_until or EPOCH):
-            continue  # The run has yet to count the turn before, to which the stop would be put down.
+            continue  # The run has not counted the previous turn yet, and would attribute the stop to that turn.
         if minutes and activity.working_time >= timedelta(minutes=minutes):
             yield served, agent, f"It worked for {minutes:g} min in one turn, which is the limit."
         elif calls and activity.tool_calls > calls:

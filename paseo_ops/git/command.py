@@ -18,7 +18,7 @@ OLDEST_VERSION = (2, 39)
 """`merge-tree --write-tree` came with 2.38, and `patch-id --verbatim` with 2.39."""
 READ_TIMEOUT = 60.0
 WRITE_TIMEOUT = 600.0
-"""For a command that checks files out or runs hooks."""
+"""The timeout of a command that checks files out or runs hooks."""
 MAX_MESSAGE = 4_000
 
 # Without these a read would start a file system monitor, take the index lock from an agent, or drop a line's sign.
@@ -83,7 +83,7 @@ class Git:
         return os.fsdecode(self.run(*arguments, codes=codes).data).split("\0")[:-1]
 
     def answers_yes(self, *arguments: str) -> bool:
-        """For a command whose exit code 1 means no."""
+        """Runs a command that answers by its exit code: 0 for yes, and 1 for no."""
         return self.run(*arguments, codes=(0, 1)).code == 0
 
 
@@ -101,7 +101,7 @@ def _require_version(search_path: str) -> None:
 
 
 def _terminate(process: "subprocess.Popen[bytes]") -> None:
-    """With its hooks. SIGTERM lets git remove its lock files."""
+    """Ends git and its hooks. SIGTERM lets git remove its lock files."""
     if hasattr(os, "killpg"):
         os.killpg(process.pid, signal.SIGTERM)
     else:

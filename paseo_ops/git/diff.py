@@ -22,7 +22,7 @@ class FileChange:
     old_mode: str
     new_mode: str
     old_path: str = ""
-    """Set if it was renamed."""
+    """The file's earlier path, if it was renamed."""
     added: int = 0
     removed: int = 0
     binary: bool = False
@@ -83,7 +83,7 @@ def status(repository: Repository, *options: str) -> Iterator[tuple[str, str]]:
 
 
 def uncommitted_paths(repository: Repository) -> list[str]:
-    """Leaves out the copy of an untracked `paseo.json` that Paseo puts into each new worktree."""
+    """The uncommitted paths, without the copy of an untracked `paseo.json` that Paseo puts into each worktree."""
     found = (path for code, path in status(repository) if (code, path) != ("??", "paseo.json") or _edited(repository))
     return sorted(set(found))
 

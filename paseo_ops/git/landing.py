@@ -13,9 +13,9 @@ from paseo_ops.git.repository import LOCAL, Base, Ref, Repository
 from paseo_ops.words import escape_controls
 
 MAX_CONFLICTS = 50
-"""Conflicting files that are named."""
+"""The most conflicting files to name."""
 MAX_CANDIDATES = 500
-"""The base's latest commits to the same files, among which a squash is looked for."""
+"""How many of the base's latest commits to the same files are searched for a squash."""
 _MADE_HERE = re.compile(r"(commit|cherry-pick|revert|am)\b|[^:]*\((pick|reword|edit|squash|fixup|continue)\):")
 """The reflog entries that make a commit, as opposed to moving to one that exists."""
 
@@ -51,7 +51,7 @@ class BranchState:
     landing: Landing
     commit: str = ""
     fork: str = ""
-    """The commit or tree that its own work is compared with."""
+    """The commit or tree that the branch's own work is compared with."""
     files: int = 0
     added: int = 0
     removed: int = 0
@@ -62,7 +62,7 @@ class BranchState:
     """The commit that brought it into the base."""
     merged_at: Moment | None = None
     squash: Squash | None = None
-    """The earlier part of it, its own or a predecessor's, that was squashed into the base."""
+    """The earlier commits, the branch's own or a predecessor's, that were squashed into the base."""
 
 
 class TrialMerge(NamedTuple):
@@ -91,7 +91,7 @@ def read_state(
     earlier: BranchState | None = None,
     predecessor: BranchState | None = None,
 ) -> BranchState:
-    """`below` has commits that are not its own work: where it started, and the branch that it builds on.
+    """Compares a branch with its base. `below` has commits that are not its work: its start, and its predecessor's.
 
     `earlier` is its last known state. Once its commits are on the base, git alone cannot always tell whose they were.
     `predecessor` is the state of the branch that it builds on.
@@ -172,7 +172,7 @@ def _merged(repository: Repository, state: BranchState, into: Ref, commit: str) 
 
 
 def _has_own_commits(repository: Repository, branch: Ref, below: Sequence[str], earlier: BranchState | None) -> bool:
-    """For a branch whose tip is on the base. One that only caught up with the base is empty, not merged."""
+    """Whether a branch whose tip is on the base made commits. One that only caught up is empty, not merged."""
     known = [commit for each in below if (commit := repository.resolve(each))]
     if not (since := set(repository.text("rev-list", branch.commit, "--not", *known, "--").split())):
         return False

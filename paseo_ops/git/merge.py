@@ -49,7 +49,7 @@ class Scratch:
 
 
 def _remove(directory: Path) -> None:
-    """Not by `git worktree prune`, which would also forget a person's worktree on a disk that is unplugged."""
+    """Removes a scratch worktree. `git worktree prune` would also forget a person's worktree on an unplugged disk."""
     with suppress(GitError):
         if (directory / ".git").is_file():
             main = Repository.containing(directory).main()
@@ -97,7 +97,7 @@ def copy_ignored_files(source: Repository, scratch: Repository) -> None:
 
 
 def _repoint_environment(folder: Path, source: Path, scratch: Path) -> None:
-    """A Python virtual environment names its checkout by absolute path, so a plain copy would test the original."""
+    """Rewrites a copied virtual environment's absolute paths, or the check would test the original checkout."""
     if any((each / "pyvenv.cfg").is_file() for each in (folder, folder.parent)):
         scripts = (folder if folder.name == "bin" else folder / "bin").glob("*")
         for file in (*scripts, *folder.rglob("*.pth"), *folder.rglob("__editable__*.py")):
@@ -142,7 +142,7 @@ def require_base_can_move(repository: Repository, base: Base, result: str) -> Re
 
 
 def _tracked_file(index_entry: str) -> list[str]:
-    """A submodule's folder holds files that this repository does not track."""
+    """The path of an index entry, except for a submodule, whose files this repository does not track."""
     return [] if index_entry.startswith(SUBMODULE) else [index_entry.partition("\t")[2]]
 
 
@@ -171,7 +171,7 @@ def fast_forward(repository: Repository, base: Base, commit: str) -> None:
 
 
 def delete_branch(repository: Repository, branch: Ref) -> bool:
-    """Unless it has moved, or is checked out somewhere. Returns whether it was deleted."""
+    """Deletes a branch, unless it has moved or is checked out somewhere. Returns whether it was deleted."""
     if repository.resolve(branch.full_name) != branch.commit:
         return False
     return repository.answers_yes("branch", "--delete", "--force", "--", branch.name)

@@ -15,7 +15,7 @@ class PushTarget(NamedTuple):
 
 
 def push_target(repository: Repository, branch: str) -> PushTarget:
-    """Follows Paseo's `pushCurrentBranch`. Raises a Refusal if there is no remote, or the push would be forced."""
+    """The target that Paseo's `pushCurrentBranch` picks. Raises a Refusal if there is none, or it would force."""
 
     def setting(name: str) -> list[str]:
         return repository.fields("config", "--null", "--get-all", name, codes=(0, 1))
@@ -32,7 +32,7 @@ def push_target(repository: Repository, branch: str) -> PushTarget:
 
 
 def origin_target(repository: Repository, branch: str) -> PushTarget:
-    """For `git push origin BRANCH`, which origin's own push refspecs could force or redirect."""
+    """The target of `git push origin BRANCH`. Refuses if origin's push refspecs could force or redirect it."""
     if not repository.answers_yes("config", "remote.origin.url"):
         raise Refusal("This repository has no remote called origin. Add one with: git remote add origin URL")
     plain = ("HEAD", "refs/heads/*", "refs/heads/*:refs/heads/*")

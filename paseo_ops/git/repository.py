@@ -22,7 +22,7 @@ _OPERATIONS = {
     "sequencer": "cherry-pick or revert",
     "BISECT_LOG": "bisect",
 }
-"""The files in a checkout's git directory that mark an unfinished operation."""
+"""The files in a checkout's git directory that show an unfinished operation."""
 _DETACHED_FROM = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 """The files that name the branch which such an operation returns to."""
 
@@ -68,7 +68,7 @@ class Base(NamedTuple):
 
 @dataclass(frozen=True)
 class Repository(Git):
-    """`directory` is the root of one checkout: the repository's own, or a linked worktree."""
+    """A git repository. `directory` is the root of one checkout: the repository's own, or a linked worktree."""
 
     git_dir: Path
     common_dir: Path
@@ -92,7 +92,7 @@ class Repository(Git):
 
     @property
     def is_bare(self) -> bool:
-        """It has no files of its own, or git does not record where they are. `directory` is then the git directory."""
+        """Whether there is no checkout, or git does not record where. `directory` is then the git directory."""
         return self.directory == self.common_dir
 
     @property
@@ -107,7 +107,7 @@ class Repository(Git):
         return Repository.containing(self.common_dir.parent if is_usual else self.common_dir)
 
     def checkouts_on(self, branch: str) -> Iterator["Repository"]:
-        """Those that have the branch checked out, or are in the middle of rebasing or bisecting it."""
+        """The checkouts that are on the branch, or are in the middle of rebasing or bisecting it."""
         fields = self.fields("worktree", "list", "--porcelain", "-z")
         listed = [Path(field.removeprefix("worktree ")) for field in fields if field.startswith("worktree ")]
         # For a submodule's own checkout, the list has its git directory instead.
@@ -146,7 +146,7 @@ class Repository(Git):
         return default.removeprefix(ORIGIN) if default and self.resolve(default) else self.main().branch()
 
     def base(self, name: str, refs: Mapping[str, str] | None = None) -> Base:
-        """With no name, the default one."""
+        """The base branch with this name, or the default base if the name is empty."""
         name, refs = name or self.default_base(), self.refs() if refs is None else refs
         if found := tuple(Ref(full, refs[full]) for full in (LOCAL + name, ORIGIN + name) if full in refs):
             return Base(name, found)
@@ -154,7 +154,7 @@ class Repository(Git):
         raise GitError(f"{self.main().directory} {cause}. Choose the project's base branch in Settings.")
 
     def newest(self, refs: tuple[Ref, ...]) -> Ref:
-        """The one that contains the others. Of two that have diverged, the one with the later commit."""
+        """The ref that contains the others. Of two that have diverged, the one with the later commit."""
         for ref in refs:
             if all(self.contains(ref.commit, other.commit) for other in refs):
                 return ref
@@ -176,7 +176,7 @@ class Repository(Git):
         return [(commit, action) for commit, _, action in (line.partition(" ") for line in lines)]
 
     def start_of_branch(self, ref: str) -> str:
-        """The commit at which it was made, or nothing if its reflog no longer goes back that far."""
+        """The commit at which the branch was made, or nothing if its reflog no longer goes back that far."""
         return next((commit for commit, action in self.reflog(ref) if action.startswith("branch: Created")), "")
 
     def moved_only_here(self, branch: Ref) -> bool:
@@ -185,7 +185,7 @@ class Repository(Git):
         return bool(moves) and moves <= {commit for commit, _ in self.reflog("HEAD")}
 
     def watched_files(self, *branches: str) -> list[Path]:
-        """Files of which one changes whenever one of the branches moves, or this worktree changes branch or index.
+        """The files that change when one of the branches moves, or this worktree changes its branch or index.
 
         Polling their times costs far less than running git. The layout is that of gitrepository-layout(5).
         """
@@ -196,7 +196,7 @@ class Repository(Git):
 
 @lru_cache(256)
 def project_root(directory: str) -> str:
-    """The same for every folder, worktree and symlinked path of one repository."""
+    """The root of a directory's project: the same for every folder, worktree and symlink of one repository."""
     try:
         return str(Repository.containing(directory).main().directory)
     except GitError:

@@ -35,12 +35,12 @@ class WorktreeItem(NamedTuple):
     """False for what a tool generates again, or the project's own checkout has too."""
     size: int | None = None
     version: str = ""
-    """Changes with any edit to it."""
+    """A fingerprint that changes with any edit to the item."""
 
 
 @dataclass(frozen=True)
 class Inventory:
-    """Two that are equal were taken of the same contents."""
+    """What deleting a worktree would remove. Two inventories are equal only if the contents were the same."""
 
     directory: Path
     contents: tuple[WorktreeItem, ...]
@@ -53,7 +53,7 @@ class Inventory:
 
 
 def take_inventory(directory: str) -> Inventory:
-    """A directory that git cannot read as a worktree counts as work, whole."""
+    """Lists what deleting a worktree would remove. A directory that git cannot read counts as work, whole."""
     try:
         worktree = Repository.containing(directory)
     except GitError:
@@ -69,7 +69,7 @@ def take_inventory(directory: str) -> Inventory:
 
 
 def _commits(worktree: Repository) -> Iterator[WorktreeItem]:
-    """Those that no branch or tag keeps, and those of its submodules, which live in its own git directory."""
+    """The commits that no branch or tag keeps, and those of submodules, which live in the worktree's git directory."""
     if operation := worktree.operation():
         yield WorktreeItem(operation, "unfinished")
     stashes = [file.read_text().strip() for name in _STASHES if (file := worktree.git_dir / name).exists()]
@@ -94,7 +94,7 @@ def _submodule_git_dirs(modules: Path) -> Iterator[Path]:
 
 
 def _files(checkout: Repository, project: Path, prefix: str = "") -> Iterator[WorktreeItem]:
-    """`project` is where the same files are in the project's own checkout. `prefix` is a submodule's path."""
+    """The uncommitted files. `project` is the same folder in the main checkout, and `prefix` a submodule's path."""
     root = checkout.directory
     index = [_IndexEntry.parse(field) for field in checkout.fields("ls-files", "--stage", "-v", "-z")]
     staged = {entry.path: entry.blob for entry in index}
@@ -137,7 +137,7 @@ class _IndexEntry(NamedTuple):
     mode: str
     blob: str
     unchecked: bool
-    """It is marked assume-unchanged or skip-worktree, so the status does not look at the file."""
+    """The entry is assume-unchanged or skip-worktree, so `git status` does not look at the file."""
 
     @classmethod
     def parse(cls, field: str) -> "_IndexEntry":
@@ -159,7 +159,7 @@ def _walk(path: Path) -> Iterator[str]:
 
 
 def _measured(path: Path, name: str, kind: str, is_work: bool = True) -> WorktreeItem:
-    """The version includes each file's change time, which every write moves and no program can set back.
+    """An item with its size and version. That includes each file's ctime, which no program can set back.
 
     Packages that uv or pnpm hard-link are an exception: removing one worktree moves that time in all the others.
     """

@@ -85,7 +85,7 @@ def _outcomes(records: Records, todos: Sequence[Todo]) -> dict[str, list[CardOut
 
 
 def _owners(todos: Sequence[Todo], parents: Mapping[str, str]) -> dict[str, _Owner]:
-    """By agent. A child works for the todo of its nearest ancestor that has one."""
+    """The todo that each agent worked for. A child works for that of its nearest ancestor that has one."""
     launched = {
         run.agent_id: _Owner(todo.id, _project(todo, run), run.launch.runtime or NO_MODEL)
         for todo in todos
@@ -104,7 +104,7 @@ def _owners(todos: Sequence[Todo], parents: Mapping[str, str]) -> dict[str, _Own
 
 
 def _turns(records: Records, start: float, end: float) -> pd.DataFrame:
-    """A turn's time is shared among the periods that it spans. Its cost is known only at its end, and counts there."""
+    """The period's turns. Time is split among the periods that a turn spans, and cost counts where it ends."""
     turns = pd.DataFrame(records.turns(start, end), columns=[*TURN_COLUMNS, *TURN_FIGURES])
     turns = turns.astype(dict.fromkeys(TURN_COLUMNS, "str") | dict.fromkeys(TURN_FIGURES, "float64"))
     length = (turns["ended_at"] - turns["started_at"]).clip(lower=0)
@@ -161,7 +161,7 @@ def _groups(
     names: Mapping[str, str],
     reported: Sequence[tuple[str, Run]],
 ) -> list[ReportGroup]:
-    """The dearest first. `keys` has the group of each line."""
+    """The report's groups, the most expensive first. `keys` has the group of each line."""
     results: dict[str, Counter[Result]] = defaultdict(Counter)
     for key, line in zip(keys, lines, strict=True):
         results[key][line.result] += 1
@@ -187,7 +187,7 @@ def _days(work: pd.DataFrame, period: Period, names: Mapping[str, str]) -> list[
 
 
 def _project_names(directories: Iterable[str]) -> dict[str, str]:
-    """Its folder's, or all of its directory where two folders have one name."""
+    """Each project's display name: its folder's name, or its whole path if two folders have the same name."""
     names = {directory: folder_name(directory) or NO_PROJECT for directory in directories}
     uses = Counter(names.values())
     return {directory: name if uses[name] == 1 else directory or name for directory, name in names.items()}

@@ -38,7 +38,7 @@ def as_markdown(report: Report) -> str:
 
 
 def as_csv(report: Report, jira_projects: Sequence[str] = ()) -> bytes:
-    """With a byte order mark, without which Excel misreads anything but ASCII."""
+    """The report as CSV, with a byte order mark, without which Excel misreads anything but ASCII."""
 
     def local(moment: datetime | None) -> str:
         return moment.astimezone(report.period.zone).isoformat(timespec="seconds") if moment else ""
@@ -79,5 +79,5 @@ def _item(report: Report, line: TodoLine) -> str:
 
 
 def _escaped(text: str) -> str:
-    """It stays text in a renderer, and sends no control codes to a terminal."""
+    """Escapes text so that Markdown shows it literally and a terminal gets no control codes."""
     return _MARKUP.sub(r"\\\g<0>", escape_controls(" ".join(text.split())))

@@ -45,7 +45,7 @@ class Effort(NamedTuple):
 
     @property
     def cost(self) -> float | None:
-        """None if no turn reported one."""
+        """The cost in dollars, or None if no turn reported one."""
         return None if self.unpriced == self.turns else self.dollars
 
 
@@ -79,20 +79,20 @@ class ReportGroup(NamedTuple):
 class TodoLine(NamedTuple):
     todo: Todo
     run: Run | None
-    """Its newest when the period ended."""
+    """The todo's newest run when the period ended."""
     project: str
     result: Result
     effort: Effort
 
     @property
     def reason(self) -> str:
-        """Why it is blocked or has failed, unless its run has moved on since the period."""
+        """Why the todo is blocked or has failed, unless its run has moved on since the period."""
         run = self.run
         return run.note or "" if run and run.status.value == self.result.value != Result.DELIVERED else ""
 
     @property
     def landing(self) -> str:
-        """As of now, and not of the period's end."""
+        """The branch's landing as of now, not as of the period's end."""
         return (self.run.landing or "") if self.run else ""
 
 
@@ -111,8 +111,8 @@ class Report:
     todos: list[TodoLine]
     days: list[ProjectDayCost]
     project_names: dict[str, str]
-    """By directory."""
+    """Display names, by directory."""
     outside_todos: Effort
-    """Of the agents that served no todo."""
+    """The effort of the agents that served no todo."""
     journal_begins: datetime | None
     """When the oldest turn that is kept ended."""

@@ -13,9 +13,9 @@ YEARS = range(2000, 2100)
 class Period:
     first: date
     last: date
-    """It is included."""
+    """The last day, inclusive."""
     zone: tzinfo | None = None
-    """None for this host's."""
+    """The time zone, or None for this host's."""
 
     def __post_init__(self) -> None:
         if self.first > self.last:
@@ -23,7 +23,7 @@ class Period:
 
     @classmethod
     def read(cls, first: str | None, last: str | None, now: datetime, zone: tzinfo | None = None) -> "Period":
-        """It ends today, and is a week long, unless it is told otherwise."""
+        """Parses a period from two optional dates. By default it ends today and is a week long."""
         end = _day(last) if last else now.astimezone(zone).date()
         return cls(_day(first) if first else end - timedelta(USUAL_DAYS - 1), end, zone)
 

@@ -19,13 +19,13 @@ class Records:
         self._database = database
 
     def turns(self, start: float, end: float) -> list[tuple[Any, ...]]:
-        """Those that lie in the span, or reach into it."""
+        """The turns that overlap the span."""
         columns = ", ".join(TURN_COLUMNS + TURN_FIGURES)
         query = f"SELECT {columns} FROM ({_TURNS}) WHERE ended_at >= ? AND started_at < ?"
         return self._database.query(query, [start, end])
 
     def parents(self) -> dict[str, str]:
-        """Of all time: a grandchild can work in a period in which its parent did not."""
+        """Each agent's parent, over all time: a grandchild can work in a period in which its parent did not."""
         return dict(self._database.query("SELECT DISTINCT agent_id, parent_id FROM turns WHERE parent_id != ''"))
 
     def first_turn_at(self) -> float | None:
@@ -33,7 +33,7 @@ class Records:
         return None if at is None else float(at)
 
     def cards(self, run_ids: Iterable[str]) -> list[tuple[str, str, str]]:
-        """The run, time and outcome of each, in each run's order."""
+        """The run id, time and outcome of each of these runs' cards, in each run's order."""
         return self._database.query(
             "SELECT run_id, json_extract(card, '$.at'), json_extract(card, '$.outcome') FROM cards "
             "WHERE run_id IN (SELECT value FROM json_each(?)) ORDER BY run_id, position",

@@ -12,7 +12,7 @@ _OF_AN_OPEN_TODO: dict[str, Result] = {RunStatus.BLOCKED: Result.BLOCKED, RunSta
 
 
 class CardOutcome(NamedTuple):
-    """Of one of a run's turns."""
+    """When one of a run's turns ended, and the status that it gave the run."""
 
     at: float
     status: str
@@ -27,7 +27,7 @@ class Pause(NamedTuple):
 
 
 def seconds(moment: datetime | None) -> float:
-    """What has not happened is infinitely far off."""
+    """A time as a Unix timestamp, or infinity for what has not happened."""
     return moment.timestamp() if moment else inf
 
 
@@ -68,7 +68,7 @@ def pauses(todo: Todo, outcomes: Mapping[str, Sequence[CardOutcome]]) -> Iterato
 
 
 def _status(run: Run, outcomes: Sequence[CardOutcome], end: float) -> tuple[str, float]:
-    """Its present one if that is old enough, and else what its last turn before the end came to."""
+    """The run's status at `end` and since when: the present one if it is that old, or else its last turn's."""
     changed = (run.changed_at or run.started_at).timestamp()
     if changed < end and run.status != RunStatus.ARCHIVED:  # Archiving its agent does not make a failure open work.
         return run.status, changed

@@ -11,7 +11,7 @@ DELIVERY_COLUMNS = ("Passed first time", "Sent back", "Merged", "Discarded", "Co
 
 
 def cost_text(effort: Effort) -> str:
-    """Unknown is not zero."""
+    """The cost in words. An unknown cost is never shown as zero."""
     if effort.cost is None:
         return "not reported" if effort.turns else "none"
     return f"{'at least ' if effort.unpriced else ''}${effort.cost:,.2f}"
@@ -25,13 +25,13 @@ def duration(seconds: float) -> str:
 
 
 def cells(group: ReportGroup) -> Sequence[str]:
-    """One for each of `COLUMNS`."""
+    """A group's cell for each of `COLUMNS`."""
     effort, counts = group.effort, (f"{group.results[result]:,}" for result in HEADLINE)
     return *counts, cost_text(effort), f"{effort.turns:,}", duration(effort.working), duration(effort.waiting)
 
 
 def delivery_cells(group: ReportGroup) -> Sequence[str]:
-    """One for each of `DELIVERY_COLUMNS`. All of the group's cost is shared among those that were merged."""
+    """A group's cell for each of `DELIVERY_COLUMNS`. Its whole cost is divided among its merged runs."""
     counts, effort = group.deliveries, group.effort
     passed = f"{counts.passed_first_time:,} of {counts.checked:,}" if counts.checked else "none checked"
     cost = cost_text(effort._replace(dollars=effort.dollars / counts.merged)) if counts.merged else "none merged"
@@ -39,7 +39,7 @@ def delivery_cells(group: ReportGroup) -> Sequence[str]:
 
 
 def tables(report: Report) -> Iterator[tuple[str, Sequence[str], list[Sequence[str]]]]:
-    """Each one's title, column names and rows."""
+    """The title, column names and rows of each of the report's tables."""
     for noun, groups in (("Project", report.projects), ("Model", report.models)):
         if rows := [(group.name, *delivery_cells(group)) for group in groups if any(group.deliveries)]:
             yield f"Deliveries by {noun.lower()}", (noun, *DELIVERY_COLUMNS), [*rows]

@@ -62,12 +62,12 @@ class Access:
     def required(self) -> bool:
         """Whether the server's own user must sign in too, as everyone else always must.
 
-        It can turn true while the server runs: an open dashboard would undo the daemon's own password.
+        This can turn true while the server runs: an open dashboard would undo the daemon's own password.
         """
         return self._always or self._daemon_has_password()
 
     def with_local_pass(self, scope: Scope) -> Scope:
-        """Marks a request as the server's own user's, with a cookie that no browser is ever sent.
+        """Tags a request as made by the server's own user, with a cookie that no browser is ever sent.
 
         It is a cookie because Streamlit shows a page nothing of its request but the headers.
         """
@@ -84,7 +84,7 @@ class Access:
         return roles[0] if roles else None
 
     def sign_in(self, name: str, role: Role) -> str:
-        """The cookie's value."""
+        """Returns the signed cookie value for a new sign-in."""
         return self._signer(role).dumps([secrets.token_hex(16), name])
 
     def actor(self, cookies: Mapping[str, str], address: str = "") -> Actor | None:
@@ -113,12 +113,12 @@ class Access:
         return None
 
     def _signer(self, role: Role) -> URLSafeTimedSerializer:
-        """The password is part of the key, so changing it ends that role's sign-ins."""
+        """The role's cookie signer. The password salts it, so changing the password ends that role's sign-ins."""
         salt = f"{role}:{self.passwords[role]}".encode(errors="replace")
         return URLSafeTimedSerializer(self._secret, salt, signer_kwargs={"digest_method": hashlib.sha256})
 
 
 def is_secret(offered: str, secret: str) -> bool:
-    """In constant time, whatever the lengths. An empty secret matches nothing."""
+    """Compares with a secret in constant time, whatever the lengths. An empty secret matches nothing."""
     first, second = (hashlib.sha256(text.encode(errors="replace")).digest() for text in (offered, secret))
     return hmac.compare_digest(first, second) and bool(secret)

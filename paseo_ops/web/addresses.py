@@ -13,7 +13,7 @@ from paseo_ops.daemon.address import is_loopback
 @dataclass(frozen=True)
 class Listening:
     address: str
-    """Empty for all of this machine's."""
+    """The bind address, or empty for all interfaces."""
     port: int
     tls: bool = False
 
@@ -22,7 +22,7 @@ class Listening:
         return bool(self.address) and is_loopback(self.address)
 
     def urls(self) -> list[str]:
-        """The one to hand out comes first. Nothing on the network is asked."""
+        """The server's URLs, the best one to share first. Finding them sends nothing over the network."""
         hosts = [self.address]
         if self.address in ("", "0.0.0.0", "::"):
             cards = (each for card in psutil.net_if_addrs().values() for each in card)
@@ -38,7 +38,7 @@ class Listening:
 
 
 class AllowedHosts:
-    """A page under any other name may be a site that rebound its DNS to us."""
+    """The Host headers that the server accepts, as a guard against DNS rebinding."""
 
     def __init__(self, allowed: str) -> None:
         own = socket.gethostname()
@@ -58,7 +58,7 @@ def is_same_origin(origin: str, host: str) -> bool:
 
 
 def _name(text: str) -> str:
-    """Of a Host header, or of an entry of the allowed list, which people also write as a URL."""
+    """The host name in a Host header, or in an entry of the allowed list, which people also write as a URL."""
     try:
         return (urlsplit(text if "://" in text else f"//{text}").hostname or "").rstrip(".")
     except ValueError:

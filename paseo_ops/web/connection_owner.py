@@ -36,7 +36,7 @@ class ConnectionOwner:
         return await run_in_threadpool(self.held_by_own_process, client, server)
 
     def held_by_own_process(self, client: Endpoint, server: Endpoint) -> bool:
-        """For systems without sock_diag. macOS lists sockets only by process, so the last match is asked first."""
+        """The fallback without sock_diag. macOS lists sockets only by process, so try the last match first."""
         user = psutil.Process().username()
         for process in chain(self._last_found, psutil.process_iter()):
             with suppress(psutil.Error, OSError):

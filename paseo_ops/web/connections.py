@@ -1,4 +1,4 @@
-"""Limits on connections that say nothing. Uvicorn has none, and Streamlit passes on none of its options."""
+"""Timeouts and limits for idle connections. Uvicorn has none, and Streamlit passes on none of its options."""
 
 import asyncio
 import logging
@@ -13,10 +13,10 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 SILENCE_SECONDS = 10.0
 MOST_WAITING = 200
-"""With `BACKLOG`, it stays well under the usual limit of 1,024 descriptors."""
+"""The most connections awaiting a request. With `BACKLOG`, it is well under the usual 1,024 descriptors."""
 BACKLOG = 128
 GRACE_SECONDS = 2.5
-"""For requests under way at a shutdown."""
+"""How long requests under way may take at a shutdown."""
 REPEAT_SECONDS = 60.0
 
 
@@ -73,7 +73,7 @@ class TimeoutProtocol(H11Protocol):
 
 
 class _OncePerMinute(logging.Filter):
-    """Out of descriptors, asyncio logs each refused accept with a traceback. Uvicorn logs each bad request."""
+    """Drops repeated log lines: asyncio logs each accept that lacks a descriptor, and Uvicorn each bad request."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -88,7 +88,7 @@ class _OncePerMinute(logging.Filter):
 
 
 def limit_connections() -> None:
-    """Called as the lifespan starts, which is before the server accepts anything."""
+    """Installs the limits. Call it as the lifespan starts, which is before the server accepts anything."""
     handler: Any = signal.getsignal(signal.SIGTERM)  # The only way to the server that Streamlit has made.
     if isinstance(server := getattr(handler, "__self__", None), uvicorn.Server):
         server.config.http_protocol_class = TimeoutProtocol

@@ -1,4 +1,4 @@
-"""The Report page's downloads."""
+"""The downloads: the report as CSV or Markdown, and the memory sample as CSV."""
 
 import csv
 import io
@@ -49,7 +49,7 @@ MEMORY_CSV = "/_ops/memory.csv"
 
 
 def memory_csv(fleet: Fleet) -> bytes:
-    """With a byte order mark, without which Excel misreads anything but ASCII."""
+    """The memory sample as CSV, with a byte order mark, without which Excel misreads anything but ASCII."""
     text = io.StringIO()
     table = csv.writer(text)
     names = "workspace title agent_id status runtime directory last_used"

@@ -1,4 +1,4 @@
-"""The one gate before everything. It is plain ASGI, because Starlette's own base class skips WebSockets."""
+"""The middleware that checks host, origin and sign-in. It is plain ASGI: Starlette's base class skips WebSockets."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -11,7 +11,7 @@ ADDRESSES_KEPT = 10_000
 
 
 class Throttle:
-    """A success forgives nothing, or a viewer could sign in between guesses at the operator's password."""
+    """Exponential backoff. A success resets nothing, or a viewer could sign in between guesses at the password."""
 
     def __init__(self, monotonic: Callable[[], float] = time.monotonic) -> None:
         self._monotonic = monotonic

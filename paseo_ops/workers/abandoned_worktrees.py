@@ -48,5 +48,5 @@ class AbandonedWorktrees:
 
 
 def _was_made_for(worktree: Workspace, run: Run) -> bool:
-    """If the daemon's reply was lost, the run knows only the branch, whose name holds a part of the run's id."""
+    """Matches by branch too, which is all the run knows if the daemon's reply was lost. Its name has the run's id."""
     return worktree.id == run.workspace_id or (run.branch is not None and worktree.branch == run.branch.name)

@@ -1,4 +1,4 @@
-"""Keeps in the mirror the few archived agents that are in use, fetching each by its id, and lets the others go."""
+"""Fetches by id the few archived agents that are in use, and drops the others from the mirror."""
 
 import heapq
 import time
@@ -14,15 +14,15 @@ from paseo_ops.memory.model import Kind
 from paseo_ops.todos.model import Todo
 
 LINGER = 120.0
-"""Seconds for which one stays after it came or was last on a page, so that every worker and tab has seen it."""
+"""Seconds to keep an archived agent after it arrived or was last shown, so that every worker and tab sees it."""
 DONE_TODOS = 100
-"""The latest done todos keep their agents, which may still be reviewed or resumed."""
+"""How many of the latest done todos keep their agents, which may still be reviewed or resumed."""
 SHARE = 0.01
-"""Of the daemon's time, which a fetch takes more of the more agents there are. What a page shows does not wait."""
+"""The largest share of the daemon's time to spend on fetching. Agents that a page shows are exempt."""
 BURST = 2.0
-"""Seconds of fetching before that applies."""
+"""Seconds of fetching that are allowed in a burst before `SHARE` applies."""
 BATCH = 0.2
-"""Seconds of fetching after which those found are handed to the mirror."""
+"""Seconds of fetching after which the agents found so far are handed to the mirror."""
 TIMEOUT = 3.0
 
 
@@ -33,21 +33,21 @@ class ArchiveFetcher:
         self._fleet = fleet
         self._server: Server | None = None
         self._found: dict[str, bool] = {}
-        """Those asked for on this connection that the mirror does not have, or not yet."""
+        """Whether the daemon had each agent that was fetched on this connection and is not in the mirror yet."""
         self._shown_until: dict[str, float] = {}
         self._came_at: dict[str, float] = {}
         self._credit, self._credited_at = BURST, time.monotonic()
         self._of_todos: tuple[Mapping[str, Todo] | None, list[str]] = None, []
 
     def want(self, agent_ids: Iterable[str | None]) -> None:
-        """A page says this whenever it draws them. Any that is archived is in one of the next snapshots."""
+        """Asks for the agents that a page shows. Those that are archived appear in one of the next snapshots."""
         wanted = dict.fromkeys(filter(None, agent_ids), time.monotonic() + LINGER)
         self._shown_until.update(wanted)
         if any(agent_id not in self._fleet().agents and agent_id not in self._found for agent_id in wanted):
             self.loop.wake()
 
     def wait_for(self, agent_id: str) -> None:
-        """Returns when the published snapshot has it, or the daemon does not, or that takes too long."""
+        """Waits until the published snapshot has the agent, the daemon says that it has none, or `TIMEOUT`."""
         self.want([agent_id])
         deadline = time.monotonic() + TIMEOUT
         while agent_id and self._fleet().daemon.connected and time.monotonic() < deadline:
@@ -80,7 +80,7 @@ class ArchiveFetcher:
             return LINGER  # The connection's return wakes it sooner.
 
     def _in_use(self, fleet: Fleet) -> Iterator[str]:
-        """The most pressing first. Most are not archived."""
+        """The ids of the agents in use, the most urgent first. Most of them are not archived."""
         if fleet.sample:
             yield from (owner.id for owner in fleet.sample.instances if owner.kind == Kind.AGENT)
         if fleet.todos is not self._of_todos[0]:
@@ -92,7 +92,7 @@ class ArchiveFetcher:
                 above.add(parent)
                 agent = fleet.agents.get(parent)
             yield from above
-        # These were archived or deleted while nobody was looking, and the recorder has yet to close their books.
+        # These were archived or deleted unobserved, and the request recorder has yet to move their cost to the ledger.
         yield from (fleet.remembered.keys() | fleet.acknowledged.keys()) - fleet.agents.keys()
 
     def _let_go(self, fleet: Fleet, wanted: Set[str], now: float) -> None:

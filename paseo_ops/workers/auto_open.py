@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
 PAUSE_SECONDS = 3.0
-"""Between two turns of the page, so that each workspace is on screen for a moment."""
+"""The pause between two workspaces, so that each is on screen for a moment."""
 
 
 class AutoOpen:
@@ -28,7 +28,7 @@ class AutoOpen:
         self._lock = threading.RLock()
         self._opened = set(opened.items)
         self._known: Mapping[str, Workspace] | None = None
-        self._queue: dict[str, float] = {}  # With the time at which each joined it.
+        self._queue: dict[str, float] = {}  # When each workspace was queued.
         self._next_at = 0.0
         self._announced: list[str] = []
 

@@ -16,9 +16,9 @@ from paseo_ops.todos.model import Run, Todo, TodoRun
 
 POLL_SECONDS = 1.0
 STATUS_SECONDS = 4.0
-"""Editing a file changes nothing in git's directory. So one worktree at a time, in turn, has its status read."""
+"""How often one worktree, in rotation, gets a `git status`: editing a file changes nothing in git's directory."""
 RETRY_SECONDS = 30.0
-"""For a branch that git could not read."""
+"""The delay before reading a branch again that git could not read."""
 BATCH = 5
 """Branches that are read in one step. A base can have hundreds, and actions and the tracker wait for each step."""
 
@@ -59,7 +59,7 @@ class BranchWatcher:
         return 0.01 if len(changed) > BATCH else POLL_SECONDS
 
     def _runs_to_watch(self, fleet: Fleet) -> list[TodoRun]:
-        """Those that can still change, and those whose worktree Paseo has restored."""
+        """The runs whose branch can still change, and those whose worktree Paseo has restored."""
         todos, workspaces = fleet.todos, fleet.daemon.workspaces
         if self._alive[0] is not todos or self._alive[1] is not workspaces:
             kept = (TodoRun(todo, run) for todo in todos.values() if not todo.deleted_at for run in todo.runs)
@@ -71,7 +71,7 @@ class BranchWatcher:
         return self._alive[2]
 
     def _next_with_edits(self, alive: list[TodoRun], watches: Mapping[str, _Watch]) -> list[TodoRun]:
-        """The run whose turn it is to have its status read, if its uncommitted files have changed."""
+        """Reads the status of the next worktree in rotation. Returns its run if the uncommitted files changed."""
         read_at, now = self._status_read_at, time.monotonic()
         if now - max(read_at.values(), default=0) < STATUS_SECONDS:
             return []
@@ -95,7 +95,7 @@ def _watch(todos: Mapping[str, Todo], run: Run, times: dict[str, object]) -> _Wa
 
 
 def _signature(todos: Mapping[str, Todo], run: Run, files: tuple[str, ...], times: dict[str, object]) -> object:
-    """`times` keeps each file's time for one step, since the branches of a repository share most of their files."""
+    """A value that changes when the branch may have. `times` caches stat results, which branches mostly share."""
     for file in files:
         if file not in times:
             try:

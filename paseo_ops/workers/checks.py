@@ -27,9 +27,9 @@ from paseo_ops.todos.store import TodoStore
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
-"""After a check that gave no result, so that one which cannot give any does not spin."""
+"""The pause after a check that gave no result, which prevents a busy loop."""
 MAX_ATTEMPTS = 3
-"""For one commit and turn. A command that rewrites tracked files and restores them would start again for ever."""
+"""Tries per commit and turn. A command that rewrites and restores tracked files would restart for ever."""
 
 
 class CheckWorker:
@@ -79,14 +79,14 @@ class CheckWorker:
             self._jobs.end(agent_id)
 
     def _check(self, run: Run, agent_id: str) -> CheckResult | None:
-        """None if it counts for nothing, and must run again."""
+        """Runs the check in the run's worktree. Returns None if the result is void and the check must run again."""
         fleet, branch = self._fleet(), run.branch
         project, turn = deliveries.project_of_run(fleet, run), fleet.latest_turns.get(agent_id)
         if not (branch and branch.state):
             return None
 
         def unchanged() -> bool:
-            """New files are judged only at the end, since many checks make temporary ones."""
+            """Whether the check still applies. Untracked files count only at the end: checks make temporary ones."""
             now = self._fleet()
             served = now.runs.get(agent_id)
             if not (served and served.run.status in CLAIMS and deliveries.needs_check(now, served.run)):
@@ -115,7 +115,7 @@ class CheckWorker:
         return None if self._attempts[attempt] % MAX_ATTEMPTS else cannot_start("it keeps changing tracked files")
 
     def _with_result(self, todo: Todo, run_id: str, result: CheckResult) -> Todo:
-        """A new failure undoes a delivery too: its branch has moved since it passed, or it had never been checked."""
+        """Stores a result. A failure also reopens a delivered todo, whose branch had moved or was never checked."""
         if not (run := todo.find_run(run_id)) or not run.branch or run.branch.commit != result.commit:
             return todo
         delivery = run.delivery.replace(check=result)
@@ -133,7 +133,7 @@ class CheckWorker:
 
 
 def _with_verdict(fleet: Fleet, todo: Todo, run: Run, branch: Branch) -> Todo:
-    """Moves a run that waits for the check on, by what is known of its branch now."""
+    """Advances a run that waits for its check, by what is known of its branch now."""
     if run.status not in AWAITS_CHECK:
         return todo
     result = deliveries.check_result(fleet, run)

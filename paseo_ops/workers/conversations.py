@@ -12,7 +12,7 @@ from paseo_ops.turns.conversation import Conversation
 
 PAGE = 50
 MOST_PAGES = 20
-"""That one reading fetches to reach back to where a reader was."""
+"""The most pages that one read fetches to get back to the reader's position."""
 KEPT_SECONDS = 120
 MOST_UNREAD_EVENTS = 2_000
 TIMEOUT = 10.0
@@ -24,7 +24,7 @@ _revisions = count(1)
 class _Watched:
     conversation: Conversation | None = None
     unread: deque[Streamed | None] = field(default_factory=lambda: deque(maxlen=MOST_UNREAD_EVENTS))
-    """None is a gap. So is an overflow, which shows in the sequence numbers."""
+    """Events not yet applied. None is a gap in the stream. An overflow shows in the sequence numbers."""
     revision: int = field(default_factory=lambda: next(_revisions))
     wanted_at: float = 0.0
     reading: threading.Lock = field(default_factory=threading.Lock)
@@ -38,11 +38,11 @@ class Conversations:
         commands.client.listen(self._hear)
 
     def revision(self, agent_id: str) -> int:
-        """It changes whenever `read` may have something new. It never blocks."""
+        """A number that changes whenever `read` may have something new. It never blocks."""
         return self._watch(agent_id).revision
 
     def read(self, agent_id: str, since: int | None = None, before: int = 0) -> Conversation | None:
-        """At least its latest page, or back to `before` steps before the step `since`.
+        """The agent's conversation: at least its latest page, or back to `before` steps before the step `since`.
 
         None if the agent is not loaded, since reading would start it. With the daemon away, it is what was last read.
         """

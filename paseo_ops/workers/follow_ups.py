@@ -1,6 +1,6 @@
 """Sends waiting go-aheads, takes the steps of unattended runs, and stops turns at the limits.
 
-It is apart from the queue's worker, whose launches can take many minutes.
+This is separate from the queue's worker, whose launches can take many minutes.
 """
 
 import time
@@ -26,7 +26,7 @@ class FollowUps:
         self._runs = runs
         self._runner = runner
         self._retry_at: dict[tuple[str, int, str], float] = {}
-        """By run, turn and verb, so that what fails or is slow to take effect does not flood the log."""
+        """When to retry, by run, turn and verb, so that a failing or slow action does not flood the log."""
 
     def _step(self) -> float | None:
         fleet, now = self._fleet(), time.monotonic()

@@ -34,7 +34,7 @@ class SyncStatus:
     running: bool = False
     error: str | None = None
     refused: Mapping[str, str] = field(default_factory=dict)
-    """By todo."""
+    """Why Google refused a todo, by todo id."""
     retry_seconds: float = 0.0
     """How long after the error the next try comes."""
 
@@ -69,12 +69,12 @@ class GoogleSync:
         return sum(map(_rules(settings).is_pending, self._todos.items.values())) if settings.google_enabled else 0
 
     def lists(self, credentials: str) -> tuple[str, list[TaskList]]:
-        """The account's name and its lists. It waits on Google, so no page's own thread calls it."""
+        """The account's name and its task lists. It blocks on Google, so never call it on a page's thread."""
         with closing(TasksApi(self._account(credentials), self._config.paseo_ops_google_api)) as api:
             return api.account.name, api.lists()
 
     def preview(self, credentials: str, list_id: str) -> Preview:
-        """It waits on Google too."""
+        """What a first sync with this list would change. Like `lists`, it blocks on Google."""
         rules, before = ListRules(list_id, self._settings.current.sync_start(list_id)), self._todos.items
         with closing(TasksApi(self._account(credentials), self._config.paseo_ops_google_api)) as api:
             after = rules.pull(before, api.tasks(list_id)).values()
@@ -124,7 +124,7 @@ class GoogleSync:
         return 0
 
     def _has_news(self, settings: Settings) -> bool:
-        """A todo is owed to Google that was not there, or not like this, when the last round began."""
+        """Whether a todo that needs syncing has been added or changed since the last sync began."""
         rules, handled = _rules(settings), self._handled
         changed = (todo for todo in self._todos.items.values() if todo is not handled.get(todo.id))
         return any(rules.is_pending(todo) and _is_news(rules, todo, handled.get(todo.id)) for todo in changed)
@@ -144,7 +144,7 @@ class GoogleSync:
         except Exception as error:
             if not isinstance(error, OpsError):
                 log.exception("The Google sync failed")
-            # Only throttling asks for patience. A mended network or file is noticed within the usual interval.
+            # Only throttling needs a long backoff. A mended network or file is noticed within the usual interval.
             longest = LAST_RETRY if isinstance(error, Throttled) else 60 * settings.google_minutes
             retry = min(longest, 2 * self.status.retry_seconds or FIRST_RETRY)
             message = str(error) if isinstance(error, OpsError) else OWN_FAULT
@@ -172,7 +172,7 @@ def _named(todo: Todo, is_deletion: bool) -> str:
 def _is_news(rules: ListRules, todo: Todo, before: Todo | None) -> bool:
     if before is None or _differs(todo, before):
         return True
-    # Undoing what that round brought from Google leaves the values as they were. Only the link tells.
+    # Undoing a change that came from Google restores the old values, so only the link shows the edit.
     link, earlier = rules.link(todo), rules.link(before)
     ticked = rules.owed_ticks(todo) != rules.owed_ticks(before)
     return ticked or (link.task_id, link.edited) != (earlier.task_id, earlier.edited)

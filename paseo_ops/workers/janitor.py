@@ -1,4 +1,4 @@
-"""Lets go of what only grows: old turns, and all that is kept about agents, workspaces and runs that are gone."""
+"""Prunes old turns, and all that is stored about agents, workspaces and runs that are gone."""
 
 import random
 import time
@@ -24,9 +24,9 @@ from paseo_ops.turns.journal import TURNS_KEPT_FOR, Journal
 FIRST_SECONDS = 60.0
 ROUND_SECONDS = 3_600.0
 ASKED = 200
-"""About how many agents the daemon is asked, of each kind, in one round."""
+"""The most agents of each kind to look up in the daemon in one sweep."""
 TIME_TO_CLAIM = timedelta(days=90)
-"""Format 1 does not say whose daemon a marked agent is. If this one lacks it, another has so long to show it."""
+"""How long another daemon has to list an agent that this one lacks. Format 1 did not store an agent's daemon."""
 
 
 class Janitor:
@@ -52,7 +52,7 @@ class Janitor:
         self._cards = cards
         self._known = known
         self._unclaimed = unclaimed
-        """When a daemon first said that it lacks each agent that has marks and no bookmark."""
+        """When a daemon first said that it lacks each agent that has stored entries but no bookmark."""
         self._by_agent = by_agent
         self._by_workspace = by_workspace
         self._orphans: set[str] = set()
@@ -74,7 +74,7 @@ class Janitor:
     def _step(self) -> float:
         if time.monotonic() >= self._due:
             pause = FIRST_SECONDS
-            # Each has a banner of its own. To fail would be to ask the daemon it all again at every snapshot.
+            # Both errors have their own banner. Raising would repeat every lookup at each snapshot.
             with suppress(DaemonError, StorageError):
                 self.sweep()
                 pause = ROUND_SECONDS
@@ -104,12 +104,12 @@ class Janitor:
         self._unclaimed.update(dict.fromkeys(unclaimed, clock.now()), settled)
 
     def _sweep_workspaces(self, view: DaemonView) -> None:
-        """Their marks last as long as their names: one that is not listed may be in a chart, or on another daemon."""
+        """Keeps a workspace's entries as long as its name: an unlisted one may be in a chart or on another daemon."""
         kept = view.workspaces.keys() | self._known.workspaces.items.keys()
         for marks in self._by_workspace:
             marks.update({}, marks.items.keys() - kept)
 
 
 def _some(agent_ids: Set[str]) -> list[str]:
-    """At random, so that those which stay from round to round cannot hide the rest."""
+    """A random sample, so that agents which stay from sweep to sweep cannot hide the rest."""
     return random.sample(list(agent_ids), min(len(agent_ids), ASKED))

@@ -21,7 +21,7 @@ PROBE_SECONDS = 10.0
 
 
 class Lookups:
-    """The catalog is None while it is on the way, and `on_change` tells when it has come."""
+    """Cached reads of the daemon. A slow one returns None, and calls `on_change` when its answer arrives."""
 
     def __init__(self, commands: Commands, on_change: Callable[[], None]) -> None:
         self.conversations = Conversations(commands)
@@ -34,22 +34,22 @@ class Lookups:
         return self._shared("catalog", 3, lambda: (self._probed(), self._commands.projects()), PROBE_SECONDS + 2)
 
     def providers(self) -> list[Provider] | None:
-        """For a page, which unlike a dialog does not wait for them."""
+        """The providers with only a brief wait, for pages. Dialogs use `catalog`, which waits longer."""
         return self._shared("providers", 30, self._probed, 0.3)
 
     def check_directory(self, directory: str, for_worktree: bool = False) -> None:
-        """It waits for the answer, and raises a Refusal."""
+        """Asks the daemon about a directory, blocking. Raises a Refusal if it cannot be used."""
         check_directory(self._commands.client, directory, for_worktree)
 
     def is_outside_git(self, directory: str) -> bool:
-        """Whether it is known to be a directory that can have no worktree."""
+        """Whether the directory is known to exist outside any git repository, and so can have no worktree."""
         with suppress(OpsError):
             self.check_directory(directory)
             return not is_repository(self._commands.client, directory)
         return False
 
     def _probed(self) -> list[Provider]:
-        """The daemon starts to probe its providers only when it is first asked."""
+        """Waits for the providers to finish loading. The daemon probes them only when it is first asked."""
         deadline = time.monotonic() + PROBE_SECONDS
         while True:
             providers = self._commands.providers()

@@ -1,4 +1,4 @@
-"""Keeps what each sample would take with it: the history, the alarms, and the names of who held the memory."""
+"""Records each memory sample's history, alarms and owners' names, and asks for a sample when shells may change."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -20,7 +20,7 @@ from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.words import shortened
 
 CHARTED = 6
-"""Workspaces that a chart names; the rest are "other"."""
+"""How many workspaces a chart names. The rest are "other"."""
 
 
 class MemoryRecorder:
@@ -82,7 +82,7 @@ class MemoryRecorder:
         self._known.workspaces.update({each.id: KnownWorkspace(each.label, fleet.now) for each in renamed})
 
     def _name_archived_workspaces(self, fleet: Fleet) -> None:
-        """The daemon lists no archived workspace, but keeps its record."""
+        """Reads the names of archived workspaces from the daemon's files, since it does not list them."""
         shown = {*self._colours.items, *(group.workspace_id for group in memory_usage(fleet).groups)}
         if nameless := shown - self._known.workspaces.items.keys() - self._looked_for:
             self._meet_workspaces(fleet, (each for each in self._workspaces_on_disk() if each.id in nameless))

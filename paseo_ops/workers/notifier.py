@@ -1,4 +1,4 @@
-"""Sends each notice once, through Apprise."""
+"""Sends each notification once, through Apprise."""
 
 import logging
 import re
@@ -27,7 +27,7 @@ LONGEST_RETRY_SECONDS = 3_600.0
 REARM = timedelta(minutes=30)
 """Low memory has no identity: it is a new event once it has been over for this long."""
 MARKS_KEPT = 5_000
-"""By count and not by age, so that a clock that jumps makes it forget nothing."""
+"""How many sent keys to keep. A count, unlike an age, forgets nothing when the clock jumps."""
 
 UNKNOWN_URL = "PASEO_OPS_NOTIFY has a URL that Apprise does not know."
 _RENDER_MARKDOWN = ("Discord", "Guilded", "Mattermost", "Zulip")
@@ -81,7 +81,7 @@ class Notifier:
         due = [each for each in present.values() if each.key not in self._sent.items]
         due = [each for each in due if each.kind in fleet.settings.notify_kinds]
         self._retries = {key: retry for key, retry in self._retries.items() if key in present}
-        # A refused batch is retried by itself, since its text may be the cause, and must not hold up later notices.
+        # Retry a refused batch separately: its text may be the cause, and must not hold up later notifications.
         batches: dict[_Retry, list[Notification]] = {}
         if fresh := [each for each in due if each.key not in self._retries]:
             self._send_at = self._send_at or time.monotonic() + self.burst_seconds
@@ -103,7 +103,7 @@ class Notifier:
 
     def _deliver(self, batch: list[Notification], failures: int, now: datetime) -> None:
         keys = [each.key for each in batch]
-        # Marked first: a crash may then cost a notice, but cannot repeat one.
+        # Record before sending, so that a crash may lose a notification but cannot repeat one.
         self._mark(dict.fromkeys(keys, now))
         try:
             self._send(*self._compose(batch))
@@ -115,7 +115,7 @@ class Notifier:
 
     def _age_marks(self, fleet: Fleet, present: set[str]) -> None:
         marks = self._sent.items
-        # Low memory's mark holds when it was last seen. With no sample, it is not known to be over.
+        # The low-memory entry holds when memory was last seen low. With no sample, it is not known to be over.
         if (last_low_at := marks.get(LOW_MEMORY)) and fleet.recent_sample:
             age = fleet.now - last_low_at
             if age < timedelta(0) or (LOW_MEMORY in present and age > REARM / 10):
@@ -128,7 +128,7 @@ class Notifier:
         self._mark({}, oldest)  # Even with none: it saves what a full disk left unsaved.
 
     def _mark(self, sent: Mapping[str, datetime], unsent: Iterable[str] = ()) -> None:
-        """A full disk is a bad time to fall silent. At worst, a restart before it has room again repeats a notice."""
+        """Records sent keys, in memory if the disk is full. At worst, a restart then repeats a notification."""
         self._sent.update(sent, unsent, even_unsaved=True)
 
     def _compose(self, due: list[Notification]) -> tuple[str, str]:
@@ -147,7 +147,7 @@ class Notifier:
 
     @cached_property
     def _services(self) -> tuple[list["NotifyBase"], bool]:
-        """Those that the URLs name, and whether Apprise knew every URL."""
+        """The Apprise services that the URLs name, and whether Apprise knew every URL."""
         # Imported here: it is large, and notifications are off by default.
         import apprise
 

@@ -25,7 +25,7 @@ class _Watch:
 class PeerWatcher:
     interval = 2.0
     refused_interval = 30.0
-    """Each wrong token counts against this host's address there."""
+    """Seconds between polls of a peer that refuses the token, since it throttles wrong tokens by address."""
 
     def __init__(self, addresses: Sequence[PeerAddress], on_change: Callable[[], None]) -> None:
         self.loop = Loop("peers", self._step)
@@ -37,7 +37,7 @@ class PeerWatcher:
         return tuple(watch.reader.peer for watch in self._watches)
 
     def read_once(self) -> None:
-        """For a command that runs with no server."""
+        """Reads every peer once and waits for the answers, for a command that runs with no server."""
         self._step()
         wait([watch.answer for watch in self._watches if watch.answer], TIMEOUT)
         for watch in self._watches:
@@ -72,5 +72,5 @@ class PeerWatcher:
 
 
 def _news(peer: Peer) -> object:
-    """Memory moves at each sample of each peer. It waits for the next snapshot, and causes none."""
+    """The part of a peer's status whose change is worth a snapshot. Memory changes too often to count."""
     return peer.state, peer.problem, peer.status and peer.status.model_copy(update={"memory": None})

@@ -33,7 +33,7 @@ class QueueRunner:
             # No snapshot comes when a limit resets. The wait is short, because a host that sleeps stops this clock.
             reset = next_reset(fleet) if progress.queue(fleet) else None
             return min(RECHECK_SECONDS, (reset - fleet.now).total_seconds()) if reset else None
-        # Each sample wakes this loop, so one that finds too little must not lead straight to the next.
+        # Each sample wakes this loop, so a sample that finds too little memory must not trigger the next at once.
         not_before = self._memory_checked_at + RECHECK_SECONDS if progress.memory_hold(fleet) else 0
         if (wait := max(not_before, self._retry_at) - time.monotonic()) > 0:
             return wait
@@ -44,7 +44,7 @@ class QueueRunner:
             return RECHECK_SECONDS
         actor = Actor(f"The queue, for {head.queued.by}", "operator")
         self._runner.run(actor, self._launcher.launch(head, queued_launch(head, fleet.settings)))
-        # A launch leaves the queue with its intent, however it ends. One that is still there would only fail again.
+        # Storing a launch takes its todo off the queue. If the todo is still there, an instant retry would fail too.
         if head in progress.queue(self._fleet()):
             self._retry_at = time.monotonic() + RECHECK_SECONDS
         return 0

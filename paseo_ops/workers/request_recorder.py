@@ -1,4 +1,4 @@
-"""Keeps what the daemon forgets about agents."""
+"""Stores what the daemon forgets about agents: their requests, errors and costs."""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -40,7 +40,7 @@ class RequestRecorder:
 
         fresh = [agent for key, agent in agents.items() if agent is not self._agents.get(key)]
         now = {agent.id: remember(held.get(agent.id, NOTHING), agent, cost_of(fleet, agent)) for agent in fresh}
-        # Of an agent that is put away only its cost is kept, and in the ledger, which no snapshot has to go through.
+        # An archived, unloaded agent keeps only its cost, in the ledger, which snapshots need not iterate over.
         put_away = {
             agent.id: LedgerEntry(agent.parent_id, agent.workspace_id, now.pop(agent.id).cost)
             for agent in fresh
@@ -48,7 +48,7 @@ class RequestRecorder:
         }
         changed = {key: value for key, value in now.items() if value != held.get(key, NOTHING)}
         empty = {key for key, value in changed.items() if value == NOTHING}
-        # Trouble can come with no new turn to tell it by, so an earlier "seen" must not cover it.
+        # An error or a dropped request can come without a new turn, so an earlier Mark as seen must not hide it.
         troubled = {
             key for key in changed if _has_new_trouble(fleet, agents[key], held.get(key, NOTHING), changed[key])
         }

@@ -34,7 +34,7 @@ DELETED = "The daemon no longer has its agent."
 
 class RunPhase(Enum):
     ELSEWHERE = auto()
-    """Its agent belongs to another daemon than the one that is connected."""
+    """The run's agent belongs to a daemon other than the connected one."""
     NO_AGENT = auto()
     UNLISTED = auto()
     """The mirror does not have its agent, which is archived, deleted or very new."""
@@ -53,7 +53,7 @@ def phase_of(run: Run, view: DaemonView, bookmark: Bookmark | None) -> RunPhase:
         return RunPhase.UNLISTED
     if bookmark and bookmark.open:
         return RunPhase.IN_TURN
-    # The follower looks at an archived agent only while its run is unsettled, so it may not have yet.
+    # The turn recorder reads an archived agent only while its run is unsettled, so it may not have done so yet.
     if not bookmark or bookmark.behind or (agent.archived_at and has_moved_on(agent, bookmark.until)):
         return RunPhase.BEHIND
     return RunPhase.AT_REST
@@ -110,7 +110,7 @@ class RunTracker:
         # Reading markers is the slow part, so it is done before the todos are locked.
         reports = [turns.report_of(turn) for turn in ended]
         checked = False
-        if ended and run.branch:  # So that no page, notice or follower meets a DONE with the facts from before it.
+        if ended and run.branch:  # Read git first, so that nothing sees a DONE with the branch's older state.
             self._branches.refresh([TodoRun(todo, run)])
             fleet = self._fleet()
             checked = any(needs_check(fleet, it.run) for it in [fleet.runs.get(latest.agent_id)] if it)
@@ -170,7 +170,7 @@ class RunTracker:
         return run
 
     def _find_agent(self, run: Run, view: DaemonView) -> Run:
-        """A launch that was cut off: the daemon may have made its agent, even after the run was given up."""
+        """Looks for the agent of an interrupted launch. The daemon may have made it even after the run failed."""
         if run.status == RunStatus.LAUNCHING:
             # The daemon is asked, since the mirror may be of the very connection whose end cut the launch off.
             found = self._commands.labelled(RUN_LABEL, run.id)
@@ -194,7 +194,7 @@ class RunTracker:
         return transition(run, Event.ARCHIVED) if agent.archived_at and run.status != RunStatus.UNREAD else run
 
     def _at_rest(self, run: Run, agent: Agent) -> Run:
-        """The mirror can lag, so the daemon is asked before anything is concluded from it."""
+        """Updates the run of an idle agent. The mirror can lag, so the daemon confirms each change first."""
         if run.status == RunStatus.LAUNCHING:
             if agent.last_user_message_at or agent.running or not (now := self._commands.agent(agent.id)):
                 return run

@@ -33,11 +33,11 @@ MOST_ENTRIES = 1_000
 
 
 def catch_up(commands: Commands, watch: AgentWatch) -> None:
-    """If the agent closes, is reloaded or moves on meanwhile, it is left still to be read."""
+    """Reads missed turns from the agent's history. If the agent changes meanwhile, it stays due for a read."""
     agent = watch.agent
     if not (page := commands.timeline_if_loaded(agent.id, HISTORY_PAGE)):
         return
-    # A reply overtakes the stream, so a turn that has ended since may be in it, and then be heard as well.
+    # A reply can overtake the stream, so a turn that has just ended could be both read here and streamed later.
     if _stance(page.agent) != _stance(agent):
         if page.agent.status == agent.status and not agent.active_turn and not page.agent.active_turn:
             watch.agent = agent.model_copy(update={"updated_at": page.agent.updated_at})  # It moves unannounced.
@@ -62,9 +62,9 @@ GRACE = 1.0
 """Seconds by which the end of a turn may trail the record that shows it."""
 RETRY_SECONDS = 15.0
 DRAIN_SECONDS = 1.0
-"""Chunks wake nobody, and are taken in this often."""
+"""How often queued message chunks are processed, since they do not wake the worker."""
 MOST_UNWRITTEN = 200
-"""Turns that may wait in memory for the disk. Those after them are read from history once it takes these."""
+"""The most turns to buffer while the disk refuses writes. Later turns are read from history afterwards."""
 
 
 class Runs(Protocol):
@@ -74,7 +74,7 @@ class Runs(Protocol):
         """Agents to follow even while closed, so that the turn that resumes one is heard from its start."""
 
     def inherited(self, agent_id: str) -> Bookmark | None:
-        """How far a run got with its agent before the journal met it."""
+        """A bookmark for how far a run got with its agent before the journal first saw that agent."""
 
 
 class TurnRecorder:
@@ -92,14 +92,14 @@ class TurnRecorder:
         self._lost: Server | None = None
         self._seen: Mapping[str, Agent] = {}
         self._watches: dict[str, AgentWatch] = {}
-        """Of the agents that are loaded or have a turn to settle."""
+        """A watch for each agent that is loaded or has a turn to settle."""
         self._changed: set[str] = set()
         self._followed: set[str] = set()
         self._due: dict[str, tuple[AgentPhase, float]] = {}
         self._read_at = 0.0
         self._unwritten: list[Turn] = []
         self._bookmarks: dict[str, Bookmark] = {}
-        """Those that the journal does not have yet."""
+        """The bookmarks that are not yet written to the journal."""
 
     def on_stream(self, streamed: Streamed | None) -> None:
         if streamed is None:
@@ -127,7 +127,7 @@ class TurnRecorder:
             self._see(view, view.server, awaited)
             self._follow(awaited)
             self._time_open_turns(view)
-            with suppress(StorageError):  # The errands cannot wait for the disk, and the last write reports it.
+            with suppress(StorageError):  # Carry on without the disk. The last write reports the error.
                 self._write(view)
             self.backlog.clear(heard)
             pause = self._run_errands()
@@ -160,7 +160,7 @@ class TurnRecorder:
         self._due.clear()
 
     def _start_afresh(self, view: DaemonView) -> None:
-        """As after a restart of the server. Until the disk takes what waits, it raises, and the stream goes unheard."""
+        """Drops all watches, as a restart would. It raises, and ignores the stream, until the buffer is written."""
         self._changed |= self._watches.keys()
         self._collect(view)
         self._watches.clear()
@@ -197,7 +197,7 @@ class TurnRecorder:
         self._seen, self._server = view.agents, server
 
     def _unlisted(self, watch: AgentWatch, reconnected: bool) -> Agent:
-        """It is deleted, or was archived in a gap. Then only its own record shows whether its turn had ended."""
+        """The closed record of an agent that left the mirror. After a gap, fetch it to see if its turn ended."""
         agent = watch.agent
         if reconnected and watch.is_urgent:
             with suppress(Rejected):
@@ -281,10 +281,10 @@ class TurnRecorder:
         self._changed.clear()
 
     def _write(self, view: DaemonView, exactly: bool = False) -> None:
-        """What cannot be written stays for the next step.
+        """Writes finished turns and changed bookmarks. What cannot be written stays for the next step.
 
-        When an open turn was last heard tells later whether it was cut off. That is worth a write of its own only when
-        the hearing stops, which `exactly` says.
+        The time of an open turn's last event tells later whether it was cut off. That alone is worth a write only when
+        the stream stops, which `exactly` says.
         """
         self._collect(view)
         held, same = self._journal.bookmarks, operator.eq if exactly else _same_but_for_hearing

@@ -1,4 +1,4 @@
-"""Times the open turns and publishes what each is doing. It runs in the follower's thread, and only observes."""
+"""Times the open turns and publishes what each is doing. It runs in the turn recorder's thread, and only observes."""
 
 from collections.abc import Callable, Mapping
 from datetime import timedelta
@@ -18,12 +18,12 @@ LONGEST_TICK_SECONDS = 10.0
 class Watchdog:
     def __init__(self, on_change: Callable[[], None]) -> None:
         self.activities: Mapping[str, Activity] = {}
-        """By agent."""
+        """What each open turn is doing, by agent."""
         self._on_change = on_change
         self._ticked_at = clock.awake()
 
     def tick(self, view: DaemonView, turns: Mapping[str, TurnBuilder]) -> set[str]:
-        """`turns` are the open ones, by agent. Returns the agents whose turns it has changed."""
+        """Advances the timers of the open `turns`, keyed by agent. Returns the agents whose turns it changed."""
         now = clock.awake()
         if now - self._ticked_at < TICK_SECONDS:
             return set()
@@ -40,7 +40,7 @@ def _advance(turn: TurnBuilder, elapsed: float, has_busy_children: bool, local: 
     waits = asks or has_busy_children
     turn.worked += 0 if asks else elapsed
     if turn.silent_since is None or turn.heard_at > turn.silent_since + LAST_WORD:
-        # A turn that began before paseo-ops did may have been silent for long. Any of the host's sleep may lie in that.
+        # A turn older than this server may have been silent for long. Subtract any time that the host slept.
         unwatched = (clock.now() - turn.heard_at).total_seconds() - clock.slept() if local else 0
         turn.silent_since, turn.silence = turn.heard_at, max(0, unwatched)
     else:
@@ -69,7 +69,7 @@ def _with_busy_descendants(view: DaemonView, turns: Mapping[str, TurnBuilder]) -
 
 
 def _as_shown(activities: Mapping[str, Activity]) -> object:
-    """What is worth a new snapshot. More of the same message is not, nor is another second of silence."""
+    """The part of the activities whose change is worth a snapshot: not more text, or another second of silence."""
     return {
         agent_id: (each.turn_id, each.step, each.tool_calls, each.loop, each.silence // timedelta(minutes=1))
         for agent_id, each in activities.items()

@@ -63,7 +63,7 @@ class _Text(Input):
 
 
 class NewTodos(Placement, _Text):
-    """Its `text` comes first, as in the bodies whose hashes are stored with idempotency keys."""
+    """A request to add todos. `text` stays the first field, since stored idempotency hashes depend on the order."""
 
     idempotency_key: str | None = Field(None, min_length=1, max_length=255)
 

@@ -1,4 +1,4 @@
-"""All that the API can tell, apart from HTTP."""
+"""The API's read operations, independent of HTTP."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from bisect import bisect_right
@@ -21,7 +21,7 @@ from paseo_ops.web.api.inputs import BadField, PageQuery, StatusQuery, TodoPageQ
 
 @dataclass(frozen=True)
 class Reads:
-    """Each takes a query as it came."""
+    """Each method validates a raw query, and returns its document."""
 
     fleet: Fleet
     todos_damage: str | None

@@ -1,4 +1,4 @@
-"""The API's routes. The gate has already said who calls."""
+"""The API's routes. The gate has already authenticated the caller."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""Who calls the API."""
+"""Authenticates the API's callers, by bearer token or sign-in cookie."""
 
 import math
 from collections.abc import Callable
@@ -22,7 +22,7 @@ def error(status: int, message: str, field: str | None = None, **headers: str) -
 
 
 def bearer_token(request: HTTPConnection) -> str | None:
-    """As UTF-8, where Starlette reads every header as Latin-1."""
+    """The request's bearer token, decoded as UTF-8. Starlette reads every header as Latin-1."""
     scheme, _, token = request.headers.get("authorization", "").encode("latin-1").partition(b" ")
     return token.strip().decode(errors="replace") if scheme.lower() == b"bearer" else None
 
@@ -35,18 +35,18 @@ class Tokens:
         self._write_token = write_token
         self._read_token = read_token.strip()
         self._address_of = address_of
-        # Not the sign-in form's: a peer with an old token must not lock its user out of the pages.
+        # Separate from the sign-in form's throttle, so that a peer's old token cannot lock its user out.
         self._throttle = Throttle()
 
     def caller(self, request: HTTPConnection) -> Actor | Response:
-        """Or the refusal. Only the data folder's token makes an operator, so no page or cookie can write here."""
+        """The caller, or an error response. Only the data folder's token can write, never a page or a cookie."""
         address = self._address_of(request)
         if (offered := bearer_token(request)) is None:
             person = self._access.actor(request.cookies, address)
             if person and request.scope.get("method") in ("GET", "HEAD"):
                 return Actor(person.name, "viewer", address)
             return error(401, f"This needs a token. {ADVICE}")
-        # Ahead of the throttle: it is too long to guess, and the command line must work while someone tries.
+        # The write token skips the throttle: it is too long to guess, and commands must work during guessing.
         if is_secret(offered, self._write_token):
             is_command = request.headers.get("user-agent") == COMMAND_LINE
             return Actor(COMMAND_LINE if is_command else "API", "operator", address)

@@ -1,4 +1,4 @@
-"""All that the API can change, apart from HTTP. Nothing here answers a request, messages an agent or ends a process."""
+"""The API's write operations, independent of HTTP. None answers a request, messages an agent or ends a process."""
 
 import hashlib
 import os
@@ -29,7 +29,7 @@ CHOICES_NAMED = 20
 
 @dataclass(frozen=True)
 class Writes:
-    """Each takes a body as it came, and raises BadField or another OpsError."""
+    """Each method validates a raw body, and raises BadField or another OpsError if it fails."""
 
     todos: TodoActions
     queue: QueueActions
@@ -42,7 +42,7 @@ class Writes:
         idempotency_key, added = _hashed_key(wanted), list[Todo]()
 
         def run(actor: Actor) -> str:
-            # The action path runs one addition at a time, so a retry that overtakes its first try waits here.
+            # The runner makes one addition at a time, so a retry that overtakes its first try waits here.
             self.todos.store.check_room(0)
             todos = self.todos.store.items
             if earlier := _added_with(todos, idempotency_key):
@@ -90,7 +90,7 @@ class Writes:
         return {"message": self._perform(save_project(self.todos.settings, changes.pop("directory"), changes), "body")}
 
     def _perform(self, action: Action, field: str) -> str:
-        """Runs it on the action path, which logs it. A refusal that names no field of its own is `field`'s."""
+        """Runs and logs an action. A refusal that names no field of its own is reported against `field`."""
         refusals: list[Refusal] = []
 
         def run(actor: Actor) -> str:
@@ -143,7 +143,7 @@ def _known(todos: Mapping[str, Todo], field: str, todo_id: str) -> str:
 
 
 def _hashed_key(wanted: NewTodos) -> str:
-    """The key and what was asked with it. It is saved in the todos, so no crash can keep one without the other."""
+    """Hashes of the idempotency key and its request. They are saved in the todos, so a crash cannot part them."""
     if wanted.idempotency_key is None:
         return ""
     parts = (wanted.idempotency_key, wanted.model_dump_json(exclude_defaults=True))
