@@ -45,7 +45,7 @@ def main() -> None:
             store_past_work(data, scenario)
             store_history(data, scenario)
         variables = {"PASEO_HOME": simulator.home, "PASEO_HOST": simulator.address, "PASEO_OPS_DATA_DIR": data}
-        print(json.dumps(variables | {"PASEO_OPS_DEMO": "1"}, default=str), flush=True)
+        print(json.dumps(variables | {"PASEO_OPS_DEMO": "1", "PASEO_OPS_NAME": "demo"}, default=str), flush=True)
         sys.stdin.read()
 
 
