@@ -51,7 +51,10 @@ class Commands:
     def timeline_if_loaded(
         self, agent_id: str, limit: int, before: Json | None = None, timeout: float = 0
     ) -> TimelinePage | None:
-        """The daemon is asked and not the mirror, which hears of a close a moment later."""
+        """The daemon is asked and not the mirror, which hears of a close a moment later.
+
+        Every read of a timeline loads its agent, so one that closes between the two requests is started again.
+        """
         agent = self.agent(agent_id, timeout)
         return self.timeline(agent_id, limit, before, timeout) if agent and agent.loaded else None
 

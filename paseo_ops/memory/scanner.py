@@ -141,7 +141,10 @@ def _cpu_seconds(group: dict[Key, Process], before: dict[Key, Process]) -> float
 
 SHELLS = ("bash", "zsh", "sh")
 SNAPSHOT = "shell-snapshots/snapshot-"
-"""Each such shell starts by sourcing a copy of the user's profile, from a file with this in its path."""
+"""Each such shell starts by sourcing a copy of the user's profile, from a file with this in its path.
+
+An MCP server sources none, so it does not count as background work.
+"""
 
 
 def is_command_shell(process: Process) -> bool:

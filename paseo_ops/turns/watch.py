@@ -1,6 +1,7 @@
 """One agent's turns, from its stream, its record and its history. It does no input or output of its own.
 
-docs/turns.md draws its phases.
+Paseo's attention flag cannot replace this: one turn raises it, and its reason and time then stand still until a Paseo
+client clears it.
 """
 
 from collections.abc import Iterable
