@@ -7,9 +7,9 @@ from typing import Any
 from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, JOB_ENDED, REPLACED, TOOL, USER
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo import quirks
-from paseo_ops.demo.history import SimTimeline
-from paseo_ops.demo.processes import Held
+from paseo_ops.demo.processes import StandInProcess
 from paseo_ops.demo.records import new_id, stamp
+from paseo_ops.demo.timeline import SimTimeline
 
 Push = Callable[[str, Json], None]
 Play = Callable[["SimAgent", str], Coroutine[Any, Any, None]]
@@ -22,7 +22,7 @@ class SimAgent:
         self.record = record
         self.id: str = record["id"]
         self.megabytes = megabytes
-        self.processes: list[Held] = []
+        self.processes: list[StandInProcess] = []
         self.history = SimTimeline(self.provider)
         self.cost = 0.0
         """A provider's total goes on across a close."""
@@ -61,7 +61,7 @@ class SimAgent:
 
     def spawn(self, name: str, megabytes: int, *flags: str) -> None:
         markers = {"PASEO_AGENT_ID": self.id, "PASEO_AGENT_CWD": self.record["cwd"]}
-        self.processes.append(Held(markers, name, megabytes, *flags))
+        self.processes.append(StandInProcess(markers, name, megabytes, *flags))
 
     def load(self, keep_attention: bool = False) -> None:
         if not self.loaded:

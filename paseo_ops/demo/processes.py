@@ -10,7 +10,7 @@ from pathlib import Path
 HOLDER = Path(__file__).with_name("holder.py")
 
 
-class Held:
+class StandInProcess:
     def __init__(self, markers: Mapping[str, str], name: str, megabytes: int, *flags: str) -> None:
         self.detached = "detach" in flags
         # Python cannot start on Windows without SYSTEMROOT.

@@ -9,7 +9,7 @@ from paseo_ops import clock
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo import records, stories
 from paseo_ops.demo.agent import SimAgent
-from paseo_ops.demo.processes import Held
+from paseo_ops.demo.processes import StandInProcess
 from paseo_ops.demo.stories import BRIEFING, CHORES
 from paseo_ops.demo.world import World
 
@@ -35,10 +35,10 @@ class Scenario:
         for name in ("storefront", "billing-api", "mobile", "docs"):
             (root / name).mkdir()
             self.workspaces[name] = world.add_workspace(str(root / name), name)
-        world.terminals.append(Held({"PASEO_WORKSPACE_ID": self.workspaces["docs"]["id"]}, "zsh", 1))
-        self._cast_the_crew()
-        self._cast_the_others()
-        self._cast_for_todos()
+        world.terminals.append(StandInProcess({"PASEO_WORKSPACE_ID": self.workspaces["docs"]["id"]}, "zsh", 1))
+        self._add_crew()
+        self._add_lone_agents()
+        self._add_todo_agents()
         self._beat = asyncio.create_task(self._keep_moving())
 
     def backdate(self) -> None:
@@ -57,7 +57,7 @@ class Scenario:
             agent.close()
         self._dead.kill_process()
 
-    def _cast_the_crew(self) -> None:
+    def _add_crew(self) -> None:
         leading = stories.script(stories.LEAD, FOR_EVER)
         lead = self._agent("storefront", "Rebuild the checkout", 0, leading, 34, prompt=stories.LEAD_PROMPT)
         form = self._agent("storefront", "Payment form", 4, stories.FORM, 14, lead)
@@ -68,7 +68,7 @@ class Scenario:
         self._agent("billing-api", "Migrate the charges table", 12, stories.MIGRATION, 8, api, CODEX)
         self._busy = [tests, api]
 
-    def _cast_the_others(self) -> None:
+    def _add_lone_agents(self) -> None:
         self._agent("billing-api", "Speed up the invoice list", 7, stories.INVOICES, 6, None, CODEX)
         self._agent("mobile", "Upgrade React Native", 25, "@cost 2.05\n@fail 429 Please try again in 2 hours.", 12)
         self._agent("docs", "Write the release notes", 9, stories.RELEASE_NOTES, 4)
@@ -85,7 +85,7 @@ class Scenario:
         old = self._agent("billing-api", "Bump the dependencies", 5 * 1440, "@say Bumped.", None)
         self._long_read, self._closed = [spike, flaky, preview, old], [preview, old]
 
-    def _cast_for_todos(self) -> None:
+    def _add_todo_agents(self) -> None:
         blocked = "@cost 0.44\n@say The code is ready.\\n\\nTODO-STATUS: BLOCKED: I need the sandbox's signing secret"
         self.blocked = self._agent("billing-api", "PAY-412 Verify webhook signatures", 18, blocked, 4)
         self.briefed = self._agent("mobile", "Add a dark theme to the settings screen", 3, BRIEFING, 4)

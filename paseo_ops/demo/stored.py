@@ -56,8 +56,8 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
     working = Run(status=RunStatus.WORKING, started_at=now - timedelta(hours=1))
     overnight = LaunchOptions(preset=preset, worktree=True, briefing=False, unattended=True)
     blocked = handed_to(scenario.blocked, working)
-    follower = Todo(title="Announce the change to customers", project=blocked.project, after=(blocked.id,))
-    launch = overnight.launch(follower, blocked.project, DEFAULTS)
+    dependent = Todo(title="Announce the change to customers", project=blocked.project, after=(blocked.id,))
+    launch = overnight.launch(dependent, blocked.project, DEFAULTS)
     delivery = Run(
         status=RunStatus.DELIVERED,
         started_at=working.started_at,
@@ -78,7 +78,7 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
             handed_to(scenario.delivered, delivery).replace(completed_at=now),
             handed_to(scenario.running, working.replace(id=new_id())),
             *delivered,
-            follower.replace(queued=Queued(launch=launch, by="Demo")),
+            dependent.replace(queued=Queued(launch=launch, by="Demo")),
             Todo(title="Export orders as CSV", project=shop, due=now.date() + timedelta(days=3), subtasks=steps),
             Todo(title="Retry failed payouts", notes="At most three times, an hour apart.", project=billing),
             Todo(title="Remove the old coupon code", project=shop, due=now.date() - timedelta(days=2)),

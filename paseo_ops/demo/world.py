@@ -10,7 +10,7 @@ from paseo_ops.daemon.timeline import USER
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo import records
 from paseo_ops.demo.agent import Push, SimAgent
-from paseo_ops.demo.processes import Held
+from paseo_ops.demo.processes import StandInProcess
 from paseo_ops.demo.script import play
 
 OPEN_TAB = "paseo.open-agent-tab."
@@ -26,7 +26,7 @@ class World:
         """By workspace."""
         self.pull_requests: list[Json] | None = None
         self.providers = [records.provider("scripted", ["small", "large"], {"ask": "Always ask", "auto": "Auto"})]
-        self.terminals: list[Held] = []
+        self.terminals: list[StandInProcess] = []
         self.listeners: list[Push] = []
         self.late_start = 0.0
         """Seconds by which a turn starts after the daemon has given up waiting for it."""

@@ -29,9 +29,9 @@ class ClickMessage(BaseModel):
 def show() -> None:
     """A fragment, so that a click which opens a dialog or makes a change does not run the page."""
     state = st.session_state
-    if (delivery := state.pop("delivery", None)) and _is_new(delivery):
-        state.answer = {"number": delivery.number}
-        handle_click(delivery.click)
+    if (message := state.pop("click_message", None)) and _is_new(message):
+        state.answer = {"number": message.number}
+        handle_click(message.click)
     data = {
         "keys": key_groups((handler.control for handler in HANDLERS), session.actor().can_act),
         "full_runs": state.full_runs,
@@ -44,9 +44,9 @@ def show() -> None:
 
 def _receive() -> None:
     with suppress(ValidationError):
-        st.session_state.delivery = ClickMessage.model_validate(st.session_state.get(KEY, {}).get("click"))
+        st.session_state.click_message = ClickMessage.model_validate(st.session_state.get(KEY, {}).get("click"))
 
 
-def _is_new(delivery: ClickMessage) -> bool:
+def _is_new(message: ClickMessage) -> bool:
     answered = st.session_state.get("answer", {}).get("number")
-    return bool(delivery.number != answered and delivery.full_runs == st.session_state.full_runs)
+    return bool(message.number != answered and message.full_runs == st.session_state.full_runs)

@@ -143,16 +143,16 @@ class Tab:
         self.changed = asyncio.Event()
         self.can_act = False
         self.zone: tzinfo = UTC
-        self._awaits_acknowledgement = self._has_missed_a_turn = False
+        self._awaits_acknowledgement = self._has_deferred_message = False
 
     def acknowledge(self) -> None:
         self._awaits_acknowledgement = False
-        if self._has_missed_a_turn:
+        if self._has_deferred_message:
             self.changed.set()
 
     def next_message(self) -> str | None:
         """The patches that bring it up to date, or None while it has not acknowledged the last."""
-        self._has_missed_a_turn = self._awaits_acknowledgement
+        self._has_deferred_message = self._awaits_acknowledgement
         if self._awaits_acknowledgement:
             return None
         self._awaits_acknowledgement, patches = True, []

@@ -45,12 +45,11 @@ def project(
     label: str,
     current: str,
     key: str,
-    catalog: Catalog | None = None,
+    catalog: Catalog,
     on_pick: Callable[[str], None] = lambda directory: None,
-    hint: str = "An absolute directory",
 ) -> str:
     """A text box, because a list that takes new entries drops one that was typed and not entered."""
-    listed = (each.directory for each in catalog.projects) if catalog else ()
+    listed = (each.directory for each in catalog.projects)
     known = [*filter(None, dict.fromkeys((*known_projects(fleet), *listed)))][:PROJECTS_OFFERED]
     # It follows `current` until the person changes it.
     if key not in st.session_state or st.session_state[key] == st.session_state.get(f"{key}_offered"):
@@ -62,7 +61,7 @@ def project(
         on_pick(directory)
 
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        typed = st.text_input(label, key=key, placeholder=hint, autocomplete="off")
+        typed = st.text_input(label, key=key, placeholder="An absolute directory", autocomplete="off")
         if known:
             st.menu_button("Projects", known, key=f"{key}_menu", on_click=picked, format_func=escape_markdown)
     return as_directory(typed)

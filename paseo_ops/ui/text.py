@@ -21,9 +21,9 @@ def escape_markdown(text: str) -> str:
     return _PUNCTUATION.sub(_escaped, " ".join(text.split()))
 
 
-def _escaped(mark: re.Match[str]) -> str:
-    gap = "" if _HARMLESS.match(mark.string, mark.start()) else "\N{ZERO WIDTH SPACE}"
-    return f"{gap}\\{mark[0]}"
+def _escaped(match: re.Match[str]) -> str:
+    gap = "" if _HARMLESS.match(match.string, match.start()) else "\N{ZERO WIDTH SPACE}"
+    return f"{gap}\\{match[0]}"
 
 
 def callout(text: str, tone: Tone = "gray", heading: str = "") -> None:

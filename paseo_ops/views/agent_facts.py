@@ -1,5 +1,6 @@
-"""What a list adds to an agent's row from its todo and its last turn, and what a search looks through."""
+"""What lists add to an agent's row: its todo's status, its last result and its cost. Also matches it to a search."""
 
+from paseo_ops.crew.ledger import Spend
 from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.deliveries import to_review
@@ -8,7 +9,7 @@ from paseo_ops.todos.markers import without_markers
 from paseo_ops.views import agent_rows, run_rows
 from paseo_ops.views.markup.first_lines import first_lines
 from paseo_ops.views.rows import Badge, Note
-from paseo_ops.words import has_terms
+from paseo_ops.words import has_terms, size
 
 
 def badge(fleet: Fleet, agent: Agent) -> Badge:
@@ -33,3 +34,13 @@ def matches(fleet: Fleet, agent: Agent, terms: list[str], *more: str) -> bool:
     labels = (f"{key}={value}" for key, value in agent.labels.items())
     workspace = fleet.workspace_label(agent.workspace_id)
     return has_terms(terms, agent.name, agent.id, agent.runtime, agent.cwd, workspace, *labels, *more)
+
+
+def cost_text(spend: Spend) -> str:
+    """Empty when nobody reports: unknown is not zero."""
+    share = "" if spend.reporting == spend.agents else f" ({spend.reporting} of {spend.agents} report cost)"
+    return f"${spend.dollars:,.2f}{share}" if spend.reporting else ""
+
+
+def spend_text(spend: Spend) -> str:
+    return ", ".join(filter(None, (cost_text(spend), size(spend.memory) if spend.memory else "")))

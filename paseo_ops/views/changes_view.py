@@ -28,7 +28,7 @@ MOST_OPEN_FILES = 60
 """With more files than this, all start folded. Each takes a run of git to show."""
 
 NO_BRANCH = Badge("No branch of its own", "gray", "commit")
-_OF_A_LANDING = {
+_VERDICTS = {
     Landing.EMPTY: Verdict.EMPTY,
     Landing.UNMERGED: Verdict.UNCHECKED,
     Landing.CONFLICTS: Verdict.CONFLICTS,
@@ -82,7 +82,7 @@ def shown_branch(fleet: Fleet, review: Review) -> ShownBranch:
     branch = served.run.branch if served else None
     start = branch.started_from if branch and branch.started_from != review.base.name else ""
     facts = (review.branch.commit[:7], f"started from {start}" if start else "")
-    verdict = _OF_A_LANDING[state.landing] if state else None
+    verdict = _VERDICTS[state.landing] if state else None
     if review.operation or (review.uncommitted and review.uncommitted.files):
         verdict = Verdict.UNFINISHED if review.operation else Verdict.UNCOMMITTED
     turn = fleet.latest_turns.get(review.agent_id)

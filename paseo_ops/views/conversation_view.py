@@ -93,11 +93,11 @@ class Reader:
 _rendered: WeakKeyDictionary[Step, dict[tuple[bool, ...], Passage]] = WeakKeyDictionary()
 
 
-def live_passages(steps: Sequence[Step], written: Sequence[Ending], agent: Agent, reader: Reader) -> list[Passage]:
-    passages = {step: _passage(step, agent.cwd, reader) for step in reversed(steps) if _says_something(step)}
-    turns, active = [turn for turn in by_turn(steps, written) if not _is_phantom(turn)], agent.active_turn
+def live_passages(steps: Sequence[Step], endings: Sequence[Ending], agent: Agent, reader: Reader) -> list[Passage]:
+    passages = {step: _passage(step, agent.cwd, reader) for step in reversed(steps) if _has_content(step)}
+    turns, active = [turn for turn in by_turn(steps, endings) if not _is_phantom(turn)], agent.active_turn
     running = agent.running and bool(turns) and (not active or active.turn_id == turns[-1][0].turn_id)
-    ends = matched(turns[:-1] if running else turns, written)
+    ends = matched(turns[:-1] if running else turns, endings)
     found, asking = [], {request.call_id for request in agent.pending_permissions}
     for place, turn in enumerate(turns):
         ended = place < len(ends)
@@ -105,23 +105,23 @@ def live_passages(steps: Sequence[Step], written: Sequence[Ending], agent: Agent
         repeats = turn[-1].item.type == ASSISTANT and _is_its_error(turn[-1].text, ending)
         for step in turn[:-1] if repeats else turn:
             if step in passages:
-                found.append(_as_it_stands(passages[step], step.item, asking, ended and not _completed(ending)))
+                found.append(_with_call_status(passages[step], step.item, asking, ended and not _completed(ending)))
         if ended and any(step.item.type not in ASIDES for step in turn):
             found += _ending(f"after:{turn[-1].seq}", ending)
     return found
 
 
-def journal_passages(written: Sequence[Ending], reader: Reader) -> list[Passage]:
+def journal_passages(endings: Sequence[Ending], reader: Reader) -> list[Passage]:
     """What is known without the agent's runtime: each turn's prompt, its last message, and how it ended."""
     found = []
-    for ending in reversed(written):
+    for ending in reversed(endings):
         key = f"turn:{ending.turn.id}" if ending.turn else f"card:{ending.card and ending.card.position}"
         if ending.turn and ending.turn.prompt.strip():
             prompt = Passage(f"prompt:{key}", "prompt", "Prompt", at=ending.turn.started_at)
-            found.append(_with(prompt, _prose(ending.turn.prompt, prompt.key in reader.whole, _prompt_html)))
+            found.append(_with_body(prompt, _prose(ending.turn.prompt, prompt.key in reader.whole, _prompt_html)))
         if ending.last_message.strip() and not _is_its_error(ending.last_message, ending):
             said = _prose(ending.last_message, key in reader.whole, markdown.rendered)
-            found.append(_with(Passage(key, "reply"), said))
+            found.append(_with_body(Passage(key, "reply"), said))
         found += _ending(f"after:{key}", ending)
     return found
 
@@ -141,7 +141,9 @@ def _completed(ending: Ending | None) -> bool:
     return bool(ending and ending.turn and ending.turn.outcome == TurnOutcome.COMPLETED)
 
 
-def _as_it_stands(passage: Passage, item: TimelineItem, asking: Collection[str | None], broken_off: bool) -> Passage:
+def _with_call_status(
+    passage: Passage, item: TimelineItem, asking: Collection[str | None], broken_off: bool
+) -> Passage:
     """Paseo says "running" of a call that is not yet allowed, and for good of one whose turn was cut off."""
     if item.type != TOOL or item.status != "running":
         return passage
@@ -150,7 +152,7 @@ def _as_it_stands(passage: Passage, item: TimelineItem, asking: Collection[str |
     return replace(passage, badge=UNFINISHED) if broken_off else passage
 
 
-def _says_something(step: Step) -> bool:
+def _has_content(step: Step) -> bool:
     return step.item.type not in (ASSISTANT, REASONING) or bool(step.text.strip())
 
 
@@ -165,12 +167,12 @@ def _passage(step: Step, directory: str, reader: Reader) -> Passage:
     if not is_message:
         line, sections = _line(key, step.item, directory, reader.sees_tools)
         line = replace(line, folds=bool(sections))
-        known[variant] = _with(line, shown(sections, whole)) if opened and sections else line
+        known[variant] = _with_body(line, shown(sections, whole)) if opened and sections else line
     elif time.monotonic() < reader.render_by:
         render = _prompt_html if step.item.type == USER else markdown.rendered
-        known[variant] = _with(_message(step), _prose(text, whole, render))
+        known[variant] = _with_body(_message(step), _prose(text, whole, render))
     else:
-        return replace(_with(_message(step), _prose(text, False, as_typed)), provisional=True)
+        return replace(_with_body(_message(step), _prose(text, False, as_typed)), provisional=True)
     return known[variant]
 
 
@@ -193,7 +195,7 @@ def _prose(text: str, whole: bool, render: Callable[[str], Html]) -> Shown:
     return Shown(render(kept), len(text) - len(kept))
 
 
-def _with(passage: Passage, body: Shown) -> Passage:
+def _with_body(passage: Passage, body: Shown) -> Passage:
     return replace(passage, html=body.html, rest=rest_label(body.left_out) if body.left_out else "")
 
 

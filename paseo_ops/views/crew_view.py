@@ -13,11 +13,11 @@ from paseo_ops.fleet.cost import cost_of, crew_spend
 from paseo_ops.fleet.projects import project_of
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.views import agent_facts, agent_rows, stall_notes
+from paseo_ops.views.agent_facts import spend_text
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.reuse import reused
 from paseo_ops.views.rows import PAGE, Block, Note, Row, Tile
-from paseo_ops.views.spend import spend_text
 from paseo_ops.views.tiles import filter_tile
 
 MAX_RAILS = 8

@@ -14,6 +14,7 @@ from paseo_ops.fleet.runaways import runaways
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import RunStatus, Todo, TodoRun
 from paseo_ops.views import agent_facts, agent_rows, delivery_rows, run_rows, stall_notes
+from paseo_ops.views.agent_facts import cost_text
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
@@ -23,7 +24,6 @@ from paseo_ops.views.memory_alerts import runaway_row, shortage_row
 from paseo_ops.views.queue_view import stuck_row
 from paseo_ops.views.reuse import reused
 from paseo_ops.views.rows import Badge, Button, Note, Row, Tile
-from paseo_ops.views.spend import cost_text
 from paseo_ops.views.tiles import filter_tile
 from paseo_ops.words import folder_name, has_terms, shortened
 
@@ -63,11 +63,10 @@ EVERYTHING = InboxQuery()
 @derived
 def inbox_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING, kinds_elsewhere: tuple[str, ...] = ()) -> list[Tile]:
     """They count what the project and the search leave."""
-    box = filtered_inbox(fleet, replace(query, groups=frozenset()))
+    every_group = replace(query, groups=frozenset())
+    box = filtered_inbox(fleet, every_group)
     counts, tiles = Counter[str](item.kind for item in (*box.needs, *box.results)), []
-    counts.update(
-        [*kinds_elsewhere, *["to_review"] * len(filtered_deliveries(fleet, replace(query, groups=frozenset())))]
-    )
+    counts.update([*kinds_elsewhere, *["to_review"] * len(filtered_deliveries(fleet, every_group))])
     for name, group in GROUPS.items():
         count = sum(counts[kind] for kind in group.kinds)
         known = count if fleet.daemon.server or set(group.kinds) & set(kinds_elsewhere) else None

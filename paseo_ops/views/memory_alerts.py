@@ -9,7 +9,7 @@ from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import memory as on_memory
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.memory_view import heaviest, marked_size
+from paseo_ops.views.memory_view import heaviest, measured_size
 from paseo_ops.views.rows import Badge, Button, Note, Row
 from paseo_ops.words import shortened, size
 
@@ -35,7 +35,7 @@ def runaway_row(fleet: Fleet, item: InboxItem, runaway: Runaway) -> Row:
         TOO_LARGE if runaway.too_large else GROWING,
         (fleet.workspace_label(agent.workspace_id), agent.runtime),
         at=item.since,
-        figure=marked_size(instance.figures.size, instance.estimated),
+        figure=measured_size(instance.figures.size, instance.estimated),
         notes=(Note(f"It {explanation(fleet, runaway)}."), Note(heaviest(instance))),
         buttons=present(
             on_agent.STOP.button(fleet, agent, True),

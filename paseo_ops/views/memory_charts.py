@@ -12,7 +12,7 @@ from paseo_ops.fleet.status import agent_page
 from paseo_ops.memory.history import Peak, Point, Span
 from paseo_ops.views.charts import LABEL, OTHER, PALETTE, Figure, escaped, figure
 from paseo_ops.views.markup.safe import Html
-from paseo_ops.views.memory_view import marked_size
+from paseo_ops.views.memory_view import measured_size
 from paseo_ops.words import abbreviated, shortened, size
 from paseo_ops.workers.memory_recorder import CHARTED
 
@@ -169,5 +169,5 @@ def _cells(fleet: Fleet, peak: Peak, zone: tzinfo) -> str:
     if peak.agent_id in fleet.agents:
         name = f'<a href="{agent_page(peak.agent_id)}">{name}</a>'
     process = f"{peak.process} {size(peak.process_size)}"
-    texts = (marked_size(peak.size, peak.estimated), process, moment(peak.at, zone), peak.workspace)
+    texts = (measured_size(peak.size, peak.estimated), process, moment(peak.at, zone), peak.workspace)
     return f'<th scope="row">{name}</th>' + "".join(f"<td>{html.escape(text)}</td>" for text in texts)

@@ -18,13 +18,13 @@ from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.memory.known import KnownAgent
 from paseo_ops.memory.model import Host, Instance, Kind, Owner, Sample
 from paseo_ops.views import agent_rows
+from paseo_ops.views.agent_facts import cost_text
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import memory as on_memory
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.reuse import reused
 from paseo_ops.views.rows import Badge, Note, Row, Tile, link
-from paseo_ops.views.spend import cost_text
 from paseo_ops.words import counted, size
 
 HEAVIEST = 4
@@ -32,7 +32,7 @@ DEPARTED = Badge("Deleted or archived", "gray", "delete")
 ESTIMATE = "≈"
 
 
-def marked_size(count: int, estimated: bool) -> str:
+def measured_size(count: int, estimated: bool) -> str:
     return f"{ESTIMATE} {size(count)}" if estimated else size(count)
 
 
@@ -145,7 +145,7 @@ def _new_holder_row(fleet: Fleet, holder: AgentMemory) -> Row:
         (*_facts(instance, fleet.cpu(agent.id)), agent.runtime, _own_directory(fleet, agent)),
         at=at,
         at_label=at_label,
-        figure=marked_size(instance.figures.size, instance.estimated),
+        figure=measured_size(instance.figures.size, instance.estimated),
         notes=tuple(notes),
         buttons=present(
             on_memory.END_LEFTOVERS.button(fleet, agent, True),
@@ -178,7 +178,7 @@ def _departed_row(fleet: Fleet, known: KnownAgent, instance: Instance) -> Row:
         known.name,
         DEPARTED,
         (*_facts(instance, fleet.cpu(known.id)), fleet.workspace_label(known.workspace_id)),
-        figure=marked_size(instance.figures.size, instance.estimated),
+        figure=measured_size(instance.figures.size, instance.estimated),
         notes=(Note(heaviest(instance)),),
         buttons=present(on_memory.END_LEFTOVERS_OF_DEPARTED.button(fleet, known, True)),
     )
@@ -189,7 +189,7 @@ def _other_row(fleet: Fleet, owner: Owner, instance: Instance) -> Row:
         f"{owner.kind}:{owner.id}",
         owner_name(fleet, owner),
         facts=_facts(instance, instance.cpu if fleet.recent_sample else None),
-        figure=marked_size(instance.figures.size, instance.estimated),
+        figure=measured_size(instance.figures.size, instance.estimated),
         notes=(Note(heaviest(instance)),),
         buttons=present(on_memory.IDENTIFY.button(fleet, owner.id, True)) if owner.kind == Kind.AGENT else (),
     )
@@ -197,7 +197,7 @@ def _other_row(fleet: Fleet, owner: Owner, instance: Instance) -> Row:
 
 def _total(holders: Sequence[AgentMemory]) -> str:
     instances = [holder.instance for holder in holders]
-    return marked_size(sum(each.figures.size for each in instances), any(each.estimated for each in instances))
+    return measured_size(sum(each.figures.size for each in instances), any(each.estimated for each in instances))
 
 
 def _facts(instance: Instance, cpu: float | None) -> tuple[str, ...]:

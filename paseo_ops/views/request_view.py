@@ -33,32 +33,32 @@ class AnswerOption(NamedTuple):
     choice: Choice | None = None
 
     @property
-    def reach(self) -> str:
+    def scope(self) -> str:
         """How far it goes, if it says."""
         told = f"{self.label} {self.choice and self.choice.id}".casefold()
         return next((word for word in ("always", "once") if word in told), "")
 
     @property
-    def for_the_log(self) -> str:
+    def log_label(self) -> str:
         """A provider can put the command into its label, and the log is open to viewers."""
-        return f"{'Allow' if self.allows else 'Deny'} {self.reach}".strip()
+        return f"{'Allow' if self.allows else 'Deny'} {self.scope}".strip()
 
 
-def _way(choice: Choice) -> AnswerOption:
+def _answer_option(choice: Choice) -> AnswerOption:
     """Providers say Reject or Deny for one thing, which the toast and the log call Deny."""
     label, allows = escape_controls(shortened(choice.label)), choice.behavior == "allow"
     return AnswerOption(label if allows else re.sub(r"^Reject\b", "Deny", label), allows, choice)
 
 
-def ways(request: Permission) -> list[AnswerOption]:
+def answer_options(request: Permission) -> list[AnswerOption]:
     """The narrowest first: providers may list "always" before "once"."""
     own = request.actions[:MOST_CHOICES]
-    found = [_way(each) for each in own] or [AnswerOption("Allow", True)]
-    if all(way.allows for way in found):
+    found = [_answer_option(each) for each in own] or [AnswerOption("Allow", True)]
+    if all(option.allows for option in found):
         found.append(AnswerOption("Deny", False))
     if request.kind == "question":
-        found = [way for way in found if not way.allows]
-    return sorted(found, key=lambda way: (not way.allows, way.reach == "always"))
+        found = [option for option in found if not option.allows]
+    return sorted(found, key=lambda option: (not option.allows, option.scope == "always"))
 
 
 def has_a_form(request: Permission) -> bool:
@@ -117,9 +117,11 @@ def command_of(request: Permission, directory: str) -> Command | None:
     return Command(directory, [Section("heading", HEADINGS.get(request.name, request.name)), *fields.sections()])
 
 
-def way_for_once(request: Permission, allows: bool) -> AnswerOption | None:
+def one_time_option(request: Permission, allows: bool) -> AnswerOption | None:
     """The answer that settles this request and no later one."""
-    return next((way for way in ways(request) if way.allows == allows and way.reach != "always"), None)
+    return next(
+        (option for option in answer_options(request) if option.allows == allows and option.scope != "always"), None
+    )
 
 
 def raw(request: Permission) -> Html:

@@ -9,7 +9,7 @@ from paseo_ops.fleet.snapshot import Fleet, derived
 
 T = TypeVar("T")
 
-KEPT_SECONDS = 10
+CACHE_SECONDS = 10
 """A row can also depend on the time."""
 BY_AGENT = ("latest_turns", "bookmarks", "activities", "remembered", "acknowledged")
 NOT_SHARED = {"daemon", "agents", "now", "carried", "memo", "memo_locks", *BY_AGENT}
@@ -21,10 +21,10 @@ def reused(fleet: Fleet, key: Hashable, agent_ids: Iterable[str | None], build: 
     So `build` may read all of the Fleet but other crews' agents. The key must hold whatever else it reads.
     """
     facts = [_crew_facts(fleet, _root(fleet, agent_id)) for agent_id in agent_ids if agent_id]
-    kept = _kept_for(fleet)
-    if not (last := kept.get(key)) or last[0] != facts:
+    cache = _cache_for(fleet)
+    if not (last := cache.get(key)) or last[0] != facts:
         last = (facts, build())
-    kept[key] = facts, last[1]  # With the present facts, which the next comparison mostly finds identical.
+    cache[key] = facts, last[1]  # With the present facts, which the next comparison mostly finds identical.
     result: T = last[1]
     return result
 
@@ -52,12 +52,12 @@ class _Shared:
 
 
 @derived
-def _kept_for(fleet: Fleet) -> dict[Hashable, tuple[object, Any]]:
+def _cache_for(fleet: Fleet) -> dict[Hashable, tuple[object, Any]]:
     parts = (fleet, fleet.daemon)
     values = [getattr(part, each.name) for part in parts for each in fields(part) if each.name not in NOT_SHARED]
-    return _kept(_Shared(int(fleet.now.timestamp()) // KEPT_SECONDS, values))
+    return _cache(_Shared(int(fleet.now.timestamp()) // CACHE_SECONDS, values))
 
 
 @lru_cache(maxsize=1)
-def _kept(shared: _Shared) -> dict[Hashable, tuple[object, Any]]:
+def _cache(shared: _Shared) -> dict[Hashable, tuple[object, Any]]:
     return {}

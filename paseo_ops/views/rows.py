@@ -199,12 +199,12 @@ class Board(Content):
         return replace(
             self,
             rows=[row.for_viewers for row in self.rows],
-            buttons=_harmless(self.buttons),
-            notices=[replace(notice, buttons=_harmless(notice.buttons)) for notice in self.notices],
+            buttons=_read_only(self.buttons),
+            notices=[replace(notice, buttons=_read_only(notice.buttons)) for notice in self.notices],
         )
 
 
-def _harmless(buttons: Sequence[Button]) -> tuple[Button, ...]:
+def _read_only(buttons: Sequence[Button]) -> tuple[Button, ...]:
     return tuple(button for button in buttons if not button.changes)
 
 
@@ -217,7 +217,7 @@ def view_only(row: Row) -> Row:
     return replace(
         row,
         notes=tuple(Note(note.for_viewers, note.tone) if note.for_viewers else note for note in row.notes),
-        buttons=_harmless(row.buttons),
+        buttons=_read_only(row.buttons),
         blocks=tuple(
             replace(each, button=None) if each.button and each.button.changes else each for each in row.blocks
         ),

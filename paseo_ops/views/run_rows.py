@@ -88,6 +88,10 @@ def card_block(card: Card) -> Block:
     return Block(f"Turn {card.position + 1}: {card.line}", at=card.at, badge=BADGES[card.outcome], html=html)
 
 
+def reply_label(fleet: Fleet, run: Run) -> str:
+    return "Send the prompt" if run.launch.unsent_prompt else "Go ahead" if is_briefed(fleet, run) else "Reply"
+
+
 def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
     """The prominent ones are the next step."""
     accept = on_run.ACCEPT.button(fleet, TodoRun(todo, run), run.status == RunStatus.REPORTED)
@@ -98,14 +102,13 @@ def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
     target, decides = RunAgent(todo, run, agent), on_run.decides(todo, run)
     needs_none = effective_status(fleet, run).status in (RunStatus.REPORTED, RunStatus.STOPPED, RunStatus.QUEUED)
     awaits_reply = decides and not of_its_branch and (run.stopped_at_limit or not needs_none)
-    reply = "Send the prompt" if run.launch.unsent_prompt else "Go ahead" if is_briefed(fleet, run) else ""
     return present(
         accept,
         *agent_rows.answer_buttons(fleet, agent),
         *agent_rows.stall_buttons(fleet, agent),
         *of_its_branch,
         on_run.READ_RESULT.button(fleet, target, decides),
-        on_run.REPLY.button(fleet, target, awaits_reply, reply),
+        on_run.REPLY.button(fleet, target, awaits_reply, reply_label(fleet, run)),
         None if of_its_branch else on_review.REVIEW_CHANGES.button(fleet, agent, has_delivered(fleet, agent)),
         on_run.ASK_FOR_REVIEW.button(fleet, target),
         on_run.RESUME.button(fleet, target),

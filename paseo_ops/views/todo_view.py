@@ -20,6 +20,7 @@ from paseo_ops.todos.markers import without_markers
 from paseo_ops.todos.model import Queued, RunStatus, Todo
 from paseo_ops.todos.order import in_order
 from paseo_ops.views import agent_rows, delivery_rows, queue_view, run_rows, stall_notes, todo_details
+from paseo_ops.views.agent_facts import cost_text
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
@@ -30,7 +31,6 @@ from paseo_ops.views.controls.targets import Passing
 from paseo_ops.views.markup.first_lines import first_lines
 from paseo_ops.views.reuse import reused
 from paseo_ops.views.rows import PAGE, Badge, Button, Note, Row, Tile, link
-from paseo_ops.views.spend import cost_text
 from paseo_ops.views.tiles import filter_tile
 from paseo_ops.words import counted, folder_name, has_terms, shortened, size
 

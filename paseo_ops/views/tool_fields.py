@@ -17,36 +17,38 @@ class Fields:
     """Providers and Paseo give one value several times, under names that differ in case and underscores."""
 
     def __init__(self, *records: object) -> None:
-        self._left: dict[tuple[str, str], tuple[str, Any]] = {}
+        self._remaining: dict[tuple[str, str], tuple[str, Any]] = {}
         for record in records:
             for name, value in record.items() if isinstance(record, dict) else [("value", record)]:
                 if value is not None:
-                    self._left.setdefault((_bare(name), as_text(value)), (name, value))
+                    self._remaining.setdefault((_normalized(name), as_text(value)), (name, value))
 
     def take(self, *names: str) -> str | None:
         """The first text under one of these names. A different value under such a name stays, to be listed."""
-        texts = (value for name, value in self._left.values() if _bare(name) in names and isinstance(value, str))
+        texts = (
+            value for name, value in self._remaining.values() if _normalized(name) in names and isinstance(value, str)
+        )
         if (text := next(texts, None)) is not None:
             self.drop(text, *names)
         return text
 
     def drop(self, value: object, *names: str) -> None:
         for name in names:
-            self._left.pop((name, as_text(value)), None)
+            self._remaining.pop((name, as_text(value)), None)
 
     def sections(self, directory: str = "") -> list[Section]:
-        return [*self._of_a_known_form(directory), *self._listed()]
+        return [*self._known_sections(directory), *self._listed()]
 
-    def _of_a_known_form(self, directory: str) -> Iterator[Section]:
+    def _known_sections(self, directory: str) -> Iterator[Section]:
         if (command := self.take("command")) is not None:
             directory = self.take("cwd", "workdir") or directory
             yield Section("code", command, directory and f"In {directory}", "bash")
         if plan := self.take("plan"):
             yield Section("markdown", plan)
         if (path := self.take("filepath")) is not None:
-            yield from self._of_a_file(path)
+            yield from self._file_sections(path)
 
-    def _of_a_file(self, path: str) -> Iterator[Section]:
+    def _file_sections(self, path: str) -> Iterator[Section]:
         name, before, after = folder_name(path), self.take("oldstring"), self.take("newstring")
         patch, content = self.take("unifieddiff", "diff"), self.take("content")
         if patch is not None:
@@ -59,14 +61,14 @@ class Fields:
             yield Section("text", "", path)
 
     def _listed(self) -> Iterator[Section]:
-        if len(self._left) > MOST_LISTED:
-            yield Section("code", "\n".join(f"{name}: {as_text(value)}" for name, value in self._left.values()))
+        if len(self._remaining) > MOST_LISTED:
+            yield Section("code", "\n".join(f"{name}: {as_text(value)}" for name, value in self._remaining.values()))
             return
-        for name, value in self._left.values():
+        for name, value in self._remaining.values():
             if isinstance(value, bool | int | float):
-                yield Section("text", f"{_spoken(name)}: {as_text(value)}")
+                yield Section("text", f"{_as_label(name)}: {as_text(value)}")
             else:
-                yield Section("code", as_text(value), _spoken(name), "" if isinstance(value, str) else "json")
+                yield Section("code", as_text(value), _as_label(name), "" if isinstance(value, str) else "json")
 
 
 def _without_preamble(patch: str, path: str) -> str:
@@ -96,9 +98,9 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
 
 
-def _bare(name: str) -> str:
+def _normalized(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def _spoken(name: str) -> str:
+def _as_label(name: str) -> str:
     return re.sub("(?<=[a-z])(?=[A-Z])|_", " ", name).capitalize()

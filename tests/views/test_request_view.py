@@ -144,8 +144,8 @@ def test_the_log_gets_how_far_an_answer_goes_and_none_of_the_providers_label():
         {"id": "1", "label": "Run login s3cret once", "behavior": "allow"},
         {"id": "2", "label": "No", "behavior": "deny"},
     ]
-    found = request_view.ways(Permission.model_validate({"id": "p", "actions": actions}))
-    assert [way.for_the_log for way in found] == ["Allow once", "Allow always", "Deny"]
+    found = request_view.answer_options(Permission.model_validate({"id": "p", "actions": actions}))
+    assert [way.log_label for way in found] == ["Allow once", "Allow always", "Deny"]
 
 
 def test_seventeen_requests_of_a_megabyte_make_small_pages():

@@ -2,14 +2,14 @@
 
 import { followLink, hasJustActed, isQuiet, press } from "./clicks.js"
 import * as cursor from "./cursor.js"
-import { button, el, fill, icon, keepAgesTrue } from "./dom.js"
+import { button, el, fill, icon, refreshAges } from "./dom.js"
 import { show } from "./feed.js"
 import * as marks from "./marks.js"
-import { enrol } from "./lists.js"
+import { register } from "./lists.js"
 import { newRow, updateRow } from "./row.js"
 
 const SCREENFUL = 15
-const QUIET_LOOK_MS = 200
+const QUIET_POLL_MS = 200
 const TYPING = ["input", "keydown"]
 
 // A tile keeps its element when its count changes, or a click that spans the change would be lost.
@@ -68,8 +68,8 @@ export class Board {
     this.end = el("div", { class: "end-part" })
     this.root = el("div", {}, this.head, this.tiles, this.columns, this.list, this.foot, this.end)
     parent.append(this.root)
-    enrol(this)
-    this.markIfBlank()
+    register(this)
+    this.flagIfBlank()
 
     this.root.addEventListener("click", (event) => this.click(event))
     this.list.addEventListener("focusin", (event) => cursor.follow(event.target.closest("li.row")))
@@ -77,7 +77,7 @@ export class Board {
     this.list.addEventListener("pointerleave", () => this.release())
     const typing = () => (this.pointerOver = false) // What a search or a key does must show at once.
     for (const type of TYPING) document.addEventListener(type, typing)
-    keepAgesTrue(this.root, () => TYPING.forEach((type) => document.removeEventListener(type, typing)))
+    refreshAges(this.root, () => TYPING.forEach((type) => document.removeEventListener(type, typing)))
   }
 
   click(event) {
@@ -88,7 +88,7 @@ export class Board {
   }
 
   // page.css then leaves no gap for it. The sidebar's list shares its component with the links.
-  markIfBlank() {
+  flagIfBlank() {
     if (!this.narrow) {
       this.root.getRootNode().host.toggleAttribute("data-blank", !this.rows.size && !this.root.textContent)
     }
@@ -101,14 +101,14 @@ export class Board {
 
   // Each one once, and not if it has been withdrawn while it waited.
   autoPress() {
-    clearTimeout(this.quietLook)
+    clearTimeout(this.quietTimer)
     const wanted = this.content.auto_press
     if (!wanted) this.pressed = null
     if (!wanted || this.pressed === JSON.stringify(wanted) || !this.root.isConnected) return
     if (isQuiet()) {
       this.pressed = JSON.stringify(wanted)
       press(wanted)
-    } else this.quietLook = setTimeout(() => this.autoPress(), QUIET_LOOK_MS)
+    } else this.quietTimer = setTimeout(() => this.autoPress(), QUIET_POLL_MS)
   }
 
   draw(content, isNew = false) {
@@ -153,7 +153,7 @@ export class Board {
       empty && el("p", { class: "empty" }, empty),
       held && el("p", { class: "hint" }, "The order is held while the pointer is over the list."),
     ])
-    this.markIfBlank()
+    this.flagIfBlank()
     restoreCursor()
     marks.drawBar()
     const opened = this.list.querySelector(".opened:not([inert])")

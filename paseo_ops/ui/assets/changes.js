@@ -197,10 +197,12 @@ class Changes {
   // A comment whose line has changed or gone stays in sight, above the files.
   place(comment) {
     const card = this.cards.get(comment.file)
-    const isIts = ({ line, removed, quote }) =>
+    const isItsLine = ({ line, removed, quote }) =>
       line === comment.line && removed === comment.removed && quote === comment.quote
     const anchor = comment.line
-      ? [...(card?.querySelectorAll(".diff > :is(.add, .remove, .context)") ?? [])].find((row) => isIts(placeOf(row)))
+      ? [...(card?.querySelectorAll(".diff > :is(.add, .remove, .context)") ?? [])].find((row) =>
+        isItsLine(placeOf(row))
+      )
       : card?.querySelector(".on-file")
     const editor = this.editor(comment)
     if (anchor) {

@@ -5,14 +5,14 @@ import { isCovered } from "./overlay.js"
 import { unanswered } from "./stale.js"
 import { isAtRest, isConnected, turnTo } from "./streamlit.js"
 
-const LOOK_MS = 15
+const POLL_MS = 15
 const RESEND_MS = 1000
 const MOST_TRIES = 10
 const AFTERMATH_MS = 500
 
 const waiting = [] // Each has a `click`, or an `address` to turn to.
 let lastNumber = Date.now()
-let trigger, fullRuns, look
+let trigger, fullRuns, pollTimer
 let aftermath = null
 let pointerIsDown = false
 
@@ -37,7 +37,7 @@ export function followLink(event) {
 }
 
 function deliver() {
-  clearTimeout(look)
+  clearTimeout(pollTimer)
   while (waiting[0]?.address) turnTo(waiting.shift().address)
   const [next] = waiting
   if (!next) return
@@ -47,7 +47,7 @@ function deliver() {
     next.resend = setTimeout(() => (next.resend = null), RESEND_MS)
     trigger("click", { number: next.number, full_runs: fullRuns, click: next.click })
   }
-  look = setTimeout(deliver, LOOK_MS)
+  pollTimer = setTimeout(deliver, POLL_MS)
 }
 
 // A click that took effect much later would surprise the person.
@@ -57,7 +57,7 @@ function giveUp() {
 }
 
 // At each run of the component.
-export function heard({ answer, full_runs }, setTriggerValue) {
+export function receive({ answer, full_runs }, setTriggerValue) {
   const [next] = waiting
   if (next && answer?.number === next.number) {
     // What followed was meant for the page as it was. Keys may even be the start of a message for the dialog.

@@ -2,7 +2,7 @@
 // sanitized there, is inserted as HTML.
 
 import { agentTabs } from "./agent_tabs.js"
-import { age, badge, el, icon, keepAgesTrue } from "./dom.js"
+import { age, badge, el, icon, refreshAges } from "./dom.js"
 import { watch } from "./feed.js"
 import { keepDrafts } from "./reply_box.js"
 
@@ -75,7 +75,7 @@ class Conversation {
     this.scroller.addEventListener("scroll", () => this.scrolled())
     const resized = new ResizeObserver(() => this.following && this.follow(true))
     for (const each of [content, this.scroller]) resized.observe(each)
-    keepAgesTrue(this.root)
+    refreshAges(this.root)
   }
 
   get atTheEnd() {

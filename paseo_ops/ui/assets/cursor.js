@@ -41,11 +41,11 @@ export function save(board) {
   const others = row?.parentElement === board.list ? pageRows() : []
   const place = others.indexOf(row)
   // A row that leaves hands over to the next, so that a list can be cleared from the top with one key.
-  const heirs = [...others.slice(place + 1), ...others.slice(0, place).reverse()]
+  const successors = [...others.slice(place + 1), ...others.slice(0, place).reverse()]
   return () => {
     const lost = focused && document.activeElement === document.body
     if (lost && focused.isConnected) focused.focus({ preventScroll: true })
-    const now = selected() ?? heirs.find((each) => each.isConnected && !each.inert) ??
+    const now = selected() ?? successors.find((each) => each.isConnected && !each.inert) ??
       (others.length && rowsOf(board)[0])
     if (!now) return
     follow(now)

@@ -35,7 +35,7 @@ export function age(at, running) {
 }
 
 // Until `root` has left the page. Then it calls `gone`.
-export function keepAgesTrue(root, gone) {
+export function refreshAges(root, gone) {
   const timer = setInterval(() => {
     for (const time of root.querySelectorAll("time")) {
       time.textContent = timeText(time.dataset.at, time.matches(".running"))

@@ -24,8 +24,8 @@ function search() {
 const MOVES = { j: 1, k: -1 }
 const MENU_MOVES = { ...MOVES, ArrowDown: 1, ArrowUp: -1 }
 const KEYS = {
-  Enter: () => press(cursor.selected(), ".actions > .button", "button.title, a.title", "[role=checkbox]"),
-  o: () => press(cursor.selected(), "button.title, a.title"),
+  Enter: () => press(cursor.selected(), ".actions > .button", "button.title", "[role=checkbox]"),
+  o: () => press(cursor.selected(), "button.title"),
   x: () => press(cursor.selected(), "[data-mark]"),
   ".": () => press(cursor.selected(), ".more:has(.item) [data-menu]"),
   "/": search,

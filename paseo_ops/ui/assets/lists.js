@@ -5,7 +5,7 @@ import { mainArea } from "./streamlit.js"
 const boards = new Set()
 const host = (board) => board.root.getRootNode().host
 
-export const enrol = (board) => boards.add(board)
+export const register = (board) => boards.add(board)
 
 export function pageBoards() {
   for (const board of boards) if (!board.root.isConnected) boards.delete(board)

@@ -5,21 +5,21 @@ import { pause } from "./dom.js"
 import { dialog, fieldsKeyed, keyOf, onPageChange, typeInto } from "./streamlit.js"
 
 const BOX = fieldsKeyed("reply_text_")
-const LOOKS_MS = [0, 50, 250, 1000]
+const RETRIES_MS = [0, 50, 250, 1000]
 const drafts = new Map()
 let last = null
 
 const agentOf = (key) => key.replace(/_\d+$/, "")
 
 // Streamlit gives a new field its empty default a moment after it has appeared, and no event tells of that.
-async function putBack(box, key) {
-  for (const wait of LOOKS_MS) {
+async function restoreDraft(box, key) {
+  for (const wait of RETRIES_MS) {
     await pause(wait)
     if (!box.value && drafts.get(key)) typeInto(box, drafts.get(key))
   }
 }
 
-function meet() {
+function attachToBox() {
   const box = document.querySelector(BOX)
   if (!box || box === last?.box || dialog() || box.closest("[inert]")) return
   const key = keyOf(box)
@@ -28,7 +28,7 @@ function meet() {
     if (!matchMedia("(pointer: coarse)").matches) box.focus({ preventScroll: true })
   }
   last = { box, key }
-  putBack(box, key)
+  restoreDraft(box, key)
 }
 
 let keeping = false
@@ -37,8 +37,8 @@ export function keepDrafts() {
   if (keeping) return
   keeping = true
   document.addEventListener("input", ({ target }) => target.matches(BOX) && drafts.set(keyOf(target), target.value))
-  onPageChange(meet)
+  onPageChange(attachToBox)
   const box = document.querySelector(BOX) // It may have been typed in before this script came.
   if (box) drafts.set(keyOf(box), box.value)
-  meet()
+  attachToBox()
 }

@@ -7,8 +7,8 @@ const TONE_ICONS = { red: "error", orange: "warning", green: "check_circle", blu
 
 function note({ text, tone, code, quoted }) {
   if (code && text.includes("\n")) return el("div", { class: "note code output", tabindex: 0 }, text)
-  const mark = tone in TONE_ICONS && el("span", { class: tone }, icon(TONE_ICONS[tone]))
-  return el("div", { class: `note ${code ? "code" : quoted ? "quoted" : ""}`, title: text }, mark, text)
+  const toneIcon = tone in TONE_ICONS && el("span", { class: tone }, icon(TONE_ICONS[tone]))
+  return el("div", { class: `note ${code ? "code" : quoted ? "quoted" : ""}`, title: text }, toneIcon, text)
 }
 
 function menuItems(buttons = []) {
@@ -34,7 +34,7 @@ function block(it) {
 
 // The parts of a row: the fields that each shows, and how. Only a part that changed is rebuilt.
 const PARTS = {
-  rails: [(row) => row.rails, (rails = "") => [...rails].map((mark) => el("span", { class: RAILS[mark] }))],
+  rails: [(row) => row.rails, (rails = "") => [...rails].map((rail) => el("span", { class: RAILS[rail] }))],
   lead: [
     ({ fold, folded, tick, ticked, title }) => ({ fold, folded, tick, ticked, title }),
     ({ fold, folded, tick, ticked, title }) => [

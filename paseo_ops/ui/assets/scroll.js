@@ -3,7 +3,7 @@
 import { boardOf, pageBoards, pageRows } from "./lists.js"
 import { mainArea } from "./streamlit.js"
 
-const PATIENCE_MS = 5000
+const TIMEOUT_MS = 5000
 const SETTLING_MS = 1000
 const INPUTS = ["wheel", "pointerdown", "keydown"]
 
@@ -19,7 +19,7 @@ function present() {
 }
 
 function restore(place) {
-  let deadline = performance.now() + PATIENCE_MS
+  let deadline = performance.now() + TIMEOUT_MS
   function step() {
     if (restoring !== place || performance.now() > deadline) return
     const row = pageBoards().find((board) => board.key === place.key)?.rows.get(place.id)

@@ -32,5 +32,5 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
   help.draw(data.keys)
   receipts.add(data.receipts)
   marks.clearIfUsed(data.marks_used)
-  clicks.heard(data, setTriggerValue)
+  clicks.receive(data, setTriggerValue)
 }

@@ -38,7 +38,7 @@ SEE_ALL_FIRST = "Only a part of it is shown. Show the rest before you allow it."
 
 
 @dataclass
-class Round:
+class RequestSequence:
     """The requests of one opening of the dialog."""
 
     dialog: DialogState
@@ -62,17 +62,17 @@ class Round:
         place = order.index(this) if this in order else 0
         return [waiting[ids] for ids in order[place:] + order[:place] if ids != this and ids not in self.answered]
 
-    def act_on_the_press(self) -> None:
+    def answer_if_pressed(self) -> None:
         """Before anything is drawn, and not by a rerun, which a live update behind the dialog could displace."""
         keyed = AnswerForm(self.dialog, *self.asking).keyed()
         match self.pressed:
             # A press names the request that was on screen, so one that arrives late answers nothing.
             case [self.dialog.token, int(number)] if 0 < number <= len(keyed):
                 if outcome := self.dialog.perform(_if_seen(self.dialog, keyed[number - 1])):
-                    self._go_on(outcome)
+                    self._advance(outcome)
         self.pressed = None
 
-    def _go_on(self, outcome: ActionOutcome) -> None:
+    def _advance(self, outcome: ActionOutcome) -> None:
         if not (others := self.others()):
             return self.dialog.close(outcome)
         self.answered.add(_ids(self.asking))
@@ -88,9 +88,9 @@ def _ids(asking: Asking) -> tuple[str, str]:
 @as_dialog("Answer", "medium")
 def answer(first: DialogState, agent: Agent, request: Permission) -> None:
     # Fields get new keys with each request. Components keep the first one's, since mounting one is slow.
-    round_ = first.once("round", lambda: Round(first, Asking(agent, request)))
-    round_.act_on_the_press()
-    dialog, (agent, request) = round_.dialog, round_.asking
+    sequence = first.once("round", lambda: RequestSequence(first, Asking(agent, request)))
+    sequence.answer_if_pressed()
+    dialog, (agent, request) = sequence.dialog, sequence.asking
     replace(dialog, token=first.token).agents("agent", [agent])
     _show(dialog, first.key("request"), agent, request)
     form = AnswerForm(dialog, agent, request)
@@ -98,19 +98,19 @@ def answer(first: DialogState, agent: Agent, request: Permission) -> None:
         form.draw()
         with st.container():
             dialog.settle(None)
-        _offer_buttons(round_, form)
+        _offer_buttons(sequence, form)
         _offer_raw(dialog, request)
-    _offer_keys(first.key("keys"), round_, form.keyed()[:KEYS])
+    _offer_keys(first.key("keys"), sequence, form.keyed()[:KEYS])
 
 
-def _bar(dialog: DialogState, chosen: Answer) -> str:
+def _block_reason(dialog: DialogState, chosen: Answer) -> str:
     """Why it cannot be given: nobody allows what they were not shown in full."""
     return str(st.session_state.get(dialog.key("unseen"), SEE_ALL_FIRST)) if chosen.allows else ""
 
 
 def _if_seen(dialog: DialogState, chosen: Answer) -> Callable[[], Action]:
     def action() -> Action:
-        if reason := _bar(dialog, chosen):
+        if reason := _block_reason(dialog, chosen):
             raise Refusal(reason)
         return chosen.action()
 
@@ -142,36 +142,36 @@ def _offer_raw(dialog: DialogState, request: Permission) -> None:
             markup(dialog.key("json"), dialog.once("raw", lambda: request_view.raw(request)))
 
 
-def _offer_buttons(round_: Round, form: AnswerForm) -> None:
-    dialog, buttons = round_.dialog, form.buttons()
+def _offer_buttons(sequence: RequestSequence, form: AnswerForm) -> None:
+    dialog, buttons = sequence.dialog, form.buttons()
     with st.container(horizontal=True):
         for number, each in enumerate(buttons, len(form.keyed()) - len(buttons) + 1):
-            press = partial(setattr, round_, "pressed", [dialog.token, number])
-            key, barred = dialog.key(f"answer{number}"), bool(_bar(dialog, each))
-            st.button(escape_markdown(each.label), key, on_click=press, type=each.style, disabled=barred)
+            press = partial(setattr, sequence, "pressed", [dialog.token, number])
+            key, blocked = dialog.key(f"answer{number}"), bool(_block_reason(dialog, each))
+            st.button(escape_markdown(each.label), key, on_click=press, type=each.style, disabled=blocked)
         dialog.cancel()
 
 
 def _conversation(agent: Agent, timeout: float) -> Conversation | None:
     """The request can be answered without it."""
     with suppress(TimeoutError, DaemonError):
-        return _read_ahead(agent).result(timeout)
+        return _prefetch(agent).result(timeout)
     return None
 
 
-def _read_ahead(agent: Agent) -> Future[Conversation | None]:
+def _prefetch(agent: Agent) -> Future[Conversation | None]:
     return in_background(partial(services().lookups.conversations.read, agent.id))
 
 
-def _offer_keys(name: str, round_: Round, keyed: list[Answer]) -> None:
+def _offer_keys(name: str, sequence: RequestSequence, keyed: list[Answer]) -> None:
     def pressed() -> None:
-        round_.pressed = st.session_state[name].get("key")
+        sequence.pressed = st.session_state[name].get("key")
 
-    if others := round_.others():
-        round_.dialog.once("next", lambda: _read_ahead(others[0].agent))
+    if others := sequence.others():
+        sequence.dialog.once("next", lambda: _prefetch(others[0].agent))
     afterwards = f"An answer opens the next request ({len(others):,} more)." if others else ""
     labels, run = [shortened(each.label, 40) for each in keyed], acting.new_token()
-    data = [round_.dialog.token, run, labels, afterwards, round_.last]
+    data = [sequence.dialog.token, run, labels, afterwards, sequence.last]
     component("answer_keys", "answer_keys.css")(key=name, data=data, on_key_change=pressed)
 
 
@@ -194,8 +194,10 @@ def _same_command(sections: list[Section], dialog: DialogState, targets: Sequenc
     def action(agent: Agent, request: Permission) -> Action:
         if not choice:
             raise Refusal("Choose Allow or Deny.")
-        if not (way := request_view.way_for_once(request, choice == "Allow")):
+        if not (option := request_view.one_time_option(request, choice == "Allow")):
             raise Refusal(f"{agent.name} offers no such answer for this once. Answer it on its own.")
-        return services().actions.agents.answer(agent, request, decision(way.allows, way.choice), way.for_the_log)
+        return services().actions.agents.answer(
+            agent, request, decision(option.allows, option.choice), option.log_label
+        )
 
     return Offer(lambda: [action(*it) for it in targets], f"{choice or 'Answer'} {counted(len(targets), 'request')}")

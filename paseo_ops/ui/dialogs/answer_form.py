@@ -14,7 +14,7 @@ from paseo_ops.errors import Refusal
 from paseo_ops.ui.dialogs.frame import DialogState
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import callout, escape_markdown
-from paseo_ops.views.request_view import AnswerOption, has_a_form, ways
+from paseo_ops.views.request_view import AnswerOption, answer_options, has_a_form
 from paseo_ops.words import escape_controls
 
 
@@ -46,7 +46,10 @@ class AnswerForm:
 
     def buttons(self) -> list[Answer]:
         found = [Answer("Send answers", self._send_answers, True, "primary")] if self._questions else []
-        found += [Answer(way.label, partial(self._decide, way), way.allows) for way in ways(self.request)]
+        found += [
+            Answer(option.label, partial(self._decide, option), option.allows)
+            for option in answer_options(self.request)
+        ]
         if self.request.kind == "plan":
             found.append(Answer("Send back with comments", self._send_back, False, "primary"))
         return found
@@ -106,12 +109,14 @@ class AnswerForm:
             raise Refusal(f"Answer this first: {', '.join(missing)}.")
         return services().actions.agents.answer(self.agent, self.request, answers(self.request, given))
 
-    def _decide(self, way: AnswerOption) -> Action:
+    def _decide(self, option: AnswerOption) -> Action:
         request, words = self.request, self._typed("words")
-        if request.kind == "plan" and words and (way.allows or not request.takes_reason):
-            raise Refusal(f"{way.label} would not send your comments. Send the plan back, or delete them.")
-        label = way.label if request.kind == "plan" else way.for_the_log  # A plan's labels are Paseo's own.
-        return services().actions.agents.answer(self.agent, request, decision(way.allows, way.choice, words), label)
+        if request.kind == "plan" and words and (option.allows or not request.takes_reason):
+            raise Refusal(f"{option.label} would not send your comments. Send the plan back, or delete them.")
+        label = option.label if request.kind == "plan" else option.log_label  # A plan's labels are Paseo's own.
+        return services().actions.agents.answer(
+            self.agent, request, decision(option.allows, option.choice, words), label
+        )
 
     def _send_back(self) -> Action:
         return services().actions.steering.send_plan_back(self.agent, self.request, self._typed("words"))

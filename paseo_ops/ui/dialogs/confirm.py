@@ -11,8 +11,8 @@ from paseo_ops.ui import acting, session
 from paseo_ops.ui.board import board, unmark
 from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.text import callout, escape_markdown
-from paseo_ops.views.activity_view import OUTCOMES
 from paseo_ops.views.controls.control import Control, LeftOut, Marked
+from paseo_ops.views.pages.activity import OUTCOMES
 from paseo_ops.views.rows import Note, Row
 from paseo_ops.views.target_rows import target_row
 from paseo_ops.words import counted, shortened
@@ -34,7 +34,7 @@ Form = Callable[[DialogState, Sequence[T]], Offer]
 
 
 def ask(control: Control[T], form: Form[T], target: T) -> None:
-    as_dialog(control.label, control.question.width)(_draw)(control, form, Marked([target]), False)
+    as_dialog(control.label, control.confirmation.width)(_draw)(control, form, Marked([target]), False)
 
 
 def ask_for_marked(control: Control[T], form: Form[T], marked: Marked[T]) -> None:
@@ -42,28 +42,28 @@ def ask_for_marked(control: Control[T], form: Form[T], marked: Marked[T]) -> Non
 
 
 def _draw(dialog: DialogState, control: Control[T], form: Form[T], marked: Marked[T], is_bulk: bool) -> None:
-    stage = st.empty()  # So that the progress bar replaces all of it at once.
+    placeholder = st.empty()  # So that the progress bar replaces all of it at once.
     if not dialog.begun:
-        with stage.container():
+        with placeholder.container():
             _show_targets(dialog, control, marked.targets)
-            if control.question.text:
-                st.write(control.question.text)
+            if control.confirmation.text:
+                st.write(control.confirmation.text)
             offer = form(dialog, marked.targets)
             show_left_out(dialog, marked.left_out)
-            label = control.question.confirm or control.label
+            label = control.confirmation.confirm or control.label
             if is_bulk:
-                label = (control.question.confirm_several or f"{label} {{}}").format(
+                label = (control.confirmation.confirm_several or f"{label} {{}}").format(
                     counted(len(marked.targets), control.target.noun)
                 )
-            _offer(dialog, Offer(offer.actions, offer.label or label), is_bulk, control.question.leaves_receipt)
+            _offer(dialog, Offer(offer.actions, offer.label or label), is_bulk, control.confirmation.leaves_receipt)
     if dialog.begun:
-        with stage:
+        with placeholder:
             _report(dialog, dialog.once("actions", list[Action]))
 
 
 def _show_targets(dialog: DialogState, control: Control[T], targets: Sequence[T]) -> None:
     """A lone target's warnings stand out below its row. Several have theirs on their rows."""
-    warnings = [list(control.question.warnings(dialog.fleet, target)) for target in targets]
+    warnings = [list(control.confirmation.warnings(dialog.fleet, target)) for target in targets]
     below = warnings[0] if len(targets) == 1 else []
     rows = (target_row(dialog.fleet, it, [] if below else own) for it, own in zip(targets, warnings, strict=True))
     if found := [row for row in rows if row]:

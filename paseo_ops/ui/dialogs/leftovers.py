@@ -13,7 +13,7 @@ from paseo_ops.ui.board import board
 from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout, escape_markdown, verbatim
-from paseo_ops.views.memory_view import DEPARTED, marked_size
+from paseo_ops.views.memory_view import DEPARTED, measured_size
 from paseo_ops.views.rows import Row
 from paseo_ops.words import escape_controls, processes, shortened
 
@@ -79,7 +79,7 @@ def _found(dialog: DialogState, agent_id: str) -> list[Leftover]:
 def _facts(leftover: Leftover) -> str:
     member = leftover.member
     age = "age unknown" if member.age is None else f"running for {humanize.naturaldelta(member.age)}"
-    return " · ".join((member.name, f"pid {member.pid}", marked_size(member.figures.size, member.estimated), age))
+    return " · ".join((member.name, f"pid {member.pid}", measured_size(member.figures.size, member.estimated), age))
 
 
 def _describe(leftover: Leftover) -> None:

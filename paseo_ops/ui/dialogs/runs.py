@@ -19,14 +19,14 @@ from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside
 from paseo_ops.views.controls.targets import RunAgent
 from paseo_ops.views.markup import markdown
+from paseo_ops.views.run_rows import reply_label
 
 SAID_REM = 20
 
 
 def reply(todo: Todo, run: Run, agent: Agent, title: str = "", typed: str = "", on_sent: OnDone | None = None) -> None:
     """Its title is the label of the button that opened it, by default that on the todo's row."""
-    step = "Send the prompt" if run.launch.unsent_prompt else "Go ahead" if is_briefed(services().fleet(), run) else ""
-    as_dialog(title or step or "Reply", "medium")(_reply)(todo, run, agent, typed, on_sent)
+    as_dialog(title or reply_label(services().fleet(), run), "medium")(_reply)(todo, run, agent, typed, on_sent)
 
 
 def _reply(dialog: DialogState, todo: Todo, run: Run, agent: Agent, typed: str, on_sent: OnDone | None) -> None:

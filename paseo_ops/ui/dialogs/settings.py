@@ -21,8 +21,8 @@ def edit_preset(dialog: DialogState, preset: Preset | None) -> None:
 @as_dialog("Your first preset", "medium")
 def first_preset(dialog: DialogState, provider_id: str) -> None:
     provider = dialog.once("catalog", pickers.catalog).provider(provider_id)
-    draft = Preset(label=shortened(provider.name, 100), provider=provider.id, mode=provider.usual_mode)
-    _preset_form(dialog, dialog.once("draft", lambda: draft))
+    suggested = Preset(label=shortened(provider.name, 100), provider=provider.id, mode=provider.usual_mode)
+    _preset_form(dialog, dialog.once("draft", lambda: suggested))
 
 
 def _preset_form(dialog: DialogState, preset: Preset | None) -> None:

@@ -15,27 +15,29 @@ WHAT_READING_DOES = (
 )
 
 
-def _in_reach(fleet: Fleet, agent: Agent) -> bool:
+def _is_reachable(fleet: Fleet, agent: Agent) -> bool:
     return fleet.daemon.connected and not agent.archived_at
 
 
 def _at_work(fleet: Fleet, agent: Agent) -> bool:
     working = agent.at_work and not agent.blocking_requests
-    return _in_reach(fleet, agent) and working and not fleet.is_dead(agent)
+    return _is_reachable(fleet, agent) and working and not fleet.is_dead(agent)
 
 
 def _at_rest(fleet: Fleet, agent: Agent) -> bool:
-    return _in_reach(fleet, agent) and not _at_work(fleet, agent) and not fleet.is_dead(agent)
+    return _is_reachable(fleet, agent) and not _at_work(fleet, agent) and not fleet.is_dead(agent)
 
 
 def _can_detach(fleet: Fleet, agent: Agent) -> bool:
     server = fleet.daemon.server
-    return _in_reach(fleet, agent) and agent.id in fleet.tree.parent and bool(server and server.offers("agentDetach"))
+    return (
+        _is_reachable(fleet, agent) and agent.id in fleet.tree.parent and bool(server and server.offers("agentDetach"))
+    )
 
 
 def _has_modes(fleet: Fleet, agent: Agent) -> bool:
     # Not `supportsDynamicModes`: Codex says false there, and changes its mode all the same.
-    return _in_reach(fleet, agent) and agent.loaded and len(agent.available_modes) > 1
+    return _is_reachable(fleet, agent) and agent.loaded and len(agent.available_modes) > 1
 
 
 def _has_news(fleet: Fleet, news: News) -> bool:
@@ -68,7 +70,7 @@ def _parent_lost(fleet: Fleet, agent: Agent) -> list[str]:
     return [f"It stops being a child of {parent.name}."] if (parent := fleet.agents.get(agent.parent_id or "")) else []
 
 
-ANSWER = Control("answer", "Answer", ASKING, lambda fleet, it: _in_reach(fleet, it.agent), primary=True, bulk=True)
+ANSWER = Control("answer", "Answer", ASKING, lambda fleet, it: _is_reachable(fleet, it.agent), primary=True, bulk=True)
 NUDGE = Control(
     "nudge",
     "Nudge",
@@ -77,7 +79,7 @@ NUDGE = Control(
     withdrawn="It is no longer at rest. Look again.",
     key="n",
     bulk=True,
-    question=Confirmation(warnings=message_warnings, confirm="Send", confirm_several="Send to {}"),
+    confirmation=Confirmation(warnings=message_warnings, confirm="Send", confirm_several="Send to {}"),
 )
 REDIRECT = Control(
     "redirect",
@@ -86,17 +88,17 @@ REDIRECT = Control(
     _at_work,
     withdrawn="It is no longer working. Look again.",
     key="r",
-    question=Confirmation(warnings=_redirect_warnings, confirm="Send"),
+    confirmation=Confirmation(warnings=_redirect_warnings, confirm="Send"),
 )
 STOP = Control(
     "stop",
     "Stop",
     AGENT,
-    lambda fleet, agent: _in_reach(fleet, agent) and agent.at_work,
+    lambda fleet, agent: _is_reachable(fleet, agent) and agent.at_work,
     withdrawn="Its turn has already ended.",
     key="s",
     bulk=True,
-    question=Confirmation(
+    confirmation=Confirmation(
         "Stopping ends an agent's turn now, and cancels its requests. It stays loaded, with its history."
     ),
     dangerous=True,
@@ -105,15 +107,15 @@ RELOAD = Control(
     "reload",
     "Reload",
     AGENT,
-    lambda fleet, agent: _in_reach(fleet, agent) and fleet.is_dead(agent),
-    question=Confirmation("Paseo starts its process again, with its history. The turn that it was in is lost."),
+    lambda fleet, agent: _is_reachable(fleet, agent) and fleet.is_dead(agent),
+    confirmation=Confirmation("Paseo starts its process again, with its history. The turn that it was in is lost."),
 )
 WAKE = Control(
     "wake",
     "Start and read",
     AGENT,
-    lambda fleet, agent: _in_reach(fleet, agent) and not agent.loaded,
-    question=Confirmation(WHAT_READING_DOES),
+    lambda fleet, agent: _is_reachable(fleet, agent) and not agent.loaded,
+    confirmation=Confirmation(WHAT_READING_DOES),
 )
 MARK_AS_SEEN = Control(
     "seen",
@@ -123,7 +125,7 @@ MARK_AS_SEEN = Control(
     withdrawn="It has already been marked as seen.",
     key="e",
     bulk=True,
-    question=Confirmation(
+    confirmation=Confirmation(
         "They leave the Inbox until they have news again. No agent is started or changed.",
         confirm_several="Mark {} as seen",
     ),
@@ -134,17 +136,17 @@ DETACH = Control(
     "Detach",
     AGENT,
     _can_detach,
-    question=Confirmation("It keeps running, with its own descendants.", _parent_lost),
+    confirmation=Confirmation("It keeps running, with its own descendants.", _parent_lost),
     dangerous=True,
 )
 ARCHIVE = Control(
     "archive",
     "Archive",
     AGENT,
-    _in_reach,
+    _is_reachable,
     key="a",
     bulk=True,
-    question=Confirmation("Archiving closes an agent and takes it off the lists. Paseo keeps its history."),
+    confirmation=Confirmation("Archiving closes an agent and takes it off the lists. Paseo keeps its history."),
     dangerous=True,
 )
 CLOSE = Control(
@@ -154,6 +156,6 @@ CLOSE = Control(
     lambda fleet, agent: fleet.daemon.connected and agent.loaded,
     key="c",
     bulk=True,
-    question=Confirmation(WHAT_CLOSING_DOES, _signs_of_use, "Close agent", "Close {}", leaves_receipt=True),
+    confirmation=Confirmation(WHAT_CLOSING_DOES, _signs_of_use, "Close agent", "Close {}", leaves_receipt=True),
     dangerous=True,
 )

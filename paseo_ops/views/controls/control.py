@@ -85,7 +85,7 @@ class Control(Generic[T]):
     """Presses its button on the selected row, or on the bar of the marked ones. No row may offer one key twice."""
     bulk: bool = False
     """Rows that offer it can be marked, and it is then offered for all of them at once."""
-    question: Confirmation[T] = field(default_factory=Confirmation)
+    confirmation: Confirmation[T] = field(default_factory=Confirmation)
 
     def button(self, fleet: Fleet, target: T, prominent: bool = False, label: str = "") -> Button | None:
         return _button(self, self.target.ids(target), prominent, label) if self.offered(fleet, target) else None

@@ -17,7 +17,7 @@ def _departed(fleet: Fleet, agent_id: str) -> KnownAgent:
     return known
 
 
-def _is_sounding(fleet: Fleet, agent: Agent) -> bool:
+def _has_alarm(fleet: Fleet, agent: Agent) -> bool:
     return any(runaway.agent.id == agent.id for runaway, _ in sounding(fleet))
 
 
@@ -27,7 +27,7 @@ RECLAIM = Control(
     WORKSPACE_OR_HOST,
     lambda fleet, where: bool(closable(fleet, where)),
     withdrawn="Nothing can close now.",
-    question=Confirmation(leaves_receipt=True, width="medium"),
+    confirmation=Confirmation(leaves_receipt=True, width="medium"),
 )
 END_LEFTOVERS = Control("leftovers", "End leftovers", AGENT, has_leftovers, dangerous=True)
 END_LEFTOVERS_OF_DEPARTED = Control(
@@ -46,5 +46,5 @@ IDENTIFY = Control(
     withdrawn="They have already ended, or the daemon is away.",
 )
 """It changes nothing, but is for operators: a command line can hold secrets."""
-ACKNOWLEDGE_ALARM = Control("alarm-seen", "Mark as seen", AGENT, _is_sounding, key="e")
+ACKNOWLEDGE_ALARM = Control("alarm-seen", "Mark as seen", AGENT, _has_alarm, key="e")
 SAMPLE_NOW = Control("sample", "Refresh", NOTHING, role="viewer")

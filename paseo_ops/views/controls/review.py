@@ -107,7 +107,7 @@ DISCARD = Control(
     "Discard",
     DELIVERY,
     _can_discard,
-    question=Confirmation(
+    confirmation=Confirmation(
         "This turns the work down, and the todo is open again. Its branch and worktree are kept. "
         "Todos that come after it wait."
     ),

@@ -50,8 +50,13 @@ _SENDS = Confirmation[RunAgent](warnings=lambda fleet, it: message_warnings(flee
 ACCEPT = Control("accept", "Accept", RUN, _can_accept, withdrawn=MOVED_ON)
 SET_ASIDE = Control("set-aside", "Set aside", RUN, _can_set_aside, withdrawn=MOVED_ON)
 READ_RESULT = Control(
-    "read-result", "Read result", RUN_AGENT, _is_unread, withdrawn=MOVED_ON, question=Confirmation(WHAT_READING_DOES)
+    "read-result",
+    "Read result",
+    RUN_AGENT,
+    _is_unread,
+    withdrawn=MOVED_ON,
+    confirmation=Confirmation(WHAT_READING_DOES),
 )
 REPLY = Control("reply", "Reply", RUN_AGENT, _can_reply, withdrawn=MOVED_ON)
-ASK_FOR_REVIEW = Control("review", "Ask for a review", RUN_AGENT, _can_review, withdrawn=MOVED_ON, question=_SENDS)
-RESUME = Control("resume", "Resume", RUN_AGENT, _can_resume, withdrawn=MOVED_ON, question=_SENDS)
+ASK_FOR_REVIEW = Control("review", "Ask for a review", RUN_AGENT, _can_review, withdrawn=MOVED_ON, confirmation=_SENDS)
+RESUME = Control("resume", "Resume", RUN_AGENT, _can_resume, withdrawn=MOVED_ON, confirmation=_SENDS)

@@ -8,7 +8,7 @@ DELETE_PRESET = Control(
     "delete-preset",
     "Delete",
     PRESET,
-    question=Confirmation("Todos that are already launched or queued with it are not affected."),
+    confirmation=Confirmation("Todos that are already launched or queued with it are not affected."),
     dangerous=True,
 )
 FIRST_PRESET = Control("first-preset", "Use", KEY)

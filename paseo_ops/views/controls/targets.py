@@ -28,13 +28,6 @@ class News(NamedTuple):
     """Of the news that was shown, so that newer news stays unread."""
 
 
-class Reading(NamedTuple):
-    """An agent's changes, as they were on screen."""
-
-    agent_id: str
-    read_at: str
-
-
 class RunAgent(NamedTuple):
     todo: Todo
     run: Run
@@ -128,7 +121,6 @@ WORKSPACE_OR_HOST = TargetType[str | None](
 AGENT = TargetType[Agent](lambda agent: (agent.id,), _agent, agent_name, "agent")
 ASKING = TargetType[Asking](lambda it: (it.agent.id, it.request.id), _asking, agent_name, "request")
 NEWS = TargetType[News](lambda it: (it.agent.id, it.at.isoformat()), _news, agent_name, "agent")
-READING = TargetType[Reading](tuple, lambda fleet, *ids: Reading(*ids), agent_name)
 TURN = TargetType[tuple[str, ...]](tuple, lambda fleet, agent_id, turn_id: (agent_id, turn_id))
 """The ids of an agent and of one of its turns in the journal. The agent may be gone."""
 TODO = TargetType[Todo](lambda todo: (todo.id,), _todo, _todo_name, "todo")

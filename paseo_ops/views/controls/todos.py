@@ -62,7 +62,7 @@ RELEASE = Control(
     "Release crew",
     TODO,
     _can_release,
-    question=Confirmation(leaves_receipt=True, width="medium"),
+    confirmation=Confirmation(leaves_receipt=True, width="medium"),
     dangerous=True,
 )
 EDIT = Control("edit", "Edit", TODO, _is_kept)
@@ -73,7 +73,7 @@ COMPLETE = Control(
     lambda fleet, todo: not todo.done,
     withdrawn="It is already done.",
     bulk=True,
-    question=Confirmation(warnings=_open_subtasks, confirm_several="Mark {} as done"),
+    confirmation=Confirmation(warnings=_open_subtasks, confirm_several="Mark {} as done"),
 )
 REOPEN = Control("reopen", "Reopen", TODO, lambda fleet, todo: todo.done, withdrawn="It is already open.", bulk=True)
 FORGET_CONFLICTS = Control(
@@ -85,7 +85,7 @@ DELETE = Control(
     TODO,
     _is_kept,
     bulk=True,
-    question=Confirmation("A todo moves to Deleted, where you can restore it.", _agent_goes_on),
+    confirmation=Confirmation("A todo moves to Deleted, where you can restore it.", _agent_goes_on),
     dangerous=True,
 )
 RESTORE = Control("restore", "Restore", TODO, _is_deleted, bulk=True)
@@ -95,7 +95,7 @@ PURGE = Control(
     TODO,
     _is_deleted,
     bulk=True,
-    question=Confirmation(
+    confirmation=Confirmation(
         "A todo's notes, subtasks and run history go with it. This cannot be undone.",
         confirm_several="Delete {} for good",
     ),
@@ -109,7 +109,7 @@ MOVE_TO_PROJECT = Control(
     TODO,
     _is_kept,
     bulk=True,
-    question=Confirmation(warnings=_starts_there, confirm="Move", width="medium"),
+    confirmation=Confirmation(warnings=_starts_there, confirm="Move", width="medium"),
 )
 MOVE_UP = Control("move-up", "Move up", PASSING, _both_are_open, key="u")
 MOVE_DOWN = Control("move-down", "Move down", PASSING, _both_are_open, key="d")
@@ -119,7 +119,7 @@ ADD_SUBTASK = Control("add-subtask", "Add subtask", TODO, _is_kept)
 ADD_SUBTASK_BELOW = Control("add-subtask-below", "Add a subtask below it", SUBTASK)
 RENAME_SUBTASK = Control("rename-subtask", "Rename", SUBTASK)
 REMOVE_SUBTASK = Control(
-    "remove-subtask", "Remove", SUBTASK, question=Confirmation(warnings=_subtasks_below), dangerous=True
+    "remove-subtask", "Remove", SUBTASK, confirmation=Confirmation(warnings=_subtasks_below), dangerous=True
 )
 TICK = Control("tick", "Done", SUBTASK, lambda fleet, it: not it.subtask.done, withdrawn="It is already ticked.")
 UNTICK = Control("untick", "Done", SUBTASK, lambda fleet, it: it.subtask.done, withdrawn="It is already unticked.")

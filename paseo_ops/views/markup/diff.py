@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-from paseo_ops.views.markup.code import code_block
-from paseo_ops.views.markup.colours import coloured_lines
+from paseo_ops.views.markup.code import code_block, coloured_lines
 from paseo_ops.views.markup.safe import Html, escaped
 from paseo_ops.words import folder_name
 

@@ -10,7 +10,7 @@ from paseo_ops.views.markup.addresses import keep_as_written
 from paseo_ops.words import shortened
 
 LINES = 3
-READ = 1_500
+MOST_CHARACTERS = 1_500
 """Characters, which bounds the work on any reply."""
 
 _parser = MarkdownIt("commonmark", {"html": False}).enable("strikethrough").use(keep_as_written)
@@ -18,7 +18,12 @@ _parser = MarkdownIt("commonmark", {"html": False}).enable("strikethrough").use(
 
 @lru_cache(maxsize=512)
 def first_lines(markdown: str) -> str:
-    lines = (stripped for text in _texts(markdown[:READ]) for line in text.splitlines() if (stripped := line.strip()))
+    lines = (
+        stripped
+        for text in _texts(markdown[:MOST_CHARACTERS])
+        for line in text.splitlines()
+        if (stripped := line.strip())
+    )
     return shortened("\n".join(islice(lines, LINES)), 400)
 
 

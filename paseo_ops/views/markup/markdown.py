@@ -46,7 +46,7 @@ class _TooCostly(Exception):
 
 def rendered(text: str) -> Html:
     """All of it. Whoever shows a text that may be huge cuts it first."""
-    return _remembered(text) if len(text) <= CUT_CHARACTERS else _render(text)
+    return _render_cached(text) if len(text) <= CUT_CHARACTERS else _render(text)
 
 
 def excerpt(text: str) -> Html:
@@ -72,7 +72,7 @@ def _render(text: str) -> Html:
     return Html(_CLEANER.clean(parser.renderer.render(tokens, parser.options, env)))
 
 
-_remembered = lru_cache(maxsize=256)(_render)
+_render_cached = lru_cache(maxsize=256)(_render)
 
 
 @cache
@@ -82,8 +82,8 @@ def _parser() -> MarkdownIt:
     parser.disable(["image", "reference"])
     parser.validateLink = lambda url: url.lower().startswith(("http://", "https://"))  # type: ignore[method-assign]
     # Each `alt` is a rule that scans ahead line by line, and then asks this one too.
-    parser.block.ruler.before("table", "bound", _bound, {"alt": ["paragraph", "blockquote", "list"]})
-    parser.inline.ruler.before("text", "bound", _bound)
+    parser.block.ruler.before("table", "bound", _check_limits, {"alt": ["paragraph", "blockquote", "list"]})
+    parser.inline.ruler.before("text", "bound", _check_limits)
     parser.add_render_rule("fence", _code)
     parser.add_render_rule("code_block", _code)
     parser.add_render_rule("text", _text)
@@ -93,7 +93,7 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-def _bound(state: StateBlock | StateInline, *_: object) -> bool:
+def _check_limits(state: StateBlock | StateInline, *_: object) -> bool:
     """A rule that matches nothing, and is tried before every other."""
     if state.level > DEEPEST or len(state.tokens) > MOST_TOKENS or time.thread_time() > state.env["parse_by"]:
         raise _TooCostly

@@ -3,11 +3,11 @@
 import math
 
 from paseo_ops.fleet.cost import workspace_spend
+from paseo_ops.views.agent_facts import spend_text
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.crew_view import CrewQuery, crew_view
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.rows import Board
-from paseo_ops.views.spend import spend_text
 from paseo_ops.views.tiles import unless_all_zero
 
 COLUMNS = ("Agent", "Current step", "Time", "Cost")
