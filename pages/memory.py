@@ -16,7 +16,7 @@ def heading(title: str, label: str, options: list[str]) -> str:
 
 
 def charts(measures: tuple[str, ...]) -> str:
-    """Returns the period that is chosen."""
+    """Draws the charts, and returns the chosen period."""
     resident = heading("By workspace", "Measure", list(measures)) == "Resident"
     live_chart("now", memory.memory_by_workspace, resident)
     period = heading("History", "Period", list(SPANS))

@@ -1,4 +1,4 @@
-"""Report: what a period delivered, and what it cost. It holds still until it is asked for again."""
+"""Report: what a period delivered, and what it cost. The page is not live: Refresh computes it again."""
 
 from datetime import date
 from urllib.parse import urlencode
@@ -31,7 +31,7 @@ def chosen_period() -> Period:
 
 
 def controls(period: Period) -> None:
-    """The URL holds the period. The keys change with it, so that the widgets follow it."""
+    """The period's widgets. The URL holds the period, and their keys change with it so that they follow it."""
     usual, days = report_view.usual_periods(session.today()), (period.first, period.last)
     name_key, days_key = f"period:{period}", f"days:{period}"
 
@@ -107,7 +107,7 @@ def show(report: Report) -> None:
 
 
 def report_of(period: Period) -> Report:
-    """It is kept, so that a filter or "Show more" does not add it all up again."""
+    """The period's report, cached in the session so that a filter or "Show more" does not compute it again."""
 
     def make() -> Report:
         return build(services.stored.records, services.fleet().todos.values(), period, clock.now())

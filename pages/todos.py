@@ -25,7 +25,7 @@ def add(project: str) -> None:
 
 
 def add_box() -> None:
-    """It adds to the project that the list is narrowed to, or else to the newest todo's."""
+    """The box that adds todos, to the project that the list is filtered by, or else to the newest todo's."""
     fleet = services.fleet()
     project = st.query_params.get("project") or latest_project(fleet)
     where = f" to {project_names(fleet, [project])[project]}" if project else ""

@@ -25,7 +25,7 @@ class SimAgent:
         self.processes: list[StandInProcess] = []
         self.history = SimTimeline(self.provider)
         self.cost = 0.0
-        """A provider's total goes on across a close."""
+        """The cost in dollars. As with a real provider, the total goes on across a close."""
         self.helpers: list[Json] = []
         """The provider's own subagents."""
         self.loads = 0
@@ -78,7 +78,7 @@ class SimAgent:
         del self.record["activeTurn"]  # The push of a close still has the key; later listings do not.
 
     def vanish(self) -> None:
-        """Loses the runtime without a word, as in a daemon crash."""
+        """Drops the runtime with no notification, as in a daemon crash."""
         self.kill_process()
         if self.loaded:
             self._saved_questions = self._lasting_requests()
@@ -87,7 +87,7 @@ class SimAgent:
             self.record.pop(key, None)
 
     def kill_process(self) -> None:
-        """Detached processes survive, and the status does not change."""
+        """Kills the agent's processes. Detached ones survive, and the status does not change."""
         if self._turn:
             self._turn.cancel()
         self._turn = None
@@ -101,11 +101,11 @@ class SimAgent:
         self._begin({"type": USER, "text": text, "messageId": message_id}, script)
 
     def hear_from_agent(self, script: str) -> None:
-        """As from 0.12, where another agent's prompt is no user message."""
+        """Starts a turn from another agent's prompt, which from Paseo 0.12 is not a user message."""
         self._begin({"type": TOOL, "callId": new_id(), "name": "agent_message", "status": "completed"}, script)
 
     def wake_by_itself(self, script: str) -> None:
-        """As Claude does when its background job ends."""
+        """Starts a turn with no prompt, as Claude does when its background job ends."""
         notification = {"type": TOOL, "callId": new_id(), "name": JOB_ENDED, "status": "completed"}
         self._begin(notification, script, autonomous=True)
 
@@ -114,12 +114,12 @@ class SimAgent:
             self._settle("idle", "finished")
 
     def read_in_app(self) -> None:
-        """Someone opens it in Paseo's own app."""
+        """Simulates someone opening the agent in Paseo's own app."""
         self.load()
         self.update(**_attention(None))
 
     def rewind(self) -> None:
-        """Someone discards its last prompt and all that followed, in Paseo's own app."""
+        """Simulates someone discarding the last prompt and all that followed, in Paseo's own app."""
         del self.rows[max(place for place, row in enumerate(self.rows) if row["item"]["type"] == USER) :]
         self.history.replay()
         self._push(REPLACED, {"agentId": self.id, "epoch": self.history.epoch})
@@ -141,7 +141,7 @@ class SimAgent:
         return True
 
     def emit(self, item: Json, in_turn: bool = True) -> None:
-        """Streaming output moves `updatedAt` with no push."""
+        """Adds a timeline item. As in Paseo, that moves `updatedAt` without pushing the record."""
         self.record["updatedAt"] = stamp()
         turn_id = self.turn_id if in_turn else None
         self.history.add(item, turn_id, self.record["updatedAt"])

@@ -78,7 +78,7 @@ def total(items):
     return amount if amount >= 50 else amount + 5
 """
 CHECK = f"{'python' if sys.platform == 'win32' else 'python3'} -B -m unittest"
-"""The storefront's. The other projects have none."""
+"""The storefront's check command. The other projects have none."""
 RECEIPT = "<table>\n  <tr><th>Subtotal</th><td>{{ subtotal }}</td></tr>\n%s</table>\n"
 COUPON_ROW = "  <tr><th>Coupon {{ coupon.code }}</th><td>-{{ discount }}</td></tr>\n"
 TAX = "RATE = 0.2\n\n\ndef tax(lines):\n    return %s\n"

@@ -17,7 +17,7 @@ from paseo_ops.storage.database import Database
 
 MINUTE, HOUR = 60, 3_600
 SERVER_OFF = range(9 * HOUR, 14 * HOUR)
-"""Seconds ago. It leaves a gap."""
+"""When the server was off, in seconds ago. This leaves a gap in the charts."""
 ARCHIVED = "search-spike"
 
 
@@ -42,7 +42,7 @@ SURGES = (
 
 
 def store_history(data: Path, scenario: Scenario) -> None:
-    """It is built on a real scan, so that it meets the server's first sample."""
+    """Stores the history. It is based on a real scan, so that it joins up with the server's first sample."""
     now, sample = clock.now(), Scanner(this_system()).scan(None)
     ids = {name: workspace["id"] for name, workspace in scenario.workspaces.items()} | {ARCHIVED: ARCHIVED}
     # Each span is filled at its own step.

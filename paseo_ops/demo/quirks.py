@@ -25,7 +25,7 @@ def turn_id(provider: str, number: int, autonomous: bool) -> str:
 
 
 def message_id(provider: str) -> str:
-    """Of what the model wrote."""
+    """An id for an assistant message, in the provider's format."""
     return f"msg_{uuid.uuid4().hex}" if provider in ("claude", "codex", "opencode") else new_id()
 
 

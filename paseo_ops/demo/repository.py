@@ -47,14 +47,14 @@ class DemoRepository:
             path.write_text(text, "utf-8")
 
     def commit(self, subject: str, files: Mapping[str, str]) -> None:
-        """With whatever else is uncommitted."""
+        """Writes the files and commits them, with whatever else is uncommitted."""
         self.write(files)
         self.git("add", "--all")
         self.git("commit", "--allow-empty", "-m", subject)
 
     @property
     def root(self) -> str:
-        """Empty outside the repositories that `create` made: a directory typed into the demo may be a real one."""
+        """The checkout's top directory. Empty unless `create` made it: a directory typed into the demo may be real."""
         return self.git("config", MADE_UP, check=False) and self.git("rev-parse", "--show-toplevel")
 
     @property
@@ -65,7 +65,7 @@ class DemoRepository:
         return bool(self.git("branch", "--list", name))
 
     def checkouts(self) -> dict[str, str]:
-        """Each one's directory and branch, the repository's own first."""
+        """The branch of each checkout by its directory, the main checkout first."""
         listed = self.git("worktree", "list", "--porcelain")
         return dict(re.findall(r"^worktree (.+)\n.*\n(?:branch refs/heads/(.+))?", listed, re.MULTILINE))
 

@@ -20,7 +20,7 @@ BEAT_SECONDS = 9
 
 
 class Scenario:
-    """Made on the simulator's event loop."""
+    """The demo's workspaces and agents. Create it on the simulator's event loop."""
 
     def __init__(self, world: World, root: Path) -> None:
         self.world = world
@@ -42,7 +42,7 @@ class Scenario:
         self._beat = asyncio.create_task(self._keep_moving())
 
     def backdate(self) -> None:
-        """Once the first turns have been played."""
+        """Ages the agents, and closes or kills some. Call it once their first turns have been played."""
         for agent, minutes in self._ages.items():
             at = records.stamp(clock.now() - timedelta(minutes=minutes))
             attention = at if agent.record["requiresAttention"] else None
@@ -111,7 +111,7 @@ class Scenario:
         return agent
 
     async def _keep_moving(self) -> None:
-        """It leaves alone whoever a person has closed or archived."""
+        """Gives an idle agent a chore now and then, unless a person has closed or archived it."""
         while True:
             await asyncio.sleep(BEAT_SECONDS)
             if idle := [agent for agent in self._busy if agent.loaded and agent.record["status"] == "idle"]:

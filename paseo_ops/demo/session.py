@@ -11,7 +11,7 @@ from paseo_ops.demo.world import World
 Reply = tuple[str, Json]
 Handler = Callable[["Session", Json], Reply | None]
 Forward = Callable[[str, Json], Json | None]
-"""What a subscription makes of a push: the payload to send, or None if it is not its business."""
+"""Turns a push into the payload that a subscription sends, or None if the subscription does not cover it."""
 
 _HANDLERS: dict[str, tuple[Handler, Reply | None]] = {}
 
@@ -44,7 +44,7 @@ class Session:
     def __post_init__(self) -> None:
         self.subscriptions: dict[str, Forward] = {}
         self.owned = self.modern and bool(self.capabilities.get("owned_subscriptions"))
-        """Subscriptions add up under names that the daemon gives, and nothing else is pushed."""
+        """Whether subscriptions add up under ids that the daemon assigns, with nothing else pushed."""
 
     def handle(self, request: Json) -> Reply | None:
         rpc_error = {"requestType": request["type"], "code": "handler_error"}
@@ -64,7 +64,7 @@ class Session:
         return kind, {**payload, "requestId": request.get("requestId")}
 
     def subscribe(self, slot: str, forward: Forward, requested_name: str | None = None) -> Json:
-        """Returns what the reply says of it. A legacy subscription replaces the last one in its slot."""
+        """Subscribes, and returns the reply's fields. A legacy subscription replaces the last one in its slot."""
         if not self.owned:
             self.subscriptions[slot] = forward
             return {"subscriptionId": requested_name} if requested_name else {}

@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 
 class Simulator:
-    """`modern` switches on what was read in the sources of Paseo 0.8 to 0.16; without it, it is 0.5."""
+    """A simulated daemon. It behaves as Paseo 0.5 or, with `modern`, as the sources of 0.8 to 0.16 say."""
 
     def __init__(self, home: Path, *, modern: bool = False, password: str = "", socket_path: str = "") -> None:
         self.world = World()
@@ -99,7 +99,7 @@ class Simulator:
 
     def restart(self, crash: bool = False) -> None:
         def shut_down() -> None:
-            """In one go, since a daemon that is closing its agents answers no more requests."""
+            """Shuts down in one step, since a daemon that is closing its agents answers no more requests."""
             self.world.shut_down(crash)
             self._issue_credential()
             for outbox in self._outboxes:

@@ -29,7 +29,7 @@ class SimTimeline:
         return any(row["item"]["type"] == ASSISTANT for row in self._rows_back_through(turn_id))
 
     def replay(self) -> None:
-        """As a provider gives it back: a new epoch, no turn ids, errors or rules, and adjacent messages merged."""
+        """Rebuilds the timeline as a reload does: a new epoch, no turn ids, errors or rules, and messages merged."""
         items = [row["item"] for row in self.rows if not row["item"].get("text", "").startswith(FAILURE_PREFIX)]
         if self._provider == "claude" and items and items[0] != _QUEUE_RECORDS:
             items.insert(0, _QUEUE_RECORDS)
@@ -46,7 +46,7 @@ class SimTimeline:
         return takewhile(lambda row: row.get("turnId") == turn_id, reversed(self.rows))
 
     def _row_continued_by(self, item: Json, turn_id: str | None) -> Json | None:
-        """It joins the chunks of a message, and the states of a tool call."""
+        """The row that an item extends: the daemon joins the chunks of a message, and the states of a tool call."""
         turn = self._rows_back_through(turn_id)
         if item["type"] == TOOL:
             return next((row for row in turn if row["item"].get("callId") == item["callId"]), None)

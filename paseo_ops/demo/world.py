@@ -21,9 +21,9 @@ class World:
         self.agents: dict[str, SimAgent] = {}
         self.workspaces: dict[str, Json] = {}
         self.worktrees: set[str] = set()
-        """The directories that it made, and deletes with their workspace."""
+        """The worktrees that the simulated daemon made, and deletes with their workspace."""
         self.setups: dict[str, Future[Json]] = {}
-        """By workspace."""
+        """The result of each worktree's setup, by workspace id."""
         self.pull_requests: list[Json] | None = None
         self.providers = [records.provider("scripted", ["small", "large"], {"ask": "Always ask", "auto": "Auto"})]
         self.terminals: list[StandInProcess] = []

@@ -1,4 +1,4 @@
-"""Handing actions to the action path, and telling the person how they went."""
+"""Submits actions to the ActionRunner, and reports their outcomes as toasts and receipts."""
 
 import uuid
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ def perform(action: Action, token: str = "") -> ActionOutcome:
 
 
 def at_once(action: Action) -> ActionOutcome:
-    """For changes that touch no agent and are easily undone, which need no dialog."""
+    """Performs an action with no dialog, for changes that touch no agent and are easily undone."""
     outcome = perform(action)
     toast(outcome)
     return outcome
@@ -46,7 +46,7 @@ def toast(outcome: ActionOutcome) -> None:
 
 
 def toast_after_rerun(outcome: ActionOutcome) -> None:
-    """A toast made just before a rerun is never shown."""
+    """Queues a toast for the next run, since one made just before a rerun is never shown."""
     st.session_state.setdefault("toasts", []).append(outcome)
 
 
@@ -56,6 +56,6 @@ def show_toasts() -> None:
 
 
 def add_receipt(token: str, subject: str, message: str) -> None:
-    """For an outcome with figures in it. `receipts.js` shows it until it is dismissed."""
+    """Records an outcome that holds figures. `receipts.js` shows it until it is dismissed."""
     receipt = {"token": token, "subject": shortened(subject, 140), "message": message}
     st.session_state.receipts = [*st.session_state.get("receipts", ()), receipt][-RECEIPTS_SENT:]

@@ -19,7 +19,7 @@ def live_board(key: str, view: LiveView[P, Board], /, *args: P.args, **kwargs: P
 
 
 def board(key: str, rows: Sequence[Row] = (), *, tiles: Sequence[Tile] = (), more: int = 0, empty: str = "") -> None:
-    """A board that holds still until the next run, as in a dialog."""
+    """A static board, which changes only at the next run, as in a dialog."""
     content = Board(rows, tiles=tiles, more=more, empty=empty)
     _place(key, {"still": as_json(content if session.actor().can_act else content.for_viewers())})
 
@@ -52,11 +52,11 @@ def show_more(key: str) -> None:
 
 
 def marks_used() -> int:
-    """The browser unmarks all rows when this count changes."""
+    """How many bulk actions were confirmed. The browser unmarks all rows when this count changes."""
     count: int = st.session_state.get("marks_used", 0)
     return count
 
 
 def unmark() -> None:
-    """For a bulk dialog, once it is confirmed. One that is cancelled leaves the rows marked."""
+    """Unmarks all rows, once a bulk dialog is confirmed. A cancelled dialog leaves them marked."""
     st.session_state.marks_used = marks_used() + 1

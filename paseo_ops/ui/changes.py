@@ -1,4 +1,4 @@
-"""The changes view of an agent's page. It is read at each full run, and then holds still under the reader."""
+"""The changes view of an agent's page. Git is read at each full run only, so the diff does not move while read."""
 
 from collections.abc import Callable
 from typing import Any
@@ -56,7 +56,7 @@ def _without_changes(agent_id: str, reason: str) -> None:
 
 @st.fragment
 def _draw(review: Review, patch: Callable[[Diff, FileChange], str | None], fixed: dict[str, object]) -> None:
-    """Comments are drafted in the browser, and arrive with the click that sends them, so none is left behind."""
+    """Draws the files. Comments are drafted in the browser and come with the click that sends them, so none is lost."""
     agent_id, key = review.agent_id, "changed_files"
     unfolded: set[str] = session.kept(f"unfolded:{agent_id}", set)
 

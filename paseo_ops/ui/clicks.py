@@ -21,13 +21,13 @@ class ClickMessage(BaseModel):
 
     number: int
     full_runs: int
-    """How many the browser had drawn. If there has been another, the request may carry an outdated URL."""
+    """How many full runs the browser had drawn. If there has been another since, the request's URL may be outdated."""
     click: Click | BulkClick
 
 
 @st.fragment
 def show() -> None:
-    """A fragment, so that a click which opens a dialog or makes a change does not run the page."""
+    """Handles a click. It is a fragment, so that opening a dialog or making a change does not rerun the page."""
     state = st.session_state
     if (message := state.pop("click_message", None)) and _is_new(message):
         state.answer = {"number": message.number}

@@ -18,7 +18,7 @@ PATH = "/_ops/assets/{version}/{name}"
 
 @cache
 def texts() -> dict[str, str]:
-    """Of every file in `assets`, by name."""
+    """The text of every file in `assets`, by name."""
     folder = files("paseo_ops.ui").joinpath("assets")
     return {file.name: file.read_text("utf-8") for file in sorted(folder.iterdir(), key=str) if file.is_file()}
 
@@ -29,7 +29,7 @@ def _version() -> str:
 
 
 def script_path(name: str) -> str:
-    """It changes when any asset does, so a browser may keep what it fetched for good."""
+    """A script's URL path. It changes when any asset does, so a browser may cache it for good."""
     return PATH.format(version=_version(), name=name)
 
 
@@ -65,5 +65,5 @@ def component(name: str, *stylesheets: str, isolated: bool = True) -> Callable[.
 
 
 def markup(key: str, html: Html, tallest_rem: int = 0) -> None:
-    """It scrolls beyond `tallest_rem`, so give none for what a person is about to allow."""
+    """Draws sanitized HTML. It scrolls beyond `tallest_rem`, so give none for what a person is about to allow."""
     component("markup", "markup.css")(key=key, data=[html, tallest_rem])

@@ -19,7 +19,7 @@ def show(agent_id: str) -> None:
 
 
 def _reply_box(agent_id: str) -> None:
-    """Its text stays until it has been sent, which gives it a new key. `reply_box.js` goes by that key."""
+    """The reply box. Its key changes only once a reply is sent, which clears it. `reply_box.js` relies on that key."""
     replies = st.session_state.setdefault("replies", {})
     sent = replies.get(agent_id, 0)
     with st.form(f"reply_{agent_id}_{sent}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):

@@ -30,7 +30,7 @@ from paseo_ops.web.site import Site
 log = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 3.0
-"""The longest silence. It tells a tab that the server is there, and is when an idle tab's sign-in is checked."""
+"""The heartbeat interval. It tells a tab that the server is there, and is when an idle tab's sign-in is checked."""
 RETRY_SECONDS = 2.0
 MOST_VIEWS = 50
 LONGEST_REQUEST = 1 << 20
@@ -113,7 +113,7 @@ class Channel:
         return Context(self._services, latest.fleet, latest.revision, self.topic.can_act, self.topic.zone)
 
     def _fail(self, error: Exception) -> None:
-        """The last content stays, under the reason."""
+        """Shows the error above the view's last content."""
         last = self.frame or Frame()
         if not isinstance(error, OpsError) and last.problem != OWN_FAULT:
             log.error("The view %s failed.", self.topic.view, exc_info=error)
@@ -151,7 +151,7 @@ class Tab:
             self.changed.set()
 
     def next_message(self) -> str | None:
-        """The patches that bring it up to date, or None while it has not acknowledged the last."""
+        """The patches that bring the tab up to date, or None while it has not acknowledged the last message."""
         self._has_deferred_message = self._awaits_acknowledgement
         if self._awaits_acknowledgement:
             return None

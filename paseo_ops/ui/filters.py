@@ -1,4 +1,4 @@
-"""What narrows a list. The URL holds each choice, so that a view can be shared, and the controls follow it."""
+"""The filters of a list. The URL holds each choice, so that a view can be shared, and the widgets follow it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +26,7 @@ def toolbar() -> Iterator[DeltaGenerator]:
 
 
 def pressed_tiles() -> frozenset[str]:
-    """By the names given to `filter_tile`. A link can hold any name, and a link to Todos can name a set with `show`."""
+    """The pressed counts, from the URL's `state`, which can hold any name. A link to Todos can name a set in `show`."""
     named = frozenset(filter(None, st.query_params.get("state", "").split(",")))
     return named or frozenset(SHOWN_BY.get(st.query_params.get("show", ""), ()))
 
@@ -50,7 +50,7 @@ def pick_project(listed: Listed) -> str | None:
 
 
 def choose_place(param: str, value: str) -> None:
-    """A workspace and a project replace each other."""
+    """Filters by a workspace or by a project, and clears the other of the two."""
     for name in ("workspace", "project"):
         session.set_param(name, value if name == param else None)
     session.close_opened_row()

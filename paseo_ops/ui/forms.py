@@ -1,4 +1,4 @@
-"""A form of settings. It saves only what its person changed, and otherwise follows what others save.
+"""A settings form. It saves only the fields that its user changed, and otherwise follows what others save.
 
 It is no `st.form`, which would keep from the server which fields someone has typed in.
 """
@@ -21,7 +21,7 @@ class SettingsForm:
     token: str = field(default_factory=acting.new_token)
     fields: dict[str, Any] = field(default_factory=dict)
     edited: dict[str, Any] = field(default_factory=dict)
-    """For each field that its person has touched, the value that they started from."""
+    """For each edited field, the value that the user started from."""
 
     @property
     def as_shown(self) -> Settings:

@@ -57,12 +57,12 @@ def on(
 
 
 def with_form(control: Control[T], form: Form[T]) -> Handler[Any]:
-    """Asks the control's question, with what the form adds to it."""
+    """A handler that asks for confirmation, with the fields that `form` draws."""
     return Handler(control, partial(ask, control, form), partial(ask_for_marked, control, form))
 
 
 def confirmed(control: Control[T], action: Callable[[Actions, T], Action]) -> Handler[Any]:
-    """Asks the control's question, and then runs the action for each target."""
+    """A handler that asks for confirmation, and then runs the action for each target."""
     return with_form(
         control, lambda _, targets: Offer(lambda: [action(session.services().actions, it) for it in targets])
     )
@@ -71,7 +71,7 @@ def confirmed(control: Control[T], action: Callable[[Actions, T], Action]) -> Ha
 def unconfirmed(
     control: Control[T], action: Callable[[Actions, T], Action], unless: Callable[[T], object] = lambda _: False
 ) -> Handler[Any]:
-    """For changes that touch no agent and are easily undone. It asks only about marked rows, and as `unless` says."""
+    """A handler for easily undone changes that touch no agent. It asks only for marked rows, or if `unless` holds."""
     asking = confirmed(control, action)
 
     def handle(target: T) -> object:
@@ -81,7 +81,7 @@ def unconfirmed(
 
 
 def redrawing(control: Control[T], change: Callable[[T], object]) -> Handler[Any]:
-    """For changes to what this tab shows, after which its page must run again."""
+    """A handler that changes what this tab shows, and then reruns the page."""
 
     def handle(target: T) -> None:
         change(target)

@@ -47,7 +47,7 @@ def show_all_cards(todo_id: str) -> None:
 
 
 def watch() -> None:
-    """An explicit destination wins: the workspaces that were waiting when someone chose a view do not take it away."""
+    """Auto-opens new workspaces, except those that were already waiting when the person chose a view."""
     if _view() != session.kept("view", lambda: None):
         session.keep("view", _view())
         session.keep("chosen_at", time.monotonic() if st.query_params else None)
@@ -55,7 +55,7 @@ def watch() -> None:
 
 
 def open_next(offered: str) -> None:
-    """Another page may have taken the workspace that was offered, since each opens once."""
+    """Opens the next new workspace. Each opens once, so another tab may have taken the one that was offered."""
     if workspace_id := session.services().auto_open.take(_chosen_at() or -math.inf):
         st.query_params.from_dict({"workspace": workspace_id})  # With no filter that could hide its agents.
         session.keep("view", _view())

@@ -48,7 +48,7 @@ def project(
     catalog: Catalog,
     on_pick: Callable[[str], None] = lambda directory: None,
 ) -> str:
-    """A text box, because a list that takes new entries drops one that was typed and not entered."""
+    """A project directory field. It is a text box, since a select box drops text that was typed and not entered."""
     listed = (each.directory for each in catalog.projects)
     known = [*filter(None, dict.fromkeys((*known_projects(fleet), *listed)))][:PROJECTS_OFFERED]
     # It follows `current` until the person changes it.
@@ -80,7 +80,7 @@ def if_it_exists(directory: str | None, action: Action) -> Action:
 
 
 def choice(label: str, labels: Mapping[str, str], current: str | None, key: str, help: str | None = None) -> str | None:
-    """It takes no typing, since text that was typed and not entered would show while another choice is used."""
+    """A select box that takes no typing, since text that was not entered would show while another choice is used."""
     place = list(labels).index(current) if current and current in labels else 0
     return st.selectbox(
         label,
@@ -101,7 +101,7 @@ def mode(catalog: Catalog, provider_id: str | None, current: str | None, key: st
 
 
 def preset(fleet: Fleet, catalog: Catalog, old: Preset | None, key: str) -> dict[str, str | None]:
-    """The fields of a Preset."""
+    """Draws the widgets of a preset, and returns its fields."""
     ready = [Option(id=each.id, label=each.label) for each in catalog.providers if each.ready]
     if loading := [each.name for each in catalog.providers if each.loading]:
         callout(f"The daemon is still checking {', '.join(loading)}. Open this again in a moment.", "orange")

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 def begin(site: Site, page: str) -> None:
-    """At each full run, which also closes any dialog."""
+    """Sets up the session at each full run. Such a run also closes any dialog."""
     if st.session_state.get("page") != page:
         st.session_state.update(site=site, page=page, kept={})
     st.session_state.full_runs = st.session_state.get("full_runs", 0) + 1
@@ -47,7 +47,7 @@ def services() -> Backend:
 
 
 def actor() -> Actor:
-    """Read from the cookie each time, so that a sign-in that has ended draws and does nothing more."""
+    """The signed-in user. The cookie is read each time, so that the script stops once a sign-in has ended."""
     address = st.context.ip_address or "127.0.0.1"  # Streamlit gives None for loopback.
     if (found := site().access.actor(st.context.cookies, address)) is None:
         st.stop()
@@ -87,7 +87,7 @@ def toggle_param(name: str, value: str) -> None:
 
 
 def close_opened_row() -> None:
-    """A list shows the row that the URL names whatever its filters say, so a new filter lets go of it."""
+    """Deselects the opened row when a filter changes, since a list shows that row whatever its filters say."""
     for name in ("agent", "todo"):
         set_param(name, None)
 
@@ -99,7 +99,7 @@ def search_for(text: str) -> None:
 
 
 def search_box(hint: str) -> str:
-    """The URL's `q` fills it on arrival, and then follows it.
+    """A list's search box. The URL's `q` fills it on arrival, and then follows it.
 
     Bound to `q` by Streamlit, it would take back its old text when it is cleared, and carry it to other pages.
     """

@@ -13,11 +13,11 @@ from paseo_ops.words import escape_controls
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 _HARMLESS = re.compile(r"[.,;!?](?= |$)|'")
-"""What needs no zero-width space before it, at which a line could break."""
+"""Punctuation that needs no zero-width space before it. Such a space would let a line break there."""
 
 
 def escape_markdown(text: str) -> str:
-    """For labels and toasts. A backslash alone would still link URLs and turn `->` into an arrow."""
+    """Escapes text for labels and toasts. A backslash alone would still link URLs and turn `->` into an arrow."""
     return _PUNCTUATION.sub(_escaped, " ".join(text.split()))
 
 
@@ -34,18 +34,18 @@ def callout(text: str, tone: Tone = "gray", heading: str = "") -> None:
 
 
 def aside(text: str) -> None:
-    """Like `st.caption`."""
+    """A caption like `st.caption`, with the text not read as Markdown."""
     st.html(f'<p class="ops-aside">{html.escape(text)}</p>')
 
 
 def download(label: str, route: str) -> None:
-    """`st.download_button` serves a file that any rerun may sweep away before the browser has fetched it."""
+    """A download link. `st.download_button` serves a file that any rerun may delete before the browser fetches it."""
     link = f'<a class="ops-download" role="button" href="{html.escape(route)}" download>{html.escape(label)}</a>'
     st.html(link, width="content")
 
 
 def verbatim(text: str) -> None:
-    """All of it, wrapped and never scrolled, so that no part of a command is out of sight of its button."""
+    """Shows text in full, wrapped and never scrolled, so that no part of a command is out of sight of its button."""
     _code(escape_controls(text))
 
 
@@ -54,6 +54,6 @@ def scrolling(text: str) -> None:
 
 
 def _code(text: str, style: str = "") -> None:
-    """`st.code` loads a highlighter, which holds the browser up for as long as the rest of a page does."""
+    """A plain code block. `st.code` loads a highlighter, which takes as long as the rest of the page."""
     kept = html.escape(text).replace("\n", "&#10;")  # `st.html` empties a line of spaces.
     st.html(boxed(Html(kept), style))

@@ -1,1 +1,1 @@
-"""What a page shows, as plain data: rows, tiles, badges and controls. Pure functions of one Fleet."""
+"""What a page shows, as plain data: rows, counts, badges and controls. Pure functions of one Fleet."""

@@ -13,7 +13,7 @@ from paseo_ops.words import has_terms, size
 
 
 def badge(fleet: Fleet, agent: Agent) -> Badge:
-    """Of an agent at rest whose todo is not settled, the todo's state says more than Ready or Idle does."""
+    """An agent's badge in a list. While its todo is unsettled, the run's status replaces Ready or Idle."""
     own, served = agent_rows.badge(fleet, agent), fleet.runs.get(agent.id)
     at_rest = own in (agent_rows.BADGES[State.READY], agent_rows.BADGES[State.IDLE])
     if not (at_rest and served and served.run is served.todo.run and not served.todo.deleted_at):
@@ -22,7 +22,7 @@ def badge(fleet: Fleet, agent: Agent) -> Badge:
 
 
 def result_notes(fleet: Fleet, agent: Agent) -> list[Note]:
-    """The first lines of its unread result."""
+    """The first lines of the agent's unread result."""
     if fleet.states.get(agent.id) != State.READY or not (turn := fleet.turn_of(agent)):
         return []
     return [Note(text, quoted=True)] if (text := first_lines(without_markers(turn.last_message))) else []
@@ -37,7 +37,7 @@ def matches(fleet: Fleet, agent: Agent, terms: list[str], *more: str) -> bool:
 
 
 def cost_text(spend: Spend) -> str:
-    """Empty when nobody reports: unknown is not zero."""
+    """A cost in dollars, or empty if no agent reports one: unknown is not zero."""
     share = "" if spend.reporting == spend.agents else f" ({spend.reporting} of {spend.agents} report cost)"
     return f"${spend.dollars:,.2f}{share}" if spend.reporting else ""
 

@@ -1,4 +1,4 @@
-"""The rows below an agent's conversation: its pending requests, or the way to a closed agent's full history."""
+"""The rows below an agent's conversation: its pending requests, or the button that loads a closed agent."""
 
 from dataclasses import replace
 

@@ -22,7 +22,7 @@ LONGEST_NAME = 50
 
 
 class Relative(NamedTuple):
-    """A link to an agent or a todo that this agent is tied to."""
+    """A link to the agent's todo, parent or child."""
 
     label: str
     page: str
@@ -69,7 +69,7 @@ def _project_and_branch(fleet: Fleet, agent: Agent) -> tuple[str, ...]:
 
 
 def _controls(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
-    """Its run's next step comes first. Its requests and its changes have places of their own on the page."""
+    """The header's buttons, with the run's next step first. Answer and Review changes are elsewhere on the page."""
     served = fleet.runs.get(agent.id)
     of_its_run = run_rows.buttons(fleet, *served) if served else ()
     offered = present(*of_its_run, *agent_rows.buttons(fleet, agent), on_page.SHOW_AGENT.button(fleet, agent))

@@ -79,7 +79,7 @@ def request_note(request: Permission) -> Note:
 
 
 def failure_text(fleet: Fleet, agent: Agent) -> str | None:
-    """The cause and any reset time, before the provider's own words."""
+    """The agent's error, preceded by its recognised cause and any time at which the limit resets."""
     error, turn = fleet.error_of(agent), fleet.turn_of(agent)
     if not (error and turn and turn.cause in CAUSES):
         return error
@@ -121,7 +121,7 @@ def seen_button(fleet: Fleet, agent: Agent, prominent: bool = False) -> Button |
 
 
 def buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
-    """All that applies to it now. The first one or two are on the row."""
+    """Every button that applies to the agent now. The prominent ones are on the row, and the rest in its menu."""
     delivered = has_delivered(fleet, agent)
     review = on_review.REVIEW_CHANGES.button(fleet, agent, delivered)
     return present(

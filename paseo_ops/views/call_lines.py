@@ -1,4 +1,4 @@
-"""What the line of a tool call is called in a conversation, and what it says that the tool was used on."""
+"""The icon, label and subject of a tool call's line in a conversation."""
 
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ BY_NAME = {
     "ExitPlanMode": CallKind("assignment", "Plan", "plan"),
     "plan_approval": CallKind("assignment_turned_in", "Plan approved"),
 }
-"""The providers' tools that turn to a person, which Paseo gives no type of detail."""
+"""The providers' tools that ask a person something. They go by name, since Paseo gives them no detail type."""
 
 
 def kind_of(call: TimelineItem) -> CallKind:
@@ -41,7 +41,7 @@ def kind_of(call: TimelineItem) -> CallKind:
 
 
 def subject_of(call: TimelineItem, directory: str) -> str:
-    """A path is given from the agent's directory, since a narrow line would cut off the file's name."""
+    """What the tool was used on. A path is relative to the agent's directory, so that its file name is not cut off."""
     detail, field = call.detail or {}, kind_of(call).subject_field
     if call.name in BY_NAME:
         given = found if isinstance(found := detail.get("input"), dict) else detail

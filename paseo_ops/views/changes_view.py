@@ -23,7 +23,7 @@ from paseo_ops.words import counted, escape_controls, listed, shortened, size
 
 LARGE_FILE = 400
 OPEN_AT_FIRST = 2_000
-"""Both in changed lines."""
+"""In changed lines: the most that one file, and that all files together, may have to start unfolded."""
 MOST_OPEN_FILES = 60
 """With more files than this, all start folded. Each takes a run of git to show."""
 
@@ -47,14 +47,14 @@ class FileCard:
     removed: int
     opened: bool = False
     html: Html | None = None
-    """Left out while a file is folded."""
+    """The diff, which is None while the file is folded."""
     note: str = ""
-    """Said instead, if it has no lines to show."""
+    """Shown in place of the diff if there are no lines to show."""
 
 
 @dataclass(frozen=True)
 class About:
-    """What stands beside the diff."""
+    """The panel beside the diff."""
 
     texts: list[tuple[str, Html]]
     """The task and the agent's summary, each with its heading."""
@@ -74,7 +74,7 @@ class ShownBranch:
     verdict: Verdict | None
     can_merge: bool
     last_turn: int | None
-    """The journal's id for its agent's latest turn when it was read."""
+    """The journal's id of the agent's latest turn at the time that the review was read."""
 
 
 def shown_branch(fleet: Fleet, review: Review) -> ShownBranch:
@@ -99,7 +99,7 @@ def shown_branch(fleet: Fleet, review: Review) -> ShownBranch:
 
 
 def _review_notes(fleet: Fleet, review: Review, is_tracked: bool) -> Iterator[str]:
-    """A todo's run says the rest itself, and keeps it up to date."""
+    """Notes on the reviewed branch. Those that a todo's run keeps up to date itself are left out if `is_tracked`."""
     state, base = review.state, review.base.name
     if not is_tracked and review.operation:
         yield f"A {review.operation} is unfinished in its checkout."
@@ -117,7 +117,7 @@ def _review_notes(fleet: Fleet, review: Review, is_tracked: bool) -> Iterator[st
 
 
 def carried_along(fleet: Fleet, agent_id: str) -> Iterator[str]:
-    """Of the todos below it that no longer hold it back, though they were not merged."""
+    """Warnings about unmerged work of earlier todos in the stack that no longer blocks this merge, and merges too."""
     for todo, run in sequence.stack(fleet.todos, served.run) if (served := fleet.runs.get(agent_id)) else ():
         if run.landing not in (Landing.MERGED, Landing.EMPTY) and not sequence.is_pending(todo, run):
             yield f"It builds on work of {sequence.quoted(todo)} that is unmerged. That is shown, and merges too."
@@ -202,7 +202,7 @@ def about(fleet: Fleet, review: Review) -> About:
 def file_cards(
     uncommitted: Diff | None, committed: Diff, unfolded: Set[str], patch: Callable[[Diff, FileChange], str | None]
 ) -> list[FileCard]:
-    """Uncommitted work comes first: it is what a merge leaves out."""
+    """One card for each changed file. Uncommitted files come first, since a merge leaves them out."""
     files = [(diff, file) for diff in (uncommitted, committed) if diff for file in diff.files]
     cards, room = [], OPEN_AT_FIRST if len(files) <= MOST_OPEN_FILES else 0
     for diff, file in files:

@@ -29,7 +29,7 @@ def chart(figure: Figure, empty: str, footnote: str = "") -> Chart:
 
 
 def escaped(text: str) -> str:
-    """Plotly reads HTML in labels."""
+    """Escapes a label, in which Plotly would read HTML."""
     return html.escape(text, quote=False)
 
 

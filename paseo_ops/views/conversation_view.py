@@ -34,7 +34,7 @@ from paseo_ops.views.tool_fields import call_sections
 from paseo_ops.words import counted, escape_controls, shortened
 
 RENDERING_SECONDS = 0.4
-"""After this, older messages are sent as typed, and rendered for the next answer."""
+"""The time budget for rendering Markdown. Past it, older messages are sent as plain text and rendered next time."""
 LONGEST_SUBJECT = 200
 PROTOCOL_START = PROTOCOL.partition(".")[0]
 CALL_BADGES = {
@@ -65,7 +65,7 @@ class Passage:
     badge: Badge | None = None
     at: datetime | None = None
     folds: bool = False
-    """A line that opens. It has its `html` only while it is open."""
+    """Whether the passage is a line that can be unfolded. It has its `html` only while unfolded."""
     html: Html | None = None
     rest: str = ""
     """The label of the button that shows what was cut."""
@@ -112,7 +112,7 @@ def live_passages(steps: Sequence[Step], endings: Sequence[Ending], agent: Agent
 
 
 def journal_passages(endings: Sequence[Ending], reader: Reader) -> list[Passage]:
-    """What is known without the agent's runtime: each turn's prompt, its last message, and how it ended."""
+    """A closed agent's conversation, from the journal: each turn's prompt, last message and outcome."""
     found = []
     for ending in reversed(endings):
         key = f"turn:{ending.turn.id}" if ending.turn else f"card:{ending.card and ending.card.position}"
@@ -127,12 +127,12 @@ def journal_passages(endings: Sequence[Ending], reader: Reader) -> list[Passage]
 
 
 def _is_phantom(turn: Sequence[Step]) -> bool:
-    """Paseo replays the bookkeeping of Claude's own queue as a job's end, which nothing followed."""
+    """Whether a turn is only the bookkeeping of Claude's prompt queue, which Paseo replays as a job's end."""
     return len(turn) == 1 and not turn[0].turn_id and turn[0].item.name == JOB_ENDED
 
 
 def _is_its_error(message: str, ending: Ending | None) -> bool:
-    """A failure also comes as its turn's last reply, and the outcome below it would say it again."""
+    """Whether a reply only repeats the turn's error, which the outcome below it already shows."""
     error = ending and ending.turn and ending.turn.error
     return bool(error) and (message.startswith(FAILURE_PREFIX) or message.strip() == error)
 
@@ -144,7 +144,7 @@ def _completed(ending: Ending | None) -> bool:
 def _with_call_status(
     passage: Passage, item: TimelineItem, asking: Collection[str | None], broken_off: bool
 ) -> Passage:
-    """Paseo says "running" of a call that is not yet allowed, and for good of one whose turn was cut off."""
+    """Corrects a tool call's badge. Paseo says "running" while it awaits permission, and for ever if cut off."""
     if item.type != TOOL or item.status != "running":
         return passage
     if item.call_id in asking:
@@ -157,7 +157,7 @@ def _has_content(step: Step) -> bool:
 
 
 def _passage(step: Step, directory: str, reader: Reader) -> Passage:
-    """Kept with its step, so that it is rendered once however many read it."""
+    """Renders a step. The result is cached by step, so that it is rendered once however many tabs show it."""
     key, is_message = str(step.seq), step.item.type in (USER, ASSISTANT)
     opened, whole = key in reader.opened, key in reader.whole
     known, variant = _rendered.setdefault(step, {}), (step.item.type == ASSISTANT or reader.sees_tools, opened, whole)
@@ -184,7 +184,7 @@ def _message(step: Step) -> Passage:
 
 
 def _prompt_html(text: str) -> Html:
-    """The protocol that ends every todo's prompt is folded. It is found by its start, since the text may be cut."""
+    """Renders a prompt with its reporting protocol folded. That is found by its start, since the text may be cut."""
     task, start, rest = text.partition(PROTOCOL_START)
     protocol = f"<details><summary>How it is told to report</summary>{markdown.rendered(start + rest)}</details>"
     return Html(markdown.rendered(task) + (protocol if start else ""))
@@ -200,11 +200,11 @@ def _with_body(passage: Passage, body: Shown) -> Passage:
 
 
 def _line(key: str, item: TimelineItem, directory: str, sees_tools: bool) -> tuple[Passage, list[Section]]:
-    """A step that is folded to a line, and what it opens to."""
+    """A step's folded line, and the sections that it unfolds to."""
     if item.type == TOOL:
         kind = call_lines.kind_of(item)
         line = Passage(key, "line", kind.label, icon=kind.icon, badge=CALL_BADGES.get(item.status))
-        if not sees_tools:  # Not even its name: some providers put the command there.
+        if not sees_tools:  # Viewers do not even get the tool's name: some providers put the command there.
             return line, []
         subject = _one_line(call_lines.subject_of(item, directory))
         return replace(line, subject=subject), call_sections(item.detail or {}, item.error)

@@ -93,7 +93,7 @@ def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
 @dataclass(frozen=True)
 class _Fold:
     below: int = 0
-    """The rows under it, folded or not."""
+    """The number of rows under the agent, folded or not."""
     needy: int = 0
     folded: bool = False
     whole: bool = True
@@ -105,7 +105,7 @@ def _not_closed(fleet: Fleet) -> set[str]:
 
 
 def _page(tree: AgentTree, visible: Set[str], urgency: Mapping[str, int], query: CrewQuery) -> list[Place]:
-    """The first places. A root sorts by the most urgent of its tree, and a tree with no urgency is all closed."""
+    """The first `query.limit` places in the tree. Roots sort by their most urgent member, and all-closed trees last."""
 
     def arranged(first: Set[str]) -> list[Place]:
         def before(agent_id: str) -> tuple[bool, int]:
@@ -118,7 +118,7 @@ def _page(tree: AgentTree, visible: Set[str], urgency: Mapping[str, int], query:
         return list(islice(places, query.limit))
 
     page = arranged(set())
-    # What a link leads to must not be cut off.
+    # The selected agent's subtree must not fall off the page, so its tree goes first.
     if query.selected and (tree.with_descendants([query.selected]) & visible) - {each.id for each in page}:
         return arranged(tree.with_ancestors([query.selected]))
     return page

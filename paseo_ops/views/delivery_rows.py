@@ -21,7 +21,7 @@ from paseo_ops.views.rows import Badge, Button, Note, link
 from paseo_ops.words import counted, listed
 
 OUTPUT_LINES = 4
-"""Of a check's output on a row of a list, not counting blank lines and rules. The changes view has all of it."""
+"""Lines of a check's output to show in a list, without blank lines and rules. The changes view has all of it."""
 BADGES = {
     Verdict.MERGING: Badge("Merging", "blue", "merge"),
     Verdict.MERGED: Badge("Merged", "violet", "merge"),
@@ -74,7 +74,7 @@ def facts(fleet: Fleet, run: Run) -> Iterator[str]:
 
 
 def notes(fleet: Fleet, run: Run, whole_output: bool = False) -> Iterator[Note]:
-    """All that is in doubt about it, and not only what its badge says."""
+    """Every doubt about the run's branch, not only the one that its badge names."""
     if not (branch := run.branch):
         return
     if job := deliveries.job_of(fleet, run.agent_id, branch.commit):
@@ -101,7 +101,7 @@ def notes(fleet: Fleet, run: Run, whole_output: bool = False) -> Iterator[Note]:
 
 
 def summary(fleet: Fleet, run: Run) -> list[Note]:
-    """The start of its agent's last message."""
+    """The start of the last message of the run's agent."""
     text = first_lines(deliveries.summary_of(fleet, run.agent_id))
     return [Note(text, quoted=True)] if text else []
 
@@ -122,7 +122,7 @@ def _output(text: str, whole: bool) -> Iterator[Note]:
 
 
 def buttons(fleet: Fleet, it: TodoRun, with_review: bool = True) -> tuple[Button, ...]:
-    """The next steps come first, and are the prominent ones."""
+    """The buttons for a delivery. The next steps come first, and are the prominent ones."""
     run = it.run
     if not (run.branch and run.agent_id and (verdict := deliveries.verdict(fleet, run))):
         return ()
@@ -158,7 +158,7 @@ def pull_request(fleet: Fleet, run: Run) -> str:
 
 
 def pull_request_of(fleet: Fleet, workspace_id: str | None, opened_here: str = "") -> str:
-    """Its address, if that is on the web."""
+    """The URL of the workspace's pull request, or empty unless that is http or https."""
     workspace = fleet.daemon.workspaces.get(workspace_id or "")
     address = (workspace.pull_request if workspace else "") or opened_here
     return address if address.startswith(("https://", "http://")) else ""

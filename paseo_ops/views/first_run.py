@@ -16,7 +16,7 @@ class Guide:
     missing: list[str]
     step: str
     providers: Sequence[Provider] = ()
-    """Those to offer a first preset with."""
+    """The providers to offer a first preset with."""
     is_a_todo: bool = False
 
 
@@ -25,7 +25,7 @@ def wants_providers(fleet: Fleet) -> bool:
 
 
 def guide(fleet: Fleet, providers: Sequence[Provider] | None) -> Guide | None:
-    """None once nothing is missing. A daemon that was there and went away is the banner's business."""
+    """The first-run guide, or None once nothing is missing. A lost connection is left to the banner."""
     daemon, presets = fleet.daemon, fleet.settings.presets
     version = f"Paseo {shortened(daemon.server.version or 'daemon', 30)}" if daemon.server else ""
     parts = {

@@ -79,7 +79,7 @@ def host_name(peer: Peer) -> str:
 
 
 def unknown_hosts(fleet: Fleet) -> str:
-    """Says whose needs are missing from the Inbox, if anyone's are."""
+    """A notice that names the hosts whose items are missing from the Inbox, or empty if there are none."""
     peers = elsewhere(fleet).unknown
     named = [f"{host_name(peer)} ({_badge(peer).label.lower()})" for peer in peers[:HOSTS_NAMED]]
     rest = [f"{len(peers) - HOSTS_NAMED} more"] * (len(peers) > HOSTS_NAMED)

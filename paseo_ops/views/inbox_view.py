@@ -44,7 +44,7 @@ GROUPS = {
     "review": InboxFilter("To review", delivery_rows.BADGES[Verdict.UNCHECKED], ("to_review",)),
     "results": InboxFilter("Unread results", agent_rows.BADGES[State.READY], ("result",)),
 }
-"""The tiles, by their names in the URL."""
+"""The filtering counts above the Inbox, by their names in the URL."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ EVERYTHING = InboxQuery()
 
 @derived
 def inbox_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING, kinds_elsewhere: tuple[str, ...] = ()) -> list[Tile]:
-    """They count what the project and the search leave."""
+    """The count of each group, among the items that match the project and the search."""
     every_group = replace(query, groups=frozenset())
     box = filtered_inbox(fleet, every_group)
     counts, tiles = Counter[str](item.kind for item in (*box.needs, *box.results)), []
@@ -125,7 +125,7 @@ def result_rows(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> lis
 
 @derived
 def inbox_projects(fleet: Fleet) -> frozenset[str]:
-    """With those that have nothing waiting, so that the choices hold still."""
+    """The projects to filter by. Those with nothing waiting are included, so that the choices stay stable."""
     return agents_projects(fleet) | {_project(fleet, item) for item in inbox(fleet).needs}
 
 
@@ -136,13 +136,13 @@ def _project(fleet: Fleet, item: InboxItem) -> str:
 
 
 def _matches(fleet: Fleet, item: InboxItem, terms: list[str]) -> bool:
-    """Not in a request's text, which a viewer could then guess at."""
+    """Whether an item matches a search. A request's text is not searched, or a viewer could guess at it."""
     title = item.todo.title if item.todo else ""
     return agent_facts.matches(fleet, item.agent, terms, title) if item.agent else has_terms(terms, title)
 
 
 def _row(fleet: Fleet, item: InboxItem) -> Row:
-    if item.todo or not item.agent:  # These can tell of more than one crew.
+    if item.todo or not item.agent:  # These rows can depend on several crews, so they are not cached.
         return _new_row(fleet, item)
     return reused(fleet, (_row, item.id, item.since), [item.agent.id], lambda: _new_row(fleet, item))
 

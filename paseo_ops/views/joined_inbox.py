@@ -21,7 +21,7 @@ from paseo_ops.words import counted, has_terms, shortened
 BADGES = {kind: group.badge for group in GROUPS.values() for kind in group.kinds}
 BADGES |= {"memory": LOW_MEMORY, **stall_notes.BADGES}
 OTHER_KIND = Badge("Needs you", "orange", "priority_high")
-"""Also for a kind that only a newer peer knows."""
+"""The badge for any other kind of item, including one that only a newer peer knows."""
 
 
 class Listing(NamedTuple):
@@ -62,7 +62,7 @@ def to_review_count(fleet: Fleet) -> int:
 
 
 def reviews_elsewhere(fleet: Fleet, query: InboxQuery) -> list[Row]:
-    """Only its own host can read a delivery's branch, so each host has one row."""
+    """One row for each peer with deliveries to review, since only that host can read their branches."""
     peers = other_hosts(fleet) if query.admits("to_review") and not (query.project or query.search) else ()
     return [
         Row(
@@ -76,7 +76,7 @@ def reviews_elsewhere(fleet: Fleet, query: InboxQuery) -> list[Row]:
 
 
 def _wanted(items: Iterable[PeerItem], query: InboxQuery) -> list[PeerItem]:
-    """A project is a directory of this host, so choosing one leaves the others out."""
+    """The peers' items that match the query. A project is a local directory, so choosing one excludes them all."""
     terms = query.search.casefold().split()
     return [
         item

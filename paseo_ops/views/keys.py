@@ -1,4 +1,4 @@
-"""What `?` lists."""
+"""The keyboard shortcuts that `?` lists."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -28,7 +28,7 @@ IN_A_DIALOG = {
 
 
 def key_groups(controls: Iterable[Control[Any]], can_act: bool) -> dict[str, Keys]:
-    """By heading. Controls of different rows may share a key."""
+    """The shortcuts, by heading. Controls of different rows may share a key."""
     labels: dict[str, list[str]] = {}
     for control in controls:
         if control.key and (can_act or control.role == "viewer"):

@@ -48,7 +48,7 @@ class LiveView(Generic[P, C]):
 
 
 VIEWS: dict[str, LiveView[..., Content]] = {}
-"""By name. Any signed-in tab can ask for any of them with any arguments, so each must heed `Context.can_act`."""
+"""Live views by name. Any signed-in tab can ask for any, with any arguments, so each must heed `Context.can_act`."""
 
 
 def _revision(context: Context, *args: object) -> int:

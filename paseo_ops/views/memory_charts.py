@@ -23,7 +23,7 @@ class _Line(NamedTuple):
     name: str
     colour: str
     amounts: list[int]
-    """One for each point."""
+    """Bytes, one value for each point."""
 
 
 def by_workspace(fleet: Fleet, resident: bool, slots: Mapping[str, int]) -> Figure:
@@ -89,7 +89,7 @@ def _amounts(points: Sequence[Point], keys: set[str], resident: bool) -> list[in
 
 
 def _timeline(points: Sequence[Point], lines: Sequence[_Line], span: Span, now: float, zone: tzinfo) -> Figure:
-    """The lines are broken where nothing was sampled."""
+    """A line chart over time, with gaps where nothing was sampled."""
     unit, divisor = _unit(max((amount for line in lines for amount in line.amounts), default=0))
 
     def local(at: float) -> str:
@@ -130,7 +130,7 @@ def _timeline(points: Sequence[Point], lines: Sequence[_Line], span: Span, now: 
 
 
 def _colours(ranked: Sequence[str], slots: Mapping[str, int]) -> dict[str, str]:
-    """For the largest few. Where two have the same colour, the one that got it later gives way."""
+    """A colour for each charted workspace. If two have the same slot, the one that got it later takes another."""
     chosen: dict[str, str] = {}
     for key in sorted(ranked[:CHARTED], key=lambda key: (key not in slots, slots.get(key, 0), key)):
         slot = slots.get(key, 0) % len(PALETTE)
@@ -143,7 +143,7 @@ def _unit(largest: int) -> tuple[str, int]:
 
 
 def _labels(fleet: Fleet, ranked: Sequence[str]) -> dict[str, str]:
-    """Of the workspaces that a chart names."""
+    """The abbreviated, escaped labels of the charted workspaces."""
     names = abbreviated({key: fleet.workspace_label(key) for key in ranked[:CHARTED]}, LABEL)
     return {key: escaped(name) for key, name in names.items()}
 
@@ -152,7 +152,7 @@ COLUMNS = ("Agent", "Peak", "Heaviest process", "When", "Workspace")
 
 
 def peaks_table(fleet: Fleet, peaks: Sequence[Peak], period: str, zone: tzinfo) -> Html:
-    """A list of rows would be twice as tall, and would take the keys that belong to the instances."""
+    """The peaks as an HTML table. A Board would be twice as tall, and would take keys meant for the instances."""
     head = "".join(f'<th scope="col">{name}</th>' for name in COLUMNS)
     rows = "".join(f"<tr>{_cells(fleet, peak, zone)}</tr>" for peak in peaks)
     caption = f"<caption>Peaks in the last {html.escape(period)}</caption>"

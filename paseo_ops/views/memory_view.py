@@ -159,7 +159,7 @@ def _new_holder_row(fleet: Fleet, holder: AgentMemory) -> Row:
 
 
 def _own_directory(fleet: Fleet, agent: Agent) -> str:
-    """Empty if it is the workspace's, which the heading above has named."""
+    """The agent's directory, or empty if it is the workspace's, which the heading already names."""
     workspace = fleet.daemon.workspaces.get(agent.workspace_id or "")
     return "" if workspace and workspace.directory == agent.cwd else agent.cwd
 

@@ -33,7 +33,7 @@ MOST_TURNS = 20
 
 
 def found(fleet: Fleet, text: str, page_icons: Mapping[str, str], can_act: bool) -> list[Row]:
-    """Names that begin with the text come first. With no text: the pages, and the agents that are most urgent."""
+    """Search results by name, prefix matches first. With no text: the pages, and the most urgent agents."""
     terms = text.casefold().split()
     rows = [*_pages(fleet, terms, page_icons), *(_agent_row(fleet, agent) for agent in _best_agents(fleet, terms))]
     if terms:
@@ -107,7 +107,7 @@ def _todos(fleet: Fleet, terms: list[str]) -> Iterator[Row]:
 
 
 def _controls(fleet: Fleet, terms: list[str], can_act: bool) -> Iterator[Row]:
-    """As "stop checkout": the start of a control's label, and then the agent."""
+    """Results for a command such as "stop checkout": the start of a control's label, and then an agent's name."""
     if len(terms) < 2 or not can_act:
         return
     for agent in _best_agents(fleet, terms[1:]):

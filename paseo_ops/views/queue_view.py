@@ -1,4 +1,4 @@
-"""What holds the queue, as rows."""
+"""Rows that say why the queue is held."""
 
 from collections import Counter
 from datetime import tzinfo
@@ -20,7 +20,7 @@ HELD = Badge("Held", "red", "pause_circle")
 
 
 def outage_rows(fleet: Fleet, zone: tzinfo) -> list[Row]:
-    """One for each provider that has todos held."""
+    """One row for each provider whose outage holds queued todos."""
     held = Counter(turn.provider for todo in progress.queue(fleet) if (turn := outage_of(fleet, todo)))
     return [_outage_row(fleet, outages(fleet)[provider], count, zone) for provider, count in held.items()]
 

@@ -39,7 +39,7 @@ def cost_by_day(report: Report) -> Figure:
 
 
 def time_by_project(report: Report) -> Figure:
-    """A project has the same colour as in `cost_by_day`, so a pattern tells waiting from working."""
+    """Working and waiting time by project. Colours match `cost_by_day`, so hatching tells the two apart."""
     spent = Counter({group.name: round(group.effort.working + group.effort.waiting) for group in report.projects})
     longest = [name for name, _ in (+spent).most_common(NAMED)]
     colours = dict(zip(_names(report), PALETTE, strict=False))

@@ -39,7 +39,7 @@ def usual_periods(today: date) -> dict[str, tuple[date, date]]:
 
 
 def is_merged(line: TodoLine) -> bool:
-    """Whether it was delivered in the period, and has been merged by now."""
+    """Whether the todo was delivered in the period, and has been merged by now."""
     return line.result == Result.DELIVERED and line.landing == Landing.MERGED
 
 
@@ -67,7 +67,7 @@ def effort_tiles(report: Report) -> list[Tile]:
 
 
 def table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Html:
-    """Each cell has its column's name, for a screen that is too narrow for columns."""
+    """An HTML table of figures. Each cell carries its column's name, for screens too narrow for columns."""
     head, body = "".join(f"<th>{name}</th>" for name in columns), ""
     for name, *cells in rows:
         figures = "".join(

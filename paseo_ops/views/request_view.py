@@ -22,11 +22,11 @@ NO_CHANGE = "Codex's request does not hold its change, and its tool call could n
 NO_PLAN = "The request holds no plan. If the agent wrote one, it is in the conversation."
 ALSO_CHANGES_THE_MODE = "Implement also changes its mode, so that it edits files without asking."
 HEADINGS = {"CodexBash": "Command", "CodexFileChange": "Edit"}
-"""For the names that Paseo makes up, where Codex has none."""
+"""Headings for the tool names that Paseo makes up for Codex's requests."""
 
 
 class AnswerOption(NamedTuple):
-    """One answer that needs no words."""
+    """An answer to a request that needs no typed text, such as Allow or Deny."""
 
     label: str
     allows: bool
@@ -34,24 +34,24 @@ class AnswerOption(NamedTuple):
 
     @property
     def scope(self) -> str:
-        """How far it goes, if it says."""
+        """Whether the answer holds "once" or "always". Empty if the provider does not say."""
         told = f"{self.label} {self.choice and self.choice.id}".casefold()
         return next((word for word in ("always", "once") if word in told), "")
 
     @property
     def log_label(self) -> str:
-        """A provider can put the command into its label, and the log is open to viewers."""
+        """A neutral label for the log, which viewers can read. A provider's own label can hold the command."""
         return f"{'Allow' if self.allows else 'Deny'} {self.scope}".strip()
 
 
 def _answer_option(choice: Choice) -> AnswerOption:
-    """Providers say Reject or Deny for one thing, which the toast and the log call Deny."""
+    """A provider's choice as an option. "Reject" becomes "Deny", the word that the toast and the log use."""
     label, allows = escape_controls(shortened(choice.label)), choice.behavior == "allow"
     return AnswerOption(label if allows else re.sub(r"^Reject\b", "Deny", label), allows, choice)
 
 
 def answer_options(request: Permission) -> list[AnswerOption]:
-    """The narrowest first: providers may list "always" before "once"."""
+    """The answers to a request, the narrowest first: providers may list "always" before "once"."""
     own = request.actions[:MOST_CHOICES]
     found = [_answer_option(each) for each in own] or [AnswerOption("Allow", True)]
     if all(option.allows for option in found):
@@ -62,7 +62,7 @@ def answer_options(request: Permission) -> list[AnswerOption]:
 
 
 def has_a_form(request: Permission) -> bool:
-    """Whether it is a question that can be drawn as one."""
+    """Whether the request is a question that is small enough to draw as a form."""
     questions = request.questions
     return (
         0 < sum(1 + len(each.options) for each in questions) <= MOST_OPTIONS
@@ -80,7 +80,7 @@ def call_to_look_up(request: Permission) -> str | None:
 
 
 def request_sections(request: Permission, directory: str, call: TimelineItem | None = None) -> list[Section]:
-    """All that allowing it would let happen. Of a question that has a form, all but the form."""
+    """Everything that allowing the request would do. For a question with a form, everything but the form."""
     if has_a_form(request):
         return Fields(without(request.input, "questions")).sections()
     fields = _fields(request)
@@ -137,7 +137,7 @@ def said_before(request: Permission, words: str) -> Html:
 
 
 def _fields(request: Permission) -> Fields:
-    """Without the provider's plumbing: only what is known to be that, since a tool can name its inputs anything."""
+    """A request's fields, without the provider's internal ones. Only known names go: a tool's inputs can have any."""
     detail = request.detail or {}
     records = [request.input, detail.get("input"), without(detail, "type", "icon", "input")]
     if request.provider == "opencode":

@@ -1,4 +1,4 @@
-"""Keeping rows from one snapshot to the next, so that one agent's change does not build them all again."""
+"""A cache of rows across snapshots, so that one agent's change does not build them all again."""
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, fields
@@ -10,7 +10,7 @@ from paseo_ops.fleet.snapshot import Fleet, derived
 T = TypeVar("T")
 
 CACHE_SECONDS = 10
-"""A row can also depend on the time."""
+"""The longest that a row is cached, since it can also depend on the time."""
 BY_AGENT = ("latest_turns", "bookmarks", "activities", "remembered", "acknowledged")
 NOT_SHARED = {"daemon", "agents", "now", "carried", "memo", "memo_locks", *BY_AGENT}
 

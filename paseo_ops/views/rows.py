@@ -30,11 +30,11 @@ class Button:
     ids: tuple[str, ...] = ()
     href: str | None = None
     prominent: bool = False
-    """Shown on the row; the others are in its menu. The first is the row's main step, which Enter takes."""
+    """Whether it is on the row, and not in its menu. The first such button is the main step, which Enter takes."""
     primary: bool = False
-    """Filled with colour, for the step that someone is waiting for."""
+    """Whether it is filled with colour, as the step that someone is waiting for."""
     dangerous: bool = False
-    """It ends or removes something, so a menu lists it last and apart."""
+    """Whether it ends or removes something. A menu lists such buttons last and apart."""
     changes: bool = True
     key: str = ""
     bulk: str = ""
@@ -54,9 +54,9 @@ class Note:
     """Puts a coloured icon before it, for what the row's badge does not say. The text stays neutral."""
     code: bool = False
     for_viewers: str = ""
-    """Said instead of a text that can hold secrets."""
+    """What viewers see in place of a text that can hold secrets."""
     quoted: bool = False
-    """An agent's own words."""
+    """Whether the text is an agent's own words."""
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,10 @@ class Row:
     badge: Badge | None = None
     facts: tuple[str, ...] = ()
     at: datetime | None = None
-    """The browser turns it into an age, so that a row does not change as time passes."""
+    """A time that the browser shows as an age, so that a row does not change as time passes."""
     at_label: str = ""
     running: bool = False
-    """`at` is the start of work that still goes on, and is shown as the time elapsed."""
+    """Whether `at` is the start of work that still goes on, and is shown as the time elapsed."""
     figure: str = ""
     notes: tuple[Note, ...] = ()
     buttons: tuple[Button, ...] = ()
@@ -97,15 +97,15 @@ class Row:
     fold: Button | None = None
     folded: bool = False
     rails: str = ""
-    """One character a level: `|` passes by, `+` branches, `L` ends, and a space is blank."""
+    """The tree lines, one character a level: `|` passes by, `+` branches, `L` ends, and a space is blank."""
     style: Literal["", "heading", "group", "dim", "highlight"] = ""
     """A heading is a row that sums up those below it. A group only names them, and the keys pass over it."""
 
     def __hash__(self) -> int:
-        """Of the fields that change most. Hashing them all would cost as much as encoding them."""
+        """Hashes only the fields that change most. Hashing them all would cost as much as encoding them."""
         return hash((self.id, self.title, self.facts, self.at, self.figure))
 
-    # Rows are shared by everyone who watches, so these are worked out once and not once a viewer.
+    # All tabs share a row, so these are computed once and not once for each tab.
     @cached_property
     def json(self) -> str:
         return _row_json(self)
@@ -162,10 +162,10 @@ class Content:
 
     rows: Sequence[Keyed] = ()
     provisional: bool = False
-    """Part of it was left undone to save time, so the feed builds it again at once."""
+    """Whether part of the content was skipped to save time, so that the feed builds it again at once."""
 
     def for_viewers(self) -> Self:
-        """Without what only an operator may see or press."""
+        """A copy without what only an operator may see or press."""
         return self
 
 
@@ -178,7 +178,7 @@ class Board(Content):
     """The page's main heading."""
     heading: str = ""
     count: int = 0
-    """Shown by the heading."""
+    """A count beside the heading."""
     buttons: tuple[Button, ...] = ()
     caption: str = ""
     notices: Sequence[Notice] = ()
@@ -188,7 +188,7 @@ class Board(Content):
     more: int = 0
     """How many rows are left for "Show more"."""
     empty: str = ""
-    """Said when there is no row."""
+    """The text to show when there are no rows."""
     links: Sequence[Link] = ()
     footnote: str = ""
     auto_press: Button | None = None
@@ -213,7 +213,7 @@ def link(label: str, href: str | None, prominent: bool = False) -> tuple[Button,
 
 
 def view_only(row: Row) -> Row:
-    """Without its changes, and without command lines, which can hold secrets."""
+    """The row for a viewer: without buttons that change anything, or command lines, which can hold secrets."""
     return replace(
         row,
         notes=tuple(Note(note.for_viewers, note.tone) if note.for_viewers else note for note in row.notes),
@@ -226,13 +226,13 @@ def view_only(row: Row) -> Row:
 
 
 def as_json(value: object) -> str:
-    """Empty fields are left out, and times become Unix seconds."""
+    """Encodes a value for the browser. Empty fields are left out, and times become Unix seconds."""
     return json.dumps(value, default=_plain, separators=(",", ":"))
 
 
 @lru_cache(maxsize=5 * PAGE)
 def _row_json(row: Row) -> str:
-    """A change leaves nearly all rows as they were."""
+    """A row's JSON. Cached, since a change leaves nearly all rows as they were."""
     return as_json(row)
 
 

@@ -51,13 +51,13 @@ def badge(fleet: Fleet, run: Run) -> Badge:
 
 
 def evidence(fleet: Fleet, run: Run) -> Verdict | None:
-    """What git and the check say, once its agent has reported DONE or a person has discarded its work."""
+    """The verdict of git and the check, once the agent has reported DONE or a person has discarded its work."""
     status, found = effective_status(fleet, run).status, verdict(fleet, run)
     return found if status in CLAIMS or (status == RunStatus.STOPPED and found == Verdict.DISCARDED) else None
 
 
 def failure_since_delivery(fleet: Fleet, run: Run) -> str:
-    """A review that crashed leaves the delivery standing, and must not pass for one that found nothing."""
+    """Why a turn after the delivery failed, if one did. A crashed review must not look like one that found nothing."""
     agent, now = fleet.agents.get(run.agent_id or ""), effective_status(fleet, run)
     if not (agent and now.delivered and not now.under_way and not agent.archived_at):
         return ""
@@ -93,7 +93,7 @@ def reply_label(fleet: Fleet, run: Run) -> str:
 
 
 def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
-    """The prominent ones are the next step."""
+    """The buttons for a run. The prominent ones are the next step."""
     accept = on_run.ACCEPT.button(fleet, TodoRun(todo, run), run.status == RunStatus.REPORTED)
     of_its_branch = delivery_rows.buttons(fleet, TodoRun(todo, run)) if evidence(fleet, run) else ()
     set_aside = on_run.SET_ASIDE.button(fleet, TodoRun(todo, run))

@@ -19,13 +19,13 @@ from paseo_ops.words import counted, shortened, size
 class Summary:
     connected: bool
     needs: int
-    """With those of the other hosts."""
+    """How many items need a person, including those on other hosts."""
     unknown_hosts: int
     instances: int
     held: str | None
-    """Rounded, so that not every sample changes it. None while memory is unknown."""
+    """The memory that agents hold, rounded so that not every sample changes it. None while unknown."""
     active_crews: int | None
-    """None when Settings hides it."""
+    """How many crews are active, or None when Settings hides them."""
 
 
 @derived
@@ -81,9 +81,9 @@ class PageLink:
 class Sidebar(Content):
     pages: list[PageLink]
     memory: str
-    """Empty while no agent has a process."""
+    """The memory summary, which is empty while no agent has a process."""
     crews: str
-    """The label of their list, or empty if Settings hides it."""
+    """The label of the list of active crews, or empty if Settings hides it."""
     count: str
     """How many need a person, for the tab's title."""
 

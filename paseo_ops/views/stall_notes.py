@@ -17,13 +17,13 @@ _STEPS = {ASSISTANT: "Writing a reply", REASONING: "Thinking", "todo": "Checklis
 
 
 def working_since(fleet: Fleet, agent: Agent) -> datetime | None:
-    """The start of its turn, unless that is over or waits for an answer."""
+    """When the agent's turn started, or None if the turn is over or waits for an answer."""
     works = agent.at_work and not agent.blocking_requests and not fleet.is_dead(agent)
     return (agent.active_turn.started_at if agent.active_turn else agent.prompted_at) if works else None
 
 
 def current_step(fleet: Fleet, agent: Agent) -> list[Note]:
-    """Nothing for a stalled turn, whose `notes` name its step."""
+    """The step that a working agent is on. Empty for a stalled turn, whose `notes` name the step."""
     activity = fleet.activity_of(agent) if working_since(fleet, agent) and not stall(fleet, agent) else None
     return [_step_note("", activity.step, agent)] if activity and activity.step else []
 
@@ -40,7 +40,7 @@ def notes(fleet: Fleet, agent: Agent) -> list[Note]:
 
 
 def _step_note(lead: str, step: TimelineItem, agent: Agent) -> Note:
-    """Viewers are told the kind of a tool call, and not what it was used on."""
+    """A step as a note. Viewers see the kind of a tool call, but not what it was used on."""
     if step.type != TOOL or step.is_prompt:
         label = "Reading its prompt" if step.is_prompt else _STEPS.get(step.type, shortened(step.type, 20))
         return Note(f"{lead}{label}")

@@ -17,7 +17,7 @@ LONGEST_TITLE = 140
 
 
 def target_row(fleet: Fleet, target: object, warnings: Sequence[str] = ()) -> Row | None:
-    """None for a target that is only a name, such as a workspace's id."""
+    """The row for any control's target, or None for one that is only a name, such as a workspace's id."""
     match target:
         case (Agent() as agent) | News(agent=agent) | RunAgent(agent=agent):
             row = agent_row(fleet, agent)

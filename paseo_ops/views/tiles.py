@@ -1,4 +1,4 @@
-"""A figure that counts rows also filters them."""
+"""The counts above a list, each of which also filters the list."""
 
 from collections.abc import Set
 
@@ -14,5 +14,5 @@ def filter_tile(fleet: Fleet, name: str, label: str, count: int | None, badge: B
 
 
 def unless_all_zero(tiles: list[Tile]) -> list[Tile]:
-    """A row of zeros filters nothing. One that is pressed stays, so that it can be released."""
+    """Hides counts that are all zero, unless one is pressed and must stay so that it can be released."""
     return tiles if any(tile.value != "0" or tile.pressed for tile in tiles) else []

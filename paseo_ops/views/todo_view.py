@@ -47,7 +47,7 @@ GROUPS = {
     "done": ("Done", run_rows.BADGES[RunStatus.DELIVERED]),
     "deleted": ("Deleted", Badge("", "gray", "delete")),
 }
-"""In the order of the work, by their names in the URL. Each todo is in one."""
+"""The groups of todos in workflow order, by their names in the URL. Each todo is in exactly one."""
 UNFINISHED = frozenset(GROUPS) - {"done", "deleted"}
 SHOWN_BY = {"Done": ("done",), "All": (*UNFINISHED, "done"), "Deleted": ("deleted",)}
 """The groups that the URL's `show` stands for."""
@@ -76,7 +76,7 @@ def group_of(fleet: Fleet, todo: Todo) -> str:
 
 
 def listed(fleet: Fleet, search: str = "", project: str | None = None) -> list[Todo]:
-    """By priority, and then what is done or deleted, by when that was."""
+    """The matching todos: open ones by priority, then done and deleted ones, newest first."""
 
     def in_list_order() -> list[Todo]:
         found = _filtered(fleet, list(fleet.todos.values()), search, project)
@@ -99,7 +99,7 @@ def _grouped(fleet: Fleet, search: str, project: str | None) -> dict[str, list[T
 
 
 def todo_tiles(fleet: Fleet, query: TodoQuery) -> list[Tile]:
-    """They count what the project and the search leave."""
+    """The count of each group, among the todos that match the project and the search."""
     groups = _grouped(fleet, query.search, query.project)
     return [
         filter_tile(fleet, name, label, len(groups[name]), badge, query.groups)
@@ -137,7 +137,7 @@ def todo_rows(
 
 
 def _heading(fleet: Fleet, name: str, count: int, zone: tzinfo) -> list[Row]:
-    """With the controls of the whole group, and whatever holds the queue."""
+    """A group's heading with its buttons. The queue's is followed by the outages that hold it."""
     controls = {"queued": (PAUSE_QUEUE, RESUME_QUEUE), "open": (QUEUE_SEVERAL,)}.get(name, ())
     facts = (f"{count:,}", "paused" if name == "queued" and fleet.settings.queue_paused else "")
     buttons = present(*(control.button(fleet, None, True) for control in controls))
@@ -154,7 +154,7 @@ def _opened(fleet: Fleet, todo: Todo, row: Row, cards: Cards, all_cards: bool) -
 
 
 def _briefed(fleet: Fleet, todo: Todo, row: Row, cards: Cards) -> Row:
-    """With the start of its briefing, if it waits for a go-ahead."""
+    """Adds the start of the agent's briefing to the row, if the run waits for a go-ahead."""
     if not (todo.run and progress.is_briefed(fleet, todo.run) and not todo.done):
         return row
     said = (Note(first_lines(without_markers(card.reply)), quoted=True) for card in cards(todo.run.id, 1))
@@ -175,7 +175,7 @@ def _matches(todo: Todo, terms: list[str]) -> bool:
 def _row(fleet: Fleet, todo_id: str, today: date, above: str | None, below: str | None) -> Row:
     todo = fleet.todos[todo_id]
     build = partial(_new_row, fleet, todo, today, above, below)
-    if todo.queued or todo.after:  # It tells of other todos' agents.
+    if todo.queued or todo.after:  # This row depends on other todos' agents, so it is not cached.
         return build()
     return reused(fleet, (_row, todo_id, today, above, below), [run.agent_id for run in todo.runs], build)
 

@@ -1,4 +1,4 @@
-"""What a tool is given, or gave back, as sections. Whatever has no form of its own is listed, so nothing is hidden."""
+"""A tool's input and output as sections. Fields with no known layout are listed, so that nothing is hidden."""
 
 import json
 import re
@@ -14,7 +14,7 @@ MOST_LISTED = 8
 
 
 class Fields:
-    """Providers and Paseo give one value several times, under names that differ in case and underscores."""
+    """A tool's fields without duplicates. One value can come under names that differ in case and underscores."""
 
     def __init__(self, *records: object) -> None:
         self._remaining: dict[tuple[str, str], tuple[str, Any]] = {}
@@ -24,7 +24,7 @@ class Fields:
                     self._remaining.setdefault((_normalized(name), as_text(value)), (name, value))
 
     def take(self, *names: str) -> str | None:
-        """The first text under one of these names. A different value under such a name stays, to be listed."""
+        """Removes and returns the first text under one of these names. Other values under them stay, to be listed."""
         texts = (
             value for name, value in self._remaining.values() if _normalized(name) in names and isinstance(value, str)
         )
@@ -72,7 +72,7 @@ class Fields:
 
 
 def _without_preamble(patch: str, path: str) -> str:
-    """OpenCode begins a patch by naming the file three times, which fills a phone's screen."""
+    """Drops the header in which OpenCode names a patch's file three times, which fills a phone's screen."""
     return patch.removeprefix(f"Index: {path}\n{'=' * 67}\n--- {path}\n+++ {path}\n")
 
 

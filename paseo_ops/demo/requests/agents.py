@@ -117,13 +117,13 @@ def reload(session: Session, request: Json) -> Reply:
 
 @handles("agent_permission_response")
 def answer(session: Session, request: Json) -> Reply | None:
-    """On a legacy socket nothing replies to it: there is only the broadcast."""
+    """Answers a permission request. A legacy socket gets no reply, only the broadcast."""
     resolved = resolve(session.world, session.agent(request), request["requestId"], request["response"])
     return ("agent_permission_resolved", resolved) if session.owned else None
 
 
 def resolve(world: World, agent: SimAgent, request_id: str, response: Json) -> Json:
-    """An answer from any client."""
+    """Resolves a permission request, and tells every client."""
     for request in agent.record["pendingPermissions"]:
         if request["id"] == request_id and response["behavior"] == "allow":
             _check_form(request, response)

@@ -29,7 +29,7 @@ def open_project(session: Session, request: Json) -> Reply:
 
 @handles("file_explorer_request", failure=("file_explorer_response", {"directory": None}))
 def list_directory(session: Session, request: Json) -> Reply:
-    """Only its errors are read, so it lists nothing."""
+    """Checks a directory. It lists nothing, since paseo-ops reads only the errors."""
     path = Path(request["cwd"])
     if not path.exists():
         raise Failed(f"ENOENT: no such file or directory, realpath '{path}'")

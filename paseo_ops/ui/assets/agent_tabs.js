@@ -15,7 +15,7 @@ export function agentTabs(id, current) {
   return el("nav", { class: "agent-tabs", "aria-label": "Views of this agent" }, ...Object.entries(VIEWS).map(tab))
 }
 
-// On their own, for a view that has nothing else to draw.
+// The tabs as a component of their own, for a view that has nothing else to draw.
 export default function ({ parentElement, data: [id, current] }) {
   parentElement.querySelector("nav")?.remove()
   parentElement.append(agentTabs(id, current))

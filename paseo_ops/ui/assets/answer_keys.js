@@ -1,4 +1,4 @@
-// Alt+1 to Alt+9 in a request's dialog. A key or a click counts only if it came afresh, once the request could be seen.
+// Alt+1 to Alt+9 in a request's dialog. A key or click counts only if it began after the request became visible.
 
 import { el } from "./dom.js"
 import { buttonsKeyed, dialog } from "./streamlit.js"
@@ -18,7 +18,7 @@ function answer(event) {
   event.preventDefault()
   const asked = current
   const early = Date.now() - asked.shownAt < MOMENT_MS
-  if (early || wasHeld) asked.shownAt = Date.now() // Drumming on the key must not get through either.
+  if (early || wasHeld) asked.shownAt = Date.now() // Rapid repeated presses must not get through either.
   if (early || wasHeld || asked.sent || number > asked.count) return
   asked.sent = true
   asked.legend.lastChild.textContent = "Waiting for the outcome…"

@@ -87,7 +87,7 @@ export class Board {
     if (target?.matches("[data-mark]")) marks.toggle(target.closest("li"), event.shiftKey)
   }
 
-  // page.css then leaves no gap for it. The sidebar's list shares its component with the links.
+  // Flags an empty board, so that page.css leaves no gap for it. The sidebar's shares its component with the links.
   flagIfBlank() {
     if (!this.narrow) {
       this.root.getRootNode().host.toggleAttribute("data-blank", !this.rows.size && !this.root.textContent)
@@ -99,7 +99,7 @@ export class Board {
     this.draw(this.content)
   }
 
-  // Each one once, and not if it has been withdrawn while it waited.
+  // Presses `auto_press` once, when the page is quiet, unless it has been withdrawn in the meantime.
   autoPress() {
     clearTimeout(this.quietTimer)
     const wanted = this.content.auto_press

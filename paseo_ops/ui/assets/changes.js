@@ -183,7 +183,7 @@ class Changes {
     return card
   }
 
-  // All that are open, since a trigger can be overtaken by the next.
+  // Asks for the diffs of all open files, since Streamlit may drop a trigger that the next one overtakes.
   unfold() {
     this.send("unfold", [...this.cards].filter(([, card]) => card.open).map(([key]) => key))
   }

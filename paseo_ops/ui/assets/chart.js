@@ -6,7 +6,7 @@ import { show } from "./feed.js"
 const ROWS_FIRST_MS = 150
 let plotly
 
-// Loading it holds up the browser for longer than all else on a page, so it is loaded only for a figure.
+// Plotly takes longer to load than all else on a page, so it is loaded only when there is a figure.
 const loadPlotly = () => (plotly ??= new Promise((resolve, reject) => {
   const script = el("script", { src: new URL("plotly.js", import.meta.url) })
   document.head.append(Object.assign(script, { onload: () => resolve(window["Plotly"]), onerror: reject }))
@@ -46,7 +46,7 @@ class Chart {
     this.drawSoon()
   }
 
-  // After a moment, in which the page's rows are painted.
+  // Draws after a short delay, so that the page's rows are painted first.
   drawSoon() {
     clearTimeout(this.timer)
     this.timer = setTimeout(() => this.drawFigure(), ROWS_FIRST_MS)

@@ -17,7 +17,7 @@ let aftermath = null
 let pointerIsDown = false
 
 const isPending = () => waiting.length > 0
-// What changes now is taken for the person's own doing.
+// Whether a click is pending or just answered, so that a change now counts as the person's own.
 export const hasJustActed = () => isPending() || aftermath !== null
 export const isQuiet = () => !isPending() && !pointerIsDown && isAtRest() && !isCovered()
 
@@ -29,7 +29,7 @@ function enqueue(entry) {
 export const sendClick = (click) => enqueue({ click })
 export const press = ({ command, ids = [] }) => sendClick({ control: command, ids })
 
-// For a link to a page of this app. With a modifier key it is the browser's to open.
+// Follows a link to a page of this app. A click with a modifier key is left to the browser.
 export function followLink(event) {
   if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return
   event.preventDefault()
@@ -56,11 +56,11 @@ function giveUp() {
   unanswered.say("Your last click did not get through. Try it again, or load the page again.")
 }
 
-// At each run of the component.
+// Takes the server's answer to a click. Called at each run of the component.
 export function receive({ answer, full_runs }, setTriggerValue) {
   const [next] = waiting
   if (next && answer?.number === next.number) {
-    // What followed was meant for the page as it was. Keys may even be the start of a message for the dialog.
+    // Drop later clicks if the page changed under them. Keys may even be the start of a message for the dialog.
     waiting.splice(0, answer.address || answer.opened_dialog ? Infinity : 1)
     if (answer.address) turnTo(answer.address)
     unanswered.remove()

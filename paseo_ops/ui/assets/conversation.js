@@ -83,7 +83,7 @@ class Conversation {
     return scrollHeight - scrollTop - clientHeight < NEAR_THE_END_PX
   }
 
-  // Only a move upwards is the reader's: the end also gets away when the conversation grows.
+  // Only scrolling up stops the following, since the end also moves away when the conversation grows.
   scrolled() {
     if (this.atTheEnd || this.scroller.scrollTop < this.top) this.following = this.atTheEnd
     this.top = this.scroller.scrollTop
@@ -103,7 +103,7 @@ class Conversation {
     if (whole || fold) this.ask({})
   }
 
-  // What the reader asks for opens where they are.
+  // Asks for older or unfolded passages, without moving the reader's scroll position.
   ask(place) {
     Object.assign(this.place, place)
     this.asked = true

@@ -1,4 +1,4 @@
-// Works the Copy button of every code block in a tab, whichever component drew it.
+// Handles the Copy button of every code block in a tab, whichever component drew it.
 
 const SHOWN_MS = 1500
 

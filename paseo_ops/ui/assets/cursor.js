@@ -10,7 +10,7 @@ export function selected() {
   return row?.inert ? undefined : row
 }
 
-// For a row that has been given the focus.
+// Records a row that has been given the focus as the selected one.
 export function follow(row) {
   const board = row?.matches(":not(.group)") && boardOf(row)
   if (!board) return
@@ -34,7 +34,7 @@ export function move(step) {
   more ? more.click() : select(rows[from < 0 ? 0 : from + step] ?? rows[from])
 }
 
-// Call it before a board is redrawn, and what it returns afterwards: moving or rebuilding an element drops its focus.
+// Saves the selection before a redraw, and returns a function to restore it: a moved element loses its focus.
 export function save(board) {
   const row = selected()
   const focused = board.root.getRootNode().activeElement

@@ -34,7 +34,7 @@ export function age(at, running) {
   return at && el("time", { "data-at": at, class: running ? "running" : null, title }, timeText(at, running))
 }
 
-// Until `root` has left the page. Then it calls `gone`.
+// Keeps the ages under `root` current until it has left the page, and then calls `gone`.
 export function refreshAges(root, gone) {
   const timer = setInterval(() => {
     for (const time of root.querySelectorAll("time")) {

@@ -29,7 +29,7 @@ export function unwatch(element) {
   if (slots.delete(element)) sendSoon()
 }
 
-// For a component that Python gives either a live view or content that holds still.
+// Draws either a live view or static content, whichever Python gave the component.
 export const show = (element, { live, still }, draw) => {
   if (live) return watch(element, live, draw)
   unwatch(element)

@@ -66,7 +66,7 @@ function onPage(event, target) {
   event.key in KEYS ? KEYS[event.key]() : pressControl(event.key)
 }
 
-// Before any field sees them.
+// Handles Ctrl+K and Ctrl+Enter before any field sees them.
 function onChord(event) {
   if (!(event.ctrlKey || event.metaKey) || event.altKey || event.shiftKey) return
   if (event.key === "k") {

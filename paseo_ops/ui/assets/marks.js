@@ -27,7 +27,7 @@ export function clearIfUsed(count) {
   used = count
 }
 
-// With `range`, every row since the one that was toggled last.
+// Toggles a row's mark or, with `range`, that of every row since the one that was toggled last.
 export function toggle(row, range) {
   const rows = markable()
   const ends = [range && rows.includes(anchor) ? anchor : row, row].map((each) => rows.indexOf(each))

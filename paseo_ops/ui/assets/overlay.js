@@ -5,7 +5,7 @@ import { dialog } from "./streamlit.js"
 
 const boxes = []
 
-// By one of these, or by a dialog of Streamlit's.
+// Whether the page is covered by an overlay, or by a dialog of Streamlit's.
 export const isCovered = () => !!dialog() || boxes.some((box) => box.open && box.isConnected)
 
 export function overlay(label, ...content) {

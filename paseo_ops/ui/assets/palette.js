@@ -38,7 +38,7 @@ function point(option) {
   option.scrollIntoView({ block: "nearest" })
 }
 
-// The passage in which the text was found, with the typed words marked.
+// The passage in which the text was found, with the typed words highlighted.
 function passage({ text }) {
   const words = input.value.match(/[\p{L}\p{N}\p{M}]+/gu)?.sort((a, b) => b.length - a.length)
   const pieces = words ? text.split(new RegExp(`(${words.join("|")})`, "iu")) : [text]
@@ -60,7 +60,7 @@ export function open() {
   changed()
 }
 
-// Once for each text: a list that went on changing would move under the selection.
+// Draws the results once for each text: a list that went on changing would move under the selection.
 function draw({ rows }) {
   unwatch(box)
   answered = true

@@ -11,7 +11,7 @@ const places = new Map() // By path.
 let path = location.pathname
 let restoring = null
 
-// A row marks the place, since rows that are out of sight have only an estimated height.
+// The scroll position, anchored to a row, since rows that are out of sight have only an estimated height.
 function present() {
   const row = pageRows().find((each) => each.getBoundingClientRect().top >= 0)
   const top = row?.getBoundingClientRect().top

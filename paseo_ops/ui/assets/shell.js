@@ -1,4 +1,4 @@
-// What every page has: the way of clicks to the server, the keys, the palette and the help.
+// What every page has: the delivery of clicks to the server, the keys, the palette and the help.
 
 import * as clicks from "./clicks.js"
 import { listenForCopy } from "./copy.js"

@@ -31,7 +31,7 @@ function since(at) {
 export function showStale(at) {
   dismissConnectionError()
   stale.say(`There is no connection to paseo-ops. What is shown is from ${since(at)}. It keeps trying.`)
-  // It is inherited by what the components draw, which a selector cannot reach.
+  // A CSS variable is inherited by the components' shadow DOM, which a selector cannot reach.
   document.body.style.setProperty("--ops-assurance", "hidden")
   if (title) setTitle(title.count, title.rest)
 }

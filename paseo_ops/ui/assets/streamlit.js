@@ -18,7 +18,7 @@ export const buttonsKeyed = (start) => `[class*=${KEY_PREFIX}${start}] button`
 export const keyOf = (field) =>
   [...field.closest(`[class*=${KEY_PREFIX}]`).classList].find((name) => name.startsWith(KEY_PREFIX))
 
-// Whenever an element comes or goes, or the connection does. The page stays inert for a moment after a dialog.
+// Calls back when an element or the connection comes or goes. The page stays inert for a moment after a dialog.
 export function onPageChange(callback) {
   const changes = { childList: true, subtree: true, attributeFilter: ["data-test-connection-state", "inert"] }
   new MutationObserver(callback).observe(document.body, changes)
@@ -48,7 +48,7 @@ export function holdTitle(title) {
   restore()
 }
 
-// It asks whether you are connected to the internet, and covers the rows that our own warning says are old.
+// Closes Streamlit's connection error, which blames the internet and covers the rows. Our own warning replaces it.
 export function dismissConnectionError() {
   for (const each of document.querySelectorAll("[role=dialog]")) {
     if (each.textContent.startsWith("Connection error")) dismiss(each)
@@ -62,7 +62,7 @@ export function confirmDialog() {
   setTimeout(() => buttons[0].click())
 }
 
-// Its suggested text arrives after the field does, and is selected so that typing replaces it.
+// Selects a dialog's suggested message, so that typing replaces it. The text arrives after the field does.
 function offerMessage() {
   const field = dialog()?.querySelector(fieldsKeyed("text_"))
   if (!field || field.typedIn || field.offered === field.value || matchMedia("(pointer: coarse)").matches) return
@@ -72,7 +72,7 @@ function offerMessage() {
   field.select()
 }
 
-// Confirming by a key takes the focus out of the field, which is where a refusal is mended.
+// Returns the focus to the field after a refusal, since confirming by a key took it away.
 function returnFromRefusal() {
   const open = dialog()
   if (!open?.querySelector("[role=alert]") || ![open, document.body].includes(document.activeElement)) return

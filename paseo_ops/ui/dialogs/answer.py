@@ -39,19 +39,19 @@ SEE_ALL_FIRST = "Only a part of it is shown. Show the rest before you allow it."
 
 @dataclass
 class RequestSequence:
-    """The requests of one opening of the dialog."""
+    """The requests that are answered one after another while the dialog stays open."""
 
     dialog: DialogState
     asking: Asking
     answered: set[tuple[str, str]] = field(default_factory=set)
-    """The mirror may still list them."""
+    """The agent and request ids of those answered, which the mirror may still list."""
     last: str = ""
-    """What came of the one before."""
+    """The outcome of the previous answer."""
     pressed: object = None
     """The token of the request on screen and the number of its answer, from a key or a click, until it is acted on."""
 
     def others(self) -> list[Asking]:
-        """In the Inbox's order, from the present request on and then from the top."""
+        """The other waiting requests in the Inbox's order, starting after the current one and wrapping around."""
         items = inbox(services().fleet()).needs
         waiting = {
             (each.agent.id, each.request.id): Asking(each.agent, each.request)
@@ -63,7 +63,7 @@ class RequestSequence:
         return [waiting[ids] for ids in order[place:] + order[:place] if ids != this and ids not in self.answered]
 
     def answer_if_pressed(self) -> None:
-        """Before anything is drawn, and not by a rerun, which a live update behind the dialog could displace."""
+        """Sends the pressed answer before anything is drawn. A rerun for it could be displaced by a live update."""
         keyed = AnswerForm(self.dialog, *self.asking).keyed()
         match self.pressed:
             # A press names the request that was on screen, so one that arrives late answers nothing.
@@ -104,7 +104,7 @@ def answer(first: DialogState, agent: Agent, request: Permission) -> None:
 
 
 def _block_reason(dialog: DialogState, chosen: Answer) -> str:
-    """Why it cannot be given: nobody allows what they were not shown in full."""
+    """Why an answer is blocked, or empty. Nobody may allow a request that they were not shown in full."""
     return str(st.session_state.get(dialog.key("unseen"), SEE_ALL_FIRST)) if chosen.allows else ""
 
 
@@ -153,7 +153,7 @@ def _offer_buttons(sequence: RequestSequence, form: AnswerForm) -> None:
 
 
 def _conversation(agent: Agent, timeout: float) -> Conversation | None:
-    """The request can be answered without it."""
+    """The agent's conversation, or None if it cannot be read in time. The request can be answered without it."""
     with suppress(TimeoutError, DaemonError):
         return _prefetch(agent).result(timeout)
     return None

@@ -28,7 +28,7 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True)
 class AnswerForm:
-    """Answers read the fields from the session, so a key can be acted on before anything is drawn."""
+    """A request's form. Answers read its fields from the session, so a key press is handled before it is drawn."""
 
     dialog: DialogState
     agent: Agent
@@ -55,7 +55,7 @@ class AnswerForm:
         return found
 
     def keyed(self) -> list[Answer]:
-        """In the order of their keys. A single choice among options needs no click first."""
+        """The answers in the order of their shortcuts. Each option of a single-choice question has its own."""
         asked = self._questions
         options = asked[0].options if len(asked) == 1 and not asked[0].multi_select else ()
         chosen = [

@@ -1,4 +1,4 @@
-"""The one dialog that asks a control's question, for one target or for the marked rows."""
+"""The dialog that confirms a control, for one target or for the marked rows."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
@@ -24,13 +24,13 @@ class Offer(NamedTuple):
     """What the confirming button does."""
 
     actions: Callable[[], Sequence[Action]] | None
-    """Called at the confirmation, where a Refusal keeps the dialog as it is. None if there is nothing to do."""
+    """Builds the actions on confirmation, where a Refusal keeps the dialog open. None if there is nothing to do."""
     label: str = ""
-    """Replaces the question's own."""
+    """Overrides the label from the control's Confirmation."""
 
 
 Form = Callable[[DialogState, Sequence[T]], Offer]
-"""Draws whatever the dialog has besides its targets and its question, such as a field."""
+"""Draws whatever the dialog has besides its targets and its confirmation text, such as a field."""
 
 
 def ask(control: Control[T], form: Form[T], target: T) -> None:
@@ -62,7 +62,7 @@ def _draw(dialog: DialogState, control: Control[T], form: Form[T], marked: Marke
 
 
 def _show_targets(dialog: DialogState, control: Control[T], targets: Sequence[T]) -> None:
-    """A lone target's warnings stand out below its row. Several have theirs on their rows."""
+    """Lists the targets. A single target's warnings stand out below its row; several have theirs on their rows."""
     warnings = [list(control.confirmation.warnings(dialog.fleet, target)) for target in targets]
     below = warnings[0] if len(targets) == 1 else []
     rows = (target_row(dialog.fleet, it, [] if below else own) for it, own in zip(targets, warnings, strict=True))
@@ -73,7 +73,7 @@ def _show_targets(dialog: DialogState, control: Control[T], targets: Sequence[T]
 
 
 def _offer(dialog: DialogState, offer: Offer, is_bulk: bool, leaves_receipt: bool) -> None:
-    """One action ends in a toast or a receipt. Several, and marked rows, end in a report."""
+    """Draws the confirming button. One action ends in a toast or a receipt; several, or marked rows, in a report."""
     if not offer.actions:
         return dialog.done()
     notice, actions = st.empty(), list[Action]()

@@ -1,4 +1,4 @@
-"""What all dialogs share: fresh widgets at each opening, and a confirmation that runs once."""
+"""What all dialogs share: fresh widgets each time one opens, and a confirmation that runs once."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -25,22 +25,22 @@ OnDone = Callable[[ActionOutcome], None]
 @dataclass
 class DialogState:
     fleet: Fleet
-    """As it was when the dialog opened."""
+    """The snapshot from when the dialog opened."""
     token: str = field(default_factory=acting.new_token)
     attempt: int = 0
     begun: bool = False
     problem: str = ""
     receipt_for: str = ""
-    """With a name here, what was done stays on the page under that name, in place of a toast."""
+    """If set, the outcome stays on the page as a receipt under this name, in place of a toast."""
     _refused: bool = False
     _kept: dict[str, Any] = field(default_factory=dict)
 
     def key(self, name: str) -> str:
-        """With a fixed key, text typed for one agent would reappear for the next."""
+        """A widget key for this dialog alone. With a fixed key, text typed for one agent would show for the next."""
         return f"{name}_{self.token}"
 
     def once(self, name: str, make: Callable[[], T]) -> T:
-        """What is looked up for the dialog must not change under the person between its runs."""
+        """Caches a value while the dialog is open, so that it does not change between reruns."""
         if name not in self._kept:
             self._kept[name] = make()
         value: T = self._kept[name]
@@ -60,7 +60,7 @@ class DialogState:
         return clicked
 
     def refuse(self, refusal: Refusal) -> None:
-        """`settle` then shows why."""
+        """Records a refusal, for `settle` to show."""
         self.problem, self._refused = str(refusal), True
 
     def confirm(
@@ -79,11 +79,11 @@ class DialogState:
                     self.close(outcome, on_done)
         if self.problem:
             callout(self.problem, "red")
-        if self._refused:  # It goes at the next change, which may well have mended its cause.
+        if self._refused:  # A refusal is cleared at the next edit, which may well have fixed its cause.
             self.problem, self._refused = "", False
 
     def perform(self, action: Callable[[], Action]) -> ActionOutcome | None:
-        """None if it was not done. `settle` then shows why."""
+        """Runs the action and returns its outcome, or None if it did not succeed. `settle` then shows why."""
         try:
             outcome = acting.perform(action(), f"{self.token}:{self.attempt}")
         except Refusal as incomplete:
@@ -109,7 +109,7 @@ class DialogState:
             st.rerun()
 
     def done(self) -> None:
-        """For a dialog with nothing left to decide. Standing alone, a button like Cancel would read as text."""
+        """The button of a dialog with nothing left to decide. Alone, one styled like Cancel would read as text."""
         if st.button("Done", self.key("done")):
             st.rerun()
 

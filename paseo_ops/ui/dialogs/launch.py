@@ -57,7 +57,7 @@ def launch(dialog: DialogState, todo: Todo) -> None:
 
 @as_dialog("Queue", "medium")
 def queue(dialog: DialogState, marked: Sequence[Todo] = (), left_out: Sequence[LeftOut] = ()) -> None:
-    """With none marked, the person picks them."""
+    """Queues the marked todos or, with none marked, those that the person picks."""
     todos = marked or _pick(dialog)
     if marked and len(todos) == 1:
         dialog.todo(todos[0])
@@ -105,7 +105,7 @@ def _action(dialog: DialogState, choices: _Choices, make: Callable[[Entries], Ac
 
 
 def _choose(dialog: DialogState, todos: Sequence[Todo]) -> _Choices | None:
-    """None while there is no preset to launch with."""
+    """Draws the launch options and returns the choices, or None while there is no preset to launch with."""
     key, settings = dialog.key, dialog.fleet.settings
     catalog = dialog.once("catalog", pickers.catalog)
     if not settings.presets:

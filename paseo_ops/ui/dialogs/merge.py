@@ -100,7 +100,7 @@ def _confirm(dialog: DialogState, plans: Sequence[MergePlan]) -> None:
 
 
 def _show_gain(fleet: Fleet, review: Review, named: set[str]) -> None:
-    """`named` has the commits that an earlier branch of the same merge brings."""
+    """Lists the commits that the base gains, except those in `named`, which an earlier branch of the merge brings."""
     gained = [commit for commit in review.gained if commit.id not in named]
     named.update(commit.id for commit in gained)
     st.markdown(f"**{escape_markdown(shortened(review.title, 100))}**")
@@ -112,7 +112,7 @@ def _show_gain(fleet: Fleet, review: Review, named: set[str]) -> None:
 
 
 def _offer_clean_up(dialog: DialogState, plans: Sequence[MergePlan]) -> list[MergePlan]:
-    """Only for a worktree that holds no work. Any other has Clean up's own dialog."""
+    """Offers to clean up the worktrees that hold no work. Any other needs the Clean up dialog."""
     offered = {it.agent_id: it for plan in plans if (it := plan.clean_up) and not it.inventory.work}
     for it in (plan.clean_up for plan in plans):
         if it and (work := it.inventory.work):

@@ -44,7 +44,7 @@ def review_of(work: Work) -> Review:
 
 
 def sent_comments() -> list[str]:
-    """Their ids, so that the browser drops its drafts of them."""
+    """The ids of the review comments already sent, so that the browser drops its drafts of them."""
     sent: list[str] = st.session_state.setdefault("sent_comments", [])
     return sent
 

@@ -25,7 +25,7 @@ SAID_REM = 20
 
 
 def reply(todo: Todo, run: Run, agent: Agent, title: str = "", typed: str = "", on_sent: OnDone | None = None) -> None:
-    """Its title is the label of the button that opened it, by default that on the todo's row."""
+    """Opens the reply dialog, titled after the button that opened it: by default, the one on the todo's row."""
     as_dialog(title or reply_label(services().fleet(), run), "medium")(_reply)(todo, run, agent, typed, on_sent)
 
 
@@ -68,7 +68,7 @@ def briefing_of(agent: Agent) -> tuple[Todo, Run] | None:
 
 
 def send_typed(agent: Agent, text: str, on_sent: OnDone) -> None:
-    """For a reply that was typed on the agent's page."""
+    """Confirms a reply that was typed on the agent's page."""
     if briefing := briefing_of(agent):
         reply(*briefing, agent, "Reply", text, on_sent)
     else:

@@ -52,7 +52,7 @@ def _tasks_in_google(dialog: DialogState, todos: Sequence[Todo]) -> int:
 
 
 def _ask_about_google(dialog: DialogState, todos: Sequence[Todo]) -> bool:
-    """For todos that are about to be deleted: whether their tasks stay in Google."""
+    """Asks whether the Google tasks of todos that are about to be deleted should be kept."""
     if not (count := _tasks_in_google(dialog, todos)):
         return False
     what = "its task" if len(todos) == 1 else counted(count, "task")

@@ -1,4 +1,4 @@
-"""What a control is."""
+"""The record that defines a control: its label, key and target type, who may use it and when it is offered."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -19,9 +19,9 @@ class TargetType(Generic[T]):
 
     ids: Callable[[T], tuple[str, ...]]
     find: Callable[..., T]
-    """Takes the Fleet and the ids. It raises a Refusal if the target is gone."""
+    """Finds the target from the Fleet and the ids. Raises a Refusal if the target is gone."""
     name: Callable[[Fleet, str], str] = lambda fleet, first_id: ""
-    """What the log calls it, also if it cannot be found any more."""
+    """The target's name for the activity log, even if the target no longer exists."""
     noun: str = "row"
     """What a button counts, as in "Stop 3 agents"."""
 
@@ -29,7 +29,7 @@ class TargetType(Generic[T]):
 class MarkedRow(NamedTuple):
     title: str
     ids: tuple[str, ...] | None
-    """None if the row does not offer the control."""
+    """The ids of the row's target, or None if the row does not offer the control."""
 
 
 class LeftOut(NamedTuple):
@@ -55,9 +55,9 @@ class Confirmation(Generic[T]):
     confirm: str = ""
     """The confirming button's label, if it is not the control's."""
     confirm_several: str = ""
-    """The same for marked rows, with `{}` for their count, if that does not simply follow the label."""
+    """That label for marked rows, with `{}` for their count. By default the count follows the label."""
     leaves_receipt: bool = False
-    """The outcome has figures in it, so it stays on the page in place of a toast."""
+    """Whether the outcome stays on the page as a receipt, in place of a toast. For outcomes that hold figures."""
     width: Literal["small", "medium"] = "small"
 
 
@@ -68,31 +68,31 @@ def _always(fleet: Fleet, target: object) -> bool:
 @dataclass(frozen=True, eq=False)
 class Control(Generic[T]):
     name: str
-    """What the browser sends back."""
+    """The identifier that the browser sends back with a click."""
     label: str
     target: TargetType[T]
     offered: Callable[[Fleet, T], bool] = _always
     """Decides whether its button is drawn, and again whether a click on it counts."""
     _: KW_ONLY
     role: Role = "operator"
-    """The least that may use it. A viewer's controls change nothing."""
+    """The lowest role that may use the control. A viewer's controls change nothing."""
     withdrawn: str = "That no longer applies. Look again."
-    """Said to a click that comes when it is no longer offered."""
+    """The refusal for a click that arrives when the control is no longer offered."""
     primary: bool = False
     dangerous: bool = False
-    """It ends or removes something."""
+    """Whether the control ends or removes something."""
     key: str = ""
-    """Presses its button on the selected row, or on the bar of the marked ones. No row may offer one key twice."""
+    """The shortcut that presses it on the selected row or the marked rows. No row may offer one key twice."""
     bulk: bool = False
-    """Rows that offer it can be marked, and it is then offered for all of them at once."""
+    """Whether rows that offer the control can be marked, to use it on all of them at once."""
     confirmation: Confirmation[T] = field(default_factory=Confirmation)
 
     def button(self, fleet: Fleet, target: T, prominent: bool = False, label: str = "") -> Button | None:
         return _button(self, self.target.ids(target), prominent, label) if self.offered(fleet, target) else None
 
     def clicked(self, fleet: Fleet, actor: Actor, ids: Sequence[str]) -> T:
-        """The target as it is now, or a Refusal."""
-        # Now, and not at a dialog's button: a dialog shows what is for operators.
+        """The current target of a click. Raises a Refusal if the click is not allowed or no longer applies."""
+        # Check the role before any dialog opens, since a dialog can show what only operators may see.
         if self.role == "operator" and not actor.can_act:
             raise Refusal(ONLY_LOOKS)
         target = self.target.find(fleet, *ids)
@@ -101,11 +101,11 @@ class Control(Generic[T]):
         return target
 
     def names(self, fleet: Fleet, clicked: Iterable[Sequence[str] | None]) -> str:
-        """Of the targets with these ids, for the log of a click that was refused."""
+        """The names of the targets with these ids, for the log entry of a refused click."""
         return "; ".join(dict.fromkeys(name for ids in clicked if ids and (name := self.target.name(fleet, ids[0]))))
 
     def clicked_for_several(self, fleet: Fleet, actor: Actor, rows: Sequence[MarkedRow]) -> Marked[T]:
-        """Each row stands or falls alone. It is a Refusal only if none is left."""
+        """The targets of a bulk click. Each row is checked alone, and a Refusal is raised only if none passes."""
         targets: dict[tuple[str, ...], T] = {}  # One agent can have several rows.
         left_out = []
         for row in rows:
@@ -122,7 +122,7 @@ class Control(Generic[T]):
 
 @lru_cache(maxsize=8_192)
 def _button(control: Control[Any], ids: tuple[str, ...], prominent: bool, label: str) -> Button:
-    """Most of a list is buttons, and a change leaves nearly all of them as they were."""
+    """Builds a button. Cached, since most of a list is buttons and a change leaves nearly all as they were."""
     return Button(
         label or control.label,
         control.name,
@@ -137,5 +137,5 @@ def _button(control: Control[Any], ids: tuple[str, ...], prominent: bool, label:
 
 
 def present(*buttons: Button | None) -> tuple[Button, ...]:
-    """Those that are offered."""
+    """The buttons that are offered, without the Nones."""
     return tuple(button for button in buttons if button)

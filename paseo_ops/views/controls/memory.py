@@ -45,6 +45,6 @@ IDENTIFY = Control(
     lambda fleet, marker: fleet.daemon.connected and marker not in fleet.agents and bool(leftovers(fleet, marker)),
     withdrawn="They have already ended, or the daemon is away.",
 )
-"""It changes nothing, but is for operators: a command line can hold secrets."""
+"""IDENTIFY changes nothing, but is for operators only: a command line can hold secrets."""
 ACKNOWLEDGE_ALARM = Control("alarm-seen", "Mark as seen", AGENT, _has_alarm, key="e")
 SAMPLE_NOW = Control("sample", "Refresh", NOTHING, role="viewer")

@@ -23,5 +23,5 @@ PICK_PROJECT = Control("pick-project", "Project", KEY, role="viewer")
 REDRAW = Control("redraw", "Redraw", KEY, role="viewer")
 """Runs the page again. Its target names what has changed, so that each change is one press."""
 AUTO_OPEN = Control("auto-open", "Open a new workspace", KEY)
-"""For operators, since a workspace opens only once."""
+"""AUTO_OPEN is for operators only, since a viewer's tab would use up the one time that a workspace opens."""
 SHOW_ALL_CARDS = Control("all-cards", "Show them", KEY, role="viewer")

@@ -45,7 +45,7 @@ def _is_busy(fleet: Fleet, agent_id: str | None) -> bool:
 
 
 def _can_merge(fleet: Fleet, it: Work) -> bool:
-    """Without the daemon, it is unknown whether an agent is at work there."""
+    """Merging needs the daemon, which alone knows whether an agent is at work in the checkout."""
     return fleet.daemon.connected and not _is_busy(fleet, it.agent_id)
 
 

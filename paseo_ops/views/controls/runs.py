@@ -10,7 +10,7 @@ from paseo_ops.views.controls.targets import RUN, RUN_AGENT, RunAgent
 
 
 def decides(todo: Todo, run: Run) -> bool:
-    """Whether the todo's next step is this run's."""
+    """Whether this is the current run of an open todo, and so decides the todo's next step."""
     return run is todo.run and not todo.done
 
 

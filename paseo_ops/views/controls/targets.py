@@ -1,4 +1,4 @@
-"""What controls act on."""
+"""The types of target that controls act on, and how each is found again from its ids."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -25,7 +25,7 @@ class Asking(NamedTuple):
 class News(NamedTuple):
     agent: Agent
     at: datetime
-    """Of the news that was shown, so that newer news stays unread."""
+    """The time of the news that was shown, so that newer news stays unread."""
 
 
 class RunAgent(NamedTuple):
@@ -42,7 +42,7 @@ class TodoSubtask(NamedTuple):
 class Passing(NamedTuple):
     todo: Todo
     neighbour: Todo
-    """The todo beside it on screen, which a filter decides."""
+    """The todo that it moves past: its neighbour on screen, which depends on the filters."""
 
 
 class Outage(NamedTuple):

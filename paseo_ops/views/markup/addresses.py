@@ -13,7 +13,7 @@ _URL_CHARACTER = (
 _BRACKETED = "|".join(rf"\{left}{_URL_CHARACTER}{{0,200}}\{right}" for left, right in ("()", "[]", "{}"))
 _AFTER_URL = r"\*\*|~~|'s\b|[,;]https?://"
 URL = re.compile(rf"(https?://(?:(?!{_AFTER_URL}){_URL_CHARACTER}|{_BRACKETED})+(?<!['.,;:!?*|\u2013]))")
-"""Brackets belong to an address only in pairs, and punctuation only within it."""
+"""A bare URL. Brackets belong to it only in pairs, and punctuation only if more of it follows."""
 
 _LITERAL = re.compile(
     rf"""
@@ -29,7 +29,7 @@ _LITERAL = re.compile(
 
 
 def keep_as_written(parser: MarkdownIt) -> None:
-    """A plugin by which no character of an address or a path is read as emphasis, an escape or an entity."""
+    """A markdown-it plugin that keeps URLs and paths from being read as emphasis, escapes or entities."""
     parser.inline.ruler.after("text", "literal", _literal)
 
 

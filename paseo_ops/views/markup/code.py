@@ -28,7 +28,7 @@ class Lexers:
         atexit.register(self._end)
 
     def pieces(self, language: str, code: str) -> list[Piece]:
-        """Empty if the language is unknown, or its lexer failed."""
+        """The code as (CSS class, text) pieces. Empty if the language is unknown, or its lexer failed."""
         with self._pipes:
             if time.monotonic() < self._hung_at.get(language, -COOLDOWN_SECONDS) + COOLDOWN_SECONDS:
                 return []
@@ -84,11 +84,11 @@ def _span(name: str, line: Html) -> str:
 
 
 def code_block(code: str, language: str = "") -> Html:
-    """Wrapped and never scrolled, so that no part of a command is out of sight."""
+    """A code block. It wraps and never scrolls, so that no part of a command is out of sight."""
     return boxed(Html("\n".join(coloured_lines(code, language))))
 
 
 def boxed(code: Html, style: str = "") -> Html:
-    """`copy.js` works its button."""
+    """Puts code in a box with a Copy button, which `copy.js` handles."""
     classes = f"code-block {style}".strip()
     return Html(f'<div class="{classes}"><button class="copy">Copy</button><pre><code>{code}</code></pre></div>')

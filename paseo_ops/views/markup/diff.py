@@ -12,7 +12,7 @@ from paseo_ops.words import folder_name
 MOST_ROWS = 5_000
 """A longer diff is one block of plain text, which a browser lays out far faster."""
 MOST_COMPARED = 600
-"""Lines of both sides together. Matching them takes cubic time at worst."""
+"""The most lines to compare, on both sides together. Matching them takes cubic time at worst."""
 
 Kind = Literal["add", "remove", "context", "header"]
 SIGNS: dict[Kind, str] = {"add": "+", "remove": "-", "context": " ", "header": ""}
@@ -23,7 +23,7 @@ _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@"
 class DiffLine(NamedTuple):
     kind: Kind
     text: str
-    """Without its sign."""
+    """The line without its leading sign."""
     old: int | None = None
     new: int | None = None
 
@@ -44,7 +44,7 @@ def diff_html(lines: Sequence[DiffLine], path: str = "") -> Html:
 
 
 def patch_lines(patch: str) -> list[DiffLine]:
-    """Of a unified diff. Whatever is not a changed or context line is kept as a header."""
+    """Parses a unified diff. Whatever is not a changed or context line is kept as a header."""
     lines = []
     old = new = old_left = new_left = 0
     for text in patch.removesuffix("\n").split("\n"):
@@ -63,7 +63,7 @@ def patch_lines(patch: str) -> list[DiffLine]:
 
 
 def changed_lines(before: str, after: str) -> list[DiffLine]:
-    """Every line of both. They have no numbers, since an edit does not say where in its file it is."""
+    """Compares two texts, keeping every line. There are no line numbers, since an edit does not give its position."""
     return list(_compared(before.split("\n") if before else [], after.split("\n") if after else []))
 
 

@@ -1,4 +1,4 @@
-"""The opening of a reply as plain text, for a row."""
+"""The first lines of a reply as plain text, for a row."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -11,7 +11,7 @@ from paseo_ops.words import shortened
 
 LINES = 3
 MOST_CHARACTERS = 1_500
-"""Characters, which bounds the work on any reply."""
+"""How much of a reply is parsed, which bounds the work."""
 
 _parser = MarkdownIt("commonmark", {"html": False}).enable("strikethrough").use(keep_as_written)
 

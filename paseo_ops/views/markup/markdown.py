@@ -24,7 +24,7 @@ MOST_TOKENS = 60_000
 BASE_SECONDS, SECONDS_A_CHARACTER = 0.25, 10e-6  # Of CPU time. Some shapes take the parser quadratic time.
 
 COLOURING_SECONDS = 1.5
-"""After this, the rest of a text's code blocks are plain."""
+"""The time budget for syntax colours in one text. Past it, the remaining code blocks are plain."""
 
 _TAGS = (
     "a blockquote br button code div em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul"
@@ -45,12 +45,12 @@ class _TooCostly(Exception):
 
 
 def rendered(text: str) -> Html:
-    """All of it. Whoever shows a text that may be huge cuts it first."""
+    """The whole text as sanitized HTML. A caller cuts a text that may be huge first."""
     return _render_cached(text) if len(text) <= CUT_CHARACTERS else _render(text)
 
 
 def excerpt(text: str) -> Html:
-    """For places other than the agent's page, which has the rest."""
+    """The rendered start of a text, with a note that the agent's page has the rest."""
     shown = beginning(text)
     if not (rest := len(text.rstrip()) - len(shown.rstrip())):
         return rendered(shown)
@@ -94,7 +94,7 @@ def _parser() -> MarkdownIt:
 
 
 def _check_limits(state: StateBlock | StateInline, *_: object) -> bool:
-    """A rule that matches nothing, and is tried before every other."""
+    """A parser rule that runs before every other. It matches nothing, and raises once a limit is passed."""
     if state.level > DEEPEST or len(state.tokens) > MOST_TOKENS or time.thread_time() > state.env["parse_by"]:
         raise _TooCostly
     return False
@@ -111,7 +111,7 @@ def _link(renderer: Any, tokens: Sequence[Token], place: int, options: Any, env:
 
 
 def _text(renderer: Any, tokens: Sequence[Token], place: int, options: Any, env: dict[str, Any]) -> str:
-    """Agents write most addresses bare."""
+    """Renders text with its bare URLs as links, since agents write most that way."""
     text = tokens[place].content
     parts = map(html.escape, [text] if env.get("in_link") else URL.split(text))
     return "".join(f'<a href="{part}">{part}</a>' if odd % 2 else part for odd, part in enumerate(parts))

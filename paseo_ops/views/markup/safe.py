@@ -6,14 +6,14 @@ from typing import NewType
 from paseo_ops.words import escape_controls
 
 Html = NewType("Html", str)
-"""Made only of this project's own tags and of escaped text."""
+"""Trusted HTML, made only of this project's own tags and of escaped text."""
 
 CUT_CHARACTERS = 20_000
 CUT_LINES = 400
 
 
 def escaped(text: str) -> Html:
-    """With its hidden characters spelled out."""
+    """Text escaped for HTML, with its invisible and control characters spelled out."""
     return Html(html.escape(escape_controls(text)))
 
 
@@ -23,5 +23,5 @@ def beginning(text: str) -> str:
 
 
 def as_typed(text: str) -> Html:
-    """With its line breaks, and nothing in it read as Markdown."""
+    """Text as HTML that keeps its line breaks, with nothing read as Markdown."""
     return Html(f'<div class="as-typed">{html.escape(text)}</div>')

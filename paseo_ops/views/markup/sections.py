@@ -25,11 +25,11 @@ class Section:
 class Shown(NamedTuple):
     html: Html
     left_out: int = 0
-    """Characters."""
+    """The number of characters that were cut."""
 
 
 def shown(sections: Sequence[Section], whole: bool = False) -> Shown:
-    """Unless `whole`, each huge text is cut. Hidden characters are spelled out everywhere."""
+    """Renders sections, cutting each huge text unless `whole`. Invisible characters are spelled out everywhere."""
     parts, left_out = [], 0
     for section in sections:
         texts = (section.caption, section.text, section.before)

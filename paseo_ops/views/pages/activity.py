@@ -15,7 +15,7 @@ OUTCOMES = {
 
 
 def activity_row(number: int, entry: LogEntry, zone: tzinfo) -> Row:
-    """Only what did not go through has a badge, so that it stands out."""
+    """A log entry as a row. Only an action that did not succeed has a badge, so that it stands out."""
     at = datetime.fromtimestamp(entry.at, zone)
     return Row(
         str(number),

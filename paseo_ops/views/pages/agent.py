@@ -13,7 +13,7 @@ from paseo_ops.words import shortened
 
 @live()
 def agent_header(context: Context, agent_id: str, was_known: bool) -> Board:
-    """It redraws the page when the agent comes or goes, since only a known agent has the rest of it."""
+    """The agent's header. It reruns the page when the agent appears or goes, since the rest needs a known agent."""
     fleet = context.fleet
     context.services.archive_fetcher.want([agent_id])
     agent = fleet.agents.get(agent_id)

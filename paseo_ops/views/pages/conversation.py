@@ -23,7 +23,7 @@ class Query(BaseModel):
     """Which part of the conversation a tab shows. `conversation.js` sets it."""
 
     source: str = ""
-    """The timeline's epoch, or the journal. What follows holds only within one source."""
+    """The timeline's epoch, or JOURNAL. The other fields are valid only within one source."""
     since: int | None = Field(None, ge=0, le=1 << 50)
     """Where the tab's part begins: a step's number, or how many turns back in the journal."""
     older: bool = False
@@ -39,7 +39,7 @@ class Excerpt(Content):
     has_older: bool = False
     working: bool = False
     below: str = ""
-    """What the page has under it, which decides its height."""
+    """What the page shows under the conversation, which decides the conversation's height."""
 
 
 def _stamp(context: Context, agent_id: str, query: Query) -> object:

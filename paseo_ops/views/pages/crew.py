@@ -40,6 +40,6 @@ def _due(context: Context, chosen_at: float | None) -> str | None:
 
 @live(stamp=_due)
 def new_workspace(context: Context, chosen_at: float | None) -> Board:
-    """Turns the page to a workspace that has come since the person chose what it shows."""
+    """Opens a workspace that has appeared since the person last chose what the Crew page shows."""
     workspace_id = _due(context, chosen_at)
     return Board(auto_press=on_page.AUTO_OPEN.button(context.fleet, workspace_id) if workspace_id else None)

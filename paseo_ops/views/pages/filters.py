@@ -33,7 +33,7 @@ class Picker(Content):
 
 
 def _places(context: Context, *args: object) -> object:
-    """What the options come from. An agent's own changes leave them alone."""
+    """The stamp of the pickers: the data behind their options, which an agent's own changes do not touch."""
     fleet = context.fleet
     return fleet.daemon.workspaces, fleet.known_workspaces, fleet.todos, fleet.states.keys()
 

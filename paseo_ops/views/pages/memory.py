@@ -25,7 +25,7 @@ ELSEWHERE = (
 
 
 def measures(fleet: Fleet) -> tuple[str, ...]:
-    """What the charts can show on this system. There is none until the first sample."""
+    """The memory measures that this system can chart. There are none until the first sample."""
     if not fleet.sample:
         return ()
     return ("Resident",) if memory_usage(fleet).figures.commit is None else ("Commit", "Resident")
@@ -33,7 +33,7 @@ def measures(fleet: Fleet) -> tuple[str, ...]:
 
 @live()
 def memory_totals(context: Context, drawn: tuple[str, ...]) -> Board:
-    """It also redraws the page when the charts' controls were `drawn` for other measures."""
+    """The Memory page's head. It reruns the page if the charts' controls were `drawn` for other measures."""
     fleet = context.fleet
     redraw = None if measures(fleet) == drawn else on_page.REDRAW.button(fleet, " ".join(measures(fleet)))
     board = Board(title="Memory", auto_press=redraw)
@@ -63,7 +63,7 @@ def memory_instances(context: Context, limit: int) -> Board:
 
 
 def _sampled(context: Context, *args: object) -> object:
-    """Charts are slow to draw, so they follow the samples and not every change."""
+    """The stamp of the charts. They are slow to draw, so they follow the samples and not every change."""
     fleet = context.fleet
     return fleet.sample and fleet.sample.at, fleet.daemon.connected
 

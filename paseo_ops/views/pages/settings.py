@@ -25,7 +25,7 @@ def digest(settings: Settings) -> str:
 
 @live()
 def settings_notices(context: Context, drawn: str) -> Board:
-    """It also redraws the forms when the stored settings no longer have the digest that they were `drawn` with."""
+    """The notices on Settings. It reruns the page once the settings' digest differs from the one that was `drawn`."""
     fleet = context.fleet
     notice, stored = newer_daemon_notice(fleet), digest(fleet.settings)
     return Board(

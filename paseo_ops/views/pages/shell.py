@@ -34,7 +34,7 @@ def palette_results(context: Context, text: str) -> Board:
 
 @live()
 def banners(context: Context) -> Board:
-    """What is wrong with the whole app."""
+    """The banners for problems of the whole app, such as a lost daemon or a damaged file."""
     fleet, health = context.fleet, context.services.health()
     notices = [DEMO] if context.services.config.paseo_ops_demo else []
     if fleet.daemon.problem:
@@ -55,7 +55,7 @@ def banners(context: Context) -> Board:
 
 
 def _troubles(health: Health) -> list[tuple[str, str]]:
-    """One for each cause, with all that follows from it: a full disk stops several workers at once."""
+    """Each problem with all its consequences, grouped because a full disk stops several workers at once."""
     by_cause: dict[str | None, list[str]] = {}
     if health.folder_problem:
         by_cause[health.folder_problem] = ["Nothing is being saved."]
