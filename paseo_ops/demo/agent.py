@@ -23,7 +23,7 @@ class SimAgent:
         self.id: str = record["id"]
         self.megabytes = megabytes
         self.processes: list[StandInProcess] = []
-        self.history = SimTimeline(self.provider)
+        self.timeline = SimTimeline(self.provider)
         self.cost = 0.0
         """The cost in dollars. As with a real provider, the total goes on across a close."""
         self.helpers: list[Json] = []
@@ -53,7 +53,7 @@ class SimAgent:
 
     @property
     def rows(self) -> list[Json]:
-        return self.history.rows
+        return self.timeline.rows
 
     def update(self, **fields: Any) -> None:
         self.record |= {"updatedAt": stamp(), **fields}
@@ -121,8 +121,8 @@ class SimAgent:
     def rewind(self) -> None:
         """Simulates someone discarding the last prompt and all that followed, in Paseo's own app."""
         del self.rows[max(place for place, row in enumerate(self.rows) if row["item"]["type"] == USER) :]
-        self.history.replay()
-        self._push(REPLACED, {"agentId": self.id, "epoch": self.history.epoch})
+        self.timeline.replay()
+        self._push(REPLACED, {"agentId": self.id, "epoch": self.timeline.epoch})
 
     def ask(self, request: Json) -> asyncio.Future[Json]:
         request = {"id": new_id(), **request}
@@ -144,8 +144,10 @@ class SimAgent:
         """Adds a timeline item. As in Paseo, that moves `updatedAt` without pushing the record."""
         self.record["updatedAt"] = stamp()
         turn_id = self.turn_id if in_turn else None
-        self.history.add(item, turn_id, self.record["updatedAt"])
-        self._stream({"seq": self.history.seq, "epoch": self.history.epoch}, type="timeline", item=item, turnId=turn_id)
+        self.timeline.add(item, turn_id, self.record["updatedAt"])
+        self._stream(
+            {"seq": self.timeline.seq, "epoch": self.timeline.epoch}, type="timeline", item=item, turnId=turn_id
+        )
 
     def complete(self, output_tokens: int) -> None:
         usage = {"outputTokens": output_tokens, **({"totalCostUsd": self.cost} if self.cost else {})}

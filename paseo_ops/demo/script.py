@@ -100,7 +100,7 @@ def _say(agent: SimAgent, text: str) -> None:
     last = agent.rows[-1] if agent.rows else {}
     goes_on = last.get("turnId") == agent.turn_id and last["item"]["type"] == ASSISTANT
     message_id = last["item"]["messageId"] if goes_on else quirks.message_id(agent.provider)
-    if agent.provider == "codex" and not goes_on and agent.history.has_reply_in(agent.turn_id):
+    if agent.provider == "codex" and not goes_on and agent.timeline.has_reply_in(agent.turn_id):
         text = BOUNDARY + text
     for start in range(0, len(text), CHUNK):
         agent.emit({"type": ASSISTANT, "text": text[start : start + CHUNK], "messageId": message_id})

@@ -98,7 +98,7 @@ class World:
         for agent in self.agents.values():
             if agent.loaded:
                 (agent.vanish if crash else agent.close)()
-            agent.history.replay()
+            agent.timeline.replay()
 
     def end_processes(self) -> None:
         for process in self.terminals + [each for agent in self.agents.values() for each in agent.processes]:

@@ -44,7 +44,7 @@ class Daemon:
         for number in range(entries - 10 * PLAYED_TURNS):  # Only history has these, as if from before the server.
             kind = ASSISTANT if number % 10 else USER
             item = {"type": kind, "text": stories.INVOICE_PLAN, "messageId": str(number)}
-            agent.history.add(item, f"earlier-{number // 10}", agent.record["createdAt"])
+            agent.timeline.add(item, f"earlier-{number // 10}", agent.record["createdAt"])
         edits = [stories.edit("charges.py", stories.CHARGE, stories.CHARGE_ONCE) for _ in range(6)]
         for number in range(1, PLAYED_TURNS + 1):
             last = "@sleep 9999" if number == PLAYED_TURNS else ""

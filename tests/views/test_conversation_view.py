@@ -77,7 +77,7 @@ def test_codexs_second_message_has_no_rule_and_keeps_its_outcome_after_a_restart
     for _ in ("as it was heard", "as it is replayed"):
         *_, reply, outcome = live_passages(steps_of(codex), endings([turn], []), agent("a"), Reader(True))
         assert (reply.html.strip(), outcome.badge.label) == ("<p>Made it.</p>", "Completed")
-        sim.do(codex.history.replay)
+        sim.do(codex.timeline.replay)
 
 
 @pytest.mark.parametrize("provider", ["claude", "codex", "opencode"])
@@ -91,7 +91,7 @@ def test_a_failure_is_said_once_and_a_replay_adds_no_turn(sim, services, provide
     for _ in ("as it was heard", "as it is replayed"):
         prompt, outcome = live_passages(steps_of(failing), written, agent("a"), Reader(True))
         assert (prompt.kind, outcome.badge.label, "Slow down" in outcome.html) == ("prompt", "Failed", True)
-        sim.do(failing.history.replay)
+        sim.do(failing.timeline.replay)
 
 
 def test_a_notification_outside_any_turn_is_a_line_and_no_turn():

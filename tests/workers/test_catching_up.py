@@ -119,7 +119,7 @@ def test_history_that_is_replaced_between_two_pages_is_read_anew(desk, todo, sim
     desk.stop()
     desk.tell(agent, "@say TODO-SUBTASK: Early")
     desk.tell(agent, "@tool t\n" * (HISTORY_PAGE - 2) + BLOCKED)
-    sim.overtaking["fetch_agent_timeline_request"] = lambda: asyncio.get_running_loop().call_soon(agent.history.replay)
+    sim.overtaking["fetch_agent_timeline_request"] = lambda: asyncio.get_running_loop().call_soon(agent.timeline.replay)
     desk.start()
     desk.settle()
     assert [each.title for each in desk.reaches(todo, "blocked", 3).subtasks] == ["Early"]
@@ -205,7 +205,7 @@ def test_an_imported_run_goes_on_being_tracked_without_its_old_turns(desk, sim):
     file.write_text(json.dumps({"version": 1, "todos": [record]}).replace("2026-11", "2020-11"))
     long_ago = "2020-11-03T09:30:00.000Z"
     sim.do(agent.update, lastUserMessageAt=long_ago, attentionTimestamp=long_ago)
-    sim.do(agent.history.replay)
+    sim.do(agent.timeline.replay)
     desk.start()
     desk.do(desk.services.actions.todos.import_plugin(sim.home))
     desk.settle()

@@ -58,7 +58,7 @@ def test_a_conversation_is_read_anew_after_a_close(sim, services):
     before = read_until(services, agent, "One")
     sim.do(agent.close)
     until(lambda: services.lookups.conversations.read(agent.id) is None)
-    sim.do(agent.history.replay)
+    sim.do(agent.timeline.replay)
     sim.do(agent.load)
     assert until(lambda: services.lookups.conversations.read(agent.id)).epoch != before.epoch
 

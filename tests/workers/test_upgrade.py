@@ -53,7 +53,7 @@ def test_runs_go_on_from_where_they_were_and_nothing_is_announced_again(serve, s
     for name in ("closed", "unread"):
         sim.do(agents[name].close)
     for agent in sim.world.agents.values() if replayed else ():
-        sim.do(agent.history.replay)
+        sim.do(agent.timeline.replay)
     tell(sim, agents["midway"], WORK)
 
     shutil.copy(SAMPLES / "history.sqlite", data)

@@ -109,7 +109,7 @@ def reload(session: Session, request: Json) -> Reply:
     agent = session.agent(request)
     agent.stop()
     agent.vanish()
-    agent.history.replay()
+    agent.timeline.replay()
     agent.record["archivedAt"] = None
     agent.load(keep_attention=True)
     return "status", {"status": "agent_refreshed", "agentId": agent.id, "timelineSize": len(agent.rows)}

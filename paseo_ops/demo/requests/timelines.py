@@ -32,7 +32,7 @@ def history(session: Session, request: Json) -> Reply:
     agent = session.agent(request)
     agent.load()  # Looking wakes.
     rows, cursor, limit = agent.rows, request.get("cursor"), request.get("limit", DEFAULT_LIMIT)
-    reset = cursor is not None and cursor["epoch"] != agent.history.epoch
+    reset = cursor is not None and cursor["epoch"] != agent.timeline.epoch
     if cursor and not reset:
         end = bisect_left(rows, cursor["seq"], key=lambda row: row["seqStart"])
         start = max(0, end - limit)
@@ -45,9 +45,9 @@ def history(session: Session, request: Json) -> Reply:
     return "fetch_agent_timeline_response", {
         "agentId": agent.id,
         "agent": agent.record,
-        "epoch": agent.history.epoch,
+        "epoch": agent.timeline.epoch,
         "reset": reset,
-        "startCursor": {"epoch": agent.history.epoch, "seq": rows[start]["seqStart"] if start < end else 1},
+        "startCursor": {"epoch": agent.timeline.epoch, "seq": rows[start]["seqStart"] if start < end else 1},
         "hasOlder": start > 0,
         "entries": [row for row in rows[start:end] if _is_sent(session, row["item"])],
         "error": None,
