@@ -5,7 +5,7 @@ import os
 from paseo_ops.demo.repository import DemoRepository as Checkout
 from paseo_ops.git.landing import read_state
 from paseo_ops.git.merge import commit_merge, fast_forward
-from paseo_ops.git.repository import LOCAL, DemoRepository, Ref
+from paseo_ops.git.repository import LOCAL, Ref, Repository
 
 FILES = {"README.md": "# Shop\n", "rates.py": "rate = 1\n", ".gitignore": ".env\nnode_modules\n__pycache__/\ndata\n"}
 
@@ -44,7 +44,7 @@ class Clone:
         self.shop = Checkout.create(folder / "shop", FILES)
         self.shop.git("worktree", "add", "-b", "todo", str(folder / "work"))
         self.work = Checkout(folder / "work")
-        self.repository = DemoRepository.containing(self.work.directory)
+        self.repository = Repository.containing(self.work.directory)
         self.start = self.repository.resolve("HEAD")
 
     @property
