@@ -39,5 +39,5 @@ def test_a_kept_row_always_equals_a_fresh_one():
             ]
         )
         kept = rows(snapshot)
-        reuse._kept.cache_clear()
+        reuse._cache.cache_clear()
         assert kept == rows(replace(snapshot))
