@@ -119,9 +119,7 @@ def command_of(request: Permission, directory: str) -> Command | None:
 
 def one_time_option(request: Permission, allows: bool) -> AnswerOption | None:
     """The answer that settles this request and no later one."""
-    return next(
-        (option for option in answer_options(request) if option.allows == allows and option.scope != "always"), None
-    )
+    return next((it for it in answer_options(request) if it.allows == allows and it.scope != "always"), None)
 
 
 def raw(request: Permission) -> Html:

@@ -2,4 +2,4 @@
 
 from paseo_ops.demo.requests import agents, checkouts, listings, timelines, workspaces
 
-__all__ = ["agents", "answers", "checkouts", "listings", "timelines", "workspaces"]
+__all__ = ["agents", "checkouts", "listings", "timelines", "workspaces"]

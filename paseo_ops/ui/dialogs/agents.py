@@ -24,7 +24,7 @@ NUDGES = {
     "cut_off": "Your last turn was cut off when the daemon stopped. Check what was left half done, and carry on.",
     "dropped": "Your last request was dropped before I could answer it. Please ask again, and carry on.",
 }
-REDIRECT_METHODS = {
+METHODS = {
     "Interrupt": "Ends its turn now, and starts a new one with your message.",
     "Prefer steering": "Joins the running turn where the provider can do that, and otherwise interrupts.",
 }
@@ -49,10 +49,7 @@ def nudge(dialog: DialogState, agents: Sequence[Agent]) -> Offer:
 
 def redirect(dialog: DialogState, agents: Sequence[Agent]) -> Offer:
     text = st.text_area("What it should do instead", key=dialog.key("text"))
-    steer = (
-        st.radio("How", REDIRECT_METHODS, captions=list(REDIRECT_METHODS.values()), key=dialog.key("way"))
-        != "Interrupt"
-    )
+    steer = st.radio("How", METHODS, captions=list(METHODS.values()), key=dialog.key("way")) != "Interrupt"
     return Offer(lambda: [services().actions.agents.redirect(agent, text, steer) for agent in agents])
 
 

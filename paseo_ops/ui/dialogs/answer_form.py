@@ -46,10 +46,7 @@ class AnswerForm:
 
     def buttons(self) -> list[Answer]:
         found = [Answer("Send answers", self._send_answers, True, "primary")] if self._questions else []
-        found += [
-            Answer(option.label, partial(self._decide, option), option.allows)
-            for option in answer_options(self.request)
-        ]
+        found += [Answer(it.label, partial(self._decide, it), it.allows) for it in answer_options(self.request)]
         if self.request.kind == "plan":
             found.append(Answer("Send back with comments", self._send_back, False, "primary"))
         return found

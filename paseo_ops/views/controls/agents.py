@@ -15,29 +15,27 @@ WHAT_READING_DOES = (
 )
 
 
-def _is_reachable(fleet: Fleet, agent: Agent) -> bool:
+def _reachable(fleet: Fleet, agent: Agent) -> bool:
     return fleet.daemon.connected and not agent.archived_at
 
 
 def _at_work(fleet: Fleet, agent: Agent) -> bool:
     working = agent.at_work and not agent.blocking_requests
-    return _is_reachable(fleet, agent) and working and not fleet.is_dead(agent)
+    return _reachable(fleet, agent) and working and not fleet.is_dead(agent)
 
 
 def _at_rest(fleet: Fleet, agent: Agent) -> bool:
-    return _is_reachable(fleet, agent) and not _at_work(fleet, agent) and not fleet.is_dead(agent)
+    return _reachable(fleet, agent) and not _at_work(fleet, agent) and not fleet.is_dead(agent)
 
 
 def _can_detach(fleet: Fleet, agent: Agent) -> bool:
     server = fleet.daemon.server
-    return (
-        _is_reachable(fleet, agent) and agent.id in fleet.tree.parent and bool(server and server.offers("agentDetach"))
-    )
+    return _reachable(fleet, agent) and agent.id in fleet.tree.parent and bool(server and server.offers("agentDetach"))
 
 
 def _has_modes(fleet: Fleet, agent: Agent) -> bool:
     # Not `supportsDynamicModes`: Codex says false there, and changes its mode all the same.
-    return _is_reachable(fleet, agent) and agent.loaded and len(agent.available_modes) > 1
+    return _reachable(fleet, agent) and agent.loaded and len(agent.available_modes) > 1
 
 
 def _has_news(fleet: Fleet, news: News) -> bool:
@@ -70,7 +68,7 @@ def _parent_lost(fleet: Fleet, agent: Agent) -> list[str]:
     return [f"It stops being a child of {parent.name}."] if (parent := fleet.agents.get(agent.parent_id or "")) else []
 
 
-ANSWER = Control("answer", "Answer", ASKING, lambda fleet, it: _is_reachable(fleet, it.agent), primary=True, bulk=True)
+ANSWER = Control("answer", "Answer", ASKING, lambda fleet, it: _reachable(fleet, it.agent), primary=True, bulk=True)
 NUDGE = Control(
     "nudge",
     "Nudge",
@@ -94,7 +92,7 @@ STOP = Control(
     "stop",
     "Stop",
     AGENT,
-    lambda fleet, agent: _is_reachable(fleet, agent) and agent.at_work,
+    lambda fleet, agent: _reachable(fleet, agent) and agent.at_work,
     withdrawn="Its turn has already ended.",
     key="s",
     bulk=True,
@@ -107,14 +105,14 @@ RELOAD = Control(
     "reload",
     "Reload",
     AGENT,
-    lambda fleet, agent: _is_reachable(fleet, agent) and fleet.is_dead(agent),
+    lambda fleet, agent: _reachable(fleet, agent) and fleet.is_dead(agent),
     confirmation=Confirmation("Paseo starts its process again, with its history. The turn that it was in is lost."),
 )
 WAKE = Control(
     "wake",
     "Start and read",
     AGENT,
-    lambda fleet, agent: _is_reachable(fleet, agent) and not agent.loaded,
+    lambda fleet, agent: _reachable(fleet, agent) and not agent.loaded,
     confirmation=Confirmation(WHAT_READING_DOES),
 )
 MARK_AS_SEEN = Control(
@@ -143,7 +141,7 @@ ARCHIVE = Control(
     "archive",
     "Archive",
     AGENT,
-    _is_reachable,
+    _reachable,
     key="a",
     bulk=True,
     confirmation=Confirmation("Archiving closes an agent and takes it off the lists. Paseo keeps its history."),

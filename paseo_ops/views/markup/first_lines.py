@@ -10,20 +10,15 @@ from paseo_ops.views.markup.addresses import keep_as_written
 from paseo_ops.words import shortened
 
 LINES = 3
-MOST_CHARACTERS = 1_500
-"""How much of a reply is parsed, which bounds the work."""
+SPAN = 1_500
+"""How many characters of a reply are parsed, which bounds the work."""
 
 _parser = MarkdownIt("commonmark", {"html": False}).enable("strikethrough").use(keep_as_written)
 
 
 @lru_cache(maxsize=512)
 def first_lines(markdown: str) -> str:
-    lines = (
-        stripped
-        for text in _texts(markdown[:MOST_CHARACTERS])
-        for line in text.splitlines()
-        if (stripped := line.strip())
-    )
+    lines = (stripped for text in _texts(markdown[:SPAN]) for line in text.splitlines() if (stripped := line.strip()))
     return shortened("\n".join(islice(lines, LINES)), 400)
 
 
