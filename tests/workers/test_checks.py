@@ -49,7 +49,7 @@ def test_a_failure_is_no_delivery_until_it_is_sent_back_and_mended(desk):
     desk.queue_says("Waits for “Coupons”, which has not passed its check.")
     fleet = desk.services.snapshot()
     assert (todo.done, desk.check(todo), desk.to_review()) == (False, "failed", [])
-    assert [item.todo.title for item in inbox(fleet).needs] == ["Coupons"]
+    assert [item.todo.title for item in inbox(fleet).needs if item.kind == "todo"] == ["Coupons"]
     assert [note.text for note in delivery_rows.notes(fleet, todo.run)] == [
         "The check failed (exit code 1).",
         "2 tests fail",
