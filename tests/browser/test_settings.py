@@ -82,6 +82,7 @@ def test_google_sync_is_previewed_before_it_starts_and_a_notification_is_tested(
     )
     assert {call.name for call in google.calls} == {"token", "lists", "list"}
     tab.press("Start syncing this list")
+    tab.toasted("Sync is on")
     tab.go("Todos")
     expect(tab.titles()).to_have_count(2)
     expect(tab.main).to_contain_text("0 changes pending")

@@ -53,6 +53,7 @@ class Tab:
     def settled(self):
         """A full run that is still under way would close the next dialog."""
         expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+        expect(self.page.locator(".palette")).to_be_attached()  # Its script also listens for the keys.
 
     def choose(self, label, option):
         self.page.get_by_role("combobox", name=label).filter(visible=True).click()
