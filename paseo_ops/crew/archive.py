@@ -37,18 +37,18 @@ def preview_archive(target: Agent, agents: Iterable[Agent]) -> ArchivePreview:
     return ArchivePreview(tuple(archived), tuple(detached))
 
 
-class Together(NamedTuple):
+class BulkArchivePreview(NamedTuple):
     whole: ArchivePreview
     parts: list[ArchivePreview]
     """One for each target, ancestors first: archiving a child would change what its parent's preview said."""
 
 
-def preview_together(targets: Iterable[Agent], tree: AgentTree) -> Together:
+def preview_together(targets: Iterable[Agent], tree: AgentTree) -> BulkArchivePreview:
     by_depth = sorted(targets, key=lambda target: len(tree.with_ancestors([target.id])))
     parts = [preview_archive(target, tree.agents.values()) for target in by_depth]
     archived = {agent.id: agent for part in parts for agent in part.archived}
     detached = {agent.id: agent for part in parts for agent in part.detached if agent.id not in archived}
-    return Together(ArchivePreview(tuple(archived.values()), tuple(detached.values())), parts)
+    return BulkArchivePreview(ArchivePreview(tuple(archived.values()), tuple(detached.values())), parts)
 
 
 def _survives(child: Agent, parent: Agent) -> bool:

@@ -99,7 +99,7 @@ class LedgerStore:
             rows = self._database.query(query, [server_id])
             # Many entries share a workspace and a parent.
             entries = {
-                key: LedgerEntry(_shared(parent), _shared(workspace), cost) for key, parent, workspace, cost in rows
+                key: LedgerEntry(_interned(parent), _interned(workspace), cost) for key, parent, workspace, cost in rows
             }
             self.ledger, self._server_id = Ledger(entries), server_id
             self._on_change()
@@ -117,5 +117,5 @@ class LedgerStore:
         self._on_change()
 
 
-def _shared(text: str | None) -> str | None:
+def _interned(text: str | None) -> str | None:
     return text and sys.intern(text)

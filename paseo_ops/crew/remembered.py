@@ -8,7 +8,7 @@ from paseo_ops.clock import Moment
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
 
-MAX_GIST = 2_000
+MAX_ABRIDGED = 2_000
 
 
 class Remembered(BaseModel):
@@ -51,7 +51,7 @@ def remember(before: Remembered, agent: Agent, cost: float | None = None) -> Rem
     moved_on = before.last_used_at != agent.prompted_at or (agent.loaded and agent.status == "running")
     error = agent.last_error or (None if moved_on else before.error)
     asked_at = {each.id: before.asked_since(agent, each) for each in agent.pending_permissions}
-    asked, dropped_at = tuple(map(_gist, agent.blocking_requests)), None
+    asked, dropped_at = tuple(map(_abridged, agent.blocking_requests)), None
     if before.dropped_at and not (moved_on or asked or agent.archived_at):
         asked, dropped_at = before.asked, before.dropped_at
     elif (first_asked_at := _waiting_since(before)) and not (moved_on or agent.loaded or agent.archived_at):
@@ -79,10 +79,10 @@ def _waiting_since(before: Remembered) -> datetime | None:
     return min((at for key, at in before.asked_at.items() if key not in before.saved), default=None)
 
 
-def _gist(request: Permission) -> Permission:
+def _abridged(request: Permission) -> Permission:
     """Enough for a row. The whole of one can hold a file."""
     if request.questions:
         return Permission(id=request.id, kind=request.kind, input={"questions": (request.input or {})["questions"]})
     if request.command:
-        return Permission(id=request.id, kind=request.kind, input={"command": request.command[:MAX_GIST]})
-    return Permission(id=request.id, kind=request.kind, title=request.summary[:MAX_GIST])
+        return Permission(id=request.id, kind=request.kind, input={"command": request.command[:MAX_ABRIDGED]})
+    return Permission(id=request.id, kind=request.kind, title=request.summary[:MAX_ABRIDGED])

@@ -33,7 +33,7 @@ class Mode(Wire):
     description: str = ""
 
 
-class Helper(Wire):
+class ProviderSubagent(Wire):
     """A subagent that a provider runs inside an agent, and that the daemon does not list as one."""
 
     status: str

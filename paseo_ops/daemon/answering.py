@@ -15,7 +15,7 @@ from paseo_ops.daemon.connection import Message, no_reply
 from paseo_ops.daemon.errors import AlreadyAnswered, DaemonError, Rejected
 from paseo_ops.daemon.wire import Json
 
-LOOK_EVERY = 0.3
+POLL_SECONDS = 0.3
 NOT_PENDING = re.compile("No pending|no longer pending")  # Each provider has its own words.
 
 
@@ -34,7 +34,7 @@ def _check_it_counted(client: DaemonClient, agent_id: str, request_id: str, resp
         if not NOT_PENDING.search(str(error)):
             raise
         # The daemon refuses the second answer at once, and tells of the first later, if at all.
-        raise AlreadyAnswered(client.resolutions.behavior(agent_id, request_id, LOOK_EVERY)) from None
+        raise AlreadyAnswered(client.resolutions.behavior(agent_id, request_id, POLL_SECONDS)) from None
     if isinstance(resolution, dict) and resolution != response:
         raise AlreadyAnswered(resolution.get("behavior"))
 
@@ -43,8 +43,8 @@ def _send(client: DaemonClient, fields: Json, pending: Callable[[], bool]) -> Me
     """None if the request is gone and the daemon has not refused the answer, which it would have by then."""
     replies = bool(client.view.server and client.view.server.offers("ownedSubscriptions"))
     deadline, gone = time.monotonic() + client.timing.request, False
-    with client.connection.asking("agent_permission_response", fields) as reply:
-        while not wait([reply], LOOK_EVERY).done:
+    with client.connection.pending_request("agent_permission_response", fields) as reply:
+        while not wait([reply], POLL_SECONDS).done:
             if gone:
                 return None
             if time.monotonic() > deadline:

@@ -13,7 +13,7 @@ from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.errors import Refusal
 from paseo_ops.words import strip_ansi
 
-GIT_TIMEOUTS = 5
+GIT_TIMEOUT_FACTOR = 5
 """Times the usual time-out, which makes 150 s. Paseo itself gives git 120 s to make a worktree or to push."""
 SETUP_MINUTES = 30
 MAX_SETUP_LOG = 3_000
@@ -94,7 +94,7 @@ class Checkouts:
         return str(reply.get("url") or "")
 
     def _slow(self, kind: str, fields: Json) -> Json:
-        return self.client.request(kind, fields, GIT_TIMEOUTS * self.client.timing.request)
+        return self.client.request(kind, fields, GIT_TIMEOUT_FACTOR * self.client.timing.request)
 
 
 def check_directory(client: DaemonClient, directory: str, for_worktree: bool = False) -> None:

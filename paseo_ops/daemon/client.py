@@ -15,7 +15,7 @@ from paseo_ops.daemon.address import Address
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.connection import Connection
 from paseo_ops.daemon.errors import DaemonError, NotConnected, PasswordRefused, Unreachable
-from paseo_ops.daemon.handshake import Server, greeted
+from paseo_ops.daemon.handshake import Server, open_socket
 from paseo_ops.daemon.home import Home
 from paseo_ops.daemon.mirror import AgentMirror, workspace_mirror
 from paseo_ops.daemon.resolutions import Resolutions
@@ -132,15 +132,15 @@ class DaemonClient:
 
     def adopt(self, agents: Sequence[Agent]) -> None:
         """Puts these archived agents in the view, soon, where pushes keep them current."""
-        self._run_errand(lambda mirror: mirror.adopt(agents))
+        self._change_mirror(lambda mirror: mirror.adopt(agents))
 
     def forget(self, agent_ids: Sequence[str]) -> None:
         """Takes these out of the view, soon, if they are still archived and not loaded."""
-        self._run_errand(lambda mirror: mirror.forget(agent_ids))
+        self._change_mirror(lambda mirror: mirror.forget(agent_ids))
 
-    def _run_errand(self, errand: Callable[[AgentMirror], bool]) -> None:
+    def _change_mirror(self, change: Callable[[AgentMirror], bool]) -> None:
         """Only the client's thread touches the mirror."""
-        self.connection.pushes.put(errand)
+        self.connection.pushes.put(change)
 
     def _attempt(self) -> float:
         where = str(self.home.path)
@@ -153,17 +153,17 @@ class DaemonClient:
                 self._mirror(*self._connect(stack, self._address), where)
         except DaemonError as error:
             self.failure = error
-            self._lose(where, str(error))
+            self._disconnected(where, str(error))
         except Exception:
             # Whatever ended the connection, pages must not go on showing it as live.
-            self._lose(where, OWN_FAULT)
+            self._disconnected(where, OWN_FAULT)
             raise
         pause, self._retry = self._retry, min(self._retry * 2, self.timing.last_retry)
         return pause
 
     def _connect(self, stack: ExitStack, address: Address) -> tuple[Connection, Server]:
         try:
-            socket, server = stack.enter_context(greeted(address, self.password))
+            socket, server = stack.enter_context(open_socket(address, self.password))
         except PasswordRefused:
             self._asked_for_password = True
             # The credential opens this home's daemon, so it goes to no other address.
@@ -171,7 +171,7 @@ class DaemonClient:
             credential = self.home.local_credential()
             if self.password or not credential or not own or addresses.parse(own) != address:
                 raise
-            socket, server = stack.enter_context(greeted(address, "", credential))
+            socket, server = stack.enter_context(open_socket(address, "", credential))
         return Connection(socket, self.timing.silence), server
 
     def _mirror(self, connection: Connection, server: Server, where: str) -> None:
@@ -218,18 +218,18 @@ class DaemonClient:
             if message.type == "agent_stream":
                 self.resolutions.take(message)
                 for streamed in parse_each(Streamed, [message.payload]):
-                    self._tell(streamed)
+                    self._notify(streamed)
             elif message.type == REPLACED:
                 event = {"event": {"type": REPLACED}, "timestamp": clock.now()}
                 for streamed in parse_each(Streamed, [message.payload | event]):
-                    self._tell(streamed)
+                    self._notify(streamed)
             changed |= agents.take(message) | workspaces.take(message)
 
-    def _lose(self, where: str, problem: str) -> None:
+    def _disconnected(self, where: str, problem: str) -> None:
         self._connection = self._subscriptions = None
         view = self.view
         if view.connected:
-            self._tell(None)
+            self._notify(None)
             view = replace(view, lost_at=clock.now())
         elif view.problem is None and self._address and not addresses.is_loopback(self._address.host):
             view = replace(view, local=False)
@@ -243,7 +243,7 @@ class DaemonClient:
             log.warning("No daemon at %s: %s", where, problem)
             self._publish(replace(view, connected=False, where=where, problem=problem))
 
-    def _tell(self, streamed: Streamed | None) -> None:
+    def _notify(self, streamed: Streamed | None) -> None:
         for listener in self._listeners:
             listener(streamed)
 

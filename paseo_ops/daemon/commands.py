@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from paseo_ops.daemon import answering, mcp
-from paseo_ops.daemon.agent import Agent, Helper
+from paseo_ops.daemon.agent import Agent, ProviderSubagent
 from paseo_ops.daemon.client import DaemonClient
 from paseo_ops.daemon.errors import NoReply, Rejected, Unreachable
 from paseo_ops.daemon.provider import Provider, ProviderMode, asking_mode
@@ -18,7 +18,7 @@ from paseo_ops.daemon.workspace import PaseoProject, Workspace
 from paseo_ops.words import cut_to_utf16
 
 MAX_TITLE = 200  # In UTF-16 code units, as JavaScript counts.
-SLOW = 3  # Starting a provider or a worktree gets this many times the usual time-out.
+SLOW_TIMEOUT_FACTOR = 3  # Starting a provider or a worktree gets this many times the usual time-out.
 _STILL_STARTING = re.compile(r"timeout|.+ run did not start within \d+ seconds.*|Agent \S+ failed to start")
 """Refusals of a message that leave its turn starting. The daemon gives up waiting after 15 s (0.5) or 60 s. And 0.5
 answers "failed to start" at once for an agent whose last turn failed, whether or not the new one will start."""
@@ -125,7 +125,9 @@ class Commands:
         server = self.client.view.server
         if not (server and server.offers("providerSubagents")):
             return 0
-        helpers = self._list(Helper, "agent.provider_subagents.list.request", "subagents", {"parentAgentId": agent_id})
+        helpers = self._list(
+            ProviderSubagent, "agent.provider_subagents.list.request", "subagents", {"parentAgentId": agent_id}
+        )
         return sum(helper.status == "running" for helper in helpers)
 
     def reload(self, agent_id: str) -> None:
@@ -158,7 +160,7 @@ class Commands:
         return parse_each(model, records)
 
     def _slow(self, kind: str, fields: Json, timeout: float = 0) -> Json:
-        return self.client.request(kind, fields, timeout or SLOW * self.client.timing.request)
+        return self.client.request(kind, fields, timeout or SLOW_TIMEOUT_FACTOR * self.client.timing.request)
 
 
 def fit_title(title: str) -> str:

@@ -31,7 +31,7 @@ class Message:
         if self.payload.get("code") == "unknown_schema":
             raise Rejected(f"The daemon does not know this request, or a field of it is invalid ({self._what()}).")
         if isinstance(error := self.payload.get("error"), dict):  # As requests about a checkout have it.
-            raise Rejected(str(error.get("message")), str(error.get("code")))
+            raise Rejected(str(error.get("message")))
         failed = self.payload.get("accepted") is False or self.payload.get("status") == "agent_create_failed"
         if failed or self.type == "rpc_error" or self.payload.get("error"):
             raise Rejected(str(self.payload.get("error") or f"The daemon did not accept {self._what()}."))
@@ -53,18 +53,14 @@ class Connection:
         threading.Thread(target=self._read, name="daemon-reader", daemon=True).start()
 
     def request(self, kind: str, fields: Json, timeout: float) -> Json:
-        return self.exchange(kind, fields, timeout).result()
-
-    def exchange(self, kind: str, fields: Json, timeout: float) -> Message:
-        """The reply as it came, also if it says no."""
-        with self.asking(kind, fields) as reply:
+        with self.pending_request(kind, fields) as reply:
             try:
-                return reply.result(timeout)
+                return reply.result(timeout).result()
             except TimeoutError:
                 raise no_reply(timeout) from None
 
     @contextmanager
-    def asking(self, kind: str, fields: Json) -> Iterator[Future[Message]]:
+    def pending_request(self, kind: str, fields: Json) -> Iterator[Future[Message]]:
         request_id = fields.get("requestId") or str(uuid.uuid4())
         reply = self._waiting[request_id] = Future[Message]()
         try:

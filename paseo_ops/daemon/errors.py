@@ -27,10 +27,6 @@ class PasswordRefused(Unreachable):
 class Rejected(DaemonError):
     """The daemon answered no. The text is its own."""
 
-    def __init__(self, message: str, code: str = "") -> None:
-        super().__init__(message)
-        self.code = code
-
 
 class AlreadyAnswered(Rejected):
     """The permission request is no longer pending."""

@@ -58,7 +58,7 @@ class Server(Wire):
 
 
 @contextmanager
-def greeted(address: Address, password: str, credential: str = "") -> Iterator[tuple[ClientConnection, Server]]:
+def open_socket(address: Address, password: str, credential: str = "") -> Iterator[tuple[ClientConnection, Server]]:
     hello: Json = {**HELLO, "clientId": f"paseo-ops-{uuid.uuid4()}"}
     options: dict[str, Any] = {"open_timeout": TIMEOUT, "close_timeout": 1, "max_size": MAX_FRAME}
     options |= {"ping_interval": None, "compression": None}

@@ -40,7 +40,7 @@ class Home:
         except ValueError as error:
             cause = "is not valid JSON" + (f" (line {error.lineno})" if isinstance(error, json.JSONDecodeError) else "")
         else:
-            return _address(_within(config, "daemon", "listen"))
+            return _address(_nested(config, "daemon", "listen"))
         raise BadAddress(f"{file} {cause}, so the daemon's address is unknown. Mend that file, or set PASEO_HOST.")
 
     def has_password(self) -> bool:
@@ -50,7 +50,7 @@ class Home:
         """None unless that process is still the one that wrote the pid file."""
         file = self.path / "paseo.pid"
         record = _lookup(file)
-        pid = _within(record, "pid")
+        pid = _nested(record, "pid")
         if not (isinstance(pid, int) and 0 < pid < 1 << 31):
             return None
         try:
@@ -90,12 +90,12 @@ def _read(file: Path) -> str:
 
 def _lookup(file: Path, *keys: str) -> Any:
     try:
-        return _within(decode(_read(file)), *keys)
+        return _nested(decode(_read(file)), *keys)
     except ValueError:
         return None
 
 
-def _within(value: Any, *keys: str) -> Any:
+def _nested(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

@@ -24,13 +24,13 @@ class Alarm:
 
 class Alarms:
     def __init__(self, database: Database, on_change: Callable[[], None] = lambda: None) -> None:
-        self._marks = KeyValueStore(database, "alarm", Alarm, on_change)
+        self._store = KeyValueStore(database, "alarm", Alarm, on_change)
         self._lock = threading.Lock()
 
     @property
     def items(self) -> Mapping[str, Alarm]:
         """By agent."""
-        return self._marks.items
+        return self._store.items
 
     def observe(self, at: datetime, too_large: Mapping[str, bool], holding: Collection[str]) -> None:
         """`too_large` has each agent that has a cause now, and `holding` each that has a process."""
@@ -43,9 +43,9 @@ class Alarms:
                     alarm = replace(alarm, too_large=True, acknowledged=False)
                 kept[key] = replace(alarm, last_at=at)
             changed = {key: each for key, each in kept.items() if each != self.items.get(key)}
-            self._marks.update(changed, self.items.keys() - kept, even_unsaved=True)
+            self._store.update(changed, self.items.keys() - kept, even_unsaved=True)
 
     def acknowledge(self, agent_id: str) -> None:
         with self._lock:
             if alarm := self.items.get(agent_id):
-                self._marks.update({agent_id: replace(alarm, acknowledged=True)})
+                self._store.update({agent_id: replace(alarm, acknowledged=True)})

@@ -25,7 +25,7 @@ _LAST_WRITTEN = (
     "SELECT bucket, at, interval, total, figures, peaks FROM memory "
     "WHERE rowid = (SELECT max(rowid) FROM memory WHERE step = ?)"
 )
-_RAISE_AGENT = (
+_KEEP_AGENT_MAX = (
     "INSERT INTO agent_memory VALUES (?, ?, ?, ?, ?) ON CONFLICT (step, bucket, agent_id) "
     "DO UPDATE SET size = max(size, excluded.size), resident = max(resident, excluded.resident)"
 )
@@ -63,9 +63,9 @@ class MemoryHistory:
         with self._database.writing() as sql:
             for span in SPANS.values():
                 bucket = int(at // span.step)
-                _raise_step(sql, span.step, bucket, at, interval, workspaces, agents[:PEAKS])
+                _merge_into_step(sql, span.step, bucket, at, interval, workspaces, agents[:PEAKS])
                 rows = ((span.step, bucket, each.agent_id, each.size, each.resident) for each in agents)
-                sql.executemany(_RAISE_AGENT, rows)
+                sql.executemany(_KEEP_AGENT_MAX, rows)
                 # By count and not by age, so that a clock that jumps ahead erases nothing.
                 oldest = "SELECT step, bucket FROM memory WHERE step = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?"
                 _drop(sql, sql.execute(oldest, [span.step, span.seconds // span.step + 1]).fetchall())
@@ -95,7 +95,7 @@ class MemoryHistory:
         return _highest((peak for (text,) in rows for peak in _peaks(text)), PEAKS)
 
 
-def _raise_step(
+def _merge_into_step(
     sql: sqlite3.Connection, step: int, bucket: int, at: float, interval: int, sizes: Sizes, peaks: Sequence[Peak]
 ) -> None:
     """A step's time is that of its highest total."""

@@ -41,7 +41,7 @@ class KnownNames:
         _forget_oldest(self.workspaces, needed_workspaces)
 
 
-def _forget_oldest(marks: KeyValueStore[K], needed: Collection[str]) -> None:
-    known = marks.items
+def _forget_oldest(store: KeyValueStore[K], needed: Collection[str]) -> None:
+    known = store.items
     if len(spare := known.keys() - needed) > KEPT_AFTER_LEAVING:
-        marks.update({}, sorted(spare, key=lambda key: known[key].met_at)[:-KEPT_AFTER_LEAVING])
+        store.update({}, sorted(spare, key=lambda key: known[key].met_at)[:-KEPT_AFTER_LEAVING])

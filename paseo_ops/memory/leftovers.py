@@ -130,7 +130,7 @@ def _signs_of_work(member: Member) -> list[str]:
 
 def _command_and_directory(process: Process) -> tuple[str, str]:
     try:
-        info = psutil.Process(process.described_by).as_dict(["cmdline", "cwd"])
+        info = psutil.Process(process.proc_id).as_dict(["cmdline", "cwd"])
     except (psutil.Error, *DENIED):
         return process.name, ""
     command, directory = shlex.join(info["cmdline"] or [process.name]), info["cwd"] or ""

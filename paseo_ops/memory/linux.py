@@ -1,4 +1,4 @@
-"""Linux: commit and proportional sizes from `smaps`, what a process holds open, and the limits that apply."""
+"""Reading Linux's /proc and cgroups: memory figures, a process's terminals and sockets, and memory limits."""
 
 import os
 import re
@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from paseo_ops.memory import cgroup
 from paseo_ops.memory.model import MARKER_NAMES, UNMARKED, Figures, Holds, Host, Markers, Process
 from paseo_ops.memory.system import System, Unmeasured
 
@@ -51,7 +51,7 @@ class Linux(System):
 
     def figures(self, process: Process) -> Figures | None:
         try:
-            smaps = self._read(f"{process.described_by}/smaps", LONGEST_SMAPS)
+            smaps = self._read(f"{process.proc_id}/smaps", LONGEST_SMAPS)
         except PermissionError:
             raise Unmeasured from None
         except OSError:
@@ -63,7 +63,7 @@ class Linux(System):
     def estimate(self, process: Process) -> Figures | None:
         """From the kernel's running totals. It misses memory that is only promised, and counts shared pages in full."""
         try:
-            status = self._read(f"{process.described_by}/status")
+            status = self._read(f"{process.proc_id}/status")
         except OSError:
             return None
         sizes = {name: int(size) << 10 for name, size in STATUS_FIELD.findall(status)}
@@ -74,7 +74,7 @@ class Linux(System):
 
     def holds(self, process: Process) -> Holds | None:
         """psutil misses terminals opened after its first look, and sockets in another network namespace."""
-        pid, targets = process.described_by, []
+        pid, targets = process.proc_id, []
         table = cache(lambda name: _text(self._read(f"{pid}/net/{name}")))
         try:
             for descriptor in Path(self._proc, str(pid), "fd").iterdir():
@@ -101,7 +101,7 @@ class Linux(System):
             )
         with suppress(OSError):
             membership = os.fsdecode(self._read(f"{daemon_pid or 'self'}/cgroup"))
-            if limits := [each for each in cgroup.limits(self._cgroups, membership) if each.size < host.total]:
+            if limits := [each for each in cgroup_limits(self._cgroups, membership) if each.size < host.total]:
                 nearest = min(limits, key=lambda each: each.size - each.used)
                 host = replace(host, container_limit=nearest.size, container_used=nearest.used)
         return host
@@ -185,3 +185,41 @@ def _rows(table: Callable[[str], str], protocol: str, inodes: Collection[str]) -
 
 def _port(address: str) -> str:
     return str(int(address.rpartition(":")[2], 16))
+
+
+class CgroupLimit(NamedTuple):
+    size: int
+    used: int
+
+
+class _CgroupFiles(NamedTuple):
+    mount: str
+    limits: tuple[str, ...]
+    use: str
+    spare_cache: str
+    """The line of `memory.stat` for what the kernel would drop first."""
+
+
+# Past `memory.high` nothing is killed, but the whole group is slowed to a crawl.
+CGROUP_V2 = _CgroupFiles("", ("memory.max", "memory.high"), "memory.current", "inactive_file")
+CGROUP_V1 = _CgroupFiles("memory", ("memory.limit_in_bytes",), "memory.usage_in_bytes", "total_inactive_file")
+
+
+def cgroup_limits(mounts: Path, membership: str) -> Iterator[CgroupLimit]:
+    """`membership` is the text of a process's `cgroup` file."""
+    for line in membership.splitlines():
+        _, controllers, path = line.split(":", 2)
+        group = Path(path.lstrip("/"))
+        # With "..", it is outside this process's cgroup namespace, so nothing that is mounted here is above it.
+        if (controllers and "memory" not in controllers.split(",")) or ".." in group.parts:
+            continue
+        files = CGROUP_V1 if controllers else CGROUP_V2
+        for folder in (mounts / files.mount / each for each in (group, *group.parents)):
+            for name in files.limits:
+                with suppress(OSError, ValueError):  # No such folder inside a container, or "max" for no limit.
+                    yield CgroupLimit(int((folder / name).read_text()), _cgroup_use(folder, files))
+
+
+def _cgroup_use(folder: Path, files: _CgroupFiles) -> int:
+    stat = dict(row.split() for row in (folder / "memory.stat").read_text().splitlines())
+    return int((folder / files.use).read_text()) - int(stat.get(files.spare_cache, 0))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from paseo_ops.memory.model import Figures, Key, Process
 from paseo_ops.memory.system import System, Unmeasured
 
-SHARE = 0.02
+CPU_SHARE = 0.02
 """Of one core, for exact readings."""
-MOST_SAVED = 0.6
+MAX_CREDIT = 0.6
 """CPU seconds of that share that can be saved up, for a first scan or a burst of new processes."""
 LONGEST_SECONDS = 2.0
 """On the clock, for one scan's exact readings: an action may be waiting for it."""
@@ -22,7 +22,7 @@ class MemoryReading(NamedTuple):
     estimated: bool
 
 
-class _Situation(NamedTuple):
+class _ProcessState(NamedTuple):
     """While this stays the same, so do the exact figures."""
 
     footprint: tuple[int, int]
@@ -33,7 +33,7 @@ class _Situation(NamedTuple):
 @dataclass(frozen=True)
 class _Attempt:
     scan: int
-    situation: _Situation
+    state: _ProcessState
     exact: Figures | None = None
     """None if it was Unmeasured."""
     estimate: Figures | None = None
@@ -47,26 +47,26 @@ class Meter:
         self._cpu_time = cpu_time
         self._attempts: dict[Key, _Attempt] = {}
         self._scan = 0
-        self._credit, self._credited_at = MOST_SAVED, monotonic()
+        self._credit, self._credited_at = MAX_CREDIT, monotonic()
 
     def read(self, groups: Iterable[dict[Key, Process]]) -> dict[Key, MemoryReading]:
         """Leaves out those that have ended."""
         self._scan += 1
-        situations: dict[Process, _Situation] = {}
+        states: dict[Process, _ProcessState] = {}
         for group in groups:
             siblings = hash(frozenset(group))
-            situations |= {process: _Situation(process.footprint, siblings) for process in group.values()}
-        self._attempts = {each.key: self._attempts[each.key] for each in situations if each.key in self._attempts}
-        self._measure({process: now for process, now in situations.items() if self._is_due(process, now)})
-        return {each.key: found for each, now in situations.items() if (found := self._reading(each, now))}
+            states |= {process: _ProcessState(process.footprint, siblings) for process in group.values()}
+        self._attempts = {each.key: self._attempts[each.key] for each in states if each.key in self._attempts}
+        self._measure({process: now for process, now in states.items() if self._is_due(process, now)})
+        return {each.key: found for each, now in states.items() if (found := self._reading(each, now))}
 
-    def _is_due(self, process: Process, situation: _Situation) -> bool:
+    def _is_due(self, process: Process, state: _ProcessState) -> bool:
         last = self._attempts.get(process.key)
         if last is None or (self._scan + process.pid) % REREAD_EVERY == 0:
             return True
-        return last.exact is not None and last.situation != situation
+        return last.exact is not None and last.state != state
 
-    def _measure(self, due: dict[Process, _Situation]) -> None:
+    def _measure(self, due: dict[Process, _ProcessState]) -> None:
         """Whoever has waited longest goes first, so that all get a turn. Among equals, the largest."""
 
         def place(process: Process) -> tuple[int, int]:
@@ -74,7 +74,7 @@ class Meter:
             return last.scan if last else 0, -process.footprint[0]
 
         began = self._monotonic()
-        self._credit = min(MOST_SAVED, self._credit + SHARE * (began - self._credited_at))
+        self._credit = min(MAX_CREDIT, self._credit + CPU_SHARE * (began - self._credited_at))
         self._credited_at = began
         for process in sorted(due, key=place):
             if self._credit <= 0 or self._monotonic() - began > LONGEST_SECONDS:
@@ -91,9 +91,9 @@ class Meter:
                 self._attempts[process.key] = _Attempt(self._scan, due[process])
             self._credit -= self._cpu_time() - spent_before
 
-    def _reading(self, process: Process, situation: _Situation) -> MemoryReading | None:
+    def _reading(self, process: Process, state: _ProcessState) -> MemoryReading | None:
         last = self._attempts.get(process.key)
-        if last and last.exact and last.situation == situation:
+        if last and last.exact and last.state == state:
             return MemoryReading(last.exact, False)
         if not (estimate := self._system.estimate(process)):
             return None

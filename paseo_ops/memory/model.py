@@ -43,7 +43,7 @@ class Process(NamedTuple):
         return self.pid, self.started
 
     @property
-    def described_by(self) -> int:
+    def proc_id(self) -> int:
         """The id under which the system shows its memory and its files."""
         return self.live_thread or self.pid
 

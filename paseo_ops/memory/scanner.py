@@ -1,10 +1,10 @@
-"""One pass over the processes."""
+"""One scan of the host's processes: each owner's memory, CPU use and growth rate."""
 
 import os
 import sys
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,12 +12,51 @@ import psutil
 
 from paseo_ops import clock
 from paseo_ops.memory.attribution import Attribution, attribute, outlived
-from paseo_ops.memory.growth import Growth
 from paseo_ops.memory.linux import Linux
 from paseo_ops.memory.meter import MemoryReading, Meter
 from paseo_ops.memory.model import DASHBOARD, Instance, Key, Member, Owner, Process, Sample, total
 from paseo_ops.memory.system import DENIED, System
 from paseo_ops.memory.windows import Windows
+
+GROWTH_WINDOW = 60.0
+SHORTEST_GROWTH_HALF = 9.0
+"""Scans come close together around an action, and say nothing of a trend."""
+LONGEST_GROWTH_WINDOW = 900.0
+
+
+class _Sizes(NamedTuple):
+    at: float
+    of: Mapping[Owner, int]
+
+
+class Growth:
+    def __init__(self) -> None:
+        self._earlier: deque[_Sizes] = deque()
+
+    def rates(self, now: float, sizes: Mapping[Owner, int]) -> dict[Owner, float]:
+        """Bytes a second over the last minute, or the last three scans if they are further apart.
+
+        It is the slower of the window's two halves, so that one step up, such as a compiler starting, is no trend.
+        """
+        earlier = self._earlier
+        while earlier and now - earlier[0].at > (GROWTH_WINDOW + 5 if len(earlier) > 2 else LONGEST_GROWTH_WINDOW):
+            earlier.popleft()
+        rates = {}
+        if earlier:
+            first = earlier[0]
+            middle = min(earlier, key=lambda each: abs(each.at - (first.at + now) / 2))
+            if min(middle.at - first.at, now - middle.at) >= SHORTEST_GROWTH_HALF:
+                rates = {
+                    owner: min(
+                        (middle.of[owner] - first.of[owner]) / (middle.at - first.at),
+                        (size - middle.of[owner]) / (now - middle.at),
+                    )
+                    for owner, size in sizes.items()
+                    if owner in first.of and owner in middle.of
+                }
+        earlier.append(_Sizes(now, sizes))
+        return rates
+
 
 CPU_WINDOW = 60.0
 SHORTEST_CPU_WINDOW = 0.9

@@ -39,7 +39,7 @@ class System:
             info = handle.as_dict(["ppid", "status"])
             if info["status"] == psutil.STATUS_ZOMBIE:
                 return None
-            process = described(pid, handle, info["ppid"] or 0, markers_of(handle))
+            process = read_process(pid, handle, info["ppid"] or 0, markers_of(handle))
         except (psutil.Error, OSError):
             return None
         # When the clock is corrected, psutil shifts all start times alike, which would make every process a new one.
@@ -84,7 +84,7 @@ class System:
         return float(self._psutil.Process(os.getpid()).create_time())
 
 
-def described(pid: int, handle: psutil.Process, parent: int, markers: Markers | None) -> Process:
+def read_process(pid: int, handle: psutil.Process, parent: int, markers: Markers | None) -> Process:
     info = handle.as_dict(["create_time", "cpu_times", "memory_info"])
     times, memory, name = info["cpu_times"], info["memory_info"], ""
     with suppress(*DENIED):  # For a long name, psutil reads the command line.

@@ -9,7 +9,7 @@ from typing import Any
 import psutil
 
 from paseo_ops.memory.model import Figures, Host, Process
-from paseo_ops.memory.system import System, described, markers_of
+from paseo_ops.memory.system import System, markers_of, read_process
 
 _SIZES = (
     "CommitTotal CommitLimit CommitPeak PhysicalTotal PhysicalAvailable SystemCache "
@@ -45,11 +45,11 @@ class Windows(System):
                 if (markers := markers_of(handle)) is None:
                     unreadable[pid] = handle
                 else:
-                    found[pid] = described(pid, handle, parent, markers)
+                    found[pid] = read_process(pid, handle, parent, markers)
         while wanted := [pid for pid in unreadable if parents[pid] in found or pid in self._described]:
             for pid in wanted:
                 with suppress(psutil.Error, OSError):
-                    found[pid] = described(pid, unreadable.pop(pid), parents[pid], None)
+                    found[pid] = read_process(pid, unreadable.pop(pid), parents[pid], None)
         self._described = set(found)
         return [*found.values(), *(Process(pid, 0.0, parents[pid], "", None) for pid in unreadable)]
 
@@ -57,7 +57,7 @@ class Windows(System):
         """Without its parent."""
         try:
             handle = self._psutil.Process(pid)
-            return described(pid, handle, 0, markers_of(handle))
+            return read_process(pid, handle, 0, markers_of(handle))
         except (psutil.Error, OSError):
             return None
 

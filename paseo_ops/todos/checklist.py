@@ -53,7 +53,7 @@ def add_subtask(todo: Todo, title: str, parent_id: str | None, source: str, who:
     """An open one reopens all that is above it."""
     if len(todo.subtasks) >= MAX_SUBTASKS:
         raise Refusal(f"A todo can have at most {MAX_SUBTASKS} subtasks.")
-    above = _lineage(todo, parent_id) if parent_id else set()
+    above = _with_ancestors(todo, parent_id) if parent_id else set()
     if len(above) >= MAX_DEPTH:
         raise Refusal(f"Subtasks can nest at most {MAX_DEPTH} deep.")
     fields = {"title": title, "parent_id": parent_id, "source": source, "added_by": who}
@@ -64,7 +64,7 @@ def add_subtask(todo: Todo, title: str, parent_id: str | None, source: str, who:
 
 def tick(todo: Todo, subtask_id: str, done: bool) -> Todo:
     """Ticking takes in the subtasks below it, and unticking those above."""
-    return settle(_set_done(todo, (branch if done else _lineage)(todo, subtask_id), done))
+    return settle(_set_done(todo, (branch if done else _with_ancestors)(todo, subtask_id), done))
 
 
 def rename_subtask(todo: Todo, as_shown: Subtask, title: str) -> Todo:
@@ -81,7 +81,7 @@ def remove_subtask(todo: Todo, subtask_id: str) -> Todo:
 
 def branch(todo: Todo, subtask_id: str) -> set[str]:
     """It and all the subtasks below it."""
-    found = _lineage(todo, subtask_id) & {subtask_id}
+    found = _with_ancestors(todo, subtask_id) & {subtask_id}
     for subtask, _ in outline(todo):
         if subtask.parent_id in found:
             found.add(subtask.id)
@@ -115,18 +115,18 @@ def _resolve(todo: Todo, path: str) -> tuple[str | None, str]:
 
 def _find(todo: Todo, title: str, parent_id: str | None) -> Subtask | None:
     """With no parent named, a top-level subtask if there is one, else a nested one."""
-    wanted = _plain(title)
-    same = [each for each in todo.subtasks if _plain(each.title) == wanted]
+    wanted = _normalized(title)
+    same = [each for each in todo.subtasks if _normalized(each.title) == wanted]
     exact = [each for each in same if each.parent_id == parent_id]
     return min(exact or ([] if parent_id else same), key=lambda each: each.done, default=None)
 
 
-def _plain(title: str) -> list[str]:
+def _normalized(title: str) -> list[str]:
     """A marker loses the emphasis around its title, and an agent rarely repeats a title's backticks exactly."""
     return title.replace("`", "").strip("*_").casefold().split()
 
 
-def _lineage(todo: Todo, subtask_id: str) -> set[str]:
+def _with_ancestors(todo: Todo, subtask_id: str) -> set[str]:
     parents = {each.id: each.parent_id for each in todo.subtasks}
     if subtask_id not in parents:
         raise Refusal("That subtask has been removed.")

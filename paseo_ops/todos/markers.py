@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from paseo_ops.todos.model import MAX_SUBTASKS
-from paseo_ops.turns.own_lines import MARKER_PREFIX, TooIntricate, own_lines
+from paseo_ops.turns.own_lines import MARKER_PREFIX, TooComplex, own_lines
 
 MAX_SUBTASK_LINES = 2 * MAX_SUBTASKS
 
@@ -74,5 +74,5 @@ def _value(marker: re.Match[str]) -> str:
 def _own_lines(message: str, spent: dict[str, int]) -> Iterator[str]:
     try:
         return own_lines(message, spent)
-    except TooIntricate:
+    except TooComplex:
         return iter(())

@@ -89,7 +89,7 @@ def read(text: str, deepest: int) -> Paste:
 
 def _is_list_item(line: str) -> bool:
     text = _split_margin(line)[1]
-    return any(marker.match(text) for marker in (_GLYPH, _BULLET, _NUMBER, _BOX))
+    return any(bullet.match(text) for bullet in (_GLYPH, _BULLET, _NUMBER, _BOX))
 
 
 def _split_margin(line: str) -> tuple[int, str]:
@@ -123,7 +123,7 @@ def _list_blocks(lines: list[str]) -> Iterator[_Block]:
     # A table ends at the first line that is no row, where Markdown would wait for an empty one.
     tokens = _MARKDOWN.parse("\n".join(text if "|" in text or text[:1] in "#`~" else "" for text in texts) + "\n")
     starts = {token.map[0]: (token, token.map[1]) for token in tokens if token.map and not token.level}
-    markers, first = _Markers(texts), next((at for at, text in enumerate(texts) if text), 0)
+    bullets, first = _Bullets(texts), next((at for at, text in enumerate(texts) if text), 0)
     at = 0
     while at < len(texts):
         text, (token, end) = texts[at], starts.get(at, (None, 0))
@@ -140,12 +140,12 @@ def _list_blocks(lines: list[str]) -> Iterator[_Block]:
             yield from _table_blocks(Table([row for row in rows if any(row.cells)]))
         else:
             end = at + 1
-            marked = bool(token and token.type == "heading_open" and not text.startswith("# of "))
+            is_heading = bool(token and token.type == "heading_open" and not text.startswith("# of "))
             if _RULE.fullmatch(text):
                 yield _Block("rule", at + 1, [text])
-            elif marker := markers.read(text):
-                yield _Block("item", at + 1, [marker.rest], (margins[at], marker.level))
-            elif marked or _underlined(*texts[at : at + 2]) or (at == first and paste_tables.is_title_header(text)):
+            elif bullet := bullets.read(text):
+                yield _Block("item", at + 1, [bullet.rest], (margins[at], bullet.level))
+            elif is_heading or _underlined(*texts[at : at + 2]) or (at == first and paste_tables.is_title_header(text)):
                 yield _Block("heading", at + 1, [text])
             elif text:
                 yield _Block("text", at + 1, [text], (margins[at], 0))
@@ -162,12 +162,12 @@ def _underlined(text: str, following: str = "") -> bool:
     return bool(text and _RULE.fullmatch(following)) and (following[0] == "=" or len(following) >= max(4, len(text)))
 
 
-class _Marker(NamedTuple):
+class _Bullet(NamedTuple):
     level: int
     rest: str
 
 
-class _Markers:
+class _Bullets:
     """The bullets, numbers and letters of one list. Word processors copy no indentation, so these give a level too."""
 
     def __init__(self, texts: tuple[str, ...]) -> None:
@@ -178,7 +178,7 @@ class _Markers:
         self._roman = "h" not in letters
         self._numbered = any(map(_NUMBER.match, texts))
 
-    def read(self, text: str) -> _Marker | None:
+    def read(self, text: str) -> _Bullet | None:
         if found := _GLYPH.match(text) or _BULLET.match(text):
             level = {"second": 1, "third": 2}.get(found.lastgroup or "", 0)
         elif found := _NUMBER.match(text):
@@ -188,7 +188,7 @@ class _Markers:
             level = 1 + roman if self._numbered and found["letter"].islower() else 0
         else:
             return None
-        return _Marker(level, text[found.end() :])
+        return _Bullet(level, text[found.end() :])
 
 
 def _nest(blocks: list[_Block], deepest: int) -> Paste:

@@ -37,7 +37,7 @@ class TurnBuilder:
     silent_since: datetime | None = None
     """The watchdog keeps these three. `Activity` says what they count."""
     steps: Steps = field(default_factory=Steps)
-    retraced: bool = False
+    steps_restored: bool = False
     """Its earlier steps have been read from history."""
     prompted: bool = False
     prompt: str = ""
@@ -49,15 +49,15 @@ class TurnBuilder:
     """None until it is known which requests were counted before a restart."""
 
     @classmethod
-    def resumed(cls, kept: OpenTurn) -> Self:
-        fields, pending = kept.model_dump(exclude={"tool_calls"}), None if kept.waiting_since else frozenset[str]()
-        return cls(**fields, steps=Steps(kept.tool_calls), _pending=pending)
+    def resumed(cls, stored: OpenTurn) -> Self:
+        fields, pending = stored.model_dump(exclude={"tool_calls"}), None if stored.waiting_since else frozenset[str]()
+        return cls(**fields, steps=Steps(stored.tool_calls), _pending=pending)
 
     @property
     def tool_calls(self) -> int:
         return self.steps.tool_calls
 
-    def kept(self) -> OpenTurn:
+    def to_open_turn(self) -> OpenTurn:
         return OpenTurn.model_validate(self, from_attributes=True)
 
     def add(self, item: TimelineItem) -> None:
@@ -76,13 +76,13 @@ class TurnBuilder:
         for item in items:
             self.add(item)
 
-    def retrace(self, entries: Iterable[TimelineEntry]) -> None:
+    def restore_steps(self, entries: Iterable[TimelineEntry]) -> None:
         """Takes its steps so far from history, after a gap in its stream. That may lack a long turn's first ones."""
         steps = Steps()
         for entry in entries:
             steps.add(entry.item, entry.timestamp or self.heard_at)
         steps.tool_calls = max(steps.tool_calls, self.tool_calls)
-        self.steps, self.retraced = steps, True
+        self.steps, self.steps_restored = steps, True
 
     def note_requests(self, pending: frozenset[str], at: datetime) -> None:
         self.requests += 0 if self._pending is None else len(pending - self._pending)
@@ -97,7 +97,7 @@ class TurnBuilder:
         self.outcome, self.heard_at = outcome, max(self.heard_at, at)
         self.note_requests(frozenset(), self.heard_at)
 
-    def judged(self, agent: Agent) -> Turn:
+    def to_turn(self, agent: Agent) -> Turn:
         messages = self.transcript.messages()
         last = messages[-1] if messages else ""
         turn = Turn(

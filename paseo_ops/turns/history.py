@@ -46,7 +46,7 @@ class HistoryTurn:
         return self.transcript.fingerprints()
 
 
-def stretches(entries: Iterable[TimelineEntry]) -> list[HistoryTurn]:
+def split_into_turns(entries: Iterable[TimelineEntry]) -> list[HistoryTurn]:
     found: list[HistoryTurn] = []
     for entry in entries:
         if entry.item.type in ASIDES:
@@ -73,7 +73,7 @@ class TurnHistory:
         self._heard = heard
         # Times are exact where there are turn ids, unless the daemon's clock has been set back.
         self._timed = not bookmark.inherited and agent.updated_at + SLACK >= bookmark.until
-        self._stretches = found = stretches(entries)
+        self._turns = found = split_into_turns(entries)
         self.under_way: list[TimelineEntry] = []
         """The entries of the turn that is left out."""
         active = agent.active_turn
@@ -82,46 +82,46 @@ class TurnHistory:
 
     @property
     def fingerprints(self) -> tuple[str, ...]:
-        return tuple(each for stretch in self._stretches for each in stretch.fingerprints)
+        return tuple(each for turn in self._turns for each in turn.fingerprints)
 
     @property
     def ended_at(self) -> datetime:
         """Of its last turn that was not replayed."""
-        return max((stretch.ended_at for stretch in self._stretches if stretch.id), default=EPOCH)
+        return max((turn.ended_at for turn in self._turns if turn.id), default=EPOCH)
 
     def reaches_back(self) -> bool:
         """Whether no older page is needed."""
         known = self._bookmark.fingerprints
-        earlier = self._stretches[: -max(1, len(self._heard))]
+        earlier = self._turns[: -max(1, len(self._heard))]
         if known is None:
             return bool(earlier) or bool(self._agent.active_turn and not self._heard)
-        if self._timed and any(map(self._is_old, self._stretches)):
+        if self._timed and any(map(self._is_old, self._turns)):
             return True
-        return any(known[-1:] == stretch.fingerprints[-1:] for stretch in earlier)
+        return any(known[-1:] == turn.fingerprints[-1:] for turn in earlier)
 
     def unread(self, expected: bool) -> list[TurnBuilder]:
         """Oldest first, with the heard turns in their places. `expected` says that some turn is known to be missing."""
         new = self._new(expected)
-        left, drafts = list(self._stretches), list[TurnBuilder]()
+        left, builders = list(self._turns), list[TurnBuilder]()
 
         def unheard(passed: Iterable[HistoryTurn]) -> list[TurnBuilder]:
-            return [self._draft(stretch) for stretch in passed if stretch in new]
+            return [self._builder_of(turn) for turn in passed if turn in new]
 
-        for draft in reversed(self._heard):
-            if own := _place(draft, left):
-                drafts[:0] = unheard(left[own.stop :])
-                if not draft.whole:
-                    draft.fill(item for stretch in left[own] for item in stretch.items)
-                    draft.started_at = min(draft.started_at, left[own.start].started_at)
+        for builder in reversed(self._heard):
+            if own := _slice_of(builder, left):
+                builders[:0] = unheard(left[own.stop :])
+                if not builder.whole:
+                    builder.fill(item for turn in left[own] for item in turn.items)
+                    builder.started_at = min(builder.started_at, left[own.start].started_at)
                 del left[own.start :]
-            drafts.insert(0, draft)
-        return unheard(left) + drafts
+            builders.insert(0, builder)
+        return unheard(left) + builders
 
-    def _is_old(self, stretch: HistoryTurn) -> bool:
-        return stretch.id is not None and stretch.started_at < self._bookmark.until
+    def _is_old(self, turn: HistoryTurn) -> bool:
+        return turn.id is not None and turn.started_at < self._bookmark.until
 
     def _new(self, expected: bool) -> set[HistoryTurn]:
-        found, known = self._stretches, self._bookmark.fingerprints
+        found, known = self._turns, self._bookmark.fingerprints
         last_is_new = expected and not self._heard and not self._agent.active_turn
         if known is None:
             return set(found[-1:] if last_is_new else ())
@@ -137,31 +137,31 @@ class TurnHistory:
 
     def _aligned(self, known: Sequence[str], last_is_new: bool) -> int:
         """The first stretch after the known ones. Replies can repeat, so the whole sequence is lined up."""
-        owners = [index for index, stretch in enumerate(self._stretches) for _ in stretch.fingerprints]
+        owners = [index for index, turn in enumerate(self._turns) for _ in turn.fingerprints]
         matcher = SequenceMatcher(None, known, self.fingerprints, autojunk=False)
         ours, theirs, size = ((0, 0, 0), *matcher.get_matching_blocks())[-2]
         start = theirs + len(known) - ours
         if last_is_new:
             start = max(theirs + size, min(start, len(owners) - 1))
-        return owners[start] if start < len(owners) else len(self._stretches)
+        return owners[start] if start < len(owners) else len(self._turns)
 
-    def _draft(self, stretch: HistoryTurn) -> TurnBuilder:
-        draft = TurnBuilder(stretch.id, stretch.started_at, stretch.ended_at)
-        draft.fill(stretch.items)
-        if draft.prompted and (prompted_at := self._agent.last_user_message_at):
-            draft.started_at = min(draft.started_at, prompted_at)
-            if not stretch.id:
-                draft.heard_at = min(draft.heard_at, prompted_at)
-        return draft
+    def _builder_of(self, turn: HistoryTurn) -> TurnBuilder:
+        builder = TurnBuilder(turn.id, turn.started_at, turn.ended_at)
+        builder.fill(turn.items)
+        if builder.prompted and (prompted_at := self._agent.last_user_message_at):
+            builder.started_at = min(builder.started_at, prompted_at)
+            if not turn.id:
+                builder.heard_at = min(builder.heard_at, prompted_at)
+        return builder
 
 
-def _place(draft: TurnBuilder, found: Sequence[HistoryTurn]) -> slice | None:
+def _slice_of(builder: TurnBuilder, found: Sequence[HistoryTurn]) -> slice | None:
     """Its stretches. Ids repeat, since most providers count turns anew each time that an agent is loaded."""
-    fingerprint = draft.transcript.fingerprints()[-1]
+    fingerprint = builder.transcript.fingerprints()[-1]
     for last in reversed(range(len(found))):
-        if found[last].id == draft.id if found[last].id else found[last].fingerprints[-1] == fingerprint:
+        if found[last].id == builder.id if found[last].id else found[last].fingerprints[-1] == fingerprint:
             first = last
-            while first and found[first - 1].id == draft.id and found[first - 1].ended_at >= draft.started_at:
+            while first and found[first - 1].id == builder.id and found[first - 1].ended_at >= builder.started_at:
                 first -= 1
             return slice(first, last + 1)
     return None

@@ -50,12 +50,12 @@ class Journal:
         columns = (*_FIGURES, "spent")
         added, insert = [], f"INSERT INTO turns ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
         with self._lock:
-            unmarked = {turn.agent_id: turn for turn in turns if turn.agent_id not in self.bookmarks}
-            first = {key: Bookmark(server_id=turn.server_id, until=turn.ended_at) for key, turn in unmarked.items()}
+            unknown = {turn.agent_id: turn for turn in turns if turn.agent_id not in self.bookmarks}
+            first = {key: Bookmark(server_id=turn.server_id, until=turn.ended_at) for key, turn in unknown.items()}
             moved = {**first, **(bookmarks or {})}
             with self._database.writing() as sql:
                 for turn in turns:
-                    number = sql.execute(insert, [_plain(getattr(turn, name)) for name in columns]).lastrowid or 0
+                    number = sql.execute(insert, [_to_sql(getattr(turn, name)) for name in columns]).lastrowid or 0
                     more = None if turn.messages == (turn.last_message,) else json.dumps(turn.messages)
                     texts = [number, turn.prompt, turn.error, turn.last_message, more]
                     sql.execute(f"INSERT INTO turn_texts (id, {', '.join(_TEXTS)}) VALUES (?, ?, ?, ?, ?)", texts)
@@ -110,11 +110,11 @@ class Journal:
 
     def shelve(self, agent_ids: Set[str]) -> None:
         """Keeps these agents on disk only."""
-        self._let_go("UPDATE bookmarks SET shelved = TRUE WHERE agent_id = ?", agent_ids)
+        self._evict("UPDATE bookmarks SET shelved = TRUE WHERE agent_id = ?", agent_ids)
 
     def forget(self, agent_ids: Set[str]) -> None:
         """They are deleted, so their latest turns age out like any other."""
-        self._let_go("DELETE FROM bookmarks WHERE agent_id = ?", agent_ids)
+        self._evict("DELETE FROM bookmarks WHERE agent_id = ?", agent_ids)
 
     def never_met(self, agent_ids: Set[str]) -> set[str]:
         """Those with no bookmark, on the shelf or off it."""
@@ -134,7 +134,7 @@ class Journal:
             for statement in (unindex, "DELETE FROM turn_texts", "DELETE FROM turns"):
                 sql.execute(f"{statement} WHERE id IN ({old})", [before.timestamp()])
 
-    def _let_go(self, statement: str, agent_ids: Set[str]) -> None:
+    def _evict(self, statement: str, agent_ids: Set[str]) -> None:
         if agent_ids:
             with self._lock:
                 with self._database.writing() as sql:
@@ -166,7 +166,7 @@ def _sum_today(query: Callable[[str, Sequence[Any]], list[Any]]) -> DayCost:
     return DayCost(today, sum(dollars for _, dollars, _ in providers), unpriced)
 
 
-def _plain(value: Any) -> Any:
+def _to_sql(value: Any) -> Any:
     return value.timestamp() if isinstance(value, datetime) else value
 
 

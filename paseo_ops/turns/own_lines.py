@@ -17,10 +17,10 @@ MAX_LINE_START = 4_000
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _INDENTED = re.compile(rf"(?: {{4}}|\t)\s*[*_`]*{MARKER_PREFIX}")
 _MAY_BE_MARKER = re.compile(rf"[-+*•\d.)\s_`]*{MARKER_PREFIX}")
-_CONTAINER_MARKS = re.compile(r"(?:[\s>]|[-+*](?=\s)|\d+[.)](?=\s)){0,200}")
+_CONTAINER_PREFIX = re.compile(r"(?:[\s>]|[-+*](?=\s)|\d+[.)](?=\s)){0,200}")
 
 
-class TooIntricate(Exception):
+class TooComplex(Exception):
     """It would take the parser too long to tell."""
 
 
@@ -28,7 +28,7 @@ def _count_step(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """A rule that matches nothing. The parser tries it first, for each block and each line that might end one."""
     state.env["steps"] += 1
     if state.env["steps"] > MAX_STEPS:
-        raise TooIntricate
+        raise TooComplex
     return False
 
 
@@ -53,8 +53,8 @@ def without_start(message: str, kept: int) -> str:
     for token in tokens:
         if token.map and token.map[0] < cut < token.map[1]:
             line = gone[token.map[0]]
-            marks = line.removesuffix(_CONTAINER_MARKS.sub("", line, count=1))
-            openings[token.map[0]] = line[:MAX_LINE_START] if token.type in ("fence", "html_block") else f"{marks}…"
+            prefix = line.removesuffix(_CONTAINER_PREFIX.sub("", line, count=1))
+            openings[token.map[0]] = line[:MAX_LINE_START] if token.type in ("fence", "html_block") else f"{prefix}…"
     start = "\n\n".join([*markers, "…", *(openings.values() or [""])]).removesuffix("\n")
     return f"{start}\n{cut_line[:MAX_LINE_START]}{message[-kept:]}"
 

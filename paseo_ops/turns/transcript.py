@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, FAILURE_PREFIX, TimelineItem
 from paseo_ops.turns.model import MAX_LAST_MESSAGE
-from paseo_ops.turns.own_lines import MARKER_PREFIX, TooIntricate, without_start
+from paseo_ops.turns.own_lines import MARKER_PREFIX, TooComplex, without_start
 
 MAX_KEPT = 200_000
 SHORTENED = "[Of the start of this long message, only the lines that report on its todo were kept.]\n\n"
@@ -19,7 +19,7 @@ REMEMBERED_FINGERPRINTS = 100
 class Transcript:
     def __init__(self) -> None:
         self.last_message_id: str | None = None
-        self._marked = _Messages(MAX_KEPT)
+        self._with_markers = _Messages(MAX_KEPT)
         self._recent = _Messages(MAX_LAST_MESSAGE)
         self._writing: str | None = None
         self._fingerprints: deque[str] = deque(maxlen=REMEMBERED_FINGERPRINTS)
@@ -42,7 +42,7 @@ class Transcript:
     def messages(self) -> tuple[str, ...]:
         """The last few, after any earlier ones that may hold a marker. Ask only once the turn is over."""
         self._end_message()
-        return (*self._marked.texts, *self._recent.texts)
+        return (*self._with_markers.texts, *self._recent.texts)
 
     def fingerprints(self) -> tuple[str, ...]:
         """One for the reply to each prompt, since replayed history cannot tell a steer from a new turn."""
@@ -57,7 +57,7 @@ class Transcript:
         self._reply_end = "".join([self._reply_end or "", *words])[-FINGERPRINTED:]
         for older in self._recent.add(message.removeprefix(BOUNDARY)):
             if MARKER_PREFIX in older:
-                self._marked.add(older)
+                self._with_markers.add(older)
 
 
 class _Messages:
@@ -82,7 +82,7 @@ def _bounded(message: str) -> str:
     if len(message) <= MAX_KEPT:
         return message
     if not message.startswith(CLIPPED):
-        with suppress(TooIntricate):
+        with suppress(TooComplex):
             if len(shorter := without_start(message, MAX_KEPT // 4)) <= MAX_KEPT * 3 // 4:
                 return SHORTENED + shorter
     return CLIPPED + message[-MAX_KEPT // 2 :]

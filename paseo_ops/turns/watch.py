@@ -43,11 +43,11 @@ class AgentWatch:
     def __init__(self, agent: Agent, bookmark: Bookmark, checked: bool) -> None:
         """`checked` says that no turn can have been missed which its record would not show."""
         self.agent = agent
-        self._mark = bookmark
+        self._bookmark = bookmark
         self._checked = checked
         self._missed = bookmark.behind
         self._open = TurnBuilder.resumed(bookmark.open) if bookmark.open else None
-        self._adrift = self._open is not None
+        self._predates_gap = self._open is not None
         """The open turn is from before a gap in the stream, so it may be long over."""
         self._heard: list[TurnBuilder] = []
         """Ended, and waiting for the turns before them or for the rest of their text."""
@@ -57,19 +57,15 @@ class AgentWatch:
     @property
     def phase(self) -> AgentPhase:
         agent, turn = self.agent, self._open
+        if not agent.loaded and (turn or self._heard):
+            return AgentPhase.UNLOADING
         if not agent.loaded:
-            return (
-                AgentPhase.UNLOADING
-                if turn or self._heard
-                else AgentPhase.UNREAD
-                if self._missed
-                else AgentPhase.AT_REST
-            )
+            return AgentPhase.UNREAD if self._missed else AgentPhase.AT_REST
         if agent.status == "initializing":
             return AgentPhase.IN_TURN if turn else AgentPhase.AT_REST
         if turn and not self._is_active(turn):
             return AgentPhase.ENDING_UNHEARD if agent.updated_at >= turn.started_at else AgentPhase.IN_TURN
-        if self._missed or self._heard or not self._checked or (turn and not (turn.watched or turn.retraced)):
+        if self._missed or self._heard or not self._checked or (turn and not (turn.watched or turn.steps_restored)):
             return AgentPhase.CATCHING_UP
         return AgentPhase.IN_TURN if turn else AgentPhase.AT_REST
 
@@ -86,7 +82,7 @@ class AgentWatch:
     @property
     def bookmark(self) -> Bookmark:
         behind = self._missed or bool(self._heard) or bool(self._open and not self._checked)
-        return self._mark.model_copy(update={"open": self._open and self._open.kept(), "behind": behind})
+        return self._bookmark.model_copy(update={"open": self._open and self._open.to_open_turn(), "behind": behind})
 
     def take_finished(self) -> list[Turn]:
         finished, self._finished = self._finished, []
@@ -95,7 +91,7 @@ class AgentWatch:
     def hear(self, streamed: Streamed) -> None:
         event, at, turn = streamed.event, streamed.timestamp, self._open
         if event.type == "turn_started":
-            if turn and self._adrift:
+            if turn and self._predates_gap:
                 self._lose_track()
             elif turn and not turn.watched and turn.id == event.turn_id:
                 self._open = None  # Its record came first.
@@ -105,14 +101,14 @@ class AgentWatch:
             return
         is_own = turn is not None and event.turn_id in (None, turn.id)
         if turn and is_own:
-            turn.heard_at, self._adrift = max(turn.heard_at, at), False
+            turn.heard_at, self._predates_gap = max(turn.heard_at, at), False
             if event.item and event.item.type not in ASIDES:
                 turn.add(event.item)
                 turn.steps.add(event.item, at)
         if event.type not in ENDINGS:
             return
         if not turn or not is_own:
-            if (turn and not self._adrift) or (self._last_ended and event.turn_id in (None, self._last_ended.id)):
+            if (turn and not self._predates_gap) or (self._last_ended and event.turn_id in (None, self._last_ended.id)):
                 return  # A forced stop is told twice, and the second time may be well into the next turn.
             if turn:
                 self._lose_track()
@@ -122,10 +118,10 @@ class AgentWatch:
 
     def see(self, agent: Agent) -> None:
         """Its record, which is never newer than the events heard so far, but can be older."""
-        self.agent, self._mark = agent, self._mark.after_exit(agent)
-        if self._open and self._adrift:
-            self._pick_up(self._open)
-        active, since = agent.active_turn, self._last_ended.heard_at if self._last_ended else self._mark.until
+        self.agent, self._bookmark = agent, self._bookmark.after_exit(agent)
+        if self._open and self._predates_gap:
+            self._resume_after_gap(self._open)
+        active, since = agent.active_turn, self._last_ended.heard_at if self._last_ended else self._bookmark.until
         if not self._open and agent.loaded and active and active.started_at > since:
             self._open = TurnBuilder(active.turn_id, active.started_at, active.started_at)
         if turn := self._open:
@@ -135,17 +131,17 @@ class AgentWatch:
         elif agent.status == "running" and not agent.loaded and agent.updated_at > since + LAST_WORD:
             # The status that a crash leaves behind.
             self._cut_off(TurnBuilder(None, max(agent.prompted_at, since), agent.updated_at, prompted=True))
-        elif not agent.running and not self._heard and has_moved_on(agent, self._mark.until):
+        elif not agent.running and not self._heard and has_moved_on(agent, self._bookmark.until):
             self._missed = True
             if agent.flagged_as_failed and not agent.loaded:  # Loading lowers the flag, and a replay has no errors.
                 self._note_ending(TurnOutcome.FAILED, agent.recorded_news_at)
 
     def gap(self) -> None:
         """The connection is lost. A daemon that shuts down closes its agents first, and answers nothing after."""
-        if self._open and not self._adrift and not self.agent.loaded:
+        if self._open and not self._predates_gap and not self.agent.loaded:
             self._cut_off(self._open)
         elif self._open:
-            self._open.whole, self._adrift = False, True
+            self._open.whole, self._predates_gap = False, True
         self._checked = False
 
     def closed(self) -> None:
@@ -160,27 +156,27 @@ class AgentWatch:
             self._end(self._open, TurnOutcome.UNKNOWN, self._open.heard_at)
 
     def history(self, entries: Iterable[TimelineEntry]) -> TurnHistory:
-        return TurnHistory(entries, self.agent, self._mark, self._heard)
+        return TurnHistory(entries, self.agent, self._bookmark, self._heard)
 
     def catch_up(self, history: TurnHistory) -> None:
         agent = self.agent
-        drafts = history.unread(self._missed or has_moved_on(agent, self._mark.until))
-        if drafts and not agent.active_turn and (last := drafts[-1]).outcome == TurnOutcome.UNKNOWN:
+        builders = history.unread(self._missed or has_moved_on(agent, self._bookmark.until))
+        if builders and not agent.active_turn and (last := builders[-1]).outcome == TurnOutcome.UNKNOWN:
             last.heard_at = max(last.heard_at, agent.recorded_news_at)
-            last.outcome = self._mark.unwritten_outcome(agent) or last.outcome
+            last.outcome = self._bookmark.unwritten_outcome(agent) or last.outcome
             if agent.status == "error":
                 last.outcome, last.error = TurnOutcome.FAILED, agent.last_error
-        for draft in drafts:
-            self._write(draft, is_latest=draft is drafts[-1])
+        for builder in builders:
+            self._write(builder, is_latest=builder is builders[-1])
         if turn := self.open_turn:
-            turn.retrace(history.under_way)
-        until = self._mark.until if agent.active_turn else max(self._mark.until, agent.recorded_news_at)
-        if agent.active_turn and self._mark.fingerprints is None:
+            turn.restore_steps(history.under_way)
+        until = self._bookmark.until if agent.active_turn else max(self._bookmark.until, agent.recorded_news_at)
+        if agent.active_turn and self._bookmark.fingerprints is None:
             until = max(until, agent.active_turn.started_at - TICK)
-        if self._mark.inherited:  # From here on its time is trusted, so it must be past all that the run had read.
+        if self._bookmark.inherited:  # From here on its time is trusted, so it must be past all that the run had read.
             until = max(until, history.ended_at)
         changes = {"until": until, "fingerprints": history.fingerprints[-REMEMBERED_FINGERPRINTS:], "inherited": False}
-        self._mark = self._mark.model_copy(update={**changes, "ending": None})
+        self._bookmark = self._bookmark.model_copy(update={**changes, "ending": None})
         self._heard, self._missed, self._checked = [], False, True
 
     def _is_active(self, turn: TurnBuilder) -> bool:
@@ -188,11 +184,11 @@ class AgentWatch:
         # The same id can come again once the agent has been loaded anew.
         return active is not None and active.turn_id == turn.id and active.started_at <= turn.started_at + SLACK
 
-    def _pick_up(self, turn: TurnBuilder) -> None:
+    def _resume_after_gap(self, turn: TurnBuilder) -> None:
         """After a gap. The end of a turn moves `updatedAt`, and a close does not."""
         agent = self.agent
         if self._is_active(turn):
-            self._adrift = False
+            self._predates_gap = False
         elif not agent.loaded and (agent.status == "running" or agent.updated_at <= turn.heard_at + LAST_WORD):
             flagged_at = agent.attention_timestamp or EPOCH
             if agent.prompted_at > turn.heard_at + LAST_WORD or flagged_at > turn.started_at:
@@ -203,7 +199,7 @@ class AgentWatch:
             self._lose_track()
 
     def _lose_track(self) -> None:
-        self._open, self._adrift, self._missed = None, False, True
+        self._open, self._predates_gap, self._missed = None, False, True
 
     def _cut_off(self, turn: TurnBuilder) -> None:
         self._end(turn, TurnOutcome.CUT_OFF, max(self.agent.updated_at, self.agent.recorded_news_at))
@@ -211,7 +207,7 @@ class AgentWatch:
 
     def _end(self, turn: TurnBuilder, outcome: TurnOutcome, at: datetime) -> None:
         turn.end(outcome, at)
-        self._open, self._adrift, self._last_ended = None, False, turn
+        self._open, self._predates_gap, self._last_ended = None, False, turn
         self._heard.append(turn)
         if self._checked and not self._missed and all(each.whole for each in self._heard):
             self._write_heard()
@@ -219,28 +215,28 @@ class AgentWatch:
             self._note_ending(outcome, turn.heard_at)
 
     def _note_ending(self, outcome: TurnOutcome, at: datetime) -> None:
-        self._mark = self._mark.model_copy(update={"ending": (outcome, at)})
+        self._bookmark = self._bookmark.model_copy(update={"ending": (outcome, at)})
 
     def _write_heard(self) -> None:
         """As they are. A turn that was missed before them is thereby given up."""
-        for draft in self._heard:
-            self._write(draft, is_latest=draft is self._heard[-1])
+        for builder in self._heard:
+            self._write(builder, is_latest=builder is self._heard[-1])
         self._heard, self._missed = [], False
 
-    def _write(self, draft: TurnBuilder, is_latest: bool) -> None:
-        mark, turn = self._mark, draft.judged(self.agent)
-        usage, cost, cost_before = self.agent.last_usage if is_latest else None, turn.cost, mark.cost
+    def _write(self, builder: TurnBuilder, is_latest: bool) -> None:
+        bookmark, turn = self._bookmark, builder.to_turn(self.agent)
+        usage, cost, cost_before = self.agent.last_usage if is_latest else None, turn.cost, bookmark.cost
         if cost is None and usage:
             cost = usage.total_cost_usd
         # A record keeps its last total for as long as there is no other, so only a different one is a new reading.
-        if cost is not None and (turn.cost is not None or cost != mark.cost):
-            mark, cost_before = mark.after_reading(cost)
+        if cost is not None and (turn.cost is not None or cost != bookmark.cost):
+            bookmark, cost_before = bookmark.after_reading(cost)
         # Readers keep their place by a turn's end, so an agent's turns end in order whatever its clock does.
-        until = max(turn.ended_at, mark.until + TICK)
-        turn = replace(turn, ended_at=until, server_id=mark.server_id, cost=cost, cost_before=cost_before)
+        until = max(turn.ended_at, bookmark.until + TICK)
+        turn = replace(turn, ended_at=until, server_id=bookmark.server_id, cost=cost, cost_before=cost_before)
         self._finished.append(turn)
-        fingerprints = (*(mark.fingerprints or ()), *draft.transcript.fingerprints())[-REMEMBERED_FINGERPRINTS:]
-        self._mark = mark.model_copy(update={"until": until, "fingerprints": fingerprints})
+        fingerprints = (*(bookmark.fingerprints or ()), *builder.transcript.fingerprints())[-REMEMBERED_FINGERPRINTS:]
+        self._bookmark = bookmark.model_copy(update={"until": until, "fingerprints": fingerprints})
 
 
 def first_bookmark(agent: Agent, server_id: str, inherited: Bookmark | None) -> Bookmark:

@@ -12,7 +12,7 @@ import pytest
 
 from paseo_ops.daemon.errors import AlreadyAnswered, Rejected
 from paseo_ops.daemon.permission import decision
-from paseo_ops.turns.history import stretches
+from paseo_ops.turns.history import split_into_turns
 from tests.support.contract import CONFIG, Daemon
 from tests.support.waiting import until
 
@@ -64,7 +64,7 @@ def test_a_turn_is_streamed_and_kept_in_history(daemon):
     assert daemon.streamed[0].event.type == "turn_started"
     agent = daemon.wait(agent_id, lambda agent: agent.requires_attention)
     assert agent.last_user_message_at <= daemon.streamed[-1].timestamp
-    [turn] = stretches(daemon.timeline(agent_id, 50).entries)
+    [turn] = split_into_turns(daemon.timeline(agent_id, 50).entries)
     assert (turn.id, list(turn.transcript.messages())) == (end.turn_id, ["Looking.", "All\ndone"])
 
 
@@ -75,7 +75,10 @@ def test_history_pages_backwards(daemon):
     tail = daemon.timeline(agent_id, 2)
     before = daemon.timeline(agent_id, 2, tail.start_cursor)
     assert (tail.has_older, before.has_older) == (True, False)
-    assert [list(turn.transcript.messages()) for turn in stretches(before.entries + tail.entries)] == [["one"], ["two"]]
+    assert [list(turn.transcript.messages()) for turn in split_into_turns(before.entries + tail.entries)] == [
+        ["one"],
+        ["two"],
+    ]
     daemon.reload(agent_id)
     assert (before.reset, daemon.timeline(agent_id, 2, tail.start_cursor).reset) == (False, True)
 
@@ -190,7 +193,7 @@ def test_reload_keeps_history_without_turn_ids(daemon):
     daemon.run(agent_id, "@say first")
     daemon.reload(agent_id)
     assert [
-        (turn.id, list(turn.transcript.messages())) for turn in stretches(daemon.timeline(agent_id, 9).entries)
+        (turn.id, list(turn.transcript.messages())) for turn in split_into_turns(daemon.timeline(agent_id, 9).entries)
     ] == [(None, ["first"])]
 
 

@@ -5,7 +5,7 @@ import os
 from paseo_ops.daemon.agent import PARENT_LABEL
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.demo.repository import DemoRepository
-from paseo_ops.turns.history import stretches
+from paseo_ops.turns.history import split_into_turns
 from tests.support.waiting import until
 
 REAL_HOME = os.environ.get("CONTRACT_PASEO_HOME")
@@ -45,7 +45,7 @@ class Daemon(Commands):
         return until(lambda: next((each.event for each in self.streamed if each.event.type in ends), None))
 
     def replies(self, agent_id):
-        return [list(turn.transcript.messages()) for turn in stretches(self.timeline(agent_id, 50).entries)]
+        return [list(turn.transcript.messages()) for turn in split_into_turns(self.timeline(agent_id, 50).entries)]
 
     def ask(self, agent_id):
         self.send(agent_id, "@ask rm -rf build")

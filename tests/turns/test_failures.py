@@ -93,7 +93,7 @@ def test_only_what_claude_code_itself_wrote_is_an_error(
 ):
     draft = TurnBuilder(turn_id, NOON, NOON, outcome=TurnOutcome.COMPLETED, usage=Usage(output_tokens=output_tokens))
     draft.fill([TimelineItem(type=USER, text=prompt), TimelineItem(type=ASSISTANT, text=reply, message_id=message_id)])
-    assert draft.judged(agent("a", provider=provider)).outcome == outcome
+    assert draft.to_turn(agent("a", provider=provider)).outcome == outcome
 
 
 def test_the_log_of_a_codex_that_was_killed_loses_its_colour_codes():

@@ -29,17 +29,17 @@ class ListRules:
     def needs_upload(self, todo: Todo) -> bool:
         link = self.link(todo)
         old = todo.completed_at is not None and todo.completed_at < self.since and not link.uploading_at
-        return _belongs_there(todo) and not link.task_id and not old
+        return _should_sync(todo) and not link.task_id and not old
 
     def needs_patch(self, todo: Todo) -> bool:
         link = self.link(todo)
-        return _belongs_there(todo) and bool(link.task_id and (link.edited or link.tagged))
+        return _should_sync(todo) and bool(link.task_id and (link.edited or link.tagged))
 
     def needs_removal(self, todo: Todo) -> bool:
         return bool(self.link(self.retire(todo)).deleting)
 
     def owed_ticks(self, todo: Todo) -> dict[str, bool]:
-        return subtasks.owed(todo, self.link(todo).subtasks) if _belongs_there(todo) else {}
+        return subtasks.owed(todo, self.link(todo).subtasks) if _should_sync(todo) else {}
 
     def is_pending(self, todo: Todo) -> bool:
         changed = self.needs_patch(todo) or bool(self.owed_ticks(todo))
@@ -48,16 +48,17 @@ class ListRules:
     def retire(self, todo: Todo) -> Todo:
         """Hands the task of a deleted or switched-off todo over for deletion. If it comes back it is sent afresh."""
         link = self.link(todo)
-        if _belongs_there(todo) or todo.keep_in_google or not link.task_id:
+        if _should_sync(todo) or todo.keep_in_google or not link.task_id:
             return todo
-        return self.relink(todo, _dooming(GoogleLink(deleting=link.deleting, retired=link.retired), link.task_id))
+        deleting, retired = (*link.deleting, link.task_id), (*link.retired, link.task_id)
+        return self.relink(todo, GoogleLink(deleting=deleting, retired=retired))
 
     def deleted_there(self, todo: Todo) -> Todo:
         """The link keeps the last synced values, in case the deletion is undone there."""
         link = self.link(todo)
         assert link.task_id
         todo = self.relink(todo, link.replace(task_id=None, retired=(*link.retired, link.task_id), subtasks={}))
-        return todo.replace(deleted_at=clock.now(), deleted_by=GOOGLE, queued=None) if _belongs_there(todo) else todo
+        return todo.replace(deleted_at=clock.now(), deleted_by=GOOGLE, queued=None) if _should_sync(todo) else todo
 
     def never_there(self, todo: Todo) -> Todo:
         """Google knows nothing of its task, as after an import from another account. It is sent afresh."""
@@ -81,7 +82,7 @@ class ListRules:
 
         def with_subtasks(todo: Todo) -> Todo:
             link = self.link(todo)
-            if not (link.task_id and link.task_id in live and _belongs_there(todo)):
+            if not (link.task_id and link.task_id in live and _should_sync(todo)):
                 return todo
             pulled, links = subtasks.pull(todo, link.subtasks, children.get(link.task_id, []), listed)
             todo = with_edit_queued(todo, pulled, from_google=True)
@@ -138,7 +139,9 @@ class ListRules:
         # Someone may have written in this copy.
         for name in SYNCED_FIELDS:
             if getattr(task.values, name) != getattr(fitted(todo.values, todo.id), name):
-                todo = _noting(todo, Conflict(field=name, value=_shown(getattr(task.values, name)), origin="Google"))
+                todo = _with_conflict(
+                    todo, Conflict(field=name, value=_shown(getattr(task.values, name)), origin="Google")
+                )
         return self.relink(todo, link.replace(deleting=(*link.deleting, task.id)))
 
     def merge(self, todo: Todo, task: Task) -> Todo:
@@ -149,7 +152,7 @@ class ListRules:
             return todo
         if task.deleted:
             return self.deleted_there(todo)
-        if todo.keep_in_google and not _belongs_there(todo):
+        if todo.keep_in_google and not _should_sync(todo):
             return todo  # Each goes its own way, until the todo comes back.
         theirs, mine, edited = task.values, todo.values, dict(link.edited)
         as_sent = fitted(mine)
@@ -162,12 +165,12 @@ class ListRules:
             elif value == getattr(base, name) or (name == "title" and not value):
                 continue
             elif name in edited and edited[name] > task.updated:
-                todo = _noting(todo, Conflict(field=name, value=_shown(value), origin="Google"))
+                todo = _with_conflict(todo, Conflict(field=name, value=_shown(value), origin="Google"))
             else:
                 # Text that was cut for Google has a tail that only this side holds.
                 if edited.pop(name, None) or getattr(mine, name) != getattr(as_sent, name):
-                    todo = _noting(todo, Conflict(field=name, value=_shown(getattr(mine, name)), origin="here"))
-                todo = _taking(todo, name, task)
+                    todo = _with_conflict(todo, Conflict(field=name, value=_shown(getattr(mine, name)), origin="here"))
+                todo = _with_remote_value(todo, name, task)
         synced = link.replace(remote=theirs, remote_updated=task.updated, edited=edited, tagged=task.tag is not None)
         todo = with_edit_queued(before, todo, from_google=True)
         # The links of other lists are owed what came from this one.
@@ -178,7 +181,7 @@ def without_deletion(link: GoogleLink, task_id: str) -> GoogleLink:
     return link.replace(deleting=tuple(each for each in link.deleting if each != task_id))
 
 
-def _belongs_there(todo: Todo) -> bool:
+def _should_sync(todo: Todo) -> bool:
     return todo.sync_to_google and not todo.deleted_at
 
 
@@ -190,7 +193,7 @@ def _text(values: Values) -> tuple[str, str]:
     return values.title, values.notes.strip()
 
 
-def _taking(todo: Todo, name: SyncedField, task: Task) -> Todo:
+def _with_remote_value(todo: Todo, name: SyncedField, task: Task) -> Todo:
     value = getattr(task.values, name)
     if name != "done":
         return todo.replace(**{name: value}, updated_at=clock.now())
@@ -200,13 +203,9 @@ def _taking(todo: Todo, name: SyncedField, task: Task) -> Todo:
     return todo if todo.open_subtasks else checklist.complete(todo.replace(completed_at=task.completed))
 
 
-def _noting(todo: Todo, conflict: Conflict) -> Todo:
+def _with_conflict(todo: Todo, conflict: Conflict) -> Todo:
     return todo if conflict in todo.conflicts else todo.replace(conflicts=(*todo.conflicts, conflict))
 
 
 def _shown(value: object) -> str:
     return ("done" if value else "open") if isinstance(value, bool) else str(value or "")
-
-
-def _dooming(link: GoogleLink, task_id: str) -> GoogleLink:
-    return link.replace(deleting=(*link.deleting, task_id), retired=(*link.retired, task_id))
