@@ -38,7 +38,7 @@ class Config(BaseSettings):
         return self.paseo_ops_data_dir or self.paseo_home / "paseo-ops"
 
     def existing_data_dir(self) -> Path:
-        """For a command that only reads, to which a mistyped variable would look like an empty list."""
+        """The data folder, for a read-only command. It must exist, or a mistyped variable would look like no data."""
         if not self.data_dir.is_dir():
             raise Refusal(f"There is no data folder at {self.data_dir}. Check PASEO_OPS_DATA_DIR and PASEO_HOME.")
         return self.data_dir

@@ -1,7 +1,7 @@
 """The root of every error that is written for a person to read."""
 
 OWN_FAULT = "paseo-ops hit a fault of its own. The server's log has the details."
-"""Said in place of any other error, whose text could hold anything."""
+"""Shown in place of any error that is not an OpsError, whose text could hold anything."""
 
 
 class OpsError(Exception):

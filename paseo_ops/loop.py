@@ -31,7 +31,7 @@ class Loop:
     ) -> None:
         self.name = name
         self.problem: str | None = None
-        """Why its steps keep failing, until one succeeds."""
+        """Why the steps keep failing, until one succeeds."""
         self.on_problem: Callable[[], None] = lambda: None
         self._step = step
         self._rest = rest
@@ -75,7 +75,7 @@ class Loop:
 
 
 def in_background(call: Callable[[], T]) -> Future[T]:
-    """On a thread of its own that cannot hold up the server's exit."""
+    """Runs the call on a daemon thread, which cannot hold up the server's exit."""
     future = Future[T]()
 
     def run() -> None:

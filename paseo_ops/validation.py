@@ -21,7 +21,7 @@ _PLAINER = {
     "datetime_from_date_parsing": "should be a time such as 2026-11-20T09:30:00Z",
     "too_long": "should have at most {max_length} items",
 }
-"""Where pydantic's own words are about its insides."""
+"""Plainer messages by pydantic's error type, where its own would speak of its internals."""
 
 
 def checked(model: type[M], fields: Any) -> M:

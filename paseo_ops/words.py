@@ -33,7 +33,7 @@ def shortened(text: str, limit: int = 300) -> str:
 
 
 def cut_to_utf16(text: str, units: int) -> str:
-    """For a limit that JavaScript or Google counts. It leaves no half of a character."""
+    """Truncates to UTF-16 code units, as JavaScript and Google count them, without splitting a character."""
     return text.encode("utf-16-le")[: 2 * units].decode("utf-16-le", errors="ignore")
 
 
@@ -69,7 +69,7 @@ def _shared_start(one: str, other: str) -> int:
 
 
 def as_directory(typed: str) -> str:
-    """With `~` expanded, and without a copied path's quotation marks or a last slash, which makes a second project."""
+    """A typed path with `~` expanded, and without quotes or a trailing slash, which would make a second project."""
     path = os.path.expanduser(typed.strip().strip("\"'"))  # noqa: PTH111 (`Path.expanduser` raises for an unknown user)
     return re.sub(r"(?<=[^:/\\])[/\\]+$", "", path)
 
@@ -85,10 +85,10 @@ def escape_controls(text: str) -> str:
 
 
 def strip_ansi(text: str) -> str:
-    """Without a terminal's colour codes."""
+    """Removes a terminal's colour codes."""
     return re.sub(r"\x1b\[[0-9;]{0,30}m", "", text)
 
 
 def escape_formula(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """Escapes a cell that starts like a formula, which a spreadsheet would otherwise run."""
     return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -40,7 +40,7 @@ def preview_archive(target: Agent, agents: Iterable[Agent]) -> ArchivePreview:
 class BulkArchivePreview(NamedTuple):
     whole: ArchivePreview
     parts: list[ArchivePreview]
-    """One for each target, ancestors first: archiving a child would change what its parent's preview said."""
+    """One preview for each target, ancestors first: archiving a child would change its parent's preview."""
 
 
 def preview_together(targets: Iterable[Agent], tree: AgentTree) -> BulkArchivePreview:

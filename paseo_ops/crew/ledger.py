@@ -8,7 +8,7 @@ from typing import NamedTuple
 from paseo_ops.storage.database import Database
 
 MAX_DEPTH = 50
-"""Parent labels are anyone's to write, and summing along an endless chain would be quadratic."""
+"""The most ancestors to sum along. Anyone can write parent labels, and an endless chain would be quadratic."""
 
 
 class Spend(NamedTuple):
@@ -58,12 +58,12 @@ class Ledger:
         self._both = {key: summed(parts) for key, parts in both.items()}
 
     def under(self, agent_ids: Set[str]) -> Spend:
-        """Their own entries, and the entries that descend from them through entries alone."""
+        """The spend of these agents' entries, and of the entries that descend from them through entries alone."""
         own = _spend([self.entries[key].cost for key in self.entries.keys() & agent_ids])
         return summed([own, *(self._below[key] for key in self._below.keys() & agent_ids)])
 
     def of_crew(self, workspace_id: str | None, members: Set[str]) -> Spend:
-        """The workspace's entries with their descendants, and those under `members`, which have no entry. Each once."""
+        """The spend of a workspace's entries, their descendants and those under the entryless `members`, each once."""
         parts = [self._crews.get(workspace_id, Spend())]
         for member in self._below.keys() & members:
             counted = self._both.get((member, workspace_id), Spend())
@@ -71,7 +71,7 @@ class Ledger:
         return summed(parts)
 
     def _ancestors(self, own_id: str | None, parent_id: str | None) -> list[str]:
-        """Nearest first, up to and including the first that has no entry."""
+        """An entry's ancestors, nearest first, up to and including the first that has no entry."""
         path: list[str] = []
         while parent_id and parent_id != own_id and parent_id not in path and len(path) < MAX_DEPTH:
             path.append(parent_id)
@@ -88,7 +88,7 @@ KEPT = 100_000
 class LedgerStore:
     def __init__(self, database: Database, on_change: Callable[[], None]) -> None:
         self.ledger = EMPTY_LEDGER
-        """Of the daemon that `open` last named."""
+        """The ledger of the daemon that was last passed to `open`."""
         self._database = database
         self._on_change = on_change
         self._server_id: str | None = None

@@ -15,21 +15,21 @@ class Remembered(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     error: str | None = None
-    """For a failure that the journal does not have, as when its agent closed before it could be read."""
+    """The error of a failure that the journal lacks, as when the agent closed before its turn could be read."""
     cost: float | None = None
     asked_at: dict[str, Moment] = Field(default_factory=dict)
     """When each pending request was first seen. The daemon gives a request no time."""
     asked: tuple[Permission, ...] = ()
-    """The gist of the requests that it waits on, or waited on when they were dropped."""
+    """Abridged copies of the requests that the agent waits on, or waited on when they were dropped."""
     saved: tuple[str, ...] = ()
-    """The pending requests that a close does not drop."""
+    """The ids of the pending requests that survive a close."""
     dropped_at: Moment | None = None
-    """When it asked something that nobody can answer any more."""
+    """When the agent made a request that was then dropped, so that nobody can answer it any more."""
     last_used_at: Moment | None = None
     closed_unread: bool = False
-    """It is closed with its attention flag up."""
+    """Whether the agent is closed with its attention flag set."""
     flag_lost: bool = False
-    """Its attention flag fell because it was loaded, which its parent or `paseo logs` does with nobody reading."""
+    """Whether the attention flag was cleared unread, because its parent or `paseo logs` loaded the agent."""
 
     def asked_since(self, agent: Agent, request: Permission) -> datetime:
         """When a pending request was first seen. One with its id in an earlier turn was another request."""
@@ -47,7 +47,7 @@ NOTHING = Remembered()
 
 
 def remember(before: Remembered, agent: Agent, cost: float | None = None) -> Remembered:
-    """`cost` is all that the agent has cost by now."""
+    """Updates what is remembered from the agent's latest record. `cost` is the agent's total so far."""
     moved_on = before.last_used_at != agent.prompted_at or (agent.loaded and agent.status == "running")
     error = agent.last_error or (None if moved_on else before.error)
     asked_at = {each.id: before.asked_since(agent, each) for each in agent.pending_permissions}
@@ -80,7 +80,7 @@ def _waiting_since(before: Remembered) -> datetime | None:
 
 
 def _abridged(request: Permission) -> Permission:
-    """Enough for a row. The whole of one can hold a file."""
+    """A request cut down to what a row shows. A whole request can hold a file."""
     if request.questions:
         return Permission(id=request.id, kind=request.kind, input={"questions": (request.input or {})["questions"]})
     if request.command:

@@ -8,7 +8,7 @@ from paseo_ops.turns.model import Turn, TurnOutcome
 
 
 class State(StrEnum):
-    """In the order that siblings sort."""
+    """An agent's state. Siblings sort in this order."""
 
     NEEDS_INPUT = "needs_input"
     FAILED = "failed"
@@ -27,18 +27,18 @@ NEEDS_A_PERSON = (State.NEEDS_INPUT, State.FAILED)
 
 
 def begun_at(agent: Agent, turn: Turn | None) -> datetime:
-    """What tells its latest turn from any other, whether or not the journal has it yet."""
+    """When the agent's latest turn began, which identifies that turn whether or not the journal has it yet."""
     return turn.started_at if turn and not turn.prompted else agent.prompted_at
 
 
 def is_acknowledged(agent: Agent, turn: Turn | None, acknowledged_until: datetime | None) -> bool:
-    """Only a turn that is over can be marked, so any mark since its start is of it, however its end was dated."""
+    """Whether the latest turn was marked as seen. Its start is compared, since only a finished turn can be marked."""
     news_at = begun_at(agent, turn) if turn else agent.recorded_news_at
     return acknowledged_until is not None and acknowledged_until >= news_at
 
 
 def outcome_of(agent: Agent, turn: Turn | None, failed_before_close: bool = False) -> TurnOutcome:
-    """Of its latest turn. For one that nobody here saw, its record and its attention flag stand in."""
+    """The latest turn's outcome. If the journal lacks the turn, it comes from Paseo's record and attention flag."""
     if turn:
         # A provider can also fail between turns, as when its process dies.
         return TurnOutcome.FAILED if agent.status == "error" and agent.loaded else turn.outcome

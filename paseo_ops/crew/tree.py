@@ -1,4 +1,4 @@
-"""Who is whose child. Parent labels are anyone's to write, so nothing here trusts them or recurses."""
+"""The tree of parent and child agents. Anyone can write parent labels, so nothing here trusts them or recurses."""
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
@@ -19,7 +19,7 @@ class Place:
 
 
 class AgentTree:
-    """An agent whose parent is missing is a root, and so is the oldest member of a cycle."""
+    """Agents as trees. An agent whose parent is missing is a root, and so is the oldest member of a cycle."""
 
     def __init__(
         self,
@@ -27,7 +27,7 @@ class AgentTree:
         order: Callable[[Agent], Any] = lambda agent: agent.id,
         earlier: "AgentTree | None" = None,
     ) -> None:
-        """If `earlier` has the same shape, that is not worked out again."""
+        """If `earlier` has the same agents and parents, its structure is reused."""
         self.agents = agents
         self._order = order
         self._in_order: dict[str | None, list[str]] = {}
@@ -43,7 +43,7 @@ class AgentTree:
             self._children[self.parent.get(agent_id)].append(agent_id)
 
     def children(self, agent_id: str | None) -> list[str]:
-        """In order. The roots, for None."""
+        """An agent's children in sort order, or the roots for None."""
         if (found := self._in_order.get(agent_id)) is None:
             found = self._in_order[agent_id] = self.in_order(self._children.get(agent_id, ()))
         return found

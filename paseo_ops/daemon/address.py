@@ -1,4 +1,4 @@
-"""Finding the daemon."""
+"""The daemon's address: where it is configured, and parsing it."""
 
 import ipaddress
 from dataclasses import dataclass, field, replace
@@ -39,7 +39,7 @@ def is_loopback(host: str) -> bool:
 
 
 def locate(home: Home, paseo_host: str) -> tuple[str, str]:
-    """The address as it is written, and where it was found."""
+    """The daemon's address as text, and a description of where it was found."""
     if paseo_host:
         return paseo_host, "PASEO_HOST"
     if running := home.running_address():
@@ -51,7 +51,7 @@ def locate(home: Home, paseo_host: str) -> tuple[str, str]:
 
 
 def parse(text: str) -> Address:
-    """Errors never repeat the text, which can hold a password."""
+    """Parses a daemon address. Errors never repeat the text, which can hold a password."""
     text = text.strip()
     if text.startswith(("pipe://", "\\\\.\\pipe\\")):
         raise BadAddress(f"Windows named pipes are not supported. Let the daemon listen on a TCP port. {ADVICE}")

@@ -64,11 +64,11 @@ class Agent(Wire):
     last_usage: Lenient[Usage | None] = None
     session_id: Lenient[str] = Field("", validation_alias=AliasPath("runtimeInfo", "sessionId"))
     background_tasks: Lenient[int] = Field(0, validation_alias=AliasPath("backgroundWork", "count"))
-    """Shells and helpers that outlast its turn. Only 0.16 and later count them."""
+    """How many shells and subagents outlast the agent's turn. Only Paseo 0.16 and later count them."""
     background: Lenient[bool] = False
-    """Paseo hides it from its own lists and notifications, as it does a plugin's helper."""
+    """Whether Paseo hides the agent from its own lists and notifications, as it does a plugin's helper."""
     loaded: bool = False
-    """The daemon holds its runtime, so reading its timeline wakes nothing. It does not prove a live process."""
+    """The daemon holds the agent's runtime, so reading its timeline wakes nothing. Its process may still be dead."""
 
     @model_validator(mode="before")
     @classmethod
@@ -104,7 +104,7 @@ class Agent(Wire):
 
     @property
     def is_opencode(self) -> bool:
-        """A profile that extends OpenCode can have any name, but its sessions' ids have OpenCode's prefix."""
+        """Also true of a profile that extends OpenCode under any name, since its session ids have OpenCode's prefix."""
         return "opencode" in self.provider or self.session_id.startswith("ses_")
 
     @property
@@ -113,7 +113,7 @@ class Agent(Wire):
 
     @property
     def at_work(self) -> bool:
-        """A daemon's crash leaves `running` on the record of an agent that it cut off."""
+        """Whether the agent really runs. A daemon crash leaves `running` on the records of those that it cut off."""
         return self.running and self.loaded
 
     @property
@@ -121,29 +121,29 @@ class Agent(Wire):
         return tuple(request for request in self.pending_permissions if request.blocks)
 
     def turn_start_of(self, request: Permission) -> datetime:
-        """With its id, this identifies a pending request: Codex can use an id again in a later turn."""
+        """When a request's turn began. With the id, that identifies the request: Codex reuses ids across turns."""
         if not request.blocks:
-            return EPOCH  # It outlasts its turn.
+            return EPOCH  # A non-blocking request outlasts its turn.
         return self.active_turn.started_at if self.active_turn else self.prompted_at
 
     @property
     def prompted_at(self) -> datetime:
-        """By a person. Another agent's prompt does not move it."""
+        """When a person last prompted the agent. A prompt from another agent does not count."""
         return self.last_user_message_at or self.created_at
 
     @property
     def flagged(self) -> bool:
-        """Its attention flag is up for the end of a turn."""
+        """Whether Paseo's attention flag is set because a turn ended, rather than for a permission request."""
         return self.requires_attention and self.attention_reason != "permission"
 
     @property
     def flagged_as_failed(self) -> bool:
-        """The flag's reason stands still until it is lowered, so it counts only if the latest turn can have set it."""
+        """Whether the latest turn set the attention flag to "error". The reason is frozen until the flag is cleared."""
         return self.attention_reason == "error" and (self.attention_timestamp or EPOCH) >= self.prompted_at
 
     @property
     def recorded_news_at(self) -> datetime:
-        """The last sign of a turn in this record. The attention time stands still while an earlier result is unread."""
+        """The latest prompt or attention time. Paseo freezes the attention time while an earlier result is unread."""
         return max(self.prompted_at, self.attention_timestamp or EPOCH)
 
 
@@ -153,6 +153,6 @@ def agent_link(server_id: str, agent_id: str, web_url: str) -> str:
 
 
 def workspace_link(server_id: str, workspace_id: str, web_url: str) -> str | None:
-    """Only the web UI has an address for a workspace."""
+    """A link to the workspace in Paseo's web UI. The desktop app has no such link."""
     path = f"h/{quote(server_id, safe='')}/workspace/{quote(workspace_id, safe='')}"
     return f"{web_url.rstrip('/')}/{path}" if web_url else None

@@ -1,4 +1,4 @@
-"""What Paseo does with git for us: making and archiving worktrees, pushing, and pull requests. None wakes an agent."""
+"""Git work done through Paseo: making and archiving worktrees, pushing, and pull requests. None wakes an agent."""
 
 import time
 from pathlib import Path
@@ -14,7 +14,7 @@ from paseo_ops.errors import Refusal
 from paseo_ops.words import strip_ansi
 
 GIT_TIMEOUT_FACTOR = 5
-"""Times the usual time-out, which makes 150 s. Paseo itself gives git 120 s to make a worktree or to push."""
+"""Git requests get this multiple of the usual timeout: 150 s. Paseo itself gives git 120 s for a worktree or a push."""
 SETUP_MINUTES = 30
 MAX_SETUP_LOG = 3_000
 FORGE_PROBLEMS = {
@@ -37,7 +37,7 @@ class Checkouts:
     def create_worktree(
         self, directory: str, title: str, branch: str, base: str = "", stacked_on: str = ""
     ) -> Workspace:
-        """It starts from the local branch `stacked_on`, or else from the ref `base`, or else from Paseo's default."""
+        """Makes a worktree from the local branch `stacked_on`, else from the ref `base`, else from Paseo's default."""
         source = {"kind": "worktree", "cwd": directory, "action": "branch-off", "branchName": branch}
         source |= {"refName": base} if base else {}
         if stacked_on:
@@ -55,13 +55,13 @@ class Checkouts:
         return workspace
 
     def await_setup(self, workspace_id: str) -> None:
-        """Returns when a new worktree's `worktree.setup` from paseo.json has completed. Paseo holds no agent for it."""
+        """Waits for a new worktree's `worktree.setup` from paseo.json. Paseo would start an agent without waiting."""
         began = time.monotonic()
         while True:
             record = self.client.request("workspace_setup_status_request", {"workspaceId": workspace_id}).get(
                 "snapshot"
             )
-            # It has no snapshot until its set-up starts, a moment after the worktree is made.
+            # There is no snapshot until the set-up starts, a moment after the worktree is made.
             setup, waited = parse(_Setup, record or {"status": "running"}), time.monotonic() - began
             if setup.status == "completed":
                 return
@@ -73,9 +73,9 @@ class Checkouts:
             time.sleep(min(1, 0.02 + waited / 4))
 
     def archive_workspace(self, workspace_id: str) -> None:
-        """Archives its agents, and deletes a worktree with all that is uncommitted in it. The branch stays.
+        """Archives the workspace's agents, and deletes a worktree with all its uncommitted work. The branch stays.
 
-        It also reports success when it kept the directory: another workspace uses it, or a teardown script failed.
+        Paseo also reports success if it kept the directory, because another workspace uses it or a teardown failed.
         """
         self._slow("archive_workspace_request", {"workspaceId": workspace_id})
 
@@ -84,12 +84,12 @@ class Checkouts:
         self._slow("checkout_push_request", {"cwd": directory})
 
     def forge_problem(self, directory: str) -> str | None:
-        """Why no pull request can be opened from there."""
+        """Why no pull request can be opened from the directory, or None if one can."""
         state = self.client.request("checkout_pr_status_request", {"cwd": directory}).get("authState")
         return FORGE_PROBLEMS.get(str(state))
 
     def open_pull_request(self, directory: str, title: str, body: str) -> str:
-        """Pushes first, and returns its address. With an empty title or body, Paseo would have a model write it."""
+        """Pushes, opens a pull request and returns its URL. Paseo would have a model write an empty title or body."""
         reply = self._slow("checkout_pr_create_request", {"cwd": directory, "title": title, "body": body})
         return str(reply.get("url") or "")
 
@@ -98,7 +98,7 @@ class Checkouts:
 
 
 def check_directory(client: DaemonClient, directory: str, for_worktree: bool = False) -> None:
-    """Unlike opening it, this adds no project to Paseo. With a remote daemon away, any directory passes."""
+    """Refuses a missing directory, without adding a project to Paseo. With a remote daemon away, any passes."""
     missing = Refusal(f"There is no directory {directory} on the daemon's host.")
     if not (view := client.view).connected:
         if view.local and not Path(directory).is_dir():

@@ -1,4 +1,4 @@
-"""The one connection of a server: it finds the daemon, mirrors it, and comes back when the daemon does."""
+"""The server's one daemon client: it finds the daemon, mirrors its agents and workspaces, and reconnects."""
 
 import logging
 import threading
@@ -33,13 +33,13 @@ Listener = Callable[[Streamed | None], None]
 
 @dataclass(frozen=True)
 class Timing:
-    """Seconds."""
+    """The client's timeouts and intervals, in seconds."""
 
     request: float = 30.0
     ping: float = 10.0  # The daemon drops a socket that is silent for 45 s after a ping.
     silence: float = 25.0
     backstop: float = 60.0  # Streaming output moves `updatedAt` with no push; only a listing shows it.
-    follow: float = 180.0  # It outlasts the slowest send, by whose end the agent is loaded if it ever will be.
+    follow: float = 180.0  # Longer than the slowest send, after which the agent is loaded if it ever will be.
     first_retry: float = 0.25
     last_retry: float = 5.0
 
@@ -49,7 +49,7 @@ class DaemonClient:
         self.home = Home(config.paseo_home)
         self.view = DaemonView()
         self.failure: DaemonError | None = None
-        """What ended the latest attempt or connection."""
+        """The error that ended the latest connection or attempt to connect."""
         self.timing = timing or Timing()
         self.resolutions = Resolutions()
         self._listeners: tuple[Listener, ...] = ()
@@ -77,7 +77,7 @@ class DaemonClient:
 
     @property
     def has_password(self) -> bool:
-        """True before any of a protected daemon's data is mirrored, also when a local credential opens it."""
+        """Whether the daemon has a password, even if a local credential opens it. Known before any data is mirrored."""
         return self._asked_for_password or bool(self.password)
 
     @property
@@ -100,14 +100,14 @@ class DaemonClient:
         return self.connection.request(kind, fields, timeout or self.timing.request)
 
     def listen(self, listener: Listener) -> None:
-        """It gets the followed agents' streams, and None where a lost connection leaves a gap in them.
+        """The listener gets the followed agents' stream events, and None where a lost connection leaves a gap.
 
         It is called on the client's thread, before any view that follows from the event, so it must not block.
         """
         self._listeners += (listener,)
 
     def follow(self, agent_ids: Iterable[str]) -> None:
-        """Listeners get these agents' streams from when this returns, and after every reconnect. It wakes nobody."""
+        """Subscribes to these agents' streams, from when this returns and after every reconnect. It wakes no agent."""
         with self._following:
             asked = dict.fromkeys(agent_ids, time.monotonic())
             self._follow_only(self._followed.union(asked))
@@ -120,7 +120,7 @@ class DaemonClient:
             self._followed_at = {key: at for key, at in self._followed_at.items() if key in self._followed}
 
     def long_followed(self) -> set[str]:
-        """Those for which nobody has called `follow` lately, so that no send still counts on them."""
+        """The agents for which nobody has called `follow` lately, so that no send still relies on their streams."""
         with self._following:
             lately = time.monotonic() - self.timing.follow
             return {key for key, at in self._followed_at.items() if at < lately}
@@ -131,15 +131,15 @@ class DaemonClient:
         self._followed = agent_ids
 
     def adopt(self, agents: Sequence[Agent]) -> None:
-        """Puts these archived agents in the view, soon, where pushes keep them current."""
+        """Adds these archived agents to the view, asynchronously. Pushes then keep them current."""
         self._change_mirror(lambda mirror: mirror.adopt(agents))
 
     def forget(self, agent_ids: Sequence[str]) -> None:
-        """Takes these out of the view, soon, if they are still archived and not loaded."""
+        """Removes these agents from the view, asynchronously, if they are still archived and not loaded."""
         self._change_mirror(lambda mirror: mirror.forget(agent_ids))
 
     def _change_mirror(self, change: Callable[[AgentMirror], bool]) -> None:
-        """Only the client's thread touches the mirror."""
+        """Queues a change for the client's thread, which alone touches the mirror."""
         self.connection.pushes.put(change)
 
     def _attempt(self) -> float:
@@ -190,7 +190,7 @@ class DaemonClient:
         while not self._stopping:
             now = time.monotonic()
             if now >= ping_at:
-                # A tunnel looks like loopback, so only the home tells, and its pid file can be empty for a moment.
+                # A tunnel looks like loopback, so PASEO_HOME decides. Ask again, as its pid file can be briefly empty.
                 if not local and server.server_id == self.home.server_id() and self.home.supervisor_pid():
                     changed = local = True
                 agents.check()

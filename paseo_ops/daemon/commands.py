@@ -1,4 +1,4 @@
-"""The requests that paseo-ops makes, typed. Each says if it can wake an agent."""
+"""Typed requests to the daemon, grouped by whether they can wake an agent."""
 
 import re
 import time
@@ -44,14 +44,14 @@ class Commands:
         return parse(Agent, record) if record else None
 
     def labelled(self, name: str, value: str) -> list[Agent]:
-        """Those with this label that are not archived."""
+        """The agents with this label that are not archived."""
         query = {"filter": {"labels": {name: value}}, "includeBackground": True}
         return [entry.agent for entry in self._list(_Listed, "fetch_agents_request", "entries", query)]
 
     def timeline_if_loaded(
         self, agent_id: str, limit: int, before: Json | None = None, timeout: float = 0
     ) -> TimelinePage | None:
-        """The daemon is asked and not the mirror, which hears of a close a moment later.
+        """A timeline page, or None if reading would wake the agent. It asks the daemon, since the mirror lags a close.
 
         Every read of a timeline loads its agent, so one that closes between the two requests is started again.
         """
@@ -62,7 +62,7 @@ class Commands:
         return self._list(Provider, "get_providers_snapshot_request", "entries")
 
     def asking_mode(self, provider: str, directory: str) -> str | None:
-        """None if it has no modes. Unlike `providers`, this waits for a provider that the daemon is still checking."""
+        """The provider's most cautious mode, or None if it has none. Unlike `providers`, this waits while it loads."""
         reply = self._slow("list_provider_modes_request", {"provider": provider, "cwd": directory})
         modes = parse_each(ProviderMode, reply.get("modes") or [])
         if modes and not asking_mode(modes):
@@ -103,7 +103,7 @@ class Commands:
         return parse(Agent, reply.get("agent"))
 
     def send(self, agent_id: str, text: str, steer: bool = False) -> None:
-        """Also unarchives the agent and cancels its pending request."""
+        """Sends a message, which also unarchives the agent and cancels its pending request."""
         fields = {"agentId": agent_id, "text": text, "activeTurnBehavior": "steer" if steer else "interrupt"}
         self.client.follow([agent_id])  # So that even the fastest turn of a closed or new agent is heard whole.
         before = self.client.view.agents.get(agent_id)
@@ -116,12 +116,12 @@ class Commands:
             self._await_turn(agent_id, before.last_user_message_at if before else None)
 
     def set_mode(self, agent_id: str, mode_id: str) -> str:
-        """Returns what the provider adds, such as that it applies only from the next turn."""
+        """Sets the permission mode, and returns the provider's notice, such as that it applies from the next turn."""
         notice = self._slow("set_agent_mode_request", {"agentId": agent_id, "modeId": mode_id}).get("notice")
         return str(notice.get("message", "")) if isinstance(notice, dict) else ""
 
     def running_helpers(self, agent_id: str) -> int:
-        """The provider's own subagents, which have no process of their own and can outlast a turn from 0.11."""
+        """Counts the provider's running subagents, which have no process and can outlast a turn from Paseo 0.11."""
         server = self.client.view.server
         if not (server and server.offers("providerSubagents")):
             return 0
@@ -134,7 +134,7 @@ class Commands:
         self._slow("refresh_agent_request", {"agentId": agent_id})
 
     def timeline(self, agent_id: str, limit: int, before: Json | None = None, timeout: float = 0) -> TimelinePage:
-        """Keep `limit` small: huge reads have crashed daemons.
+        """A page of the agent's timeline. Keep `limit` small: huge reads have crashed daemons.
 
         The latest page can exceed it, since it goes back to the start of every tool call that was updated within it.
         """
@@ -143,7 +143,7 @@ class Commands:
         return parse(TimelinePage, self._slow("fetch_agent_timeline_request", fields, timeout))
 
     def _await_turn(self, agent_id: str, last_message_at: datetime | None) -> None:
-        """A message clears the agent's last error, so any that it has now is the reason why the turn did not start."""
+        """Waits for a sent message's turn. A message clears the last error, so any error now is why none started."""
         deadline = time.monotonic() + self.client.timing.request
         with suppress(Unreachable):
             while time.monotonic() < deadline and (agent := self.agent(agent_id)):

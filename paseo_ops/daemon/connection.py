@@ -1,4 +1,4 @@
-"""One greeted socket. Its reader only hands replies to their callers and queues everything else, in order."""
+"""One open socket to the daemon. A reader thread hands replies to their callers and queues all else in order."""
 
 import json
 import logging
@@ -30,7 +30,7 @@ class Message:
         """The payload of a reply, unless it is one of the daemon's ways of saying no."""
         if self.payload.get("code") == "unknown_schema":
             raise Rejected(f"The daemon does not know this request, or a field of it is invalid ({self._what()}).")
-        if isinstance(error := self.payload.get("error"), dict):  # As requests about a checkout have it.
+        if isinstance(error := self.payload.get("error"), dict):  # Checkout requests report errors in this shape.
             raise Rejected(str(error.get("message")))
         failed = self.payload.get("accepted") is False or self.payload.get("status") == "agent_create_failed"
         if failed or self.type == "rpc_error" or self.payload.get("error"):
@@ -44,9 +44,9 @@ class Message:
 class Connection:
     def __init__(self, socket: ClientConnection, silence: float) -> None:
         self.pushes: SimpleQueue[Message | Callable[[Any], bool] | None] = SimpleQueue()
-        """Ends with None when the socket does. The client queues its errands here too, to run them in order."""
+        """All but awaited replies, then None when the socket closes. Mirror changes queue here too, to keep order."""
         self.problem = "The daemon closed the connection. It may be restarting."
-        """Why it ended, once it has."""
+        """Why the connection ended, once it has."""
         self._socket = socket
         self._silence = silence
         self._waiting: dict[str, Future[Message]] = {}
@@ -70,7 +70,7 @@ class Connection:
             self._waiting.pop(request_id, None)
 
     def send(self, kind: str, fields: Json) -> None:
-        """The reply arrives among the pushes, in its place."""
+        """Sends without waiting. Any reply arrives in order among the pushes."""
         self._write({"type": "session", "message": {"type": kind, **fields}})
 
     def ping(self) -> None:

@@ -8,7 +8,7 @@ class DaemonError(OpsError):
 
 
 class Unreachable(DaemonError):
-    """Nothing was sent."""
+    """The daemon could not be reached, so the request was not sent."""
 
 
 class NotConnected(Unreachable):
@@ -34,7 +34,7 @@ class AlreadyAnswered(Rejected):
     def __init__(self, behavior: str | None) -> None:
         super().__init__("The request was already answered or withdrawn.")
         self.behavior = behavior
-        """How it was resolved, if that was heard."""
+        """Either "allow" or "deny", if the request's resolution is known."""
 
 
 class NoReply(DaemonError):

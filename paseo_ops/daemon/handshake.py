@@ -49,7 +49,7 @@ class Server(Wire):
 
     @property
     def release(self) -> tuple[int, int] | None:
-        """Only for saying so. What is asked of a daemon depends on what it `offers`."""
+        """The major and minor version, for display only. Features are detected with `offers`."""
         found = re.match(r"v?(\d+)\.(\d+)", self.version or "")
         return (int(found[1]), int(found[2])) if found else None
 
@@ -116,7 +116,7 @@ def _explain(error: Exception, address: Address, password: str) -> Unreachable:
 
 def _password_advice(address: Address, password: str, reason: str) -> str:
     as_meant = address.password.replace(" ", "+") or password
-    # Such a password was only in the hello, which a daemon that gives this reason has not read.
+    # A password that is no HTTP token was sent only in the hello, which a daemon giving this reason has not read.
     if password and reason == "Password required" and not HTTP_TOKEN.fullmatch(as_meant):
         return (
             "This daemon is too old to be sent a password that holds a character such as / or =, even the right one. "

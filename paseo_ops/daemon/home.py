@@ -25,11 +25,11 @@ class Home:
         return None if self.has_stale_pid_file() else _address(_lookup(self.path / "paseo.pid", "listen"))
 
     def has_stale_pid_file(self) -> bool:
-        """A daemon that is killed, or a power cut, leaves the file behind."""
+        """Whether the pid file outlived its daemon, as after a kill or a power cut."""
         return _lookup(self.path / "paseo.pid", "pid") is not None and self.supervisor_pid() is None
 
     def configured_address(self) -> str | None:
-        """A file that cannot be read is an error: the default address may well be another daemon's."""
+        """The address in config.json. An unreadable file is an error: the default address may be another daemon's."""
         file = self.path / "config.json"
         try:
             config = decode(file.read_text("utf-8-sig"))
@@ -47,7 +47,7 @@ class Home:
         return bool(_lookup(self.path / "config.json", "daemon", "auth", "password"))
 
     def supervisor_pid(self) -> int | None:
-        """None unless that process is still the one that wrote the pid file."""
+        """The pid in the daemon's pid file, or None unless that process is still the one that wrote the file."""
         file = self.path / "paseo.pid"
         record = _lookup(file)
         pid = _nested(record, "pid")

@@ -16,7 +16,7 @@ REFUSALS = {
 
 
 def kill_agent(address: Address, password: str, agent_id: str, timeout: float) -> None:
-    """Newer daemons report success for an unknown id too, so the caller confirms by status."""
+    """Closes an agent. Newer daemons report success for an unknown id too, so the caller confirms by status."""
     match _call(address, password, "tools/call", {"name": "kill_agent", "arguments": {"agentId": agent_id}}, timeout):
         case {"result": {"isError": True, "content": [{"text": str(cause)}, *_]}} | {"error": {"message": str(cause)}}:
             not_loaded = "Unknown agent" in cause
@@ -31,7 +31,7 @@ def kill_agent(address: Address, password: str, agent_id: str, timeout: float) -
 
 
 def check(address: Address, password: str, timeout: float) -> None:
-    """Raises what a close would, and closes nothing."""
+    """Checks that closing would work, and raises the error that a close would. It closes nothing."""
     match _call(address, password, "tools/list", {}, timeout):
         case {"result": {"tools": list(tools)}} if any(
             isinstance(tool, dict) and tool.get("name") == "kill_agent" for tool in tools
@@ -41,7 +41,7 @@ def check(address: Address, password: str, timeout: float) -> None:
 
 
 def _call(address: Address, password: str, method: str, params: Json, timeout: float) -> Any:
-    """None if the reply cannot be read."""
+    """Makes one JSON-RPC call, and returns the parsed reply, or None if that cannot be read."""
     headers = {b"Accept": b"application/json, text/event-stream"}
     if password:
         headers[b"Authorization"] = f"Bearer {password}".encode()

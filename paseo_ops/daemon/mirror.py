@@ -1,4 +1,4 @@
-"""Copies of the daemon's two directories, kept current by pushes and replaced by listings."""
+"""Local copies of the daemon's agents and workspaces, kept current by pushes and replaced by listings."""
 
 import time
 import uuid
@@ -19,7 +19,7 @@ T = TypeVar("T", Agent, Workspace)
 
 
 class Mirror(Generic[T]):
-    """Fed every message in arrival order, which is the only order to trust: `updatedAt` can go backwards."""
+    """A copy of one of the daemon's lists. It trusts only arrival order, since `updatedAt` can go backwards."""
 
     def __init__(self, connection: Connection, model: type[T], query: Json, is_newer: Callable[[T, T], bool]) -> None:
         self.items: dict[str, T] = {}
@@ -60,7 +60,7 @@ class Mirror(Generic[T]):
         raise Unreachable(UNKNOWN_SHAPE)
 
     def _subscribe(self) -> Json:
-        """Returns what the first page's request must carry for that."""
+        """Subscribes to pushes, and returns any fields that the first page's request must carry to do so."""
         return {"subscribe": {}}
 
     def _is_listable(self, item: T) -> bool:
@@ -131,7 +131,7 @@ class AgentMirror(Mirror[Agent]):
         return super().take(message)
 
     def adopt(self, agents: Iterable[Agent]) -> bool:
-        """Whatever it already holds of them is newer."""
+        """Adds archived agents, except those already held, whose copies here are newer."""
         new = {agent.id: agent for agent in agents if agent.archived_at and agent.id not in self.items}
         self.items |= new
         return bool(new)
@@ -143,7 +143,7 @@ class AgentMirror(Mirror[Agent]):
         return bool(held)
 
     def _subscribe(self) -> Json:
-        """By a request of its own: without `includeArchived`, archiving would be pushed as a deletion."""
+        """Subscribes in a separate request: without `includeArchived`, archiving would be pushed as a deletion."""
         everyone = {"filter": {"includeArchived": True}, "includeBackground": True, "subscribe": {}}
         self._connection.send(
             "fetch_agents_request", {"requestId": self._subscribing, "page": {"limit": 1}, **everyone}

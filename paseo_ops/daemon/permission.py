@@ -7,7 +7,7 @@ from pydantic import AliasChoices, BeforeValidator, Field, ValidationError
 from paseo_ops.daemon.wire import Json, Lenient, Wire
 
 Verbatim = Annotated[Json, BeforeValidator(lambda value: value if isinstance(value, dict) else {"value": value})]
-"""Kept whatever its shape, because nobody should allow what they were not shown."""
+"""A field that is kept whatever its shape, because nobody should allow what they were not shown."""
 
 
 class Choice(Wire):
@@ -29,7 +29,7 @@ class Question(Wire):
     options: tuple[QuestionOption, ...] = ()
     multi_select: bool = Field(False, validation_alias=AliasChoices("multiSelect", "multiple"))
     answered_with_a_list: bool = Field(False, validation_alias="multiple")
-    """OpenCode 2's word, and its way. The others take the chosen labels as one text."""
+    """OpenCode 2 sets `multiple` and takes the chosen labels as a list. Other providers take them as one text."""
     allow_other: bool = Field(False, validation_alias=AliasChoices("allowOther", "isOther"))
     allow_empty: bool = False
 
@@ -41,7 +41,7 @@ class Question(Wire):
 class Permission(Wire):
     id: str
     provider: str = ""
-    """The built-in one, also under a profile that extends it."""
+    """The built-in provider, also when the agent runs under a profile that extends it."""
     kind: str = "other"
     name: str = ""
     # Claude's tool requests have no title and no actions; ACP providers' and OpenCode 2's have no input.
@@ -54,7 +54,7 @@ class Permission(Wire):
 
     @property
     def blocks(self) -> bool:
-        """From 0.8 Codex can ask a question and work on. Such a question is also saved across a close."""
+        """Whether the agent waits for the answer. From 0.8 Codex can ask and work on; that request survives a close."""
         return self.name != "request_user_input_async"
 
     @property
@@ -64,12 +64,12 @@ class Permission(Wire):
 
     @property
     def tool(self) -> str:
-        """Empty for an ACP call of no kind, whose name is its title, and that can be the command itself."""
+        """The tool's name. Empty for an ACP call of no kind, which is named by its title, possibly the command."""
         return "" if self.name == self.title else self.name
 
     @property
     def call_id(self) -> str | None:
-        """Of the tool call that waits on it, under Claude's name, Codex's, ACP's or OpenCode's two."""
+        """The id of the tool call that waits on this request. Each provider puts it in a different field."""
         named = (_text(self.metadata, key) for key in ("toolUseId", "itemId", "toolCallId", "callID"))
         tool = (self.input or {}).get("tool")
         return next(filter(None, named), None) or (_text(tool, "callID") if isinstance(tool, dict) else None)
@@ -84,7 +84,7 @@ class Permission(Wire):
 
     @property
     def questions(self) -> tuple[Question, ...]:
-        """Empty unless this is a question and all of its form can be read."""
+        """The request's questions. Empty unless it is a question request whose whole form can be read."""
         if self.kind != "question":
             return ()
         try:
@@ -117,7 +117,7 @@ def decision(allow: bool, choice: Choice | None = None, reason: str = "") -> Jso
 
 
 def answers(request: Permission, by_header: dict[str, list[str]]) -> Json:
-    """A bare allow will not do for a question: Codex would take the first option, and others get no answer."""
+    """The response to a question request. On a bare allow Codex takes the first option, and others get no answer."""
     lists = {question.header for question in request.questions if question.answered_with_a_list}
     given = {header: labels if header in lists else ", ".join(labels) for header, labels in by_header.items()}
     return {"behavior": "allow", "updatedInput": {**(request.input or {}), "answers": given}}

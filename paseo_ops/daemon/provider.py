@@ -1,4 +1,4 @@
-"""What an agent can be started with."""
+"""Providers, with the models and permission modes that an agent can be started with."""
 
 import re
 from collections.abc import Sequence
@@ -48,11 +48,11 @@ class Provider(Wire):
     models: tuple[Model, ...] = ()
     modes: tuple[ProviderMode, ...] = ()
     default_mode_id: str | None = None
-    """Not always the first: Claude lists its plan mode first."""
+    """The default is not always the first mode: Claude lists its plan mode first."""
 
     @property
     def usual_mode(self) -> str | None:
-        """Paseo's default, unless that is full access."""
+        """Paseo's default mode, or None if that is full access."""
         usual = (mode for mode in self.modes if mode.id == self.default_mode_id and mode.color_tier != "dangerous")
         return next((mode.id for mode in usual), None)
 
@@ -62,7 +62,7 @@ class Provider(Wire):
 
     @property
     def loading(self) -> bool:
-        """The daemon has yet to find out whether it is ready. OpenCode can take 20 s."""
+        """Whether the daemon is still checking the provider, which can take 20 s for OpenCode."""
         return self.enabled and self.status == "loading"
 
     @property

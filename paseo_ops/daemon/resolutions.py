@@ -14,7 +14,7 @@ class Resolutions:
         self._behaviors: OrderedDict[tuple[str, str], str] = OrderedDict()
 
     def take(self, message: Message) -> None:
-        """A followed agent's stream tells of each, but for OpenCode 1, whose requests just stop being pending."""
+        """Records a resolution from an agent's stream. OpenCode 1 sends none: its requests just stop being pending."""
         match message.payload:
             case {
                 "agentId": str(agent_id),
@@ -30,6 +30,6 @@ class Resolutions:
             self._heard.notify_all()
 
     def behavior(self, agent_id: str, request_id: str, timeout: float = 0) -> str | None:
-        """Either "allow" or "deny". The daemon also says "deny" of a request that it withdraws."""
+        """How a request was resolved: "allow", "deny" or None if unknown. A withdrawn request also reads "deny"."""
         with self._heard:
             return self._heard.wait_for(lambda: self._behaviors.get((agent_id, request_id)), timeout)

@@ -27,15 +27,15 @@ class OwnedSubscriptions:
         self._connection = connection
         self._timeout = timeout
         self._groups: dict[str, Set[str]] = {}
-        """The agents of each subscription. None is in two, which would double every chunk of its stream."""
+        """The agents of each subscription. No agent is in two, which would double every chunk of its stream."""
 
     def follow_only(self, agent_ids: Set[str]) -> None:
-        """One stays while any of its agents is wanted: it cannot shrink, and a swap would lose or repeat chunks."""
+        """Keeps a subscription while any of its agents is wanted: it cannot shrink, and swaps lose or repeat chunks."""
         if new := frozenset(agent_ids).difference(*self._groups.values()):
             try:
                 reply = self._connection.request(FOLLOW, {"agentIds": sorted(new)}, self._timeout)
             except NoReply:
-                # It may exist under a name that never came. Only hanging up ends it.
+                # The subscription may exist under an id that never arrived. Only closing the socket ends it.
                 self._connection.close()
                 raise
             self._groups[str(reply.get("subscriptionId"))] = new

@@ -26,13 +26,13 @@ class TimelineItem(Wire):
     type: str
     text: str = ""
     message_id: str | None = None
-    # Of a tool call.
+    # Fields of a tool call.
     call_id: Lenient[str] = ""
     name: Lenient[str] = ""
     status: Lenient[str] = ""
     detail: Lenient[Json | None] = None
     error: Any = None
-    # Of an error or a notification, and of the agent's own checklist.
+    # Fields of an error or a notification, and of the agent's own checklist.
     level: Lenient[str] = ""
     message: Lenient[str] = ""
     items: Lenient[tuple[Json, ...]] = ()
@@ -48,14 +48,14 @@ class TimelineEntry(Wire):
     timestamp: Lenient[Moment | None] = None
     seq_start: int = 0
     seq_end: int = 0
-    """An entry joins the stream's events from one number to the other."""
+    """The entry merges the stream events whose sequence numbers are in this range."""
 
 
 class TimelinePage(Wire):
     agent: Agent
     entries: tuple[TimelineEntry, ...] = ()
     epoch: str = ""
-    """Sequence numbers start again in each."""
+    """Names one numbering of the timeline. Sequence numbers restart in each epoch."""
     reset: bool = False
     """The cursor was of an earlier epoch, so this is the latest page and not the one that was asked for."""
     has_older: bool = False

@@ -11,16 +11,16 @@ from paseo_ops.daemon.workspace import Workspace
 
 @dataclass(frozen=True, eq=False)
 class DaemonView:
-    """While the daemon is away the last data stays, or its records on disk if it was never reached."""
+    """A snapshot of the daemon. While it is away this keeps the last data, or its records on disk if never reached."""
 
     connected: bool = False
     where: str = ""
     problem: str | None = None
-    """Why it is not connected. None only until the first attempt ends."""
+    """Why the daemon is not connected. None while it is, and until the first attempt ends."""
     lost_at: datetime | None = None
     server: Server | None = None
     local: bool = True
     """Whether its agents run on this host."""
     agents: Mapping[str, Agent] = field(default_factory=dict)
-    """All that are not archived, and the few archived ones in use. So one that is absent need not be deleted."""
+    """The agents that are not archived, and the few archived ones in use. An absent agent need not be deleted."""
     workspaces: Mapping[str, Workspace] = field(default_factory=dict)

@@ -22,7 +22,7 @@ class Wire(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_is_absent(cls, record: Any) -> Any:
-        # The daemon says "none" both ways, and a null list of labels must not hide an agent.
+        # The daemon writes "none" as null or by omission, and null labels must not hide an agent.
         if isinstance(record, dict):
             return {key: value for key, value in record.items() if value is not None}
         return record
@@ -38,7 +38,7 @@ def _or_default(value: Any, validate: Callable[[Any], Any]) -> Any:
 W = TypeVar("W", bound=Wire)
 T = TypeVar("T")
 Lenient = Annotated[T, WrapValidator(_or_default)]
-"""Absent if it cannot be read. For what only describes an agent: a new shape of it must not hide one that waits."""
+"""A field that falls back to its default if invalid, so that a changed detail cannot hide an agent that is waiting."""
 
 
 def decode(frame: str) -> Any:

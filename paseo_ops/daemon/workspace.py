@@ -22,15 +22,15 @@ class Workspace(Wire):
         ),
     )
     background: Lenient[bool] = False
-    """All its agents count as background agents."""
+    """Whether all of the workspace's agents count as background agents."""
     pull_request: str = Field("", validation_alias=AliasPath("githubRuntime", "pullRequest", "url"))
-    # They move when it is used, which is how Auto open knows that it was updated.
+    # Never read by name: Auto open compares whole records, and these change whenever the workspace is used.
     status_entered_at: Moment | None = None
     activity_at: Moment | None = None
 
     @property
     def project(self) -> str:
-        """Its project's root directory. The records on disk lack it."""
+        """The project's root directory, or the workspace's own for the records on disk, which lack the root."""
         return self.project_root_path or self.directory or ""
 
     @property

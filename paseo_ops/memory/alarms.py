@@ -9,14 +9,14 @@ from paseo_ops.storage.database import Database
 from paseo_ops.storage.key_values import KeyValueStore
 
 REARM = timedelta(minutes=30)
-"""An agent that hovers about a limit is one spell, until it has been clear of it for this long."""
+"""An alarm lasts until its agent has been clear of the limit for this long, so hovering near it raises only one."""
 
 
 @dataclass(frozen=True)
 class Alarm:
     raised_at: datetime
     last_at: datetime
-    """When its cause last held."""
+    """When the agent was last too large or growing too fast."""
     too_large: bool
     """Whether the agent has passed the size limit in this spell."""
     acknowledged: bool = False
@@ -29,11 +29,11 @@ class Alarms:
 
     @property
     def items(self) -> Mapping[str, Alarm]:
-        """By agent."""
+        """The alarms by agent id."""
         return self._store.items
 
     def observe(self, at: datetime, too_large: Mapping[str, bool], holding: Collection[str]) -> None:
-        """`too_large` has each agent that has a cause now, and `holding` each that has a process."""
+        """Updates the alarms. `too_large` has a key for each runaway agent, and `holding` each agent with a process."""
         with self._lock:
             kept = {key: each for key, each in self.items.items() if key in holding and at - each.last_at <= REARM}
             for key, large in too_large.items():

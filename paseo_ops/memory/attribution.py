@@ -11,7 +11,7 @@ from paseo_ops.memory.model import DAEMON, DASHBOARD, UNMARKED, Key, Kind, Owner
 @dataclass(frozen=True)
 class Attribution:
     owners: dict[Key, Owner]
-    """A process that is nobody's, such as a CLI started by hand, is left out."""
+    """Each process's owner. A process with none, such as a CLI started by hand, is left out."""
     under_daemon: set[Key]
     protected: set[Key]
 
@@ -19,7 +19,7 @@ class Attribution:
 def attribute(
     processes: Iterable[Process], daemon_pid: int | None, dashboard_pid: int, before: Mapping[Key, Owner]
 ) -> Attribution:
-    """By its own marker, else its nearest marked ancestor's, else whoever had it `before`."""
+    """Finds each process's owner: by its own marker, else its nearest marked ancestor's, else its owner `before`."""
     by_pid = {process.pid: process for process in processes}
     children: dict[int | None, list[Process]] = defaultdict(list)
     parents: dict[int, Process] = {}
@@ -44,7 +44,7 @@ def attribute(
             owner, inherited = hosts[process.pid], claims
             under_daemon |= process.pid == daemon_pid
         elif own := [claim for claim in claims if claim not in inherited]:
-            # Once it leaves a host's tree, only memory tells that its marker was inherited through that host.
+            # Once a process leaves a host's tree, only the last scan shows that it inherited its marker from that host.
             left_a_host = own[0] in host_claims and remembered is not None
             owner = remembered if left_a_host else own[0]
             # A workspace's marker alone does not take a process from its agent.
@@ -83,7 +83,7 @@ def outlived(group: Collection[Process], attribution: Attribution) -> set[Key]:
 
 
 def _can_be_parent(parent: Process, child: Process, parents: Mapping[int, Process]) -> bool:
-    """Windows keeps a dead parent's pid, which a younger process may have by now.
+    """Whether a parent pid is plausible. Windows keeps a dead parent's pid, which a younger process may have by now.
 
     Start times that are equal, as unreadable ones are, cannot tell that, and a loop would hide all who are in it.
     """
@@ -94,7 +94,7 @@ def _can_be_parent(parent: Process, child: Process, parents: Mapping[int, Proces
 
 
 def _claims(process: Process) -> list[Owner]:
-    """The owners that its markers name, strongest first."""
+    """The owners that a process's markers name, strongest first."""
     markers = process.markers or UNMARKED
     claims = [Owner(Kind.AGENT, markers.agent)] if markers.agent else []
     if markers.workspace or markers.terminal:

@@ -15,9 +15,9 @@ class Span(NamedTuple):
 
 SPANS = {"1 h": Span(3_600, 10), "24 h": Span(86_400, 300), "7 days": Span(604_800, 1_800)}
 PEAKS = 5
-"""Agents that are named, in each step and so in any range."""
+"""How many of the heaviest agents are kept with their names, in each step and so in any range."""
 AGENTS_CHARTED = 250
-"""Of each sample, the largest."""
+"""How many of each sample's largest agents have their figures stored."""
 Sizes = Mapping[str, tuple[int, int]]
 """Commit and resident, by the id of a workspace or an agent."""
 
@@ -39,7 +39,7 @@ class Point(NamedTuple):
 
 
 class Peak(NamedTuple):
-    """What an agent held at one moment. It has the names in it, so it still reads when all that it names is gone."""
+    """What an agent held at one moment. It stores names, so it stays readable once the agent and workspace are gone."""
 
     agent_id: str
     name: str
@@ -48,7 +48,7 @@ class Peak(NamedTuple):
     size: int
     resident: int
     process: str
-    """The heaviest."""
+    """The name of the agent's heaviest process."""
     process_size: int
     estimated: bool = False
 
@@ -71,12 +71,12 @@ class MemoryHistory:
                 _drop(sql, sql.execute(oldest, [span.step, span.seconds // span.step + 1]).fetchall())
 
     def read(self, span: Span, now: float) -> list[Point]:
-        """By workspace."""
+        """The chart's points, with figures by workspace."""
         rows = self._database.query(f"SELECT bucket, at, interval, figures FROM memory {_IN_RANGE}", _range(span, now))
         return _points(span, ((bucket, at, interval, _sizes(figures)) for bucket, at, interval, figures in rows))
 
     def of_agent(self, agent_id: str, span: Span, now: float) -> list[Point]:
-        """A step in which it held nothing has no figures."""
+        """One agent's points. A step in which it held nothing has no figures."""
         rows = self._database.query(
             "SELECT memory.bucket, at, interval, size, resident FROM memory LEFT JOIN agent_memory AS own "
             "ON (own.step, own.bucket, agent_id) = (memory.step, memory.bucket, ?) "
@@ -98,7 +98,7 @@ class MemoryHistory:
 def _merge_into_step(
     sql: sqlite3.Connection, step: int, bucket: int, at: float, interval: int, sizes: Sizes, peaks: Sequence[Peak]
 ) -> None:
-    """A step's time is that of its highest total."""
+    """Merges a sample into its step, keeping the maxima. A step's time is that of its highest total."""
     total = sum(commit for commit, _ in sizes.values())
     last = sql.execute(_LAST_WRITTEN, [step]).fetchone()
     if last and last[0] == bucket:

@@ -9,7 +9,7 @@ from paseo_ops.storage.database import Database
 from paseo_ops.storage.key_values import KeyValueStore
 
 KEPT_AFTER_LEAVING = 2_000
-"""Of each kind, those met last."""
+"""How many departed agents, and how many departed workspaces, are remembered. The newest stay."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class KnownAgent:
     name: str
     workspace_id: str
     server_id: str
-    """A data folder can be pointed at another daemon, which says nothing of the first one's agents."""
+    """The agent's daemon. A data folder can be pointed at another, whose listing says nothing of this agent."""
     met_at: datetime
 
 

@@ -1,4 +1,4 @@
-"""A close look at processes that outlived their agent: what each is, and whether someone may be using it."""
+"""Leftovers, the processes that outlived their agent: what each is, whether it may be in use, and ending it."""
 
 import shlex
 import time
@@ -18,7 +18,7 @@ GRACE_SECONDS = 3.0
 
 
 def end(system: System, keys: Iterable[Key], grace: float = GRACE_SECONDS) -> set[Key]:
-    """Terminates them, kills those that ignore it, and returns any that are still there."""
+    """Terminates the processes, kills those that ignore it, and returns any that are still there."""
     alive = set(keys)
     for signal in (psutil.Process.terminate, psutil.Process.kill):
         for key in alive:
@@ -52,11 +52,11 @@ BUSY_PERCENT = 1.0
 class Leftover:
     member: Member
     command: str
-    """Can hold secrets: for operators only, and never logged."""
+    """The command line. It can hold secrets, so it is for operators only and never logged."""
     directory: str
-    """Empty if it cannot be read."""
+    """The working directory. Empty if it cannot be read."""
     signs_of_use: tuple[str, ...]
-    """Why it may be someone's server, shell or editor."""
+    """Why the process may be someone's server, shell or editor."""
     holds_something: bool
     """Whether any of those signs is more than CPU use, which comes and goes."""
 
@@ -64,11 +64,11 @@ class Leftover:
 class _Relative(NamedTuple):
     process: Process
     as_subject: str
-    """The words before its sign."""
+    """How a sentence about this relative's sign of use begins."""
 
 
 def inspect(system: System, members: Sequence[Member]) -> list[Leftover]:
-    """Leaves out those that have ended.
+    """Describes each process that is still alive, with its signs of use.
 
     Ending a process can take its descendants with it, whoever they count for, as a terminal multiplexer does its
     shells. And a server that is in use needs its helpers. So what one holds speaks for those above and below it.
@@ -104,7 +104,7 @@ def _named(process: Process) -> str:
 
 
 def _descendants(root: Process, children: Mapping[int, list[Process]]) -> Iterator[Process]:
-    """Nearest first. Reused pids can make a loop of parents on Windows."""
+    """A process's descendants, nearest first. Reused pids can make a loop of parents on Windows."""
     queue, met = [root], {root.pid}
     for process in queue:
         for child in children.get(process.pid, ()):

@@ -19,7 +19,7 @@ MARKER = re.compile(rb"\0(PASEO_\w+_ID)=([^\0]+)")
 SMAPS_FIELD = re.compile(rb"\n(Size|Pss|Anonymous|Swap|SwapPss|VmFlags): +([^\n]*)")
 STATUS_FIELD = re.compile(rb"\n(VmRSS|RssAnon|VmSwap):\s+(\d+)")
 LONGEST_SMAPS = 3 << 20
-"""About 4,000 regions. The kernel hands them out a few at a time, and each read waits its turn among the threads."""
+"""The most of `smaps` to read, about 4,000 regions. Each read yields a few, and waits its turn among the threads."""
 TERMINAL = re.compile(r"/dev/(pts/|ptmx|tty\d)")
 SOCKET = re.compile(r"socket:\[(\d+)\]")
 
@@ -61,7 +61,7 @@ class Linux(System):
         return smaps_figures(smaps) if smaps else None
 
     def estimate(self, process: Process) -> Figures | None:
-        """From the kernel's running totals. It misses memory that is only promised, and counts shared pages in full."""
+        """Cheap figures from `status`. They miss memory that is only promised, and count shared pages in full."""
         try:
             status = self._read(f"{process.proc_id}/status")
         except OSError:
@@ -73,7 +73,7 @@ class Linux(System):
         return Figures(sizes.get(b"RssAnon", resident) + swap, resident, swap)
 
     def holds(self, process: Process) -> Holds | None:
-        """psutil misses terminals opened after its first look, and sockets in another network namespace."""
+        """Read from /proc, since psutil misses terminals opened after its first call, and other network namespaces."""
         pid, targets = process.proc_id, []
         table = cache(lambda name: _text(self._read(f"{pid}/net/{name}")))
         try:
@@ -88,7 +88,7 @@ class Linux(System):
             return None
 
     def host(self, daemon_pid: int | None) -> Host:
-        """With no daemon to ask, this process's own cgroup is the best guess: they often share a container."""
+        """The host's memory. With no daemon pid, our own cgroup is the best guess: the two often share a container."""
         meminfo = dict(line.split()[:2] for line in self._read("meminfo").splitlines())
         host = super().host(daemon_pid)
         # Sandboxed kernels leave these out.
@@ -107,12 +107,12 @@ class Linux(System):
         return host
 
     def _stat(self, pid: int) -> tuple[str, list[bytes]]:
-        """The name, and the fields that follow it."""
+        """A process's name, and the fields that follow it in `stat`."""
         head, _, tail = self._read(f"{pid}/stat").rpartition(b") ")
         return _text(head.partition(b"(")[2]), tail.split()
 
     def _live_thread(self, pid: int) -> tuple[int, list[bytes]]:
-        """Once its main thread has exited, a process reads as a zombie with no memory, however many others run."""
+        """A thread that still runs. Once the main thread has exited, a process reads as a zombie with no memory."""
         for task in Path(self._proc, str(pid), "task").iterdir():
             with suppress(OSError):
                 if (stat := self._stat(int(task.name))[1]) and stat[0] not in ENDED:
@@ -163,7 +163,7 @@ UNIX_STREAM = "0001"
 
 
 def listening(table: Callable[[str], str], inodes: Collection[str]) -> set[str]:
-    """The ports and paths. `table` reads a file of the process's own `net` folder: it may have a network to itself."""
+    """The ports and paths listened on. `table` reads the process's `net` folder, as it may have its own network."""
     found = {_port(row[1]) for row in _rows(table, "tcp", inodes) if row[3] == TCP_LISTEN}
     found |= {f"{_port(row[1])}/udp" for row in _rows(table, "udp", inodes) if row[3] == UDP_UNCONNECTED}
     for row in (line.split(maxsplit=7) for line in table("unix").splitlines()[1:]):
@@ -206,7 +206,7 @@ CGROUP_V1 = _CgroupFiles("memory", ("memory.limit_in_bytes",), "memory.usage_in_
 
 
 def cgroup_limits(mounts: Path, membership: str) -> Iterator[CgroupLimit]:
-    """`membership` is the text of a process's `cgroup` file."""
+    """The memory limits of a process's cgroup and those above it. `membership` is the text of its `cgroup` file."""
     for line in membership.splitlines():
         _, controllers, path = line.split(":", 2)
         group = Path(path.lstrip("/"))

@@ -8,13 +8,13 @@ from paseo_ops.memory.model import Figures, Key, Process
 from paseo_ops.memory.system import System, Unmeasured
 
 CPU_SHARE = 0.02
-"""Of one core, for exact readings."""
+"""The share of one core to spend on exact readings."""
 MAX_CREDIT = 0.6
 """CPU seconds of that share that can be saved up, for a first scan or a burst of new processes."""
 LONGEST_SECONDS = 2.0
-"""On the clock, for one scan's exact readings: an action may be waiting for it."""
+"""The most wall time for one scan's exact readings, since an action may be waiting for the scan."""
 REREAD_EVERY = 30
-"""Scans. A process's fair share also moves when others map or drop the same pages."""
+"""An unchanged process is reread after this many scans: its share also moves when others map or drop its pages."""
 
 
 class MemoryReading(NamedTuple):
@@ -23,11 +23,11 @@ class MemoryReading(NamedTuple):
 
 
 class _ProcessState(NamedTuple):
-    """While this stays the same, so do the exact figures."""
+    """What is cheap to know of a process. While it stays the same, so do the exact figures."""
 
     footprint: tuple[int, int]
     siblings: int
-    """A fork or an exit changes the others' shares, and none of their own cheap figures."""
+    """A hash of the owner's processes. A fork or an exit changes the others' shares, but not their cheap figures."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ class _Attempt:
     scan: int
     state: _ProcessState
     exact: Figures | None = None
-    """None if it was Unmeasured."""
+    """None if the exact reading raised Unmeasured."""
     estimate: Figures | None = None
-    """Made at the same moment."""
+    """The estimate made at the same moment as the exact reading."""
 
 
 class Meter:
@@ -50,7 +50,7 @@ class Meter:
         self._credit, self._credited_at = MAX_CREDIT, monotonic()
 
     def read(self, groups: Iterable[dict[Key, Process]]) -> dict[Key, MemoryReading]:
-        """Leaves out those that have ended."""
+        """A reading of each process that is still alive."""
         self._scan += 1
         states: dict[Process, _ProcessState] = {}
         for group in groups:
@@ -67,7 +67,7 @@ class Meter:
         return last.exact is not None and last.state != state
 
     def _measure(self, due: dict[Process, _ProcessState]) -> None:
-        """Whoever has waited longest goes first, so that all get a turn. Among equals, the largest."""
+        """Takes exact readings until the budget is spent: the longest unread first, and among equals the largest."""
 
         def place(process: Process) -> tuple[int, int]:
             last = self._attempts.get(process.key)

@@ -25,18 +25,18 @@ UNMARKED = Markers()
 class Process(NamedTuple):
     pid: int
     started: float
-    """In the system's own unit; only ever compared."""
+    """The start time in the system's own unit, so it is only ever compared."""
     parent: int
     name: str
     markers: Markers | None = UNMARKED
     """None if its environment cannot be read."""
     cpu_seconds: float = 0.0
     footprint: tuple[int, int] = (0, 0)
-    """Cheap figures that move when its memory does."""
+    """Resident and virtual size, which are cheap to read and move when the process's memory does."""
     children_cpu_seconds: float = 0.0
-    """Of its ended children, so that a loop of short commands shows. Only Linux counts it."""
+    """The CPU time of its ended children, so that a loop of short commands shows. Only Linux counts it."""
     live_thread: int | None = None
-    """On Linux, one that still runs after the main thread has exited."""
+    """On Linux, a thread that still runs after the main thread has exited."""
 
     @property
     def key(self) -> Key:
@@ -83,7 +83,7 @@ class Figures(NamedTuple):
 
     @property
     def size(self) -> int:
-        """What charts and sorting use."""
+        """The figure that charts and sorting use: commit, or resident where there is none."""
         return self.resident if self.commit is None else self.commit
 
 
@@ -99,15 +99,15 @@ class Member(NamedTuple):
     cpu: float | None = None
     """Percent of one core over the last minute; None without an earlier sample."""
     protected: bool = False
-    """The daemon, the dashboard, or an ancestor of either."""
+    """Whether it is the daemon, the dashboard, or an ancestor of either."""
     age: float | None = None
     """Seconds since it started."""
     estimated: bool = False
     """Whether its figures are cheaper or older ones than usual."""
     outlived: bool = False
-    """Cut off from the daemon, and from before the agent's present runtime, if it has one."""
+    """Whether it is cut off from the daemon, and older than the agent's present runtime, if there is one."""
     runs_a_command: bool = False
-    """A shell whose end Claude Code waits for. What a command left running has lost its parent, and is not one."""
+    """Whether it is a shell that Claude Code waits for. A process that a command left behind does not count."""
 
     @property
     def pid(self) -> int:
@@ -138,7 +138,7 @@ class Instance:
 
     @property
     def uptime(self) -> float | None:
-        """In seconds. What an earlier runtime left behind counts only if there is nothing else."""
+        """The oldest process's age in seconds. What an earlier runtime left counts only if there is nothing else."""
         present = [member for member in self.members if not member.outlived] or self.members
         return max((member.age for member in present if member.age is not None), default=None)
 
@@ -154,7 +154,7 @@ class Host:
     commit_enforced: bool = False
     container_used: int | None = None
     container_limit: int | None = None
-    """Of the daemon's cgroup or one above it, whichever has the least room."""
+    """The use and limit of the daemon's cgroup or of one above it, whichever has the least room."""
 
     @property
     def headroom(self) -> int:

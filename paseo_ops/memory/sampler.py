@@ -1,4 +1,4 @@
-"""The one sampler of a server."""
+"""The server's one memory sampler, which decides when to scan."""
 
 import threading
 import time
@@ -9,7 +9,7 @@ from paseo_ops.memory.model import Sample
 from paseo_ops.memory.scanner import SHORTEST_CPU_WINDOW, Scanner
 
 LISTING_SHARE = 0.02
-"""Of one core. With the meter's share for exact readings, it is the sampler's whole budget."""
+"""The share of one core for listing processes. With the meter's share, it is the sampler's whole budget."""
 SHORTEST_PAUSE = 0.25
 
 
@@ -42,7 +42,7 @@ class Sampler:
         return self._scan(self._interval())
 
     def fresh_with_cpu(self) -> Sample:
-        """CPU use within the last minute, however long the interval. With no scan in it, this lasts a second."""
+        """A new sample with the last minute's CPU use. If no earlier scan is that recent, it takes a second."""
         sample = self._scan(0)
         if any(instance.cpu is None for instance in sample.instances.values()):
             time.sleep(SHORTEST_CPU_WINDOW)

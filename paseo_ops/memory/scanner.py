@@ -20,7 +20,7 @@ from paseo_ops.memory.windows import Windows
 
 GROWTH_WINDOW = 60.0
 SHORTEST_GROWTH_HALF = 9.0
-"""Scans come close together around an action, and say nothing of a trend."""
+"""The fewest seconds in each half of the window. Scans bunch up around an action, and then show no trend."""
 LONGEST_GROWTH_WINDOW = 900.0
 
 
@@ -34,7 +34,7 @@ class Growth:
         self._earlier: deque[_Sizes] = deque()
 
     def rates(self, now: float, sizes: Mapping[Owner, int]) -> dict[Owner, float]:
-        """Bytes a second over the last minute, or the last three scans if they are further apart.
+        """Each owner's growth in bytes a second over the last minute, or the last three scans if further apart.
 
         It is the slower of the window's two halves, so that one step up, such as a compiler starting, is no trend.
         """
@@ -165,7 +165,7 @@ class Scanner:
 
 
 def _cpu_seconds(group: dict[Key, Process], before: dict[Key, Process]) -> float:
-    """What was used since `before`.
+    """The CPU seconds that a group of processes has used since `before`.
 
     A process that ends hands its whole total to a parent that waits for it, so the part already counted is taken off
     there. It is never taken off the others' own use, which an orphan's exit would then hide.
@@ -180,7 +180,7 @@ def _cpu_seconds(group: dict[Key, Process], before: dict[Key, Process]) -> float
 
 SHELLS = ("bash", "zsh", "sh")
 SNAPSHOT = "shell-snapshots/snapshot-"
-"""Each such shell starts by sourcing a copy of the user's profile, from a file with this in its path.
+"""Claude Code's command shells source a copy of the user's profile, from a file with this in its path.
 
 An MCP server sources none, so it does not count as background work.
 """

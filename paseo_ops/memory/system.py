@@ -20,7 +20,7 @@ class Unmeasured(Exception):
 
 
 class System:
-    """macOS has no commit figure, and its proportional size needs root, so resident is RSS."""
+    """The portable reader, as macOS uses it. That has no commit figure, and PSS needs root, so resident is RSS."""
 
     ends_gently = True
     """Whether a process can be asked to end before it is killed."""
@@ -33,7 +33,7 @@ class System:
         return [process for pid in self._psutil.pids() if (process := self.process(pid))]
 
     def process(self, pid: int) -> Process | None:
-        """None if it has ended. Always read afresh: `process_iter` would hand back a reused pid's old start time."""
+        """One process, or None if it has ended. Read afresh: `process_iter` keeps a reused pid's old start time."""
         try:
             handle = self._psutil.Process(pid)
             info = handle.as_dict(["ppid", "status"])
@@ -51,15 +51,15 @@ class System:
         return time.time() - process.started if process.started else None
 
     def figures(self, process: Process) -> Figures | None:
-        """Exact, and on some systems costly. None if it has ended. It may raise Unmeasured."""
+        """Exact figures, which can be costly, or None if the process has ended. It may raise Unmeasured."""
         return self.estimate(process)
 
     def estimate(self, process: Process) -> Figures | None:
-        """Always cheap. None if it has ended."""
+        """Cheap figures, or None if the process has ended."""
         return Figures(None, process.footprint[0])
 
     def holds(self, process: Process) -> Holds | None:
-        """None if that cannot be read."""
+        """The process's terminal and sockets, or None if they cannot be read."""
         try:
             handle = self._psutil.Process(process.pid)
             terminal, sockets = self._has_terminal(handle), handle.net_connections("all")

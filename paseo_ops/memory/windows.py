@@ -26,7 +26,7 @@ class PerformanceInformation(ctypes.Structure):
 
 
 class Windows(System):
-    """psutil takes a snapshot of all processes for each `ppid` and `status`, and for each figure that is denied."""
+    """Avoids `ppid`, `status` and denied figures, for each of which psutil takes a snapshot of all processes."""
 
     ends_gently = False
 
@@ -54,7 +54,7 @@ class Windows(System):
         return [*found.values(), *(Process(pid, 0.0, parents[pid], "", None) for pid in unreadable)]
 
     def process(self, pid: int) -> Process | None:
-        """Without its parent."""
+        """One process, without its parent's pid."""
         try:
             handle = self._psutil.Process(pid)
             return read_process(pid, handle, 0, markers_of(handle))

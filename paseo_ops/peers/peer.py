@@ -17,12 +17,12 @@ _ENTRY = re.compile(r"(?P<scheme>https?)://(?:(?P<token>.*)@)?(?P<authority>[\w.
 @dataclass(frozen=True)
 class PeerAddress:
     url: str
-    """Without the token, so it can be shown."""
+    """The peer's URL without the token, so it can be shown."""
     token: str = field(default="", repr=False)
 
 
 def parse_peers(text: str) -> list[PeerAddress]:
-    """Errors go by position and never repeat the text, which holds tokens."""
+    """Parses PASEO_OPS_PEERS. Errors name an entry by position and never repeat the text, which holds tokens."""
     entries = text.replace(",", " ").split()
     if len(entries) > MAX_PEERS:
         raise Refusal(f"PASEO_OPS_PEERS lists {len(entries):,} peers, and the limit is {MAX_PEERS}. Use Prometheus.")
@@ -60,7 +60,7 @@ class Peer:
     state: PeerState = PeerState.CONNECTING
     problem: str | None = None
     status: Status | None = None
-    """The last that it gave, which stays while it is away."""
+    """The peer's last status, which stays while the peer is away."""
     heard_at: datetime | None = None
 
     @property
@@ -69,7 +69,7 @@ class Peer:
 
     @property
     def trouble(self) -> str | None:
-        """Why its Inbox is not known, once it has been asked."""
+        """Why the peer's Inbox is not known, once the peer has been asked."""
         if self.state == PeerState.ONLINE and not self.is_current:
             return "It has no connection to its Paseo daemon."
         return self.problem
@@ -80,5 +80,5 @@ class Peer:
 
     @property
     def is_current(self) -> bool:
-        """Whether its Inbox is known as it is now."""
+        """Whether the peer's Inbox is up to date."""
         return self.state == PeerState.ONLINE and self.status is not None and self.status.daemon.connected

@@ -30,7 +30,7 @@ _PAGE = re.compile(r"https?://[^/]+(/[a-z]*(?:\?[\w=&%.~+-]{1,500})?)", re.ASCII
 
 
 class _NoStatus(OpsError):
-    """Its text never quotes the peer or a library, either of which could repeat the token."""
+    """The peer gave no status. The text never quotes the peer or a library, either of which could repeat the token."""
 
     def __init__(self, state: PeerState, problem: str) -> None:
         super().__init__(problem)
@@ -94,7 +94,7 @@ class PeerReader:
         return status.model_copy(update={"inbox": self._local(status.inbox), "results": self._local(status.results)})
 
     def _local(self, entries: tuple[InboxEntry, ...]) -> tuple[InboxEntry, ...]:
-        """With links that lead to a page of this peer, at the address that it has here."""
+        """The entries, with each link rewritten to a page of this peer at its configured address."""
         pages = ((entry, _PAGE.fullmatch(entry.link)) for entry in entries[:ITEMS_LISTED])
         return tuple(
             entry.model_copy(update={"link": self.peer.url + (page[1] if page else "/"), "request": None})
@@ -117,5 +117,5 @@ def _check(response: httpx.Response) -> None:
 
 @cache
 def _certificates() -> ssl.SSLContext:
-    """The system's, so that a private issuer works. Shared, because loading them takes 20 ms and a megabyte."""
+    """The system's certificates, so that a private issuer works. Cached: loading takes 20 ms and a megabyte."""
     return ssl.create_default_context()

@@ -12,7 +12,7 @@ from paseo_ops.words import shortened
 
 STATUS_PATH = "/api/v1/status"
 ITEMS_LISTED = 200
-"""Of each list. The counts cover the rest."""
+"""The most entries in each list of a status. The counts cover the rest."""
 
 Line = Annotated[str, AfterValidator(lambda text: shortened(" ".join(text.split())))]
 Count = Annotated[int, Field(ge=0, lt=1 << 63)]
@@ -34,7 +34,7 @@ class Counts(Document):
     results: Count | None = None
     to_review: Count | None = None
     agents: dict[Line, Count] | None = None
-    """By state, without the archived."""
+    """How many agents are in each state, without the archived."""
     todos: dict[Line, Count] | None = None
 
 
@@ -80,6 +80,6 @@ class PeerStatus(Document):
 
 
 class JoinedStatus(Status):
-    """With `?peers=true`. Peers never ask for it, so what they pass on is only ever their own."""
+    """The status with `?peers=true`. Peers never ask for it, so a peer's own peers are never passed on."""
 
     peers: tuple[PeerStatus, ...]

@@ -33,7 +33,7 @@ class ActivityLog:
         self._kept = kept
 
     def add(self, entry: LogEntry) -> None:
-        """Never raises: a full disk is when someone most needs to stop or close an agent."""
+        """Logs an action. It never raises: a full disk is when someone most needs to stop or close an agent."""
         # A process's name or a path need not be valid text, and SQLite takes nothing else.
         fields = [entry.at, *(text[:MAX_FIELD].encode(errors="replace").decode() for text in entry[1:])]
         try:

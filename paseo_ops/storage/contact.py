@@ -16,7 +16,7 @@ from paseo_ops.storage.secrets import kept_secret, read_secret
 log = logging.getLogger(__name__)
 
 COMMAND_LINE = "Command line"
-"""Who the action log says did it."""
+"""The name that the action log shows for a change made from the command line."""
 
 
 class ServerContact(NamedTuple):
@@ -26,7 +26,7 @@ class ServerContact(NamedTuple):
 
 @contextmanager
 def announced(folder: Path, url: str) -> Iterator[ServerContact]:
-    """For the server, while it holds the folder. The token outlives it, so that scripts can keep it."""
+    """Publishes the server's URL in the data folder for the block. The token outlives it, so scripts can keep it."""
     token, file = kept_secret(folder / "api-token"), folder / "server.json"
     try:
         write_atomically(file, json.dumps({"url": url, "pid": os.getpid()}).encode())

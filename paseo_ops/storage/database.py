@@ -56,7 +56,7 @@ MIGRATIONS = (
     DROP TABLE restarts;
     """,
 )
-"""Each takes the file from one format to the next, starting from an empty one. A released one never changes."""
+"""Each migration takes the file to the next format, starting from an empty file. A released one never changes."""
 FORMAT = len(MIGRATIONS)
 ROOM_IN_MEMORY = 32 << 20
 """Bytes by which a copy in memory may grow. It is then full, as a disk would be."""
@@ -68,7 +68,7 @@ _CANNOT_WRITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IO
 
 
 class Database:
-    """A damaged file gives way to its newest good copy. A full or read-only disk gives way to a copy in memory."""
+    """history.sqlite. If damaged, its newest good copy is used. On a full or read-only disk, a copy in memory is."""
 
     def __init__(self, folder: Path, read_only: bool = False) -> None:
         """`read_only` is for a command that does not hold the folder. It neither upgrades nor replaces the file."""
@@ -87,7 +87,7 @@ class Database:
 
     @property
     def loss(self) -> str:
-        """What damage to the file has cost. It is said for as long as the damaged file is in the folder."""
+        """A notice of what was lost to damage. It shows for as long as the damaged file is in the folder."""
         return self._loss or " ".join(text for name, text in self._losses.items() if self.file.with_name(name).exists())
 
     def renew_last_good(self) -> None:
@@ -197,7 +197,7 @@ def _format_of(connection: sqlite3.Connection) -> int:
 
 
 def _prepare(connection: sqlite3.Connection) -> None:
-    """Gives it the functions that statements use, and brings it to the present format."""
+    """Registers the SQL functions that statements use, and migrates to the present format."""
     connection.create_function("indexed_text", 4, indexed_text)
     if steps := "".join(MIGRATIONS[_format_of(connection) :]):
         connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {FORMAT}; COMMIT;")
@@ -216,7 +216,7 @@ def _in_memory(source: Path | None) -> sqlite3.Connection:
 
 
 def _copy(source: Path, target: Path) -> None:
-    """Replaces the target whole. VACUUM reads every row, so a damaged source fails and replaces nothing."""
+    """Copies a database atomically. VACUUM reads every row, so a damaged source fails and replaces nothing."""
     partial = target.with_name(f"{target.name}.partial")
     try:
         partial.unlink(missing_ok=True)

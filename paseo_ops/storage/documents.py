@@ -19,13 +19,13 @@ from paseo_ops.validation import checked
 log = logging.getLogger(__name__)
 
 FORMAT = 3
-"""An older release refuses a newer file, whose fields it would drop."""
+"""The format of the JSON files and of exports. An older release refuses a newer file, whose fields it would drop."""
 Tables = dict[str, dict[str, Any]]
 M = TypeVar("M", bound=BaseModel)
 
 
 class _Unreadable(StorageError):
-    """Damaged, as opposed to newer."""
+    """The file is damaged, as opposed to being from a newer release."""
 
 
 class _StagedStorage(Storage):
@@ -64,7 +64,7 @@ class DocumentFile(Generic[M]):
         self.items: Mapping[str, M] = {}
         self.damage: str | None = None
         self.write_ban: Callable[[], str | None] = lambda: None
-        """Why the file must not be written now."""
+        """Returns why the file must not be written now, or None if it may."""
         self._model = model
         self._upgrade = upgrade
         self._on_change = on_change

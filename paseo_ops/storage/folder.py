@@ -25,7 +25,7 @@ class InUse(StorageError):
 
 @dataclass(frozen=True)
 class Hold:
-    """A process's right to write to the data folder."""
+    """A process's lock on the data folder, which is its right to write there."""
 
     lock_file: Path
     taken: os.stat_result | OSError
@@ -55,7 +55,7 @@ def create(folder: Path) -> None:
 
 @contextmanager
 def held(folder: Path, timeout: float = 0) -> Iterator[Hold]:
-    """A folder that exists and cannot be written to is no error here: a server can still show agents."""
+    """Locks the data folder. A folder that cannot be written to is no error here: a server can still show agents."""
     file = folder / "lock"
     create(folder)
     with ExitStack() as stack:
@@ -74,7 +74,7 @@ def held(folder: Path, timeout: float = 0) -> Iterator[Hold]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """For whoever has come to write."""
+    """Locks the data folder for writing, and raises if it cannot be written to."""
     with held(folder) as hold:
         if problem := hold.problem():
             raise StorageError(problem)
@@ -82,7 +82,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def move(source: Path, target: Path) -> None:
-    """Windows refuses while a virus scanner or an indexer has either file open, which it does for a moment."""
+    """Renames with retries: Windows refuses while a virus scanner or an indexer briefly has either file open."""
     for pause in MOVE_PAUSES:
         with suppress(PermissionError):
             source.replace(target)

@@ -1,4 +1,4 @@
-"""Small remembered facts by key, read from memory and kept in SQLite."""
+"""A key-value store, read from memory and kept in SQLite's `marks` table, with one `kind` for each store."""
 
 import logging
 import threading
@@ -26,7 +26,7 @@ class KeyValueStore(Generic[V]):
         self._saved: Mapping[str, V] = self.items
 
     def update(self, put: Mapping[str, V], drop: Iterable[str] = (), even_unsaved: bool = False) -> None:
-        """If the disk refuses, it raises and nothing has changed.
+        """Puts and drops keys. If the write fails, it raises and nothing has changed.
 
         With `even_unsaved` the change then holds in memory, and the next update that can saves it, even an empty one.
         """

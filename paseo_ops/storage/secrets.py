@@ -28,7 +28,7 @@ def kept_secret(file: Path) -> str:
 
 
 def read_secret(file: Path) -> str | None:
-    """None unless it is whole. A file that was cut short has lost its newline as well as its length."""
+    """The secret, or None if it is missing or damaged. A truncated file has lost its newline as well as its length."""
     try:
         text = file.read_text("utf-8-sig")
     except (OSError, UnicodeDecodeError):

@@ -26,7 +26,7 @@ def _web_address(text: str) -> str:
 
 
 def has_bad_port(address: str) -> bool:
-    """Not part of the model: a file that holds such an address must still open."""
+    """Whether a URL's port is invalid. The model does not check this, since a file with such a URL must still open."""
     try:
         return urlsplit(address).port == 0
     except ValueError:
@@ -51,7 +51,7 @@ def _project_keys(typed: Any) -> tuple[str, ...]:
 WebAddress = Annotated[str, Field(max_length=2_000), AfterValidator(_web_address)]
 Directory = Annotated[str, Field(max_length=4_096), AfterValidator(_absolute)]
 Template = Annotated[str, Field(max_length=20_000)]
-"""Empty means the built-in one."""
+"""A prompt template. Empty means the built-in one."""
 
 
 class Preset(BaseModel):
@@ -78,7 +78,7 @@ class LastOptions(BaseModel):
     preset_id: str
     mode: str | None = None
     worktree: bool = True
-    """Wherever the project is a git repository."""
+    """Whether to use a worktree. It applies only if the project is a git repository."""
     briefing: bool = True
 
 
@@ -110,9 +110,9 @@ class Settings(BaseModel):
 
     presets: tuple[Preset, ...] = Field((), title="Presets")
     last_options: dict[str, LastOptions] = Field(default_factory=dict)
-    """By project, the most recent last."""
+    """The last launch options by project, the most recently used last."""
     projects: dict[str, ProjectSettings] = Field(default_factory=dict)
-    """By the directory of the repository's own checkout."""
+    """Project settings by the directory of the repository's own checkout."""
     max_checks: int = Field(1, ge=1, le=100, title="Most checks running at once")
     jira_url: WebAddress = Field("", title="Jira's browse address")
     jira_projects: Annotated[tuple[str, ...], BeforeValidator(_project_keys)] = Field(
@@ -124,7 +124,7 @@ class Settings(BaseModel):
 
     queue_paused: bool = Field(False, title="Pause the queue")
     resumed_providers: dict[str, Moment] = Field(default_factory=dict)
-    """By provider, when the last failure ended that a person told the queue to go on after."""
+    """By provider, the end of the last failure after which a person resumed the queue."""
     max_running: int = Field(3, ge=1, le=1_000, title="Most todos running at once")
     max_waiting: int = Field(5, ge=1, le=1_000, title="Most todos waiting for a person")
     todo_minutes: float = Field(0.0, ge=0, le=10_080, title="Most minutes of work in a todo's turn")
@@ -136,7 +136,7 @@ class Settings(BaseModel):
     google_list_id: str = Field("", title="Task list")
     google_minutes: int = Field(5, ge=1, le=1_440, title="Minutes between syncs")
     google_since: Moment | None = None
-    """When this list was chosen. What was finished before then stays on its own side."""
+    """When the task list was chosen. Todos and tasks that were finished before then are not synced."""
 
     notify_kinds: tuple[NoticeKind, ...] = Field(("request", "failure", "todo", "memory"), title="What is notified")
     notify_after_minutes: int = Field(10, ge=0, le=1_440, title="Minutes that a request waits first")
@@ -158,11 +158,11 @@ class Settings(BaseModel):
 _UNSET = ProjectSettings()
 DEFAULTS = Settings()
 _WHILE_DAMAGED = Settings(queue_paused=True)
-"""The queue may have been paused, or held to lower limits, in the file that cannot be read."""
+"""Used while settings.json cannot be read, since that file may have paused the queue or set lower limits."""
 
 
 def title_of(name: str) -> str:
-    """What people know a setting as."""
+    """A setting's label, as people see it."""
     return Settings.model_fields[name].title or name
 
 

@@ -24,7 +24,7 @@ def indexed_text(prompt: str, error: str | None, last_message: str, messages: st
 
 
 def match_expression(typed: str) -> str:
-    """Every word must be there. Each is quoted, so nothing typed is syntax, and a path is a phrase of its parts."""
+    """An FTS5 query for every typed word. Each is quoted, so nothing typed is syntax, and a path becomes a phrase."""
     phrases = []
     for word in typed.replace("\0", " ").split():
         # A shorter prefix begins so many words that merging their lists would be slow.

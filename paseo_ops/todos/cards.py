@@ -15,7 +15,7 @@ class Card(Record):
     at: Moment
     outcome: RunStatus
     line: str = ""
-    """What decided the outcome."""
+    """The marker line, error or reason that decided the outcome."""
     changes: tuple[str, ...] = ()
     reply: str = ""
 
@@ -31,7 +31,7 @@ class Cards:
             sql.executemany("REPLACE INTO cards VALUES (?, ?, ?)", rows)
 
     def of_run(self, run_id: str, limit: int = -1) -> list[Card]:
-        """Newest first."""
+        """A run's cards, newest first."""
         rows = self._database.query(
             "SELECT card FROM cards WHERE run_id = ? ORDER BY position DESC LIMIT ?", [run_id, limit]
         )

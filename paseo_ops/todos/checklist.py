@@ -24,21 +24,21 @@ def outline(todo: Todo) -> Iterator[tuple[Subtask, int]]:
 
 
 def complete(todo: Todo) -> Todo:
-    """By a person, with all its subtasks."""
+    """Completes a todo and all its subtasks, on a person's decision."""
     subtasks = tuple(each.replace(completed_at=each.completed_at or clock.now()) for each in todo.subtasks)
     todo = settle(todo.replace(subtasks=subtasks, queued=None, completed_at=todo.completed_at or clock.now()))
     return todo.with_run(todo.run.replace(overridden=True)) if todo.run else todo
 
 
 def reopen(todo: Todo, who: str) -> Todo:
-    """By a person, who thereby turns down a delivery."""
+    """Reopens a todo on a person's decision, which turns down any delivery."""
     if todo.run:
         todo = todo.with_run(transition(todo.run, Event.REOPENED, f"Reopened by {who}"))
     return todo.replace(completed_at=None)
 
 
 def settle(todo: Todo) -> Todo:
-    """Open subtasks reopen a todo, and the last one ticked completes a delivery."""
+    """Makes a todo agree with its subtasks: open ones reopen it, and the last one ticked completes a delivery."""
     unfinished = bool(todo.open_subtasks)
     if unfinished:
         todo = todo.replace(completed_at=None)
@@ -50,7 +50,7 @@ def settle(todo: Todo) -> Todo:
 
 
 def add_subtask(todo: Todo, title: str, parent_id: str | None, source: str, who: str = "", done: bool = False) -> Todo:
-    """An open one reopens all that is above it."""
+    """Adds a subtask. An open one reopens its ancestors and the todo."""
     if len(todo.subtasks) >= MAX_SUBTASKS:
         raise Refusal(f"A todo can have at most {MAX_SUBTASKS} subtasks.")
     above = _with_ancestors(todo, parent_id) if parent_id else set()
@@ -63,7 +63,7 @@ def add_subtask(todo: Todo, title: str, parent_id: str | None, source: str, who:
 
 
 def tick(todo: Todo, subtask_id: str, done: bool) -> Todo:
-    """Ticking takes in the subtasks below it, and unticking those above."""
+    """Ticks a subtask with its descendants, or unticks it with its ancestors."""
     return settle(_set_done(todo, (branch if done else _with_ancestors)(todo, subtask_id), done))
 
 
@@ -80,7 +80,7 @@ def remove_subtask(todo: Todo, subtask_id: str) -> Todo:
 
 
 def branch(todo: Todo, subtask_id: str) -> set[str]:
-    """It and all the subtasks below it."""
+    """The ids of a subtask and all its descendants."""
     found = _with_ancestors(todo, subtask_id) & {subtask_id}
     for subtask, _ in outline(todo):
         if subtask.parent_id in found:
@@ -89,7 +89,7 @@ def branch(todo: Todo, subtask_id: str) -> set[str]:
 
 
 def apply_line(todo: Todo, line: SubtaskLine) -> tuple[Todo, list[str]]:
-    """An agent's subtask marker, and what it changed. It ticks only the subtask that it names.
+    """Applies an agent's subtask marker, and says what changed. It ticks only the subtask that the marker names.
 
     It never completes the todo, since a later line may add to it: `settle` after the last.
     """
@@ -103,7 +103,7 @@ def apply_line(todo: Todo, line: SubtaskLine) -> tuple[Todo, list[str]]:
 
 
 def _resolve(todo: Todo, path: str) -> tuple[str | None, str]:
-    """`Parent > Child` nests only if Parent is a subtask: "a > b" can be a plain title too."""
+    """Splits `Parent > Child` into parent id and title, but only if Parent is a subtask: "a > b" can be a title too."""
     parent_id = None
     while not _find(todo, path, parent_id):
         head, separator, tail = path.partition(" > ")
@@ -114,7 +114,7 @@ def _resolve(todo: Todo, path: str) -> tuple[str | None, str]:
 
 
 def _find(todo: Todo, title: str, parent_id: str | None) -> Subtask | None:
-    """With no parent named, a top-level subtask if there is one, else a nested one."""
+    """Finds a subtask by title. With no parent named, it prefers a top-level one to a nested one."""
     wanted = _normalized(title)
     same = [each for each in todo.subtasks if _normalized(each.title) == wanted]
     exact = [each for each in same if each.parent_id == parent_id]
@@ -122,7 +122,7 @@ def _find(todo: Todo, title: str, parent_id: str | None) -> Subtask | None:
 
 
 def _normalized(title: str) -> list[str]:
-    """A marker loses the emphasis around its title, and an agent rarely repeats a title's backticks exactly."""
+    """A title for comparing: a marker loses the emphasis around it, and agents rarely repeat its backticks exactly."""
     return title.replace("`", "").strip("*_").casefold().split()
 
 

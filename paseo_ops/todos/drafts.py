@@ -55,7 +55,7 @@ def with_subtasks(todo: Todo, items: Iterable[PastedItem], parent_id: str | None
 
 
 def queued_launch(todo: Todo, settings: Settings) -> Launch:
-    """What the queue starts it with: the prompt that was confirmed, or after an edit, one with that edit."""
+    """The launch of a queued todo: with the confirmed prompt, or with a rewritten one if the todo was edited since."""
     assert todo.queued
     launch = todo.queued.launch
     return launch.replace(prompt=LaunchOptions(**dict(launch)).prompt(todo, settings)) if todo.queued.edited else launch

@@ -15,10 +15,10 @@ REPORT_AGAIN = "Then report again with the TODO lines as described."
 class Comment(BaseModel):
     id: str = ""
     path: str = ""
-    """Empty for the whole change."""
+    """The file commented on. Empty for a comment on the whole change."""
     line: int | None = None
     removed: bool = False
-    """The line is one that was removed, so its number is the old file's."""
+    """Whether the line was removed, in which case its number is the old file's."""
     quote: str = ""
     text: str
 
@@ -63,6 +63,6 @@ def commit_request(obstacle: str) -> str:
 
 
 def _paragraph(comment: Comment) -> str:
-    """The line is quoted too, since its number moves with the first edit above it."""
+    """One comment as text. It quotes the line, whose number moves with the first edit above it."""
     quote = shortened(" ".join(comment.quote.split()), LONGEST_QUOTE)
     return "\n".join(filter(None, (comment.place, quote and f"> {quote}", comment.text.strip())))

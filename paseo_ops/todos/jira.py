@@ -18,7 +18,7 @@ _NOT_PROJECTS = frozenset(_LOOKALIKES.split())
 
 
 def detect(*texts: str, projects: Sequence[str] = ()) -> str:
-    """The first key, or empty. With the projects known there is no guessing, and so letter case does not matter."""
+    """The first Jira key in the texts, or empty. With `projects` nothing is guessed, so letter case does not matter."""
     if projects:
         known = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(projects)})-[1-9][0-9]{{0,8}}{_END}", re.I | re.A)
         return next((match.group().upper() for text in texts if (match := known.search(text))), "")

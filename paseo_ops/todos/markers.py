@@ -32,7 +32,7 @@ class MarkerReport:
 
 
 def read(messages: Sequence[str]) -> MarkerReport:
-    """Subtask lines count in any of a turn's messages; a status only in the last, and not beside the other one."""
+    """Reads a turn's markers. Subtasks count in any message; a status only in the last, if not contradicted there."""
     subtasks: list[SubtaskLine] = []
     statuses: list[MarkerReport] = []
     spent = {"steps": 0}
@@ -57,13 +57,13 @@ def read(messages: Sequence[str]) -> MarkerReport:
 
 
 def without_markers(message: str) -> str:
-    """What is left for a person to read."""
+    """The message without its marker lines, for a person to read."""
     lines = message.split("\n")
     return "\n".join(line for line in lines if not _MARKER.fullmatch(_BULLET.sub("", line.strip()))).strip()
 
 
 def _value(marker: re.Match[str]) -> str:
-    """What follows the colon, without emphasis around the whole line or around itself."""
+    """A marker's text after the colon, without emphasis around the whole line or around that text."""
     value = marker["rest"]
     if marker["mid"] == ":":
         value = value.removesuffix(marker["open"][::-1])

@@ -81,7 +81,7 @@ RUNNING = (RunStatus.LAUNCHING, RunStatus.WORKING)
 DELIVERIES = (RunStatus.PARTIAL, RunStatus.DELIVERED)
 AWAITS_CHECK = (RunStatus.CHECKING, RunStatus.NOT_PASSED)
 CLAIMS = (*DELIVERIES, *AWAITS_CHECK)
-"""Its agent was seen to report DONE, or a person accepted that it did."""
+"""The statuses in which the agent was seen to report DONE, or a person accepted that it did."""
 SAID_DONE = (*CLAIMS, RunStatus.REPORTED)
 WAITS_FOR_A_PERSON = (
     RunStatus.WAITING,
@@ -108,7 +108,7 @@ class RunLaunch(Record):
     unsent_prompt: str | None = None
     from_queue: bool = False
     refused_by_provider: bool = False
-    """It failed in starting the agent, so the run's note has the provider's words and not git's."""
+    """Whether the launch failed in starting the agent, so the run's note has the provider's words and not git's."""
 
 
 class Branch(Record):
@@ -143,7 +143,7 @@ class Branch(Record):
 
     @property
     def obstacle(self) -> str:
-        """Why its commit cannot be taken for the agent's whole work."""
+        """Why the branch's commit may not hold all of the agent's work. Empty if nothing suggests that."""
         if self.problem:
             return self.problem
         if self.operation:
@@ -160,24 +160,24 @@ class Delivery(Record):
     """The latest result, which may be about an earlier commit."""
     passed_first_time: bool | None = None
     last_command_failed: bool = False
-    """Of the turn that reported DONE. With no check, it is the only sign that tests may fail."""
+    """Whether the DONE turn's last command failed. With no check, that is the only sign that tests may fail."""
     sent_back: int = 0
     discarded_commit: str | None = None
     pull_request: str = ""
-    """The address of the one that was opened from here."""
+    """The URL of the pull request that was opened from here."""
 
 
 class Cursor(Record):
     """A run's place in the journal of turns."""
 
     turns: int = 0
-    """How many have been applied to it."""
+    """How many turns have been applied to the run."""
     read_until: Moment | None = None
-    """When the last of those ended."""
+    """When the last applied turn ended."""
     read_turns: tuple[str, ...] = ()
     """From format 1: fingerprints of the turns applied, by which the journal finds where to go on."""
     watched_start: Moment | None = None
-    """Of the last turn whose start was applied, so that it undoes no override that came after it."""
+    """The last turn start that was applied, so that applying it again undoes no later override."""
     decided_at: Moment | None = None
     """When the turn ended that last set the status. A person's changes do not move it."""
 
@@ -228,18 +228,18 @@ class Step(Record):
 
 
 class Unattended(Record):
-    """A person's leave for the queue to keep a run going."""
+    """A person's permission for the queue to keep a run going."""
 
     by: str
     launch: Launch
-    """Without its prompt. A launch that was cut off is queued again with it."""
+    """The launch without its prompt, from which a launch that was cut off is queued again."""
     last_sent: str = ""
     """The fingerprint of the queue's last message, by which a person's is told from it."""
     left_commit: str = ""
     left_uncommitted: bool = False
-    """These two are its branch as its last turn left it."""
+    """The two fields above are the state of the branch at the end of the last turn."""
     ended: bool = False
-    """A person has sent it a message, or stopped it."""
+    """Whether a person has taken over, by sending the agent a message or stopping it."""
 
 
 class GoAhead(Record):
@@ -255,7 +255,7 @@ class Run(Record):
     id: str = Field(default_factory=new_id)
     agent_id: str | None = None
     server_id: str | None = None
-    """Of the daemon that it was launched on. A run from before format 2 gets it when its agent is next seen."""
+    """The id of the daemon that ran it. A run from before format 2 gets it when its agent is next seen."""
     workspace_id: str | None = None
     launch: RunLaunch = RunLaunch()
     branch: Branch | None = None
@@ -270,7 +270,7 @@ class Run(Record):
     """A person decided after the last turn that was seen to start, so nothing from before then may undo it."""
     briefing: bool = False
     briefing_turns: int = 1
-    """How many of its turns plan. Any turn past them ends the briefing, also one sent from Paseo's own app."""
+    """How many turns belong to the briefing. Any later turn ends it, also one sent from Paseo's own app."""
     go_ahead: GoAhead | None = None
     unattended: Unattended | None = None
     steps: tuple[Step, ...] = ()
@@ -350,7 +350,7 @@ class SubtaskLink(Record):
 
 class GoogleLink(Record):
     task_id: str | None = None
-    """None before the upload is acknowledged, and after the task is deleted."""
+    """The Google task's id. None before the upload is acknowledged, and after the task is deleted."""
     remote: Values | None = None
     """The task as last synced, or as uploaded. None for an imported link."""
     remote_updated: Moment | None = None
@@ -358,12 +358,12 @@ class GoogleLink(Record):
     """Local edits that Google does not have yet."""
     uploading_at: Moment | None = None
     tagged: bool = False
-    """Its notes in Google still hold the upload's tag."""
+    """Whether the task's notes in Google still hold the upload's tag."""
     deleting: tuple[str, ...] = ()
     retired: tuple[str, ...] = ()
-    """Its deleted tasks, which a lagging listing must not bring back."""
+    """The todo's deleted tasks, which a lagging listing must not bring back."""
     subtasks: dict[str, SubtaskLink] = Field(default_factory=dict)
-    """By task: those that came from Google."""
+    """The subtasks that came from Google, by task id."""
 
 
 class Conflict(Record):
@@ -375,7 +375,7 @@ class Conflict(Record):
 
 
 def _first_order(fields: dict[str, Any]) -> float:
-    """The place of a todo that came with none, as from Google: before the rest, those due and then the newest."""
+    """The default order, as for a todo from Google: before the rest, first by due date and then newest first."""
     if due := fields.get("due"):
         return float(due.toordinal() - 1e12)
     return -float(fields.get("created_at", clock.now()).timestamp())
@@ -401,9 +401,9 @@ class Todo(Record):
     queued: Queued | None = None
     sync_to_google: bool = Field(True, title="Google sync")
     keep_in_google: bool = False
-    """While it is deleted or its sync is off, its task is left alone instead of deleted."""
+    """Whether its Google task is left alone, instead of deleted, while the todo is deleted or its sync is off."""
     google: dict[str, GoogleLink] = Field(default_factory=dict)
-    """By task list, so that going back to an earlier list makes no copies."""
+    """The todo's links by task list, so that going back to an earlier list makes no copies."""
     conflicts: tuple[Conflict, ...] = ()
     order: float = Field(default_factory=_first_order, allow_inf_nan=False)
     """Its priority in the list and the queue, lowest first."""
@@ -416,7 +416,7 @@ class Todo(Record):
 
     @property
     def run(self) -> Run | None:
-        """The newest, which alone decides the todo's status."""
+        """The newest run, which alone decides the todo's status."""
         return self.runs[-1] if self.runs else None
 
     @property
@@ -425,7 +425,7 @@ class Todo(Record):
 
     @property
     def jira_key(self) -> str:
-        """As guessed with no list of projects. Pages and prompts use `ticket`."""
+        """The Jira key as guessed with no list of projects. Pages and prompts use `ticket`."""
         return self.ticket(())
 
     def ticket(self, projects: Sequence[str]) -> str:
@@ -439,13 +439,13 @@ class Todo(Record):
 
     @property
     def prompt_fields(self) -> tuple[object, ...]:
-        """All of it that a prompt can hold."""
+        """The fields that a prompt can contain, to tell whether an edit outdates a queued prompt."""
         subtasks = [(each.title, each.parent_id, each.done) for each in self.subtasks]
         return self.title, self.notes, self.due, self.jira_override, subtasks
 
     @property
     def directory(self) -> str:
-        """Where it will run, or has work under way or to review. That need not be its project."""
+        """The directory where the todo will run, or has work under way or to review. That need not be its project."""
         if self.queued:
             return self.queued.launch.directory
         is_live = self.run and self.run.agent_id and (not self.done or self.run.landing in PENDING)

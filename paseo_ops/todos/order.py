@@ -19,7 +19,7 @@ def at_the_end(todos: Mapping[str, Todo], new: Iterable[Todo]) -> list[Todo]:
 
 
 def move(todos: dict[str, Todo], todo_id: str, past: str | None) -> None:
-    """To just beyond another todo, whichever side that is on; with none, to the top."""
+    """Moves a todo to just beyond the todo `past`, whichever side that is on, or to the top for None."""
     ids = [todo.id for todo in in_order(todos.values())]
     place = ids.index(past) if past else 0
     ids.remove(todo_id)
@@ -34,7 +34,7 @@ def move(todos: dict[str, Todo], todo_id: str, past: str | None) -> None:
 
 
 def arrange(todos: dict[str, Todo], ids: Sequence[str]) -> None:
-    """Puts these in the order given, within the places that they hold between them."""
+    """Puts these todos in the order given, within the places that they hold between them."""
     if [todo.id for todo in in_order(todos[each] for each in ids)] == list(ids):
         return
     if len({todos[each].order for each in ids}) < len(ids):
@@ -44,6 +44,6 @@ def arrange(todos: dict[str, Todo], ids: Sequence[str]) -> None:
 
 
 def _number(todos: dict[str, Todo], ids: Sequence[str]) -> None:
-    """It rewrites every todo, so it is only for when there is no room between two."""
+    """Renumbers the todos. That rewrites all of them, so it is only for when there is no room between two."""
     for order, todo_id in enumerate(ids):
         todos[todo_id] = todos[todo_id].replace(order=float(order))

@@ -41,7 +41,7 @@ class PastedItem:
     notes: list[str] = field(default_factory=list)
     ticked: bool = False
     line: int | None = None
-    """Its line in a text of several, from 1."""
+    """The item's line number, from 1. None if the text was a single line."""
     below: list["PastedItem"] = field(default_factory=list)
 
 
@@ -93,7 +93,7 @@ def _is_list_item(line: str) -> bool:
 
 
 def _split_margin(line: str) -> tuple[int, str]:
-    """The width of a line's indentation, without the marks of a quotation, and the text after it."""
+    """The width of a line's indentation, not counting a quotation's `>`, and the text after it."""
     text = _MARGIN.sub("", line, count=1)
     return len(line.removesuffix(text).replace(">", "").expandtabs(4)), text.rstrip()
 
@@ -153,12 +153,12 @@ def _list_blocks(lines: list[str]) -> Iterator[_Block]:
 
 
 def _pipe_row(line: int, text: str) -> TableRow:
-    """Split here, since the Markdown parser drops the cells of a row that is wider than its header."""
+    """A Markdown table's row. It is split here, since the parser drops the cells of a row wider than its header."""
     return TableRow(line, [cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(text.removeprefix("|"))])
 
 
 def _underlined(text: str, following: str = "") -> bool:
-    """A short `---` under a todo only parts it from the next."""
+    """Whether the following line underlines the text as a heading. A short `---` only separates two todos."""
     return bool(text and _RULE.fullmatch(following)) and (following[0] == "=" or len(following) >= max(4, len(text)))
 
 
@@ -219,7 +219,7 @@ def _nest(blocks: list[_Block], deepest: int) -> Paste:
 
 
 def _still_open(items: list[PastedItem], paste: Paste) -> Iterator[PastedItem]:
-    """What is open below a ticked item is still work, and takes its place."""
+    """Skips ticked items. An open item below a ticked one is still work, and takes its place."""
     for item in items:
         if item.ticked:
             paste.skipped.append(("ticked item", " ".join([item.title, *item.notes])))

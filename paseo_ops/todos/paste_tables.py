@@ -9,20 +9,20 @@ from typing import NamedTuple
 from paseo_ops.errors import Refusal
 
 HEADER_WITHIN = 6
-"""Rows. Exports often have a name or a date above their header."""
+"""How many rows are searched for a header. Exports often have a name or a date above theirs."""
 
 _TITLE_COLUMNS = ("title", "summary", "task", "tasks", "task name", "todo", "todos", "to do", "to-do", "item", "name")
 _OTHER_COLUMNS = "#|id|key|due|due date|date|deadline|notes?|description|details|status|owner|assignee|priority|project"
 _COLUMN_NAME = re.compile("|".join([*_TITLE_COLUMNS, _OTHER_COLUMNS]))
 _NO_TITLE = re.compile(r"[\W\d]*|\[?x\]?|true|false|[a-z]+-\d+", re.IGNORECASE)
-"""A number, a date, a tick box or a ticket's key."""
+"""Matches a cell that cannot be a title: a number, a date, a tick box or a ticket's key."""
 
 csv.field_size_limit(1 << 20)  # More than any paste, so that a long cell is refused for its length alone.
 
 
 class TableRow(NamedTuple):
     line: int
-    """Where it starts, from 1."""
+    """The line on which the row starts, from 1."""
     cells: list[str]
     misquoted: bool = False
 
@@ -37,7 +37,7 @@ class Table:
 
     @property
     def title_column(self) -> int:
-        """The one that the header names, or else the first that holds words."""
+        """The column of titles: the one that the header names, or else the first that holds words."""
         if self.header and (named := _named_title_column(self.header)) is not None:
             return named
         worded = (at for row in self.rows for at, cell in enumerate(row.cells) if not _NO_TITLE.fullmatch(cell))
@@ -97,7 +97,7 @@ def _rows(lines: Sequence[str], delimiter: str) -> Iterator[TableRow]:
 
 
 def _is_header(row: TableRow, below: Sequence[TableRow], first: bool, typed: bool) -> bool:
-    """A todo such as "Add id,title,status columns" names the title's column too, so the rest has to fit as well."""
+    """Whether a row is a header. A todo like "Add id,title,status" names a title column too, so the rest must fit."""
     names = [cell for cell in row.cells if cell]
     if len(row.cells) < 2 or _named_title_column(row) is None or (len(names) < 2 and not first):
         return False

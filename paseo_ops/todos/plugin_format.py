@@ -74,7 +74,7 @@ class _Todo(Wire):
 
 
 def read_todo(record: Any, dropped: list[str]) -> Todo:
-    """Says in `dropped` what it had to do without. With no id or title, it raises a Refusal that names the field."""
+    """Reads one todo, listing in `dropped` what was left out. With no id or title, it raises a Refusal that says so."""
     if isinstance(record, dict) and isinstance(ours := record.get(OURS), dict):
         # The shared keys win, so that an export can be edited.
         shared = {name: record[name] for name in ("id", "title", "notes", "due") if name in record}
@@ -104,7 +104,7 @@ def read_todo(record: Any, dropped: list[str]) -> Todo:
 
 
 def _well_nested(todo: Todo, dropped: list[str]) -> Todo:
-    """A subtask outside the outline could be neither seen nor ticked, and would keep its todo open."""
+    """Flattens broken nesting, where a subtask could be neither seen nor ticked, and would keep its todo open."""
     depths = [depth for _, depth in checklist.outline(todo)]
     if len(depths) < len(todo.subtasks):
         dropped.append("The nesting of its subtasks: a parent is missing, or is below its child.")

@@ -21,7 +21,7 @@ BUILT_IN = {
     "review_template": "Review your delivery of this task: {{title}}\n\n{{notes}}\n\nCheck what you did against the "
     "task{{jiraReview}}, point by point. Mend any gap that you find, then report again.",
 }
-# No line of it is a marker, so an agent that repeats it reports nothing.
+# No line of the protocol is a marker, so an agent that repeats it reports nothing.
 PROTOCOL = """\
 A program tracks this task by lines in your replies. Write each on a line of its own, not indented, and outside code \
 blocks and quotations.
@@ -79,7 +79,7 @@ def keep_planning(text: str) -> str:
 
 
 def fingerprint(message: str) -> str:
-    """Of the prompt that the journal will have for a turn that gets only this message."""
+    """A hash of the prompt as the journal will store it, for a turn that gets only this message."""
     return digest(without_quoted_code(message).strip()[:MAX_PROMPT])
 
 

@@ -13,7 +13,7 @@ NO_AGENT = "The launch was cut off, and the daemon has no agent for it."
 
 
 class InFlight:
-    """The runs that this process is launching or sending a message. The tracker sorts out any other that looks so."""
+    """The runs that this process is launching or messaging. The run tracker repairs any other that only looks so."""
 
     def __init__(self, on_end: Callable[[], None]) -> None:
         self._ids: list[str] = []
@@ -36,7 +36,7 @@ class _Index(NamedTuple):
     todos: Mapping[str, Todo] | None
     by_agent: dict[str, tuple[Todo, Run]]
     unsettled: dict[str, tuple[Todo, Run]]
-    """By run."""
+    """The runs that their todos still wait on, by run id."""
     awaited: frozenset[str]
 
 
@@ -55,7 +55,7 @@ class RunIndex:
         return self._current().awaited
 
     def inherited(self, agent_id: str) -> Bookmark | None:
-        """A run can be older than the journal: it is from format 1, or was imported."""
+        """A first bookmark from the agent's run, which can be older than the journal: from format 1, or imported."""
         if not (found := self._current().by_agent.get(agent_id)):
             return None
         run = found[1]

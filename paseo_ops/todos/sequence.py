@@ -1,4 +1,4 @@
-"""Todos that come after others."""
+"""Dependencies between todos: which comes after which, and the branch that a later todo starts from."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -30,7 +30,7 @@ def check_after(todos: Mapping[str, Todo], todo_id: str, after: Sequence[str]) -
 
 
 def earlier(todos: Mapping[str, Todo], todo_id: str) -> set[str]:
-    """All that it comes after, directly or through others."""
+    """The ids of all that a todo comes after, directly or through others."""
     found: set[str] = set()
     pending = [todo_id]
     while pending:
@@ -41,14 +41,14 @@ def earlier(todos: Mapping[str, Todo], todo_id: str) -> set[str]:
 
 
 def chain(todos: dict[str, Todo], ids: Sequence[str]) -> None:
-    """Makes each come after the one before it, as well."""
+    """Makes each todo come after the one before it in `ids`, on top of its existing dependencies."""
     for first, then in pairwise(ids):
         check_after(todos, then, [first])
         todos[then] = revised(todos[then], after=tuple(dict.fromkeys((*todos[then].after, first))))
 
 
 def in_or_behind_a_cycle(todos: Mapping[str, Todo]) -> set[str]:
-    """Those that could never start. Only a file can bring them in."""
+    """The todos that a dependency cycle would block for good. Only an import can bring in a cycle."""
     sorter, stuck = TopologicalSorter({todo.id: todo.after for todo in todos.values()}), set(todos)
     with suppress(CycleError):
         sorter.prepare()
@@ -78,10 +78,10 @@ class Start(NamedTuple):
     """What a todo's worktree must contain of the todos that it comes after."""
 
     unmerged: TodoRun | None
-    """The one whose branch it starts from."""
+    """The unmerged run whose branch the worktree starts from."""
     merged: list[TodoRun]
     hold: str | None
-    """Why no branch has all of their work yet."""
+    """Why the todo must wait: no single branch has all of the earlier work yet."""
 
 
 def start_of(todos: Mapping[str, Todo], todo: Todo, project: str) -> Start:
@@ -111,7 +111,7 @@ def _is_in_project(run: Run, directory: str) -> bool:
 
 
 def earlier_branches(todos: Mapping[str, Todo], todo: Todo) -> Iterator[TodoRun]:
-    """Of all that it comes after, directly or through others, the latest run if that had a worktree."""
+    """The latest run of each todo that this one comes after, directly or not, if that run had a worktree."""
     pending, met = list(todo.after), {todo.id}
     while pending:
         if (other := todos.get(pending.pop(0))) and other.id not in met:

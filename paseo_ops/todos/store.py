@@ -29,11 +29,11 @@ class TodoStore(DocumentFile[Todo]):
             raise Refusal(f"There can be at most {MAX_TODOS:,} todos. Delete some for good first.")
 
     def change(self, todo_id: str, edit: Callable[[Todo], Todo]) -> Todo:
-        """`edit` gets the todo as it is now, under the lock, so no one else's change is lost."""
+        """Changes one todo. `edit` gets it as it is now, under the lock, so no one else's change is lost."""
         return self.change_each([todo_id], edit)[0]
 
     def change_each(self, todo_ids: Iterable[str], edit: Callable[[Todo], Todo]) -> list[Todo]:
-        """All in one write, or none."""
+        """Changes all of these todos in one write, or none."""
         changed = []
         with self.editing() as items:
             for todo_id in todo_ids:
@@ -50,13 +50,13 @@ def existing(todos: Mapping[str, Todo], todo_id: str) -> Todo:
 
 
 def links_with_edits(before: Todo, after: Todo) -> dict[str, GoogleLink]:
-    """The todo's links, each marked with the changed fields that Google does not have yet."""
+    """The todo's Google links, each noting the changed fields that Google does not have yet."""
     edited = {name: clock.now() for name in SYNCED_FIELDS if getattr(before, name) != getattr(after, name)}
     return {list_id: link.replace(edited=link.edited | edited) for list_id, link in after.google.items()}
 
 
 def with_edit_queued(before: Todo, after: Todo, from_google: bool = False) -> Todo:
-    """Marks a queued todo whose prompt must be written again. Others can write to Google, so its change is held."""
+    """Flags a queued todo whose prompt is outdated. Others can write to Google, so an edit from there holds it back."""
     if not after.queued or before.prompt_fields == after.prompt_fields:
         return after
     return after.replace(queued=after.queued.replace(edited=True, unconfirmed=after.queued.unconfirmed or from_google))

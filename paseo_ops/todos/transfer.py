@@ -1,4 +1,4 @@
-"""Import and export."""
+"""Importing and exporting todos, with their status cards, turns and the settings."""
 
 import json
 from collections import defaultdict
@@ -55,7 +55,7 @@ class Transfer:
     settings: SettingsStore
     cards: Cards
     journal: Journal
-    """For the turns of the todos' agents and their descendants, from which the report has their cost and time."""
+    """The journal has the turns of the todos' agents and their descendants, which give the report its cost and time."""
 
     def export(self) -> Json:
         if damage := self.todos.damage or self.settings.damage:
@@ -216,7 +216,7 @@ def _new_settings(current: Settings, values: Json, result: Imported) -> Json:
 COPIES_IN_MEMORY = 4
 """An import needs at least this many times the file's size."""
 BYTES_A_CONTAINER = 64
-"""What each parsed object or array takes on top of that, also an empty one."""
+"""The bytes that each parsed object or array takes on top of that, even an empty one."""
 
 
 def load(file: Path) -> Any:

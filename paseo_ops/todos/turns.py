@@ -17,7 +17,7 @@ CUT_OFF = "Its turn was cut off when the daemon stopped."
 
 
 def report_of(turn: Turn) -> markers.MarkerReport:
-    """A turn that did not run to its end reports nothing, whatever it said on the way."""
+    """A turn's markers. A turn that did not run to its end reports nothing, whatever it said on the way."""
     return (
         markers.read(turn.messages)
         if turn.outcome in (TurnOutcome.COMPLETED, TurnOutcome.UNKNOWN)
@@ -26,7 +26,7 @@ def report_of(turn: Turn) -> markers.MarkerReport:
 
 
 def started(run: Run, at: datetime) -> Run:
-    """A turn was heard to start: what it says is newer than any override, and it may end the briefing."""
+    """Applies a turn's start: what the turn says is newer than any override, and it may end the briefing."""
     if run.cursor.watched_start == at:
         return run
     run = run.replace(overridden=False, briefing=run.next_turn_plans, cursor=run.cursor.replace(watched_start=at))
@@ -34,7 +34,7 @@ def started(run: Run, at: datetime) -> Run:
 
 
 def finish(todo: Todo, run: Run, turn: Turn, report: markers.MarkerReport, checked: bool = False) -> tuple[Todo, Card]:
-    """With `checked`, a DONE delivers the todo only once the project's check has passed."""
+    """Applies a finished turn. With `checked`, a DONE delivers the todo only once the project's check has passed."""
     if turn.watched:
         run = started(run, turn.started_at)
     run, briefing = _unattended_after(run, turn), run.next_turn_plans

@@ -30,24 +30,24 @@ class Repeat:
 
 @dataclass(frozen=True)
 class Activity:
-    """An open turn as the Fleet has it. Its durations leave out the time that the host slept or the daemon was away."""
+    """The progress of an open turn. Its durations leave out the time that the host slept or the daemon was away."""
 
     turn_id: str | None
     heard_at: datetime
-    """On the daemon's clock."""
+    """When the turn's last event came, on the daemon's clock."""
     silence: timedelta = timedelta()
-    """Since it was last heard, or last waited for a person or for its children."""
+    """The time since the agent's last event, or since it last waited for a person or for its children."""
     working_time: timedelta = timedelta()
-    """Without waits for a person, and without any time for which paseo-ops was not running."""
+    """The turn's length, without waits for a person and any time for which paseo-ops was not running."""
     tool_calls: int = 0
     step: TimelineItem | None = None
-    """The last thing that it did, without any text or output."""
+    """The agent's latest step, without any text or output."""
     loop: tuple[Repeat, ...] = ()
-    """The calls that it keeps repeating, unless it is waiting."""
+    """The tool calls that the agent keeps repeating. Empty while it is waiting."""
 
 
 class Steps:
-    """Takes a turn's items as they come. A tool call comes once for each of its states."""
+    """Counts a turn's tool calls and detects loops. The stream repeats a tool call for each of its states."""
 
     def __init__(self, counted_calls: int = 0) -> None:
         """`counted_calls` are from before a restart of the server."""
@@ -90,7 +90,7 @@ class Steps:
 
 
 def _digest(call: TimelineItem) -> str:
-    """Of a call's input and result, without what differs between equal calls: its id, and how long it took."""
+    """A hash of a call's input and result, without what differs between equal calls: the id and the duration."""
     detail = {name: value for name, value in (call.detail or {}).items() if name not in _TIMING_FIELDS}
     result = json.dumps([detail.pop("output", None), call.error]).replace(call.call_id, "")
     return hashlib.sha256(json.dumps([call.name, detail, _DURATION.sub("", result)]).encode()).hexdigest()[:12]

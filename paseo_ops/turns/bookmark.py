@@ -13,7 +13,7 @@ SLACK = timedelta(seconds=5)
 """The daemon stamps a turn's end, its record and its attention flag one after another, in no fixed order."""
 CLAUDE_KILLED = "Claude stopped unexpectedly (signal SIGKILL)"
 LAST_WORD = timedelta(milliseconds=100)
-"""For how long after a turn's last event the daemon may still be stamping its record for that event."""
+"""How long after a turn's last event the daemon may still update the agent's record for that event."""
 
 
 class OpenTurn(BaseModel):
@@ -36,7 +36,7 @@ class OpenTurn(BaseModel):
 
     @property
     def milestones(self) -> tuple[object, ...]:
-        """What is worth a write when it changes. The figures that move all the time are saved once a minute."""
+        """The fields whose change is worth a write. The figures that change all the time are saved once a minute."""
         return (
             self.id,
             self.started_at,
@@ -55,13 +55,13 @@ class Bookmark(BaseModel):
     until: Moment = EPOCH
     """On the daemon's clock: the end of the last turn that is accounted for."""
     fingerprints: tuple[str, ...] | None = None
-    """Of the latest turns accounted for. None if the agent has a past that left no trace here."""
+    """The fingerprints of the latest turns accounted for. None if the agent has a past that left no trace here."""
     inherited: bool = False
-    """It came from a todo's run, whose times are too rough to tell turns apart by."""
+    """Whether the bookmark came from a todo's run, whose times are too rough to tell turns apart by."""
     cost: float | None = None
     """The provider's running total, as last read."""
     earlier_cost: float = 0.0
-    """What that total has lost, in all, by starting again."""
+    """The sum of what the running total lost each time that it restarted."""
     saved_cost: float | None = None
     """The total when the agent was last closed. Claude Code saves it only then, and goes back to it after a kill."""
     killed: bool = False
@@ -73,7 +73,7 @@ class Bookmark(BaseModel):
     """How and when the latest such turn ended, if the stream or the attention flag told. Its history may not."""
 
     def after_exit(self, agent: Agent) -> Self:
-        """Notes what its record says of how its process ended, on which the next total depends."""
+        """Notes whether the agent's process was killed or closed, which decides where its running total resumes."""
         if (agent.last_error or "").startswith(CLAUDE_KILLED) and agent.updated_at >= self.until:
             return self.model_copy(update={"killed": True})
         is_saved = self.cost and not (agent.loaded or self.killed)
@@ -82,18 +82,18 @@ class Bookmark(BaseModel):
     def after_reading(self, total: float) -> tuple[Self, float | None]:
         """Takes a turn's running total, and also returns the total from which that turn counted."""
         before = self.saved_cost if self.killed and self.saved_cost is not None else self.cost
-        if before and total < before:  # It has started again from zero, as after `/clear`.
+        if before and total < before:  # The total has restarted from zero, as after `/clear`.
             before = 0.0
         changes = {"cost": total, "earlier_cost": self.earlier_cost + (self.cost or 0) - (before or 0), "killed": False}
         return self.model_copy(update=changes | ({"saved_cost": 0.0} if before == 0 else {})), before
 
     def unwritten_outcome(self, agent: Agent) -> TurnOutcome | None:
-        """That of `ending`, unless the agent or the journal has moved past it."""
+        """The outcome in `ending`, unless the agent or the journal has moved past that turn."""
         outcome, at = self.ending or (None, EPOCH)
         return outcome if at > self.until and not has_moved_on(agent, at) else None
 
 
 def has_moved_on(agent: Agent, since: datetime) -> bool:
-    """Whether its record shows a later turn. One that no person prompted may leave no sign there."""
+    """Whether the agent's record shows a turn after `since`. One that no person prompted may leave no sign there."""
     prompted_at, flagged_at = agent.last_user_message_at or EPOCH, agent.attention_timestamp or EPOCH
     return prompted_at > since or flagged_at > since + SLACK

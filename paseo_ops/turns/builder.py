@@ -14,7 +14,7 @@ from paseo_ops.turns.model import MAX_LAST_MESSAGE, MAX_PROMPT, Turn, TurnOutcom
 from paseo_ops.turns.transcript import Transcript
 
 CLAUDE_TURNS = ("foreground-turn-", "autonomous-turn-")
-"""A profile that extends Claude can have any name, but its turns are numbered like this."""
+"""The prefixes of Claude's turn ids, which identify it even under a profile of another name."""
 
 
 @dataclass(eq=False)
@@ -23,9 +23,9 @@ class TurnBuilder:
     started_at: datetime
     heard_at: datetime
     watched: bool = False
-    """It was heard to start."""
+    """Whether the turn's start came on the stream."""
     whole: bool = False
-    """None of what it said is missing."""
+    """Whether the transcript has everything that the agent said in the turn."""
     outcome: TurnOutcome = TurnOutcome.UNKNOWN
     error: str | None = None
     usage: Usage | None = None
@@ -35,10 +35,10 @@ class TurnBuilder:
     worked: float = 0.0
     silence: float = 0.0
     silent_since: datetime | None = None
-    """The watchdog keeps these three. `Activity` says what they count."""
+    """The watchdog updates the three fields above. `Activity` says what they count."""
     steps: Steps = field(default_factory=Steps)
     steps_restored: bool = False
-    """Its earlier steps have been read from history."""
+    """Whether the steps from before a gap in the stream have been read from history."""
     prompted: bool = False
     prompt: str = ""
     is_command: bool = False
@@ -46,7 +46,7 @@ class TurnBuilder:
     ends_in_a_reply: bool = False
     transcript: Transcript = field(default_factory=Transcript)
     _pending: frozenset[str] | None = frozenset()
-    """None until it is known which requests were counted before a restart."""
+    """The ids of the pending requests. None until it is known which were counted before a restart."""
 
     @classmethod
     def resumed(cls, stored: OpenTurn) -> Self:
@@ -71,13 +71,13 @@ class TurnBuilder:
         self.transcript.add(item)
 
     def fill(self, items: Iterable[TimelineItem]) -> None:
-        """With all that it said, from history."""
+        """Replaces the prompt and the transcript with the turn's complete items from history."""
         self.transcript, self.prompt, self.whole = Transcript(), "", True
         for item in items:
             self.add(item)
 
     def restore_steps(self, entries: Iterable[TimelineEntry]) -> None:
-        """Takes its steps so far from history, after a gap in its stream. That may lack a long turn's first ones."""
+        """Rebuilds the steps from history after a gap in the stream. History may lack a long turn's first steps."""
         steps = Steps()
         for entry in entries:
             steps.add(entry.item, entry.timestamp or self.heard_at)
@@ -126,7 +126,7 @@ class TurnBuilder:
         return replace(turn, outcome=TurnOutcome.FAILED, **failure(error, self.heard_at)._asdict())
 
     def _broke_off(self, agent: Agent) -> bool:
-        """Whether it ended unseen before any closing reply. A replay, which has no ids, may hide a failure instead."""
+        """Whether the turn ended unseen with no closing reply. In a replay, which has no ids, that may be a failure."""
         needs_no_reply = self.is_command or bool(agent.pending_permissions)  # Codex can end with a plan to approve.
         return (
             self.outcome == TurnOutcome.UNKNOWN

@@ -10,7 +10,7 @@ REASONING = "reasoning"
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """One prompt, message or tool call. A change replaces it, so what is worked out from it can be kept with it."""
+    """One prompt, message or tool call. It is replaced on every change, so its rendering can be cached by identity."""
 
     seq: int
     """The sequence number at which it began, which never changes within an epoch."""
@@ -39,7 +39,7 @@ class Conversation:
         return cls(page.epoch, steps, page.has_older, max((each.seq_end for each in page.entries), default=0))
 
     def with_older(self, page: "Conversation") -> "Conversation":
-        """`page` is what the daemon gave for the steps before these. In a new epoch that is the new end instead."""
+        """Prepends a page of older steps. In a new epoch, the page is the timeline's end and replaces everything."""
         if page.epoch != self.epoch:
             return page
         before = tuple(step for step in page.steps if step.seq < self.steps[0].seq)
@@ -49,7 +49,7 @@ class Conversation:
         return replace(self, steps=before + after, has_older=page.has_older and bool(before))
 
     def with_event(self, streamed: Streamed) -> "Conversation | None":
-        """Joins it in as the daemon's own history would. None if something before it was missed or discarded."""
+        """Applies a stream event as the daemon's history would. None if earlier events were missed or discarded."""
         item, seq = streamed.event.item, streamed.seq
         if item is None:
             return None if streamed.event.type == REPLACED and streamed.epoch != self.epoch else self

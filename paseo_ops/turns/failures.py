@@ -17,7 +17,7 @@ _DISABLED = (
 )
 _UNPAID = r"can.t use your Claude subscription"
 _STATUS = r"(?:(?:status(?:.?code)?|HTTP(?:/[\d.]+)?|error(?: code)?|\"code\")[\s:=\"]+|\s\()({0})\b|\b({0}) status"
-"""An HTTP status, named as one. The same digits can be a port, a line or a process."""
+"""Matches an HTTP status that the text names as one. Bare digits can be a port, a line or a process."""
 _WORDINGS = {
     Cause.NO_CREDIT: r"credit balance|insufficient.(quota|credit|balance|funds)|out of (credit|extra usage)"
     rf"|payment required|{_UNPAID}|{_STATUS.format(402)}",
@@ -75,7 +75,7 @@ def is_claude_error(message: str, message_id: str | None, model_was_silent: bool
 
 
 def _readable(error: str) -> str:
-    """OpenCode's is a JSON dump, with the response's headers in it. Codex's can end in its coloured log."""
+    """An error as plain text. OpenCode's is JSON with the response's headers, and Codex's can end in a coloured log."""
     with suppress(ValueError, RecursionError):
         match json.loads(error):
             case {"data": {"message": str(message), "statusCode": int(status)}}:

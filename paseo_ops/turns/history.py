@@ -19,7 +19,7 @@ class HistoryTurn:
     """The entries of one turn. A steer begins another, since it looks the same as a new turn with a repeated id."""
 
     id: str | None
-    """None once the provider has replayed it, as after a restart. Its times are then those of the replay."""
+    """None once the provider has replayed the turn, as after a restart. Its times are then those of the replay."""
     entries: list[TimelineEntry]
 
     @property
@@ -75,7 +75,7 @@ class TurnHistory:
         self._timed = not bookmark.inherited and agent.updated_at + SLACK >= bookmark.until
         self._turns = found = split_into_turns(entries)
         self.under_way: list[TimelineEntry] = []
-        """The entries of the turn that is left out."""
+        """The entries of the turn that is still under way."""
         active = agent.active_turn
         while active and found and found[-1].id == active.turn_id and found[-1].ended_at >= active.started_at:
             self.under_way[:0] = found.pop().entries
@@ -86,11 +86,11 @@ class TurnHistory:
 
     @property
     def ended_at(self) -> datetime:
-        """Of its last turn that was not replayed."""
+        """When the last turn ended that was not replayed."""
         return max((turn.ended_at for turn in self._turns if turn.id), default=EPOCH)
 
     def reaches_back(self) -> bool:
-        """Whether no older page is needed."""
+        """Whether the entries reach back to the bookmark, so that no older page is needed."""
         known = self._bookmark.fingerprints
         earlier = self._turns[: -max(1, len(self._heard))]
         if known is None:
@@ -100,7 +100,7 @@ class TurnHistory:
         return any(known[-1:] == turn.fingerprints[-1:] for turn in earlier)
 
     def unread(self, expected: bool) -> list[TurnBuilder]:
-        """Oldest first, with the heard turns in their places. `expected` says that some turn is known to be missing."""
+        """The turns to write, oldest first and including the heard ones. `expected`: a turn is known to be missing."""
         new = self._new(expected)
         left, builders = list(self._turns), list[TurnBuilder]()
 
@@ -136,7 +136,7 @@ class TurnHistory:
         return tied | later | ({each for each in new if not each.id} if not any(map(self._is_old, found)) else set())
 
     def _aligned(self, known: Sequence[str], last_is_new: bool) -> int:
-        """The first stretch after the known ones. Replies can repeat, so the whole sequence is lined up."""
+        """The index of the first turn after the known ones. Replies can repeat, so the whole sequence is aligned."""
         owners = [index for index, turn in enumerate(self._turns) for _ in turn.fingerprints]
         matcher = SequenceMatcher(None, known, self.fingerprints, autojunk=False)
         ours, theirs, size = ((0, 0, 0), *matcher.get_matching_blocks())[-2]
@@ -156,7 +156,7 @@ class TurnHistory:
 
 
 def _slice_of(builder: TurnBuilder, found: Sequence[HistoryTurn]) -> slice | None:
-    """Its stretches. Ids repeat, since most providers count turns anew each time that an agent is loaded."""
+    """Where a heard turn is in history. Ids repeat, since most providers count anew each time an agent is loaded."""
     fingerprint = builder.transcript.fingerprints()[-1]
     for last in reversed(range(len(found))):
         if found[last].id == builder.id if found[last].id else found[last].fingerprints[-1] == fingerprint:

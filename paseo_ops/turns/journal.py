@@ -16,7 +16,7 @@ from paseo_ops.turns.model import Cause, DayCost, Turn, TurnOutcome
 
 TURNS_KEPT_FOR = timedelta(days=90)
 _TEXTS = ("prompt", "error", "last_message", "messages")
-"""In a table of their own, so that a report's scan of the figures stays short."""
+"""The columns of `turn_texts`. They have their own table so that a report's scan of the figures stays short."""
 _FIGURES = tuple(each.name for each in fields(Turn) if each.name not in ("id", *_TEXTS))
 _INDEXED = f"id, indexed_text({', '.join(_TEXTS)}) FROM turn_texts"
 SEARCHED_MATCHES = 2_000
@@ -25,7 +25,7 @@ _LATEST = "id IN (SELECT (SELECT max(id) FROM turns WHERE agent_id = bookmarks.a
 
 
 class Journal:
-    """`latest` and `bookmarks` are by agent, and leave out the archived agents that have been shelved."""
+    """The stored turns. `latest` and `bookmarks` are caches by agent id, without the shelved (archived) agents."""
 
     def __init__(self, database: Database, on_change: Callable[[], None] = lambda: None) -> None:
         self._database = database
@@ -41,10 +41,10 @@ class Journal:
         }
         """By provider and model, the latest start of a turn that completed, whatever has become of its agent."""
         self.day_cost = _sum_today(database.query)
-        """It is summed anew with each turn, so after midnight it is yesterday's until a turn ends."""
+        """Today's cost. It is summed again with each turn, so after midnight it is yesterday's until a turn ends."""
 
     def add(self, turns: Sequence[Turn], bookmarks: Mapping[str, Bookmark] | None = None) -> list[Turn]:
-        """Oldest first, in one write. Returns them with their ids."""
+        """Stores turns, given oldest first, and bookmarks in one transaction. Returns the turns with their ids."""
         if not turns and not bookmarks:
             return []
         columns = (*_FIGURES, "spent")
@@ -76,48 +76,48 @@ class Journal:
         return added
 
     def of_agent(self, agent_id: str, limit: int, before: int | None = None) -> list[Turn]:
-        """Newest first. For the next page, `before` is the id of the last turn of this one."""
+        """An agent's turns, newest first. For the next page, `before` is the id of this page's last turn."""
         return self._select(
             "agent_id = ? AND id < ifnull(?, id + 1) ORDER BY id DESC LIMIT ?", [agent_id, before, limit]
         )
 
     def parents(self) -> dict[str, str]:
-        """By agent, of every agent that has both a turn and a parent."""
+        """The parent's id by agent id, for every agent that has both a turn and a parent."""
         return dict(self._database.query("SELECT DISTINCT agent_id, parent_id FROM turns WHERE parent_id != ''"))
 
     def since(self, agent_id: str, after: datetime, until: datetime) -> list[Turn]:
-        """Oldest first, and with their messages."""
+        """An agent's turns that ended in this period, oldest first and with their messages."""
         clauses = "agent_id = ? AND ended_at > ? AND ended_at <= ? ORDER BY id"
         return self._select(clauses, [agent_id, after.timestamp(), until.timestamp()], with_messages=True)
 
     def turn(self, agent_id: str, turn_id: int) -> Turn | None:
-        """With its messages."""
+        """One turn, with its messages."""
         return next(iter(self._select("agent_id = ? AND id = ?", [agent_id, turn_id], with_messages=True)), None)
 
     def search(self, text: str, limit: int) -> list[Turn]:
-        """Those whose prompt, replies or error have every word of the text. Newest first, and with their messages."""
+        """The turns whose prompt, replies or error have every word of the text, newest first and with messages."""
         matches = "SELECT rowid FROM turn_index WHERE turn_index MATCH ? ORDER BY rowid DESC LIMIT ?"
         newest = f"SELECT id FROM turns WHERE id IN ({matches}) ORDER BY ended_at DESC LIMIT ?"
         parameters = [match_expression(text), SEARCHED_MATCHES, limit]
         return self._select(f"id IN ({newest}) ORDER BY ended_at DESC", parameters, with_messages=True)
 
     def bookmark(self, agent_id: str) -> Bookmark | None:
-        """Takes the agent off the shelf if it is there."""
+        """The agent's bookmark, which is loaded from disk if the agent is shelved."""
         if agent_id not in self.bookmarks:
             with self._lock:
                 self._load("agent_id = ?", agent_id)
         return self.bookmarks.get(agent_id)
 
     def shelve(self, agent_ids: Set[str]) -> None:
-        """Keeps these agents on disk only."""
+        """Drops these agents from the caches, and keeps them on disk only."""
         self._evict("UPDATE bookmarks SET shelved = TRUE WHERE agent_id = ?", agent_ids)
 
     def forget(self, agent_ids: Set[str]) -> None:
-        """They are deleted, so their latest turns age out like any other."""
+        """Drops the bookmarks of deleted agents, so that their latest turns age out like any other."""
         self._evict("DELETE FROM bookmarks WHERE agent_id = ?", agent_ids)
 
     def never_met(self, agent_ids: Set[str]) -> set[str]:
-        """Those with no bookmark, on the shelf or off it."""
+        """The agents among these that have no bookmark, cached or on disk."""
         query = "SELECT 1 FROM bookmarks WHERE agent_id = ?"
         return {key for key in agent_ids - self.bookmarks.keys() if not self._database.query(query, [key])}
 
@@ -126,7 +126,7 @@ class Journal:
         return [agent_id for (agent_id,) in self._database.query(query, [server_id, count])]
 
     def prune(self, before: datetime) -> None:
-        """An agent's latest turn stays for as long as the agent exists."""
+        """Deletes the turns that ended before then, except the latest of each agent that still exists."""
         latest = "SELECT max(id) FROM turns AS own JOIN bookmarks USING (agent_id) WHERE agent_id = turns.agent_id"
         old = f"SELECT id FROM turns WHERE ended_at < ? AND id IS NOT ({latest})"
         with self._database.writing() as sql:

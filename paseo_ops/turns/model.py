@@ -24,9 +24,9 @@ class TurnOutcome(StrEnum):
     STOPPED = "stopped"
     """Someone stopped it, interrupted it with a message, or closed its agent."""
     CUT_OFF = "cut_off"
-    """It lost its runtime, as in a restart of the daemon."""
+    """The agent lost its runtime, as in a restart of the daemon."""
     UNKNOWN = "unknown"
-    """It ended unseen, and nothing shows that it failed. History cannot tell a stop from a completion."""
+    """The turn ended unseen, and nothing shows that it failed. History cannot tell a stop from a completion."""
 
     @property
     def label(self) -> str:
@@ -49,7 +49,7 @@ class DayCost(NamedTuple):
     day: date
     dollars: float = 0.0
     unpriced: tuple[str, ...] = ()
-    """The providers that ran a turn to its end on it, and reported no cost for any."""
+    """The providers that finished a turn on that day and reported no cost for any."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,28 +58,28 @@ class Turn:
     outcome: TurnOutcome
     started_at: datetime
     ended_at: datetime
-    """Both are on the daemon's clock. For a turn that ended unseen they are the best that is known."""
+    """Start and end are on the daemon's clock. For a turn that ended unseen they are the best that is known."""
     server_id: str = ""
     error: str | None = None
     cause: Cause | None = None
     resets_at: datetime | None = None
-    """When the limit that failed it lifts, if the provider said."""
+    """When the usage limit that failed the turn resets, if the provider said."""
     prompt: str = ""
-    """The start of what a person wrote in it. Turns stored before format 3 have none."""
+    """The start of what a person wrote in the turn. Turns stored before format 3 have none."""
     last_message: str = ""
     """The end of the last thing that the agent said."""
     messages: tuple[str, ...] = ()
-    """The last few, after any earlier ones that may hold a marker. `latest` and `of_agent` leave them out."""
+    """The last few messages, after any earlier ones that may hold a marker. `latest` and `of_agent` leave them out."""
     watched: bool = False
-    """It was heard to start."""
+    """Whether the turn's start came on the stream."""
     prompted: bool = False
-    """A person's message began it, and not another agent or the end of a background job."""
+    """Whether a person's message began the turn, rather than another agent or the end of a background job."""
     cost: float | None = None
     """The provider's running total for the agent, in dollars, when the turn ended."""
     cost_before: float | None = None
-    """The total that it counted from: 0 for an agent's first turn, and None if it has a past that the journal lacks."""
+    """The running total before the turn: 0 for an agent's first turn, and None if the journal lacks its past."""
     last_command_failed: bool = False
-    """The last shell command that it ran ended in an error."""
+    """Whether the turn's last shell command ended in an error."""
     requests: int = 0
     waited: float = 0.0
     """Seconds for which at least one of its requests was pending."""
@@ -90,7 +90,7 @@ class Turn:
     workspace_id: str = ""
     workspace: str = ""
     project: str = ""
-    """These seven are as they were then, so that a report needs no daemon. `workspace` is its label."""
+    """The seven fields above are as they were at the time, so that a report needs no daemon. `workspace` is a label."""
     id: int = 0
     """Given by the journal, in the order of writing."""
 

@@ -10,7 +10,7 @@ from markdown_it.token import Token
 MARKER_PREFIX = "TODO-"
 """A line that reports on a todo starts with this."""
 MAX_STEPS = 100_000
-"""Of the Markdown parser, for one turn. Ordinary text takes one or two a line, but some takes the square."""
+"""The most Markdown parser steps for one turn. Ordinary text takes one or two a line, but some is quadratic."""
 MAX_LINE_START = 4_000
 """What is kept of a line that is cut in two: more than any marker needs."""
 
@@ -21,7 +21,7 @@ _CONTAINER_PREFIX = re.compile(r"(?:[\s>]|[-+*](?=\s)|\d+[.)](?=\s)){0,200}")
 
 
 class TooComplex(Exception):
-    """It would take the parser too long to tell."""
+    """Parsing the message would take more than MAX_STEPS."""
 
 
 def _count_step(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -37,7 +37,7 @@ _MARKDOWN.block.ruler.before("table", "count_step", _count_step, {"alt": ["parag
 
 
 def own_lines(message: str, spent: dict[str, int]) -> Iterator[str]:
-    """`spent["steps"]` counts the parser's steps, so that several messages can share the limit."""
+    """The agent's own lines. `spent["steps"]` counts the parser's steps, so that several messages share the limit."""
     return _own(_LINE_BREAK.split(message), _MARKDOWN.parse(message, spent))
 
 

@@ -11,7 +11,7 @@ from paseo_ops.turns.own_lines import MARKER_PREFIX, TooComplex, without_start
 MAX_KEPT = 200_000
 SHORTENED = "[Of the start of this long message, only the lines that report on its todo were kept.]\n\n"
 CLIPPED = "[The start of this message was too long to keep.]\n"
-"""Unlike a shortened message, one that begins with this may be the inside of a code block."""
+"""Begins a message that was cut blindly. Unlike a shortened one, it may start inside a code block."""
 FINGERPRINTED = 200
 REMEMBERED_FINGERPRINTS = 100
 
@@ -26,7 +26,7 @@ class Transcript:
         self._reply_end: str | None = None
 
     def add(self, item: TimelineItem) -> None:
-        """Adjacent chunks with one message id are one message."""
+        """Adds a timeline item. Adjacent chunks with one message id are one message."""
         if item.type != ASSISTANT or item.message_id != self.last_message_id:
             self._end_message()
         if item.is_prompt and self._reply_end is not None:
@@ -40,12 +40,12 @@ class Transcript:
             self.last_message_id = item.message_id
 
     def messages(self) -> tuple[str, ...]:
-        """The last few, after any earlier ones that may hold a marker. Ask only once the turn is over."""
+        """The last few messages, after any earlier ones that may hold a marker. Call it only once the turn is over."""
         self._end_message()
         return (*self._with_markers.texts, *self._recent.texts)
 
     def fingerprints(self) -> tuple[str, ...]:
-        """One for the reply to each prompt, since replayed history cannot tell a steer from a new turn."""
+        """A fingerprint of the reply to each prompt, since replayed history cannot tell a steer from a new turn."""
         self._end_message()
         return (*self._fingerprints, _fingerprint(self._reply_end or ""))
 
@@ -61,14 +61,14 @@ class Transcript:
 
 
 class _Messages:
-    """The newest that fit in so many characters, and always the last."""
+    """The newest messages that fit in so many characters. The last is always kept."""
 
     def __init__(self, room: int) -> None:
         self.texts: deque[str] = deque()
         self._room = room
 
     def add(self, text: str) -> list[str]:
-        """Returns those that had to make way."""
+        """Adds a message, and returns those that were dropped to make room."""
         self.texts.append(text)
         self._room -= len(text)
         dropped = []
@@ -89,7 +89,7 @@ def _bounded(message: str) -> str:
 
 
 def _fingerprint(reply_end: str) -> str:
-    """Of the end of a reply, which is what survives: a restart drops ids and errors, and a page cuts off the start.
+    """A hash of a reply's end, which is what survives: a restart drops ids and errors, and a page cuts off the start.
 
     Format 1 stored these with each run, so the recipe must not change.
     """

@@ -30,27 +30,27 @@ class AgentPhase(Enum):
     AT_REST = auto()
     IN_TURN = auto()
     CATCHING_UP = auto()
-    """It is loaded, and its history must be read."""
+    """The agent is loaded, and its history must be read."""
     ENDING_UNHEARD = auto()
-    """Its record has moved past a turn whose end has not come on the stream."""
+    """The agent's record has moved past a turn whose end has not come on the stream."""
     UNLOADING = auto()
-    """It lost its runtime with a turn still to be written. Only the daemon's next word tells why."""
+    """The agent lost its runtime with a turn still to be written. Only the daemon's next message tells why."""
     UNREAD = auto()
-    """It has a turn to read, and reading would start it."""
+    """The agent has a turn to read, and reading would start the agent."""
 
 
 class AgentWatch:
     def __init__(self, agent: Agent, bookmark: Bookmark, checked: bool) -> None:
-        """`checked` says that no turn can have been missed which its record would not show."""
+        """`checked` says that no turn was missed, except any that the agent's record shows."""
         self.agent = agent
         self._bookmark = bookmark
         self._checked = checked
         self._missed = bookmark.behind
         self._open = TurnBuilder.resumed(bookmark.open) if bookmark.open else None
         self._predates_gap = self._open is not None
-        """The open turn is from before a gap in the stream, so it may be long over."""
+        """Whether the open turn is from before a gap in the stream, and so may be long over."""
         self._heard: list[TurnBuilder] = []
-        """Ended, and waiting for the turns before them or for the rest of their text."""
+        """Turns whose end came on the stream, and that wait for earlier turns or for the rest of their text."""
         self._finished: list[Turn] = []
         self._last_ended: TurnBuilder | None = None
 
@@ -71,12 +71,12 @@ class AgentWatch:
 
     @property
     def open_turn(self) -> TurnBuilder | None:
-        """The turn that its record shows it to be in."""
+        """The open turn, if the agent's record also shows it as active."""
         return self._open if self._open and self._is_active(self._open) else None
 
     @property
     def is_urgent(self) -> bool:
-        """Whether its history is known to hold news, and is not read merely to make sure."""
+        """Whether the agent's history is known to hold news, and is not read merely to make sure."""
         return self._missed or bool(self._heard or self._open)
 
     @property
@@ -94,7 +94,7 @@ class AgentWatch:
             if turn and self._predates_gap:
                 self._lose_track()
             elif turn and not turn.watched and turn.id == event.turn_id:
-                self._open = None  # Its record came first.
+                self._open = None  # The agent's record showed this turn before the stream did.
             elif turn:
                 self._end(turn, TurnOutcome.STOPPED, turn.heard_at)
             self._open = TurnBuilder(event.turn_id, at, at, watched=True, whole=True)
@@ -117,7 +117,7 @@ class AgentWatch:
         self._end(turn, ENDINGS[event.type], at)
 
     def see(self, agent: Agent) -> None:
-        """Its record, which is never newer than the events heard so far, but can be older."""
+        """Takes the agent's record, which is never newer than the events heard so far, but can be older."""
         self.agent, self._bookmark = agent, self._bookmark.after_exit(agent)
         if self._open and self._predates_gap:
             self._resume_after_gap(self._open)
@@ -137,7 +137,7 @@ class AgentWatch:
                 self._note_ending(TurnOutcome.FAILED, agent.recorded_news_at)
 
     def gap(self) -> None:
-        """The connection is lost. A daemon that shuts down closes its agents first, and answers nothing after."""
+        """Notes a lost connection. A daemon that shuts down closes its agents first, and answers nothing after."""
         if self._open and not self._predates_gap and not self.agent.loaded:
             self._cut_off(self._open)
         elif self._open:
@@ -145,7 +145,7 @@ class AgentWatch:
         self._checked = False
 
     def closed(self) -> None:
-        """The daemon is well, and confirms that the agent is not loaded."""
+        """Notes that a healthy daemon has confirmed that the agent is not loaded."""
         if self._open:
             self._end(self._open, TurnOutcome.STOPPED, self.agent.updated_at)
         self._write_heard()
@@ -185,7 +185,7 @@ class AgentWatch:
         return active is not None and active.turn_id == turn.id and active.started_at <= turn.started_at + SLACK
 
     def _resume_after_gap(self, turn: TurnBuilder) -> None:
-        """After a gap. The end of a turn moves `updatedAt`, and a close does not."""
+        """Decides what became of the open turn during a gap. A turn's end moves `updatedAt`, and a close does not."""
         agent = self.agent
         if self._is_active(turn):
             self._predates_gap = False
@@ -218,7 +218,7 @@ class AgentWatch:
         self._bookmark = self._bookmark.model_copy(update={"ending": (outcome, at)})
 
     def _write_heard(self) -> None:
-        """As they are. A turn that was missed before them is thereby given up."""
+        """Writes the heard turns without reading history, which gives up any turn that was missed before them."""
         for builder in self._heard:
             self._write(builder, is_latest=builder is self._heard[-1])
         self._heard, self._missed = [], False
@@ -240,7 +240,7 @@ class AgentWatch:
 
 
 def first_bookmark(agent: Agent, server_id: str, inherited: Bookmark | None) -> Bookmark:
-    """For an agent that the journal has never met. Of a past that nobody has read, only the last turn will be."""
+    """The bookmark of an agent that is new to the journal. Of an unread past, only the last turn will be read."""
     reading = agent.last_usage.total_cost_usd if agent.last_usage else None
     if inherited is None:
         inherited = Bookmark(fingerprints=None if agent.last_user_message_at or agent.requires_attention else ())

@@ -25,7 +25,7 @@ PAGE_SIZE = 100
 OVERLAP = timedelta(minutes=10)
 """Changes are asked for from this long before the last listing, since one can take a while to show."""
 WHOLE_EVERY = timedelta(hours=1)
-"""Google allows 50,000 calls a day. At this rate its largest list, of 20,000 open tasks, takes a tenth of them."""
+"""How often to list all tasks. Google's largest list, of 20,000 open ones, then takes a tenth of 50,000 calls a day."""
 CAPTIVE = "What answered is not Google. Check for a network sign-in page or a proxy."
 THROTTLED = "Google is limiting requests. The sync will go on later."
 FORBIDDEN = {
@@ -37,9 +37,9 @@ FORBIDDEN = {
 class _Listing(NamedTuple):
     tasks: dict[str, Task]
     at: datetime
-    """On Google's clock."""
+    """When the listing was fetched, on Google's clock."""
     whole_at: datetime
-    """When the list was last fetched whole, on ours."""
+    """When the list was last fetched whole, on our clock."""
 
 
 class TasksApi:
@@ -67,7 +67,7 @@ class TasksApi:
         return list(self._listing(TaskList, "users/@me/lists", {}))
 
     def tasks(self, list_id: str) -> list[Task]:
-        """All of them, although most calls fetch only those that have changed since the last."""
+        """All of a list's tasks. Most calls fetch only those changed since the last, and reuse the rest."""
         # Tasks completed in Google's own apps are hidden ones.
         query: Json = {"showCompleted": True, "showHidden": True, "showDeleted": True}
         known, whole_at = {}, clock.now()

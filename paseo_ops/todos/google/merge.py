@@ -18,7 +18,7 @@ UNLINKED = GoogleLink()
 class ListRules:
     list_id: str
     since: datetime
-    """What was finished before this stays on its own side."""
+    """Todos and tasks that were finished before this time are not synced."""
 
     def link(self, todo: Todo) -> GoogleLink:
         return todo.google.get(self.list_id, UNLINKED)
@@ -54,14 +54,14 @@ class ListRules:
         return self.relink(todo, GoogleLink(deleting=deleting, retired=retired))
 
     def deleted_there(self, todo: Todo) -> Todo:
-        """The link keeps the last synced values, in case the deletion is undone there."""
+        """Applies a deletion made in Google. The link keeps the last synced values, in case that is undone."""
         link = self.link(todo)
         assert link.task_id
         todo = self.relink(todo, link.replace(task_id=None, retired=(*link.retired, link.task_id), subtasks={}))
         return todo.replace(deleted_at=clock.now(), deleted_by=GOOGLE, queued=None) if _should_sync(todo) else todo
 
     def never_there(self, todo: Todo) -> Todo:
-        """Google knows nothing of its task, as after an import from another account. It is sent afresh."""
+        """Unlinks a task that Google does not know, as after an import from another account, to upload it afresh."""
         link = self.link(todo)
         return self.relink(todo, GoogleLink(deleting=link.deleting, retired=(*link.retired, link.task_id or "")))
 
@@ -109,7 +109,7 @@ class ListRules:
         return {todo_id: self.retire(with_subtasks(todo)) for todo_id, todo in result.items()}
 
     def _follow(self, todo: Todo, listed: set[str]) -> Todo:
-        """A link under another name is this list's if its task is here: `@default` is a second name for a list."""
+        """Moves a link to this list's id if its task is listed here, since `@default` is a second id for a list."""
         for list_id, link in todo.google.items() if self.list_id not in todo.google else ():
             if not listed.isdisjoint(_task_ids(link)):
                 others = {key: each for key, each in todo.google.items() if key != list_id}
@@ -117,7 +117,7 @@ class ListRules:
         return todo
 
     def _revisit(self, todo: Todo, task: Task) -> Todo:
-        """A task that the todo has let go. It returns only if it is newer than when it went, so not through lag."""
+        """Handles a listed task that the todo retired. It is linked again only if updated since, so not through lag."""
         link = self.link(todo)
         if task.deleted:
             return self.relink(todo, without_deletion(link, task.id))
@@ -145,7 +145,7 @@ class ListRules:
         return self.relink(todo, link.replace(deleting=(*link.deleting, task.id)))
 
     def merge(self, todo: Todo, task: Task) -> Todo:
-        """Field by field against the last synced values. Where both sides changed one, the later edit wins."""
+        """A three-way merge against the last synced values. Where both sides changed a field, the later edit wins."""
         link = self.link(todo)
         stale = link.remote_updated is not None and task.updated < link.remote_updated
         if stale or link.task_id != task.id:

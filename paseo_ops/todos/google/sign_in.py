@@ -61,7 +61,7 @@ class _AnswerHandler(BaseHTTPRequestHandler):
             self.server.answers.put(query)
 
     def log_message(self, *_: object) -> None:
-        """The request holds the code."""
+        """Logs nothing, since the request holds the authorization code."""
 
 
 def sign_in(client_file: Path, port: int, prompt: str) -> bytes:
@@ -106,7 +106,7 @@ def _client(file: Path) -> dict[str, Any]:
 
 
 def _has_browser() -> bool:
-    """Not one that would take over the terminal, as Lynx does over ssh: the flow only listens once it has returned."""
+    """Whether there is a graphical browser. One such as Lynx would take over the terminal and block the sign-in."""
     try:
         return type(webbrowser.get()) is not webbrowser.GenericBrowser
     except webbrowser.Error:

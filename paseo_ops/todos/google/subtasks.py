@@ -1,4 +1,4 @@
-"""Google's subtasks as subtasks of their parent's todo. All of one comes in, and only its tick goes back."""
+"""Syncing Google's subtasks as subtasks of their parent's todo. Their text comes in, and only their ticks go back."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
@@ -11,11 +11,11 @@ from paseo_ops.todos.model import MAX_TITLE, SubtaskLink, Todo
 from paseo_ops.words import shortened
 
 Links = dict[str, SubtaskLink]
-"""By task."""
+"""Subtask links by task id."""
 
 
 def children(tasks: Sequence[Task], todos_tasks: Set[str]) -> Mapping[str, list[Task]]:
-    """By parent, in Google's order. A task that is a todo here stays one when it is indented there."""
+    """Google's subtasks by parent id, in Google's order. A task that is a todo here stays one when indented there."""
     found = defaultdict(list)
     for task in sorted(tasks, key=lambda task: task.position):
         if task.parent and not (task.deleted or task.tag or task.id in todos_tasks) and task.values.title:

@@ -16,7 +16,7 @@ from paseo_ops.todos.store import TodoStore, existing
 UPLOAD_GRACE = timedelta(minutes=2)
 """How long an upload with no reply gets to show in a listing before it is sent again."""
 MAX_SERVER_ERRORS = 5
-"""In a row. After that the fault is taken to be Google's, not a task's."""
+"""After this many server errors in a row, the fault is taken to be Google's and not a task's."""
 
 
 class Sync:
@@ -66,7 +66,7 @@ class Sync:
                 self._update(todo_id, link.task_id)
 
     def _tick(self, todo_id: str, task_id: str, done: bool) -> None:
-        """Of one of Google's subtasks. Its text is left for the next listing to bring."""
+        """Sends the tick of one of Google's subtasks. Any change to its text is left for the next listing."""
         sent: dict[str, object] = {"done": done}
         with suppress(Missing):
             task = self._api.get(self._list_id, task_id)
@@ -117,7 +117,7 @@ class Sync:
         self._patch(todo_id, task)
 
     def _patch(self, todo_id: str, task: Task) -> None:
-        """`task` was read just now: a listing can lag, and Google may not enforce If-Match."""
+        """Sends local edits. `task` must be freshly read: a listing can lag, and Google may not enforce If-Match."""
         todo = self._change(todo_id, lambda todo: self._rules.merge(todo, task))
         if not self._rules.needs_patch(todo):
             return
@@ -138,7 +138,7 @@ class Sync:
         return rules.link(self._change(todo_id, lambda todo: rules.relink(todo, edit(rules.link(todo), todo))))
 
     def _change(self, todo_id: str, edit: Callable[[Todo], Todo]) -> Todo:
-        """Not through `TodoStore.change`, which would count what came from Google as owed to it."""
+        """Changes a todo without `TodoStore.change`, which would take Google's values for edits to send back."""
         with self._todos.editing() as items:
             items[todo_id] = edit(existing(items, todo_id))
         return items[todo_id]

@@ -36,12 +36,12 @@ class Task(Wire):
     notes: str = ""
     status: str = "needsAction"
     due: Annotated[date, BeforeValidator(lambda text: str(text)[:10])] | None = None
-    """A date dressed as midnight UTC. Converting it would move it by a day."""
+    """The due date, which Google writes as midnight UTC. Converting its zone would move it by a day."""
     completed: Moment | None = None
     deleted: bool = False
     parent: str | None = None
     position: str = ""
-    """Sorts it among the tasks with the same parent."""
+    """The task's sort key among those with the same parent."""
 
     @property
     def tag(self) -> str | None:
@@ -55,13 +55,13 @@ class Task(Wire):
 
 
 def fitted(values: Values, todo_id: str = "") -> Values:
-    """Cut to Google's limits, leaving room for the tag of an upload."""
+    """The values cut to Google's limits, leaving room for the tag of an upload."""
     notes = cut_to_utf16(values.notes, MAX_NOTES - len(_tag(todo_id)))
     return values.replace(title=cut_to_utf16(values.title, MAX_TITLE).strip(), notes=notes)
 
 
 def body(values: Values, fields: Iterable[SyncedField], todo_id: str = "") -> Json:
-    """Only an explicit null clears a field."""
+    """The request body for these fields. Only an explicit null clears a field."""
     parts: dict[SyncedField, Json] = {
         "title": {"title": values.title},
         "notes": {"notes": _tag(todo_id) + values.notes},
