@@ -82,7 +82,7 @@ class Services:
         self._hold = hold
         self._boot_id = secrets.token_hex(8)
         self.database = database
-        self._carried: SnapshotCache | None = None
+        self._snapshot_cache: SnapshotCache | None = None
         self.publisher = Publisher(self._next_snapshot)
         changed = self.publisher.loop.wake
 
@@ -121,10 +121,10 @@ class Services:
         branches = Branches(self.todos, self.snapshot, KeyValueStore(database, "reviewed", str))
         reviews = ReviewActions(commands, self.todos, self.snapshot, branches, self.jobs)
         in_flight = InFlight(changed)
-        launcher = Launcher(commands, self.todos, self.snapshot, branches, in_flight)
+        launcher = Launcher(commands, checkouts, self.todos, self.snapshot, branches, in_flight)
         runs = RunIndex(self.todos)
-        self._turn_recorder = follower = TurnRecorder(commands, stored.journal, runs, changed)
-        self.client.listen(follower.on_stream)
+        self._turn_recorder = turn_recorder = TurnRecorder(commands, stored.journal, runs, changed)
+        self.client.listen(turn_recorder.on_stream)
         self.client.listen(partial(watch_shells, self.sampler))
         tracker = RunTracker(
             commands, stored.journal, runs, self.todos, stored.cards, in_flight, branches, self.snapshot
@@ -162,7 +162,7 @@ class Services:
         self.notifier = Notifier(
             reveal(config.paseo_ops_notify), self.fleet, KeyValueStore(database, "sent", datetime), own_url
         )
-        recorder = RequestRecorder(self.fleet, self._remembered, self._acknowledged, self._ledger)
+        request_recorder = RequestRecorder(self.fleet, self._remembered, self._acknowledged, self._ledger)
         memory_recorder = MemoryRecorder(
             self.fleet, stored.history, stored.colours, self._alarms, self._known, self.client.home.stored_workspaces
         )
@@ -172,11 +172,11 @@ class Services:
         checks = CheckWorker(self.snapshot, self.todos, branches, checker, self.jobs)
         workers = {
             self.sampler.loop: "Memory is not being sampled.",
-            follower.loop: "Turns are not being recorded, so results and failures may be out of date.",
+            turn_recorder.loop: "Turns are not being recorded, so results and failures may be out of date.",
             self.janitor.loop: "Old turns and what is kept about deleted agents are not being removed.",
             self.archive_fetcher.loop: "Archived agents are not being fetched, so links to them do not open.",
             tracker.loop: "Todos are not being tracked.",
-            recorder.loop: "Requests and costs are not being recorded.",
+            request_recorder.loop: "Requests and costs are not being recorded.",
             memory_recorder.loop: "Memory is not being recorded.",
             queue.loop: "The queue is not starting todos.",
             follow_ups.loop: "Go-aheads that wait, and the steps of unattended todos, are not being sent.",
@@ -237,12 +237,12 @@ class Services:
             activities=self._turn_recorder.watchdog.activities,
             day_cost=self.stored.journal.day_cost,
             worked_at=self.stored.journal.worked_at,
-            carried=self._carried,
+            cache=self._snapshot_cache,
         )
 
     def _next_snapshot(self) -> Fleet:
         fleet = self.snapshot()
-        self._carried = fleet.carry_over()
+        self._snapshot_cache = fleet.to_cache()
         return fleet
 
     def look_once(self) -> None:

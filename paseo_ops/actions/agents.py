@@ -22,7 +22,7 @@ DROPPED = "That request was dropped when the agent was closed or the daemon rest
 
 
 @contextmanager
-def only_looking() -> Iterator[None]:
+def _read_only() -> Iterator[None]:
     """A read that times out has changed nothing, so report it as a plain failure."""
     try:
         yield
@@ -31,7 +31,7 @@ def only_looking() -> Iterator[None]:
 
 
 def current(commands: Commands, as_shown: Agent) -> Agent:
-    with only_looking():
+    with _read_only():
         agent = commands.agent(as_shown.id)
     if agent is None:
         raise Refusal("The agent no longer exists.")

@@ -155,12 +155,12 @@ class Branches:
         """Reads an agent's changes from git, to show or to recheck them. The result is never cached."""
         if not self._fleet().daemon.local:
             raise Refusal(ANOTHER_HOST)
-        if served := self._fleet().runs.get(agent_id):
-            for each in (*sequence.stack(self._todos.items, served.run), served):  # Each depends on the one before.
+        if todo_run := self._fleet().runs.get(agent_id):
+            for each in (*sequence.stack(self._todos.items, todo_run.run), todo_run):  # Each depends on the one before.
                 self.refresh([each])
         fleet = self._fleet()
-        if (served := fleet.runs.get(agent_id)) and (branch := served.run.branch):
-            review = _review_of_run(agent_id, served, branch)
+        if (todo_run := fleet.runs.get(agent_id)) and (branch := todo_run.run.branch):
+            review = _review_of_run(agent_id, todo_run, branch)
         else:
             review = _review_of_agent(fleet, agent_id)
         if (reviewed := self.reviewed.items.get(agent_id)) and review.repository.resolve(reviewed):
@@ -168,18 +168,18 @@ class Branches:
         return _with_merge_facts(review)
 
 
-def _review_of_run(agent_id: str, served: TodoRun, branch: Branch) -> Review:
+def _review_of_run(agent_id: str, todo_run: TodoRun, branch: Branch) -> Review:
     if branch.problem or not (state := branch.state):
         raise GitError(branch.problem or "Its branch has not been read yet.")
-    repository = repository_of_run(served.run)
+    repository = repository_of_run(todo_run.run)
     if not (state.commit and repository.resolve(state.commit)):
         # Git forgets the commits of a branch that was squashed and deleted. The squash has the same diff.
         if not state.merge_commit:
             raise GitError(f"The branch {branch.name} has been deleted.")
         state = replace(state, commit=state.merge_commit, fork=f"{state.merge_commit}^")
     tip, base = Ref(LOCAL + branch.name, state.commit), repository.base(branch.base)
-    worktree = repository if worktree_of_run(served.run) else None
-    review = _review(agent_id, served.todo.title, repository, tip, base, state, state.fork, worktree)
+    worktree = repository if worktree_of_run(todo_run.run) else None
+    review = _review(agent_id, todo_run.todo.title, repository, tip, base, state, state.fork, worktree)
     return replace(review, state=None) if branch.detached else review
 
 

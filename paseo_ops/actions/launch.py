@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain, count
 
 from paseo_ops.actions.branches import Branches
@@ -49,31 +50,24 @@ def _branch_name(todo: Todo, run: Run) -> str:
     return f"todo/{'-'.join([*words[:6], run.id[:6]])[-60:].lstrip('-')}"
 
 
+@dataclass(frozen=True)
 class Launcher:
-    def __init__(
-        self,
-        commands: Commands,
-        todos: TodoStore,
-        fleet: Callable[[], Fleet],
-        branches: Branches,
-        in_flight: InFlight,
-    ) -> None:
-        self._in_flight = in_flight
-        self._commands = commands
-        self._checkouts = Checkouts(commands.client)
-        self._todos = todos
-        self._fleet = fleet
-        self._branches = branches
+    commands: Commands
+    checkouts: Checkouts
+    todos: TodoStore
+    fleet: Callable[[], Fleet]
+    branches: Branches
+    in_flight: InFlight
 
     def launch(self, as_shown: Todo, launch: Launch) -> Action:
         def run(actor: Actor) -> str:
-            if not self._commands.client.view.connected:
+            if not self.commands.client.view.connected:
                 raise NotConnected
             preset = launch.preset
-            self._branches.refresh(sequence.earlier_branches(self._todos.items, as_shown))
-            if launch.worktree and (hold := sequence.start_of(self._todos.items, as_shown, launch.directory).hold):
+            self.branches.refresh(sequence.earlier_branches(self.todos.items, as_shown))
+            if launch.worktree and (hold := sequence.start_of(self.todos.items, as_shown, launch.directory).hold):
                 raise Refusal(hold)
-            server = self._commands.client.view.server
+            server = self.commands.client.view.server
             how = RunLaunch(
                 preset_label=preset.label,
                 runtime=preset.runtime,
@@ -91,7 +85,7 @@ class Launcher:
                 run = run.replace(branch=Branch(name=_branch_name(as_shown, run)))
 
             def intend(todo: Todo) -> Todo:
-                check_launchable(fleet := self._fleet(), todo, as_shown, launch)
+                check_launchable(fleet := self.fleet(), todo, as_shown, launch)
                 # Under the todos' lock, since a go-ahead may have taken the slot.
                 if todo.queued and (hold := queue_hold(fleet) or passed_over(fleet, todo)):
                     raise Refusal(hold)
@@ -99,8 +93,8 @@ class Launcher:
                     raise Refusal("What it comes after has changed since you looked. Open it again.")
                 return todo.replace(runs=(*todo.runs, run), queued=None)
 
-            with self._in_flight.holding(run):
-                self._todos.change(as_shown.id, intend)
+            with self.in_flight.holding(run):
+                self.todos.change(as_shown.id, intend)
                 self._start(as_shown, run, launch)
             return "Launched. It will read the task and brief you first." if launch.briefing else "Launched."
 
@@ -111,7 +105,7 @@ class Launcher:
 
         Where git cannot be used, as with a daemon on another host, that name is empty and Paseo chooses the base.
         """
-        fleet = self._fleet()
+        fleet = self.fleet()
         start = sequence.start_of(fleet.todos, todo, directory)
         branch, below = Branch(name=name), start.unmerged.run.branch if start.unmerged else None
         if start.unmerged and below:
@@ -136,18 +130,18 @@ class Launcher:
 
     def _start(self, todo: Todo, run: Run, launch: Launch) -> None:
         def update(edit: Callable[[Run], Run], project: str = "") -> None:
-            self._todos.change(
+            self.todos.change(
                 todo.id,
                 lambda now: now.with_run(edit(now.find_run(run.id) or run)).replace(project=now.project or project),
             )
 
-        commands, preset, worktree, is_set_up = self._commands, launch.preset, None, False
+        commands, preset, worktree, is_set_up = self.commands, launch.preset, None, False
         try:
             if run.branch:
                 branch, base = self.planned_branch(launch.directory, todo, run.branch.name)
                 update(lambda now: now.replace(branch=branch))
                 below = (branch.started_from or "") if branch.stacked_on else ""
-                workspace = worktree = self._checkouts.create_worktree(
+                workspace = worktree = self.checkouts.create_worktree(
                     launch.directory, todo.title, branch.name, base, below
                 )
                 if base:
@@ -156,7 +150,7 @@ class Launcher:
                     )
                 made = run.launch.replace(directory=workspace.directory or "")
                 update(lambda now: now.replace(workspace_id=workspace.id, branch=branch, launch=made))
-                self._checkouts.await_setup(workspace.id)
+                self.checkouts.await_setup(workspace.id)
             else:
                 workspace = commands.open_workspace(launch.directory)
             is_set_up = True
@@ -195,7 +189,7 @@ class Launcher:
     def _discard(self, worktree: Workspace) -> bool:
         """Archives a failed launch's worktree and agent. The agent has had no prompt, so no work is lost."""
         try:
-            self._checkouts.archive_workspace(worktree.id)
+            self.checkouts.archive_workspace(worktree.id)
         except DaemonError:
             return False
         return True

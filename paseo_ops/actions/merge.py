@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -40,48 +41,40 @@ class _CheckFailed(Refusal):
         self.result = result if result.outcome != CheckOutcome.CANCELLED else None
 
 
+@dataclass(frozen=True)
 class Merger:
-    def __init__(
-        self,
-        fleet: Callable[[], Fleet],
-        reviews: ReviewActions,
-        checker: Checker,
-        jobs: Jobs,
-        scratch: Scratch,
-        acknowledged: KeyValueStore[datetime],
-    ) -> None:
-        self._fleet = fleet
-        self._reviews = reviews
-        self._checker = checker
-        self._jobs = jobs
-        self._scratch = scratch
-        self._acknowledged = acknowledged
-        self._locks: dict[object, threading.Lock] = {}
-        """A lock for each repository, held from the recheck until the base has moved."""
-        self._own_moves: dict[str, str] = {}
-        """For each merge made here, the base's previous commit by its new one."""
+    fleet: Callable[[], Fleet]
+    reviews: ReviewActions
+    checker: Checker
+    jobs: Jobs
+    scratch: Scratch
+    acknowledged: KeyValueStore[datetime]
+    _locks: dict[object, threading.Lock] = field(default_factory=dict)
+    """A lock for each repository, held from the recheck until the base has moved."""
+    _own_moves: dict[str, str] = field(default_factory=dict)
+    """For each merge made here, the base's previous commit by its new one."""
 
     def project(self, review: Review) -> ProjectSettings:
-        served = (fleet := self._fleet()).runs.get(review.agent_id)
-        if served and served.run.branch:
-            return project_of_run(fleet, served.run)
+        todo_run = (fleet := self.fleet()).runs.get(review.agent_id)
+        if todo_run and todo_run.run.branch:
+            return project_of_run(fleet, todo_run.run)
         return fleet.settings.project(str(review.repository.main().directory))
 
     def will_check(self, review: Review) -> bool:
         """Whether merging this branch now would run the check, and so can take minutes."""
         project = self.project(review)
         tree = trial_merge(review.repository, review.base.tip, review.branch.commit, review.squash).tree
-        return bool(project.check) and not self._checker.has_passed(project, tree)
+        return bool(project.check) and not self.checker.has_passed(project, tree)
 
     def in_order(self, agent_ids: Sequence[str]) -> list[str]:
         """Sorts agents for merging: each after the todos that it comes after or builds on, otherwise as given."""
-        fleet = self._fleet()
+        fleet = self.fleet()
 
         def depth(agent_id: str) -> int:
-            if not (served := fleet.runs.get(agent_id)):
+            if not (todo_run := fleet.runs.get(agent_id)):
                 return 0
-            below = {todo.id for todo, _ in sequence.stack(fleet.todos, served.run)}
-            return len(below | sequence.earlier(fleet.todos, served.todo.id))
+            below = {todo.id for todo, _ in sequence.stack(fleet.todos, todo_run.run)}
+            return len(below | sequence.earlier(fleet.todos, todo_run.todo.id))
 
         return sorted(agent_ids, key=depth)
 
@@ -107,13 +100,13 @@ class Merger:
             def run(actor: Actor) -> str:
                 return self._finish(plan) if single.target_id in begun else single.run(actor)
 
-            return Action(single.verb, single.target_id, single.target, run)
+            return replace(single, run=run)
 
         titles = "; ".join(plan.review.title for plan in plans)
         return [Action("Start merging", "merges", titles, announce), *map(step, plans)]
 
     def _begin(self, plan: MergePlan) -> bool:
-        return self._jobs.begin(plan.review.agent_id, Job("merge", plan.review.branch.commit))
+        return self.jobs.begin(plan.review.agent_id, Job("merge", plan.review.branch.commit))
 
     def _finish(self, plan: MergePlan) -> str:
         review, failure, check = plan.review, "", None
@@ -130,20 +123,20 @@ class Merger:
             kind = Refusal if isinstance(error, Refusal) else OpsError
             raise kind(f"{failure} Nothing was merged.") from None
         finally:
-            self._jobs.end(review.agent_id, failure, check)
+            self.jobs.end(review.agent_id, failure, check)
 
     def _land(self, as_shown: Review) -> str:
         agent_id, project = as_shown.agent_id, self.project(as_shown)
-        self._jobs.report(agent_id, "Merging")
+        self.jobs.report(agent_id, "Merging")
         review = self._rechecked(as_shown)
-        with self._scratch.worktree(review.repository, review.base.tip) as scratch:
+        with self.scratch.worktree(review.repository, review.base.tip) as scratch:
             try:
                 commit = commit_merge(scratch, review.branch, review.base, review.repository, review.squash)
             except GitError as error:
                 raise Refusal(f"Git or one of its hooks refused the merge.\n{error}\n") from None
-            if project.check and not self._checker.has_passed(project, scratch.tree(commit)):
+            if project.check and not self.checker.has_passed(project, scratch.tree(commit)):
                 copy_ignored_files(review.repository, scratch)
-                if not (result := self._checker.check(agent_id, project, scratch, review.base.tip)):
+                if not (result := self.checker.check(agent_id, project, scratch, review.base.tip)):
                     raise Refusal("The check was cut off.")
                 if not result.passed:
                     raise _CheckFailed(result, review.base.name)
@@ -154,9 +147,9 @@ class Merger:
 
     def _rechecked(self, as_shown: Review) -> Review:
         """Reads the review again, and refuses if it changed. The base may have moved only by merges made here."""
-        if self._jobs.stopping or self._jobs.is_cancelled(as_shown.agent_id):
-            raise Refusal("paseo-ops is stopping." if self._jobs.stopping else "The merge was cancelled.")
-        now = self._reviews.read(as_shown.agent_id)
+        if self.jobs.stopping or self.jobs.is_cancelled(as_shown.agent_id):
+            raise Refusal("paseo-ops is stopping." if self.jobs.stopping else "The merge was cancelled.")
+        now = self.reviews.read(as_shown.agent_id)
         if now.branch != as_shown.branch:
             raise Refusal(BRANCH_MOVED)
         tip = now.base.tip
@@ -164,18 +157,18 @@ class Merger:
             tip = self._own_moves[tip]
         if (now.base.name, tip) != (as_shown.base.name, as_shown.base.tip):
             raise Refusal(f"{as_shown.base.name} has moved since you looked. Look again.")
-        if obstacle := merge_obstacle(self._fleet(), now):
+        if obstacle := merge_obstacle(self.fleet(), now):
             raise Refusal(obstacle)
         return now
 
     def _follow_up(self, plan: MergePlan) -> str:
-        agent_id, fleet = plan.review.agent_id, self._fleet()
+        agent_id, fleet = plan.review.agent_id, self.fleet()
         remarks = []
-        if unpushed := self._reviews.read(agent_id).unpushed:
+        if unpushed := self.reviews.read(agent_id).unpushed:
             remarks.append(f"It is {counted(unpushed, 'commit')} ahead of origin: nothing was pushed.")
         if (agent := fleet.agents.get(agent_id)) and (item := news(fleet, agent)) and item.kind == "result":
-            self._acknowledged.update({agent_id: item.since}, even_unsaved=True)  # Whoever merges a result has read it.
+            self.acknowledged.update({agent_id: item.since}, even_unsaved=True)  # Whoever merges a result has read it.
         if plan.clean_up:
-            self._jobs.report(agent_id, "Cleaning up")
-            remarks.append(self._reviews.remove_worktree(plan.clean_up))
+            self.jobs.report(agent_id, "Cleaning up")
+            remarks.append(self.reviews.remove_worktree(plan.clean_up))
         return " ".join(remarks)

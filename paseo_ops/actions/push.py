@@ -62,8 +62,8 @@ class PushActions:
                 run = next(run for run in todo.runs if run.agent_id == as_shown.agent_id)
                 return todo.with_run(run.replace(delivery=run.delivery.replace(pull_request=url)))
 
-            if served := self.fleet().runs.get(as_shown.agent_id):
-                self.todos.change(served.todo.id, link)
+            if todo_run := self.fleet().runs.get(as_shown.agent_id):
+                self.todos.change(todo_run.todo.id, link)
             self._refresh(as_shown)
             return f"Opened the pull request {url}"
 

@@ -1,7 +1,7 @@
 """What a person does about an agent's changes, short of merging: sending them back, discarding, and cleaning up."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from paseo_ops.actions.agents import send
@@ -105,7 +105,7 @@ class ReviewActions:
             self.branches.refresh([as_shown])
             return action.run(actor)
 
-        return Action(action.verb, action.target_id, action.target, run)
+        return replace(action, run=run)
 
     def run_check(self, as_shown: TodoRun) -> Action:
         """Clears the stored result, which makes the check worker run the check again."""

@@ -55,7 +55,7 @@ class ActionRunner:
         self._pool = ThreadPoolExecutor(32, "action")
         self._lock = threading.Lock()
         self._by_token: OrderedDict[str, list[Future[ActionOutcome]]] = OrderedDict()
-        self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._target_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     def submit(self, actor: Actor, token: str, actions: Sequence[Action]) -> list[Future[ActionOutcome]]:
         """Runs the actions in order in the pool. A repeated idempotency token gets the first call's outcomes."""
@@ -74,8 +74,8 @@ class ActionRunner:
     def run(self, actor: Actor, action: Action) -> ActionOutcome:
         """Runs and logs one action on the caller's thread, holding its target's lock."""
         with self._lock:
-            turn = self._turns.setdefault(action.target_id, threading.Lock())
-        with turn:
+            target_lock = self._target_locks.setdefault(action.target_id, threading.Lock())
+        with target_lock:
             outcome = _attempt(actor, action)
             # Viewers read the log. Further lines are a program's output, such as a hook's, which can quote code.
             what = (action.verb, action.target_id, action.target, outcome.status, outcome.message.partition("\n")[0])

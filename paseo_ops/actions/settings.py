@@ -1,6 +1,6 @@
 """Changes to the settings, and the way back from a damaged file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -47,12 +47,8 @@ class SettingsActions:
                     raise Refusal(f"{title_of(name)}: its port must be a number from 1 to 65535.")
             return changes
 
-        def run(actor: Actor) -> str:
-            self.store.change(edit)
-            return "Saved." if changes else "Nothing had changed."
-
         named = (title_of(name) + _logged(value) for name, value in changes.items())
-        return Action("Change settings", "settings", "; ".join(named), run)
+        return self._saving("Change settings", "; ".join(named), edit, "Saved." if changes else "Nothing had changed.")
 
     def start_sync(self, credentials: str, list_id: str, list_name: str = "") -> Action:
         def edit(settings: Settings) -> dict[str, Any]:
@@ -61,11 +57,7 @@ class SettingsActions:
             since = {"google_since": settings.sync_start(list_id)}
             return {"google_enabled": True, "google_credentials": credentials, "google_list_id": list_id} | since
 
-        def run(actor: Actor) -> str:
-            self.store.change(edit)
-            return "Sync is on."
-
-        return Action("Start Google sync", "settings", list_name, run)
+        return self._saving("Start Google sync", list_name, edit, "Sync is on.")
 
     def save_preset(self, fields: Mapping[str, Any]) -> Action:
         def edit(settings: Settings) -> dict[str, Any]:
@@ -74,11 +66,7 @@ class SettingsActions:
                 raise Refusal("Another preset has that name.")
             return {"presets": tuple(({each.id: each for each in settings.presets} | {preset.id: preset}).values())}
 
-        def run(actor: Actor) -> str:
-            self.store.change(edit)
-            return "Preset saved."
-
-        return Action("Save preset", "settings", str(fields.get("label")), run)
+        return self._saving("Save preset", str(fields.get("label")), edit, "Preset saved.")
 
     def remembering(self, options: LaunchOptions, projects: Sequence[str], action: Action) -> Action:
         """Wraps an action so that, if it succeeds, its launch options become these projects' defaults."""
@@ -105,18 +93,22 @@ class SettingsActions:
             resumed = settings.resumed_providers
             return {"resumed_providers": resumed | {provider: max(failed_at, resumed.get(provider, failed_at))}}
 
-        def run(actor: Actor) -> str:
-            self.store.change(edit)
-            return "Resumed. Its todos hold again if it fails again."
-
-        return Action("Resume a provider's todos", "settings", provider, run)
+        return self._saving(
+            "Resume a provider's todos", provider, edit, "Resumed. Its todos hold again if it fails again."
+        )
 
     def delete_preset(self, preset: Preset) -> Action:
-        def run(actor: Actor) -> str:
-            self.store.change(lambda settings: {"presets": [each for each in settings.presets if each.id != preset.id]})
-            return "Preset deleted."
+        def edit(settings: Settings) -> dict[str, Any]:
+            return {"presets": [each for each in settings.presets if each.id != preset.id]}
 
-        return Action("Delete preset", "settings", preset.label, run)
+        return self._saving("Delete preset", preset.label, edit, "Preset deleted.")
+
+    def _saving(self, verb: str, target: str, edit: Callable[[Settings], dict[str, Any]], message: str) -> Action:
+        def run(actor: Actor) -> str:
+            self.store.change(edit)
+            return message
+
+        return Action(verb, "settings", target, run)
 
 
 def restore_last_good(store: DocumentFile[Any]) -> Action:

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from pydantic_core import to_jsonable_python
@@ -23,15 +24,15 @@ REPLY_TIMEOUT = {"GET": 10.0, "POST": 300.0}
 class Operation(NamedTuple):
     method: str
     route: str
-    unserved: Callable[[Config, Any], object]
+    run_offline: Callable[[Config, Any], object]
 
 
 STATUS = Operation("GET", "status", offline.status)
 TODOS = Operation("GET", "todos", offline.todos)
-ADD = Operation("POST", "todos", offline.add)
-QUEUE = Operation("POST", "queue", offline.enqueue)
-IMPORT = Operation("POST", "import", offline.import_todos)
-PROJECT = Operation("POST", "project", offline.project)
+ADD = Operation("POST", "todos", partial(offline.write, lambda writes: writes.add))
+QUEUE = Operation("POST", "queue", partial(offline.write, lambda writes: writes.enqueue))
+IMPORT = Operation("POST", "import", partial(offline.write, lambda writes: writes.import_todos))
+PROJECT = Operation("POST", "project", partial(offline.write, lambda writes: writes.project))
 
 
 def call(operation: Operation, fields: Any) -> Any:
@@ -40,11 +41,11 @@ def call(operation: Operation, fields: Any) -> Any:
         try:
             with folder.held(config.data_dir):
                 pass  # Only the lock proves that no server runs. It is not kept through the slow imports.
-            return to_jsonable_python(operation.unserved(config, fields))
+            return to_jsonable_python(operation.run_offline(config, fields))
         except folder.InUse:
             if contact := running_server(config.data_dir):
                 with suppress(ConnectionRefusedError):
-                    return _through(contact, operation, fields)
+                    return _call_server(contact, operation, fields)
             if time.monotonic() > deadline:
                 raise OpsError(
                     f"A paseo-ops is using {config.data_dir}, and cannot be reached. If it was started before an "
@@ -53,7 +54,7 @@ def call(operation: Operation, fields: Any) -> Any:
             time.sleep(0.05)
 
 
-def _through(contact: ServerContact, operation: Operation, fields: Any) -> Any:
+def _call_server(contact: ServerContact, operation: Operation, fields: Any) -> Any:
     """Calls the running server over HTTP. Raises ConnectionRefusedError if nothing was sent."""
     import httpx  # With no server, a command starts sooner without it.
 

@@ -3,8 +3,8 @@
 Each function imports what it needs: the whole service layer takes most of the second that a command may take to start.
 """
 
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -52,28 +52,8 @@ def _stored_todos(data: Path) -> "Reads":
     return Reads(Fleet(DaemonView(), clock.now(), todos=todos, settings=settings), store.damage)
 
 
-def add(config: Config, fields: Any) -> object:
-    with _writes(config) as writes:
-        return writes.add(fields)
-
-
-def enqueue(config: Config, fields: Any) -> object:
-    with _writes(config) as writes:
-        return writes.enqueue(fields)
-
-
-def import_todos(config: Config, fields: Any) -> object:
-    with _writes(config) as writes:
-        return writes.import_todos(fields)
-
-
-def project(config: Config, fields: Any) -> object:
-    with _writes(config) as writes:
-        return writes.project(fields)
-
-
-@contextmanager
-def _writes(config: Config) -> Iterator["Writes"]:
+def write(method: Callable[["Writes"], Callable[[Any], object]], config: Config, fields: Any) -> object:
+    """Calls the method of `Writes` that `method` picks, with the data folder locked."""
     from paseo_ops.actions.queue import QueueActions
     from paseo_ops.actions.runner import ActionRunner, Actor
     from paseo_ops.actions.todos import TodoActions
@@ -90,6 +70,6 @@ def _writes(config: Config) -> Iterator["Writes"]:
     data = config.data_dir
     with folder.locked(data), closing(Database(data)) as database:
         actions = TodoActions(TodoStore(data), SettingsStore(data), Cards(database), Journal(database))
-        path = ActionRunner(ActivityLog(database, lambda: None))
+        runner = ActionRunner(ActivityLog(database, lambda: None))
         queue = QueueActions(actions.store, lambda: Fleet(DaemonView(), clock.now()))
-        yield Writes(actions, queue, path, Actor(COMMAND_LINE, "operator"), config.paseo_home)
+        return method(Writes(actions, queue, runner, Actor(COMMAND_LINE, "operator"), config.paseo_home))(fields)

@@ -41,7 +41,7 @@ def _with_options(command: Callable[..., None]) -> Callable[..., None]:
 @_with_options
 def add(text: tuple[str, ...], **options: Any) -> None:
     """Add a todo, or with - a list from standard input. It prints the new ids."""
-    added = _place(ADD, {"text": _standard_input() if text == ("-",) else " ".join(text), **options})
+    added = _submit(ADD, {"text": _standard_input() if text == ("-",) else " ".join(text), **options})
     say("\n".join(added["ids"]))
     if added["skipped"]:
         say(added["skipped"], err=True)
@@ -52,10 +52,10 @@ def add(text: tuple[str, ...], **options: Any) -> None:
 @_with_options
 def queue(ids: tuple[str, ...], **options: Any) -> None:
     """Queue todos that exist, in this order. `paseo-ops list` shows their ids."""
-    say(_place(QUEUE, {"ids": list(ids), **options})["message"])
+    say(_submit(QUEUE, {"ids": list(ids), **options})["message"])
 
 
-def _place(operation: Operation, fields: dict[str, Any]) -> Any:
+def _submit(operation: Operation, fields: dict[str, Any]) -> Any:
     try:
         reply = call(operation, fields | {"project": _directory(fields["project"]), "after": list(fields["after"])})
     except BadField as fault:

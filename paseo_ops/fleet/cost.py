@@ -10,7 +10,7 @@ from paseo_ops.todos.model import Todo
 from paseo_ops.turns.bookmark import Bookmark
 from paseo_ops.turns.model import DayCost
 
-_UNMET = Bookmark()
+_NO_BOOKMARK = Bookmark()
 
 
 def cost_of(fleet: Fleet, agent: Agent) -> float | None:
@@ -18,13 +18,14 @@ def cost_of(fleet: Fleet, agent: Agent) -> float | None:
 
     The total never falls, so take the highest of the journal, Paseo's record and any earlier reading.
     """
-    mark = fleet.bookmarks.get(agent.id, _UNMET)
-    is_stale = bool(mark.earlier_cost) and agent.updated_at <= mark.until  # The reading may predate a reset.
+    bookmark = fleet.bookmarks.get(agent.id, _NO_BOOKMARK)
+    # A reading no newer than the bookmark may be from before the provider reset its count.
+    is_stale = bool(bookmark.earlier_cost) and agent.updated_at <= bookmark.until
     reading = agent.last_usage.total_cost_usd if agent.last_usage and not is_stale else None
     kept = (each.cost for each in (fleet.remembered.get(agent.id), fleet.ledger.entries.get(agent.id)) if each)
     totals = [cost for cost in kept if cost is not None]
-    if reading is not None or mark.cost or mark.earlier_cost:  # A first bookmark says 0 for any provider.
-        totals.append(mark.earlier_cost + max(reading or 0, mark.cost or 0))
+    if reading is not None or bookmark.cost or bookmark.earlier_cost:  # A first bookmark says 0 for any provider.
+        totals.append(bookmark.earlier_cost + max(reading or 0, bookmark.cost or 0))
     return max(totals, default=None)
 
 
@@ -43,7 +44,7 @@ def crew_spend(fleet: Fleet, agent_id: str) -> Spend:
 def workspace_spend(fleet: Fleet, workspace_id: str | None) -> Spend:
     members = fleet.lineage.crew(workspace_id)
     current = _not_in_ledger(fleet, members)
-    return summed([_own(fleet, current, members), fleet.ledger.of_crew(workspace_id, current)])
+    return summed([_direct_spend(fleet, current, members), fleet.ledger.of_crew(workspace_id, current)])
 
 
 def todo_spend(fleet: Fleet, todo: Todo) -> Spend:
@@ -60,15 +61,15 @@ def todo_crew(fleet: Fleet, todo: Todo) -> list[Agent]:
 def spend_with_descendants(fleet: Fleet, roots: set[str]) -> Spend:
     members = fleet.lineage.with_descendants(fleet.agents.keys() & roots)
     current = _not_in_ledger(fleet, members)
-    return summed([_own(fleet, current, members), fleet.ledger.under(current | roots)])
+    return summed([_direct_spend(fleet, current, members), fleet.ledger.under(current | roots)])
 
 
 def _not_in_ledger(fleet: Fleet, members: set[str]) -> set[str]:
     return members - (fleet.ledger.entries.keys() & members)
 
 
-def _own(fleet: Fleet, current: Set[str], holders: Set[str]) -> Spend:
-    costs, held = _costs(fleet), _held(fleet)
+def _direct_spend(fleet: Fleet, current: Set[str], holders: Set[str]) -> Spend:
+    costs, held = _costs(fleet), _memory_sizes(fleet)
     reported = [costs[key] for key in costs.keys() & current]
     return Spend(len(current), len(reported), sum(reported), sum(held[key] for key in held.keys() & holders))
 
@@ -80,6 +81,6 @@ def _costs(fleet: Fleet) -> dict[str, float]:
 
 
 @derived
-def _held(fleet: Fleet) -> dict[str, int]:
+def _memory_sizes(fleet: Fleet) -> dict[str, int]:
     instances = fleet.sample.instances.items() if fleet.sample else ()
     return {owner.id: instance.figures.size for owner, instance in instances if owner.kind == Kind.AGENT}

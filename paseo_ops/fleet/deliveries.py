@@ -132,8 +132,8 @@ def to_review(fleet: Fleet) -> dict[str, TodoRun]:
 
 
 def _unsettled(fleet: Fleet) -> Iterator[TodoRun]:
-    for todo in fleet.todos.values():
-        if (run := todo.run) and (branch := run.branch) and run.status in CLAIMS and not todo.deleted_at:
+    for todo, run in fleet.newest_runs:
+        if (branch := run.branch) and run.status in CLAIMS:
             if run.landing is None:
                 is_open = run.workspace_id in fleet.daemon.workspaces
             else:

@@ -46,9 +46,9 @@ def other_hosts(fleet: Fleet) -> list[Peer]:
 def elsewhere(fleet: Fleet) -> Elsewhere:
     hosts = other_hosts(fleet)
     current = [(peer, peer.status) for peer in hosts if peer.is_current and peer.status]
-    box = inbox(fleet)
-    needs = _once(fleet, box.needs, current, lambda status: status.inbox)
-    results = _once(fleet, box.results, current, lambda status: status.results)
+    local = inbox(fleet)
+    needs = _without_duplicates(fleet, local.needs, current, lambda status: status.inbox)
+    results = _without_duplicates(fleet, local.results, current, lambda status: status.results)
     beyond = ((peer, (status.counts.needs or 0) - len(status.inbox)) for peer, status in current)
     return Elsewhere(
         sorted(needs, key=lambda item: item.entry.since),
@@ -58,7 +58,7 @@ def elsewhere(fleet: Fleet) -> Elsewhere:
     )
 
 
-def _once(
+def _without_duplicates(
     fleet: Fleet,
     own: Iterable[InboxItem],
     peers: Iterable[tuple[Peer, Status]],

@@ -10,7 +10,7 @@ from paseo_ops.turns.conversation import Step
 from paseo_ops.turns.model import Turn, TurnOutcome
 
 SAME_MOMENT = timedelta(milliseconds=500)
-COMPARED = 200
+TAIL_LENGTH = 200
 """Characters at the end of a reply by which it is recognised."""
 
 
@@ -91,4 +91,4 @@ def _fits(ending: Ending, began: datetime | None, said: str) -> bool:
 
 def _tail(text: str) -> str:
     """The end of a text as it is compared: without white space or errors, which differ in a replay."""
-    return "" if text.startswith(FAILURE_PREFIX) else "".join(text[-COMPARED:].split())
+    return "" if text.startswith(FAILURE_PREFIX) else "".join(text[-TAIL_LENGTH:].split())

@@ -105,8 +105,8 @@ def _agent_items(fleet: Fleet, agent: Agent) -> Iterator[InboxItem]:
 
 
 def _todo_items(fleet: Fleet) -> Iterator[InboxItem]:
-    for todo in fleet.todos.values():
-        if not (run := todo.run) or todo.done or todo.deleted_at or todo.queued:
+    for todo, run in fleet.newest_runs:
+        if todo.done or todo.queued:
             continue
         # A failed agent is an item of its own; a launch that failed has no failed agent to be one.
         if effective_status(fleet, run).needs_a_decision or run.failed_to_launch or run.stopped_at_limit:

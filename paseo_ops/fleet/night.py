@@ -12,10 +12,10 @@ from paseo_ops.fleet.queueing import outage_of, passed_over, prompt_fault, queue
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.fleet.stalls import stall
 from paseo_ops.fleet.unattended import budget_hold
-from paseo_ops.todos.model import Run, RunStatus, Todo, TodoRun
+from paseo_ops.todos.model import Run, RunStatus, Todo
 from paseo_ops.todos.sequence import quoted
 
-DAEMON_PATIENCE = timedelta(minutes=5)
+DAEMON_AWAY_TIMEOUT = timedelta(minutes=5)
 LONGEST_NIGHT = timedelta(days=4)
 
 
@@ -46,11 +46,11 @@ def stuck(fleet: Fleet) -> Stuck | None:
 
 
 def _obstacle(fleet: Fleet) -> tuple[str, str] | None:
-    queue, is_moving = progress.queue(fleet), any(_moves(fleet, it.run) for it in _runs(fleet))
+    queue, is_moving = progress.queue(fleet), any(_can_progress(fleet, it.run) for it in fleet.newest_runs)
     if not fleet.daemon.connected:
-        is_gone = fleet.daemon.lost_at and fleet.now - fleet.daemon.lost_at > DAEMON_PATIENCE
+        is_gone = fleet.daemon.lost_at and fleet.now - fleet.daemon.lost_at > DAEMON_AWAY_TIMEOUT
         return ("The daemon is away.", "") if is_gone else None
-    if (hold := progress.slot_hold(fleet)) and not any(_works(fleet, it.run) for it in progress.at_work(fleet)):
+    if (hold := progress.slot_hold(fleet)) and not any(_turn_will_end(fleet, it.run) for it in progress.at_work(fleet)):
         return "Every agent that has a slot needs you.", hold
     if not queue:
         return None
@@ -76,8 +76,8 @@ def _obstacle(fleet: Fleet) -> tuple[str, str] | None:
 def morning(fleet: Fleet, since: datetime) -> Morning | None:
     """A summary of the runs that the queue started after `since`, once it is empty and all have come to rest."""
     since = max(since, fleet.now - LONGEST_NIGHT)
-    night = [it for it in _runs(fleet) if it.run.launch.from_queue and it.run.started_at > since]
-    if not night or progress.queue(fleet) or any(_moves(fleet, it.run) for it in night):
+    night = [it for it in fleet.newest_runs if it.run.launch.from_queue and it.run.started_at > since]
+    if not night or progress.queue(fleet) or any(_can_progress(fleet, it.run) for it in night):
         return None
     last = max((it.run for it in night), key=lambda run: run.started_at)
     return Morning(
@@ -98,21 +98,17 @@ def _result(fleet: Fleet, todo: Todo, run: Run) -> str:
     return "blocked" if status == RunStatus.BLOCKED else "waiting"
 
 
-def _runs(fleet: Fleet) -> list[TodoRun]:
-    return [TodoRun(todo, todo.run) for todo in fleet.todos.values() if todo.run and not todo.deleted_at]
-
-
-def _moves(fleet: Fleet, run: Run) -> bool:
+def _can_progress(fleet: Fleet, run: Run) -> bool:
     """Whether the run will make progress without a person's help."""
     now = progress.effective_status(fleet, run)
     if now.under_way:
-        return _works(fleet, run)
+        return _turn_will_end(fleet, run)
     if now.status == RunStatus.QUEUED:  # The run needs a slot, which only a working agent will free.
-        return not progress.slot_hold(fleet) or any(_works(fleet, it.run) for it in progress.at_work(fleet))
+        return not progress.slot_hold(fleet) or any(_turn_will_end(fleet, it.run) for it in progress.at_work(fleet))
     return now.status == RunStatus.CHECKING or check_is_due(fleet, run)
 
 
-def _works(fleet: Fleet, run: Run) -> bool:
+def _turn_will_end(fleet: Fleet, run: Run) -> bool:
     """Whether the run's open turn will end by itself, or at a limit."""
     if not (agent := fleet.agents.get(run.agent_id or "")):
         return True
@@ -127,4 +123,4 @@ def _works(fleet: Fleet, run: Run) -> bool:
 def _briefly_asking(fleet: Fleet) -> int:
     """How many runs wait on a request so recent that a person may be about to answer it."""
     asking = (it.run for it in progress.at_work(fleet) if progress.todo_status(fleet, it.todo) == "waiting")
-    return sum(_works(fleet, run) for run in asking)
+    return sum(_turn_will_end(fleet, run) for run in asking)

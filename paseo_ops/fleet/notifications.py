@@ -24,7 +24,7 @@ from paseo_ops.words import shortened, size
 LOW_MEMORY = "memory"
 QUEUE, MORNING = "queue:", "morning:"
 """Key prefixes of the notifications about a stuck queue and an emptied one."""
-STILL_NEWS = timedelta(days=1)
+MAX_EVENT_AGE = timedelta(days=1)
 """The oldest event to announce, so that enabling notifications or an import does not replay last month."""
 MAX_TITLE = 80
 _CHAT_MARKUP = re.compile(r"<|\](?=\()|@(?=(?:all|channel|everyone|here|room)\b)|(?<![\w/])@(?![\w-]+/)")
@@ -60,27 +60,27 @@ def notifications(fleet: Fleet, last_morning: datetime = EPOCH) -> Iterator[Noti
             yield Notification(
                 key, "request", f"{name} has waited {age // timedelta(minutes=1)} min for an answer.", ""
             )
-        elif item.kind in _TROUBLES and age < STILL_NEWS:
-            if (served := fleet.runs.get(agent.id)) and served.run.id in due_steps(fleet):
+        elif item.kind in _TROUBLES and age < MAX_EVENT_AGE:
+            if (todo_run := fleet.runs.get(agent.id)) and todo_run.run.id in due_steps(fleet):
                 continue  # The queue will handle it unattended.
             # A turn whose runtime is gone is one event, whether it is first found dead or cut off.
             event = "failure" if item.kind == "failure" else "dead"
             key = f"{event}:{agent.id}:{begun_at(agent, fleet.turn_of(agent)).isoformat()}"
             yield Notification(key, "failure", f"{name} {_TROUBLES[item.kind]}.", "")
         elif item.kind in ("silent", "looping") and (stalled := stall(fleet, agent)):
-            yield _of_stall(fleet, agent, stalled)
+            yield _stall_notification(fleet, agent, stalled)
         elif item.kind == "runaway":
             text = f"{name} {explanation(fleet, runaways(fleet)[agent.id])}."
             yield Notification(f"{item.id}:{item.since.isoformat()}", "memory", text, "")
     if (headroom := memory_shortage(fleet)) is not None:
         yield Notification(LOW_MEMORY, "memory", f"Memory is low: {size(headroom)} is free.", "memory")
-    for todo in fleet.todos.values():
-        if (run := todo.run) and not (todo.deleted_at or run.overridden):
-            yield from _of_run(fleet, todo, run)
-    yield from _of_the_queue(fleet, last_morning)
+    for todo, run in fleet.newest_runs:
+        if not run.overridden:
+            yield from _run_notifications(fleet, todo, run)
+    yield from _queue_notifications(fleet, last_morning)
 
 
-def _of_the_queue(fleet: Fleet, last_morning: datetime) -> Iterator[Notification]:
+def _queue_notifications(fleet: Fleet, last_morning: datetime) -> Iterator[Notification]:
     if held := stuck(fleet):
         key, text = (
             f"{QUEUE}{held.first.id}:{len(held.first.runs)}:{held.cause}",
@@ -95,7 +95,7 @@ def _of_the_queue(fleet: Fleet, last_morning: datetime) -> Iterator[Notification
         yield Notification(f"{MORNING}{night.last_run.id}", "todo", f"The queue has run empty: {counts}. {cost}", "")
 
 
-def _of_stall(fleet: Fleet, agent: Agent, stalled: Stall) -> Notification:
+def _stall_notification(fleet: Fleet, agent: Agent, stalled: Stall) -> Notification:
     activity, name = stalled.activity, _quoted(agent.name)
     if stalled.kind == "silent":
         text = f"{name} has been silent for {activity.silence // timedelta(minutes=1)} min."
@@ -105,16 +105,16 @@ def _of_stall(fleet: Fleet, agent: Agent, stalled: Stall) -> Notification:
     return Notification(key, "failure", f"{name} is looping: it keeps making the same tool calls.", "")
 
 
-def _of_run(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notification]:
+def _run_notifications(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notification]:
     status = effective_status(fleet, run).status
     if todo.queued or status == RunStatus.QUEUED:
         return
-    if run.failed_to_launch and fleet.now - run.started_at < STILL_NEWS:
+    if run.failed_to_launch and fleet.now - run.started_at < MAX_EVENT_AGE:
         yield Notification(f"launch:{run.id}", "failure", f"The launch of {_quoted(todo.title)} failed.", "todos")
-    elif run.stopped_at_limit and fleet.now - (run.changed_at or EPOCH) < STILL_NEWS:
+    elif run.stopped_at_limit and fleet.now - (run.changed_at or EPOCH) < MAX_EVENT_AGE:
         text = f"The todo {_quoted(todo.title)} was stopped. {run.note}"
         yield Notification(f"limit:{run.id}:{run.cursor.turns}", "failure", text, "todos")
-    elif status in _OUTCOMES and run.cursor.decided_at and fleet.now - run.cursor.decided_at < STILL_NEWS:
+    elif status in _OUTCOMES and run.cursor.decided_at and fleet.now - run.cursor.decided_at < MAX_EVENT_AGE:
         # Key on the turn that decided the status, so a later chat, tick or acceptance does not notify again.
         key = f"todo:{run.id}:{run.cursor.decided_at.isoformat()}"
         key += ":not-passed" * (status == RunStatus.NOT_PASSED)  # The same DONE can still pass, or fail, later.

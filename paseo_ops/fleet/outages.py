@@ -11,7 +11,7 @@ from paseo_ops.turns.failures import failure
 from paseo_ops.turns.journal import TURNS_KEPT_FOR
 from paseo_ops.turns.model import Cause, Turn, TurnOutcome
 
-LASTING = (Cause.LIMIT, Cause.NO_CREDIT, Cause.BAD_KEY)
+LASTING_CAUSES = (Cause.LIMIT, Cause.NO_CREDIT, Cause.BAD_KEY)
 REFUSALS_THAT_HOLD = 2
 """Refused launches that make an outage for other causes. One may be chance: OpenCode is at times slow to start."""
 
@@ -24,10 +24,10 @@ def outages(fleet: Fleet) -> dict[str, Turn]:
     """
     refused = [turn for turn in _refused_launches(fleet) if not _has_worked_since(fleet, turn)]
     counts = Counter((turn.provider, turn.model) for turn in refused)
-    failures = [turn for turn in (*fleet.latest_turns.values(), *refused) if turn.cause in LASTING] + [
+    failures = [turn for turn in (*fleet.latest_turns.values(), *refused) if turn.cause in LASTING_CAUSES] + [
         replace(turn, cause=Cause.OTHER)
         for turn in refused
-        if turn.cause not in LASTING and counts[turn.provider, turn.model] >= REFUSALS_THAT_HOLD
+        if turn.cause not in LASTING_CAUSES and counts[turn.provider, turn.model] >= REFUSALS_THAT_HOLD
     ]
     return {
         turn.provider: turn

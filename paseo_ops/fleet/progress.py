@@ -73,8 +73,8 @@ def is_briefed(fleet: Fleet, run: Run) -> bool:
 
 def has_delivered(fleet: Fleet, agent: Agent) -> bool:
     """Whether the agent has reported its todo done and is idle, so that its changes are ready for review."""
-    served = fleet.runs.get(agent.id)
-    return served is not None and served.run.status in SAID_DONE and not agent.running
+    todo_run = fleet.runs.get(agent.id)
+    return todo_run is not None and todo_run.run.status in SAID_DONE and not agent.running
 
 
 def can_launch(fleet: Fleet, todo: Todo) -> bool:
@@ -142,8 +142,7 @@ def message_hold(fleet: Fleet, run: Run) -> str | None:
 @derived
 def in_line(fleet: Fleet) -> list[TodoRun]:
     """The runs whose next message waits for a slot, longest wait first. They go before every queued todo."""
-    runs = (TodoRun(todo, todo.run) for todo in fleet.todos.values() if todo.run and not todo.deleted_at)
-    due = due_steps(fleet)
+    runs, due = fleet.newest_runs, due_steps(fleet)
     waiting = (it for it in runs if (it.run.go_ahead and not it.todo.done) or (it.run.agent_id and it.run.id in due))
     return sorted(waiting, key=lambda it: it.run.changed_at or it.run.started_at)
 

@@ -27,7 +27,7 @@ def objection(fleet: Fleet, agent: Agent) -> str | None:
         return "it is working"
     if fleet.has_background_work(agent):
         return IN_THE_BACKGROUND
-    if agent.id in _above_working(fleet):
+    if agent.id in _ancestors_of_working(fleet):
         return "a descendant is working"
     if (instance := fleet.instance(agent.id)) and any(member.protected for member in instance.members):
         return "paseo-ops or the daemon was started from it"
@@ -63,7 +63,7 @@ def held_by(fleet: Fleet, agents: Iterable[Agent]) -> int:
 
 
 @derived
-def _above_working(fleet: Fleet) -> set[str]:
+def _ancestors_of_working(fleet: Fleet) -> set[str]:
     parents = fleet.lineage.parent
     loaded = (agent for agent in fleet.agents.values() if agent.loaded)
     working = (agent.id for agent in loaded if agent.running or fleet.has_background_work(agent))

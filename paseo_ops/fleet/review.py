@@ -58,7 +58,7 @@ class Review:
 
 
 def worktree_of(fleet: Fleet, agent_id: str) -> Workspace | None:
-    owner = fleet.agents.get(agent_id) or (served.run if (served := fleet.runs.get(agent_id)) else None)
+    owner = fleet.agents.get(agent_id) or (todo_run.run if (todo_run := fleet.runs.get(agent_id)) else None)
     workspace = fleet.daemon.workspaces.get(owner.workspace_id or "") if owner else None
     return workspace if workspace and workspace.kind == "worktree" else None
 
@@ -83,8 +83,10 @@ def at_work_in(fleet: Fleet, directory: str | Path) -> list[Agent]:
 
 def merge_first(fleet: Fleet, agent_id: str) -> list[TodoRun]:
     """The unmerged work that an agent's branch builds on, the lowest first."""
-    served = fleet.runs.get(agent_id)
-    return [each for each in sequence.stack(fleet.todos, served.run) if sequence.is_pending(*each)] if served else []
+    todo_run = fleet.runs.get(agent_id)
+    return (
+        [each for each in sequence.stack(fleet.todos, todo_run.run) if sequence.is_pending(*each)] if todo_run else []
+    )
 
 
 def merge_obstacle(fleet: Fleet, review: Review, merged_before: Container[str | None] = ()) -> str | None:

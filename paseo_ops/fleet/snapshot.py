@@ -84,7 +84,7 @@ class Fleet:
     host_name: str = ""
     boot_id: str = ""
     """Tells this server's own status from a peer's."""
-    carried: SnapshotCache | None = field(default=None, repr=False)
+    cache: SnapshotCache | None = field(default=None, repr=False)
     memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     memo_locks: dict[Hashable, threading.Lock] = field(default_factory=dict, init=False, repr=False)
 
@@ -122,10 +122,10 @@ class Fleet:
 
     @property
     def _earlier(self) -> SnapshotCache | None:
-        same_connection = self.carried and self.daemon.connected and self.carried.server is self.daemon.server
-        return self.carried if same_connection else None
+        same_connection = self.cache and self.daemon.connected and self.cache.server is self.daemon.server
+        return self.cache if same_connection else None
 
-    def carry_over(self) -> SnapshotCache | None:
+    def to_cache(self) -> SnapshotCache | None:
         server = self.daemon.server if self.daemon.connected else None
         return SnapshotCache(server, self._facts, self.states, self.tree, self.lineage) if server else None
 
@@ -145,7 +145,7 @@ class Fleet:
         states, agents = self.states, self.agents
         if len(agents) > len(states):
             agents = {agent_id: agents[agent_id] for agent_id in states}
-        earlier = self.carried.tree if self.carried else None
+        earlier = self.cache.tree if self.cache else None
         return AgentTree(agents, lambda agent: (RANK[states[agent.id]], agent.created_at, agent.id), earlier)
 
     @cached_property
@@ -153,13 +153,18 @@ class Fleet:
         """Like `tree`, but including the archived agents that `agents` has."""
         if len(self.agents) == len(self.states):
             return self.tree
-        return AgentTree(self.agents, earlier=self.carried.lineage if self.carried else None)
+        return AgentTree(self.agents, earlier=self.cache.lineage if self.cache else None)
 
     @cached_property
     def runs(self) -> dict[str, TodoRun]:
         """The runs of undeleted todos, by agent id."""
         kept = (todo for todo in self.todos.values() if not todo.deleted_at)
         return {run.agent_id: TodoRun(todo, run) for todo in kept for run in todo.runs if run.agent_id}
+
+    @cached_property
+    def newest_runs(self) -> list[TodoRun]:
+        """The newest run of each undeleted todo that has one."""
+        return [TodoRun(todo, run) for todo in self.todos.values() if (run := todo.run) and not todo.deleted_at]
 
     @cached_property
     def workspace_labels(self) -> dict[str, str]:

@@ -41,11 +41,11 @@ def todo_page(todo_id: str) -> str:
 @derived
 def own_status(fleet: Fleet, url: str, with_requests: bool) -> Status:
     """This host's status document. Its links start with `url`."""
-    daemon, server, box, sample = fleet.daemon, fleet.daemon.server, inbox(fleet), fleet.sample
+    daemon, server, local, sample = fleet.daemon, fleet.daemon.server, inbox(fleet), fleet.sample
     states, todos = Counter(fleet.states.values()), todo_counts(fleet)
     of_agents = {
-        "needs": len(box.needs),
-        "results": len(box.results),
+        "needs": len(local.needs),
+        "results": len(local.results),
         "to_review": len(to_review(fleet)),
         "agents": {state.value: states[state] for state in State},
     }
@@ -70,8 +70,8 @@ def own_status(fleet: Fleet, url: str, with_requests: bool) -> Status:
         )
         if sample
         else None,
-        inbox=tuple(_entry(fleet, item, url, with_requests) for item in box.needs[:ITEMS_LISTED]),
-        results=tuple(_entry(fleet, item, url, with_requests) for item in box.results[:ITEMS_LISTED]),
+        inbox=tuple(_entry(fleet, item, url, with_requests) for item in local.needs[:ITEMS_LISTED]),
+        results=tuple(_entry(fleet, item, url, with_requests) for item in local.results[:ITEMS_LISTED]),
     )
 
 

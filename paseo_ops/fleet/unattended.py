@@ -36,9 +36,9 @@ def due_steps(fleet: Fleet) -> dict[str, DueStep]:
     if fleet.settings.queue_paused or budget_hold(fleet) or not fleet.daemon.connected:
         return {}
     due = {}
-    for todo in fleet.todos.values():
-        if (run := todo.run) and (unattended := run.unattended) and not (unattended.ended or run.overridden):
-            step = None if todo.deleted_at or todo.queued else _next_step(fleet, todo, run, unattended)
+    for todo, run in fleet.newest_runs:
+        if (unattended := run.unattended) and not (unattended.ended or run.overridden):
+            step = None if todo.queued else _next_step(fleet, todo, run, unattended)
             if step and sum(each.kind == step.kind for each in run.steps) < MOST_TIMES.get(step.kind, 1):
                 due[run.id] = step
     return due
@@ -57,7 +57,7 @@ def _next_step(fleet: Fleet, todo: Todo, run: Run, unattended: Unattended) -> Du
         not_before = (run.changed_at or EPOCH) + SLOWEST_START if unattended.last_sent else EPOCH
         step: DueStep | None = DueStep(StepKind.PROMPT, "Its launch was cut off before its prompt.", prompt, not_before)
     elif (turn := fleet.turn_of(agent)) and turn.ended_at == run.cursor.read_until:
-        step = _send_back(fleet, run, unattended) if run.status in CLAIMS else _after(run, turn)
+        step = _send_back(fleet, run, unattended) if run.status in CLAIMS else _step_after_turn(run, turn)
     else:
         return None
     if step and (outage := outages(fleet).get(agent.provider)):
@@ -73,7 +73,7 @@ def _is_at_rest(fleet: Fleet, agent: Agent) -> bool:
     return not any(each.loaded and each.at_work for each in crew)
 
 
-def _after(run: Run, turn: Turn) -> DueStep | None:
+def _step_after_turn(run: Run, turn: Turn) -> DueStep | None:
     if turn.outcome == TurnOutcome.CUT_OFF:
         return DueStep(StepKind.AFTER_RESTART, "Its turn was cut off by a restart.", prompts.CONTINUE)
     if turn.cause == Cause.OVERLOADED:
@@ -114,12 +114,12 @@ def over_a_limit(fleet: Fleet) -> Iterator[tuple[TodoRun, Agent, str]]:
     """Each run whose open turn must be stopped, unattended or not, with the reason."""
     minutes, calls = fleet.settings.todo_minutes, fleet.settings.todo_tool_calls
     for agent_id in fleet.activities if minutes or calls else ():
-        served, agent = fleet.runs.get(agent_id), fleet.agents.get(agent_id)
-        if not (served and agent and (activity := fleet.activity_of(agent))):
+        todo_run, agent = fleet.runs.get(agent_id), fleet.agents.get(agent_id)
+        if not (todo_run and agent and (activity := fleet.activity_of(agent))):
             continue
-        if (latest := fleet.latest_turns.get(agent_id)) and latest.ended_at > (served.run.cursor.read_until or EPOCH):
+        if (latest := fleet.latest_turns.get(agent_id)) and latest.ended_at > (todo_run.run.cursor.read_until or EPOCH):
             continue  # The run has not counted the previous turn yet, and would attribute the stop to that turn.
         if minutes and activity.working_time >= timedelta(minutes=minutes):
-            yield served, agent, f"It worked for {minutes:g} min in one turn, which is the limit."
+            yield todo_run, agent, f"It worked for {minutes:g} min in one turn, which is the limit."
         elif calls and activity.tool_calls > calls:
-            yield served, agent, f"It passed the limit of {counted(calls, 'tool call')} in one turn."
+            yield todo_run, agent, f"It passed the limit of {counted(calls, 'tool call')} in one turn."

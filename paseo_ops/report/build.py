@@ -37,9 +37,9 @@ def build(records: Records, todos: Iterable[Todo], period: Period, now: datetime
     pauses = [pause for todo in current for pause in results.pauses(todo, outcomes) if pause.until > start]
     work = _with_owners(turns, owners)
     waits = _waits(pauses, turns, owners, start, min(end, now.timestamp()))
-    ledger = pd.concat([work, waits]).fillna(dict.fromkeys(FIGURES, 0))
+    effort_rows = pd.concat([work, waits]).fillna(dict.fromkeys(FIGURES, 0))
 
-    by_todo, lines = _efforts(ledger, "todo"), []
+    by_todo, lines = _efforts(effort_rows, "todo"), []
     for todo in existing:
         run = results.newest_run(todo, end)
         result = results.result(todo, run, outcomes, start, end)
@@ -50,7 +50,7 @@ def build(records: Records, todos: Iterable[Todo], period: Period, now: datetime
 
     projects = [line.project for line in lines]
     models = [(line.run and line.run.launch.runtime) or NO_MODEL for line in lines]
-    names = _project_names({*projects, *ledger["project"].unique()})
+    names = _project_names({*projects, *effort_rows["project"].unique()})
     first = records.first_turn_at()
     reported = [
         run
@@ -61,10 +61,12 @@ def build(records: Records, todos: Iterable[Todo], period: Period, now: datetime
     return Report(
         period,
         ReportGroup(
-            "All", Counter(line.result for line in lines), _effort(ledger[FIGURES].sum()), Deliveries.of(reported)
+            "All", Counter(line.result for line in lines), _effort(effort_rows[FIGURES].sum()), Deliveries.of(reported)
         ),
-        _groups(_efforts(ledger, "project"), projects, lines, names, [(run.launch.project, run) for run in reported]),
-        _groups(_efforts(ledger, "runtime"), models, lines, {}, [(run.launch.runtime, run) for run in reported]),
+        _groups(
+            _efforts(effort_rows, "project"), projects, lines, names, [(run.launch.project, run) for run in reported]
+        ),
+        _groups(_efforts(effort_rows, "runtime"), models, lines, {}, [(run.launch.runtime, run) for run in reported]),
         lines,
         _days(work, period, names),
         names,
@@ -150,8 +152,8 @@ def _effort(sums: Iterable[float]) -> Effort:
     return Effort(int(turns), int(unpriced), round(dollars, 6), working, waiting, int(untimed))
 
 
-def _efforts(ledger: pd.DataFrame, by: str) -> dict[str, Effort]:
-    return {key: _effort(sums) for key, *sums in ledger.groupby(by)[FIGURES].sum().itertuples()}
+def _efforts(effort_rows: pd.DataFrame, by: str) -> dict[str, Effort]:
+    return {key: _effort(sums) for key, *sums in effort_rows.groupby(by)[FIGURES].sum().itertuples()}
 
 
 def _groups(

@@ -17,10 +17,10 @@ LINGER = 120.0
 """Seconds to keep an archived agent after it arrived or was last shown, so that every worker and tab sees it."""
 DONE_TODOS = 100
 """How many of the latest done todos keep their agents, which may still be reviewed or resumed."""
-SHARE = 0.01
+MAX_TIME_SHARE = 0.01
 """The largest share of the daemon's time to spend on fetching. Agents that a page shows are exempt."""
 BURST = 2.0
-"""Seconds of fetching that are allowed in a burst before `SHARE` applies."""
+"""Seconds of fetching that are allowed in a burst before `MAX_TIME_SHARE` applies."""
 BATCH = 0.2
 """Seconds of fetching after which the agents found so far are handed to the mirror."""
 TIMEOUT = 3.0
@@ -35,9 +35,9 @@ class ArchiveFetcher:
         self._found: dict[str, bool] = {}
         """Whether the daemon had each agent that was fetched on this connection and is not in the mirror yet."""
         self._shown_until: dict[str, float] = {}
-        self._came_at: dict[str, float] = {}
+        self._arrived_at: dict[str, float] = {}
         self._credit, self._credited_at = BURST, time.monotonic()
-        self._of_todos: tuple[Mapping[str, Todo] | None, list[str]] = None, []
+        self._todo_agents: tuple[Mapping[str, Todo] | None, list[str]] = None, []
 
     def want(self, agent_ids: Iterable[str | None]) -> None:
         """Asks for the agents that a page shows. Those that are archived appear in one of the next snapshots."""
@@ -64,7 +64,7 @@ class ArchiveFetcher:
         if not (fleet.daemon.connected and fleet.daemon.server):
             return None
         if fleet.daemon.server is not self._server:
-            self._server, self._found, self._of_todos = fleet.daemon.server, {}, (None, [])
+            self._server, self._found, self._todo_agents = fleet.daemon.server, {}, (None, [])
         self._found = {agent_id: found for agent_id, found in self._found.items() if agent_id not in fleet.agents}
         for agent_id, until in list(self._shown_until.items()):
             if until < now:
@@ -74,7 +74,7 @@ class ArchiveFetcher:
         wanted = dict.fromkeys([*shown, *self._in_use(fleet)])
         absent = [agent_id for agent_id in wanted if agent_id not in fleet.agents and agent_id not in self._found]
         try:
-            self._let_go(fleet, wanted.keys(), now)
+            self._drop_unused(fleet, wanted.keys(), now)
             return self._fetch(absent, set(shown))
         except (Unreachable, NoReply):
             return LINGER  # The connection's return wakes it sooner.
@@ -83,9 +83,9 @@ class ArchiveFetcher:
         """The ids of the agents in use, the most urgent first. Most of them are not archived."""
         if fleet.sample:
             yield from (owner.id for owner in fleet.sample.instances if owner.kind == Kind.AGENT)
-        if fleet.todos is not self._of_todos[0]:
-            self._of_todos = fleet.todos, _agents_of(fleet.todos.values(), self._server)
-        yield from self._of_todos[1]
+        if fleet.todos is not self._todo_agents[0]:
+            self._todo_agents = fleet.todos, _agents_of(fleet.todos.values(), self._server)
+        yield from self._todo_agents[1]
         for root in fleet.tree.agents.keys() - fleet.tree.parent.keys():
             agent, above = fleet.agents.get(root), set[str]()
             while agent and (parent := agent.parent_id) and parent not in above:
@@ -95,22 +95,22 @@ class ArchiveFetcher:
         # These were archived or deleted unobserved, and the request recorder has yet to move their cost to the ledger.
         yield from (fleet.remembered.keys() | fleet.acknowledged.keys()) - fleet.agents.keys()
 
-    def _let_go(self, fleet: Fleet, wanted: Set[str], now: float) -> None:
+    def _drop_unused(self, fleet: Fleet, wanted: Set[str], now: float) -> None:
         archived = fleet.agents.keys() - fleet.states.keys() if len(fleet.agents) > len(fleet.states) else set()
-        self._came_at = {agent_id: self._came_at.get(agent_id, now) for agent_id in archived}
-        spare = (agent_id for agent_id in archived - wanted if now - self._came_at[agent_id] >= LINGER)
+        self._arrived_at = {agent_id: self._arrived_at.get(agent_id, now) for agent_id in archived}
+        spare = (agent_id for agent_id in archived - wanted if now - self._arrived_at[agent_id] >= LINGER)
         if recorded := [agent_id for agent_id in spare if agent_id in fleet.ledger.entries]:
             self._commands.client.forget(recorded)
 
     def _fetch(self, absent: list[str], shown: Set[str]) -> float | None:
         began, found, unknown = time.monotonic(), [], set()
-        self._credit = min(BURST, self._credit + SHARE * (began - self._credited_at))
+        self._credit = min(BURST, self._credit + MAX_TIME_SHARE * (began - self._credited_at))
         self._credited_at, pause = began, None
         try:
             for agent_id in absent:
                 asked_at = time.monotonic()
                 if asked_at - began > BATCH or (self._credit <= 0 and agent_id not in shown):
-                    pause = max(0, -self._credit / SHARE)
+                    pause = max(0, -self._credit / MAX_TIME_SHARE)
                     break
                 try:
                     agent = self._commands.agent(agent_id)

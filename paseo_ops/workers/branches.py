@@ -45,12 +45,12 @@ class BranchWatcher:
             return POLL_SECONDS
         alive, watches, changed = self._runs_to_watch(fleet), dict[str, _Watch](), list[TodoRun]()
         times: dict[str, object] = {}
-        for served in alive:
-            watch = self._watches.get(served.run.id)
-            if watch and watch.seen == _signature(fleet.todos, served.run, watch.files, times):
-                watches[served.run.id] = watch
+        for todo_run in alive:
+            watch = self._watches.get(todo_run.run.id)
+            if watch and watch.seen == _signature(fleet.todos, todo_run.run, watch.files, times):
+                watches[todo_run.run.id] = watch
             else:
-                changed.append(served)
+                changed.append(todo_run)
         changed.sort(key=lambda each: each.run.workspace_id not in fleet.daemon.workspaces)  # Old runs can wait.
         watches |= {run.id: _watch(fleet.todos, run, times) for _, run in changed[:BATCH]}
         if batch := changed[:BATCH] or self._next_with_edits(alive, watches):
@@ -77,12 +77,12 @@ class BranchWatcher:
             return []
         read_at = self._status_read_at = {key: at for key, at in read_at.items() if key in watches}
         with_worktree = (each for each in alive if each.run.branch and not each.run.branch.cleaned_at)
-        if not (served := min(with_worktree, key=lambda each: read_at.get(each.run.id, 0), default=None)):
+        if not (todo_run := min(with_worktree, key=lambda each: read_at.get(each.run.id, 0), default=None)):
             return []
-        read_at[served.run.id], branch, worktree = now, served.run.branch, watches[served.run.id].repository
+        read_at[todo_run.run.id], branch, worktree = now, todo_run.run.branch, watches[todo_run.run.id].repository
         with suppress(GitError):
             if branch and worktree and uncommitted_names(worktree) != branch.uncommitted:
-                return [served]
+                return [todo_run]
         return []
 
 

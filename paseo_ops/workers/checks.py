@@ -48,27 +48,29 @@ class CheckWorker:
     def _step(self) -> None:
         fleet = self._fleet()
         self._threads = [thread for thread in self._threads if thread.is_alive()]
-        for todo in fleet.todos.values() if fleet.daemon.connected else ():
-            if (run := todo.run) and run.branch and run.agent_id and not todo.deleted_at:
+        for todo, run in fleet.newest_runs if fleet.daemon.connected else ():
+            if run.branch and run.agent_id:
                 waits = run.status in AWAITS_CHECK or deliveries.check_is_due(fleet, run)
                 is_busy = (job := fleet.jobs.get(run.agent_id)) and not job.failure
                 if waits and not is_busy and not at_work_in(fleet, run.launch.directory):
                     self._advance(fleet, TodoRun(todo, run), run.agent_id, run.branch)
 
-    def _advance(self, fleet: Fleet, served: TodoRun, agent_id: str, branch: Branch) -> None:
-        todo, run = served
+    def _advance(self, fleet: Fleet, todo_run: TodoRun, agent_id: str, branch: Branch) -> None:
+        todo, run = todo_run
         if (after := _with_verdict(fleet, todo, run, branch)) != todo:
             self._todos.change(todo.id, lambda now: after if now == todo else now)
         elif deliveries.check_is_due(fleet, run) and self._jobs.begin(agent_id, Job("check", branch.commit)):
-            self._threads.append(threading.Thread(target=self._job, args=(served, agent_id), name="check", daemon=True))
+            self._threads.append(
+                threading.Thread(target=self._job, args=(todo_run, agent_id), name="check", daemon=True)
+            )
             self._threads[-1].start()
 
-    def _job(self, served: TodoRun, agent_id: str) -> None:
+    def _job(self, todo_run: TodoRun, agent_id: str) -> None:
         try:
-            result = self._check(served.run, agent_id)
-            self._branches.refresh([served])
+            result = self._check(todo_run.run, agent_id)
+            self._branches.refresh([todo_run])
             if result:
-                self._todos.change(served.todo.id, lambda todo: self._with_result(todo, served.run.id, result))
+                self._todos.change(todo_run.todo.id, lambda todo: self._with_result(todo, todo_run.run.id, result))
             elif not self._jobs.stopping:
                 self._jobs.report(agent_id, "Its worktree has changed, so the check starts again")
                 time.sleep(RETRY_SECONDS)
@@ -88,8 +90,8 @@ class CheckWorker:
         def unchanged() -> bool:
             """Whether the check still applies. Untracked files count only at the end: checks make temporary ones."""
             now = self._fleet()
-            served = now.runs.get(agent_id)
-            if not (served and served.run.status in CLAIMS and deliveries.needs_check(now, served.run)):
+            todo_run = now.runs.get(agent_id)
+            if not (todo_run and todo_run.run.status in CLAIMS and deliveries.needs_check(now, todo_run.run)):
                 return False
             if (deliveries.project_of_run(now, run), now.latest_turns.get(agent_id)) != (project, turn):
                 return False

@@ -35,7 +35,7 @@ class Conversations:
         self._commands = commands
         self._lock = threading.Lock()
         self._watched: dict[str, _Watched] = {}
-        commands.client.listen(self._hear)
+        commands.client.listen(self._on_stream)
 
     def revision(self, agent_id: str) -> int:
         """A number that changes whenever `read` may have something new. It never blocks."""
@@ -82,7 +82,7 @@ class Conversations:
             self._watched[agent_id].wanted_at = time.monotonic()
             return self._watched[agent_id]
 
-    def _hear(self, streamed: Streamed | None) -> None:
+    def _on_stream(self, streamed: Streamed | None) -> None:
         with self._lock:
             stale = time.monotonic() - KEPT_SECONDS
             self._watched = {key: each for key, each in self._watched.items() if each.wanted_at > stale}

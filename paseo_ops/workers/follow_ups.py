@@ -12,7 +12,7 @@ from paseo_ops.fleet import progress
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.unattended import due_steps, over_a_limit
 from paseo_ops.loop import Loop
-from paseo_ops.todos.model import Run, StepKind, TodoRun
+from paseo_ops.todos.model import Run, StepKind
 
 POLL_SECONDS = 2.0
 """No snapshot announces that a limit has reset, or that a turn has run out of time."""
@@ -41,12 +41,12 @@ class FollowUps:
         return POLL_SECONDS if is_timed else None
 
     def _actions(self, fleet: Fleet) -> Iterator[tuple[Run, Action]]:
-        for served, agent, reason in over_a_limit(fleet):
-            yield served.run, self._runs.stop_at_limit(served, agent, reason)
+        for todo_run, agent, reason in over_a_limit(fleet):
+            yield todo_run.run, self._runs.stop_at_limit(todo_run, agent, reason)
         due = due_steps(fleet)
-        for todo in fleet.todos.values() if due else ():
-            if todo.run and (step := due.get(todo.run.id)) and step.kind == StepKind.RELAUNCH:
-                yield todo.run, self._runs.queue_again(TodoRun(todo, todo.run), step)
+        for todo_run in fleet.newest_runs if due else ():
+            if (step := due.get(todo_run.run.id)) and step.kind == StepKind.RELAUNCH:
+                yield todo_run.run, self._runs.queue_again(todo_run, step)
         if first := progress.next_in_line(fleet):
             agent, step = fleet.agents[first.run.agent_id or ""], due.get(first.run.id)
             yield (

@@ -23,7 +23,7 @@ from paseo_ops.turns.journal import TURNS_KEPT_FOR, Journal
 
 FIRST_SECONDS = 60.0
 ROUND_SECONDS = 3_600.0
-ASKED = 200
+MAX_LOOKUPS = 200
 """The most agents of each kind to look up in the daemon in one sweep."""
 TIME_TO_CLAIM = timedelta(days=90)
 """How long another daemon has to list an agent that this one lacks. Format 1 did not store an agent's daemon."""
@@ -85,31 +85,35 @@ class Janitor:
         """The mirror need not list an archived agent, so only the daemon's own word shows that one is deleted."""
         awaited = self._runs.awaited()
         held = [key for key, bookmark in self._journal.bookmarks.items() if bookmark.server_id == server_id]
-        unmet = self._journal.never_met({key for marks in self._by_agent for key in marks.items}) - view.agents.keys()
+        unrecorded = (
+            self._journal.never_met({key for store in self._by_agent for key in store.items}) - view.agents.keys()
+        )
         overdue = {key for key, since in self._unclaimed.items.items() if clock.now() - since > TIME_TO_CLAIM}
         waiting = self._unclaimed.items.keys() - overdue
-        doubted = _some(set(held) - view.agents.keys()) + _some(unmet - waiting)
-        asked = {key: self._commands.agent(key) for key in doubted + self._journal.some_shelved(server_id, ASKED)}
+        unlisted = _sample(set(held) - view.agents.keys()) + _sample(unrecorded - waiting)
+        asked = {
+            key: self._commands.agent(key) for key in unlisted + self._journal.some_shelved(server_id, MAX_LOOKUPS)
+        }
         if self._commands.client.view.server is not view.server:
             return  # The answers may be another daemon's.
         agents = (asked.get(key) or view.agents.get(key) for key in held if key not in awaited)
         self._journal.shelve({agent.id for agent in agents if agent and agent.archived_at and not agent.loaded})
         lacking = {key for key, agent in asked.items() if agent is None}
-        unclaimed = (lacking & unmet) - overdue
+        unclaimed = (lacking & unrecorded) - overdue
         deleted = lacking - unclaimed
-        for marks in self._by_agent:
-            marks.update({}, deleted & marks.items.keys())
+        for store in self._by_agent:
+            store.update({}, deleted & store.items.keys())
         self._journal.forget(deleted)
-        settled = {key for key in self._unclaimed.items if key in asked or key not in unmet}
+        settled = {key for key in self._unclaimed.items if key in asked or key not in unrecorded}
         self._unclaimed.update(dict.fromkeys(unclaimed, clock.now()), settled)
 
     def _sweep_workspaces(self, view: DaemonView) -> None:
         """Keeps a workspace's entries as long as its name: an unlisted one may be in a chart or on another daemon."""
         kept = view.workspaces.keys() | self._known.workspaces.items.keys()
-        for marks in self._by_workspace:
-            marks.update({}, marks.items.keys() - kept)
+        for store in self._by_workspace:
+            store.update({}, store.items.keys() - kept)
 
 
-def _some(agent_ids: Set[str]) -> list[str]:
+def _sample(agent_ids: Set[str]) -> list[str]:
     """A random sample, so that agents which stay from sweep to sweep cannot hide the rest."""
-    return random.sample(list(agent_ids), min(len(agent_ids), ASKED))
+    return random.sample(list(agent_ids), min(len(agent_ids), MAX_LOOKUPS))

@@ -53,20 +53,20 @@ class MemoryRecorder:
             self._alarms.observe(sample.at, {key: each.too_large for key, each in runaways(fleet).items()}, holding)
         # At once, and not at the next sample: an agent can come, leave a process and be deleted between two.
         if fleet.daemon is not self._daemon:
-            unmet = fleet.states.keys() - self._known.agents.items.keys()
-            self._meet_agents(fleet, (fleet.agents[key] for key in unmet))
+            unknown = fleet.states.keys() - self._known.agents.items.keys()
+            self._remember_agents(fleet, (fleet.agents[key] for key in unknown))
             if not self._daemon or fleet.daemon.workspaces is not self._daemon.workspaces:
-                self._meet_workspaces(fleet, fleet.daemon.workspaces.values())
+                self._remember_workspaces(fleet, fleet.daemon.workspaces.values())
             self._daemon = fleet.daemon
         if sample and sample is not self._sample:
-            self._meet_agents(fleet, (holder.agent for holder in memory_usage(fleet).holders))
+            self._remember_agents(fleet, (holder.agent for holder in memory_usage(fleet).holders))
             self._record(fleet, sample)
             self._name_archived_workspaces(fleet)
             if fleet.daemon.connected:
                 self._known.forget_oldest(fleet.states.keys() | holding, fleet.daemon.workspaces.keys())
             self._sample = sample
 
-    def _meet_agents(self, fleet: Fleet, agents: Iterable[Agent]) -> None:
+    def _remember_agents(self, fleet: Fleet, agents: Iterable[Agent]) -> None:
         if not (server := fleet.daemon.server):
             return
         changed = {}
@@ -76,7 +76,7 @@ class MemoryRecorder:
                 changed[agent.id] = met
         self._known.agents.update(changed)
 
-    def _meet_workspaces(self, fleet: Fleet, workspaces: Iterable[Workspace]) -> None:
+    def _remember_workspaces(self, fleet: Fleet, workspaces: Iterable[Workspace]) -> None:
         known = self._known.workspaces.items
         renamed = (each for each in workspaces if each.id not in known or known[each.id].label != each.label)
         self._known.workspaces.update({each.id: KnownWorkspace(each.label, fleet.now) for each in renamed})
@@ -85,7 +85,7 @@ class MemoryRecorder:
         """Reads the names of archived workspaces from the daemon's files, since it does not list them."""
         shown = {*self._colours.items, *(group.workspace_id for group in memory_usage(fleet).groups)}
         if nameless := shown - self._known.workspaces.items.keys() - self._looked_for:
-            self._meet_workspaces(fleet, (each for each in self._workspaces_on_disk() if each.id in nameless))
+            self._remember_workspaces(fleet, (each for each in self._workspaces_on_disk() if each.id in nameless))
             self._looked_for |= nameless
 
     def _record(self, fleet: Fleet, sample: Sample) -> None:
@@ -120,6 +120,7 @@ class MemoryRecorder:
 
 
 def watch_shells(sampler: Sampler, streamed: Streamed | None) -> None:
+    """Asks for an early sample when a stream event hints that a background command has started or ended."""
     if streamed is None:
         return
     if item := streamed.event.item:

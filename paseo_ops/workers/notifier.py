@@ -26,13 +26,13 @@ RETRY_SECONDS = 60.0
 LONGEST_RETRY_SECONDS = 3_600.0
 REARM = timedelta(minutes=30)
 """Low memory has no identity: it is a new event once it has been over for this long."""
-MARKS_KEPT = 5_000
+SENT_KEYS_KEPT = 5_000
 """How many sent keys to keep. A count, unlike an age, forgets nothing when the clock jumps."""
 
 UNKNOWN_URL = "PASEO_OPS_NOTIFY has a URL that Apprise does not know."
 _RENDER_MARKDOWN = ("Discord", "Guilded", "Mattermost", "Zulip")
 """Apprise passes plain text to these services unescaped, and they read it as Markdown."""
-_MARKED_WORD = re.compile(r"""(?<![^\s"])(?=[^\s"]*[_*~\\])(?![^\s"]*(?:://|`))[^\s"]+""")
+_MARKDOWN_WORD = re.compile(r"""(?<![^\s"])(?=[^\s"]*[_*~\\])(?![^\s"]*(?:://|`))[^\s"]+""")
 """A word that Markdown would change, unless it is an address or already code."""
 
 
@@ -77,7 +77,7 @@ class Notifier:
             for each in notifications(fleet, last_morning)
             if fleet.daemon.connected or each.kind == "memory" or each.key.startswith(QUEUE)
         }
-        self._age_marks(fleet, set(present))
+        self._expire_sent(fleet, set(present))
         due = [each for each in present.values() if each.key not in self._sent.items]
         due = [each for each in due if each.kind in fleet.settings.notify_kinds]
         self._retries = {key: retry for key, retry in self._retries.items() if key in present}
@@ -104,30 +104,30 @@ class Notifier:
     def _deliver(self, batch: list[Notification], failures: int, now: datetime) -> None:
         keys = [each.key for each in batch]
         # Record before sending, so that a crash may lose a notification but cannot repeat one.
-        self._mark(dict.fromkeys(keys, now))
+        self._record_sent(dict.fromkeys(keys, now))
         try:
             self._send(*self._compose(batch))
         except NotSent as error:
             log.warning("%s", error)
-            self._mark({}, keys)
+            self._record_sent({}, keys)
             wait = min(RETRY_SECONDS * 2 ** min(failures, 10), LONGEST_RETRY_SECONDS)
             self._retries |= dict.fromkeys(keys, _Retry(time.monotonic() + wait, failures + 1))
 
-    def _age_marks(self, fleet: Fleet, present: set[str]) -> None:
-        marks = self._sent.items
+    def _expire_sent(self, fleet: Fleet, present: set[str]) -> None:
+        sent = self._sent.items
         # The low-memory entry holds when memory was last seen low. With no sample, it is not known to be over.
-        if (last_low_at := marks.get(LOW_MEMORY)) and fleet.recent_sample:
+        if (last_low_at := sent.get(LOW_MEMORY)) and fleet.recent_sample:
             age = fleet.now - last_low_at
             if age < timedelta(0) or (LOW_MEMORY in present and age > REARM / 10):
-                self._mark({LOW_MEMORY: fleet.now})
+                self._record_sent({LOW_MEMORY: fleet.now})
             elif age > REARM:
-                self._mark({}, [LOW_MEMORY])
+                self._record_sent({}, [LOW_MEMORY])
         oldest = []
-        if len(marks) > MARKS_KEPT and fleet.daemon.connected:
-            oldest = sorted(marks.keys() - present, key=marks.__getitem__)[: len(marks) - MARKS_KEPT]
-        self._mark({}, oldest)  # Even with none: it saves what a full disk left unsaved.
+        if len(sent) > SENT_KEYS_KEPT and fleet.daemon.connected:
+            oldest = sorted(sent.keys() - present, key=sent.__getitem__)[: len(sent) - SENT_KEYS_KEPT]
+        self._record_sent({}, oldest)  # Even with none: it saves what a full disk left unsaved.
 
-    def _mark(self, sent: Mapping[str, datetime], unsent: Iterable[str] = ()) -> None:
+    def _record_sent(self, sent: Mapping[str, datetime], unsent: Iterable[str] = ()) -> None:
         """Records sent keys, in memory if the disk is full. At worst, a restart then repeats a notification."""
         self._sent.update(sent, unsent, even_unsaved=True)
 
@@ -183,6 +183,6 @@ def _notify(service: "NotifyBase", title: str, body: str) -> bool:
     as_sent = service.resolve_format("text")
     if as_sent == "markdown" or service.service_name in _RENDER_MARKDOWN:
         # Not by Apprise's own escaping, which puts backslashes into addresses.
-        body = _MARKED_WORD.sub(r"`\g<0>`", body)
+        body = _MARKDOWN_WORD.sub(r"`\g<0>`", body)
     with Apprise(service).notify(body, title, body_format="markdown" if as_sent == "markdown" else "text") as outcome:
         return bool(outcome)

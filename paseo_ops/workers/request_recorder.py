@@ -41,7 +41,7 @@ class RequestRecorder:
         fresh = [agent for key, agent in agents.items() if agent is not self._agents.get(key)]
         now = {agent.id: remember(held.get(agent.id, NOTHING), agent, cost_of(fleet, agent)) for agent in fresh}
         # An archived, unloaded agent keeps only its cost, in the ledger, which snapshots need not iterate over.
-        put_away = {
+        archived = {
             agent.id: LedgerEntry(agent.parent_id, agent.workspace_id, now.pop(agent.id).cost)
             for agent in fresh
             if agent.archived_at and not agent.loaded
@@ -53,9 +53,9 @@ class RequestRecorder:
             key for key in changed if _has_new_trouble(fleet, agents[key], held.get(key, NOTHING), changed[key])
         }
         # A cost is written to its new place before it leaves the old.
-        self._ledger.update({key: entry for key, entry in put_away.items() if entry != entries.get(key)}, set())
-        self._acknowledged.update({}, (troubled | put_away.keys()) & self._acknowledged_before.keys())
-        self._remembered.update(changed, empty | (put_away.keys() & held.keys()))
+        self._ledger.update({key: entry for key, entry in archived.items() if entry != entries.get(key)}, set())
+        self._acknowledged.update({}, (troubled | archived.keys()) & self._acknowledged_before.keys())
+        self._remembered.update(changed, empty | (archived.keys() & held.keys()))
         self._ledger.update({}, now.keys() & entries.keys())
         self._agents = agents
 

@@ -82,7 +82,7 @@ class RunTracker:
         self._fleet = fleet
         self._check_at: dict[str, float] = {}
         """By run: when the daemon may next be asked about its agent."""
-        self._passed: tuple[Mapping[str, Todo] | None, Mapping[str, Bookmark]] = None, {}
+        self._last_processed: tuple[Mapping[str, Todo] | None, Mapping[str, Bookmark]] = None, {}
         """The todos and the bookmarks of the last whole step."""
 
     def _step(self) -> float:
@@ -90,14 +90,14 @@ class RunTracker:
             return RETRY_SECONDS
         # The bookmarks come first, so that the journal has every turn that they account for.
         bookmarks, todos = self._journal.bookmarks, self._todos.items
-        before = self._passed[1] if todos is self._passed[0] else {}
+        before = self._last_processed[1] if todos is self._last_processed[0] else {}
         moved = [] if bookmarks is before else [key for key, each in bookmarks.items() if each is not before.get(key)]
         for todo, run in self._runs.alive(moved):
             self._apply_turns(todo, run, bookmarks.get(run.agent_id or ""))
         if (view := self._commands.client.view).connected:
             self._check_at = {key: at for key, at in self._check_at.items() if at > time.monotonic()}
             self._follow_phases(view, bookmarks, moved)
-            self._passed = todos, bookmarks
+            self._last_processed = todos, bookmarks
         return RETRY_SECONDS
 
     def _apply_turns(self, todo: Todo, run: Run, bookmark: Bookmark | None) -> None:

@@ -38,7 +38,7 @@ def catch_up(commands: Commands, watch: AgentWatch) -> None:
     if not (page := commands.timeline_if_loaded(agent.id, HISTORY_PAGE)):
         return
     # A reply can overtake the stream, so a turn that has just ended could be both read here and streamed later.
-    if _stance(page.agent) != _stance(agent):
+    if _turn_state(page.agent) != _turn_state(agent):
         if page.agent.status == agent.status and not agent.active_turn and not page.agent.active_turn:
             watch.agent = agent.model_copy(update={"updated_at": page.agent.updated_at})  # It moves unannounced.
         return
@@ -50,7 +50,7 @@ def catch_up(commands: Commands, watch: AgentWatch) -> None:
     watch.catch_up(watch.history(entries))
 
 
-def _stance(agent: Agent) -> object:
+def _turn_state(agent: Agent) -> object:
     return agent.active_turn or (agent.status, agent.updated_at)
 
 
@@ -79,7 +79,7 @@ class Runs(Protocol):
 
 class TurnRecorder:
     def __init__(self, commands: Commands, journal: Journal, runs: Runs, on_activity: Callable[[], None]) -> None:
-        self.loop = Loop("turn-follower", self._step, rest=0.02, last_step=self._save_places)
+        self.loop = Loop("turn-follower", self._step, rest=0.02, last_step=self._save_bookmarks)
         self.backlog = Backlog()
         self.watchdog = Watchdog(on_activity)
         self._commands = commands
@@ -124,13 +124,13 @@ class TurnRecorder:
         pause = RETRY_SECONDS
         try:
             awaited = self._runs.awaited()
-            self._see(view, view.server, awaited)
+            self._observe_agents(view, view.server, awaited)
             self._follow(awaited)
             self._time_open_turns(view)
             with suppress(StorageError):  # Carry on without the disk. The last write reports the error.
                 self._write(view)
             self.backlog.clear(heard)
-            pause = self._run_errands()
+            pause = self._advance_phases()
         except (Unreachable, NoReply):
             pause = DRAIN_SECONDS  # The connection is going, which the client reports.
         finally:
@@ -169,18 +169,18 @@ class TurnRecorder:
         self._gap()
         self._write(view, exactly=True)
 
-    def _see(self, view: DaemonView, server: Server, awaited: Set[str]) -> None:
+    def _observe_agents(self, view: DaemonView, server: Server, awaited: Set[str]) -> None:
         reconnected = server is not self._server
         if reconnected:
             if self._server and self._server.server_id != server.server_id:
                 self._collect(view)
                 self._watches.clear()
             self._seen = {}
-        stirred = {*self._early, *self._changed, *(awaited - self._followed)}
-        if view.agents is self._seen and not stirred:
+        touched = {*self._early, *self._changed, *(awaited - self._followed)}
+        if view.agents is self._seen and not touched:
             return
         fresh = {key: agent for key, agent in view.agents.items() if agent is not self._seen.get(key)}
-        fresh |= {key: view.agents[key] for key in stirred if key in view.agents}
+        fresh |= {key: view.agents[key] for key in touched if key in view.agents}
         for agent_id, agent in fresh.items():
             if not (watch := self._watches.get(agent_id)):
                 if agent.archived_at and not (agent.loaded or agent_id in awaited or agent_id in self._early):
@@ -225,7 +225,7 @@ class TurnRecorder:
         turns = {key: turn for key, watch in self._watches.items() if (turn := watch.open_turn)}
         self._changed |= self.watchdog.tick(view, turns)
 
-    def _run_errands(self) -> float:
+    def _advance_phases(self) -> float:
         """Does what each agent's phase calls for, and returns the seconds until the next is due."""
         now, pause, reads = time.monotonic(), RETRY_SECONDS, list[AgentWatch]()
         for agent_id, watch in self._watches.items():
@@ -287,19 +287,19 @@ class TurnRecorder:
         the stream stops, which `exactly` says.
         """
         self._collect(view)
-        held, same = self._journal.bookmarks, operator.eq if exactly else _same_but_for_hearing
+        held, same = self._journal.bookmarks, operator.eq if exactly else _same_milestones
         moved = {key: each for key, each in self._bookmarks.items() if key not in held or not same(each, held[key])}
         self._journal.add(self._unwritten, moved)
         self._unwritten, self._bookmarks = [], {}
 
-    def _save_places(self) -> None:
+    def _save_bookmarks(self) -> None:
         self._drain()
         self._changed |= self._watches.keys()
         with suppress(StorageError):
             self._write(self._commands.client.view, exactly=True)
 
 
-def _same_but_for_hearing(one: Bookmark, other: Bookmark) -> bool:
+def _same_milestones(one: Bookmark, other: Bookmark) -> bool:
     if one.open and other.open and one.open.milestones == other.open.milestones:
         one = one.model_copy(update={"open": other.open})
     return one == other

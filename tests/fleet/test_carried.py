@@ -38,5 +38,5 @@ def test_any_series_of_changes_gives_the_same_states_and_trees(steps):
         if value:
             held[name] = agent(name, value[0], **value[1]) if part == "agents" else value
         change = {"daemon": replace(snapshot.daemon, agents=held)} if part == "agents" else {part: held}
-        snapshot = replace(snapshot, carried=snapshot.carry_over(), **change)
-        assert snapshot.carried and drawn(snapshot) == drawn(replace(snapshot, carried=None))
+        snapshot = replace(snapshot, cache=snapshot.to_cache(), **change)
+        assert snapshot.cache and drawn(snapshot) == drawn(replace(snapshot, cache=None))
