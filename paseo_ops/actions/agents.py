@@ -145,6 +145,7 @@ class AgentActions:
         return agent_action(as_shown, "Detach", run)
 
     def archive(self, preview: ArchivePreview) -> Action:
+        """Archives what the preview showed. A child that is created just after the recheck goes with it, unseen."""
         as_shown = preview.archived[0]
 
         def run() -> str:

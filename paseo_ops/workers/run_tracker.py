@@ -1,4 +1,4 @@
-"""Applies the journal's turns to the runs of todos. docs/turns.md draws the phases of a run."""
+"""Applies the journal's turns to the runs of todos. Each run keeps its place there, so no turn is applied twice."""
 
 import logging
 import time
