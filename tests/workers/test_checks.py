@@ -55,7 +55,8 @@ def test_a_failure_is_no_delivery_until_it_is_sent_back_and_mended(desk):
         "2 tests fail",
     ]
     assert [it.text for it in notifications(fleet)] == [
-        'The todo "Coupons" is not delivered. Landing: unmerged. Check: failed.'
+        'The todo "Coupons" is not delivered. Landing: unmerged. Check: failed.',
+        "The queue cannot move. Every queued todo waits for something that needs you.",
     ]
 
     desk.sim.world.improvise = lambda prompt: "@say Looking."
