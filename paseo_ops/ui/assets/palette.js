@@ -16,7 +16,7 @@ const input = el("input", {
   spellcheck: false,
 })
 const list = el("ul", { id: "found", role: "listbox", "aria-label": "Found" })
-const nothing = el("p", { class: "hint", hidden: "" }, "Nothing has that name or those words.")
+const nothing = el("p", { class: "hint", hidden: "" })
 const frame = overlay("Go to", el("div", { class: "palette" }, input, list, nothing))
 export const box = frame.box
 
@@ -61,10 +61,11 @@ export function open() {
 }
 
 // Draws the results once for each text: a list that went on changing would move under the selection.
-function draw({ rows }) {
+function draw({ rows, problem }) {
   unwatch(box)
   answered = true
   list.replaceChildren(...rows.map(option))
+  nothing.textContent = problem || "Nothing has that name or those words."
   nothing.hidden = rows.length > 0
   point(list.firstElementChild)
   if (enterWaits && box.open) current()?.click()
