@@ -90,4 +90,5 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
         first = card.replace(
             position=0, at=now - timedelta(minutes=3), outcome=RunStatus.WAITING, line="No status line"
         )
-        Cards(database).put([first.replace(reply="I have been through the links."), card])
+        on_branches = [card.replace(run_id=todo.runs[-1].id, reply=DONE_LINE) for todo in delivered]
+        Cards(database).put([first.replace(reply="I have been through the links."), card, *on_branches])

@@ -62,7 +62,7 @@ def facts(fleet: Fleet, run: Run) -> Iterator[str]:
     if state.files:
         yield f"{counted(state.files, 'file')}, +{state.added:,} \N{MINUS SIGN}{state.removed:,}"
     if run.landing == Landing.MERGED:
-        yield f"merged into {state.against} as {state.merge_commit[:7]}" if state.merge_commit else "merged"
+        yield f"in {state.against} as {state.merge_commit[:7]}" if state.merge_commit else f"in {state.against}"
     elif run.landing in PENDING:
         result = deliveries.check_result(fleet, run)
         if result and result.passed and deliveries.verdict(fleet, run) != Verdict.PASSED:
