@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX
 from paseo_ops.todos.cards import Card
-from paseo_ops.turns.conversation import Step
+from paseo_ops.turns.conversation import ConversationStep
 from paseo_ops.turns.model import Turn, TurnOutcome
 
 SAME_MOMENT = timedelta(milliseconds=500)
@@ -38,8 +38,8 @@ def endings(turns: Sequence[Turn], cards: Sequence[Card]) -> list[Ending]:
     return found + [Ending(card.at, card=card) for card in reversed(left)]
 
 
-def by_turn(steps: Sequence[Step], written: Sequence[Ending]) -> list[list[Step]]:
-    turns: list[list[Step]] = []
+def by_turn(steps: Sequence[ConversationStep], written: Sequence[Ending]) -> list[list[ConversationStep]]:
+    turns: list[list[ConversationStep]] = []
     for step in steps:
         if not turns or _starts_a_turn(step, turns[-1][0], written):
             turns.append([])
@@ -47,7 +47,7 @@ def by_turn(steps: Sequence[Step], written: Sequence[Ending]) -> list[list[Step]
     return turns
 
 
-def _starts_a_turn(step: Step, first_of_the_last: Step, written: Sequence[Ending]) -> bool:
+def _starts_a_turn(step: ConversationStep, first_of_the_last: ConversationStep, written: Sequence[Ending]) -> bool:
     if not step.turn_id:
         return step.item.is_prompt
     if step.turn_id != first_of_the_last.turn_id:
@@ -57,12 +57,12 @@ def _starts_a_turn(step: Step, first_of_the_last: Step, written: Sequence[Ending
     return bool(step.item.is_prompt and began and now and any(began < each.at <= now for each in written))
 
 
-def matched(turns: Sequence[Sequence[Step]], written: Sequence[Ending]) -> list[Ending | None]:
+def matched(turns: Sequence[Sequence[ConversationStep]], written: Sequence[Ending]) -> list[Ending | None]:
     """The stored ending of each finished turn. `turns` is oldest first, and `written` newest first."""
     return list(_matched(turns[::-1], written))[::-1]
 
 
-def _matched(turns: Sequence[Sequence[Step]], written: Sequence[Ending]) -> Iterator[Ending | None]:
+def _matched(turns: Sequence[Sequence[ConversationStep]], written: Sequence[Ending]) -> Iterator[Ending | None]:
     unused = 0
     for steps in turns:
         # History that a provider replayed has no turn ids, and new times.

@@ -9,7 +9,7 @@ REASONING = "reasoning"
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class ConversationStep:
     """One prompt, message or tool call. It is replaced on every change, so its rendering can be cached by identity."""
 
     seq: int
@@ -27,14 +27,15 @@ class Step:
 @dataclass(frozen=True)
 class Conversation:
     epoch: str
-    steps: tuple[Step, ...]
+    steps: tuple[ConversationStep, ...]
     has_older: bool
     last_seq: int
 
     @classmethod
     def of(cls, page: TimelinePage) -> "Conversation":
         steps = tuple(
-            Step(each.seq_start, each.seq_end, each.item, each.turn_id, each.timestamp) for each in page.entries
+            ConversationStep(each.seq_start, each.seq_end, each.item, each.turn_id, each.timestamp)
+            for each in page.entries
         )
         return cls(page.epoch, steps, page.has_older, max((each.seq_end for each in page.entries), default=0))
 
@@ -57,7 +58,7 @@ class Conversation:
             return None
         if seq <= self.last_seq:
             return self
-        steps, new = list(self.steps), Step(seq, seq, item, streamed.event.turn_id, streamed.timestamp)
+        steps, new = list(self.steps), ConversationStep(seq, seq, item, streamed.event.turn_id, streamed.timestamp)
         if item.type == TOOL and (place := self._place_of_call(new)) is not None:
             steps[place] = replace(new, seq=steps[place].seq, item=_updated_call(steps[place].item, item))
         elif steps and _continues(last := steps[-1], new):
@@ -68,7 +69,7 @@ class Conversation:
             steps.append(new)
         return replace(self, steps=tuple(steps), last_seq=seq)
 
-    def _place_of_call(self, new: Step) -> int | None:
+    def _place_of_call(self, new: ConversationStep) -> int | None:
         for place in reversed(range(len(self.steps))):
             if self.steps[place].turn_id != new.turn_id:
                 break
@@ -90,7 +91,7 @@ class Conversation:
         return ""
 
 
-def _continues(last: Step, new: Step) -> bool:
+def _continues(last: ConversationStep, new: ConversationStep) -> bool:
     same_message = new.item.message_id in (None, last.item.message_id)
     same_kind = new.item.type == last.item.type and new.item.type in (ASSISTANT, REASONING)
     return same_kind and same_message and new.turn_id == last.turn_id and new.seq == last.last_seq + 1

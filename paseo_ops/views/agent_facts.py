@@ -14,11 +14,13 @@ from paseo_ops.words import has_terms, size
 
 def badge(fleet: Fleet, agent: Agent) -> Badge:
     """An agent's badge in a list. While its todo is unsettled, the run's status replaces Ready or Idle."""
-    own, served = agent_rows.badge(fleet, agent), fleet.runs.get(agent.id)
+    own, todo_run = agent_rows.badge(fleet, agent), fleet.runs.get(agent.id)
     at_rest = own in (agent_rows.BADGES[State.READY], agent_rows.BADGES[State.IDLE])
-    if not (at_rest and served and served.run is served.todo.run and not served.todo.deleted_at):
+    if not (at_rest and todo_run and todo_run.run is todo_run.todo.run and not todo_run.todo.deleted_at):
         return own
-    return own if served.todo.done and served.todo.id not in to_review(fleet) else run_rows.badge(fleet, served.run)
+    return (
+        own if todo_run.todo.done and todo_run.todo.id not in to_review(fleet) else run_rows.badge(fleet, todo_run.run)
+    )
 
 
 def result_notes(fleet: Fleet, agent: Agent) -> list[Note]:

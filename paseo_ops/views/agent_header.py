@@ -70,8 +70,8 @@ def _project_and_branch(fleet: Fleet, agent: Agent) -> tuple[str, ...]:
 
 def _controls(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
     """The header's buttons, with the run's next step first. Answer and Review changes are elsewhere on the page."""
-    served = fleet.runs.get(agent.id)
-    of_its_run = run_rows.buttons(fleet, *served) if served else ()
+    todo_run = fleet.runs.get(agent.id)
+    of_its_run = run_rows.buttons(fleet, *todo_run) if todo_run else ()
     offered = present(*of_its_run, *agent_rows.buttons(fleet, agent), on_page.SHOW_AGENT.button(fleet, agent))
     elsewhere = (on_agent.ANSWER.name, on_review.REVIEW_CHANGES.name)
     return tuple({each.command: replace(each, bulk="") for each in offered if each.command not in elsewhere}.values())
@@ -80,8 +80,8 @@ def _controls(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
 @derived
 def relatives(fleet: Fleet, agent_id: str) -> list[Relative]:
     found = []
-    if served := fleet.runs.get(agent_id):
-        todo, run = served
+    if todo_run := fleet.runs.get(agent_id):
+        todo, run = todo_run
         found.append(_relative("Todo", todo.title, run_rows.badge(fleet, run), "todos", {"todo": todo.id}))
     if parent := fleet.agents.get(fleet.agents[agent_id].parent_id or ""):
         found.append(_agent(fleet, "Parent", parent))

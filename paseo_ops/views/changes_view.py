@@ -78,8 +78,8 @@ class ShownBranch:
 
 
 def shown_branch(fleet: Fleet, review: Review) -> ShownBranch:
-    state, name, served = review.state, review.branch.name, fleet.runs.get(review.agent_id)
-    branch = served.run.branch if served else None
+    state, name, todo_run = review.state, review.branch.name, fleet.runs.get(review.agent_id)
+    branch = todo_run.run.branch if todo_run else None
     start = branch.started_from if branch and branch.started_from != review.base.name else ""
     facts = (review.branch.commit[:7], f"started from {start}" if start else "")
     verdict = _VERDICTS[state.landing] if state else None
@@ -118,19 +118,19 @@ def _review_notes(fleet: Fleet, review: Review, is_tracked: bool) -> Iterator[st
 
 def carried_along(fleet: Fleet, agent_id: str) -> Iterator[str]:
     """Warnings about unmerged work of earlier todos in the stack that no longer blocks this merge, and merges too."""
-    for todo, run in sequence.stack(fleet.todos, served.run) if (served := fleet.runs.get(agent_id)) else ():
+    for todo, run in sequence.stack(fleet.todos, todo_run.run) if (todo_run := fleet.runs.get(agent_id)) else ():
         if run.landing not in (Landing.MERGED, Landing.EMPTY) and not sequence.is_pending(todo, run):
             yield f"It builds on work of {sequence.quoted(todo)} that is unmerged. That is shown, and merges too."
 
 
 def branch_row(fleet: Fleet, shown: ShownBranch) -> Row:
-    agent, served = fleet.agents.get(shown.agent_id), fleet.runs.get(shown.agent_id)
-    branch, turn = served.run.branch if served else None, fleet.latest_turns.get(shown.agent_id)
+    agent, todo_run = fleet.agents.get(shown.agent_id), fleet.runs.get(shown.agent_id)
+    branch, turn = todo_run.run.branch if todo_run else None, fleet.latest_turns.get(shown.agent_id)
     verdict, facts, notes = shown.verdict, shown.facts, [*map(Note, shown.notes)]
-    if served and branch:
-        verdict, facts = deliveries.verdict(fleet, served.run), (*facts, *delivery_rows.facts(fleet, served.run))
-        notes += delivery_rows.notes(fleet, served.run, whole_output=True)
-        buttons = present(*delivery_rows.buttons(fleet, served, False), *_earlier_review(fleet, shown.agent_id))
+    if todo_run and branch:
+        verdict, facts = deliveries.verdict(fleet, todo_run.run), (*facts, *delivery_rows.facts(fleet, todo_run.run))
+        notes += delivery_rows.notes(fleet, todo_run.run, whole_output=True)
+        buttons = present(*delivery_rows.buttons(fleet, todo_run, False), *_earlier_review(fleet, shown.agent_id))
     else:
         job = deliveries.job_of(fleet, shown.agent_id, shown.commit)
         notes += delivery_rows.job_notes(job, whole_output=True) if job else ()
@@ -186,10 +186,10 @@ def _next_to_review(fleet: Fleet, agent_id: str) -> str | None:
 
 
 def about(fleet: Fleet, review: Review) -> About:
-    served, turn = fleet.runs.get(review.agent_id), fleet.latest_turns.get(review.agent_id)
+    todo_run, turn = fleet.runs.get(review.agent_id), fleet.latest_turns.get(review.agent_id)
     prompt = turn.prompt if turn else ""
     texts = {
-        "Task" if served else "Last prompt": (served.todo.notes or served.todo.title) if served else prompt,
+        "Task" if todo_run else "Last prompt": (todo_run.todo.notes or todo_run.todo.title) if todo_run else prompt,
         "Summary": deliveries.summary_of(fleet, review.agent_id),
     }
     commits = [

@@ -23,7 +23,7 @@ from paseo_ops.daemon.timeline import (
 )
 from paseo_ops.fleet.endings import Ending, by_turn, matched
 from paseo_ops.todos.prompts import PROTOCOL
-from paseo_ops.turns.conversation import REASONING, Step
+from paseo_ops.turns.conversation import REASONING, ConversationStep
 from paseo_ops.turns.model import Turn, TurnOutcome, without_quoted_code
 from paseo_ops.views import agent_rows, call_lines, run_rows
 from paseo_ops.views.markup import markdown
@@ -90,10 +90,12 @@ class Reader:
     render_by: float = field(default_factory=lambda: time.monotonic() + RENDERING_SECONDS)
 
 
-_rendered: WeakKeyDictionary[Step, dict[tuple[bool, ...], Passage]] = WeakKeyDictionary()
+_rendered: WeakKeyDictionary[ConversationStep, dict[tuple[bool, ...], Passage]] = WeakKeyDictionary()
 
 
-def live_passages(steps: Sequence[Step], endings: Sequence[Ending], agent: Agent, reader: Reader) -> list[Passage]:
+def live_passages(
+    steps: Sequence[ConversationStep], endings: Sequence[Ending], agent: Agent, reader: Reader
+) -> list[Passage]:
     passages = {step: _passage(step, agent.cwd, reader) for step in reversed(steps) if _has_content(step)}
     turns, active = [turn for turn in by_turn(steps, endings) if not _is_phantom(turn)], agent.active_turn
     running = agent.running and bool(turns) and (not active or active.turn_id == turns[-1][0].turn_id)
@@ -126,7 +128,7 @@ def journal_passages(endings: Sequence[Ending], reader: Reader) -> list[Passage]
     return found
 
 
-def _is_phantom(turn: Sequence[Step]) -> bool:
+def _is_phantom(turn: Sequence[ConversationStep]) -> bool:
     """Whether a turn is only the bookkeeping of Claude's prompt queue, which Paseo replays as a job's end."""
     return len(turn) == 1 and not turn[0].turn_id and turn[0].item.name == JOB_ENDED
 
@@ -152,11 +154,11 @@ def _with_call_status(
     return replace(passage, badge=UNFINISHED) if broken_off else passage
 
 
-def _has_content(step: Step) -> bool:
+def _has_content(step: ConversationStep) -> bool:
     return step.item.type not in (ASSISTANT, REASONING) or bool(step.text.strip())
 
 
-def _passage(step: Step, directory: str, reader: Reader) -> Passage:
+def _passage(step: ConversationStep, directory: str, reader: Reader) -> Passage:
     """Renders a step. The result is cached by step, so that it is rendered once however many tabs show it."""
     key, is_message = str(step.seq), step.item.type in (USER, ASSISTANT)
     opened, whole = key in reader.opened, key in reader.whole
@@ -176,7 +178,7 @@ def _passage(step: Step, directory: str, reader: Reader) -> Passage:
     return known[variant]
 
 
-def _message(step: Step) -> Passage:
+def _message(step: ConversationStep) -> Passage:
     if step.item.type == ASSISTANT:
         return Passage(str(step.seq), "reply")
     # In history that a provider replayed, the time is that of the replay.

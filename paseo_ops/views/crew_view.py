@@ -178,6 +178,6 @@ def _details(fleet: Fleet, agent: Agent) -> tuple[Block, ...]:
     blocks = [Block("Agent", "\n".join(lines))]
     if error := fleet.error_of(agent):
         blocks.append(Block("Last error", error))
-    if served := fleet.runs.get(agent.id):
-        blocks.append(Block("Todo", served.todo.title, button=on_page.SHOW_TODO.button(fleet, served.todo.id)))
+    if todo_run := fleet.runs.get(agent.id):
+        blocks.append(Block("Todo", todo_run.todo.title, button=on_page.SHOW_TODO.button(fleet, todo_run.todo.id)))
     return *blocks, Block("", button=on_page.OPEN_AGENT.button(fleet, agent, label="Read the conversation"))

@@ -1,7 +1,7 @@
 from paseo_ops.daemon.timeline import ASSISTANT, USER, TimelineItem
 from paseo_ops.fleet.endings import by_turn, endings, matched
 from paseo_ops.todos.cards import Card
-from paseo_ops.turns.conversation import Step
+from paseo_ops.turns.conversation import ConversationStep
 from paseo_ops.turns.model import Turn, TurnOutcome
 from tests.support.fleets import ago
 
@@ -16,7 +16,7 @@ def card(minutes, reply=""):
 
 def steps(*replies, minutes=0, turn_id=None):
     items = [TimelineItem(type=USER, text="Go"), *(TimelineItem(type=ASSISTANT, text=text) for text in replies)]
-    return [Step(0, 0, item, turn_id, ago(minutes)) for item in items]
+    return [ConversationStep(0, 0, item, turn_id, ago(minutes)) for item in items]
 
 
 def turns_of(conversation, *written):

@@ -7,7 +7,7 @@ from paseo_ops.daemon.timeline import BOUNDARY, TOOL, TimelineItem
 from paseo_ops.fleet.endings import Ending, endings
 from paseo_ops.todos import feedback
 from paseo_ops.todos.prompts import PROTOCOL
-from paseo_ops.turns.conversation import Step
+from paseo_ops.turns.conversation import ConversationStep
 from paseo_ops.turns.model import Turn, TurnOutcome
 from paseo_ops.views.conversation_view import Reader, journal_passages, live_passages
 from tests.support.fleets import add, agent, ago, shown, tell
@@ -17,11 +17,11 @@ ASKED = {"type": "unknown", "input": {"questions": [{"question": "Where?"}, {"qu
 
 
 def call(name="Bash", detail=None, status="completed", call_id="c"):
-    return Step(1, 1, TimelineItem(type=TOOL, name=name, detail=detail, status=status, call_id=call_id))
+    return ConversationStep(1, 1, TimelineItem(type=TOOL, name=name, detail=detail, status=status, call_id=call_id))
 
 
 def steps_of(simulated):
-    return [Step(each["seqStart"], 0, TimelineItem.model_validate(each["item"])) for each in simulated.rows]
+    return [ConversationStep(each["seqStart"], 0, TimelineItem.model_validate(each["item"])) for each in simulated.rows]
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,9 @@ def test_a_failure_is_said_once_and_a_replay_adds_no_turn(sim, services, provide
 
 
 def test_a_notification_outside_any_turn_is_a_line_and_no_turn():
-    warning = Step(1, 1, TimelineItem(type="notification", level="warning", message="The model is deprecated"))
+    warning = ConversationStep(
+        1, 1, TimelineItem(type="notification", level="warning", message="The model is deprecated")
+    )
     [line] = live_passages([warning], [], agent("a"), Reader(True))
     assert (line.label, line.subject) == ("Warning", "The model is deprecated")
 
@@ -111,6 +113,6 @@ def test_the_protocol_is_folded_and_the_task_is_not(protocol):
 def test_a_viewer_is_not_shown_the_code_or_the_output_that_feedback_quotes():
     review = feedback.change_request([feedback.Comment(path="a.py", line=1, quote="secret", text="Why?")], True, True)
     for text in (review, feedback.check_failure("make test", "exit code 1", "secret")):
-        step = Step(1, 1, TimelineItem(type="user_message", text=text))
+        step = ConversationStep(1, 1, TimelineItem(type="user_message", text=text))
         for is_operator in (True, False):
             assert ("secret" in live_passages([step], [], agent("a"), Reader(is_operator))[0].html) == is_operator

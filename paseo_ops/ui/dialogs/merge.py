@@ -139,9 +139,9 @@ def push(dialog: DialogState, work: Work) -> None:
 def open_pull_request(dialog: DialogState, work: Work) -> None:
     if not (found := read_once(dialog, "target", lambda: _target(work, True))):
         return
-    review, served = found[0], dialog.fleet.runs.get(work.agent_id)
+    review, todo_run = found[0], dialog.fleet.runs.get(work.agent_id)
     _show_push(*found)
-    parts = (served.todo.notes, summary_of(dialog.fleet, work.agent_id)) if served else ()
+    parts = (todo_run.todo.notes, summary_of(dialog.fleet, work.agent_id)) if todo_run else ()
     title = st.text_input("Title", shortened(review.title, 250), key=dialog.key("title"))
     body = st.text_area("Description", "\n\n".join(filter(None, parts)) or review.title, 200, key=dialog.key("body"))
     dialog.confirm("Open a pull request", lambda: services().actions.push.open_pull_request(*found, title, body))

@@ -50,7 +50,7 @@ def _can_merge(fleet: Fleet, it: Work) -> bool:
 
 
 def _can_push(fleet: Fleet, it: Work) -> bool:
-    return fleet.daemon.connected and not ((served := fleet.runs.get(it.agent_id)) and _is_cleaned_up(served))
+    return fleet.daemon.connected and not ((todo_run := fleet.runs.get(it.agent_id)) and _is_cleaned_up(todo_run))
 
 
 def _has_a_worktree(fleet: Fleet, it: Work) -> bool:

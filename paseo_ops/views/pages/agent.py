@@ -33,8 +33,8 @@ def agent_header(context: Context, agent_id: str, was_known: bool) -> Board:
 def agent_branch(context: Context, shown: ShownBranch) -> Board:
     context.services.archive_fetcher.want([shown.agent_id])
     fleet = context.fleet
-    served = fleet.runs.get(shown.agent_id)
-    title = served.todo.title if served else agent_name(fleet, shown.agent_id)
+    todo_run = fleet.runs.get(shown.agent_id)
+    title = todo_run.todo.title if todo_run else agent_name(fleet, shown.agent_id)
     return Board([branch_row(fleet, shown)] if context.can_act else (), title=shortened(title, 140))
 
 

@@ -46,10 +46,10 @@ def _stamp(context: Context, agent_id: str, query: Query) -> object:
     fleet = context.fleet
     if not (agent := fleet.agents.get(agent_id)):
         return None
-    turn, served = fleet.latest_turns.get(agent_id), fleet.runs.get(agent_id)
+    turn, todo_run = fleet.latest_turns.get(agent_id), fleet.runs.get(agent_id)
     revision = context.services.lookups.conversations.revision(agent_id)
     state = (fleet.daemon.connected, agent.loaded, agent.status, agent.active_turn, agent.pending_permissions)
-    return state, revision, turn and turn.id, served and served.run.cursor.turns
+    return state, revision, turn and turn.id, todo_run and todo_run.run.cursor.turns
 
 
 @live(stamp=_stamp, poll_seconds=0.06)
@@ -94,6 +94,6 @@ def _from_the_timeline(
 
 
 def _written(services: Backend, agent: Agent, limit: int) -> list[Ending]:
-    served = services.fleet().runs.get(agent.id)
-    cards = services.stored.cards.of_run(served.run.id, limit) if served else []
+    todo_run = services.fleet().runs.get(agent.id)
+    cards = services.stored.cards.of_run(todo_run.run.id, limit) if todo_run else []
     return endings(services.stored.journal.of_agent(agent.id, limit), cards)[:limit]
