@@ -12,7 +12,7 @@ T = TypeVar("T")
 CACHE_SECONDS = 10
 """The longest that a row is cached, since it can also depend on the time."""
 BY_AGENT = ("latest_turns", "bookmarks", "activities", "remembered", "acknowledged")
-NOT_SHARED = {"daemon", "agents", "now", "carried", "memo", "memo_locks", *BY_AGENT}
+NOT_SHARED = {"daemon", "agents", "now", "cache", "memo", "memo_locks", *BY_AGENT}
 
 
 def reused(fleet: Fleet, key: Hashable, agent_ids: Iterable[str | None], build: Callable[[], T]) -> T:

@@ -9,7 +9,7 @@ from tests.support.fleets import ASKING, NOW, agent, fleet, instance, sample, un
 
 def changed(before, *agents, **fields):
     daemon = replace(before.daemon, agents={**before.agents, **{each.id: each for each in agents}})
-    return replace(before, daemon=daemon, **fields)
+    return replace(before, daemon=daemon, cache=before.to_cache(), **fields)
 
 
 def rows(snapshot):
