@@ -4,8 +4,8 @@ from collections.abc import Set
 
 from paseo_ops.crew.ledger import Spend, summed
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.memory_use import agent_instances
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.memory.model import Kind
 from paseo_ops.todos.model import Todo
 from paseo_ops.turns.bookmark import Bookmark
 from paseo_ops.turns.model import DayCost
@@ -69,18 +69,13 @@ def _not_in_ledger(fleet: Fleet, members: set[str]) -> set[str]:
 
 
 def _direct_spend(fleet: Fleet, current: Set[str], holders: Set[str]) -> Spend:
-    costs, held = _costs(fleet), _memory_sizes(fleet)
+    costs, held = _costs(fleet), agent_instances(fleet)
     reported = [costs[key] for key in costs.keys() & current]
-    return Spend(len(current), len(reported), sum(reported), sum(held[key] for key in held.keys() & holders))
+    size = sum(held[key].figures.size for key in held.keys() & holders)
+    return Spend(len(current), len(reported), sum(reported), size)
 
 
 @derived
 def _costs(fleet: Fleet) -> dict[str, float]:
     known = (agent for key, agent in fleet.agents.items() if agent.last_usage or key in fleet.remembered)
     return {agent.id: cost for agent in known if (cost := cost_of(fleet, agent)) is not None}
-
-
-@derived
-def _memory_sizes(fleet: Fleet) -> dict[str, int]:
-    instances = fleet.sample.instances.items() if fleet.sample else ()
-    return {owner.id: instance.figures.size for owner, instance in instances if owner.kind == Kind.AGENT}

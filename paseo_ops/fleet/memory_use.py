@@ -71,6 +71,13 @@ def memory_usage(fleet: Fleet) -> MemoryUsage:
     return MemoryUsage(groups, departed, others, total([group.figures for group in groups]), total(left_over))
 
 
+@derived
+def agent_instances(fleet: Fleet) -> dict[str, Instance]:
+    """The processes of this daemon's agents, by agent id. It is much cheaper than `memory_usage`."""
+    instances = fleet.sample.instances.items() if fleet.sample else ()
+    return {owner.id: each for owner, each in instances if owner.kind == Kind.AGENT and owner.id in fleet.agents}
+
+
 def _last_used(fleet: Fleet, agent: Agent) -> tuple[datetime, str]:
     if agent.last_user_message_at or fleet.turn_of(agent):
         return fleet.last_used(agent), "last used"

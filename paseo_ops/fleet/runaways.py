@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet.memory_use import memory_usage
+from paseo_ops.fleet.memory_use import agent_instances
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.memory.alarms import Alarm
 from paseo_ops.memory.model import Instance
@@ -31,19 +31,20 @@ def runaways(fleet: Fleet) -> dict[str, Runaway]:
         return {}
     settings, found = fleet.settings, {}
     room = max(0, sample.host.headroom - settings.memory_floor)
-    for holder in memory_usage(fleet).holders:
-        instance, rate = holder.instance, holder.instance.growth or 0
+    for agent_id, instance in agent_instances(fleet).items():
+        rate = instance.growth or 0
         too_large = 0 < settings.agent_limit_mb << 20 < instance.figures.size
         too_fast = rate >= SLOWEST_GROWTH and room < rate * 60 * settings.growth_minutes
         if too_large or too_fast:
             floor_in = timedelta(seconds=room / rate) if too_fast else None
-            found[holder.agent.id] = Runaway(holder.agent, instance, too_large, floor_in)
+            found[agent_id] = Runaway(fleet.agents[agent_id], instance, too_large, floor_in)
     return found
 
 
 def sounding(fleet: Fleet) -> list[tuple[Runaway, Alarm]]:
-    """The runaways whose alarm nobody has marked as seen."""
-    alarms = ((runaway, fleet.alarms.get(agent_id)) for agent_id, runaway in runaways(fleet).items())
+    """The runaways whose alarm nobody has marked as seen, largest first."""
+    by_size = sorted(runaways(fleet).values(), key=lambda runaway: -runaway.instance.figures.size)
+    alarms = ((runaway, fleet.alarms.get(runaway.agent.id)) for runaway in by_size)
     return [(runaway, alarm) for runaway, alarm in alarms if alarm and not alarm.acknowledged]
 
 

@@ -7,7 +7,7 @@ from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.elsewhere import elsewhere
 from paseo_ops.fleet.inbox import inbox
-from paseo_ops.fleet.memory_use import memory_usage
+from paseo_ops.fleet.memory_use import agent_instances
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.views.agent_rows import BADGES
 from paseo_ops.views.controls import navigation as on_page
@@ -30,13 +30,13 @@ class Summary:
 
 @derived
 def summary(fleet: Fleet) -> Summary:
-    held = memory_usage(fleet)
+    held = agent_instances(fleet)
     return Summary(
         fleet.daemon.connected,
         len(inbox(fleet).needs) + elsewhere(fleet).count,
         len(elsewhere(fleet).unknown),
-        len(held.holders),
-        size(held.figures.size) if fleet.sample else None,
+        len(held),
+        size(sum(instance.figures.size for instance in held.values())) if fleet.sample else None,
         len(active_crews(fleet)) if fleet.settings.show_active_crews else None,
     )
 

@@ -23,7 +23,7 @@ class _Watch:
 
 
 class PeerWatcher:
-    interval = 2.0
+    interval = 2.5
     refused_interval = 30.0
     """Seconds between polls of a peer that refuses the token, since it throttles wrong tokens by address."""
 

@@ -27,7 +27,7 @@ def opening(browser: Browser) -> Iterator[Figure]:
         viewer.open("/crew")
         agent = {"an agent": (f"/agent?id={viewer.page.locator('.row').first.get_attribute('data-id')}", ".row")}
         addresses = {"": (empty, "h1"), **PAGES, **agent, BARE: (bare, ROW)}
-        linked = [name for name in PAGES if name != WITH_CHARTS]
+        linked = [name for name in PAGES if name not in (WITH_CHARTS, "Hosts")]  # Hosts has a link only with peers.
         opened, switched = defaultdict(list), defaultdict(list)
         for _ in range(1 + ROUNDS):  # The first fills the browser's cache.
             for name, (path, selector) in addresses.items():
