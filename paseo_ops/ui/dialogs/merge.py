@@ -122,8 +122,10 @@ def _offer_clean_up(dialog: DialogState, plans: Sequence[MergePlan]) -> list[Mer
     if not offered or not st.checkbox(label, True, key=dialog.key("clean_up")):
         return [MergePlan(plan.review) for plan in plans]
     with st.expander("What that deletes"):
-        for it in offered.values():
-            aside(f"Archived: {listed(agent.name for agent in it.agents) or 'no agent'}. Deleted:")
+        for review in (plan.review for plan in plans if plan.review.agent_id in offered):
+            it = offered[review.agent_id]
+            branch = "" if review.owns_branch else " Its branch stays, since it may be in use elsewhere."
+            aside(f"Archived: {listed(agent.name for agent in it.agents) or 'no agent'}.{branch} Deleted:")
             scrolling(f"{it.inventory.directory}\n{content_list([*it.inventory.contents])}".strip())
     return [MergePlan(plan.review, offered.get(plan.review.agent_id)) for plan in plans]
 
