@@ -14,10 +14,11 @@ prepare() {
   fi
 }
 
-# A Chromium on PATH is used as it is; otherwise Debian's, or the one that Playwright downloads.
+# `prepare_chromium PACKAGE` installs that Debian package if it can. Otherwise a Chromium on PATH is used as it is, or
+# the one that Playwright downloads.
 prepare_chromium() {
-  if command -v chromium >/dev/null; then return; fi
+  if command -v "$1" >/dev/null; then return; fi
   if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null &&
-    apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null; then return; fi
-  "$bin/playwright" install chromium
+    apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$1" >/dev/null; then return; fi
+  command -v chromium >/dev/null || "$bin/playwright" install chromium
 }
