@@ -8,9 +8,8 @@ import streamlit as st
 from paseo_ops import clock
 from paseo_ops.errors import OpsError
 from paseo_ops.report.build import build
-from paseo_ops.report.model import Report, TodoLine
-from paseo_ops.report.period import YEARS, Period
-from paseo_ops.report.wording import caveats, tables
+from paseo_ops.report.model import YEARS, Period, Report, TodoLine
+from paseo_ops.report.text import caveats, tables
 from paseo_ops.ui import session
 from paseo_ops.ui.board import board, chart, limit
 from paseo_ops.ui.filters import pressed_tiles

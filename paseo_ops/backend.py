@@ -5,16 +5,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from paseo_ops.actions.agents import AgentActions
-from paseo_ops.actions.launch import Launcher
+from paseo_ops.actions.launch import Launcher, QueueActions
 from paseo_ops.actions.merge import Merger
 from paseo_ops.actions.push import PushActions
-from paseo_ops.actions.queue import QueueActions
 from paseo_ops.actions.reclaim import ReclaimActions
 from paseo_ops.actions.review import ReviewActions
 from paseo_ops.actions.runner import ActionRunner
 from paseo_ops.actions.runs import RunActions
 from paseo_ops.actions.settings import SettingsActions
-from paseo_ops.actions.steering import SteeringActions
 from paseo_ops.actions.todos import TodoActions
 from paseo_ops.config import Config
 from paseo_ops.fleet.snapshot import Fleet
@@ -38,7 +36,6 @@ class Actions:
     """The factories of Actions, which do nothing until the ActionRunner runs them."""
 
     agents: AgentActions
-    steering: SteeringActions
     reclaim: ReclaimActions
     todos: TodoActions
     launcher: Launcher

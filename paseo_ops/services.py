@@ -12,19 +12,17 @@ from paseo_ops import clock
 from paseo_ops.actions.agents import AgentActions
 from paseo_ops.actions.branches import Branches
 from paseo_ops.actions.checks import Checker
-from paseo_ops.actions.launch import Launcher
+from paseo_ops.actions.launch import Launcher, QueueActions
 from paseo_ops.actions.merge import Merger
 from paseo_ops.actions.push import PushActions
-from paseo_ops.actions.queue import QueueActions
 from paseo_ops.actions.reclaim import ReclaimActions
 from paseo_ops.actions.review import ReviewActions
 from paseo_ops.actions.runner import ActionRunner
 from paseo_ops.actions.runs import RunActions
 from paseo_ops.actions.settings import SettingsActions
-from paseo_ops.actions.steering import SteeringActions
 from paseo_ops.actions.todos import TodoActions
 from paseo_ops.backend import Actions, Health, Stored, Worker
-from paseo_ops.checks.jobs import Jobs
+from paseo_ops.checks.model import Jobs
 from paseo_ops.config import Config, reveal
 from paseo_ops.crew.ledger import LedgerStore
 from paseo_ops.crew.remembered import Remembered
@@ -51,19 +49,17 @@ from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.runs import InFlight, RunIndex
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
-from paseo_ops.workers.abandoned_worktrees import AbandonedWorktrees
 from paseo_ops.workers.archive_fetcher import ArchiveFetcher
 from paseo_ops.workers.auto_open import AutoOpen
 from paseo_ops.workers.branches import BranchWatcher
 from paseo_ops.workers.checks import CheckWorker
-from paseo_ops.workers.follow_ups import FollowUps
 from paseo_ops.workers.google_sync import GoogleSync
-from paseo_ops.workers.janitor import Janitor
+from paseo_ops.workers.janitor import AbandonedWorktrees, Janitor
 from paseo_ops.workers.lookups import Lookups
 from paseo_ops.workers.memory_recorder import MemoryRecorder, watch_shells
 from paseo_ops.workers.notifier import Notifier
 from paseo_ops.workers.peers import PeerWatcher
-from paseo_ops.workers.queue import QueueRunner
+from paseo_ops.workers.queue import FollowUps, QueueRunner
 from paseo_ops.workers.request_recorder import RequestRecorder
 from paseo_ops.workers.run_tracker import RunTracker
 from paseo_ops.workers.turn_recorder import TurnRecorder
@@ -144,7 +140,6 @@ class Services:
         )
         self.actions = Actions(
             agents=AgentActions(commands, self._acknowledged),
-            steering=SteeringActions(commands),
             reclaim=ReclaimActions(commands, self.sampler, self.snapshot, self._alarms),
             todos=TodoActions(self.todos, self.settings, stored.cards, stored.journal),
             launcher=launcher,

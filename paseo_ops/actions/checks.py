@@ -6,9 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from paseo_ops import clock
-from paseo_ops.checks.jobs import Jobs
+from paseo_ops.checks.model import CheckOutcome, CheckResult, Jobs
 from paseo_ops.checks.process import POLL_SECONDS, Exit, run_command
-from paseo_ops.checks.result import CheckOutcome, CheckResult
 from paseo_ops.checks.supervisor import CANNOT_START
 from paseo_ops.fleet.progress import memory_hold
 from paseo_ops.fleet.snapshot import Fleet

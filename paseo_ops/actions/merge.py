@@ -9,8 +9,7 @@ from typing import NamedTuple
 from paseo_ops.actions.checks import Checker
 from paseo_ops.actions.review import BRANCH_MOVED, CleanUp, ReviewActions
 from paseo_ops.actions.runner import Action, Actor
-from paseo_ops.checks.jobs import Job, Jobs
-from paseo_ops.checks.result import CheckOutcome, CheckResult
+from paseo_ops.checks.model import CheckOutcome, CheckResult, Job, Jobs
 from paseo_ops.errors import OpsError, Refusal
 from paseo_ops.fleet.deliveries import project_of_run
 from paseo_ops.fleet.inbox import news

@@ -11,7 +11,7 @@ from paseo_ops.errors import Refusal
 from paseo_ops.fleet.review import Review, at_work_in, still_working
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.landing import PENDING
-from paseo_ops.git.remote import PushTarget, origin_target, push_target
+from paseo_ops.git.repository import PushTarget, origin_target, push_target
 from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
 

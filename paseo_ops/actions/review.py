@@ -8,7 +8,7 @@ from paseo_ops.actions.agents import send
 from paseo_ops.actions.branches import Branches
 from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.actions.todos import editing
-from paseo_ops.checks.jobs import Jobs
+from paseo_ops.checks.model import Jobs
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.commands import Commands

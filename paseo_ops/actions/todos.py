@@ -9,10 +9,11 @@ from paseo_ops import clock
 from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.settings import SettingsStore
-from paseo_ops.todos import checklist, drafts, order, paste, sequence
+from paseo_ops.todos import checklist, order, paste, sequence
 from paseo_ops.todos.cards import Cards
-from paseo_ops.todos.drafts import LaunchOptions
+from paseo_ops.todos.launch_options import LaunchOptions
 from paseo_ops.todos.model import MAX_DEPTH, Queued, Subtask, Todo
+from paseo_ops.todos.paste import todo_of, with_subtasks
 from paseo_ops.todos.store import TodoStore, existing
 from paseo_ops.todos.transfer import Imported, Transfer, plugin_file
 from paseo_ops.turns.journal import Journal
@@ -69,7 +70,7 @@ def _named(todo: Todo, subtask_id: str) -> str:
 
 
 def _check_branch(todo: Todo, as_shown: Todo, subtask_id: str) -> None:
-    if checklist.branch(todo, subtask_id) - {subtask_id, *(each.id for each in as_shown.subtasks)}:
+    if checklist.subtree(todo, subtask_id) - {subtask_id, *(each.id for each in as_shown.subtasks)}:
         raise Refusal("It has a new subtask below it. Look again.")
 
 
@@ -97,7 +98,7 @@ class TodoActions:
                 raise Refusal(f"There is no open work in that. {pasted.what_was_skipped}")
             if not 0 < len(pasted.items) <= MAX_PASTED:
                 raise Refusal(f"Type a title, or paste up to {MAX_PASTED:,} of them, one per line.")
-            new = [drafts.todo_of(item, project, dict.fromkeys(after), actor.name) for item in pasted.items]
+            new = [todo_of(item, project, dict.fromkeys(after), actor.name) for item in pasted.items]
             if queue:
                 directory, settings = project or queue.preset.directory, self.settings.current
                 new = [
@@ -177,7 +178,7 @@ class TodoActions:
                 raise Refusal(f"Type a subtask, or paste a list of them. {pasted.what_was_skipped}".rstrip())
             self.store.change(
                 as_shown.id,
-                lambda todo: drafts.with_subtasks(_undeleted(todo, as_shown), pasted.items, parent_id, actor.name),
+                lambda todo: with_subtasks(_undeleted(todo, as_shown), pasted.items, parent_id, actor.name),
             )
             titles = shortened(", ".join(_quoted(item.title) for item in pasted.items))
             return f"Added {titles}. {pasted.what_was_skipped}".rstrip()

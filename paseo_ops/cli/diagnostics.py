@@ -19,8 +19,7 @@ from paseo_ops.memory.scanner import Scanner, this_system
 from paseo_ops.peers.peer import parse_peers
 from paseo_ops.storage.contact import running_server
 from paseo_ops.storage.database import Database
-from paseo_ops.storage.folder import StorageError
-from paseo_ops.storage.secrets import RANDOM_BYTES, read_secret
+from paseo_ops.storage.folder import RANDOM_BYTES, StorageError, read_secret
 from paseo_ops.storage.settings import DEFAULTS, SettingsStore
 from paseo_ops.todos.google.api import TasksApi
 from paseo_ops.todos.google.credentials import chosen_or_own, load_account, own_file

@@ -41,7 +41,7 @@ def todos(config: Config, fields: Any) -> object:
 def _stored_todos(data: Path) -> "Reads":
     """The todos from the data folder, read once however many pages the command asks for."""
     from paseo_ops.actions.branches import with_current_branches
-    from paseo_ops.daemon.view import DaemonView
+    from paseo_ops.daemon.mirror import DaemonView
     from paseo_ops.fleet.snapshot import Fleet
     from paseo_ops.storage.settings import SettingsStore
     from paseo_ops.todos.store import TodoStore
@@ -54,10 +54,10 @@ def _stored_todos(data: Path) -> "Reads":
 
 def write(method: Callable[["Writes"], Callable[[Any], object]], config: Config, fields: Any) -> object:
     """Calls the method of `Writes` that `method` picks, with the data folder locked."""
-    from paseo_ops.actions.queue import QueueActions
+    from paseo_ops.actions.launch import QueueActions
     from paseo_ops.actions.runner import ActionRunner, Actor
     from paseo_ops.actions.todos import TodoActions
-    from paseo_ops.daemon.view import DaemonView
+    from paseo_ops.daemon.mirror import DaemonView
     from paseo_ops.fleet.snapshot import Fleet
     from paseo_ops.storage.activity import ActivityLog
     from paseo_ops.storage.database import Database

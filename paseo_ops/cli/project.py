@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from paseo_ops.actions.projects import describe, find_project
+from paseo_ops.actions.settings import describe_project, find_project
 from paseo_ops.cli.api_client import PROJECT, call
 from paseo_ops.cli.output import say
 from paseo_ops.config import Config
@@ -34,4 +34,4 @@ def project(directory: Path, **options: str | int | None) -> None:
     store = SettingsStore(Config().data_dir)
     if store.damage:
         raise Refusal(store.damage)
-    say("\n".join(describe(repository, store.current.project(str(repository.directory)))))
+    say("\n".join(describe_project(repository, store.current.project(str(repository.directory)))))

@@ -1,25 +1,28 @@
-"""The `add`, `queue` and `list` commands."""
+"""The `add`, `queue`, `list` and `import` commands."""
 
 import os
+import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 
-from paseo_ops.cli.api_client import ADD, QUEUE, TODOS, Operation, call
+from paseo_ops.cli.api_client import ADD, IMPORT, QUEUE, TODOS, Operation, call
 from paseo_ops.cli.output import say, say_json, say_table
 from paseo_ops.config import Config
 from paseo_ops.daemon.provider import FULL_ACCESS
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.settings import SettingsStore
-from paseo_ops.todos.drafts import MODE_MAY_ASK, UNATTENDED
+from paseo_ops.todos.launch_options import MODE_MAY_ASK, UNATTENDED
+from paseo_ops.todos.transfer import plugin_file
 from paseo_ops.web.api.inputs import LARGEST_PAGE, BadField
 from paseo_ops.words import as_directory
 
 MAX_INPUT_BYTES = 2_000_000
-
-
 _OPTIONS = (
     click.option("--project", metavar="DIR", help="The directory that its agent works in."),
     click.option("--after", metavar="ID", multiple=True, help="A todo that must be done first. It can be repeated."),
@@ -107,3 +110,31 @@ def _directory(typed: str | None) -> str | None:
     if not (os.path.isabs(expanded) or os.path.isdir(expanded)):  # noqa: PTH112, PTH117
         raise Refusal(f"--project: There is no directory {typed} here.")
     return os.path.abspath(expanded)  # noqa: PTH100 (`Path.resolve` would follow links, and name another project)
+
+
+@click.command("import")
+@click.argument("file", required=False, type=click.Path(path_type=Path))
+def import_(file: Path | None) -> None:
+    """Add the todos of an export, or of the Agent Todos plugin."""
+    try:
+        with _readable_by_a_server(file or plugin_file(Config().paseo_home)) as path:
+            result = call(IMPORT, {"file": str(path)})
+    except BadField as fault:
+        raise Refusal(fault.cause) from None
+    say(result["message"])
+    sys.exit(bool(result["problems"]))
+
+
+@contextmanager
+def _readable_by_a_server(file: Path) -> Iterator[Path]:
+    """A path that the server can read. A pipe or a nameless file, as /dev/stdin can be, is copied first."""
+    with ExitStack() as stack:
+        try:
+            source = stack.enter_context(file.open("rb"))
+            if file.is_fifo() or not file.resolve().exists():
+                file = Path(stack.enter_context(TemporaryDirectory()), "piped.json")
+                with file.open("wb") as copy:
+                    shutil.copyfileobj(source, copy)
+        except OSError as error:
+            raise Refusal(f"{file} cannot be read: {error.strerror}.") from None
+        yield file.resolve()

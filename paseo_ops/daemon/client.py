@@ -13,15 +13,13 @@ from paseo_ops.config import Config, reveal
 from paseo_ops.daemon import address as addresses
 from paseo_ops.daemon.address import Address
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.daemon.connection import Connection
+from paseo_ops.daemon.connection import Connection, LegacySubscriptions, OwnedSubscriptions, Subscriptions
 from paseo_ops.daemon.errors import DaemonError, NotConnected, PasswordRefused, Unreachable
 from paseo_ops.daemon.handshake import Server, open_socket
 from paseo_ops.daemon.home import Home
-from paseo_ops.daemon.mirror import AgentMirror, workspace_mirror
-from paseo_ops.daemon.resolutions import Resolutions
-from paseo_ops.daemon.subscriptions import LegacySubscriptions, OwnedSubscriptions, Subscriptions
+from paseo_ops.daemon.mirror import AgentMirror, DaemonView, workspace_mirror
+from paseo_ops.daemon.permission import Resolutions
 from paseo_ops.daemon.timeline import REPLACED, Streamed
-from paseo_ops.daemon.view import DaemonView
 from paseo_ops.daemon.wire import Json, parse_each
 from paseo_ops.errors import OWN_FAULT
 from paseo_ops.loop import Loop

@@ -3,14 +3,16 @@
 import re
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import wait
 from contextlib import suppress
 from datetime import datetime
 
-from paseo_ops.daemon import answering, mcp
+from paseo_ops.daemon import mcp
 from paseo_ops.daemon.agent import Agent, ProviderSubagent
 from paseo_ops.daemon.client import DaemonClient
-from paseo_ops.daemon.errors import NoReply, Rejected, Unreachable
+from paseo_ops.daemon.connection import Message, no_reply
+from paseo_ops.daemon.errors import AlreadyAnswered, DaemonError, NoReply, Rejected, Unreachable
 from paseo_ops.daemon.provider import Provider, ProviderMode, asking_mode
 from paseo_ops.daemon.timeline import TimelinePage
 from paseo_ops.daemon.wire import Json, W, Wire, parse, parse_each
@@ -22,6 +24,8 @@ SLOW_TIMEOUT_FACTOR = 3  # Starting a provider or a worktree gets this many time
 _STILL_STARTING = re.compile(r"timeout|.+ run did not start within \d+ seconds.*|Agent \S+ failed to start")
 """Refusals of a message that leave its turn starting. The daemon gives up waiting after 15 s (0.5) or 60 s. And 0.5
 answers "failed to start" at once for an agent whose last turn failed, whether or not the new one will start."""
+POLL_SECONDS = 0.3
+NOT_PENDING = re.compile("No pending|no longer pending")  # Each provider has its own words.
 
 
 class _Listed(Wire):
@@ -83,7 +87,7 @@ class Commands:
             agent = self.agent(agent_id)
             return agent is not None and any(each.id == request_id for each in agent.pending_permissions)
 
-        answering.answer(self.client, agent_id, request_id, response, pending)
+        _answer(self.client, agent_id, request_id, response, pending)
 
     def detach(self, agent_id: str) -> None:
         self.client.request("agent.detach.request", {"agentId": agent_id})
@@ -165,3 +169,42 @@ class Commands:
 
 def fit_title(title: str) -> str:
     return cut_to_utf16(title, MAX_TITLE)
+
+
+def _answer(client: DaemonClient, agent_id: str, request_id: str, response: Json, pending: Callable[[], bool]) -> None:
+    """Raises AlreadyAnswered if another answer won. `pending` asks the daemon whether the request is still open.
+
+    With owned subscriptions the daemon replies to an answer. A legacy socket gets only a refusal, or a broadcast of how
+    the request was resolved, which can be of someone else's answer and which OpenCode 1 never sends.
+    """
+    if reply := _send_answer(client, {"agentId": agent_id, "requestId": request_id, "response": response}, pending):
+        _check_it_counted(client, agent_id, request_id, response, reply)
+    # OpenCode 1 broadcasts no resolution, so only this tells a second tab how the request was answered.
+    client.resolutions.note(agent_id, request_id, response["behavior"])
+
+
+def _check_it_counted(client: DaemonClient, agent_id: str, request_id: str, response: Json, reply: Message) -> None:
+    try:
+        resolution = reply.result().get("resolution")
+    except Rejected as error:
+        if not NOT_PENDING.search(str(error)):
+            raise
+        # The daemon refuses the second answer at once, and broadcasts the first later, if at all.
+        raise AlreadyAnswered(client.resolutions.behavior(agent_id, request_id, POLL_SECONDS)) from None
+    if isinstance(resolution, dict) and resolution != response:
+        raise AlreadyAnswered(resolution.get("behavior"))
+
+
+def _send_answer(client: DaemonClient, fields: Json, pending: Callable[[], bool]) -> Message | None:
+    """The daemon's reply, or None if the request went away with no refusal, which would have arrived by then."""
+    replies = bool(client.view.server and client.view.server.offers("ownedSubscriptions"))
+    deadline, gone = time.monotonic() + client.timing.request, False
+    with client.connection.pending_request("agent_permission_response", fields) as reply:
+        while not wait([reply], POLL_SECONDS).done:
+            if gone:
+                return None
+            if time.monotonic() > deadline:
+                raise no_reply(client.timing.request)
+            with suppress(DaemonError):  # A failed poll says nothing about the answer.
+                gone = not replies and not pending()
+        return reply.result()

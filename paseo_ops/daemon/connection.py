@@ -1,11 +1,11 @@
-"""One open socket to the daemon. A reader thread hands replies to their callers and queues all else in order."""
+"""One open socket to the daemon, and its subscriptions to agents' streams."""
 
 import json
 import logging
 import socket as sockets
 import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,6 +19,7 @@ from paseo_ops.daemon.errors import NoReply, Rejected, Unreachable
 from paseo_ops.daemon.wire import Json, decode
 
 log = logging.getLogger(__name__)
+FOLLOW = "agent.timeline.set_subscription.request"
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Message:
 
 
 class Connection:
+    """A reader thread hands replies to their callers, and queues all else in order."""
+
     def __init__(self, socket: ClientConnection, silence: float) -> None:
         self.pushes: SimpleQueue[Message | Callable[[Any], bool] | None] = SimpleQueue()
         """All but awaited replies, then None when the socket closes. Mirror changes queue here too, to keep order."""
@@ -119,3 +122,44 @@ def _unwrap(frame: str) -> Message | None:
         case {"type": "session", "message": {"type": str(kind), "payload": dict(payload)}}:
             return Message(kind, payload)
     return None
+
+
+class LegacySubscriptions:
+    """Before Paseo 0.8, a socket has one list of followed agents, which every request replaces."""
+
+    def __init__(self, connection: Connection, timeout: float) -> None:
+        self._connection = connection
+        self._timeout = timeout
+
+    def follow_only(self, agent_ids: Set[str]) -> None:
+        self._connection.request(FOLLOW, {"agentIds": sorted(agent_ids)}, self._timeout)
+
+
+class OwnedSubscriptions:
+    """From Paseo 0.8, the daemon names each subscription, they add up, and each is released by its name."""
+
+    def __init__(self, connection: Connection, timeout: float) -> None:
+        self._connection = connection
+        self._timeout = timeout
+        self._groups: dict[str, Set[str]] = {}
+        """The agents of each subscription. No agent is in two, which would double every chunk of its stream."""
+
+    def follow_only(self, agent_ids: Set[str]) -> None:
+        """Keeps a subscription while any of its agents is wanted: it cannot shrink, and swaps lose or repeat chunks."""
+        if new := frozenset(agent_ids).difference(*self._groups.values()):
+            try:
+                reply = self._connection.request(FOLLOW, {"agentIds": sorted(new)}, self._timeout)
+            except NoReply:
+                # The subscription may exist under an id that never arrived. Only closing the socket ends it.
+                self._connection.close()
+                raise
+            self._groups[str(reply.get("subscriptionId"))] = new
+        for name in [name for name, group in self._groups.items() if group.isdisjoint(agent_ids)]:
+            del self._groups[name]
+            self._release(name)
+
+    def _release(self, name: str) -> None:
+        self._connection.send("subscription.release.request", {"subscriptionId": name, "requestId": str(uuid.uuid4())})
+
+
+Subscriptions = LegacySubscriptions | OwnedSubscriptions

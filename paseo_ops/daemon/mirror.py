@@ -1,21 +1,40 @@
-"""Local copies of the daemon's agents and workspaces, kept current by pushes and replaced by listings."""
+"""Local copies of the daemon's agents and workspaces, kept current by pushes and listings, and a snapshot of them."""
 
 import time
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.connection import Connection, Message
 from paseo_ops.daemon.errors import Unreachable
+from paseo_ops.daemon.handshake import Server
 from paseo_ops.daemon.wire import Json, parse_each
 from paseo_ops.daemon.workspace import Workspace
 
+T = TypeVar("T", Agent, Workspace)
 PAGE_SIZE = 200  # The daemon's largest.
 PAGE_TIMEOUT = 60.0
 UNKNOWN_SHAPE = "The daemon's listing has a shape that this paseo-ops does not know. Upgrade paseo-ops."
 
-T = TypeVar("T", Agent, Workspace)
+
+@dataclass(frozen=True, eq=False)
+class DaemonView:
+    """A snapshot of the daemon. While it is away this keeps the last data, or its records on disk if never reached."""
+
+    connected: bool = False
+    where: str = ""
+    problem: str | None = None
+    """Why the daemon is not connected. None while it is, and until the first attempt ends."""
+    lost_at: datetime | None = None
+    server: Server | None = None
+    local: bool = True
+    """Whether its agents run on this host."""
+    agents: Mapping[str, Agent] = field(default_factory=dict)
+    """The agents that are not archived, and the few archived ones in use. An absent agent need not be deleted."""
+    workspaces: Mapping[str, Workspace] = field(default_factory=dict)
 
 
 class Mirror(Generic[T]):

@@ -1,13 +1,17 @@
-"""A request that an agent waits on, and the answers to it."""
+"""A request that an agent waits on, the answers to it, and how the latest requests were resolved."""
 
+import threading
+from collections import OrderedDict
 from typing import Annotated
 
 from pydantic import AliasChoices, BeforeValidator, Field, ValidationError
 
+from paseo_ops.daemon.connection import Message
 from paseo_ops.daemon.wire import Json, Lenient, Wire
 
 Verbatim = Annotated[Json, BeforeValidator(lambda value: value if isinstance(value, dict) else {"value": value})]
 """A field that is kept whatever its shape, because nobody should allow what they were not shown."""
+RESOLUTIONS_KEPT = 500
 
 
 class Choice(Wire):
@@ -121,3 +125,32 @@ def answers(request: Permission, by_header: dict[str, list[str]]) -> Json:
     lists = {question.header for question in request.questions if question.answered_with_a_list}
     given = {header: labels if header in lists else ", ".join(labels) for header, labels in by_header.items()}
     return {"behavior": "allow", "updatedInput": {**(request.input or {}), "answers": given}}
+
+
+class Resolutions:
+    """How the latest requests were resolved, by anyone, so that a person whose answer came second can be told."""
+
+    def __init__(self) -> None:
+        self._heard = threading.Condition()
+        self._behaviors: OrderedDict[tuple[str, str], str] = OrderedDict()
+
+    def take(self, message: Message) -> None:
+        """Records a resolution from an agent's stream. OpenCode 1 sends none: its requests just stop being pending."""
+        match message.payload:
+            case {
+                "agentId": str(agent_id),
+                "event": {"type": "permission_resolved", "requestId": str(key), "resolution": {"behavior": str(how)}},
+            }:
+                self.note(agent_id, key, how)
+
+    def note(self, agent_id: str, request_id: str, behavior: str) -> None:
+        with self._heard:
+            self._behaviors[agent_id, request_id] = behavior
+            if len(self._behaviors) > RESOLUTIONS_KEPT:
+                self._behaviors.popitem(last=False)
+            self._heard.notify_all()
+
+    def behavior(self, agent_id: str, request_id: str, timeout: float = 0) -> str | None:
+        """How a request was resolved: "allow", "deny" or None if unknown. A withdrawn request also reads "deny"."""
+        with self._heard:
+            return self._heard.wait_for(lambda: self._behaviors.get((agent_id, request_id)), timeout)

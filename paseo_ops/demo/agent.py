@@ -1,19 +1,50 @@
 """One simulated agent: its record, its processes and its turns. `script.py` says what a turn does."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Coroutine, Mapping
+from pathlib import Path
 from typing import Any
 
 from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, JOB_ENDED, REPLACED, TOOL, USER
 from paseo_ops.daemon.wire import Json
-from paseo_ops.demo import quirks
-from paseo_ops.demo.processes import StandInProcess
+from paseo_ops.demo import records
 from paseo_ops.demo.records import new_id, stamp
 from paseo_ops.demo.timeline import SimTimeline
 
+HOLDER = Path(__file__).with_name("holder.py")
 Push = Callable[[str, Json], None]
 Play = Callable[["SimAgent", str], Coroutine[Any, Any, None]]
 """Carries out the script of one turn."""
+
+
+class StandInProcess:
+    """A real, small process that carries Paseo's markers, so that the scanner runs unchanged."""
+
+    def __init__(self, markers: Mapping[str, str], name: str, megabytes: int, *flags: str) -> None:
+        self.detached = "detach" in flags
+        # Python cannot start on Windows without SYSTEMROOT.
+        environment = {"SYSTEMROOT": os.environ.get("SYSTEMROOT", ""), **markers}
+        self._process = subprocess.Popen(
+            [sys.executable, "-I", "-S", str(HOLDER), name, str(megabytes), *flags],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            start_new_session=True,
+        )
+        assert self._process.stdout
+        self._process.stdout.readline()
+        threading.Thread(target=self._process.wait, daemon=True).start()  # Leaves no zombie if it is signalled.
+
+    def end(self) -> None:
+        assert self._process.stdin and self._process.stdout
+        if not self._process.stdin.closed:
+            self._process.stdin.close()
+            self._process.stdout.read()  # Ends with the process, even a detached one.
+            self._process.stdout.close()
 
 
 class SimAgent:
@@ -166,7 +197,7 @@ class SimAgent:
         self._cancel_turn()
         self.record.pop("lastError", None)
         self._turns_since_load += 1
-        turn_id = quirks.turn_id(self.provider, self._turns_since_load, autonomous)
+        turn_id = records.turn_id(self.provider, self._turns_since_load, autonomous)
         self.record["activeTurn"] = {"turnId": turn_id, "startedAt": stamp()}
         if prompt["type"] == USER:
             self.record["lastUserMessageAt"] = stamp()
@@ -186,7 +217,7 @@ class SimAgent:
         return True
 
     def _lasting_requests(self) -> list[Json]:
-        return [each for each in self.record["pendingPermissions"] if each.get("name") == quirks.ASYNC_QUESTION]
+        return [each for each in self.record["pendingPermissions"] if each.get("name") == records.ASYNC_QUESTION]
 
     def _stream(self, position: Json | None = None, **fields: Any) -> None:
         fields = {"provider": self.provider, "turnId": self.turn_id, **fields}

@@ -8,8 +8,7 @@ from pathlib import Path
 from paseo_ops import clock
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo import records, stories
-from paseo_ops.demo.agent import SimAgent
-from paseo_ops.demo.processes import StandInProcess
+from paseo_ops.demo.agent import SimAgent, StandInProcess
 from paseo_ops.demo.stories import BRIEFING, CHORES
 from paseo_ops.demo.world import World
 

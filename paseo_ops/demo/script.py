@@ -17,7 +17,7 @@ from contextlib import suppress
 
 from paseo_ops.daemon.timeline import ASSISTANT, BOUNDARY, TOOL
 from paseo_ops.daemon.wire import Json
-from paseo_ops.demo import quirks, records
+from paseo_ops.demo import records
 from paseo_ops.demo.agent import SimAgent
 from paseo_ops.demo.records import new_id
 from paseo_ops.demo.repository import DEFAULT_BRANCH, DemoRepository, GitFailed
@@ -74,14 +74,14 @@ async def _perform(agent: SimAgent, verb: str, argument: str) -> None:
         case "request":
             request = json.loads(argument)
             answer = agent.ask(request)
-            if request.get("name") != quirks.ASYNC_QUESTION:
+            if request.get("name") != records.ASYNC_QUESTION:
                 await answer
         case "child":
             agent.spawn("node", int(argument))
         case "orphan":
             agent.spawn("node", int(argument), "detach")
         case "background":
-            agent.spawn("bash", 1, quirks.SHELL_SNAPSHOT)
+            agent.spawn("bash", 1, records.SHELL_SNAPSHOT)
             detail = {"type": "shell", "output": "Command running in background with ID: b1."}
             agent.emit({"type": TOOL, "callId": new_id(), "name": "Bash", "status": "completed", "detail": detail})
         case "commit":
@@ -92,14 +92,14 @@ async def _perform(agent: SimAgent, verb: str, argument: str) -> None:
         case "fail":
             status, _, text = argument.partition(" ")
             if status.isdigit():
-                raise ApiFailed(quirks.api_error(agent.provider, int(status), text))
+                raise ApiFailed(records.api_error(agent.provider, int(status), text))
             raise TurnFailed(argument)
 
 
 def _say(agent: SimAgent, text: str) -> None:
     last = agent.rows[-1] if agent.rows else {}
     goes_on = last.get("turnId") == agent.turn_id and last["item"]["type"] == ASSISTANT
-    message_id = last["item"]["messageId"] if goes_on else quirks.message_id(agent.provider)
+    message_id = last["item"]["messageId"] if goes_on else records.message_id(agent.provider)
     if agent.provider == "codex" and not goes_on and agent.timeline.has_reply_in(agent.turn_id):
         text = BOUNDARY + text
     for start in range(0, len(text), CHUNK):

@@ -12,10 +12,9 @@ from pathlib import Path
 
 from paseo_ops.demo.deliveries import deliver
 from paseo_ops.demo.memory_history import store_history
-from paseo_ops.demo.past_work import store_past_work
 from paseo_ops.demo.scenario import Scenario
 from paseo_ops.demo.simulator import Simulator
-from paseo_ops.demo.stored import store_todos
+from paseo_ops.demo.stored import store_past_work, store_todos
 from paseo_ops.errors import OpsError
 from paseo_ops.storage import folder
 

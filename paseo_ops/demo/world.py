@@ -9,8 +9,7 @@ from paseo_ops.daemon.agent import PARENT_LABEL
 from paseo_ops.daemon.timeline import USER
 from paseo_ops.daemon.wire import Json
 from paseo_ops.demo import records
-from paseo_ops.demo.agent import Push, SimAgent
-from paseo_ops.demo.processes import StandInProcess
+from paseo_ops.demo.agent import Push, SimAgent, StandInProcess
 from paseo_ops.demo.script import play
 
 OPEN_TAB = "paseo.open-agent-tab."

@@ -4,7 +4,7 @@ from collections.abc import Set
 
 from paseo_ops.crew.ledger import Spend, summed
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet.memory_use import agent_instances
+from paseo_ops.fleet.memory import agent_instances
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import Todo
 from paseo_ops.turns.bookmark import Bookmark

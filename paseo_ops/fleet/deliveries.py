@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import Literal
 
-from paseo_ops.checks.jobs import Job
-from paseo_ops.checks.result import CheckOutcome, CheckResult
+from paseo_ops.checks.model import CheckOutcome, CheckResult, Job
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.git.landing import PENDING, Landing
 from paseo_ops.storage.settings import ProjectSettings
-from paseo_ops.todos import feedback
+from paseo_ops.todos import prompts
 from paseo_ops.todos.markers import without_markers
 from paseo_ops.todos.model import CLAIMS, Branch, Run, RunStatus, TodoRun
 
@@ -90,9 +89,9 @@ def failure_message(fleet: Fleet, run: Run) -> str | None:
     """The message that tells the run's agent why the check failed, on its commit or on the merged result."""
     result, command = check_result(fleet, run), project_of_run(fleet, run).check
     if result and result.outcome in (CheckOutcome.FAILED, CheckOutcome.BASE_FAILS):
-        return feedback.check_failure(command, result.ending, result.output)
+        return prompts.check_failure(command, result.ending, result.output)
     if run.branch and (job := job_of(fleet, run.agent_id, run.branch.commit)) and job.failed_check:
-        return feedback.check_failure(command, job.failed_check.ending, job.output, run.branch.base)
+        return prompts.check_failure(command, job.failed_check.ending, job.output, run.branch.base)
     return None
 
 

@@ -9,12 +9,10 @@ from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
 from paseo_ops.fleet.deliveries import to_review
-from paseo_ops.fleet.memory_use import memory_shortage
+from paseo_ops.fleet.memory import memory_shortage, unacknowledged_runaways
 from paseo_ops.fleet.night import stuck
 from paseo_ops.fleet.progress import effective_status, in_line
-from paseo_ops.fleet.runaways import sounding
-from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.fleet.stalls import stall
+from paseo_ops.fleet.snapshot import Fleet, derived, stall
 from paseo_ops.todos.model import Todo
 from paseo_ops.turns.model import TurnOutcome
 
@@ -74,7 +72,9 @@ def inbox(fleet: Fleet) -> Inbox:
     needs.sort(key=lambda item: (item.since, item.id))
     if held := stuck(fleet):
         needs.insert(0, InboxItem("queue", held.since))
-    needs[:0] = [InboxItem("runaway", alarm.raised_at, runaway.agent) for runaway, alarm in sounding(fleet)]
+    needs[:0] = [
+        InboxItem("runaway", alarm.raised_at, runaway.agent) for runaway, alarm in unacknowledged_runaways(fleet)
+    ]
     if memory_shortage(fleet) is not None:
         needs.insert(0, InboxItem("memory", fleet.now))
     return Inbox(needs, sorted(results, key=lambda item: item.since, reverse=True))

@@ -9,8 +9,7 @@ from paseo_ops.fleet import progress
 from paseo_ops.fleet.cost import spend_with_descendants
 from paseo_ops.fleet.deliveries import check_is_due, to_review
 from paseo_ops.fleet.queueing import outage_of, passed_over, prompt_fault, queue_head
-from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.fleet.stalls import stall
+from paseo_ops.fleet.snapshot import Fleet, derived, stall
 from paseo_ops.fleet.unattended import budget_hold
 from paseo_ops.todos.model import Run, RunStatus, Todo
 from paseo_ops.todos.sequence import quoted

@@ -10,12 +10,10 @@ from paseo_ops.crew.state import begun_at
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.deliveries import check_status
 from paseo_ops.fleet.inbox import inbox
-from paseo_ops.fleet.memory_use import memory_shortage
+from paseo_ops.fleet.memory import memory_shortage, runaway_reason, runaways
 from paseo_ops.fleet.night import morning, stuck
 from paseo_ops.fleet.progress import effective_status
-from paseo_ops.fleet.runaways import explanation, runaways
-from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.stalls import Stall, stall
+from paseo_ops.fleet.snapshot import Fleet, Stall, stall
 from paseo_ops.fleet.unattended import budget_hold, due_steps
 from paseo_ops.storage.settings import NoticeKind
 from paseo_ops.todos.model import Run, RunStatus, Todo
@@ -70,7 +68,7 @@ def notifications(fleet: Fleet, last_morning: datetime = EPOCH) -> Iterator[Noti
         elif item.kind in ("silent", "looping") and (stalled := stall(fleet, agent)):
             yield _stall_notification(fleet, agent, stalled)
         elif item.kind == "runaway":
-            text = f"{name} {explanation(fleet, runaways(fleet)[agent.id])}."
+            text = f"{name} {runaway_reason(fleet, runaways(fleet)[agent.id])}."
             yield Notification(f"{item.id}:{item.since.isoformat()}", "memory", text, "")
     if (headroom := memory_shortage(fleet)) is not None:
         yield Notification(LOW_MEMORY, "memory", f"Memory is low: {size(headroom)} is free.", "memory")

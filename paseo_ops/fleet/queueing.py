@@ -5,7 +5,7 @@ from paseo_ops.fleet.deliveries import check_is_due
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos import sequence
-from paseo_ops.todos.drafts import queued_launch
+from paseo_ops.todos.launch_options import queued_launch
 from paseo_ops.todos.model import RunStatus, Todo
 from paseo_ops.todos.prompts import MAX_MESSAGE, TOO_LONG
 from paseo_ops.todos.sequence import quoted

@@ -5,16 +5,16 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property, wraps
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
 
-from paseo_ops.checks.jobs import Job
+from paseo_ops.checks.model import Job
 from paseo_ops.crew.ledger import EMPTY_LEDGER, Ledger
 from paseo_ops.crew.remembered import NOTHING, Remembered
 from paseo_ops.crew.state import RANK, State, is_acknowledged, outcome_of, state_of
 from paseo_ops.crew.tree import AgentTree
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.handshake import Server
-from paseo_ops.daemon.view import DaemonView
+from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.memory.alarms import Alarm
 from paseo_ops.memory.known import KnownAgent, KnownWorkspace
 from paseo_ops.memory.model import DAEMON, Instance, Sample
@@ -25,6 +25,13 @@ from paseo_ops.turns.activity import Activity
 from paseo_ops.turns.bookmark import Bookmark, has_moved_on
 from paseo_ops.turns.model import DayCost, Turn, TurnOutcome
 from paseo_ops.words import distinct
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+START_GRACE = timedelta(seconds=15)  # Claude starts its process only when a turn needs it.
+BACKGROUND_TIMEOUT = timedelta(hours=1)
+"""A background job that outlasts this is more likely a server, and must not keep the agent's result from a person."""
 
 
 class SnapshotCache(NamedTuple):
@@ -42,14 +49,6 @@ class SnapshotCache(NamedTuple):
                 changed |= {key for key, value in now.items() if before.get(key) is not value}
                 changed |= before.keys() - now.keys()
         return changed
-
-
-P = ParamSpec("P")
-T = TypeVar("T")
-
-START_GRACE = timedelta(seconds=15)  # Claude starts its process only when a turn needs it.
-BACKGROUND_TIMEOUT = timedelta(hours=1)
-"""A background job that outlasts this is more likely a server, and must not keep the agent's result from a person."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -284,3 +283,20 @@ def derived(function: Callable[Concatenate[Fleet, P], T]) -> Callable[Concatenat
         return result
 
     return remembering
+
+
+class Stall(NamedTuple):
+    """An open turn that makes no progress."""
+
+    kind: Literal["silent", "looping"]
+    since: datetime
+    activity: Activity
+
+
+def stall(fleet: Fleet, agent: Agent) -> Stall | None:
+    """The watchdog's verdict on a live agent's open turn. One that has stopped in the middle of a loop is silent."""
+    if not (activity := fleet.activity_of(agent)) or agent.blocking_requests or fleet.is_dead(agent):
+        return None
+    if (minutes := fleet.settings.silent_minutes) and activity.silence >= timedelta(minutes=minutes):
+        return Stall("silent", activity.heard_at, activity)
+    return Stall("looping", activity.loop[0].since, activity) if activity.loop else None

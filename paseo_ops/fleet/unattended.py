@@ -10,7 +10,7 @@ from paseo_ops.fleet.cost import cost_today
 from paseo_ops.fleet.deliveries import Verdict, failure_message, verdict
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.todos import feedback, prompts
+from paseo_ops.todos import prompts
 from paseo_ops.todos.model import CLAIMS, Run, RunStatus, StepKind, Todo, TodoRun, Unattended
 from paseo_ops.todos.runs import NO_AGENT
 from paseo_ops.turns.model import Cause, Turn, TurnOutcome
@@ -92,7 +92,7 @@ def _send_back(fleet: Fleet, run: Run, unattended: Unattended) -> DueStep | None
         return None
     found = verdict(fleet, run)
     if found in (Verdict.UNCOMMITTED, Verdict.UNFINISHED) and unattended.left_uncommitted:
-        return DueStep(StepKind.SEND_BACK, run.branch.obstacle, feedback.commit_request(run.branch.obstacle))
+        return DueStep(StepKind.SEND_BACK, run.branch.obstacle, prompts.commit_request(run.branch.obstacle))
     if found == Verdict.CHECK_FAILED and (message := failure_message(fleet, run)):
         return DueStep(StepKind.SEND_BACK, "Its check failed.", message)
     return None

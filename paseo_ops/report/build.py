@@ -1,23 +1,22 @@
-"""Adds up a period's turns, by project, by model and by todo."""
+"""Builds a period's report: where each todo stood, and the sums of turns by project, by model and by todo."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from math import inf
 from typing import NamedTuple
 
 import pandas as pd
 
-from paseo_ops.report import results
-from paseo_ops.report.model import Deliveries, Effort, ProjectDayCost, Report, ReportGroup, Result, TodoLine
-from paseo_ops.report.period import Period
+from paseo_ops.report.model import Deliveries, Effort, Period, ProjectDayCost, Report, ReportGroup, Result, TodoLine
 from paseo_ops.report.records import TURN_COLUMNS, TURN_FIGURES, Records
-from paseo_ops.report.results import CardOutcome, Pause
-from paseo_ops.todos.model import CLAIMS, Run, Todo
+from paseo_ops.todos.model import CLAIMS, DELIVERIES, WAITS_FOR_A_PERSON, Run, RunStatus, Todo
 from paseo_ops.words import folder_name
 
 NO_PROJECT, NO_MODEL = "No project", "No agent"
 FIGURES = list(Effort._fields)
 LISTED_ONLY_WITH_WORK = (Result.DONE_EARLIER, Result.DELETED)
+_OF_AN_OPEN_TODO: dict[str, Result] = {RunStatus.BLOCKED: Result.BLOCKED, RunStatus.FAILED: Result.FAILED}
 
 
 class _Owner(NamedTuple):
@@ -26,23 +25,38 @@ class _Owner(NamedTuple):
     runtime: str
 
 
+class CardOutcome(NamedTuple):
+    """When one of a run's turns ended, and the status that it gave the run."""
+
+    at: float
+    status: str
+
+
+class Pause(NamedTuple):
+    """A run waited for a person from `since`. It went on by `until`, and sooner if its agent began a turn."""
+
+    agent_id: str
+    since: float
+    until: float
+
+
 def build(records: Records, todos: Iterable[Todo], period: Period, now: datetime) -> Report:
     start, end = period.start, period.end
     existing = [todo for todo in todos if todo.created_at.timestamp() < end]
-    current = [todo for todo in existing if results.closed_at(todo) >= start]
+    current = [todo for todo in existing if _closed_at(todo) >= start]
     outcomes = _outcomes(records, current)
     owners = _owners(existing, records.parents())
 
     turns = _turns(records, start, end)
-    pauses = [pause for todo in current for pause in results.pauses(todo, outcomes) if pause.until > start]
+    pauses = [pause for todo in current for pause in _pauses(todo, outcomes) if pause.until > start]
     work = _with_owners(turns, owners)
     waits = _waits(pauses, turns, owners, start, min(end, now.timestamp()))
     effort_rows = pd.concat([work, waits]).fillna(dict.fromkeys(FIGURES, 0))
 
     by_todo, lines = _efforts(effort_rows, "todo"), []
     for todo in existing:
-        run = results.newest_run(todo, end)
-        result = results.result(todo, run, outcomes, start, end)
+        run = _newest_run(todo, end)
+        result = _result(todo, run, outcomes, start, end)
         if result not in LISTED_ONLY_WITH_WORK or todo.id in by_todo:
             lines.append(TodoLine(todo, run, _project(todo, run), result, by_todo.get(todo.id, Effort())))
     places = {result: place for place, result in enumerate(Result)}
@@ -193,3 +207,52 @@ def _project_names(directories: Iterable[str]) -> dict[str, str]:
     names = {directory: folder_name(directory) or NO_PROJECT for directory in directories}
     uses = Counter(names.values())
     return {directory: name if uses[name] == 1 else directory or name for directory, name in names.items()}
+
+
+def _timestamp(moment: datetime | None) -> float:
+    """A time as a Unix timestamp, or infinity for what has not happened."""
+    return moment.timestamp() if moment else inf
+
+
+def _closed_at(todo: Todo) -> float:
+    return min(_timestamp(todo.completed_at), _timestamp(todo.deleted_at))
+
+
+def _newest_run(todo: Todo, end: float) -> Run | None:
+    return next((run for run in reversed(todo.runs) if run.started_at.timestamp() < end), None)
+
+
+def _result(
+    todo: Todo, run: Run | None, outcomes: Mapping[str, Sequence[CardOutcome]], start: float, end: float
+) -> Result:
+    status, since = _status(run, outcomes.get(run.id, ()), end) if run else ("", inf)
+    if (done := _timestamp(todo.completed_at)) < end:
+        # Tidying a todo away does not undo its delivery.
+        return (
+            Result.DONE_EARLIER if done < start else Result.DELIVERED if status in DELIVERIES else Result.DONE_BY_HAND
+        )
+    if _timestamp(todo.deleted_at) < end:
+        return Result.DELETED
+    if status == RunStatus.DELIVERED:  # It has been reopened since.
+        return Result.DONE_EARLIER if since < start else Result.DELIVERED
+    return _OF_AN_OPEN_TODO.get(status, Result.OPEN)
+
+
+def _pauses(todo: Todo, outcomes: Mapping[str, Sequence[CardOutcome]]) -> Iterator[Pause]:
+    for place, run in enumerate(todo.runs, 1):
+        if not (run.agent_id and (turns := outcomes.get(run.id))):
+            continue
+        replaced = todo.runs[place].started_at.timestamp() if place < len(todo.runs) else inf
+        decided = inf if run.status in WAITS_FOR_A_PERSON else _timestamp(run.changed_at or run.started_at)
+        limit = min(_closed_at(todo), replaced, decided)
+        for turn, next_end in zip(turns, [*(each.at for each in turns[1:]), inf], strict=True):
+            if turn.status in WAITS_FOR_A_PERSON and turn.at < limit:
+                yield Pause(run.agent_id, turn.at, min(limit, next_end))
+
+
+def _status(run: Run, outcomes: Sequence[CardOutcome], end: float) -> tuple[str, float]:
+    """The run's status at `end` and since when: the present one if it is that old, or else its last turn's."""
+    changed = (run.changed_at or run.started_at).timestamp()
+    if changed < end and run.status != RunStatus.ARCHIVED:  # Archiving its agent does not make a failure open work.
+        return run.status, changed
+    return next(((each.status, each.at) for each in reversed(outcomes) if each.at < end), (RunStatus.WORKING, inf))

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import psutil
 
-from paseo_ops.storage.folder import StorageError, write_atomically
-from paseo_ops.storage.secrets import kept_secret, read_secret
+from paseo_ops.storage.folder import StorageError, kept_secret, read_secret, write_atomically
 
 log = logging.getLogger(__name__)
 

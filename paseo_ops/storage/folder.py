@@ -1,6 +1,8 @@
-"""The data folder: private to the user, and held by one process at a time."""
+"""The data folder: private to the user, held by one process at a time, and home to the server's generated secrets."""
 
+import logging
 import os
+import secrets
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,7 +14,12 @@ from filelock import FileLock, Timeout
 from paseo_ops import clock
 from paseo_ops.errors import OpsError
 
+log = logging.getLogger(__name__)
 MOVE_PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1.0)
+
+RANDOM_BYTES = {"password": 15, "cookie-key": 32, "api-token": 32}
+MIN_SECRET_LENGTH = 15
+"""The shortest secret that a person may put in place of a generated one."""
 
 
 class StorageError(OpsError):
@@ -121,3 +128,31 @@ def set_aside(file: Path) -> Path:
     except OSError as error:
         raise StorageError(f"Could not set {file} aside: {error.strerror}.") from None
     return kept
+
+
+def kept_secret(file: Path) -> str:
+    """Reads the secret, or generates it if it is missing or damaged. On a full disk it lasts until the restart."""
+    if secret := read_secret(file):
+        return secret
+    secret = _generate(file)
+    with suppress(StorageError):
+        if file.exists():
+            log.warning("%s is damaged or too short, so a new secret takes its place.", file)
+            set_aside(file)
+        write_atomically(file, f"{secret}\n".encode())
+    return secret
+
+
+def read_secret(file: Path) -> str | None:
+    """The secret, or None if it is missing or damaged. A truncated file has lost its newline as well as its length."""
+    try:
+        text = file.read_text("utf-8-sig")
+    except (OSError, UnicodeDecodeError):
+        return None
+    secret = text.strip()
+    shortest = MIN_SECRET_LENGTH if text.endswith("\n") else len(_generate(file))
+    return secret if len(secret) >= shortest and secret.isprintable() else None
+
+
+def _generate(file: Path) -> str:
+    return secrets.token_urlsafe(RANDOM_BYTES[file.name])

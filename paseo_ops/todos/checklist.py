@@ -64,7 +64,7 @@ def add_subtask(todo: Todo, title: str, parent_id: str | None, source: str, who:
 
 def tick(todo: Todo, subtask_id: str, done: bool) -> Todo:
     """Ticks a subtask with its descendants, or unticks it with its ancestors."""
-    return settle(_set_done(todo, (branch if done else _with_ancestors)(todo, subtask_id), done))
+    return settle(_set_done(todo, (subtree if done else _with_ancestors)(todo, subtask_id), done))
 
 
 def rename_subtask(todo: Todo, as_shown: Subtask, title: str) -> Todo:
@@ -75,11 +75,11 @@ def rename_subtask(todo: Todo, as_shown: Subtask, title: str) -> Todo:
 
 
 def remove_subtask(todo: Todo, subtask_id: str) -> Todo:
-    removed = branch(todo, subtask_id)
+    removed = subtree(todo, subtask_id)
     return settle(todo.replace(subtasks=tuple(each for each in todo.subtasks if each.id not in removed)))
 
 
-def branch(todo: Todo, subtask_id: str) -> set[str]:
+def subtree(todo: Todo, subtask_id: str) -> set[str]:
     """The ids of a subtask and all its descendants."""
     found = _with_ancestors(todo, subtask_id) & {subtask_id}
     for subtask, _ in outline(todo):

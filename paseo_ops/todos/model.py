@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from paseo_ops import clock
-from paseo_ops.checks.result import CheckResult
+from paseo_ops.checks.model import CheckResult
 from paseo_ops.clock import Moment
 from paseo_ops.git.landing import PENDING, BranchState, Landing
 from paseo_ops.storage.settings import Directory, Preset

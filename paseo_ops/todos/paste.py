@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Literal, NamedTuple
@@ -11,8 +12,10 @@ from typing import Literal, NamedTuple
 from markdown_it import MarkdownIt
 
 from paseo_ops.errors import Refusal
-from paseo_ops.todos import paste_tables
+from paseo_ops.todos import checklist, paste_tables
+from paseo_ops.todos.model import Todo
 from paseo_ops.todos.paste_tables import Table, TableRow
+from paseo_ops.validation import checked
 from paseo_ops.words import counted, strip_ansi
 
 MAX_CHARACTERS = 500_000
@@ -226,3 +229,27 @@ def _still_open(items: list[PastedItem], paste: Paste) -> Iterator[PastedItem]:
             yield from _still_open(item.below, paste)
         else:
             yield item
+
+
+def todo_of(item: PastedItem, project: str, after: Iterable[str], who: str) -> Todo:
+    fields = {"title": item.title, "notes": "\n".join(item.notes), "project": project, "after": tuple(after)}
+    with _naming_line(item):
+        todo = checked(Todo, fields)
+    return with_subtasks(todo, item.below, None, who)
+
+
+def with_subtasks(todo: Todo, items: Iterable[PastedItem], parent_id: str | None, who: str) -> Todo:
+    for item in items:
+        title = " ".join([item.title, *item.notes])  # A subtask has no notes.
+        with _naming_line(item):
+            todo = checklist.add_subtask(todo, title, parent_id, "user", who, item.ticked)
+        todo = with_subtasks(todo, item.below, todo.subtasks[-1].id, who)
+    return todo
+
+
+@contextmanager
+def _naming_line(item: PastedItem) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(f"Line {item.line}: {refusal}" if item.line else str(refusal)) from None

@@ -10,7 +10,7 @@ from paseo_ops.errors import OpsError
 from paseo_ops.fleet.review import Review
 from paseo_ops.git.command import GitError
 from paseo_ops.git.diff import Diff, FileChange
-from paseo_ops.todos.feedback import Comment
+from paseo_ops.todos.prompts import Comment
 from paseo_ops.ui import session
 from paseo_ops.ui.board import board, live_board
 from paseo_ops.ui.components import component

@@ -9,8 +9,7 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
 from paseo_ops.fleet.inbox import news
 from paseo_ops.fleet.progress import has_delivered
-from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.stalls import stall
+from paseo_ops.fleet.snapshot import Fleet, stall
 from paseo_ops.turns.model import Cause, TurnOutcome
 from paseo_ops.views import stall_notes
 from paseo_ops.views.controls import agents as on_agent

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from paseo_ops.checks.jobs import Job
-from paseo_ops.checks.result import CheckOutcome
+from paseo_ops.checks.model import CheckOutcome, Job
 from paseo_ops.fleet import deliveries
 from paseo_ops.fleet.deliveries import Verdict
 from paseo_ops.fleet.review import ANOTHER_HOST, merge_first

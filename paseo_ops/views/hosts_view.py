@@ -1,9 +1,8 @@
 """The Hosts page as data."""
 
 from paseo_ops.crew.state import State
-from paseo_ops.fleet.elsewhere import elsewhere, other_hosts
+from paseo_ops.fleet.hosts import elsewhere, other_hosts, own_status
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.fleet.status import own_status
 from paseo_ops.peers.peer import Peer, PeerState
 from paseo_ops.peers.status import Status
 from paseo_ops.views.rows import Badge, Note, Row, link

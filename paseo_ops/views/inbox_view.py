@@ -8,9 +8,9 @@ from paseo_ops.crew.state import State
 from paseo_ops.fleet.cost import todo_spend
 from paseo_ops.fleet.deliveries import Verdict, to_review
 from paseo_ops.fleet.inbox import Inbox, InboxItem, inbox
+from paseo_ops.fleet.memory import runaways
 from paseo_ops.fleet.night import stuck
 from paseo_ops.fleet.projects import agents_projects, project_at, project_of
-from paseo_ops.fleet.runaways import runaways
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.todos.model import RunStatus, Todo, TodoRun
 from paseo_ops.views import agent_facts, agent_rows, delivery_rows, run_rows, stall_notes

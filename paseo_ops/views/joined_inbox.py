@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from paseo_ops.clock import EPOCH
 from paseo_ops.fleet.deliveries import to_review
-from paseo_ops.fleet.elsewhere import PeerItem, elsewhere, other_hosts
+from paseo_ops.fleet.hosts import PeerItem, elsewhere, other_hosts
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.peers.peer import Peer
 from paseo_ops.views import inbox_view, stall_notes

@@ -2,8 +2,7 @@
 
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.inbox import InboxItem
-from paseo_ops.fleet.memory_use import closable, memory_shortage
-from paseo_ops.fleet.runaways import Runaway, explanation
+from paseo_ops.fleet.memory import Runaway, closable, memory_shortage, runaway_reason
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import memory as on_memory
@@ -36,7 +35,7 @@ def runaway_row(fleet: Fleet, item: InboxItem, runaway: Runaway) -> Row:
         (fleet.workspace_label(agent.workspace_id), agent.runtime),
         at=item.since,
         figure=measured_size(instance.figures.size, instance.estimated),
-        notes=(Note(f"It {explanation(fleet, runaway)}."), Note(heaviest(instance))),
+        notes=(Note(f"It {runaway_reason(fleet, runaway)}."), Note(heaviest(instance))),
         buttons=present(
             on_agent.STOP.button(fleet, agent, True),
             on_agent.CLOSE.button(fleet, agent, True),

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from typing import NamedTuple, TypeVar
 
-from paseo_ops.fleet.memory_use import memory_usage
+from paseo_ops.fleet.hosts import agent_page
+from paseo_ops.fleet.memory import memory_usage
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.status import agent_page
 from paseo_ops.memory.history import Peak, Point, Span
 from paseo_ops.views.charts import LABEL, OTHER, PALETTE, Figure, escaped, figure
 from paseo_ops.views.markup.safe import Html

@@ -12,8 +12,15 @@ from paseo_ops.daemon import agent
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.cost import workspace_spend
-from paseo_ops.fleet.memory_use import AgentMemory, WorkspaceMemory, closable, memory_usage, owner_name
-from paseo_ops.fleet.runaways import explanation, runaways
+from paseo_ops.fleet.memory import (
+    AgentMemory,
+    WorkspaceMemory,
+    closable,
+    memory_usage,
+    owner_name,
+    runaway_reason,
+    runaways,
+)
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.memory.known import KnownAgent
 from paseo_ops.memory.model import Host, Instance, Kind, Owner, Sample
@@ -135,7 +142,7 @@ def _new_holder_row(fleet: Fleet, holder: AgentMemory) -> Row:
     if reclaim.has_leftovers(fleet, agent):
         notes.append(Note(_leftovers(fleet, agent), "orange"))
     if runaway := runaways(fleet).get(agent.id):
-        notes.append(Note(f"It {explanation(fleet, runaway)}", "red"))
+        notes.append(Note(f"It {runaway_reason(fleet, runaway)}", "red"))
     can_close, close = stale and not objection, on_agent.CLOSE.button(fleet, agent, True)
     at, at_label = holder.last_used
     return Row(

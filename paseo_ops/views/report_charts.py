@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from datetime import date, datetime, time, timedelta
 
 from paseo_ops.report.model import Report
-from paseo_ops.report.wording import duration
+from paseo_ops.report.text import duration
 from paseo_ops.views.charts import LABEL, OTHER, PALETTE, Figure, escaped, figure
 from paseo_ops.words import abbreviated
 

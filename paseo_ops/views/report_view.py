@@ -7,7 +7,7 @@ from paseo_ops.fleet.deliveries import Verdict
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.landing import Landing
 from paseo_ops.report.model import HEADLINE, Report, Result, TodoLine
-from paseo_ops.report.wording import cost_text, duration
+from paseo_ops.report.text import cost_text, duration
 from paseo_ops.todos.model import RunStatus
 from paseo_ops.views import agent_rows, delivery_rows, run_rows
 from paseo_ops.views.controls import navigation as on_page

@@ -2,8 +2,7 @@
 
 from paseo_ops.fleet.deliveries import Verdict, verdict
 from paseo_ops.fleet.progress import effective_status, has_delivered, is_briefed, message_hold
-from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.stalls import stall
+from paseo_ops.fleet.snapshot import Fleet, stall
 from paseo_ops.fleet.unattended import due_steps
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import CLAIMS, Run, RunStatus, Todo, TodoRun

@@ -5,9 +5,9 @@ from urllib.parse import urlencode
 
 from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet.elsewhere import elsewhere
+from paseo_ops.fleet.hosts import elsewhere
 from paseo_ops.fleet.inbox import inbox
-from paseo_ops.fleet.memory_use import agent_instances
+from paseo_ops.fleet.memory import agent_instances
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.views.agent_rows import BADGES
 from paseo_ops.views.controls import navigation as on_page

@@ -4,8 +4,7 @@ from datetime import datetime, timedelta
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.timeline import ASSISTANT, TOOL, TimelineItem
-from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.stalls import stall
+from paseo_ops.fleet.snapshot import Fleet, stall
 from paseo_ops.turns.conversation import REASONING
 from paseo_ops.views import call_lines
 from paseo_ops.views.rows import Badge, Note

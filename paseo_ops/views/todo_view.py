@@ -12,8 +12,7 @@ from paseo_ops.fleet.cost import todo_spend
 from paseo_ops.fleet.deliveries import Verdict, to_review
 from paseo_ops.fleet.projects import project_at
 from paseo_ops.fleet.queueing import passed_over, queue_head
-from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.fleet.stalls import stall
+from paseo_ops.fleet.snapshot import Fleet, derived, stall
 from paseo_ops.todos import jira
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.markers import without_markers

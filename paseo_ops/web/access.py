@@ -1,9 +1,10 @@
-"""Who is signed in. A sign-in is a signed cookie, so it outlives the server; only sign-outs are stored."""
+"""Who is signed in, and slowing those who guess. A sign-in is a signed cookie, so only sign-outs are stored."""
 
 import hashlib
 import hmac
 import secrets
 import time
+from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple, get_args
@@ -16,13 +17,17 @@ from paseo_ops import clock
 from paseo_ops.actions.runner import Actor, Role
 from paseo_ops.config import Config, reveal
 from paseo_ops.errors import Refusal
+from paseo_ops.storage.folder import kept_secret
 from paseo_ops.storage.key_values import KeyValueStore
-from paseo_ops.storage.secrets import kept_secret
 from paseo_ops.web.addresses import Listening
 
 LIFETIME = timedelta(days=7)
 LOCAL_NAME = "Local user"
 LOCAL_COOKIE = "paseo_ops_local"
+FREE_FAILURES = 5
+LONGEST_WAIT = 300.0
+FORGOTTEN_AFTER = 3_600.0
+ADDRESSES_KEPT = 10_000
 
 
 class SignIn(NamedTuple):
@@ -122,3 +127,25 @@ def is_secret(offered: str, secret: str) -> bool:
     """Compares with a secret in constant time, whatever the lengths. An empty secret matches nothing."""
     first, second = (hashlib.sha256(text.encode(errors="replace")).digest() for text in (offered, secret))
     return hmac.compare_digest(first, second) and bool(secret)
+
+
+class Throttle:
+    """Exponential backoff. A success resets nothing, or a viewer could sign in between guesses at the password."""
+
+    def __init__(self, monotonic: Callable[[], float] = time.monotonic) -> None:
+        self._monotonic = monotonic
+        self._failures: OrderedDict[str, tuple[int, float]] = OrderedDict()
+
+    def wait(self, address: str) -> float:
+        """Seconds until this address may try again."""
+        count, at = self._failures.get(address, (0, 0.0))
+        if count < FREE_FAILURES:
+            return 0.0
+        return max(0.0, at + min(LONGEST_WAIT, 5.0 * 2 ** min(count - FREE_FAILURES, 10)) - self._monotonic())
+
+    def failed(self, address: str) -> None:
+        now = self._monotonic()
+        count, at = self._failures.pop(address, (0, now))
+        self._failures[address] = (count + 1 if now - at < FORGOTTEN_AFTER else 1, now)
+        if len(self._failures) > ADDRESSES_KEPT:
+            self._failures.popitem(last=False)

@@ -11,11 +11,11 @@ from paseo_ops import clock
 from paseo_ops.backend import Backend
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import Refusal
-from paseo_ops.fleet.memory_use import memory_usage, owner_name
+from paseo_ops.fleet.memory import memory_usage, owner_name
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.model import Figures, Instance
-from paseo_ops.report.files import as_csv, as_markdown
-from paseo_ops.report.period import Period
+from paseo_ops.report.model import Period
+from paseo_ops.report.text import as_csv, as_markdown
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.words import escape_formula
 

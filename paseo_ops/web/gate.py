@@ -10,9 +10,8 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from paseo_ops.web.access import Access
-from paseo_ops.web.addresses import AllowedHosts, is_same_origin
+from paseo_ops.web.addresses import AllowedHosts, ConnectionOwner, is_same_origin
 from paseo_ops.web.api.tokens import PREFIX, Tokens
-from paseo_ops.web.connection_owner import ConnectionOwner
 
 OPEN_PATHS = ("/login", "/healthz", "/metrics")  # The last checks its own token.
 HEADERS = {

@@ -17,8 +17,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from paseo_ops.actions.runner import Actor
 from paseo_ops.storage.activity import ActivityLog, LogEntry
 from paseo_ops.storage.folder import StorageError
-from paseo_ops.web.access import LIFETIME, Access
-from paseo_ops.web.throttle import Throttle
+from paseo_ops.web.access import LIFETIME, Access, Throttle
 
 MAX_FORM_BYTES = 4_096
 MAX_NAME = 60

@@ -13,7 +13,7 @@ from paseo_ops.backend import Health
 from paseo_ops.crew.state import State
 from paseo_ops.fleet import deliveries
 from paseo_ops.fleet.inbox import Kind, inbox
-from paseo_ops.fleet.memory_use import memory_usage
+from paseo_ops.fleet.memory import memory_usage
 from paseo_ops.fleet.progress import TODO_STATUSES, todo_counts
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.landing import PENDING, Landing

@@ -20,8 +20,8 @@ from paseo_ops.errors import OpsError, Refusal
 from paseo_ops.loop import in_background
 from paseo_ops.services import Services
 from paseo_ops.storage.contact import announced
+from paseo_ops.storage.folder import read_secret
 from paseo_ops.storage.key_values import KeyValueStore
-from paseo_ops.storage.secrets import read_secret
 from paseo_ops.web.access import Access, is_secret
 from paseo_ops.web.addresses import AllowedHosts, Listening
 from paseo_ops.web.api import routes

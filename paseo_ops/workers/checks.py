@@ -9,8 +9,7 @@ from collections.abc import Callable
 from paseo_ops import clock
 from paseo_ops.actions.branches import Branches
 from paseo_ops.actions.checks import Checker
-from paseo_ops.checks.jobs import Job, Jobs
-from paseo_ops.checks.result import CheckOutcome, CheckResult
+from paseo_ops.checks.model import CheckOutcome, CheckResult, Job, Jobs
 from paseo_ops.errors import OpsError
 from paseo_ops.fleet import deliveries
 from paseo_ops.fleet.review import at_work_in

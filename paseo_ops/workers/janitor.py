@@ -1,22 +1,29 @@
-"""Prunes old turns, and all that is stored about agents, workspaces and runs that are gone."""
+"""The two workers that tidy up: one prunes what is stored, and one removes the worktrees of cut-off launches."""
 
 import random
 import time
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
 from paseo_ops import clock
+from paseo_ops.actions.runner import Action, ActionRunner, Actor
+from paseo_ops.daemon.checkouts import Checkouts
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import DaemonError
-from paseo_ops.daemon.view import DaemonView
+from paseo_ops.daemon.mirror import DaemonView
+from paseo_ops.daemon.workspace import Workspace
+from paseo_ops.errors import Refusal
+from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.git.worktree import take_inventory
 from paseo_ops.loop import Loop
 from paseo_ops.memory.known import KnownNames
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.todos.cards import Cards
+from paseo_ops.todos.model import Run, RunStatus, Todo
 from paseo_ops.todos.runs import RunIndex
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import TURNS_KEPT_FOR, Journal
@@ -27,9 +34,12 @@ MAX_LOOKUPS = 200
 """The most agents of each kind to look up in the daemon in one sweep."""
 TIME_TO_CLAIM = timedelta(days=90)
 """How long another daemon has to list an agent that this one lacks. Format 1 did not store an agent's daemon."""
+LAUNCHER = Actor("paseo-ops", "operator")
 
 
 class Janitor:
+    """Prunes old turns, and all that is stored about agents, workspaces and runs that are gone."""
+
     def __init__(
         self,
         commands: Commands,
@@ -117,3 +127,43 @@ class Janitor:
 def _sample(agent_ids: Set[str]) -> list[str]:
     """A random sample, so that agents which stay from sweep to sweep cannot hide the rest."""
     return random.sample(list(agent_ids), min(len(agent_ids), MAX_LOOKUPS))
+
+
+class AbandonedWorktrees:
+    """Removes the worktree of a launch that was cut off before it had an agent, and so could not do so itself."""
+
+    def __init__(self, checkouts: Checkouts, fleet: Callable[[], Fleet], runner: ActionRunner) -> None:
+        self.loop = Loop("abandoned-worktrees", self._step, rest=2)
+        self._checkouts = checkouts
+        self._fleet = fleet
+        self._runner = runner
+        self._tried: set[str] = set()
+
+    def _step(self) -> None:
+        if (fleet := self._fleet()).daemon.connected and fleet.daemon.local:
+            for todo, worktree in self._abandoned(fleet):
+                self._tried.add(worktree.id)
+                self._runner.run(LAUNCHER, self._removal(todo, worktree))
+
+    def _abandoned(self, fleet: Fleet) -> Iterator[tuple[Todo, Workspace]]:
+        passed_over = self._tried | {agent.workspace_id for agent in fleet.agents.values()}
+        worktrees = (each for each in fleet.daemon.workspaces.values() if each.kind == "worktree")
+        if empty := [each for each in worktrees if each.id not in passed_over]:
+            for todo in fleet.todos.values():
+                for run in todo.runs:
+                    if run.branch and run.status == RunStatus.FAILED and not run.agent_id:
+                        yield from ((todo, each) for each in empty if _was_made_for(each, run))
+
+    def _removal(self, todo: Todo, worktree: Workspace) -> Action:
+        def run(actor: Actor) -> str:
+            if take_inventory(worktree.directory or "").work:
+                raise Refusal(f"{worktree.directory} was kept, since it holds files that exist nowhere else.")
+            self._checkouts.archive_workspace(worktree.id)
+            return "Its launch was cut off before it had an agent."
+
+        return Action("Remove the worktree", todo.id, todo.title, run)
+
+
+def _was_made_for(worktree: Workspace, run: Run) -> bool:
+    """Matches by branch too, which is all the run knows if the daemon's reply was lost. Its name has the run's id."""
+    return worktree.id == run.workspace_id or (run.branch is not None and worktree.branch == run.branch.name)

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.daemon.timeline import Streamed
-from paseo_ops.daemon.view import DaemonView
 from paseo_ops.daemon.workspace import Workspace
-from paseo_ops.fleet.memory_use import memory_usage
-from paseo_ops.fleet.runaways import runaways
+from paseo_ops.fleet.memory import memory_usage, runaways
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
 from paseo_ops.memory.alarms import Alarms

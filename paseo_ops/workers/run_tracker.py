@@ -11,7 +11,7 @@ from paseo_ops.clock import EPOCH
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import DaemonError
-from paseo_ops.daemon.view import DaemonView
+from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.fleet.deliveries import needs_check
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop

@@ -5,6 +5,7 @@ History is read only from a loaded agent: reading it would start any other.
 
 import logging
 import operator
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Set
@@ -17,19 +18,59 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.daemon.errors import DaemonError, NoReply, Rejected, Unreachable
 from paseo_ops.daemon.handshake import Server
+from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.daemon.timeline import Streamed
-from paseo_ops.daemon.view import DaemonView
 from paseo_ops.loop import Loop
 from paseo_ops.storage.folder import StorageError
-from paseo_ops.turns.backlog import Backlog
 from paseo_ops.turns.bookmark import Bookmark
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Turn
 from paseo_ops.turns.watch import ENDINGS, AgentPhase, AgentWatch, first_bookmark
 from paseo_ops.workers.watchdog import Watchdog
 
+log = logging.getLogger(__name__)
+
+BACKLOG_TIMEOUT = 0.25
+"""The most seconds that a snapshot waits after a turn's end. A slow daemon can hold up the turn recorder."""
 HISTORY_PAGE = 100
 MOST_ENTRIES = 1_000
+
+PACE = 0.1
+"""Seconds between agents whose history is read."""
+GRACE = 1.0
+"""Seconds by which the end of a turn may trail the record that shows it."""
+RETRY_SECONDS = 15.0
+DRAIN_SECONDS = 1.0
+"""How often queued message chunks are processed, since they do not wake the worker."""
+MOST_UNWRITTEN = 200
+"""The most turns to buffer while the disk refuses writes. Later turns are read from history afterwards."""
+
+
+class Backlog:
+    """Counts the turn ends that came on the stream and are not in the journal yet, so that a snapshot can wait."""
+
+    def __init__(self) -> None:
+        self.heard = 0
+        """How many turn ends have come on the stream so far."""
+        self._heard_at = 0.0
+        self._cleared = 0
+        self._changed = threading.Condition()
+
+    def add(self) -> None:
+        self._heard_at = time.monotonic()
+        self.heard += 1
+
+    def clear(self, heard: int) -> None:
+        """Reports the first `heard` ends as dealt with. Read that count before taking in the events."""
+        with self._changed:
+            self._cleared = heard
+            self._changed.notify_all()
+
+    def wait(self) -> None:
+        """Waits for the journal to catch up. Without its last turn, a stopped or failed agent shows as a result."""
+        heard = self.heard
+        with self._changed:
+            self._changed.wait_for(lambda: self._cleared >= heard, self._heard_at + BACKLOG_TIMEOUT - time.monotonic())
 
 
 def catch_up(commands: Commands, watch: AgentWatch) -> None:
@@ -52,19 +93,6 @@ def catch_up(commands: Commands, watch: AgentWatch) -> None:
 
 def _turn_state(agent: Agent) -> object:
     return agent.active_turn or (agent.status, agent.updated_at)
-
-
-log = logging.getLogger(__name__)
-
-PACE = 0.1
-"""Seconds between agents whose history is read."""
-GRACE = 1.0
-"""Seconds by which the end of a turn may trail the record that shows it."""
-RETRY_SECONDS = 15.0
-DRAIN_SECONDS = 1.0
-"""How often queued message chunks are processed, since they do not wake the worker."""
-MOST_UNWRITTEN = 200
-"""The most turns to buffer while the disk refuses writes. Later turns are read from history afterwards."""
 
 
 class Runs(Protocol):

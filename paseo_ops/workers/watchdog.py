@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from datetime import timedelta
 
 from paseo_ops import clock
-from paseo_ops.daemon.view import DaemonView
+from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.turns.activity import Activity
 from paseo_ops.turns.bookmark import LAST_WORD
 from paseo_ops.turns.builder import TurnBuilder

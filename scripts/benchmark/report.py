@@ -14,9 +14,9 @@ from playwright.sync_api import Browser
 
 from benchmark.figures import Figure, timed
 from paseo_ops import clock
-from paseo_ops.report.files import as_markdown
-from paseo_ops.report.period import Period
+from paseo_ops.report.model import Period
 from paseo_ops.report.records import Records
+from paseo_ops.report.text import as_markdown
 from paseo_ops.storage.database import Database
 from paseo_ops.todos.cards import Card, Cards
 from paseo_ops.todos.model import Run, RunLaunch, RunStatus, Todo

@@ -2,7 +2,7 @@ import pytest
 
 from paseo_ops.actions.agents import ALREADY_ANSWERED
 from paseo_ops.actions.runner import ActionOutcome
-from paseo_ops.crew.archive import preview_archive
+from paseo_ops.crew.tree import preview_archive
 from paseo_ops.daemon.client import Timing
 from paseo_ops.daemon.permission import answers, decision
 from paseo_ops.todos.prompts import MAX_MESSAGE

@@ -5,7 +5,7 @@ import pytest
 
 from paseo_ops.actions import reclaim
 from paseo_ops.actions.runner import ActionOutcome
-from paseo_ops.fleet.memory_use import departed_agent
+from paseo_ops.fleet.memory import departed_agent
 from paseo_ops.memory import sampler, scanner
 from tests.support.acting import OPERATOR, do
 from tests.support.fleets import add, delete, shown, tell

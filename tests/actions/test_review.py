@@ -4,7 +4,7 @@ import pytest
 
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.review import agents_of
-from paseo_ops.todos import feedback
+from paseo_ops.todos import prompts
 from tests.support.acting import OPERATOR
 from tests.support.launching import DONE, WORK
 from tests.support.reviewing import ReviewDesk
@@ -103,11 +103,11 @@ def test_a_request_that_is_not_sent_leaves_the_todo_delivered(desk):
 
 def test_comments_make_one_message_that_names_each_place():
     comments = [
-        feedback.Comment(path="a.py", line=3, quote="    rate = 1", text="Name it. "),
-        feedback.Comment(path="a.py", line=9, removed=True, quote="", text="Keep this."),
-        feedback.Comment(text="Add tests."),
+        prompts.Comment(path="a.py", line=3, quote="    rate = 1", text="Name it. "),
+        prompts.Comment(path="a.py", line=9, removed=True, quote="", text="Keep this."),
+        prompts.Comment(text="Add tests."),
     ]
-    assert feedback.change_request(comments, on_a_branch=False, for_a_todo=False).split("\n\n")[1:] == [
+    assert prompts.change_request(comments, on_a_branch=False, for_a_todo=False).split("\n\n")[1:] == [
         "a.py:3\n> rate = 1\nName it.",
         "a.py:9 (a removed line)\nKeep this.",
         "The whole change\nAdd tests.",

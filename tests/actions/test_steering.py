@@ -1,6 +1,6 @@
 import pytest
 
-from paseo_ops.actions.steering import PLAN_GONE, REVISE_THE_PLAN
+from paseo_ops.actions.agents import PLAN_GONE, REVISE_THE_PLAN
 from paseo_ops.demo.stories import ask
 from tests.support.acting import OPERATOR, do
 from tests.support.fleets import add, prompts, shown, tell
@@ -9,7 +9,7 @@ from tests.support.fleets import add, prompts, shown, tell
 def planning(sim, services, provider):
     simulated = add(sim, script=ask(provider=provider, kind="plan", input={"plan": "1. Go"}))
     agent = shown(services, simulated, lambda now: now.pending_permissions)
-    return simulated, lambda comments: services.actions.steering.send_plan_back(
+    return simulated, lambda comments: services.actions.agents.send_plan_back(
         agent, *agent.pending_permissions, comments
     )
 
@@ -40,7 +40,7 @@ def test_a_mode_changes_only_from_the_one_that_was_shown_and_starts_no_agent(sim
     simulated = add(sim, config={"modeId": "ask"})
     agent = shown(services, simulated)
     asking, automatic = agent.available_modes
-    change = services.actions.steering.change_mode
+    change = services.actions.agents.change_mode
     assert do(services, change(agent, automatic)) == "Its mode is now Auto."
     assert "has become Auto" in services.runner.run(OPERATOR, change(agent, asking)).message
     agent = shown(services, simulated, lambda now: now.mode_label == "Auto")

@@ -10,7 +10,7 @@ from paseo_ops.services import Services
 from paseo_ops.storage import folder
 from paseo_ops.storage.database import Database
 from paseo_ops.todos import checklist
-from paseo_ops.todos.drafts import LaunchOptions
+from paseo_ops.todos.launch_options import LaunchOptions
 from paseo_ops.todos.model import MAX_DEPTH, MAX_NOTES, MAX_SUBTASKS, MAX_TITLE
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.views.todo_view import SHOWN_BY, UNFINISHED, group_of, listed

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paseo_ops.crew.archive import preview_archive
+from paseo_ops.crew.tree import preview_archive
 from paseo_ops.daemon.agent import PARENT_LABEL, Agent
 from paseo_ops.demo.world import World
 from tests.support.fleets import agent, ago

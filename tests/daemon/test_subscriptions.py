@@ -3,8 +3,8 @@
 import pytest
 
 from paseo_ops.daemon.client import Timing
+from paseo_ops.daemon.connection import FOLLOW
 from paseo_ops.daemon.errors import NoReply
-from paseo_ops.daemon.subscriptions import FOLLOW
 from tests.support.fleets import add, tell
 from tests.support.waiting import until
 

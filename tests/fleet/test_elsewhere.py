@@ -1,5 +1,4 @@
-from paseo_ops.fleet.elsewhere import elsewhere, other_hosts
-from paseo_ops.fleet.status import own_status
+from paseo_ops.fleet.hosts import elsewhere, other_hosts, own_status
 from paseo_ops.peers.peer import Peer, PeerState
 from paseo_ops.views.hosts_view import host_rows
 from paseo_ops.views.inbox_view import InboxQuery

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from paseo_ops.fleet.runaways import explanation, runaways
+from paseo_ops.fleet.memory import runaway_reason, runaways
 from paseo_ops.memory.alarms import Alarms
 from paseo_ops.memory.model import Host
 from paseo_ops.storage.settings import Settings
@@ -13,7 +13,7 @@ def said(size=100, a_minute=0, free=3_000, at=NOW, **limits):
     settings = Settings(**{"memory_floor_mb": 1_000, "agent_limit_mb": 500, "growth_minutes": 5, **limits})
     held = sample({"a": instance(size, growth=a_minute * MB / 60)}, at, Host(32_768 * MB, free * MB))
     snapshot = fleet(agent("a"), sample=held, settings=settings)
-    return "".join(explanation(snapshot, each) for each in runaways(snapshot).values())
+    return "".join(runaway_reason(snapshot, each) for each in runaways(snapshot).values())
 
 
 @pytest.mark.parametrize(

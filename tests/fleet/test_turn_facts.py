@@ -2,7 +2,7 @@
 
 from paseo_ops.crew.remembered import Remembered
 from paseo_ops.fleet.inbox import inbox
-from paseo_ops.fleet.memory_use import memory_usage
+from paseo_ops.fleet.memory import memory_usage
 from paseo_ops.fleet.reclaim import is_stale
 from paseo_ops.memory.model import DAEMON
 from paseo_ops.turns.model import Turn, TurnOutcome

@@ -13,7 +13,7 @@ from paseo_ops.fleet.cost import cost_of, cost_today
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.progress import todo_status
-from paseo_ops.fleet.stalls import stall
+from paseo_ops.fleet.snapshot import stall
 from tests.providers.conftest import PRESETS
 from tests.support.acting import do, refusal
 

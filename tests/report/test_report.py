@@ -14,10 +14,9 @@ from markdown_it import MarkdownIt
 
 from paseo_ops.errors import Refusal
 from paseo_ops.report.build import build
-from paseo_ops.report.files import as_csv, as_markdown
-from paseo_ops.report.model import Effort
-from paseo_ops.report.period import Period
+from paseo_ops.report.model import Effort, Period
 from paseo_ops.report.records import Records
+from paseo_ops.report.text import as_csv, as_markdown
 from paseo_ops.storage.database import Database
 from paseo_ops.todos.cards import Card, Cards
 from paseo_ops.todos.model import Run, RunLaunch, Todo

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from paseo_ops.storage.folder import StorageError, locked, write_atomically
-from paseo_ops.storage.secrets import kept_secret
+from paseo_ops.storage.folder import StorageError, kept_secret, locked, write_atomically
 from paseo_ops.todos.model import Todo
 from paseo_ops.todos.store import TodoStore
 from tests.support.acting import do

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 from paseo_ops.daemon.agent import PARENT_LABEL, Agent
 from paseo_ops.daemon.handshake import Server
+from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.daemon.permission import Permission
-from paseo_ops.daemon.view import DaemonView
 from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.model import Figures, Host, Instance, Kind, Member, Owner, Sample, total

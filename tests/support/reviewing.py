@@ -1,7 +1,7 @@
 """Todos that were delivered in worktrees, and the actions of their review."""
 
 from paseo_ops.actions.merge import MergePlan
-from paseo_ops.actions.projects import save_project
+from paseo_ops.actions.settings import save_project
 from paseo_ops.demo.repository import DemoRepository
 from paseo_ops.fleet import deliveries
 from paseo_ops.fleet.progress import queue

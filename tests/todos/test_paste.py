@@ -3,7 +3,8 @@ import random
 import pytest
 
 from paseo_ops.errors import Refusal
-from paseo_ops.todos import drafts, paste
+from paseo_ops.todos import paste
+from paseo_ops.todos.paste import todo_of
 
 
 def shape(items):
@@ -112,7 +113,7 @@ def test_each_row_of_a_table_is_one_todo(text, expected):
 def test_a_refusal_names_the_line(text, message):
     with pytest.raises(Refusal, match=message):
         for item in paste.read(text, 8).items:
-            drafts.todo_of(item, "", (), "Ada")
+            todo_of(item, "", (), "Ada")
 
 
 def test_what_is_skipped_is_counted():

@@ -8,7 +8,7 @@ import pytest
 from paseo_ops import clock
 from paseo_ops.errors import Refusal
 from paseo_ops.report.build import build
-from paseo_ops.report.period import Period
+from paseo_ops.report.model import Period
 from paseo_ops.report.records import Records
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.folder import StorageError

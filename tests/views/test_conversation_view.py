@@ -5,7 +5,7 @@ import pytest
 from paseo_ops.daemon.permission import Permission
 from paseo_ops.daemon.timeline import BOUNDARY, TOOL, TimelineItem
 from paseo_ops.fleet.endings import Ending, endings
-from paseo_ops.todos import feedback
+from paseo_ops.todos import prompts
 from paseo_ops.todos.prompts import PROTOCOL
 from paseo_ops.turns.conversation import ConversationStep
 from paseo_ops.turns.model import Turn, TurnOutcome
@@ -111,8 +111,8 @@ def test_the_protocol_is_folded_and_the_task_is_not(protocol):
 
 
 def test_a_viewer_is_not_shown_the_code_or_the_output_that_feedback_quotes():
-    review = feedback.change_request([feedback.Comment(path="a.py", line=1, quote="secret", text="Why?")], True, True)
-    for text in (review, feedback.check_failure("make test", "exit code 1", "secret")):
+    review = prompts.change_request([prompts.Comment(path="a.py", line=1, quote="secret", text="Why?")], True, True)
+    for text in (review, prompts.check_failure("make test", "exit code 1", "secret")):
         step = ConversationStep(1, 1, TimelineItem(type="user_message", text=text))
         for is_operator in (True, False):
             assert ("secret" in live_passages([step], [], agent("a"), Reader(is_operator))[0].html) == is_operator

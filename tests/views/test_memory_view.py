@@ -3,7 +3,7 @@ import re
 from dataclasses import replace
 from datetime import timedelta, timezone
 
-from paseo_ops.fleet.memory_use import memory_usage
+from paseo_ops.fleet.memory import memory_usage
 from paseo_ops.memory.history import Peak
 from paseo_ops.memory.known import KnownAgent
 from paseo_ops.memory.model import DAEMON, Host, Kind, Owner

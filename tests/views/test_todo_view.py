@@ -6,7 +6,7 @@ import pytest
 
 from paseo_ops.clock import EPOCH
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.daemon.view import DaemonView
+from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.fleet.progress import todo_counts
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.settings import Settings

@@ -5,10 +5,10 @@ import pytest
 
 from paseo_ops.actions.runner import Actor
 from paseo_ops.storage.folder import StorageError
+from paseo_ops.web.access import FREE_FAILURES
 from paseo_ops.web.api.inputs import BadField, KeyReused
 from paseo_ops.web.api.reads import Reads
 from paseo_ops.web.api.writes import Writes
-from paseo_ops.web.throttle import FREE_FAILURES
 from tests.support.fleets import add, shown
 from tests.support.waiting import until
 

@@ -7,8 +7,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from paseo_ops.web.addresses import AllowedHosts, Listening
-from paseo_ops.web.connection_owner import ConnectionOwner, socket_uid
+from paseo_ops.web.addresses import AllowedHosts, ConnectionOwner, Listening, socket_uid
 
 BROWSER = {"Accept": "text/html"}
 PAGES = ["/settings", "/", "/crew", "/memory", "/todos", "/activity"]

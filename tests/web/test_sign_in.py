@@ -9,9 +9,8 @@ from paseo_ops.actions.runner import Actor
 from paseo_ops.config import Config
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.key_values import KeyValueStore
-from paseo_ops.web.access import LIFETIME, LOCAL_COOKIE, Access
+from paseo_ops.web.access import LIFETIME, LOCAL_COOKIE, Access, Throttle
 from paseo_ops.web.addresses import Listening
-from paseo_ops.web.throttle import Throttle
 from tests.support.waiting import until
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from paseo_ops.crew.archive import preview_archive
+from paseo_ops.crew.tree import preview_archive
 from paseo_ops.demo.records import stamp
 from paseo_ops.fleet.cost import cost_of, crew_spend, workspace_spend
 from paseo_ops.fleet.reclaim import has_leftovers

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from paseo_ops.daemon.commands import Commands
 from paseo_ops.demo.stories import call, run, say, script, think
 from paseo_ops.turns.conversation import Conversation
-from paseo_ops.workers.conversations import PAGE
+from paseo_ops.workers.lookups import PAGE
 from tests.support.fleets import add, shown, tell
 from tests.support.launching import WORK
 from tests.support.turns import go_on, journal_of

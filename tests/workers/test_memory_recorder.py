@@ -1,7 +1,7 @@
 import json
 import time
 
-from paseo_ops.fleet.memory_use import memory_usage
+from paseo_ops.fleet.memory import memory_usage
 from paseo_ops.memory import known
 from paseo_ops.memory.history import SPANS
 from tests.support.fleets import add, delete, shown

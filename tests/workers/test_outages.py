@@ -6,7 +6,7 @@ from datetime import UTC, timedelta, timezone
 import pytest
 
 from paseo_ops.clock import EPOCH
-from paseo_ops.daemon.view import DaemonView
+from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.demo.session import Failed
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.queueing import queue_head

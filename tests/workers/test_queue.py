@@ -4,8 +4,8 @@ from paseo_ops.fleet import progress
 from paseo_ops.memory.model import Host
 from paseo_ops.storage.settings import Settings
 from paseo_ops.todos import prompts
-from paseo_ops.todos.drafts import LaunchOptions, queued_launch
 from paseo_ops.todos.formats import upgrade_todo
+from paseo_ops.todos.launch_options import LaunchOptions, queued_launch
 from paseo_ops.todos.model import Subtask, Todo
 from paseo_ops.views.todo_view import waits_for
 from tests.support.launching import BLOCKED, DONE, PRESET, WORK

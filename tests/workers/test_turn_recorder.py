@@ -17,7 +17,6 @@ from paseo_ops.demo.simulator import Simulator
 from paseo_ops.fleet.notifications import notifications
 from paseo_ops.fleet.progress import effective_status
 from paseo_ops.loop import in_background
-from paseo_ops.turns import backlog
 from paseo_ops.views.inbox_view import need_rows
 from paseo_ops.workers import turn_recorder
 from paseo_ops.workers.turn_recorder import PACE
@@ -214,7 +213,7 @@ def test_a_todo_that_waits_on_a_request_still_does_while_the_daemon_is_away(serv
 
 
 def test_no_snapshot_shows_a_stop_as_a_result_if_the_turn_was_heard_whole(sim, services, monkeypatch):
-    monkeypatch.setattr(backlog, "TIMEOUT", 20)
+    monkeypatch.setattr(turn_recorder, "BACKLOG_TIMEOUT", 20)
     lead, shown_as, commands = add(sim), set(), services.actions.agents.commands
     until(lambda: lead.id in services.stored.journal.bookmarks and lead.id in services.fleet().states)
     commands.send(lead.id, WORK)

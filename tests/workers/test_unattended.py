@@ -29,7 +29,7 @@ def receiver(cleanup):
 @pytest.fixture
 def desk(serve, sim, receiver, monkeypatch):
     monkeypatch.setattr(Notifier, "burst_seconds", 0)
-    monkeypatch.setattr("paseo_ops.workers.follow_ups.POLL_SECONDS", 0.1)
+    monkeypatch.setattr("paseo_ops.workers.queue.POLL_SECONDS", 0.1)
     monkeypatch.setattr(unattended, "OVERLOAD_PAUSE", timedelta())
     return ReviewDesk(serve, sim, paseo_ops_notify=receiver.url)
 

@@ -8,8 +8,8 @@ import pytest
 from paseo_ops import clock
 from paseo_ops.demo import records
 from paseo_ops.demo.stories import call, read, run, script
+from paseo_ops.fleet.hosts import own_status
 from paseo_ops.fleet.notifications import notifications
-from paseo_ops.fleet.status import own_status
 from paseo_ops.views import inbox_view, run_rows
 from paseo_ops.web.metrics import FleetMetrics
 from paseo_ops.workers import turn_recorder, watchdog

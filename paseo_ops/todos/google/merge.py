@@ -1,17 +1,25 @@
-"""Pure rules of the sync: merging one task, and matching a listing against the todos."""
+"""Pure rules of the sync: merging one task, and matching a listing against the todos.
 
-from collections.abc import Mapping, Sequence
+Google's subtasks become subtasks of their parent's todo. Their text comes in, and only their ticks go back.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 from paseo_ops import clock
+from paseo_ops.errors import Refusal
 from paseo_ops.todos import checklist
-from paseo_ops.todos.google import subtasks
 from paseo_ops.todos.google.task import GOOGLE, Task, fitted
-from paseo_ops.todos.model import SYNCED_FIELDS, Conflict, GoogleLink, SyncedField, Todo, Values
+from paseo_ops.todos.model import MAX_TITLE, SYNCED_FIELDS, Conflict, GoogleLink, SubtaskLink, SyncedField, Todo, Values
 from paseo_ops.todos.store import links_with_edits, with_edit_queued
+from paseo_ops.words import shortened
 
 UNLINKED = GoogleLink()
+SubtaskLinks = dict[str, SubtaskLink]
+"""Subtask links by task id."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,7 @@ class ListRules:
         return bool(self.link(self.retire(todo)).deleting)
 
     def owed_ticks(self, todo: Todo) -> dict[str, bool]:
-        return subtasks.owed(todo, self.link(todo).subtasks) if _should_sync(todo) else {}
+        return _owed_ticks(todo, self.link(todo).subtasks) if _should_sync(todo) else {}
 
     def is_pending(self, todo: Todo) -> bool:
         changed = self.needs_patch(todo) or bool(self.owed_ticks(todo))
@@ -78,13 +86,13 @@ class ListRules:
             for todo_id, link in links.items()
             if link.uploading_at and link.remote and todo_id not in tagged
         }
-        children, live = subtasks.children(tasks, owners.keys()), {task.id for task in tasks if not task.deleted}
+        children, live = _subtasks_by_parent(tasks, owners.keys()), {task.id for task in tasks if not task.deleted}
 
         def with_subtasks(todo: Todo) -> Todo:
             link = self.link(todo)
             if not (link.task_id and link.task_id in live and _should_sync(todo)):
                 return todo
-            pulled, links = subtasks.pull(todo, link.subtasks, children.get(link.task_id, []), listed)
+            pulled, links = _pull_subtasks(todo, link.subtasks, children.get(link.task_id, []), listed)
             todo = with_edit_queued(todo, pulled, from_google=True)
             return todo if links == link.subtasks else self.relink(todo, link.replace(subtasks=links))
 
@@ -209,3 +217,62 @@ def _with_conflict(todo: Todo, conflict: Conflict) -> Todo:
 
 def _shown(value: object) -> str:
     return ("done" if value else "open") if isinstance(value, bool) else str(value or "")
+
+
+def _subtasks_by_parent(tasks: Sequence[Task], todos_tasks: Set[str]) -> Mapping[str, list[Task]]:
+    """Google's subtasks by parent id, in Google's order. A task that is a todo here stays one when indented there."""
+    found = defaultdict(list)
+    for task in sorted(tasks, key=lambda task: task.position):
+        if task.parent and not (task.deleted or task.tag or task.id in todos_tasks) and task.values.title:
+            found[task.parent].append(task)
+    return found
+
+
+def _pull_subtasks(
+    todo: Todo, links: SubtaskLinks, below: Sequence[Task], listed: Set[str]
+) -> tuple[Todo, SubtaskLinks]:
+    """`below` has the subtasks of the todo's task. One that is `listed` and not among them was deleted or moved."""
+    links = dict(links)
+    for task_id in links.keys() & listed - {task.id for task in below}:
+        del links[task_id]
+        with suppress(Refusal):  # It was removed here too.
+            todo = checklist.remove_subtask(todo, _subtask_id(task_id))
+    for task in below:
+        before = links.get(task.id)
+        if before and task.updated < before.updated:
+            continue
+        with suppress(Refusal):  # The todo has all the subtasks that it can hold.
+            todo = _merge_subtask(todo, before, task)
+            links[task.id] = _link_to(task)
+    return todo, links
+
+
+def _owed_ticks(todo: Todo, links: SubtaskLinks) -> dict[str, bool]:
+    """The ticks that Google does not have yet, by task."""
+    ticks = {each.id: each.done for each in todo.subtasks} if links else {}
+    return {key: not link.done for key, link in links.items() if ticks.get(_subtask_id(key), link.done) != link.done}
+
+
+def _link_to(task: Task) -> SubtaskLink:
+    values = task.values
+    # A subtask here has only a title.
+    text = " ".join([values.title, *values.notes.split(), *([f"(due {values.due})"] if values.due else [])])
+    return SubtaskLink(title=shortened(text, MAX_TITLE), done=values.done, updated=task.updated)
+
+
+def _merge_subtask(todo: Todo, before: SubtaskLink | None, task: Task) -> Todo:
+    """Takes what has changed in Google since `before`. A subtask that was removed here does not come back."""
+    now = _link_to(task)
+    subtask = next((each for each in todo.subtasks if each.id == _subtask_id(task.id)), None)
+    if not (subtask or before):
+        *others, added = (todo := checklist.add_subtask(todo, now.title, None, "user", GOOGLE, now.done)).subtasks
+        return todo.replace(subtasks=(*others, added.replace(id=_subtask_id(task.id))))
+    if subtask and before and now.title != before.title:
+        todo = checklist.rename_subtask(todo, subtask, now.title)
+    if subtask and before and now.done != before.done:
+        todo = checklist.tick(todo, subtask.id, now.done)
+    return todo
+
+
+def _subtask_id(task_id: str) -> str:
+    return f"google-{task_id}"

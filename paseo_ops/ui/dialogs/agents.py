@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import streamlit as st
 
 from paseo_ops.actions.agents import check_message
-from paseo_ops.crew.archive import preview_archive, preview_together
+from paseo_ops.crew.tree import preview_archive, preview_together
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.cost import todo_crew
 from paseo_ops.fleet.inbox import news
-from paseo_ops.fleet.memory_use import closable
+from paseo_ops.fleet.memory import closable
 from paseo_ops.todos.model import Todo
 from paseo_ops.ui.dialogs.confirm import Offer
 from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
@@ -112,9 +112,7 @@ def change_mode(dialog: DialogState, agent: Agent) -> None:
         dialog.key("mode"),
         captions=[escape_markdown(mode.description) for mode in modes],
     )
-    dialog.confirm(
-        "Change mode", lambda: services().actions.steering.change_mode(agent, modes[place or 0]), place == now
-    )
+    dialog.confirm("Change mode", lambda: services().actions.agents.change_mode(agent, modes[place or 0]), place == now)
 
 
 @as_dialog("Mark all as seen")

@@ -116,7 +116,7 @@ class AnswerForm:
         )
 
     def _send_back(self) -> Action:
-        return services().actions.steering.send_plan_back(self.agent, self.request, self._typed("words"))
+        return services().actions.agents.send_plan_back(self.agent, self.request, self._typed("words"))
 
 
 def _label(text: str) -> str:

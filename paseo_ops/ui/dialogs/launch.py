@@ -9,7 +9,7 @@ import streamlit as st
 from paseo_ops.actions.runner import Action
 from paseo_ops.daemon.provider import FULL_ACCESS
 from paseo_ops.fleet import queueing
-from paseo_ops.fleet.memory_use import memory_shortage
+from paseo_ops.fleet.memory import memory_shortage
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.progress import can_launch
 from paseo_ops.fleet.queueing import TROUBLES
@@ -17,7 +17,7 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.command import GitError
 from paseo_ops.storage.settings import LastOptions, Preset
 from paseo_ops.todos import sequence
-from paseo_ops.todos.drafts import MODE_MAY_ASK, UNATTENDED, LaunchOptions, queued_launch
+from paseo_ops.todos.launch_options import MODE_MAY_ASK, UNATTENDED, LaunchOptions, queued_launch
 from paseo_ops.todos.model import Launch, Todo
 from paseo_ops.todos.order import in_order
 from paseo_ops.ui import acting, pickers

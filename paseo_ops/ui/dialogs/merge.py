@@ -11,8 +11,8 @@ from paseo_ops.errors import OpsError
 from paseo_ops.fleet.deliveries import summary_of
 from paseo_ops.fleet.review import Review, merge_obstacle, reopened_by_feedback
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.git.remote import PushTarget
-from paseo_ops.todos import feedback
+from paseo_ops.git.repository import PushTarget
+from paseo_ops.todos import prompts
 from paseo_ops.ui import acting
 from paseo_ops.ui.board import unmark
 from paseo_ops.ui.dialogs.confirm import show_left_out
@@ -39,9 +39,7 @@ def merge(dialog: DialogState, work: Work) -> None:
     callout(obstacle, "orange")
     if review.state and review.state.conflicts and review.uncommitted and work.agent_id in dialog.fleet.agents:
         for_a_todo = reopened_by_feedback(dialog.fleet, work.agent_id) is not None
-        message = feedback.conflict_request(
-            review.branch.name, review.state.against, review.state.conflicts, for_a_todo
-        )
+        message = prompts.conflict_request(review.branch.name, review.state.against, review.state.conflicts, for_a_todo)
         offer_message(dialog, work.agent_id, "Ask to resolve it", message, work.commit)
     else:
         dialog.cancel()

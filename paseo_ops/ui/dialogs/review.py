@@ -11,9 +11,9 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import OpsError, Refusal
 from paseo_ops.fleet.review import Review, at_work_in, reopened_by_feedback, still_working
 from paseo_ops.git.landing import PENDING
-from paseo_ops.todos import feedback
-from paseo_ops.todos.feedback import Comment
+from paseo_ops.todos import prompts
 from paseo_ops.todos.model import TodoRun
+from paseo_ops.todos.prompts import Comment
 from paseo_ops.ui.dialogs.agents import show_message, show_recipient
 from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.session import services
@@ -67,7 +67,7 @@ def request_changes(dialog: DialogState, agent: Agent, review: Review, drafts: S
     def action() -> Action:
         if not comments:
             raise Refusal("Write a comment first.")
-        message = feedback.change_request(comments, review.state is not None, todo is not None)
+        message = prompts.change_request(comments, review.state is not None, todo is not None)
         return services().actions.review.send_back(agent, "Request changes", message, review.branch.commit)
 
     dialog.confirm("Request changes", action, on_done=lambda _: sent_comments().extend(each.id for each in drafts))
@@ -88,14 +88,14 @@ def _new_comment(dialog: DialogState, review: Review, is_another: bool) -> Comme
 def ask_to_resolve(dialog: DialogState, it: TodoRun) -> None:
     branch = it.run.branch
     assert branch and branch.state
-    message = feedback.conflict_request(branch.name, branch.state.against, branch.state.conflicts, True)
+    message = prompts.conflict_request(branch.name, branch.state.against, branch.state.conflicts, True)
     offer_message(dialog, it.run.agent_id or "", "Ask to resolve it", message, branch.commit)
 
 
 @as_dialog("Ask to commit", "medium")
 def ask_to_commit(dialog: DialogState, it: TodoRun) -> None:
     assert it.run.branch
-    offer_message(dialog, it.run.agent_id or "", "Ask to commit", feedback.commit_request(it.run.branch.obstacle))
+    offer_message(dialog, it.run.agent_id or "", "Ask to commit", prompts.commit_request(it.run.branch.obstacle))
 
 
 def offer_message(dialog: DialogState, agent_id: str, label: str, message: str, commit: str = "") -> None:

@@ -79,7 +79,7 @@ def send_typed(agent: Agent, text: str, on_sent: OnDone) -> None:
 def _confirm_typed(dialog: DialogState, agent: Agent, text: str, on_sent: OnDone) -> None:
     show_recipient(dialog, agent)
     show_message(text)
-    dialog.confirm("Send", lambda: services().actions.steering.reply(agent, text), on_done=on_sent)
+    dialog.confirm("Send", lambda: services().actions.agents.reply(agent, text), on_done=on_sent)
 
 
 def review(dialog: DialogState, targets: Sequence[RunAgent]) -> Offer:

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from paseo_ops.actions.projects import find_project, save_project, suggested_check
 from paseo_ops.actions.runner import Action
+from paseo_ops.actions.settings import find_project, save_project, suggested_check
 from paseo_ops.storage.settings import Preset
 from paseo_ops.ui import forms, pickers
 from paseo_ops.ui.dialogs.frame import DialogState, as_dialog

@@ -2,9 +2,8 @@
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import Refusal
-from paseo_ops.fleet.memory_use import closable, departed_agent
+from paseo_ops.fleet.memory import closable, departed_agent, unacknowledged_runaways
 from paseo_ops.fleet.reclaim import has_leftovers, leftovers
-from paseo_ops.fleet.runaways import sounding
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.known import KnownAgent
 from paseo_ops.views.controls.control import Confirmation, Control, TargetType
@@ -18,7 +17,7 @@ def _departed(fleet: Fleet, agent_id: str) -> KnownAgent:
 
 
 def _has_alarm(fleet: Fleet, agent: Agent) -> bool:
-    return any(runaway.agent.id == agent.id for runaway, _ in sounding(fleet))
+    return any(runaway.agent.id == agent.id for runaway, _ in unacknowledged_runaways(fleet))
 
 
 RECLAIM = Control(

@@ -42,7 +42,7 @@ def _open_subtasks(fleet: Fleet, todo: Todo) -> list[str]:
 
 
 def _subtasks_below(fleet: Fleet, it: TodoSubtask) -> list[str]:
-    below = checklist.branch(it.todo, it.subtask.id) - {it.subtask.id}
+    below = checklist.subtree(it.todo, it.subtask.id) - {it.subtask.id}
     titles = [shortened(each.title, 60) for each in it.todo.subtasks if each.id in below]
     return [f"This removes {counted(len(titles), 'subtask')} below it too: {listed(titles)}."] if titles else []
 

@@ -13,7 +13,7 @@ from paseo_ops.turns.conversation import Conversation
 from paseo_ops.views.conversation_view import Passage, Reader, journal_passages, live_passages
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.rows import Content
-from paseo_ops.workers.conversations import PAGE
+from paseo_ops.workers.lookups import PAGE
 
 JOURNAL = "journal"
 JOURNAL_PAGE = 10

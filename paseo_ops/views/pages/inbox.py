@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet.elsewhere import elsewhere
+from paseo_ops.fleet.hosts import elsewhere
 from paseo_ops.fleet.progress import todo_counts
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.views import joined_inbox

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from paseo_ops.fleet import reclaim
-from paseo_ops.fleet.memory_use import closable, memory_shortage, memory_usage
+from paseo_ops.fleet.memory import closable, memory_shortage, memory_usage
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.history import SPANS
 from paseo_ops.views import memory_charts

@@ -1,4 +1,4 @@
-"""The API's read operations, independent of HTTP."""
+"""The API's read operations, independent of HTTP. Their field names are public: add to them, and never change one."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from bisect import bisect_right
@@ -8,15 +8,22 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
+from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.wire import Json
-from paseo_ops.fleet.deliveries import to_review
+from paseo_ops.fleet.cost import cost_of
+from paseo_ops.fleet.deliveries import check_status, to_review
+from paseo_ops.fleet.hosts import agent_page, joined_status, own_status, todo_page
+from paseo_ops.fleet.progress import effective_status, todo_status
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.fleet.status import joined_status, own_status
 from paseo_ops.peers.status import Status
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.todos import order
-from paseo_ops.web.api.documents import agent_document, todo_document
+from paseo_ops.todos.model import Run, Todo
 from paseo_ops.web.api.inputs import BadField, PageQuery, StatusQuery, TodoPageQuery, read
+
+T = TypeVar("T")
+Place = tuple[float, float, str]
+_PLACE = TypeAdapter(Place)
 
 
 @dataclass(frozen=True)
@@ -61,11 +68,6 @@ class Reads:
         return (self.fleet.settings.dashboard_url or self.reached_at).rstrip("/")
 
 
-T = TypeVar("T")
-Place = tuple[float, float, str]
-_PLACE = TypeAdapter(Place)
-
-
 def page(items: Iterable[T], place: Callable[[T], Place], query: PageQuery) -> tuple[list[T], int, str | None]:
     """The page's items, how many there are in all, and the cursor of the next page."""
     ordered = sorted(items, key=place)
@@ -77,3 +79,56 @@ def page(items: Iterable[T], place: Callable[[T], Place], query: PageQuery) -> t
     end = start + query.limit
     last = _PLACE.dump_json(place(ordered[end - 1])) if end < len(ordered) else None
     return ordered[start:end], len(ordered), urlsafe_b64encode(last).decode().rstrip("=") if last else None
+
+
+def agent_document(fleet: Fleet, agent: Agent, url: str) -> Json:
+    instance = fleet.instance(agent.id)
+    return {
+        "id": agent.id,
+        "title": agent.name,
+        "state": fleet.states[agent.id].value,
+        "dead": fleet.is_dead(agent),
+        "pending_requests": len(agent.pending_permissions),
+        "provider": agent.provider,
+        "model": agent.model,
+        "parent_id": agent.parent_id,
+        "workspace_id": agent.workspace_id,
+        "workspace": fleet.workspace_label(agent.workspace_id),
+        "directory": agent.cwd,
+        "created_at": agent.created_at,
+        "updated_at": agent.updated_at,
+        "cost_usd": cost_of(fleet, agent),
+        "memory_bytes": instance.figures.size if instance else None,
+        "link": url + agent_page(agent.id),
+    }
+
+
+def todo_document(fleet: Fleet, todo: Todo, url: str) -> Json:
+    return {
+        "id": todo.id,
+        "title": todo.title,
+        "status": todo_status(fleet, todo),
+        "notes": todo.notes,
+        "project": todo.project or None,
+        "after": todo.after,
+        "due": todo.due,
+        "created_at": todo.created_at,
+        "completed_at": todo.completed_at,
+        "subtasks": [
+            {"id": each.id, "title": each.title, "parent_id": each.parent_id, "done": each.done}
+            for each in todo.subtasks
+        ],
+        "run": _run_document(fleet, todo.run) if todo.run else None,
+        "link": url + todo_page(todo.id),
+    }
+
+
+def _run_document(fleet: Fleet, run: Run) -> Json:
+    return {
+        "status": effective_status(fleet, run).status.value,
+        "agent_id": run.agent_id,
+        "preset": run.launch.preset_label,
+        "started_at": run.started_at,
+        "landing": run.landing,
+        "check": check_status(fleet, run),
+    }

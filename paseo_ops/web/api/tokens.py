@@ -8,8 +8,7 @@ from starlette.responses import JSONResponse, Response
 
 from paseo_ops.actions.runner import Actor
 from paseo_ops.storage.contact import COMMAND_LINE
-from paseo_ops.web.access import Access, is_secret
-from paseo_ops.web.throttle import Throttle
+from paseo_ops.web.access import Access, Throttle, is_secret
 
 PREFIX = "/api/"
 ADVICE = "Send PASEO_OPS_READ_TOKEN to read, or the data folder's api-token to write, as a Bearer token."

@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from paseo_ops.actions.projects import save_project
-from paseo_ops.actions.queue import QueueActions
+from paseo_ops.actions.launch import QueueActions
 from paseo_ops.actions.runner import Action, ActionRunner, Actor
+from paseo_ops.actions.settings import save_project
 from paseo_ops.actions.todos import TodoActions
 from paseo_ops.daemon.wire import Json
 from paseo_ops.errors import OpsError, Refusal
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.storage.settings import Settings
 from paseo_ops.todos import paste
-from paseo_ops.todos.drafts import LaunchOptions
+from paseo_ops.todos.launch_options import LaunchOptions
 from paseo_ops.todos.model import MAX_AFTER, MAX_DEPTH, Todo
 from paseo_ops.todos.order import in_order
 from paseo_ops.todos.sequence import quoted

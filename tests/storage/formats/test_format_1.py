@@ -7,8 +7,8 @@ import pytest
 from paseo_ops.crew.remembered import Remembered
 from paseo_ops.memory.history import SPANS, MemoryHistory, Peak, Point
 from paseo_ops.storage.activity import ActivityLog
+from paseo_ops.storage.folder import kept_secret
 from paseo_ops.storage.key_values import KeyValueStore
-from paseo_ops.storage.secrets import kept_secret
 from paseo_ops.todos.cards import Cards
 
 pytestmark = pytest.mark.parametrize("release", ["format-1"])

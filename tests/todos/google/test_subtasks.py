@@ -3,14 +3,14 @@ from datetime import timedelta
 import pytest
 
 from paseo_ops import clock
-from paseo_ops.actions.queue import QueueActions
+from paseo_ops.actions.launch import QueueActions
 from paseo_ops.actions.runner import Actor
-from paseo_ops.daemon.view import DaemonView
+from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.queueing import queue_head
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos import checklist
-from paseo_ops.todos.drafts import queued_launch
+from paseo_ops.todos.launch_options import queued_launch
 from paseo_ops.todos.model import Launch, Queued
 from tests.support.launching import PRESET
 

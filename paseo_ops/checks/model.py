@@ -1,13 +1,51 @@
-"""The checks and merges that are under way in this server, for pages to show and people to cancel."""
+"""A check's result, and the checks and merges that are under way, for pages to show and people to cancel."""
 
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from enum import StrEnum
 from typing import Literal
 
 from paseo_ops import clock
-from paseo_ops.checks.result import CheckResult
+from paseo_ops.clock import Moment
+
+
+class CheckOutcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    BASE_FAILS = "base_fails"
+    """The check failed, and fails without the branch's work too."""
+    CANNOT_START = "cannot_start"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    outcome: CheckOutcome
+    command: str
+    commit: str
+    tree: str
+    at: Moment
+    ending: str = ""
+    """How the command ended, such as "exit code 1"."""
+    output: str = ""
+    """The end of the command's output."""
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == CheckOutcome.PASSED
+
+    @property
+    def summary(self) -> str:
+        """The outcome in one sentence, without the command or its output, so it is safe for viewers."""
+        return {
+            CheckOutcome.PASSED: "The check passed.",
+            CheckOutcome.FAILED: f"The check failed ({self.ending}).",
+            CheckOutcome.BASE_FAILS: f"The check failed ({self.ending}), but it fails without this work too.",
+            CheckOutcome.CANNOT_START: f"The check cannot start ({self.ending}). Correct its command in Settings.",
+            CheckOutcome.CANCELLED: "The check was cancelled.",
+        }[self.outcome]
 
 
 @dataclass(frozen=True)

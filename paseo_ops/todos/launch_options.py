@@ -1,13 +1,9 @@
-"""Makes todos and subtasks of a pasted outline, and a launch of the options that a person chose."""
-
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+"""The options that a person chose for a launch, and the launch that they make."""
 
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.settings import Preset, Settings
-from paseo_ops.todos import checklist, prompts
+from paseo_ops.todos import prompts
 from paseo_ops.todos.model import Launch, Record, Todo
-from paseo_ops.todos.paste import PastedItem
 from paseo_ops.todos.sequence import quoted
 from paseo_ops.validation import checked
 
@@ -38,32 +34,8 @@ class LaunchOptions(Record):
         return checked(Launch, dict(self) | {"directory": directory, "prompt": self.prompt(todo, settings)})
 
 
-def todo_of(item: PastedItem, project: str, after: Iterable[str], who: str) -> Todo:
-    fields = {"title": item.title, "notes": "\n".join(item.notes), "project": project, "after": tuple(after)}
-    with _naming_line(item):
-        todo = checked(Todo, fields)
-    return with_subtasks(todo, item.below, None, who)
-
-
-def with_subtasks(todo: Todo, items: Iterable[PastedItem], parent_id: str | None, who: str) -> Todo:
-    for item in items:
-        title = " ".join([item.title, *item.notes])  # A subtask has no notes.
-        with _naming_line(item):
-            todo = checklist.add_subtask(todo, title, parent_id, "user", who, item.ticked)
-        todo = with_subtasks(todo, item.below, todo.subtasks[-1].id, who)
-    return todo
-
-
 def queued_launch(todo: Todo, settings: Settings) -> Launch:
     """The launch of a queued todo: with the confirmed prompt, or with a rewritten one if the todo was edited since."""
     assert todo.queued
     launch = todo.queued.launch
     return launch.replace(prompt=LaunchOptions(**dict(launch)).prompt(todo, settings)) if todo.queued.edited else launch
-
-
-@contextmanager
-def _naming_line(item: PastedItem) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise Refusal(f"Line {item.line}: {refusal}" if item.line else str(refusal)) from None
