@@ -3,10 +3,10 @@
 import streamlit as st
 
 from paseo_ops.memory.history import SPANS
-from paseo_ops.ui import changes, conversation, past_turn, session
-from paseo_ops.ui.board import live_board, live_chart
-from paseo_ops.views.pages.agent import agent_header
-from paseo_ops.views.pages.memory import memory_of_agent
+from paseo_ops.ui import changes, conversation, session
+from paseo_ops.ui.components import live_board, live_chart
+from paseo_ops.views.agent import agent_header
+from paseo_ops.views.memory_charts import memory_of_agent
 
 agent_id, services = st.query_params.get("id", ""), session.services()
 
@@ -30,7 +30,7 @@ if known and not turn_id and st.query_params.get("view") == "changes":
 else:
     live_board("header", agent_header, agent_id, known)
     if turn_id:
-        past_turn.show(agent_id, turn_id)
+        conversation.show_past_turn(agent_id, turn_id)
     elif known:
         conversation.show(agent_id)
         if services.fleet().daemon.local:

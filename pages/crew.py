@@ -3,17 +3,16 @@
 import streamlit as st
 
 from paseo_ops.crew.state import State
-from paseo_ops.ui import filters, navigation, session
-from paseo_ops.ui.board import limit, live_board
+from paseo_ops.ui import navigation, session
+from paseo_ops.ui.components import limit, live_board
 from paseo_ops.ui.navigation import folded
-from paseo_ops.views.crew_view import CrewQuery
-from paseo_ops.views.pages.crew import crew, crew_counts
+from paseo_ops.views.crew import CrewQuery, crew, crew_counts
 
 st.title("Crew", anchor=False)
-with filters.toolbar() as counts:
-    workspace_id, project = filters.pick_workspace(), filters.pick_project("agents")
+with navigation.toolbar() as counts:
+    workspace_id, project = navigation.pick_workspace(), navigation.pick_project("agents")
     search = session.search_box("Search")
-states = frozenset(state for state in State if state in filters.pressed_tiles())
+states = frozenset(state for state in State if state in navigation.pressed_tiles())
 selected = st.query_params.get("agent")
 query = CrewQuery(workspace_id, states, search, folded(), selected, limit("crew"), project)
 with counts:

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from paseo_ops.ui.board import live_board
-from paseo_ops.views.pages.hosts import hosts
+from paseo_ops.ui.components import live_board
+from paseo_ops.views.hosts import hosts
 
 st.title("Hosts", anchor=False)
 live_board("hosts", hosts)

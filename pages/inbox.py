@@ -2,17 +2,24 @@
 
 import streamlit as st
 
-from paseo_ops.ui import filters, session
-from paseo_ops.ui.board import limit, live_board
-from paseo_ops.views.inbox_view import GROUPS, InboxQuery
-from paseo_ops.views.pages.inbox import inbox_counts, inbox_needs, inbox_preface, inbox_results, inbox_to_review
+from paseo_ops.ui import navigation, session
+from paseo_ops.ui.components import limit, live_board
+from paseo_ops.views.inbox import (
+    GROUPS,
+    InboxQuery,
+    inbox_counts,
+    inbox_needs,
+    inbox_preface,
+    inbox_results,
+    inbox_to_review,
+)
 
 st.title("Inbox", anchor=False)
 live_board("preface", inbox_preface)
-with filters.toolbar() as counts:
-    project = filters.pick_project("inbox")
+with navigation.toolbar() as counts:
+    project = navigation.pick_project("inbox")
     search = session.search_box("Search")
-query = InboxQuery(filters.pressed_tiles().intersection(GROUPS), project, search)
+query = InboxQuery(navigation.pressed_tiles().intersection(GROUPS), project, search)
 with counts:
     live_board("counts", inbox_counts, query)
 live_board("needs", inbox_needs, query, limit("needs"))

@@ -11,11 +11,12 @@ from paseo_ops.report.build import build
 from paseo_ops.report.model import YEARS, Period, Report, TodoLine
 from paseo_ops.report.text import caveats, tables
 from paseo_ops.ui import session
-from paseo_ops.ui.board import board, chart, limit
-from paseo_ops.ui.filters import pressed_tiles
+from paseo_ops.ui.components import board, chart, limit
+from paseo_ops.ui.navigation import pressed_tiles
 from paseo_ops.ui.text import aside, callout, download
-from paseo_ops.views import report_charts, report_view
+from paseo_ops.views import report_charts
 from paseo_ops.views.charts import Chart
+from paseo_ops.views.report import effort_tiles, filtered, is_merged, result_tiles, table, todo_rows, usual_periods
 from paseo_ops.web.downloads import REPORT_CSV, REPORT_MARKDOWN
 
 services = session.services()
@@ -31,7 +32,7 @@ def chosen_period() -> Period:
 
 def controls(period: Period) -> None:
     """The period's widgets. The URL holds the period, and their keys change with it so that they follow it."""
-    usual, days = report_view.usual_periods(session.today()), (period.first, period.last)
+    usual, days = usual_periods(session.today()), (period.first, period.last)
     name_key, days_key = f"period:{period}", f"days:{period}"
 
     def choose(chosen: tuple[date, ...]) -> None:
@@ -62,7 +63,7 @@ def controls(period: Period) -> None:
 
 
 def breakdown(report: Report) -> None:
-    board("effort", tiles=report_view.effort_tiles(report))
+    board("effort", tiles=effort_tiles(report))
     if said := " ".join(caveats(report)):
         aside(said)
     plots = {
@@ -79,27 +80,27 @@ def breakdown(report: Report) -> None:
                 chart(title, plot)
     for title, names, rows in tables(report):
         st.subheader(title, anchor=False)
-        st.html(report_view.table(names, rows))
+        st.html(table(names, rows))
 
 
 def todo_list(key: str, report: Report, lines: list[TodoLine], empty: str) -> None:
-    rows, more = report_view.todo_rows(services.fleet(), report, lines, limit(key))
+    rows, more = todo_rows(services.fleet(), report, lines, limit(key))
     board(key, rows, more=more, empty=empty)
 
 
 def show(report: Report) -> None:
     pressed = pressed_tiles()
-    board("results", tiles=report_view.result_tiles(services.fleet(), report, pressed))
+    board("results", tiles=result_tiles(services.fleet(), report, pressed))
     if pressed:
-        return todo_list("todos", report, report_view.filtered(report, pressed), "No todo is in that state.")
+        return todo_list("todos", report, filtered(report, pressed), "No todo is in that state.")
     empty = (
         "No delivery of this period has been merged."
         if report.todos
         else "There was no todo in this period. Add some in Todos."
     )
-    todo_list("todos", report, [*filter(report_view.is_merged, report.todos)], empty)
+    todo_list("todos", report, [*filter(is_merged, report.todos)], empty)
     breakdown(report)
-    if others := [line for line in report.todos if not report_view.is_merged(line)]:
+    if others := [line for line in report.todos if not is_merged(line)]:
         st.subheader("Other todos", anchor=False)
         todo_list("others", report, others, "")
     return None

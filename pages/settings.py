@@ -10,11 +10,11 @@ from paseo_ops.fleet.unattended import unpriced
 from paseo_ops.storage.settings import title_of
 from paseo_ops.todos.prompts import BUILT_IN
 from paseo_ops.ui import acting, google, session
-from paseo_ops.ui.board import live_board
+from paseo_ops.ui.components import live_board
 from paseo_ops.ui.dialogs import settings as dialogs
 from paseo_ops.ui.forms import settings_form
 from paseo_ops.ui.text import aside, callout, verbatim
-from paseo_ops.views.pages.settings import digest, google_status, presets, projects, settings_notices
+from paseo_ops.views.settings import digest, google_status, presets, projects, settings_notices
 
 services, can_act = session.services(), session.actor().can_act
 ZERO_IS_OFF = "0 switches it off."

@@ -4,12 +4,12 @@ import streamlit as st
 
 from paseo_ops.fleet.projects import latest_project, project_at, project_names, todos_projects
 from paseo_ops.todos.transfer import plugin_file
-from paseo_ops.ui import acting, filters, navigation, pickers, session
-from paseo_ops.ui.board import limit, live_board
+from paseo_ops.ui import acting, navigation, pickers, session
+from paseo_ops.ui.components import limit, live_board
 from paseo_ops.ui.dialogs import todos
-from paseo_ops.views.pages.settings import first_run, google_status
-from paseo_ops.views.pages.todos import todo_counts, todo_list
-from paseo_ops.views.todo_view import GROUPS, TodoQuery
+from paseo_ops.views.first_run import first_run
+from paseo_ops.views.settings import google_status
+from paseo_ops.views.todos import GROUPS, TodoQuery, todo_counts, todo_list
 
 services = session.services()
 
@@ -40,9 +40,9 @@ with st.container(horizontal=True, vertical_alignment="center", key="title_bar")
         add_box()
 live_board("first_run", first_run, False)
 live_board("google", google_status)
-with filters.toolbar() as counts:
-    project, search = filters.pick_project("todos"), session.search_box("Search")
-groups, selected = filters.pressed_tiles().intersection(GROUPS), st.query_params.get("todo")
+with navigation.toolbar() as counts:
+    project, search = navigation.pick_project("todos"), session.search_box("Search")
+groups, selected = navigation.pressed_tiles().intersection(GROUPS), st.query_params.get("todo")
 all_cards = navigation.shows_all_cards(selected)
 query = TodoQuery(session.today(), groups, search, selected, limit("todos"), all_cards, project)
 with counts:

@@ -9,7 +9,7 @@ import streamlit as st
 from paseo_ops.actions.runner import Action, ActionOutcome
 from paseo_ops.ui import session
 from paseo_ops.ui.text import escape_markdown
-from paseo_ops.views.pages.activity import OUTCOMES
+from paseo_ops.views.activity import OUTCOMES
 from paseo_ops.words import shortened
 
 SHORT_TOAST = 60

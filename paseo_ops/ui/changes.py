@@ -12,14 +12,13 @@ from paseo_ops.git.command import GitError
 from paseo_ops.git.diff import Diff, FileChange
 from paseo_ops.todos.prompts import Comment
 from paseo_ops.ui import session
-from paseo_ops.ui.board import board, live_board
-from paseo_ops.ui.components import component
+from paseo_ops.ui.components import board, component, live_board
 from paseo_ops.ui.dialogs import review as dialogs
 from paseo_ops.ui.text import callout
-from paseo_ops.views.changes_view import about, file_cards, shown_branch
+from paseo_ops.views.agent import agent_header
+from paseo_ops.views.changes import about, agent_branch, file_cards, shown_branch
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.pages.agent import agent_branch, agent_header
 from paseo_ops.views.rows import Note, Row, as_json
 
 COMMENTS = TypeAdapter(list[Comment])

@@ -1,9 +1,10 @@
-"""The browser-side parts. They are plain JavaScript and CSS files in `assets`, with no build step."""
+"""Placing the browser-side components. They are plain JavaScript and CSS files in `assets`, with no build step."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
+from typing import ParamSpec
 
 import streamlit as st
 from plotly.offline import get_plotlyjs, get_plotlyjs_version
@@ -11,9 +12,18 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from paseo_ops.ui import session
+from paseo_ops.views.charts import Chart
+from paseo_ops.views.live import LiveView
 from paseo_ops.views.markup.safe import Html
+from paseo_ops.views.rows import PAGE, Board, Row, Tile, as_json
+
+P = ParamSpec("P")
 
 PATH = "/_ops/assets/{version}/{name}"
+# Streamlit runs a component's script from a blob, where only a whole URL can be imported.
+# It takes a single line for a file's name.
+LOADER = 'const module = await import(location.origin + "{path}")\nexport default module.default'
 
 
 @cache
@@ -44,11 +54,6 @@ def _script(request: Request) -> Response:
 SCRIPTS = Route(PATH, _script)
 
 
-# Streamlit runs a component's script from a blob, where only a whole URL can be imported.
-# It takes a single line for a file's name.
-LOADER = 'const module = await import(location.origin + "{path}")\nexport default module.default'
-
-
 def asset(name: str) -> str:
     return texts()[name]
 
@@ -67,3 +72,51 @@ def component(name: str, *stylesheets: str, isolated: bool = True) -> Callable[.
 def markup(key: str, html: Html, tallest_rem: int = 0) -> None:
     """Draws sanitized HTML. It scrolls beyond `tallest_rem`, so give none for what a person is about to allow."""
     component("markup", "markup.css")(key=key, data=[html, tallest_rem])
+
+
+def live_board(key: str, view: LiveView[P, Board], /, *args: P.args, **kwargs: P.kwargs) -> None:
+    _place_board(key, {"live": view.subscription(*args, **kwargs)})
+
+
+def board(key: str, rows: Sequence[Row] = (), *, tiles: Sequence[Tile] = (), more: int = 0, empty: str = "") -> None:
+    """A static board, which changes only at the next run, as in a dialog."""
+    content = Board(rows, tiles=tiles, more=more, empty=empty)
+    _place_board(key, {"still": as_json(content if session.actor().can_act else content.for_viewers())})
+
+
+def _place_board(key: str, source: dict[str, object]) -> None:
+    data = {"key": key, "page_size": PAGE, "marks_used": marks_used(), **source}
+    component("board", "board.css", "markup.css")(key=key, data=[data])
+
+
+def live_chart(key: str, view: LiveView[P, Chart], /, *args: P.args, **kwargs: P.kwargs) -> None:
+    _place_chart(key, {"live": view.subscription(*args, **kwargs)})
+
+
+def chart(key: str, content: Chart) -> None:
+    _place_chart(key, {"still": as_json(content)})
+
+
+def _place_chart(key: str, source: dict[str, object]) -> None:
+    component("chart", isolated=False)(key=key, data=[source])  # Plotly puts its styles in the document.
+
+
+def limit(key: str) -> int:
+    """How many rows this list should be given."""
+    rows: int = session.expanded().get(f"limit:{key}", PAGE)
+    return rows
+
+
+def show_more(key: str) -> None:
+    session.expanded()[f"limit:{key}"] = limit(key) + PAGE
+
+
+def marks_used() -> int:
+    """How many bulk actions were confirmed. The browser unmarks all rows when this count changes."""
+    count: int = st.session_state.get("marks_used", 0)
+    return count
+
+
+def unmark() -> None:
+    """Unmarks all rows, once a bulk dialog is confirmed. A cancelled dialog leaves them marked."""
+    st.session_state.marks_used = marks_used() + 1

@@ -8,10 +8,12 @@ skips states, and has no backlog. `feed.js` is the other end.
 import asyncio
 import json
 import logging
+import pkgutil
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, tzinfo
+from importlib import import_module
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, TypeAdapter, ValidationError
@@ -20,7 +22,7 @@ from starlette.routing import WebSocketRoute
 from starlette.status import WS_1003_UNSUPPORTED_DATA, WS_1008_POLICY_VIOLATION
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-import paseo_ops.views.pages  # noqa: F401  It declares the views, which a tab can ask for before any page has run.
+from paseo_ops import views
 from paseo_ops.backend import Backend
 from paseo_ops.errors import OWN_FAULT, OpsError
 from paseo_ops.views.live import VIEWS, Context, browser_zone
@@ -169,6 +171,8 @@ class Feed:
         self._site = site
         self._channels: dict[Topic, Channel] = {}
         self._loop: asyncio.AbstractEventLoop | None = None
+        for module in pkgutil.iter_modules(views.__path__):  # A tab can ask for a view before any page has run.
+            import_module(f"{views.__name__}.{module.name}")
 
     async def _serve(self, socket: WebSocket) -> None:
         if not self._loop:

@@ -13,20 +13,19 @@ from paseo_ops.actions.settings import restore_last_good
 from paseo_ops.backend import Actions
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import Refusal
-from paseo_ops.ui import board, filters, navigation, session
+from paseo_ops.ui import components, navigation, session
 from paseo_ops.ui.acting import at_once
-from paseo_ops.ui.dialogs import agents, answer, launch, leftovers, merge, planning, review, runs, settings, todos
+from paseo_ops.ui.dialogs import agents, answer, launch, leftovers, merge, review, runs, settings, todos
 from paseo_ops.ui.dialogs.confirm import Form, Offer, ask, ask_for_marked
 from paseo_ops.views.controls import agents as on_agent
-from paseo_ops.views.controls import lists as on_list
 from paseo_ops.views.controls import memory as on_memory
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
-from paseo_ops.views.controls import runs as on_run
 from paseo_ops.views.controls import settings as on_settings
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import Control, Marked, MarkedRow
-from paseo_ops.views.pages.inbox import unseen
+from paseo_ops.views.controls.todos import QUEUE_SEVERAL
+from paseo_ops.views.inbox import MARK_ALL_AS_SEEN, unseen
 
 T = TypeVar("T")
 
@@ -118,18 +117,18 @@ HANDLERS = (
     on(on_page.SHOW_ACTIVE, lambda _: navigation.go("crew", state="needs_input,working")),
     on(on_page.SHOW_TODO, lambda todo_id: navigation.go("todos", todo=todo_id)),
     on(on_page.SHOW_MEMORY, lambda _: navigation.go("memory")),
-    redrawing(on_page.SHOW_MORE, board.show_more),
+    redrawing(on_page.SHOW_MORE, components.show_more),
     redrawing(on_page.SELECT_AGENT, lambda agent_id: session.toggle_param("agent", agent_id)),
     redrawing(on_page.SELECT_TODO, lambda todo_id: session.toggle_param("todo", todo_id)),
     redrawing(on_page.FOLD, navigation.toggle_fold),
-    redrawing(on_page.FILTER_STATE, filters.toggle_tile),
+    redrawing(on_page.FILTER_STATE, navigation.toggle_tile),
     redrawing(on_page.SHOW_ALL_CARDS, navigation.show_all_cards),
-    redrawing(on_page.PICK_WORKSPACE, partial(filters.choose_place, "workspace")),
-    redrawing(on_page.PICK_PROJECT, partial(filters.choose_place, "project")),
+    redrawing(on_page.PICK_WORKSPACE, partial(navigation.choose_place, "workspace")),
+    redrawing(on_page.PICK_PROJECT, partial(navigation.choose_place, "project")),
     redrawing(on_page.AUTO_OPEN, navigation.open_next),
     redrawing(on_page.REDRAW, lambda _: None),
     # Agents
-    on(on_list.MARK_ALL_AS_SEEN, lambda query: agents.mark_all_seen(*unseen(session.services().fleet(), query))),
+    on(MARK_ALL_AS_SEEN, lambda query: agents.mark_all_seen(*unseen(session.services().fleet(), query))),
     on(on_agent.ANSWER, lambda it: answer.answer(*it), answer.answer_marked),
     on(on_agent.NUDGE, _nudge, partial(ask_for_marked, on_agent.NUDGE, agents.nudge)),
     with_form(on_agent.REDIRECT, agents.redirect),
@@ -157,8 +156,8 @@ HANDLERS = (
     with_form(on_todo.DELETE, todos.delete),
     unconfirmed(on_todo.RESTORE, lambda do, todo: do.todos.restore(todo)),
     confirmed(on_todo.PURGE, lambda do, todo: do.todos.purge(todo)),
-    on(on_todo.AFTER, planning.after),
-    with_form(on_todo.MOVE_TO_PROJECT, planning.move),
+    on(on_todo.AFTER, todos.after),
+    with_form(on_todo.MOVE_TO_PROJECT, todos.move),
     unconfirmed(on_todo.MOVE_UP, lambda do, it: do.todos.move(*it)),
     unconfirmed(on_todo.MOVE_DOWN, lambda do, it: do.todos.move(*it)),
     unconfirmed(on_todo.MOVE_TO_TOP, lambda do, todo: do.todos.move(todo, None)),
@@ -172,18 +171,18 @@ HANDLERS = (
     on(on_todo.LAUNCH, launch.launch),
     on(on_todo.QUEUE, lambda todo: launch.queue([todo]), lambda it: launch.queue(it.targets, it.left_out)),
     on(on_todo.CONFIRM_CHANGE, launch.confirm_change),
-    on(on_list.QUEUE_SEVERAL, lambda _: launch.queue()),
+    on(QUEUE_SEVERAL, lambda _: launch.queue()),
     unconfirmed(on_settings.PAUSE_QUEUE, lambda do, _: _pause_queue(do, True)),
     unconfirmed(on_settings.RESUME_QUEUE, lambda do, _: _pause_queue(do, False)),
     unconfirmed(on_todo.RESUME_PROVIDER, lambda do, outage: do.settings.resume_provider(*outage)),
     unconfirmed(on_todo.UNQUEUE, lambda do, todo: do.queue.remove(todo)),
     # Runs
-    unconfirmed(on_run.ACCEPT, lambda do, it: do.runs.accept(it.todo)),
-    unconfirmed(on_run.SET_ASIDE, lambda do, it: do.runs.set_aside(it.todo)),
-    on(on_run.REPLY, lambda it: runs.reply(*it)),
-    with_form(on_run.ASK_FOR_REVIEW, runs.review),
-    with_form(on_run.RESUME, runs.resume),
-    confirmed(on_run.READ_RESULT, lambda do, it: do.runs.read_result(it.todo, it.agent)),
+    unconfirmed(on_todo.ACCEPT, lambda do, it: do.runs.accept(it.todo)),
+    unconfirmed(on_todo.SET_ASIDE, lambda do, it: do.runs.set_aside(it.todo)),
+    on(on_todo.REPLY, lambda it: runs.reply(*it)),
+    with_form(on_todo.ASK_FOR_REVIEW, runs.review),
+    with_form(on_todo.RESUME, runs.resume),
+    confirmed(on_todo.READ_RESULT, lambda do, it: do.runs.read_result(it.todo, it.agent)),
     # Reviewing
     on(on_review.REVIEW_CHANGES, lambda agent: navigation.go("agent", id=agent.id, view="changes")),
     on(on_review.READ_AGAIN, lambda _: st.rerun()),

@@ -1,23 +1,30 @@
-"""What every list says about an agent, and the controls that it offers."""
+"""What every list says about an agent, the controls that it offers, and whether it matches a search."""
+
+from datetime import datetime, timedelta
 
 import humanize
 
 from paseo_ops import words
+from paseo_ops.crew.ledger import Spend
 from paseo_ops.crew.state import State
 from paseo_ops.daemon import agent
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
+from paseo_ops.daemon.timeline import ASSISTANT, TOOL, TimelineItem
 from paseo_ops.fleet.inbox import news
 from paseo_ops.fleet.progress import has_delivered
 from paseo_ops.fleet.snapshot import Fleet, stall
+from paseo_ops.todos.markers import without_markers
+from paseo_ops.turns.conversation import REASONING
 from paseo_ops.turns.model import Cause, TurnOutcome
-from paseo_ops.views import stall_notes
+from paseo_ops.views import tool_calls
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import Asking, News
-from paseo_ops.views.markup.first_lines import first_lines
+from paseo_ops.views.markup.markdown import first_lines
 from paseo_ops.views.rows import Badge, Button, Note, link
+from paseo_ops.words import escape_controls, has_terms, shortened, size
 
 BADGES = {
     State.NEEDS_INPUT: Badge(State.NEEDS_INPUT.label, "orange", "front_hand"),
@@ -42,6 +49,9 @@ CAUSES = {
     Cause.NO_CREDIT: "Out of credit",
     Cause.BAD_KEY: "Key or sign-in refused",
 }
+STALL_BADGES = {"silent": Badge("Silent", "orange", "hourglass_empty"), "looping": Badge("Looping", "orange", "repeat")}
+IDLE_PERCENT = 2.0
+_STEPS = {ASSISTANT: "Writing a reply", REASONING: "Thinking", "todo": "Checklist", "compaction": "Compacting context"}
 
 
 def badge(fleet: Fleet, agent: Agent) -> Badge:
@@ -50,7 +60,7 @@ def badge(fleet: Fleet, agent: Agent) -> Badge:
     if fleet.is_dead(agent):
         return DEAD
     if stalled := stall(fleet, agent):
-        return stall_notes.BADGES[stalled.kind]
+        return STALL_BADGES[stalled.kind]
     if fleet.dropped_at(agent) and news(fleet, agent):
         return DROPPED
     match fleet.states[agent.id], fleet.outcome_of(agent):
@@ -99,7 +109,7 @@ def notes(fleet: Fleet, agent: Agent) -> list[Note]:
         found.append(Note(CUT_OFF_TEXT))
     if fleet.is_dead(agent):
         found.append(Note(DEAD_TEXT))
-    elif stalled := stall_notes.notes(fleet, agent):
+    elif stalled := stall_notes(fleet, agent):
         found += stalled
     elif fleet.has_background_work(agent):
         found.append(Note(BACKGROUND_TEXT))
@@ -136,3 +146,67 @@ def buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
         *open_in_paseo(fleet, agent.id),
         *(control.button(fleet, agent) for control in (on_agent.CLOSE, on_agent.DETACH, on_agent.ARCHIVE)),
     )
+
+
+def working_since(fleet: Fleet, agent: Agent) -> datetime | None:
+    """When the agent's turn started, or None if the turn is over or waits for an answer."""
+    works = agent.at_work and not agent.blocking_requests and not fleet.is_dead(agent)
+    return (agent.active_turn.started_at if agent.active_turn else agent.prompted_at) if works else None
+
+
+def current_step(fleet: Fleet, agent: Agent) -> list[Note]:
+    """The step that a working agent is on. Empty for a stalled turn, whose `stall_notes` name the step."""
+    activity = fleet.activity_of(agent) if working_since(fleet, agent) and not stall(fleet, agent) else None
+    return [_step_note("", activity.step, agent)] if activity and activity.step else []
+
+
+def stall_notes(fleet: Fleet, agent: Agent) -> list[Note]:
+    if not (stalled := stall(fleet, agent)):
+        return []
+    activity = stalled.activity
+    if stalled.kind == "looping":
+        calls = [_step_note(f"{each.count:,} times: ", each.call, agent) for each in activity.loop]
+        return [Note("It keeps making the same calls, with the same results."), *calls]
+    heard = Note(f"Nothing heard for {activity.silence // timedelta(minutes=1):,} min. {_cpu(fleet, agent)}")
+    return [heard, _step_note("Last step: ", activity.step, agent)] if activity.step else [heard]
+
+
+def _step_note(lead: str, step: TimelineItem, agent: Agent) -> Note:
+    """A step as a note. Viewers see the kind of a tool call, but not what it was used on."""
+    if step.type != TOOL or step.is_prompt:
+        label = "Reading its prompt" if step.is_prompt else _STEPS.get(step.type, shortened(step.type, 20))
+        return Note(f"{lead}{label}")
+    kind = f"{lead}{tool_calls.kind_of(step).label}{', still running' if lead and step.status == 'running' else ''}"
+    subject = escape_controls(" ".join(tool_calls.subject_of(step, agent.cwd).split()))
+    return Note(" · ".join(filter(None, (kind, subject))), for_viewers=kind)
+
+
+def _cpu(fleet: Fleet, agent: Agent) -> str:
+    if (percent := fleet.cpu(agent.id)) is None:
+        return "Its use of CPU is not known."
+    return "Its processes use no CPU." if percent < IDLE_PERCENT else f"Its processes use {percent:.0f}% of a core."
+
+
+def result_notes(fleet: Fleet, agent: Agent) -> list[Note]:
+    """The first lines of the agent's unread result."""
+    if fleet.states.get(agent.id) != State.READY or not (turn := fleet.turn_of(agent)):
+        return []
+    return [Note(text, quoted=True)] if (text := first_lines(without_markers(turn.last_message))) else []
+
+
+def matches(fleet: Fleet, agent: Agent, terms: list[str], *more: str) -> bool:
+    if not terms:
+        return True
+    labels = (f"{key}={value}" for key, value in agent.labels.items())
+    workspace = fleet.workspace_label(agent.workspace_id)
+    return has_terms(terms, agent.name, agent.id, agent.runtime, agent.cwd, workspace, *labels, *more)
+
+
+def cost_text(spend: Spend) -> str:
+    """A cost in dollars, or empty if no agent reports one: unknown is not zero."""
+    share = "" if spend.reporting == spend.agents else f" ({spend.reporting} of {spend.agents} report cost)"
+    return f"${spend.dollars:,.2f}{share}" if spend.reporting else ""
+
+
+def spend_text(spend: Spend) -> str:
+    return ", ".join(filter(None, (cost_text(spend), size(spend.memory) if spend.memory else "")))

@@ -15,7 +15,7 @@ from paseo_ops.todos.sequence import quoted
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import Control, present
 from paseo_ops.views.controls.review import Work
-from paseo_ops.views.markup.first_lines import first_lines
+from paseo_ops.views.markup.markdown import first_lines
 from paseo_ops.views.rows import Badge, Button, Note, link
 from paseo_ops.words import counted, listed
 

@@ -1,10 +1,17 @@
 """What a new user has, what is missing, and the one step to take next."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.daemon.provider import Provider
 from paseo_ops.fleet.snapshot import Fleet
+from paseo_ops.views.controls import settings as on_settings
+from paseo_ops.views.controls.control import present
+from paseo_ops.views.live import Context, live
+from paseo_ops.views.rows import Board, Link, Notice
+from paseo_ops.views.sidebar import PAGES, address
 from paseo_ops.words import counted, shortened
 
 PROVIDERS_OFFERED = 6
@@ -50,3 +57,25 @@ def guide(fleet: Fleet, providers: Sequence[Provider] | None) -> Guide | None:
     if providers is None or loading:
         step += f" The daemon is still checking {loading or 'which are ready'}."
     return Guide(found, missing, step, ready[:PROVIDERS_OFFERED])
+
+
+@live()
+def first_run(context: Context, link_to_todos: bool) -> Board:
+    """The guide that a page shows until there is a daemon, a preset and a todo."""
+    fleet = context.fleet
+    if not context.can_act or any(store.damage for store in context.services.health().files.values()):
+        return Board()
+    if not (shown := guide(fleet, _providers(context) if wants_providers(fleet) else None)):
+        return Board()
+    offers = (on_settings.FIRST_PRESET.button(fleet, each.id, label=f"Use {each.name}") for each in shown.providers)
+    return Board(
+        notices=[Notice(shown.step, "blue", "Next step:", present(*offers))],
+        links=[Link("Go to Todos", address("todos"), PAGES["Todos"])] if shown.is_a_todo and link_to_todos else [],
+        footnote=f"Found: {', '.join(shown.found) or 'nothing yet'}. Missing: {', '.join(shown.missing)}.",
+    )
+
+
+def _providers(context: Context) -> list[Provider] | None:
+    with suppress(DaemonError):
+        return context.services.lookups.providers()
+    return None

@@ -9,14 +9,17 @@ from typing import NamedTuple, TypeVar
 from paseo_ops.fleet.hosts import agent_page
 from paseo_ops.fleet.memory import memory_usage
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.memory.history import Peak, Point, Span
-from paseo_ops.views.charts import LABEL, OTHER, PALETTE, Figure, escaped, figure
+from paseo_ops.memory.history import SPANS, Peak, Point, Span
+from paseo_ops.views import memory_charts
+from paseo_ops.views.charts import LABEL, OTHER, PALETTE, Chart, Figure, chart, escaped, figure
+from paseo_ops.views.live import Context, live
 from paseo_ops.views.markup.safe import Html
-from paseo_ops.views.memory_view import measured_size
+from paseo_ops.views.memory import measured_size
 from paseo_ops.words import abbreviated, shortened, size
 from paseo_ops.workers.memory_recorder import CHARTED
 
 T = TypeVar("T")
+COLUMNS = ("Agent", "Peak", "Heaviest process", "When", "Workspace")
 
 
 class _Line(NamedTuple):
@@ -148,9 +151,6 @@ def _labels(fleet: Fleet, ranked: Sequence[str]) -> dict[str, str]:
     return {key: escaped(name) for key, name in names.items()}
 
 
-COLUMNS = ("Agent", "Peak", "Heaviest process", "When", "Workspace")
-
-
 def peaks_table(fleet: Fleet, peaks: Sequence[Peak], period: str, zone: tzinfo) -> Html:
     """The peaks as an HTML table. A Board would be twice as tall, and would take keys meant for the instances."""
     head = "".join(f'<th scope="col">{name}</th>' for name in COLUMNS)
@@ -171,3 +171,40 @@ def _cells(fleet: Fleet, peak: Peak, zone: tzinfo) -> str:
     process = f"{peak.process} {size(peak.process_size)}"
     texts = (measured_size(peak.size, peak.estimated), process, moment(peak.at, zone), peak.workspace)
     return f'<th scope="row">{name}</th>' + "".join(f"<td>{html.escape(text)}</td>" for text in texts)
+
+
+def _sampled(context: Context, *args: object) -> object:
+    """The stamp of the charts. They are slow to draw, so they follow the samples and not every change."""
+    fleet = context.fleet
+    return fleet.sample and fleet.sample.at, fleet.daemon.connected
+
+
+@live(stamp=_sampled)
+def memory_by_workspace(context: Context, resident: bool) -> Chart:
+    figure = memory_charts.by_workspace(context.fleet, resident, context.services.stored.colours.items)
+    return chart(figure, "No agent holds memory now.")
+
+
+@live(stamp=_sampled)
+def memory_over_time(context: Context, period: str, resident: bool) -> Chart:
+    fleet, stored, span = context.fleet, context.services.stored, SPANS[period]
+    points = stored.history.read(span, fleet.now.timestamp())
+    figure = memory_charts.over_time(fleet, points, span, resident, stored.colours.items, context.zone)
+    return chart(figure, "No agent has held memory yet.")
+
+
+@live(stamp=_sampled)
+def memory_peaks(context: Context, period: str) -> Chart:
+    peaks = context.services.stored.history.peaks(SPANS[period], context.fleet.now.timestamp())
+    return Chart(table=peaks_table(context.fleet, peaks, period, context.zone) if peaks else None)
+
+
+@live(stamp=_sampled)
+def memory_of_agent(context: Context, agent_id: str, period: str) -> Chart:
+    fleet, span, peak = context.fleet, SPANS[period], ""
+    points = context.services.stored.history.of_agent(agent_id, span, fleet.now.timestamp())
+    if held := [(point.figures[agent_id][0], point.at) for point in points if point.figures]:
+        highest, at = max(held)
+        peak = f"Its peak was {size(highest)}, around {moment(at, context.zone)}."
+    figure = memory_charts.of_agent(fleet, points, span, context.zone)
+    return chart(figure, "It held no memory on this host in that time.", peak)

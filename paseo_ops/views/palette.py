@@ -8,13 +8,14 @@ from typing import TypeVar
 
 from paseo_ops.crew.state import RANK
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet.search import Hit, todo_hits, turn_hits
+from paseo_ops.fleet.search import MAX_QUERY, Hit, todo_hits, turn_hits
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Turn
-from paseo_ops.views import agent_facts, agent_rows
+from paseo_ops.views import agent_rows, palette, sidebar
 from paseo_ops.views.controls import navigation as on_page
-from paseo_ops.views.rows import Badge, Note, Row
+from paseo_ops.views.live import Context, live
+from paseo_ops.views.rows import Badge, Board, Note, Row
 from paseo_ops.words import escape_controls, folder_name, has_terms, shortened
 
 T = TypeVar("T")
@@ -79,7 +80,7 @@ def _pages(fleet: Fleet, terms: list[str], icons: Mapping[str, str]) -> Iterator
 
 
 def _best_agents(fleet: Fleet, terms: list[str]) -> list[Agent]:
-    matching = [agent for agent in fleet.tree.agents.values() if agent_facts.matches(fleet, agent, terms)]
+    matching = [agent for agent in fleet.tree.agents.values() if agent_rows.matches(fleet, agent, terms)]
     matching.sort(key=lambda agent: (RANK[fleet.states[agent.id]], -agent.updated_at.timestamp()))
     return _best(((agent.name, agent) for agent in matching), terms)
 
@@ -117,3 +118,10 @@ def _controls(fleet: Fleet, terms: list[str], can_act: bool) -> Iterator[Row]:
                 yield replace(
                     _agent_row(fleet, agent), id=" ".join((button.command, *button.ids)), title=title, select=button
                 )
+
+
+@live()
+def palette_results(context: Context, text: str) -> Board:
+    fleet, text = context.fleet, text[:MAX_QUERY]
+    named = palette.found(fleet, text, sidebar.PAGES, context.can_act)
+    return Board(palette.with_past_work(named, fleet, context.services.stored.journal, text, context.zone))

@@ -1,16 +1,18 @@
 """What every list says about a run, and the controls that it offers."""
 
-from paseo_ops.fleet.deliveries import Verdict, verdict
+from paseo_ops.crew.state import State
+from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet.deliveries import Verdict, to_review, verdict
 from paseo_ops.fleet.progress import effective_status, has_delivered, is_briefed, message_hold
 from paseo_ops.fleet.snapshot import Fleet, stall
 from paseo_ops.fleet.unattended import due_steps
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import CLAIMS, Run, RunStatus, Todo, TodoRun
 from paseo_ops.turns.model import TurnOutcome
-from paseo_ops.views import agent_rows, delivery_rows, stall_notes
+from paseo_ops.views import agent_rows, delivery_rows
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
-from paseo_ops.views.controls import runs as on_run
+from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.targets import RunAgent
 from paseo_ops.views.markup import markdown
@@ -45,7 +47,7 @@ def badge(fleet: Fleet, run: Run) -> Badge:
     if run.status != RunStatus.PARTIAL and (found := evidence(fleet, run)) and not failure_since_delivery(fleet, run):
         return delivery_rows.BADGES[found]
     if (agent := fleet.agents.get(run.agent_id or "")) and (stalled := stall(fleet, agent)):
-        return stall_notes.BADGES[stalled.kind]
+        return agent_rows.STALL_BADGES[stalled.kind]
     return FAILED_SINCE if failure_since_delivery(fleet, run) else BADGES[effective_status(fleet, run).status]
 
 
@@ -93,12 +95,12 @@ def reply_label(fleet: Fleet, run: Run) -> str:
 
 def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
     """The buttons for a run. The prominent ones are the next step."""
-    accept = on_run.ACCEPT.button(fleet, TodoRun(todo, run), run.status == RunStatus.REPORTED)
+    accept = on_todo.ACCEPT.button(fleet, TodoRun(todo, run), run.status == RunStatus.REPORTED)
     of_its_branch = delivery_rows.buttons(fleet, TodoRun(todo, run)) if evidence(fleet, run) else ()
-    set_aside = on_run.SET_ASIDE.button(fleet, TodoRun(todo, run))
+    set_aside = on_todo.SET_ASIDE.button(fleet, TodoRun(todo, run))
     if not (agent := fleet.agents.get(run.agent_id or "")):
         return present(*of_its_branch, accept, set_aside)
-    target, decides = RunAgent(todo, run, agent), on_run.decides(todo, run)
+    target, decides = RunAgent(todo, run, agent), on_todo.decides(todo, run)
     needs_none = effective_status(fleet, run).status in (RunStatus.REPORTED, RunStatus.STOPPED, RunStatus.QUEUED)
     awaits_reply = decides and not of_its_branch and (run.stopped_at_limit or not needs_none)
     return present(
@@ -106,12 +108,21 @@ def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
         *agent_rows.answer_buttons(fleet, agent),
         *agent_rows.stall_buttons(fleet, agent),
         *of_its_branch,
-        on_run.READ_RESULT.button(fleet, target, decides),
-        on_run.REPLY.button(fleet, target, awaits_reply, reply_label(fleet, run)),
+        on_todo.READ_RESULT.button(fleet, target, decides),
+        on_todo.REPLY.button(fleet, target, awaits_reply, reply_label(fleet, run)),
         None if of_its_branch else on_review.REVIEW_CHANGES.button(fleet, agent, has_delivered(fleet, agent)),
-        on_run.ASK_FOR_REVIEW.button(fleet, target),
-        on_run.RESUME.button(fleet, target),
+        on_todo.ASK_FOR_REVIEW.button(fleet, target),
+        on_todo.RESUME.button(fleet, target),
         set_aside,
         on_page.SHOW_AGENT.button(fleet, agent),
         *agent_rows.open_in_paseo(fleet, agent.id),
     )
+
+
+def agent_badge(fleet: Fleet, agent: Agent) -> Badge:
+    """An agent's badge in a list. While its todo is unsettled, the run's status replaces Ready or Idle."""
+    own, todo_run = agent_rows.badge(fleet, agent), fleet.runs.get(agent.id)
+    at_rest = own in (agent_rows.BADGES[State.READY], agent_rows.BADGES[State.IDLE])
+    if not (at_rest and todo_run and todo_run.run is todo_run.todo.run and not todo_run.todo.deleted_at):
+        return own
+    return own if todo_run.todo.done and todo_run.todo.id not in to_review(fleet) else badge(fleet, todo_run.run)

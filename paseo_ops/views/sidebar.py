@@ -11,8 +11,22 @@ from paseo_ops.fleet.memory import agent_instances
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.views.agent_rows import BADGES
 from paseo_ops.views.controls import navigation as on_page
-from paseo_ops.views.rows import Badge, Content, Row
+from paseo_ops.views.live import Context, live
+from paseo_ops.views.rows import Badge, Board, Content, Row
 from paseo_ops.words import counted, shortened, size
+
+CREWS_LISTED = 30
+PAGES = {
+    "Inbox": "inbox",
+    "Crew": "account_tree",
+    "Memory": "memory",
+    "Todos": "checklist",
+    "Report": "summarize",
+    "Hosts": "dns",
+    "Activity": "history",
+    "Settings": "settings",
+}
+"""Each title with its icon. Given to Streamlit, an icon would be fetched from Google as the tab's."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +51,12 @@ def summary(fleet: Fleet) -> Summary:
         len(elsewhere(fleet).unknown),
         len(held),
         size(sum(instance.figures.size for instance in held.values())) if fleet.sample else None,
-        len(active_crews(fleet)) if fleet.settings.show_active_crews else None,
+        len(_active_roots(fleet)) if fleet.settings.show_active_crews else None,
     )
 
 
 @derived
-def active_crews(fleet: Fleet) -> list[tuple[str, State]]:
+def _active_roots(fleet: Fleet) -> list[tuple[str, State]]:
     """The root of each crew with a member that is working or waiting, the waiting ones first. A lone agent is none."""
     tree = fleet.tree
     waiting = tree.with_ancestors(fleet.in_state[State.NEEDS_INPUT])
@@ -53,20 +67,6 @@ def active_crews(fleet: Fleet) -> list[tuple[str, State]]:
         for root in tree.in_order(members - tree.parent.keys())
         if tree.has_children(root)
     ]
-
-
-CREWS_LISTED = 30
-PAGES = {
-    "Inbox": "inbox",
-    "Crew": "account_tree",
-    "Memory": "memory",
-    "Todos": "checklist",
-    "Report": "summarize",
-    "Hosts": "dns",
-    "Activity": "history",
-    "Settings": "settings",
-}
-"""Each title with its icon. Given to Streamlit, an icon would be fetched from Google as the tab's."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def sidebar(fleet: Fleet) -> Sidebar:
 
 @derived
 def crew_rows(fleet: Fleet) -> list[Row]:
-    crews = active_crews(fleet)
+    crews = _active_roots(fleet)
     rows = [_row(fleet, fleet.agents[root_id], state) for root_id, state in crews[:CREWS_LISTED]]
     if unlisted := len(crews) - len(rows):
         rows.append(Row("more", f"{unlisted:,} more, on Crew", select=on_page.SHOW_ACTIVE.button(fleet, None)))
@@ -131,3 +131,13 @@ def crew_rows(fleet: Fleet) -> list[Row]:
 def _row(fleet: Fleet, root: Agent, state: State) -> Row:
     workspace, select = fleet.workspace_label(root.workspace_id), on_page.SHOW_CREW.button(fleet, root.id)
     return Row(root.id, shortened(root.name, 80), BADGES[state], (workspace,), select=select)
+
+
+@live()
+def navigation(context: Context) -> Sidebar:
+    return sidebar(context.fleet)
+
+
+@live()
+def active_crews(context: Context) -> Board:
+    return Board(crew_rows(context.fleet), empty="No crew is working or waiting.")

@@ -9,7 +9,7 @@ from paseo_ops.storage.settings import Preset
 from paseo_ops.todos.model import Subtask, Todo, TodoRun
 from paseo_ops.views import agent_rows
 from paseo_ops.views.controls.targets import Asking, News, RunAgent, TodoSubtask
-from paseo_ops.views.request_view import command_of
+from paseo_ops.views.request import command_of
 from paseo_ops.views.rows import Note, Row
 from paseo_ops.words import escape_controls, shortened, size
 

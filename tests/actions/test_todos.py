@@ -13,7 +13,7 @@ from paseo_ops.todos import checklist
 from paseo_ops.todos.launch_options import LaunchOptions
 from paseo_ops.todos.model import MAX_DEPTH, MAX_NOTES, MAX_SUBTASKS, MAX_TITLE
 from paseo_ops.todos.store import TodoStore
-from paseo_ops.views.todo_view import SHOWN_BY, UNFINISHED, group_of, listed
+from paseo_ops.views.todos import SHOWN_BY, UNFINISHED, group_of, matching_todos
 from tests.support.acting import VIEWER, do, refusal
 from tests.support.launching import PRESET
 
@@ -40,7 +40,7 @@ def todo(services, actions):
 
 def titles(services, show="Open"):
     fleet = services.snapshot()
-    return [todo.title for todo in listed(fleet) if group_of(fleet, todo) in SHOWN_BY.get(show, UNFINISHED)]
+    return [todo.title for todo in matching_todos(fleet) if group_of(fleet, todo) in SHOWN_BY.get(show, UNFINISHED)]
 
 
 def test_a_paste_is_logged_by_the_todos_that_it_made(services, actions):
@@ -106,7 +106,7 @@ def test_a_paste_is_added_last_with_its_project_subtasks_and_predecessor_and_que
 
 def test_a_move_or_a_new_name_is_refused_once_someone_else_has_made_one(services, actions, todo):
     do(services, actions.add("Docs"))
-    first, second = listed(services.snapshot())
+    first, second = matching_todos(services.snapshot())
     do(services, actions.move(second, first))
     assert refusal(services, actions.move(second, first)) == "The order has changed since you looked. Look again."
     assert titles(services) == ["Docs", "Coupons"]

@@ -9,7 +9,7 @@ from paseo_ops.fleet.progress import todo_counts
 from paseo_ops.fleet.reclaim import objection, reclaimable
 from paseo_ops.fleet.snapshot import BACKGROUND_TIMEOUT
 from paseo_ops.views import agent_rows, run_rows
-from paseo_ops.views.crew_view import CrewQuery, crew_view
+from paseo_ops.views.crew import CrewQuery, crew_view
 from tests.support.acting import do, refusal
 from tests.support.fleets import add, agent, ago, fleet, instance, shown, unread
 from tests.support.launching import Desk

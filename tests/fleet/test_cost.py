@@ -11,7 +11,7 @@ from paseo_ops.fleet.reclaim import held_by
 from paseo_ops.storage.database import MIGRATIONS, Database
 from paseo_ops.turns.bookmark import CLAUDE_KILLED
 from paseo_ops.turns.journal import Journal
-from paseo_ops.views.agent_facts import cost_text, spend_text
+from paseo_ops.views.agent_rows import cost_text, spend_text
 from tests.support.fleets import add, shown, tell
 from tests.support.launching import BLOCKED, DONE, WORK
 from tests.support.turns import becomes, journal_of

@@ -1,8 +1,7 @@
 from paseo_ops.fleet.hosts import elsewhere, other_hosts, own_status
 from paseo_ops.peers.peer import Peer, PeerState
-from paseo_ops.views.hosts_view import host_rows
-from paseo_ops.views.inbox_view import InboxQuery
-from paseo_ops.views.joined_inbox import needs, tiles
+from paseo_ops.views.hosts import host_rows
+from paseo_ops.views.inbox import InboxQuery, joined_needs, joined_tiles
 from paseo_ops.views.sidebar import summary
 from tests.support.fake_peer import entry, status
 from tests.support.fleets import ASKING, NOW, agent, ago, fleet
@@ -19,17 +18,17 @@ def with_peers(*peers, **fields):
 def test_peers_items_join_the_inbox_by_their_wait_and_its_count():
     build = status("build", entry("Old", since=ago(30), link="http://host:1/agent?id=a"), entry("New"), needs=5)
     joined = with_peers(online(1, build))
-    rows = needs(joined, 100).rows
+    rows = joined_needs(joined, 100).rows
     assert [row.title for row in rows] == ["Old", "Asker", "New", "3 more on build"]
     assert (rows[0].facts, [(each.label, each.href) for each in rows[0].buttons]) == (
         ("on build",),
         [("Open on build", "http://host:1/agent?id=a")],
     )
-    assert (summary(joined).needs, tiles(joined)[0].value) == (6, "3")
+    assert (summary(joined).needs, joined_tiles(joined)[0].value) == (6, "3")
     assert own_status(joined, "", False).counts.needs == 1
-    assert needs(joined, 1).more == 2
-    assert [row.title for row in needs(joined, 9, InboxQuery(search="BUILD new")).rows] == ["New"]
-    assert needs(joined, 9, InboxQuery(frozenset({"failed"}))).rows == []
+    assert joined_needs(joined, 1).more == 2
+    assert [row.title for row in joined_needs(joined, 9, InboxQuery(search="BUILD new")).rows] == ["New"]
+    assert joined_needs(joined, 9, InboxQuery(frozenset({"failed"}))).rows == []
 
 
 def test_nothing_counts_twice():

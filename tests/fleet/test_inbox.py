@@ -4,8 +4,8 @@ from paseo_ops.crew.remembered import Remembered
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.memory.model import Host
 from paseo_ops.todos.model import Run, RunStatus, Todo
-from paseo_ops.views.inbox_view import inbox_tiles, need_rows, result_rows
-from paseo_ops.views.sidebar import active_crews
+from paseo_ops.views.inbox import inbox_tiles, need_rows, result_rows
+from paseo_ops.views.sidebar import _active_roots
 from tests.support.acting import do
 from tests.support.fleets import ASKING, MB, REQUEST, add, agent, ago, commands, fleet, sample, shown, tell, unread
 from tests.support.waiting import until
@@ -68,7 +68,7 @@ def test_a_crew_is_active_while_any_member_works_or_waits():
         agent("asker", "stuck", **ASKING),
         agent("resting", **unread()),
     )
-    assert active_crews(snapshot) == [("stuck", "needs_input"), ("busy", "working")]
+    assert _active_roots(snapshot) == [("stuck", "needs_input"), ("busy", "working")]
 
 
 def test_a_grandchild_in_another_workspace_that_asks_while_disconnected_is_there_after_the_reconnect(sim, services):

@@ -6,7 +6,7 @@ from paseo_ops.fleet.memory import memory_usage
 from paseo_ops.fleet.reclaim import is_stale
 from paseo_ops.memory.model import DAEMON
 from paseo_ops.turns.model import Turn, TurnOutcome
-from paseo_ops.views.sidebar import active_crews
+from paseo_ops.views.sidebar import _active_roots
 from tests.support.fleets import agent, ago, fleet, instance, unread
 
 LONG = Turn("a", TurnOutcome.COMPLETED, ago(days=2), ago(3), prompted=True)
@@ -25,7 +25,7 @@ def test_a_dead_agent_counts_and_sorts_with_the_failed_and_is_no_active_crew():
     snapshot = fleet(*crew, holding={DAEMON: instance(100)})
     assert (snapshot.states["dead"], snapshot.tree.children(None)) == ("failed", ["dead", "ready"])
     crew = *crew, agent("helper", "dead")
-    assert [len(active_crews(fleet(*crew, holding=holding))) for holding in ({DAEMON: instance(100)}, None)] == [0, 1]
+    assert [len(_active_roots(fleet(*crew, holding=holding))) for holding in ({DAEMON: instance(100)}, None)] == [0, 1]
 
 
 def test_an_error_between_turns_is_shown_over_the_last_turns_success():

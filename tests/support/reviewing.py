@@ -6,7 +6,7 @@ from paseo_ops.demo.repository import DemoRepository
 from paseo_ops.fleet import deliveries
 from paseo_ops.fleet.progress import queue
 from paseo_ops.todos.model import TodoRun
-from paseo_ops.views.todo_view import waits_for
+from paseo_ops.views.todos import waits_for
 from tests.support.launching import DONE, Desk
 from tests.support.waiting import until
 

@@ -5,7 +5,7 @@ import pytest
 from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.git.diff import Diff
 from paseo_ops.views import agent_rows
-from paseo_ops.views.changes_view import LARGE_FILE, MOST_OPEN_FILES, ShownBranch, branch_row, file_cards
+from paseo_ops.views.changes import LARGE_FILE, MOST_OPEN_FILES, ShownBranch, branch_row, file_cards
 from paseo_ops.views.rows import Row
 from tests.support.fleets import ASKING, REQUEST, agent, commands, fleet
 from tests.support.repositories import Clone

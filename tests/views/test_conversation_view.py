@@ -9,7 +9,7 @@ from paseo_ops.todos import prompts
 from paseo_ops.todos.prompts import PROTOCOL
 from paseo_ops.turns.conversation import ConversationStep
 from paseo_ops.turns.model import Turn, TurnOutcome
-from paseo_ops.views.conversation_view import Reader, journal_passages, live_passages
+from paseo_ops.views.conversation import Reader, journal_passages, live_passages
 from tests.support.fleets import add, agent, ago, shown, tell
 from tests.support.waiting import until
 

@@ -3,7 +3,7 @@ import pytest
 from paseo_ops.crew.remembered import Remembered
 from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Usage
-from paseo_ops.views.crew_view import CrewQuery, crew_view
+from paseo_ops.views.crew import CrewQuery, crew_view
 from tests.support.fleets import ASKING, REQUEST, agent, ago, commands, fleet, unread
 
 ACROSS = (

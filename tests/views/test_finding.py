@@ -13,9 +13,9 @@ from paseo_ops.turns.model import Turn, TurnOutcome
 from paseo_ops.views import palette
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls.control import MarkedRow
-from paseo_ops.views.crew_view import CrewQuery, crew_view
-from paseo_ops.views.inbox_view import InboxQuery, inbox_tiles, need_rows, result_rows
-from paseo_ops.views.markup.first_lines import first_lines
+from paseo_ops.views.crew import CrewQuery, crew_view
+from paseo_ops.views.inbox import InboxQuery, inbox_tiles, need_rows, result_rows
+from paseo_ops.views.markup.markdown import first_lines
 from tests.support.acting import OPERATOR, VIEWER
 from tests.support.fleets import ASKING, agent, ago, fleet, unread
 

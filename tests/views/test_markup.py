@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from paseo_ops.views.markup import diff, markdown
 from paseo_ops.views.markup.code import Lexers, code_block
 from paseo_ops.views.markup.diff import DiffLine
-from paseo_ops.views.markup.first_lines import first_lines
+from paseo_ops.views.markup.markdown import first_lines
 from paseo_ops.views.markup.safe import as_typed
 
 

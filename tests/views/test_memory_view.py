@@ -7,8 +7,8 @@ from paseo_ops.fleet.memory import memory_usage
 from paseo_ops.memory.history import Peak
 from paseo_ops.memory.known import KnownAgent
 from paseo_ops.memory.model import DAEMON, Host, Kind, Owner
+from paseo_ops.views.memory import memory_rows, memory_tiles, sample_line
 from paseo_ops.views.memory_charts import peaks_table
-from paseo_ops.views.memory_view import memory_rows, memory_tiles, sample_line
 from paseo_ops.web.downloads import memory_csv
 from tests.support.fleets import MB, NOW, agent, ago, commands, fleet, instance, sample
 

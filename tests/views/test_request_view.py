@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from paseo_ops.daemon.permission import Permission
 from paseo_ops.daemon.timeline import TimelineItem
-from paseo_ops.views import request_view
-from paseo_ops.views.agent_foot import foot_rows
-from paseo_ops.views.inbox_view import need_rows
+from paseo_ops.views import request as request_view
+from paseo_ops.views.agent import foot_rows
+from paseo_ops.views.inbox import need_rows
 from paseo_ops.views.markup.sections import Section, shown
-from paseo_ops.views.request_view import request_sections
+from paseo_ops.views.request import request_sections
 from tests.support.fleets import agent, fleet
 
 PATCH = "--- a.py\n+++ a.py\n@@ -1,1 +1,1 @@\n-rate=15\n+rate=20\n"

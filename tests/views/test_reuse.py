@@ -3,7 +3,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from paseo_ops.views import reuse
-from paseo_ops.views.crew_view import CrewQuery, crew_view
+from paseo_ops.views.crew import CrewQuery, crew_view
 from tests.support.fleets import ASKING, NOW, agent, fleet, instance, sample, unread
 
 

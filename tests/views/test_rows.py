@@ -1,6 +1,6 @@
 import pytest
 
-from paseo_ops.views.inbox_view import need_rows
+from paseo_ops.views.inbox import need_rows
 from paseo_ops.views.rows import view_only
 from paseo_ops.views.sidebar import crew_rows, summary
 from paseo_ops.words import distinct

@@ -3,7 +3,7 @@ import pytest
 from paseo_ops.daemon.handshake import Server
 from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.views.settings_view import newer_daemon_notice
+from paseo_ops.views.settings import newer_daemon_notice
 from tests.support.fleets import NOW
 
 

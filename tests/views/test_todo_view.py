@@ -12,7 +12,7 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.storage.settings import Settings
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import Launch, Queued, Run, Subtask, Todo
-from paseo_ops.views.todo_view import SHOWN_BY, TodoQuery, todo_rows, todo_tiles
+from paseo_ops.views.todos import SHOWN_BY, TodoQuery, todo_rows, todo_tiles
 from tests.support import fleets
 from tests.support.launching import PRESET
 

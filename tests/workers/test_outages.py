@@ -14,7 +14,7 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.model import Launch, Queued, Todo
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Cause, Turn, TurnOutcome
-from paseo_ops.views.queue_view import outage_rows
+from paseo_ops.views.queue_rows import outage_rows
 from tests.support.acting import OPERATOR
 from tests.support.launching import DONE, PRESET
 from tests.support.waiting import until

@@ -7,7 +7,7 @@ from paseo_ops.todos import prompts
 from paseo_ops.todos.formats import upgrade_todo
 from paseo_ops.todos.launch_options import LaunchOptions, queued_launch
 from paseo_ops.todos.model import Subtask, Todo
-from paseo_ops.views.todo_view import waits_for
+from paseo_ops.views.todos import waits_for
 from tests.support.launching import BLOCKED, DONE, PRESET, WORK
 from tests.support.waiting import until
 

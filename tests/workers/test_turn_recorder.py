@@ -17,7 +17,7 @@ from paseo_ops.demo.simulator import Simulator
 from paseo_ops.fleet.notifications import notifications
 from paseo_ops.fleet.progress import effective_status
 from paseo_ops.loop import in_background
-from paseo_ops.views.inbox_view import need_rows
+from paseo_ops.views.inbox import need_rows
 from paseo_ops.workers import turn_recorder
 from paseo_ops.workers.turn_recorder import PACE
 from tests.support.acting import do

@@ -1,4 +1,4 @@
-// Takes clicks on controls to paseo_ops/ui/clicks.py, one at a time and only while Streamlit is at rest. Streamlit merges
+// Takes clicks on controls to paseo_ops/ui/shell.py, one at a time and only while Streamlit is at rest. Streamlit merges
 // or drops requests that meet, and each carries the URL that it came from, which would undo the click before it.
 
 import { isCovered } from "./overlay.js"

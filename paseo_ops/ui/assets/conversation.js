@@ -1,4 +1,4 @@
-// Draws an agent's conversation from paseo_ops/views/pages/conversation.py. Only a passage's `html`, which was
+// Draws an agent's conversation from paseo_ops/views/conversation.py. Only a passage's `html`, which was
 // sanitized there, is inserted as HTML.
 
 import { agentTabs } from "./agent_tabs.js"

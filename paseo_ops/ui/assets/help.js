@@ -1,4 +1,4 @@
-// The list of keys, from paseo_ops/views/keys.py.
+// The list of keys, from paseo_ops/views/controls/control.py.
 
 import { el, fill, icon } from "./dom.js"
 import { overlay } from "./overlay.js"

@@ -1,4 +1,4 @@
-// A drop-down filter, from paseo_ops/views/pages/filters.py.
+// A drop-down filter, from paseo_ops/views/filters.py.
 
 import { press } from "./clicks.js"
 import { el, fill } from "./dom.js"

@@ -5,36 +5,152 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import streamlit as st
 
 from paseo_ops.actions.runner import Action, ActionOutcome
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.errors import DaemonError
-from paseo_ops.daemon.permission import Permission, decision
+from paseo_ops.daemon.permission import Permission, Question, answers, decision
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.loop import in_background
 from paseo_ops.turns.conversation import Conversation
 from paseo_ops.ui import acting
 from paseo_ops.ui.components import component, markup
-from paseo_ops.ui.dialogs.answer_form import Answer, AnswerForm
 from paseo_ops.ui.dialogs.confirm import Offer, ask_for_marked
 from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import callout, escape_markdown
-from paseo_ops.views import request_view
 from paseo_ops.views.controls.agents import ANSWER
 from paseo_ops.views.controls.control import LeftOut, Marked
 from paseo_ops.views.controls.targets import Asking
 from paseo_ops.views.markup.safe import Html
 from paseo_ops.views.markup.sections import Section, rest_label, shown
-from paseo_ops.words import counted, shortened
+from paseo_ops.views.request import (
+    NO_CHANGE,
+    AnswerOption,
+    answer_options,
+    call_to_look_up,
+    command_of,
+    has_a_form,
+    one_time_option,
+    raw_request,
+    request_sections,
+    said_before,
+)
+from paseo_ops.words import counted, escape_controls, shortened
 
 KEYS = 9
 TIMEOUT, CHANGE_TIMEOUT = 0.5, 5.0
 """Seconds to wait for the conversation: for what the agent said, and for an edit that its request leaves out."""
 SEE_ALL_FIRST = "Only a part of it is shown. Show the rest before you allow it."
+
+
+class Answer(NamedTuple):
+    label: str
+    action: Callable[[], Action]
+    allows: bool
+    style: Literal["primary", "secondary"] = "secondary"
+    """Only what sends typed text is primary, and so pressed by Ctrl+Enter. Allowing never stands out."""
+
+
+@dataclass(frozen=True)
+class AnswerForm:
+    """A request's form. Answers read its fields from the session, so a key press is handled before it is drawn."""
+
+    dialog: DialogState
+    agent: Agent
+    request: Permission
+
+    def draw(self) -> None:
+        if self.request.kind == "question" and not self._questions:
+            callout("This question has a form that paseo-ops cannot read. Answer it in Paseo.", "orange")
+        for number, question in enumerate(self._questions):
+            self._draw_question(number, question)
+        if self.request.kind == "plan":
+            st.text_area("Comments, to send it back with", key=self.dialog.key("words"), height=80)
+        elif self.request.takes_reason:
+            st.text_input("Reason, if you deny it (optional)", key=self.dialog.key("words"))
+
+    def buttons(self) -> list[Answer]:
+        found = [Answer("Send answers", self._send_answers, True, "primary")] if self._questions else []
+        found += [Answer(it.label, partial(self._decide, it), it.allows) for it in answer_options(self.request)]
+        if self.request.kind == "plan":
+            found.append(Answer("Send back with comments", self._send_back, False, "primary"))
+        return found
+
+    def keyed(self) -> list[Answer]:
+        """The answers in the order of their shortcuts. Each option of a single-choice question has its own."""
+        asked = self._questions
+        options = asked[0].options if len(asked) == 1 and not asked[0].multi_select else ()
+        chosen = [
+            Answer(escape_controls(each.label), partial(self._send_answers, each.label), True) for each in options
+        ]
+        return chosen + self.buttons()
+
+    @property
+    def _questions(self) -> tuple[Question, ...]:
+        return self.request.questions if has_a_form(self.request) else ()
+
+    def _draw_question(self, number: int, question: Question) -> None:
+        key, options, header = self.dialog.key, question.options, _label(question.header)
+        st.text(escape_controls(question.question))
+        if question.multi_select:
+            for place, option in enumerate(options):
+                text = " – ".join(filter(None, (option.label, option.description)))
+                st.checkbox(_label(text), key=key(f"question{number}_{place}"))
+        elif options:
+            st.radio(
+                header,
+                range(len(options)),
+                index=None,
+                format_func=lambda place: _label(options[place].label),
+                captions=[_label(each.description or "") for each in options],
+                key=key(f"question{number}"),
+                label_visibility="collapsed",
+            )
+        if question.takes_text:
+            st.text_input(f"{header}: in your own words", key=key(f"question{number}_words"))
+
+    def _value(self, name: str) -> Any:
+        return st.session_state.get(self.dialog.key(name))
+
+    def _typed(self, name: str) -> str:
+        return str(self._value(name) or "").strip()
+
+    def _picked(self, number: int, question: Question) -> list[str]:
+        return [
+            option.label
+            for place, option in enumerate(question.options)
+            if self._value(f"question{number}") == place or self._value(f"question{number}_{place}")
+        ]
+
+    def _send_answers(self, option: str | None = None) -> Action:
+        given = {}
+        for number, question in enumerate(self._questions):
+            words = self._typed(f"question{number}_words")
+            given[question.header] = ([option] if option else self._picked(number, question)) + [words] * bool(words)
+        if missing := [each.header for each in self._questions if not given[each.header] and not each.allow_empty]:
+            raise Refusal(f"Answer this first: {', '.join(missing)}.")
+        return services().actions.agents.answer(self.agent, self.request, answers(self.request, given))
+
+    def _decide(self, option: AnswerOption) -> Action:
+        request, words = self.request, self._typed("words")
+        if request.kind == "plan" and words and (option.allows or not request.takes_reason):
+            raise Refusal(f"{option.label} would not send your comments. Send the plan back, or delete them.")
+        label = option.label if request.kind == "plan" else option.log_label  # A plan's labels are Paseo's own.
+        return services().actions.agents.answer(
+            self.agent, request, decision(option.allows, option.choice, words), label
+        )
+
+    def _send_back(self) -> Action:
+        return services().actions.agents.send_plan_back(self.agent, self.request, self._typed("words"))
+
+
+def _label(text: str) -> str:
+    return escape_markdown(escape_controls(text))
 
 
 @dataclass
@@ -118,15 +234,15 @@ def _if_seen(dialog: DialogState, chosen: Answer) -> Callable[[], Action]:
 
 
 def _show(dialog: DialogState, key: str, agent: Agent, request: Permission) -> None:
-    call_id = request_view.call_to_look_up(request)
+    call_id = call_to_look_up(request)
     timeout = CHANGE_TIMEOUT if call_id else TIMEOUT
     conversation = dialog.once("conversation", lambda: _conversation(agent, timeout))
     call = conversation.call(call_id) if conversation and call_id else None
-    said = request_view.said_before(request, conversation.latest_words if conversation else "")
+    said = said_before(request, conversation.latest_words if conversation else "")
     whole = dialog.key("whole") in st.session_state
-    body = dialog.once(f"body:{whole}", lambda: shown(request_view.request_sections(request, agent.cwd, call), whole))
+    body = dialog.once(f"body:{whole}", lambda: shown(request_sections(request, agent.cwd, call), whole))
     markup(key, Html(said + body.html))
-    unseen = request_view.NO_CHANGE if call_id and not call else SEE_ALL_FIRST if body.left_out else ""
+    unseen = NO_CHANGE if call_id and not call else SEE_ALL_FIRST if body.left_out else ""
     with st.container():
         if unseen:
             callout(unseen, "orange")
@@ -139,7 +255,7 @@ def _show(dialog: DialogState, key: str, agent: Agent, request: Permission) -> N
 def _offer_raw(dialog: DialogState, request: Permission) -> None:
     with (raw := st.expander("Raw request", key=dialog.key("raw"), on_change="rerun", type="compact")):
         if raw.open:
-            markup(dialog.key("json"), dialog.once("raw", lambda: request_view.raw(request)))
+            markup(dialog.key("json"), dialog.once("raw", lambda: raw_request(request)))
 
 
 def _offer_buttons(sequence: RequestSequence, form: AnswerForm) -> None:
@@ -177,7 +293,7 @@ def _offer_keys(name: str, sequence: RequestSequence, keyed: list[Answer]) -> No
 
 def answer_marked(marked: Marked[Asking]) -> None:
     """Takes the marked requests for the command that most of them share, and leaves the others out."""
-    commands = [(it, request_view.command_of(it.request, it.agent.cwd)) for it in marked.targets]
+    commands = [(it, command_of(it.request, it.agent.cwd)) for it in marked.targets]
     asked = [command.sections for _, command in commands if command]
     shared = max(asked, key=asked.count, default=[])
     same = [it for it, command in commands if command and command.sections == shared]
@@ -194,7 +310,7 @@ def _same_command(sections: list[Section], dialog: DialogState, targets: Sequenc
     def action(agent: Agent, request: Permission) -> Action:
         if not choice:
             raise Refusal("Choose Allow or Deny.")
-        if not (option := request_view.one_time_option(request, choice == "Allow")):
+        if not (option := one_time_option(request, choice == "Allow")):
             raise Refusal(f"{agent.name} offers no such answer for this once. Answer it on its own.")
         return services().actions.agents.answer(
             agent, request, decision(option.allows, option.choice), option.log_label

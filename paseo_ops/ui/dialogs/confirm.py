@@ -8,11 +8,11 @@ import streamlit as st
 from paseo_ops.actions.runner import Action, ActionOutcome
 from paseo_ops.errors import Refusal
 from paseo_ops.ui import acting, session
-from paseo_ops.ui.board import board, unmark
+from paseo_ops.ui.components import board, unmark
 from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.text import callout, escape_markdown
+from paseo_ops.views.activity import OUTCOMES
 from paseo_ops.views.controls.control import Control, LeftOut, Marked
-from paseo_ops.views.pages.activity import OUTCOMES
 from paseo_ops.views.rows import Note, Row
 from paseo_ops.views.target_rows import target_row
 from paseo_ops.words import counted, shortened

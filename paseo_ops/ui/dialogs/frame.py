@@ -13,7 +13,7 @@ from paseo_ops.errors import Refusal
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.model import Todo
 from paseo_ops.ui import acting, session
-from paseo_ops.ui.board import board
+from paseo_ops.ui.components import board
 from paseo_ops.ui.text import callout
 from paseo_ops.views.target_rows import agent_row, todo_row
 

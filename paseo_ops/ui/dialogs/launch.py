@@ -21,7 +21,7 @@ from paseo_ops.todos.launch_options import MODE_MAY_ASK, UNATTENDED, LaunchOptio
 from paseo_ops.todos.model import Launch, Todo
 from paseo_ops.todos.order import in_order
 from paseo_ops.ui import acting, pickers
-from paseo_ops.ui.board import unmark
+from paseo_ops.ui.components import unmark
 from paseo_ops.ui.dialogs.confirm import show_left_out
 from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.session import services

@@ -9,11 +9,11 @@ from paseo_ops.actions.runner import Action
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.memory.known import KnownAgent
 from paseo_ops.memory.leftovers import GRACE_SECONDS, Leftover
-from paseo_ops.ui.board import board
+from paseo_ops.ui.components import board
 from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout, escape_markdown, verbatim
-from paseo_ops.views.memory_view import DEPARTED, measured_size
+from paseo_ops.views.memory import DEPARTED, measured_size
 from paseo_ops.views.rows import Row
 from paseo_ops.words import escape_controls, processes, shortened
 

@@ -14,13 +14,13 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.repository import PushTarget
 from paseo_ops.todos import prompts
 from paseo_ops.ui import acting
-from paseo_ops.ui.board import unmark
+from paseo_ops.ui.components import unmark
 from paseo_ops.ui.dialogs.confirm import show_left_out
 from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.dialogs.review import offer_message, read_once, review_of
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout, escape_markdown, scrolling, verbatim
-from paseo_ops.views.changes_view import carried_along, content_list
+from paseo_ops.views.changes import carried_along, content_list
 from paseo_ops.views.controls.control import LeftOut, Marked
 from paseo_ops.views.controls.review import Work
 from paseo_ops.views.controls.targets import agent_name

@@ -18,7 +18,7 @@ from paseo_ops.ui.dialogs.agents import show_message, show_recipient
 from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout, escape_markdown, scrolling, verbatim
-from paseo_ops.views.changes_view import content_list
+from paseo_ops.views.changes import content_list
 from paseo_ops.views.controls.review import Work
 from paseo_ops.words import counted, escape_controls
 

@@ -1,7 +1,11 @@
 """Controls that only change what this tab shows, so viewers have them too."""
 
+from collections.abc import Set
+
+from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.views.controls.control import Control
 from paseo_ops.views.controls.targets import AGENT, KEY, NOTHING, TURN
+from paseo_ops.views.rows import Badge, Tile
 
 SHOW_AGENT = Control("show-agent", "Show in Crew", AGENT, role="viewer")
 OPEN_AGENT = Control("open-agent", "Open", AGENT, role="viewer")
@@ -25,3 +29,14 @@ REDRAW = Control("redraw", "Redraw", KEY, role="viewer")
 AUTO_OPEN = Control("auto-open", "Open a new workspace", KEY)
 """AUTO_OPEN is for operators only, since a viewer's tab would use up the one time that a workspace opens."""
 SHOW_ALL_CARDS = Control("all-cards", "Show them", KEY, role="viewer")
+
+
+def filter_tile(fleet: Fleet, name: str, label: str, count: int | None, badge: Badge, pressed: Set[str]) -> Tile:
+    """A count that filters a list. `name` goes into the URL's `state`, and a count of None is unknown."""
+    value = "?" if count is None else f"{count:,}"
+    return Tile(label, value, badge=badge, select=FILTER_STATE.button(fleet, name), pressed=name in pressed)
+
+
+def unless_all_zero(tiles: list[Tile]) -> list[Tile]:
+    """Hides counts that are all zero, unless one is pressed and must stay so that it can be released."""
+    return tiles if any(tile.value != "0" or tile.pressed for tile in tiles) else []

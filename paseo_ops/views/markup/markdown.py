@@ -2,8 +2,9 @@
 
 import html
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import islice
 from typing import Any
 
 import nh3
@@ -15,7 +16,7 @@ from markdown_it.token import Token
 from paseo_ops.views.markup.addresses import URL, keep_as_written
 from paseo_ops.views.markup.code import code_block
 from paseo_ops.views.markup.safe import CUT_CHARACTERS, Html, as_typed, beginning
-from paseo_ops.words import counted
+from paseo_ops.words import counted, shortened
 
 # Past any of these, a text is shown as it was typed.
 LONGEST = 200_000
@@ -38,6 +39,11 @@ _CLEANER = nh3.Cleaner(
     url_schemes={"http", "https"},
     set_tag_attribute_values={"a": {"target": "_blank"}},
 )
+FIRST_LINES = 3
+FIRST_CHARACTERS = 1_500
+"""How many characters of a reply are parsed for its first lines, which bounds the work."""
+
+_PLAIN_PARSER = MarkdownIt("commonmark", {"html": False}).enable("strikethrough").use(keep_as_written)
 
 
 class _TooCostly(Exception):
@@ -115,3 +121,27 @@ def _text(renderer: Any, tokens: Sequence[Token], place: int, options: Any, env:
     text = tokens[place].content
     parts = map(html.escape, [text] if env.get("in_link") else URL.split(text))
     return "".join(f'<a href="{part}">{part}</a>' if odd % 2 else part for odd, part in enumerate(parts))
+
+
+@lru_cache(maxsize=512)
+def first_lines(markdown: str) -> str:
+    """The first lines of a reply as plain text, for a row."""
+    lines = (
+        stripped
+        for text in _texts(markdown[:FIRST_CHARACTERS])
+        for line in text.splitlines()
+        if (stripped := line.strip())
+    )
+    return shortened("\n".join(islice(lines, FIRST_LINES)), 400)
+
+
+def _texts(markdown: str) -> Iterator[str]:
+    bullet = ""
+    for token in _PLAIN_PARSER.parse(markdown):
+        if token.type == "list_item_open":
+            bullet = f"{token.info}. " if token.info else "• "
+        elif token.children:
+            yield bullet + "".join("\n" if part.type.endswith("break") else part.content for part in token.children)
+            bullet = ""
+        else:
+            yield token.content

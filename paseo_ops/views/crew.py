@@ -1,5 +1,6 @@
-"""The Crew page as data."""
+"""The Crew page."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
@@ -9,18 +10,21 @@ from paseo_ops import words
 from paseo_ops.crew.state import NEEDS_A_PERSON, RANK, State
 from paseo_ops.crew.tree import AgentTree, Place
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet.cost import cost_of, crew_spend
+from paseo_ops.fleet.cost import cost_of, crew_spend, workspace_spend
 from paseo_ops.fleet.projects import project_of
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.views import agent_facts, agent_rows, stall_notes
-from paseo_ops.views.agent_facts import spend_text
+from paseo_ops.views import agent_rows
+from paseo_ops.views.agent_rows import spend_text
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls.control import present
+from paseo_ops.views.controls.navigation import filter_tile, unless_all_zero
+from paseo_ops.views.live import Context, live
 from paseo_ops.views.reuse import reused
-from paseo_ops.views.rows import PAGE, Block, Note, Row, Tile
-from paseo_ops.views.tiles import filter_tile
+from paseo_ops.views.rows import PAGE, Block, Board, Note, Row, Tile
+from paseo_ops.views.run_rows import agent_badge
 
 MAX_RAILS = 8
+COLUMNS = ("Agent", "Current step", "Time", "Cost")
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
             agent.id for agent in tree.agents.values() if project_of(fleet, agent) == query.project
         )
     terms = query.search.casefold().split()
-    found = {each for each in members if agent_facts.matches(fleet, tree.agents[each], terms)} if terms else members
+    found = {each for each in members if agent_rows.matches(fleet, tree.agents[each], terms)} if terms else members
     counts = Counter(states.values() if len(found) == len(states) else (states[each] for each in found))
     if query.states:
         found = {each for each in found if states[each] in query.states}
@@ -136,7 +140,7 @@ def _with_rails(places: list[Place]) -> list[tuple[Place, str]]:
 
 def _row(fleet: Fleet, agent: Agent, rails: str, fold: _Fold, member: bool, opened: bool) -> Row:
     facts = [agent.runtime, fleet.workspace_label(agent.workspace_id)]
-    sources = (agent_rows.notes, stall_notes.current_step, agent_facts.result_notes) if member else ()
+    sources = (agent_rows.notes, agent_rows.current_step, agent_rows.result_notes) if member else ()
     notes = [note for source in sources for note in source(fleet, agent)]
     if fold.below:
         facts.append(words.counted(fold.below, "descendant") + ("" if fold.whole else " shown"))
@@ -147,12 +151,12 @@ def _row(fleet: Fleet, agent: Agent, rails: str, fold: _Fold, member: bool, open
         notes.append(Note(f"{words.counted(fold.needy, 'hidden member needs', 'hidden members need')} you", "orange"))
     if instance := fleet.instance(agent.id):
         facts.insert(2, words.size(instance.figures.size))
-    since, cost = stall_notes.working_since(fleet, agent), cost_of(fleet, agent)
+    since, cost = agent_rows.working_since(fleet, agent), cost_of(fleet, agent)
     buttons = present(*agent_rows.buttons(fleet, agent), on_page.SELECT_AGENT.button(fleet, agent.id))
     return Row(
         agent.id,
         words.shortened(agent.name),
-        agent_facts.badge(fleet, agent),
+        agent_badge(fleet, agent),
         tuple(facts),
         at=since or agent.updated_at,
         running=since is not None,
@@ -181,3 +185,35 @@ def _details(fleet: Fleet, agent: Agent) -> tuple[Block, ...]:
     if todo_run := fleet.runs.get(agent.id):
         blocks.append(Block("Todo", todo_run.todo.title, button=on_page.SHOW_TODO.button(fleet, todo_run.todo.id)))
     return *blocks, Block("", button=on_page.OPEN_AGENT.button(fleet, agent, label="Read the conversation"))
+
+
+@live()
+def crew_counts(context: Context, query: CrewQuery) -> Board:
+    return Board(tiles=unless_all_zero(crew_view(context.fleet, query).tiles))
+
+
+@live()
+def crew(context: Context, query: CrewQuery) -> Board:
+    fleet = context.fleet
+    context.services.archive_fetcher.want([query.selected])
+    view, footnote = crew_view(fleet, query), ""
+    if not fleet.daemon.connected:
+        empty = "Unknown while the daemon is away."
+    elif query.search or query.states or query.project:
+        empty = "No agent matches. Clear the search or the project, or press a chosen state again."
+    else:
+        empty = "No agents here yet. Start one in Paseo, or launch a todo."
+    if not query.project and (spend := spend_text(workspace_spend(fleet, query.workspace_id))):
+        footnote = f"{'This workspace, with its descendants' if query.workspace_id else 'All workspaces'}: {spend}"
+    return Board(view.rows, columns=COLUMNS, more=view.more, empty=empty, footnote=footnote)
+
+
+def _due(context: Context, chosen_at: float | None) -> str | None:
+    return context.services.auto_open.due(chosen_at or -math.inf) if context.can_act else None
+
+
+@live(stamp=_due)
+def new_workspace(context: Context, chosen_at: float | None) -> Board:
+    """Opens a workspace that has appeared since the person last chose what the Crew page shows."""
+    workspace_id = _due(context, chosen_at)
+    return Board(auto_press=on_page.AUTO_OPEN.button(context.fleet, workspace_id) if workspace_id else None)

@@ -10,7 +10,7 @@ from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.code import code_block
 from paseo_ops.views.markup.safe import CUT_CHARACTERS, Html
 from paseo_ops.views.markup.sections import Section
-from paseo_ops.views.tool_fields import Fields, as_text, call_sections, without
+from paseo_ops.views.tool_calls import Fields, as_text, call_sections, without
 from paseo_ops.words import escape_controls, shortened
 
 MOST_OPTIONS = 100
@@ -122,7 +122,7 @@ def one_time_option(request: Permission, allows: bool) -> AnswerOption | None:
     return next((it for it in answer_options(request) if it.allows == allows and it.scope != "always"), None)
 
 
-def raw(request: Permission) -> Html:
+def raw_request(request: Permission) -> Html:
     return code_block(as_text(request.model_dump(by_alias=True, exclude_defaults=True)), "json")
 
 

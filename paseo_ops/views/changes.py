@@ -15,10 +15,12 @@ from paseo_ops.views import agent_rows, delivery_rows
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.review import Work
+from paseo_ops.views.controls.targets import agent_name
+from paseo_ops.views.live import Context, live
 from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.diff import diff_html, patch_lines
 from paseo_ops.views.markup.safe import Html
-from paseo_ops.views.rows import PAGE, Badge, Block, Button, Note, Row, link
+from paseo_ops.views.rows import PAGE, Badge, Block, Board, Button, Note, Row, link
 from paseo_ops.words import counted, escape_controls, listed, shortened, size
 
 LARGE_FILE = 400
@@ -246,3 +248,12 @@ def content_list(contents: list[WorktreeItem]) -> str:
         f"{escape_controls(each.name)}  ({each.kind}{'' if each.size is None else f', {size(each.size)}'})"
         for each in contents
     )
+
+
+@live()
+def agent_branch(context: Context, shown: ShownBranch) -> Board:
+    context.services.archive_fetcher.want([shown.agent_id])
+    fleet = context.fleet
+    todo_run = fleet.runs.get(shown.agent_id)
+    title = todo_run.todo.title if todo_run else agent_name(fleet, shown.agent_id)
+    return Board([branch_row(fleet, shown)] if context.can_act else (), title=shortened(title, 140))

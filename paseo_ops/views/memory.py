@@ -1,4 +1,4 @@
-"""The Memory page as data."""
+"""The Memory page without its charts, and the Inbox's rows for low memory and runaway agents."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,10 +12,13 @@ from paseo_ops.daemon import agent
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import reclaim
 from paseo_ops.fleet.cost import workspace_spend
+from paseo_ops.fleet.inbox import InboxItem
 from paseo_ops.fleet.memory import (
     AgentMemory,
+    Runaway,
     WorkspaceMemory,
     closable,
+    memory_shortage,
     memory_usage,
     owner_name,
     runaway_reason,
@@ -25,18 +28,26 @@ from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.memory.known import KnownAgent
 from paseo_ops.memory.model import Host, Instance, Kind, Owner, Sample
 from paseo_ops.views import agent_rows
-from paseo_ops.views.agent_facts import cost_text
+from paseo_ops.views.agent_rows import cost_text
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import memory as on_memory
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls.control import present
+from paseo_ops.views.live import Context, live
 from paseo_ops.views.reuse import reused
-from paseo_ops.views.rows import Badge, Note, Row, Tile, link
-from paseo_ops.words import counted, size
+from paseo_ops.views.rows import Badge, Board, Button, Note, Notice, Row, Tile, link
+from paseo_ops.words import counted, shortened, size
 
 HEAVIEST = 4
 DEPARTED = Badge("Deleted or archived", "gray", "delete")
 ESTIMATE = "≈"
+LOW_MEMORY = Badge("Low memory", "red", "memory")
+TOO_LARGE = Badge("Too large", "red", "memory")
+GROWING = Badge("Growing fast", "red", "trending_up")
+ELSEWHERE = (
+    "The daemon runs on another host, or with another PASEO_HOME, so this host's memory would say nothing about its "
+    "agents. Run paseo-ops beside the daemon, with the same PASEO_HOME."
+)
 
 
 def measured_size(count: int, estimated: bool) -> str:
@@ -227,3 +238,71 @@ def heaviest(instance: Instance) -> str:
     if unnamed := sum(len(sizes) for _, sizes in folded[HEAVIEST:]):
         parts.append(f"{unnamed} more")
     return " · ".join(parts)
+
+
+def shortage_row(fleet: Fleet, *buttons: Button | None) -> Row:
+    floor = size(fleet.settings.memory_floor)
+    reclaim_all = on_memory.RECLAIM.button(
+        fleet, None, True, f"Reclaim {size(reclaim.held_by(fleet, closable(fleet)))}"
+    )
+    title = f"{size(memory_shortage(fleet) or 0)} is free, under the floor of {floor}"
+    return Row("memory", title, LOW_MEMORY, buttons=present(reclaim_all, *buttons))
+
+
+def runaway_row(fleet: Fleet, item: InboxItem, runaway: Runaway) -> Row:
+    agent, instance = runaway.agent, runaway.instance
+    return Row(
+        item.id,
+        shortened(agent.name),
+        TOO_LARGE if runaway.too_large else GROWING,
+        (fleet.workspace_label(agent.workspace_id), agent.runtime),
+        at=item.since,
+        figure=measured_size(instance.figures.size, instance.estimated),
+        notes=(Note(f"It {runaway_reason(fleet, runaway)}."), Note(heaviest(instance))),
+        buttons=present(
+            on_agent.STOP.button(fleet, agent, True),
+            on_agent.CLOSE.button(fleet, agent, True),
+            on_memory.END_LEFTOVERS.button(fleet, agent, True),
+            on_memory.ACKNOWLEDGE_ALARM.button(fleet, agent, True),
+            on_page.SHOW_MEMORY.button(fleet, None),
+        ),
+        select=on_page.OPEN_AGENT.button(fleet, agent),
+    )
+
+
+def measures(fleet: Fleet) -> tuple[str, ...]:
+    """The memory measures that this system can chart. There are none until the first sample."""
+    if not fleet.sample:
+        return ()
+    return ("Resident",) if memory_usage(fleet).figures.commit is None else ("Commit", "Resident")
+
+
+@live()
+def memory_totals(context: Context, drawn: tuple[str, ...]) -> Board:
+    """The Memory page's head. It reruns the page if the charts' controls were `drawn` for other measures."""
+    fleet = context.fleet
+    redraw = None if measures(fleet) == drawn else on_page.REDRAW.button(fleet, " ".join(measures(fleet)))
+    board = Board(title="Memory", auto_press=redraw)
+    if not fleet.daemon.local:
+        return replace(board, notices=[Notice(ELSEWHERE, "orange")])
+    if not fleet.sample:
+        return replace(board, caption="Taking the first sample…")
+    label = f"Reclaim {size(reclaim.held_by(fleet, closable(fleet)))}"
+    reclaim_all = on_memory.RECLAIM.button(fleet, None, label=label)
+    return replace(
+        board,
+        rows=[] if memory_shortage(fleet) is None else [shortage_row(fleet)],
+        buttons=present(
+            reclaim_all and replace(reclaim_all, primary=True),
+            on_memory.SAMPLE_NOW.button(fleet, None),
+            *link("CSV", "/_ops/memory.csv"),
+        ),
+        caption=sample_line(fleet, fleet.sample),
+        tiles=memory_tiles(fleet, fleet.sample.host),
+    )
+
+
+@live()
+def memory_instances(context: Context, limit: int) -> Board:
+    rows, more = memory_rows(context.fleet, limit) if context.fleet.sample else ([], 0)
+    return Board(rows, more=more, empty="No agent has a process now. One that Paseo loads will show here.")

@@ -1,11 +1,9 @@
-"""The live views that every page has: the sidebar, the banners and the palette."""
+"""The banners for problems of the whole app, such as a lost daemon or a damaged file."""
 
 import humanize
 
 from paseo_ops.backend import Health
-from paseo_ops.fleet.search import MAX_QUERY
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.views import palette, sidebar
 from paseo_ops.views.controls import settings as on_settings
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.live import Context, live
@@ -13,23 +11,6 @@ from paseo_ops.views.rows import Board, Notice
 from paseo_ops.words import counted
 
 DEMO = Notice("These agents are simulated, and all that you do here is gone when it stops.", "blue", "This is a demo.")
-
-
-@live()
-def navigation(context: Context) -> sidebar.Sidebar:
-    return sidebar.sidebar(context.fleet)
-
-
-@live()
-def active_crews(context: Context) -> Board:
-    return Board(sidebar.crew_rows(context.fleet), empty="No crew is working or waiting.")
-
-
-@live()
-def palette_results(context: Context, text: str) -> Board:
-    fleet, text = context.fleet, text[:MAX_QUERY]
-    named = palette.found(fleet, text, sidebar.PAGES, context.can_act)
-    return Board(palette.with_past_work(named, fleet, context.services.stored.journal, text, context.zone))
 
 
 @live()

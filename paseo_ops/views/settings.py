@@ -1,16 +1,23 @@
-"""The Settings page as data."""
+"""The live parts of Settings."""
 
 from collections.abc import Iterable
+from hashlib import blake2s
+
+import humanize
 
 from paseo_ops.daemon.handshake import NEWEST_READ
 from paseo_ops.daemon.provider import Option, Provider
 from paseo_ops.fleet.projects import known_projects, project_names
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.storage.settings import Preset
+from paseo_ops.storage.settings import Preset, Settings
+from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls import settings as on_settings
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.rows import Note, Row
+from paseo_ops.views.first_run import _providers
+from paseo_ops.views.live import Context, live
+from paseo_ops.views.rows import Board, Note, Notice, Row
+from paseo_ops.words import counted
 
 
 def _label(options: Iterable[Option], option_id: str | None) -> str | None:
@@ -48,3 +55,52 @@ def project_rows(fleet: Fleet) -> list[Row]:
         edit = on_review.EDIT_PROJECT.button(fleet, directory, True)
         rows.append(Row(directory, name, facts=tuple(filter(None, facts)), notes=notes, buttons=present(edit)))
     return rows
+
+
+def digest(settings: Settings) -> str:
+    return blake2s(repr(settings).encode(), digest_size=8).hexdigest()
+
+
+@live()
+def settings_notices(context: Context, drawn: str) -> Board:
+    """The notices on Settings. It reruns the page once the settings' digest differs from the one that was `drawn`."""
+    fleet = context.fleet
+    notice, stored = newer_daemon_notice(fleet), digest(fleet.settings)
+    return Board(
+        notices=[Notice(notice, "orange")] if notice else [],
+        auto_press=None if stored == drawn else on_page.REDRAW.button(fleet, stored),
+    )
+
+
+@live()
+def presets(context: Context) -> Board:
+    fleet = context.fleet
+    providers = _providers(context) if fleet.settings.presets and fleet.daemon.connected else None
+    rows = [preset_row(fleet, preset, providers or ()) for preset in fleet.settings.presets]
+    return Board(rows, empty="No presets yet. A preset says which provider and model a todo is launched with.")
+
+
+@live()
+def projects(context: Context) -> Board:
+    return Board(project_rows(context.fleet), empty="No project yet. One shows here once a todo or a workspace has it.")
+
+
+@live()
+def google_status(context: Context) -> Board:
+    fleet, sync = context.fleet, context.services.google
+    if not fleet.settings.google_enabled:
+        return Board()
+    state, notices = sync.status, []
+    if state.error:
+        retry = humanize.naturaldelta(state.retry_seconds)
+        notices.append(Notice(f"{state.error} It is tried again within {retry}.", "red"))
+    elif state.refused:
+        notices.append(Notice(f"{counted(len(state.refused), 'todo')} could not be synced. Each says why.", "orange"))
+    last = (
+        f"last synced {humanize.naturaldelta(fleet.now - state.synced_at)} ago" if state.synced_at else "not synced yet"
+    )
+    return Board(
+        buttons=present(on_settings.SYNC_NOW.button(fleet, None)),
+        caption=f"Google Tasks: {'syncing' if state.running else last} · {counted(sync.pending(), 'change')} pending",
+        notices=notices,
+    )

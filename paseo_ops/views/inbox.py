@@ -1,33 +1,47 @@
-"""The Inbox page as data."""
+"""The Inbox page, with other hosts' items among this one's."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from heapq import merge
+from itertools import islice
 from typing import NamedTuple
 
+from paseo_ops.clock import EPOCH
 from paseo_ops.crew.state import State
+from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.cost import todo_spend
 from paseo_ops.fleet.deliveries import Verdict, to_review
+from paseo_ops.fleet.hosts import PeerItem, elsewhere, other_hosts
 from paseo_ops.fleet.inbox import Inbox, InboxItem, inbox
 from paseo_ops.fleet.memory import runaways
 from paseo_ops.fleet.night import stuck
+from paseo_ops.fleet.progress import todo_counts
 from paseo_ops.fleet.projects import agents_projects, project_at, project_of
 from paseo_ops.fleet.snapshot import Fleet, derived
+from paseo_ops.peers.peer import Peer
 from paseo_ops.todos.model import RunStatus, Todo, TodoRun
-from paseo_ops.views import agent_facts, agent_rows, delivery_rows, run_rows, stall_notes
-from paseo_ops.views.agent_facts import cost_text
+from paseo_ops.views import agent_rows, delivery_rows, run_rows
+from paseo_ops.views.agent_rows import cost_text
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
-from paseo_ops.views.controls.control import present
+from paseo_ops.views.controls.control import Control, TargetType, present
+from paseo_ops.views.controls.navigation import filter_tile, unless_all_zero
 from paseo_ops.views.controls.targets import Asking
-from paseo_ops.views.memory_alerts import runaway_row, shortage_row
-from paseo_ops.views.queue_view import stuck_row
+from paseo_ops.views.first_run import first_run
+from paseo_ops.views.hosts import host_name, unknown_hosts
+from paseo_ops.views.live import Context, live
+from paseo_ops.views.memory import LOW_MEMORY, runaway_row, shortage_row
+from paseo_ops.views.queue_rows import stuck_row
 from paseo_ops.views.reuse import reused
-from paseo_ops.views.rows import Badge, Button, Note, Row, Tile
-from paseo_ops.views.tiles import filter_tile
-from paseo_ops.words import folder_name, has_terms, shortened
+from paseo_ops.views.rows import Badge, Board, Button, Note, Notice, Row, Tile, link
+from paseo_ops.views.run_rows import agent_badge
+from paseo_ops.words import counted, folder_name, has_terms, shortened
 
 DROPPED_TEXT = "It was waiting for an answer when the daemon restarted or closed it."
+OTHER_KIND = Badge("Needs you", "orange", "priority_high")
+"""The badge for any other kind of item, including one that only a newer peer knows."""
 
 
 class InboxFilter(NamedTuple):
@@ -39,7 +53,7 @@ class InboxFilter(NamedTuple):
 GROUPS = {
     "requests": InboxFilter("Requests", agent_rows.BADGES[State.NEEDS_INPUT], ("request", "dropped")),
     "failed": InboxFilter("Failed or dead", agent_rows.BADGES[State.FAILED], ("failure", "dead", "cut_off")),
-    "stalled": InboxFilter("Silent or looping", stall_notes.BADGES["silent"], ("silent", "looping")),
+    "stalled": InboxFilter("Silent or looping", agent_rows.STALL_BADGES["silent"], ("silent", "looping")),
     "todos": InboxFilter("Todos waiting", run_rows.BADGES[RunStatus.PARTIAL], ("todo", "queue")),
     "review": InboxFilter("To review", delivery_rows.BADGES[Verdict.UNCHECKED], ("to_review",)),
     "results": InboxFilter("Unread results", agent_rows.BADGES[State.READY], ("result",)),
@@ -138,7 +152,7 @@ def _project(fleet: Fleet, item: InboxItem) -> str:
 def _matches(fleet: Fleet, item: InboxItem, terms: list[str]) -> bool:
     """Whether an item matches a search. A request's text is not searched, or a viewer could guess at it."""
     title = item.todo.title if item.todo else ""
-    return agent_facts.matches(fleet, item.agent, terms, title) if item.agent else has_terms(terms, title)
+    return agent_rows.matches(fleet, item.agent, terms, title) if item.agent else has_terms(terms, title)
 
 
 def _row(fleet: Fleet, item: InboxItem) -> Row:
@@ -156,7 +170,7 @@ def _new_row(fleet: Fleet, item: InboxItem) -> Row:
         return shortage_row(fleet, on_page.SHOW_MEMORY.button(fleet, None, True))
     if item.kind == "runaway":
         return runaway_row(fleet, item, runaways(fleet)[agent.id])
-    badge, notes = agent_facts.badge(fleet, agent), agent_rows.notes(fleet, agent)
+    badge, notes = agent_badge(fleet, agent), agent_rows.notes(fleet, agent)
     of_the_item = (on_agent.ANSWER.name, on_agent.MARK_AS_SEEN.name)
     buttons: list[Button | None] = [
         each for each in agent_rows.buttons(fleet, agent) if each.command not in of_the_item
@@ -165,7 +179,7 @@ def _new_row(fleet: Fleet, item: InboxItem) -> Row:
         badge, notes = agent_rows.BADGES[State.NEEDS_INPUT], [agent_rows.request_note(item.request)]
         buttons.insert(0, on_agent.ANSWER.button(fleet, Asking(agent, item.request), True))
     elif item.kind == "result":
-        notes += agent_facts.result_notes(fleet, agent)
+        notes += agent_rows.result_notes(fleet, agent)
         buttons.insert(0, agent_rows.seen_button(fleet, agent, prominent=True))
     else:
         buttons.append(agent_rows.seen_button(fleet, agent, prominent=True))
@@ -202,3 +216,162 @@ def _todo_row(fleet: Fleet, item: InboxItem, todo: Todo) -> Row:
         ),
         select=on_page.OPEN_AGENT.button(fleet, item.agent) if item.agent else show_todo,
     )
+
+
+KIND_BADGES = {kind: group.badge for group in GROUPS.values() for kind in group.kinds}
+KIND_BADGES |= {"memory": LOW_MEMORY, **agent_rows.STALL_BADGES}
+
+
+class Listing(NamedTuple):
+    rows: list[Row]
+    more: int
+
+
+@derived
+def joined_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING) -> list[Tile]:
+    there = elsewhere(fleet)
+    items = _wanted_elsewhere([*there.needs, *there.results], replace(query, groups=frozenset()))
+    return inbox_tiles(fleet, query, tuple(item.entry.kind for item in items))
+
+
+@derived
+def joined_needs(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> Listing:
+    there = elsewhere(fleet)
+    items, own = _wanted_elsewhere(there.needs, query), need_rows(fleet, limit, query)
+    rows = list(islice(merge(own, map(_peer_row, items), key=lambda row: row.at or EPOCH), limit))
+    more = len(filtered_inbox(fleet, query).needs) + len(items) - len(rows)
+    if query == EVERYTHING and not more:
+        rows += [
+            Row(f"{peer.url} more", f"{count:,} more on {host_name(peer)}", buttons=_open_on(peer, f"{peer.url}/"))
+            for peer, count in there.unlisted
+        ]
+    return Listing(rows, more)
+
+
+@derived
+def joined_results(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> Listing:
+    items, own = _wanted_elsewhere(elsewhere(fleet).results, query), result_rows(fleet, limit, query)
+    rows = list(islice(merge(own, map(_peer_row, items), key=lambda row: row.at or EPOCH, reverse=True), limit))
+    return Listing(rows, len(filtered_inbox(fleet, query).results) + len(items) - len(rows))
+
+
+def to_review_count(fleet: Fleet) -> int:
+    return len(to_review(fleet)) + sum(peer.to_review for peer in other_hosts(fleet))
+
+
+def reviews_elsewhere(fleet: Fleet, query: InboxQuery) -> list[Row]:
+    """One row for each peer with deliveries to review, since only that host can read their branches."""
+    peers = other_hosts(fleet) if query.admits("to_review") and not (query.project or query.search) else ()
+    return [
+        Row(
+            f"{peer.url} review",
+            f"{counted(peer.to_review, 'delivery', 'deliveries')} on {host_name(peer)}",
+            buttons=_open_on(peer, f"{peer.url}/"),
+        )
+        for peer in peers
+        if peer.to_review
+    ]
+
+
+def _wanted_elsewhere(items: Iterable[PeerItem], query: InboxQuery) -> list[PeerItem]:
+    """The peers' items that match the query. A project is a local directory, so choosing one excludes them all."""
+    terms = query.search.casefold().split()
+    return [
+        item
+        for item in (() if query.project else items)
+        if query.admits(item.entry.kind)
+        and has_terms(terms, f"{item.entry.title} {item.entry.workspace or ''} {item.peer.name}")
+    ]
+
+
+def _peer_row(item: PeerItem) -> Row:
+    peer, entry = item
+    return Row(
+        f"{peer.url} {entry.id}",
+        entry.title,
+        KIND_BADGES.get(entry.kind, OTHER_KIND),
+        (f"on {host_name(peer)}", *filter(None, [entry.workspace])),
+        at=entry.since,
+        buttons=_open_on(peer, entry.link),
+    )
+
+
+def _open_on(peer: Peer, href: str) -> tuple[Button, ...]:
+    return link(f"Open on {shortened(host_name(peer), 24)}", href, True)
+
+
+INBOX = TargetType[InboxQuery](
+    lambda query: (query.project or "", query.search, *sorted(query.groups)),
+    lambda fleet, project, search, *groups: InboxQuery(frozenset(groups).intersection(GROUPS), project or None, search),
+)
+
+MARK_ALL_AS_SEEN = Control("all-seen", "Mark all as seen", INBOX)
+
+
+@live()
+def inbox_preface(context: Context) -> Board:
+    fleet = context.fleet
+    board = Board() if fleet.states or fleet.todos or fleet.peers else first_run.build(context, True)
+    unknown = unknown_hosts(fleet)
+    return replace(board, notices=[*board.notices, Notice(unknown, "orange")]) if unknown else board
+
+
+@live()
+def inbox_counts(context: Context, query: InboxQuery) -> Board:
+    return Board(tiles=unless_all_zero(joined_tiles(context.fleet, query)))
+
+
+@live()
+def inbox_needs(context: Context, query: InboxQuery, limit: int) -> Board:
+    fleet = context.fleet
+    rows, more = joined_needs(fleet, limit, query)
+    return Board(rows, more=more, empty="" if rows else _nothing_needed(fleet, query))
+
+
+@live()
+def inbox_to_review(context: Context, query: InboxQuery, limit: int) -> Board:
+    fleet = context.fleet
+    found = filtered_deliveries(fleet, query)
+    context.services.archive_fetcher.want(run.agent_id for _, run in found[:limit])
+    rows = [*(delivery_row(fleet, each) for each in found[:limit]), *reviews_elsewhere(fleet, query)]
+    return Board(rows, heading="To review", count=len(found), more=len(found[limit:])) if rows else Board()
+
+
+@live()
+def inbox_results(context: Context, query: InboxQuery, limit: int) -> Board:
+    fleet = context.fleet
+    rows, more = joined_results(fleet, limit, query)
+    if not rows:
+        return Board()
+    return Board(
+        rows,
+        heading="Unread results",
+        count=len(rows) + more,
+        buttons=present(MARK_ALL_AS_SEEN.button(fleet, query)) if any(unseen(fleet, query)) else (),
+        more=more,
+    )
+
+
+def unseen(fleet: Fleet, query: InboxQuery) -> tuple[list[Agent], list[Agent]]:
+    """The agents with unread results, and those with failures, that the filters leave."""
+    box = filtered_inbox(fleet, query)
+    failures = [item.agent for item in box.needs if item.agent and item.kind in ("failure", "dropped", "cut_off")]
+    return [item.agent for item in box.results if item.agent], failures
+
+
+def _nothing_needed(fleet: Fleet, query: InboxQuery) -> str:
+    """The one line in place of the first list: why it is empty, and what is going on."""
+    if not fleet.daemon.connected:
+        return "Unknown while the daemon is away."
+    if query != EVERYTHING:
+        reviews = filtered_deliveries(fleet, query) or reviews_elsewhere(fleet, query)
+        return "" if reviews or joined_results(fleet, 1, query).rows else "Nothing here matches the filters."
+    if elsewhere(fleet).unknown:
+        calm = "Nothing on the hosts that answer."
+    elif waiting := to_review_count(fleet):
+        calm = f"{counted(waiting, 'delivery waits', 'deliveries wait')} for your review."
+    else:
+        calm = "Nobody needs you right now."
+    counts = {"working": len(fleet.in_state.get(State.WORKING, ())), "queued": todo_counts(fleet)["queued"]}
+    going_on = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
+    return f"{calm} {going_on}." if going_on else calm

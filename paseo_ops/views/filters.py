@@ -8,7 +8,7 @@ from paseo_ops.fleet.projects import agents_projects, known_projects, project_na
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls.control import Control
-from paseo_ops.views.inbox_view import inbox_projects
+from paseo_ops.views.inbox import inbox_projects
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.rows import Content
 

@@ -1,4 +1,4 @@
-"""The Todos page as data."""
+"""The Todos page."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -18,19 +18,20 @@ from paseo_ops.todos.cards import Card
 from paseo_ops.todos.markers import without_markers
 from paseo_ops.todos.model import Queued, RunStatus, Todo
 from paseo_ops.todos.order import in_order
-from paseo_ops.views import agent_rows, delivery_rows, queue_view, run_rows, stall_notes, todo_details
-from paseo_ops.views.agent_facts import cost_text
+from paseo_ops.views import agent_rows, delivery_rows, queue_rows, run_rows, todo_details
+from paseo_ops.views.agent_rows import cost_text
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.controls.lists import QUEUE_SEVERAL
+from paseo_ops.views.controls.navigation import filter_tile, unless_all_zero
 from paseo_ops.views.controls.settings import PAUSE_QUEUE, RESUME_QUEUE
 from paseo_ops.views.controls.targets import Passing
-from paseo_ops.views.markup.first_lines import first_lines
+from paseo_ops.views.controls.todos import QUEUE_SEVERAL
+from paseo_ops.views.live import Context, live
+from paseo_ops.views.markup.markdown import first_lines
 from paseo_ops.views.reuse import reused
-from paseo_ops.views.rows import PAGE, Badge, Button, Note, Row, Tile, link
-from paseo_ops.views.tiles import filter_tile
+from paseo_ops.views.rows import PAGE, Badge, Board, Button, Note, Row, Tile, link
 from paseo_ops.words import counted, folder_name, has_terms, shortened, size
 
 Cards = Callable[[str, int], list[Card]]
@@ -74,7 +75,7 @@ def group_of(fleet: Fleet, todo: Todo) -> str:
     return "waiting" if status == "open" and broke_off else status
 
 
-def listed(fleet: Fleet, search: str = "", project: str | None = None) -> list[Todo]:
+def matching_todos(fleet: Fleet, search: str = "", project: str | None = None) -> list[Todo]:
     """The matching todos: open ones by priority, then done and deleted ones, newest first."""
 
     def in_list_order() -> list[Todo]:
@@ -83,13 +84,13 @@ def listed(fleet: Fleet, search: str = "", project: str | None = None) -> list[T
         finished = sorted((todo for todo in found if todo.id in ended), key=lambda todo: ended[todo.id], reverse=True)
         return in_order(todo for todo in found if todo.id not in ended) + finished
 
-    return reused(fleet, (listed, search, project), (), in_list_order)
+    return reused(fleet, (matching_todos, search, project), (), in_list_order)
 
 
 @derived
 def _grouped(fleet: Fleet, search: str, project: str | None) -> dict[str, list[Todo]]:
     groups: dict[str, list[Todo]] = {name: [] for name in GROUPS}
-    for todo in listed(fleet, search, project):
+    for todo in matching_todos(fleet, search, project):
         groups[group_of(fleet, todo)].append(todo)
     places = {todo_id: place for place, todo_id in enumerate(to_review(fleet))}
     groups["review"].sort(key=lambda todo: places[todo.id])
@@ -141,7 +142,7 @@ def _heading(fleet: Fleet, name: str, count: int, zone: tzinfo) -> list[Row]:
     facts = (f"{count:,}", "paused" if name == "queued" and fleet.settings.queue_paused else "")
     buttons = present(*(control.button(fleet, None, True) for control in controls))
     heading = Row(f"group:{name}", GROUPS[name][0], facts=facts, buttons=buttons, style="group")
-    return [heading, *(queue_view.outage_rows(fleet, zone) if name == "queued" else ())]
+    return [heading, *(queue_rows.outage_rows(fleet, zone) if name == "queued" else ())]
 
 
 def _opened(fleet: Fleet, todo: Todo, row: Row, cards: Cards, all_cards: bool) -> list[Row]:
@@ -185,7 +186,7 @@ def _new_row(fleet: Fleet, todo: Todo, today: date, above: str | None, below: st
         label = f"deleted by {todo.deleted_by}"
         return Row(todo.id, shortened(todo.title), at=todo.deleted_at, at_label=label, buttons=buttons)
     agent = fleet.agents.get(todo.run.agent_id or "") if todo.run else None
-    since = stall_notes.working_since(fleet, agent) if agent else None
+    since = agent_rows.working_since(fleet, agent) if agent else None
     spend = todo_spend(fleet, todo)
     ticked = len(todo.subtasks) - len(todo.open_subtasks)
     facts = (
@@ -229,8 +230,8 @@ def _badge(fleet: Fleet, todo: Todo) -> Badge | None:
 def _notes(fleet: Fleet, todo: Todo, today: date) -> Iterator[Note]:
     if todo.run and (agent := fleet.agents.get(todo.run.agent_id or "")):
         yield from map(agent_rows.request_note, agent.pending_permissions)
-        yield from stall_notes.notes(fleet, agent)
-        yield from stall_notes.current_step(fleet, agent)
+        yield from agent_rows.stall_notes(fleet, agent)
+        yield from agent_rows.current_step(fleet, agent)
     if todo.run and run_rows.evidence(fleet, todo.run):
         yield from delivery_rows.notes(fleet, todo.run)
     if todo.run and todo.id in to_review(fleet):
@@ -303,3 +304,25 @@ def _buttons(fleet: Fleet, todo: Todo, working: Agent | None, moves: tuple[Butto
         on_todo.REOPEN.button(fleet, todo),
         on_todo.DELETE.button(fleet, todo),
     )
+
+
+@live()
+def todo_counts(context: Context, query: TodoQuery) -> Board:
+    return Board(tiles=unless_all_zero(todo_tiles(context.fleet, query)))
+
+
+@live()
+def todo_list(context: Context, query: TodoQuery) -> Board:
+    fleet, services = context.fleet, context.services
+    query = replace(query, today=fleet.now.astimezone(context.zone).date())  # A page stays open past midnight.
+    rows, more = todo_rows(fleet, query, services.stored.cards.of_run, services.google.status.refused, context.zone)
+    services.archive_fetcher.want(
+        run.agent_id for row in rows if row.id in fleet.todos for run in fleet.todos[row.id].runs
+    )
+    if services.health().files["todos"].damage:
+        empty = "Unknown until the file is restored."
+    elif query.search or query.project or query.groups:
+        empty = "No todo matches." if query.groups else "No open todo matches."
+    else:
+        empty = "Nothing is open. Add a todo above, then launch it to hand it to an agent."
+    return Board(rows, more=more, empty=empty)

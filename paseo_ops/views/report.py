@@ -11,9 +11,9 @@ from paseo_ops.report.text import cost_text, duration
 from paseo_ops.todos.model import RunStatus
 from paseo_ops.views import agent_rows, delivery_rows, run_rows
 from paseo_ops.views.controls import navigation as on_page
+from paseo_ops.views.controls.navigation import filter_tile
 from paseo_ops.views.markup.safe import Html, escaped
 from paseo_ops.views.rows import Badge, Note, Row, Tile
-from paseo_ops.views.tiles import filter_tile
 from paseo_ops.words import counted, shortened
 
 MERGED = delivery_rows.BADGES[Verdict.MERGED]

@@ -1,11 +1,13 @@
-"""The Hosts page as data."""
+"""The Hosts page."""
 
 from paseo_ops.crew.state import State
 from paseo_ops.fleet.hosts import elsewhere, other_hosts, own_status
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.peers.peer import Peer, PeerState
 from paseo_ops.peers.status import Status
-from paseo_ops.views.rows import Badge, Note, Row, link
+from paseo_ops.views.live import Context, live
+from paseo_ops.views.rows import Badge, Board, Link, Note, Row, link
+from paseo_ops.views.sidebar import address
 from paseo_ops.words import counted, escape_controls, shortened, size
 
 BADGES = {
@@ -83,3 +85,10 @@ def unknown_hosts(fleet: Fleet) -> str:
     named = [f"{host_name(peer)} ({_badge(peer).label.lower()})" for peer in peers[:HOSTS_NAMED]]
     rest = [f"{len(peers) - HOSTS_NAMED} more"] * (len(peers) > HOSTS_NAMED)
     return f"Who needs you is unknown on {', '.join(named + rest)}. Hosts says why." if peers else ""
+
+
+@live()
+def hosts(context: Context) -> Board:
+    return Board(
+        host_rows(context.fleet), links=[Link("Add another host", address("settings", section="Sharing"), "add")]
+    )
