@@ -1,10 +1,10 @@
-"""Building models from what people typed, with a refusal that they can read."""
+"""Frozen models, and building them from what people typed with a refusal that they can read."""
 
 from functools import reduce
 from operator import getitem
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, Self, TypeVar, cast, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from paseo_ops.errors import Refusal
@@ -22,6 +22,18 @@ _PLAINER = {
     "too_long": "should have at most {max_length} items",
 }
 """Plainer messages by pydantic's error type, where its own would speak of its internals."""
+
+
+class Record(BaseModel):
+    """A frozen model."""
+
+    model_config = ConfigDict(frozen=True)
+
+    def replace(self, **changes: Any) -> Self:
+        """A changed copy. The values are not validated, so what a person typed goes through `revised` instead."""
+        if unknown := changes.keys() - type(self).model_fields.keys():
+            raise TypeError(f"{type(self).__name__} has no field {', '.join(unknown)}.")
+        return self.model_copy(update=changes)
 
 
 def checked(model: type[M], fields: Any) -> M:

@@ -73,7 +73,7 @@ class ReviewActions:
             except OpsError as error:
                 if todo and not isinstance(error, NoReply):
                     before = {"runs": todo.runs, "completed_at": todo.completed_at}
-                    self.todos.change(todo.id, lambda now: now.model_copy(update=before) if now == reopened else now)
+                    self.todos.change(todo.id, lambda now: now.replace(**before) if now == reopened else now)
                 raise
             if reviewed:
                 self.branches.reviewed.update({as_shown.id: reviewed}, even_unsaved=True)

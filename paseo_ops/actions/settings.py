@@ -84,7 +84,7 @@ class SettingsActions:
         """Wraps an action so that, if it succeeds, its launch options become these projects' defaults."""
         last = LastOptions.model_validate(dict(options) | {"preset_id": options.preset.id})
         if options.unattended:  # Unattended is chosen anew each time, and so is the skipped briefing it implies.
-            last = last.model_copy(update={"briefing": True})
+            last = last.replace(briefing=True)
 
         def edit(settings: Settings) -> dict[str, Any]:
             others = [pair for pair in settings.last_options.items() if pair[0] not in projects]

@@ -2,18 +2,17 @@
 
 from datetime import datetime
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from paseo_ops.clock import Moment
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
+from paseo_ops.validation import Record
 
 MAX_ABRIDGED = 2_000
 
 
-class Remembered(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Remembered(Record):
     error: str | None = None
     """The error of a failure that the journal lacks, as when the agent closed before its turn could be read."""
     cost: float | None = None

@@ -5,19 +5,20 @@ import logging
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, WrapValidator, model_validator
+from pydantic import ConfigDict, ValidationError, WrapValidator, model_validator
 from pydantic.alias_generators import to_camel
 from pydantic_core import PydanticUseDefault
 
 from paseo_ops.daemon.errors import NoReply
+from paseo_ops.validation import Record
 
 log = logging.getLogger(__name__)
 
 Json = dict[str, Any]
 
 
-class Wire(BaseModel):
-    model_config = ConfigDict(frozen=True, alias_generator=to_camel, validate_by_name=True)
+class Wire(Record):
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -91,14 +91,13 @@ class PeerReader:
             status = Status.model_validate_json(body)
         except ValidationError:
             raise _NoStatus(PeerState.UNREADABLE, "Its reply is not the status of a paseo-ops.") from None
-        return status.model_copy(update={"inbox": self._local(status.inbox), "results": self._local(status.results)})
+        return status.replace(inbox=self._local(status.inbox), results=self._local(status.results))
 
     def _local(self, entries: tuple[InboxEntry, ...]) -> tuple[InboxEntry, ...]:
         """The entries, with each link rewritten to a page of this peer at its configured address."""
         pages = ((entry, _PAGE.fullmatch(entry.link)) for entry in entries[:ITEMS_LISTED])
         return tuple(
-            entry.model_copy(update={"link": self.peer.url + (page[1] if page else "/"), "request": None})
-            for entry, page in pages
+            entry.replace(link=self.peer.url + (page[1] if page else "/"), request=None) for entry, page in pages
         )
 
 

@@ -5,9 +5,10 @@ A figure that is unknown is None. Fields may be added, and a reader ignores thos
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, Field
 
 from paseo_ops.clock import Moment
+from paseo_ops.validation import Record
 from paseo_ops.words import shortened
 
 STATUS_PATH = "/api/v1/status"
@@ -18,18 +19,14 @@ Line = Annotated[str, AfterValidator(lambda text: shortened(" ".join(text.split(
 Count = Annotated[int, Field(ge=0, lt=1 << 63)]
 
 
-class Document(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class DaemonStatus(Document):
+class DaemonStatus(Record):
     connected: bool
     id: Line | None = None
     version: Line | None = None
     problem: Line | None = None
 
 
-class Counts(Document):
+class Counts(Record):
     needs: Count | None = None
     results: Count | None = None
     to_review: Count | None = None
@@ -38,14 +35,14 @@ class Counts(Document):
     todos: dict[Line, Count] | None = None
 
 
-class MemoryStatus(Document):
+class MemoryStatus(Record):
     held_bytes: Count
     headroom_bytes: Count
     total_bytes: Count
     sampled_at: Moment
 
 
-class InboxEntry(Document):
+class InboxEntry(Record):
     id: Line
     kind: Line
     title: Line
@@ -56,7 +53,7 @@ class InboxEntry(Document):
     """What a request asks for, which only an operator is told."""
 
 
-class Status(Document):
+class Status(Record):
     host: Line
     boot_id: Line
     """Random, and new at each start, so that a reader knows itself, or one peer at two addresses."""
@@ -68,7 +65,7 @@ class Status(Document):
     results: tuple[InboxEntry, ...] = ()
 
 
-class PeerStatus(Document):
+class PeerStatus(Record):
     host: Line
     url: str
     state: str

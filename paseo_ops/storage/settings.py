@@ -8,12 +8,12 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from paseo_ops import clock
 from paseo_ops.clock import Moment
 from paseo_ops.storage.documents import DocumentFile
-from paseo_ops.validation import revised
+from paseo_ops.validation import Record, revised
 
 NoticeKind = Literal["request", "failure", "todo", "memory"]
 
@@ -54,9 +54,7 @@ Template = Annotated[str, Field(max_length=20_000)]
 """A prompt template. Empty means the built-in one."""
 
 
-class Preset(BaseModel):
-    model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
-
+class Preset(Record, str_strip_whitespace=True):
     id: str = Field(default_factory=lambda: str(uuid.uuid4()))
     label: str = Field(min_length=1, max_length=100)
     provider: str = Field(min_length=1)
@@ -70,10 +68,8 @@ class Preset(BaseModel):
         return f"{self.provider}/{self.model}" if self.model else self.provider
 
 
-class LastOptions(BaseModel):
+class LastOptions(Record):
     """How a project's todos were last launched or queued."""
-
-    model_config = ConfigDict(frozen=True)
 
     preset_id: str
     mode: str | None = None
@@ -82,10 +78,8 @@ class LastOptions(BaseModel):
     briefing: bool = True
 
 
-class ProjectSettings(BaseModel):
+class ProjectSettings(Record, str_strip_whitespace=True):
     """The settings of one git repository."""
-
-    model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
 
     base: str = Field("", max_length=250, title="Base branch")
     """Empty for origin's default branch, or else the one that is checked out."""
@@ -93,9 +87,7 @@ class ProjectSettings(BaseModel):
     check_minutes: int = Field(30, ge=1, le=1_440, title="The check's time limit, in minutes")
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
-
+class Settings(Record, str_strip_whitespace=True):
     paseo_web_url: WebAddress = Field("", title="Paseo's web address")
     show_active_crews: bool = Field(True, title="Show Active crews in the sidebar")
     auto_open: bool = Field(False, title="Auto open new workspaces")

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from paseo_ops.clock import Moment
 from paseo_ops.storage.database import Database
-from paseo_ops.todos.model import Record, RunStatus
+from paseo_ops.todos.model import RunStatus
+from paseo_ops.validation import Record
 
 MAX_REPLY = 20_000
 

@@ -3,9 +3,9 @@
 from paseo_ops.errors import Refusal
 from paseo_ops.storage.settings import Preset, Settings
 from paseo_ops.todos import prompts
-from paseo_ops.todos.model import Launch, Record, Todo
+from paseo_ops.todos.model import Launch, Todo
 from paseo_ops.todos.sequence import quoted
-from paseo_ops.validation import checked
+from paseo_ops.validation import Record, checked
 
 UNATTENDED = (
     "It starts at once, with no briefing. Without asking, the queue may then remind it once of a missing status, send "

@@ -4,9 +4,9 @@ import uuid
 from collections.abc import Sequence
 from datetime import date, datetime
 from enum import StrEnum
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
 from paseo_ops import clock
 from paseo_ops.checks.model import CheckResult
@@ -14,6 +14,7 @@ from paseo_ops.clock import Moment
 from paseo_ops.git.landing import PENDING, BranchState, Landing
 from paseo_ops.storage.settings import Directory, Preset
 from paseo_ops.todos import jira
+from paseo_ops.validation import Record
 
 MAX_TITLE = 2_000
 MAX_NOTES = 100_000
@@ -29,16 +30,6 @@ SYNCED_FIELDS: tuple[SyncedField, ...] = ("title", "notes", "due", "done")
 
 def new_id() -> str:
     return str(uuid.uuid4())
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    def replace(self, **changes: Any) -> Self:
-        """A changed copy. The values are not validated, so what a person typed goes through `revised` instead."""
-        if unknown := changes.keys() - type(self).model_fields.keys():
-            raise TypeError(f"{type(self).__name__} has no field {', '.join(unknown)}.")
-        return self.model_copy(update=changes)
 
 
 class Subtask(Record):

@@ -4,12 +4,11 @@ import hashlib
 import re
 from collections.abc import Sequence
 
-from pydantic import BaseModel
-
 from paseo_ops.storage.settings import Settings
 from paseo_ops.todos import checklist, jira
 from paseo_ops.todos.model import Todo
 from paseo_ops.turns.model import CHECK_OPENING, MAX_PROMPT, REVIEW_OPENING, without_quoted_code
+from paseo_ops.validation import Record
 from paseo_ops.words import listed, shortened
 
 MAX_MESSAGE = 200_000
@@ -98,7 +97,7 @@ def _subtasks(todo: Todo) -> str:
     return "\n".join(["Subtasks, all of which must be ticked:", *lines]) if lines else ""
 
 
-class Comment(BaseModel):
+class Comment(Record):
     id: str = ""
     path: str = ""
     """The file commented on. Empty for a comment on the whole change."""

@@ -17,12 +17,12 @@ from paseo_ops.storage.settings import DEFAULTS, Preset, Settings, SettingsStore
 from paseo_ops.todos import plugin_format, sequence
 from paseo_ops.todos.cards import Card, Cards
 from paseo_ops.todos.formats import upgrade_todo
-from paseo_ops.todos.model import MAX_TODOS, Record, Todo
+from paseo_ops.todos.model import MAX_TODOS, Todo
 from paseo_ops.todos.plugin_format import OURS
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Turn
-from paseo_ops.validation import M, checked, revised
+from paseo_ops.validation import M, Record, checked, revised
 from paseo_ops.words import size
 
 PROBLEMS_LISTED = 200

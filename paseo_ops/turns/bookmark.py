@@ -3,11 +3,10 @@
 from datetime import datetime, timedelta
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict
-
 from paseo_ops.clock import EPOCH, Moment
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.turns.model import TurnOutcome
+from paseo_ops.validation import Record
 
 SLACK = timedelta(seconds=5)
 """The daemon stamps a turn's end, its record and its attention flag one after another, in no fixed order."""
@@ -16,10 +15,8 @@ LAST_WORD = timedelta(milliseconds=100)
 """How long after a turn's last event the daemon may still update the agent's record for that event."""
 
 
-class OpenTurn(BaseModel):
+class OpenTurn(Record):
     """What is kept of a turn under way, for when the server or the daemon stops before it ends."""
-
-    model_config = ConfigDict(frozen=True)
 
     id: str | None
     started_at: Moment
@@ -48,9 +45,7 @@ class OpenTurn(BaseModel):
         )
 
 
-class Bookmark(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Bookmark(Record):
     server_id: str = ""
     until: Moment = EPOCH
     """On the daemon's clock: the end of the last turn that is accounted for."""
@@ -75,17 +70,17 @@ class Bookmark(BaseModel):
     def after_exit(self, agent: Agent) -> Self:
         """Notes whether the agent's process was killed or closed, which decides where its running total resumes."""
         if (agent.last_error or "").startswith(CLAUDE_KILLED) and agent.updated_at >= self.until:
-            return self.model_copy(update={"killed": True})
+            return self.replace(killed=True)
         is_saved = self.cost and not (agent.loaded or self.killed)
-        return self.model_copy(update={"saved_cost": self.cost}) if is_saved else self
+        return self.replace(saved_cost=self.cost) if is_saved else self
 
     def after_reading(self, total: float) -> tuple[Self, float | None]:
         """Takes a turn's running total, and also returns the total from which that turn counted."""
         before = self.saved_cost if self.killed and self.saved_cost is not None else self.cost
         if before and total < before:  # The total has restarted from zero, as after `/clear`.
             before = 0.0
-        changes = {"cost": total, "earlier_cost": self.earlier_cost + (self.cost or 0) - (before or 0), "killed": False}
-        return self.model_copy(update=changes | ({"saved_cost": 0.0} if before == 0 else {})), before
+        earlier, saved = self.earlier_cost + (self.cost or 0) - (before or 0), 0.0 if before == 0 else self.saved_cost
+        return self.replace(cost=total, earlier_cost=earlier, saved_cost=saved, killed=False), before
 
     def unwritten_outcome(self, agent: Agent) -> TurnOutcome | None:
         """The outcome in `ending`, unless the agent or the journal has moved past that turn."""

@@ -62,9 +62,7 @@ class Conversation:
         if item.type == TOOL and (place := self._place_of_call(new)) is not None:
             steps[place] = replace(new, seq=steps[place].seq, item=_updated_call(steps[place].item, item))
         elif steps and _continues(last := steps[-1], new):
-            steps[-1] = replace(
-                new, seq=last.seq, item=last.item.model_copy(update={"text": last.item.text + item.text})
-            )
+            steps[-1] = replace(new, seq=last.seq, item=last.item.replace(text=last.item.text + item.text))
         else:
             steps.append(new)
         return replace(self, steps=tuple(steps), last_seq=seq)
@@ -99,4 +97,4 @@ def _continues(last: ConversationStep, new: ConversationStep) -> bool:
 
 def _updated_call(old: TimelineItem, new: TimelineItem) -> TimelineItem:
     says_less = (new.detail or {}).get("type") == "unknown" and (old.detail or {}).get("type") not in (None, "unknown")
-    return new.model_copy(update={"detail": old.detail}) if says_less else new
+    return new.replace(detail=old.detail) if says_less else new

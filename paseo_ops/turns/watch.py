@@ -82,7 +82,7 @@ class AgentWatch:
     @property
     def bookmark(self) -> Bookmark:
         behind = self._missed or bool(self._heard) or bool(self._open and not self._checked)
-        return self._bookmark.model_copy(update={"open": self._open and self._open.to_open_turn(), "behind": behind})
+        return self._bookmark.replace(open=self._open and self._open.to_open_turn(), behind=behind)
 
     def take_finished(self) -> list[Turn]:
         finished, self._finished = self._finished, []
@@ -175,8 +175,8 @@ class AgentWatch:
             until = max(until, agent.active_turn.started_at - TICK)
         if self._bookmark.inherited:  # From here on its time is trusted, so it must be past all that the run had read.
             until = max(until, history.ended_at)
-        changes = {"until": until, "fingerprints": history.fingerprints[-REMEMBERED_FINGERPRINTS:], "inherited": False}
-        self._bookmark = self._bookmark.model_copy(update={**changes, "ending": None})
+        fingerprints = history.fingerprints[-REMEMBERED_FINGERPRINTS:]
+        self._bookmark = self._bookmark.replace(until=until, fingerprints=fingerprints, inherited=False, ending=None)
         self._heard, self._missed, self._checked = [], False, True
 
     def _is_active(self, turn: TurnBuilder) -> bool:
@@ -215,7 +215,7 @@ class AgentWatch:
             self._note_ending(outcome, turn.heard_at)
 
     def _note_ending(self, outcome: TurnOutcome, at: datetime) -> None:
-        self._bookmark = self._bookmark.model_copy(update={"ending": (outcome, at)})
+        self._bookmark = self._bookmark.replace(ending=(outcome, at))
 
     def _write_heard(self) -> None:
         """Writes the heard turns without reading history, which gives up any turn that was missed before them."""
@@ -236,7 +236,7 @@ class AgentWatch:
         turn = replace(turn, ended_at=until, server_id=bookmark.server_id, cost=cost, cost_before=cost_before)
         self._finished.append(turn)
         fingerprints = (*(bookmark.fingerprints or ()), *builder.transcript.fingerprints())[-REMEMBERED_FINGERPRINTS:]
-        self._bookmark = bookmark.model_copy(update={"until": until, "fingerprints": fingerprints})
+        self._bookmark = bookmark.replace(until=until, fingerprints=fingerprints)
 
 
 def first_bookmark(agent: Agent, server_id: str, inherited: Bookmark | None) -> Bookmark:
@@ -245,8 +245,6 @@ def first_bookmark(agent: Agent, server_id: str, inherited: Bookmark | None) -> 
     if inherited is None:
         inherited = Bookmark(fingerprints=None if agent.last_user_message_at or agent.requires_attention else ())
     elif agent.last_user_message_at and agent.last_user_message_at <= inherited.until:
-        inherited = inherited.model_copy(
-            update={"until": max(inherited.until, agent.recorded_news_at), "cost": reading}
-        )
+        inherited = inherited.replace(until=max(inherited.until, agent.recorded_news_at), cost=reading)
     cost = 0.0 if inherited.fingerprints == () else inherited.cost
-    return inherited.model_copy(update={"server_id": server_id, "cost": cost})
+    return inherited.replace(server_id=server_id, cost=cost)

@@ -25,7 +25,7 @@ class SettingsForm:
 
     @property
     def as_shown(self) -> Settings:
-        return self.stored.model_copy(update=self.edited)
+        return self.stored.replace(**self.edited)
 
     def text(self, name: str, help: str, placeholder: str = "") -> None:
         self.fields[name] = st.text_input(title_of(name), help=help, placeholder=placeholder, **self.widget(name))

@@ -73,4 +73,4 @@ class PeerWatcher:
 
 def _news(peer: Peer) -> object:
     """The part of a peer's status whose change is worth a snapshot. Memory changes too often to count."""
-    return peer.state, peer.problem, peer.status and peer.status.model_copy(update={"memory": None})
+    return peer.state, peer.problem, peer.status and peer.status.replace(memory=None)

@@ -81,7 +81,7 @@ def catch_up(commands: Commands, watch: AgentWatch) -> None:
     # A reply can overtake the stream, so a turn that has just ended could be both read here and streamed later.
     if _turn_state(page.agent) != _turn_state(agent):
         if page.agent.status == agent.status and not agent.active_turn and not page.agent.active_turn:
-            watch.agent = agent.model_copy(update={"updated_at": page.agent.updated_at})  # It moves unannounced.
+            watch.agent = agent.replace(updated_at=page.agent.updated_at)  # It moves unannounced.
         return
     entries = page.entries
     while page.entries and page.has_older and len(entries) < MOST_ENTRIES and not watch.history(entries).reaches_back():
@@ -230,7 +230,7 @@ class TurnRecorder:
         if reconnected and watch.is_urgent:
             with suppress(Rejected):
                 agent = self._commands.agent(agent.id) or agent
-        return agent.model_copy(update={"status": "closed", "loaded": False, "active_turn": None})
+        return agent.replace(status="closed", loaded=False, active_turn=None)
 
     def _new_watch(self, agent: Agent, server: Server, checked: bool) -> AgentWatch:
         bookmark = self._bookmarks.get(agent.id) or self._journal.bookmark(agent.id)
@@ -329,5 +329,5 @@ class TurnRecorder:
 
 def _same_milestones(one: Bookmark, other: Bookmark) -> bool:
     if one.open and other.open and one.open.milestones == other.open.milestones:
-        one = one.model_copy(update={"open": other.open})
+        one = one.replace(open=other.open)
     return one == other

@@ -73,7 +73,7 @@ class Sync:
             sent["updated"] = self._api.patch(self._list_id, task, body(Values(done=done), ["done"])).updated
 
         def acknowledge(link: GoogleLink, todo: Todo) -> GoogleLink:
-            return link.replace(subtasks={**link.subtasks, task_id: link.subtasks[task_id].model_copy(update=sent)})
+            return link.replace(subtasks={**link.subtasks, task_id: link.subtasks[task_id].replace(**sent)})
 
         self._relink(todo_id, acknowledge)
 

@@ -53,12 +53,8 @@ def sent_comments() -> list[str]:
 def request_changes(dialog: DialogState, agent: Agent, review: Review, drafts: Sequence[Comment]) -> None:
     show_recipient(dialog, agent)
     comments = [
-        draft.model_copy(
-            update={
-                "text": st.text_area(escape_markdown(draft.place), draft.text, "content", key=dialog.key(f"c{place}"))
-            }
-        )
-        for place, draft in enumerate(drafts)
+        draft.replace(text=st.text_area(escape_markdown(draft.place), draft.text, "content", key=dialog.key(f"c{at}")))
+        for at, draft in enumerate(drafts)
     ]
     comments = [each for each in (*comments, _new_comment(dialog, review, bool(drafts))) if each.text.strip()]
     todo = reopened_by_feedback(dialog.fleet, agent.id)

@@ -39,7 +39,7 @@ class Reads:
         fleet, status = self.fleet, joined_status if read(StatusQuery, fields).peers else own_status
         document = status(fleet, self._url, self.with_requests)
         if self.todos_damage:
-            return document.model_copy(update={"counts": document.counts.model_copy(update={"todos": None})})
+            return document.replace(counts=document.counts.replace(todos=None))
         return document
 
     def agents(self, fields: Json) -> Json:
