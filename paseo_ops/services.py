@@ -118,7 +118,7 @@ class Services:
         reviews = ReviewActions(commands, self.todos, self.snapshot, branches, self.jobs)
         in_flight = InFlight(changed)
         launcher = Launcher(commands, checkouts, self.todos, self.snapshot, branches, in_flight)
-        runs = RunIndex(self.todos)
+        runs = RunIndex(self.todos, stored.cards)
         self._turn_recorder = turn_recorder = TurnRecorder(commands, stored.journal, runs, changed)
         self.client.listen(turn_recorder.on_stream)
         self.client.listen(partial(watch_shells, self.sampler))
@@ -134,7 +134,6 @@ class Services:
             self.todos,
             stored.cards,
             self._known,
-            unclaimed=KeyValueStore(database, "unclaimed", datetime),
             by_agent=(self._acknowledged, self._remembered, branches.reviewed),
             by_workspace=(opened, stored.colours),
         )

@@ -50,6 +50,7 @@ class BranchState:
 
     landing: Landing
     commit: str = ""
+    """Empty if only the time of the branch's merge is known."""
     fork: str = ""
     """The commit or tree that the branch's own work is compared with."""
     files: int = 0
@@ -112,7 +113,6 @@ def read_state(
         fork = fork_point(repository, tip, [*below, *([f"{arrival}^"] if arrival != tip else [])] or [f"{tip}^"])
         fork = earlier.fork if earlier and earlier.commit == tip and earlier.fork else fork
         state = _merged(repository, _measured(Diff.between(repository, fork, tip)), holder, arrival)
-        # Format 2 kept when a branch was merged, but not at which commit.
         return replace(state, merged_at=earlier.merged_at) if earlier and not earlier.commit else state
 
     squash = _squashed_part(repository, tip, base, earlier) or _squashed_part(repository, tip, base, predecessor)

@@ -46,14 +46,16 @@ MIGRATIONS = (
     );
     INSERT INTO turn_index (rowid, text) SELECT id, indexed_text(prompt, error, last_message, messages) FROM turn_texts;
     ALTER TABLE turns ADD COLUMN last_command_failed DEFAULT FALSE;
-    ALTER TABLE turns ADD COLUMN spent;
-    UPDATE turns SET spent = CASE WHEN cost < cost_before THEN cost ELSE cost - cost_before END;
     CREATE TEMP TABLE restarts AS
         SELECT agent_id, sum(cost_before) AS earlier FROM turns WHERE cost < cost_before GROUP BY agent_id;
     UPDATE bookmarks SET bookmark = json_set(bookmark, '$.earlier_cost', earlier)
         FROM restarts WHERE restarts.agent_id = bookmarks.agent_id;
     UPDATE ledger SET cost = cost + earlier FROM restarts WHERE restarts.agent_id = ledger.agent_id;
     DROP TABLE restarts;
+    UPDATE turns SET cost_before = 0 WHERE cost < cost_before;
+    ALTER TABLE turns ADD COLUMN spent;
+    UPDATE turns SET spent = cost - cost_before;
+    DELETE FROM marks WHERE kind = 'unclaimed';
     """,
 )
 """Each migration takes the file to the next format, starting from an empty file. A released one never changes."""

@@ -1,14 +1,16 @@
-"""Upgrading a todo that was stored or exported in format 1 or 2, where a run was one flat record."""
+"""Upgrading todos and exports of formats 1 and 2 as they are opened. No other code here knows those formats."""
 
 import re
 from contextlib import suppress
 from typing import Any
 
+from paseo_ops.todos.plugin_format import OURS
+
 _LAUNCH = (
     *("preset_label", "runtime", "project", "directory"),
     *("mode", "mode_label", "unsent_prompt", "refused_by_provider"),
 )
-_CURSOR = ("turns", "read_until", "read_turns", "watched_start", "decided_at")
+_CURSOR = ("turns", "read_until", "watched_start", "decided_at")
 _BRANCH = ("started_from", "stacked_on", "cleaned_at")
 _APPENDED = re.compile(
     r"(?:\n\nYou have a git worktree of your own\..*)?(?:\n\nSubtasks, all of which must be ticked:(?:\n.+)*)?"
@@ -28,6 +30,17 @@ def upgrade_todo(record: Any) -> Any:
     if isinstance(record, dict) and isinstance(runs := record.get("runs"), list):
         return record | {"runs": [_upgrade_run(run) if isinstance(run, dict) else run for run in runs]}
     return record
+
+
+def upgrade_export(todos: list[Any], turns: list[Any]) -> None:
+    """Upgrades an export's records in place."""
+    for record in todos:
+        with suppress(KeyError, TypeError):
+            record[OURS] = upgrade_todo(record[OURS])
+    for record in turns:
+        with suppress(KeyError, TypeError):  # The last reading was kept even if the total had restarted from zero.
+            if (turn := record["turn"])["cost"] < turn["cost_before"]:
+                turn["cost_before"] = 0
 
 
 def _upgrade_queued(todo: dict[str, Any]) -> dict[str, Any]:

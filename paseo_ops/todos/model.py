@@ -165,8 +165,6 @@ class Cursor(Record):
     """How many turns have been applied to the run."""
     read_until: Moment | None = None
     """When the last applied turn ended."""
-    read_turns: tuple[str, ...] = ()
-    """From format 1: fingerprints of the turns applied, by which the journal finds where to go on."""
     watched_start: Moment | None = None
     """The last turn start that was applied, so that applying it again undoes no later override."""
     decided_at: Moment | None = None
@@ -246,7 +244,7 @@ class Run(Record):
     id: str = Field(default_factory=new_id)
     agent_id: str | None = None
     server_id: str | None = None
-    """The id of the daemon that ran it. A run from before format 2 gets it when its agent is next seen."""
+    """The id of the daemon that ran it. An imported run gets it when its agent is next seen."""
     workspace_id: str | None = None
     launch: RunLaunch = RunLaunch()
     branch: Branch | None = None

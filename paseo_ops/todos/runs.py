@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from paseo_ops.clock import EPOCH
+from paseo_ops.todos.cards import Cards
 from paseo_ops.todos.model import RUNNING, Run, RunStatus, Todo
 from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.bookmark import Bookmark
+from paseo_ops.turns.transcript import REMEMBERED_FINGERPRINTS, fingerprint
 
 NO_AGENT = "The launch was cut off, and the daemon has no agent for it."
 
@@ -41,8 +43,9 @@ class _Index(NamedTuple):
 
 
 class RunIndex:
-    def __init__(self, todos: TodoStore) -> None:
+    def __init__(self, todos: TodoStore, cards: Cards) -> None:
         self._todos = todos
+        self._cards = cards
         self._index = _Index(None, {}, {}, frozenset())
 
     def alive(self, agent_ids: Iterable[str]) -> list[tuple[Todo, Run]]:
@@ -52,18 +55,17 @@ class RunIndex:
         return list(({run.id: (todo, run) for todo, run in of_agents} | index.unsettled).values())
 
     def awaited(self) -> Set[str]:
+        """The agents to follow even while closed, so that the turn that resumes one is heard from its start."""
         return self._current().awaited
 
     def inherited(self, agent_id: str) -> Bookmark | None:
-        """A first bookmark from the agent's run, which can be older than the journal: from format 1, or imported."""
+        """A first bookmark from the agent's run, which can be older than the journal. Its cards say what it read."""
         if not (found := self._current().by_agent.get(agent_id)):
             return None
-        run = found[1]
-        if not run.cursor.turns:
+        if not (run := found[1]).cursor.turns:
             return Bookmark(fingerprints=())
-        return Bookmark(
-            until=run.cursor.read_until or EPOCH, fingerprints=run.cursor.read_turns or None, inherited=True
-        )
+        read = tuple(fingerprint(card.reply) for card in self._cards.of_run(run.id, REMEMBERED_FINGERPRINTS)[::-1])
+        return Bookmark(until=run.cursor.read_until or EPOCH, fingerprints=read or None, inherited=True)
 
     def _current(self) -> _Index:
         if (todos := self._todos.items) is not (index := self._index).todos:

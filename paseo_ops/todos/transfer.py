@@ -16,7 +16,7 @@ from paseo_ops.storage.folder import StorageError
 from paseo_ops.storage.settings import DEFAULTS, Preset, Settings, SettingsStore
 from paseo_ops.todos import plugin_format, sequence
 from paseo_ops.todos.cards import Card, Cards
-from paseo_ops.todos.formats import upgrade_todo
+from paseo_ops.todos.formats import upgrade_export
 from paseo_ops.todos.model import MAX_TODOS, Todo
 from paseo_ops.todos.plugin_format import OURS
 from paseo_ops.todos.store import TodoStore
@@ -170,9 +170,7 @@ def _load_todos(file: Path) -> tuple[list[Any], Json | None]:
             raise Refusal(f"{file} was exported by a newer paseo-ops. Upgrade to import it.")
         records += _listed(ours, "deleted")
         if ours["format"] < FORMAT:
-            for record in records:
-                if isinstance(record, dict) and OURS in record:
-                    record[OURS] = upgrade_todo(record[OURS])
+            upgrade_export(records, _listed(ours, "turns"))
     if len(records) > MAX_TODOS:
         raise Refusal(f"{file} holds {len(records):,} todos. There can be at most {MAX_TODOS:,}.")
     return records, ours

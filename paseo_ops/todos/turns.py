@@ -89,7 +89,7 @@ def finish(todo: Todo, run: Run, turn: Turn, report: markers.MarkerReport, check
         changes=changes,
         reply=reply if len(reply) <= MAX_REPLY else f"…{reply[-MAX_REPLY:]}",
     )
-    cursor = run.cursor.replace(turns=run.cursor.turns + 1, read_until=turn.ended_at, read_turns=())
+    cursor = run.cursor.replace(turns=run.cursor.turns + 1, read_until=turn.ended_at)
     run = run.with_prompt_sent().replace(briefing=briefing, cursor=cursor)
     if briefing and (turn.error or turn.outcome == TurnOutcome.CUT_OFF):
         run = run.replace(briefing_turns=cursor.turns + 1)  # There is no plan yet, so a "continue" is no go-ahead.

@@ -127,7 +127,7 @@ class TurnHistory:
             return set(found[-1:] if last_is_new else ())
         new = found[self._aligned(known, last_is_new) :]
         # A replay can differ from what was heard. A person's prompt would have shown in the record, though.
-        new = [each for each in new if expected or each.id or each.entries[0].item.type != USER]
+        new = [each for each in new if expected or (each.id and self._timed) or each.items[0].type != USER]
         if not self._timed:
             return set(new)
         # A turn can start in the very millisecond in which the last one ended.

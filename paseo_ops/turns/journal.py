@@ -116,11 +116,6 @@ class Journal:
         """Drops the bookmarks of deleted agents, so that their latest turns age out like any other."""
         self._evict("DELETE FROM bookmarks WHERE agent_id = ?", agent_ids)
 
-    def never_met(self, agent_ids: Set[str]) -> set[str]:
-        """The agents among these that have no bookmark, cached or on disk."""
-        query = "SELECT 1 FROM bookmarks WHERE agent_id = ?"
-        return {key for key in agent_ids - self.bookmarks.keys() if not self._database.query(query, [key])}
-
     def some_shelved(self, server_id: str, count: int) -> list[str]:
         query = "SELECT agent_id FROM bookmarks WHERE shelved AND server_id = ? ORDER BY random() LIMIT ?"
         return [agent_id for (agent_id,) in self._database.query(query, [server_id, count])]

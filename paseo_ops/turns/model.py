@@ -65,7 +65,7 @@ class Turn:
     resets_at: datetime | None = None
     """When the usage limit that failed the turn resets, if the provider said."""
     prompt: str = ""
-    """The start of what a person wrote in the turn. Turns stored before format 3 have none."""
+    """The start of what a person wrote in the turn. Empty if that is not known."""
     last_message: str = ""
     """The end of the last thing that the agent said."""
     messages: tuple[str, ...] = ()
@@ -96,13 +96,8 @@ class Turn:
 
     @property
     def spent(self) -> float | None:
-        """What the turn itself cost, if that is known. Every sum of cost is made of these.
-
-        In format 2, `cost_before` was the last reading even if the total had started again from zero since.
-        """
-        if self.cost is None or self.cost_before is None:
-            return None
-        return self.cost if self.cost < self.cost_before else self.cost - self.cost_before
+        """What the turn itself cost, if that is known. Every sum of cost is made of these."""
+        return None if self.cost is None or self.cost_before is None else self.cost - self.cost_before
 
     @property
     def replies(self) -> tuple[str, ...]:

@@ -30,7 +30,7 @@ class Transcript:
         if item.type != ASSISTANT or item.message_id != self.last_message_id:
             self._end_message()
         if item.is_prompt and self._reply_end is not None:
-            self._fingerprints.append(_fingerprint(self._reply_end))
+            self._fingerprints.append(fingerprint(self._reply_end))
             self._reply_end = None
         self._reply_end = self._reply_end or ""
         if item.type == ASSISTANT:
@@ -47,14 +47,13 @@ class Transcript:
     def fingerprints(self) -> tuple[str, ...]:
         """A fingerprint of the reply to each prompt, since replayed history cannot tell a steer from a new turn."""
         self._end_message()
-        return (*self._fingerprints, _fingerprint(self._reply_end or ""))
+        return (*self._fingerprints, fingerprint(self._reply_end or ""))
 
     def _end_message(self) -> None:
         message, self._writing = self._writing, None
         if not message or message.isspace():
             return
-        words = message.partition(FAILURE_PREFIX)[0].split()
-        self._reply_end = "".join([self._reply_end or "", *words])[-FINGERPRINTED:]
+        self._reply_end = _end_of(f"{self._reply_end or ''}{message}")
         for older in self._recent.add(message.removeprefix(BOUNDARY)):
             if MARKER_PREFIX in older:
                 self._with_markers.add(older)
@@ -88,9 +87,13 @@ def _bounded(message: str) -> str:
     return CLIPPED + message[-MAX_KEPT // 2 :]
 
 
-def _fingerprint(reply_end: str) -> str:
+def fingerprint(reply: str) -> str:
     """A hash of a reply's end, which is what survives: a restart drops ids and errors, and a page cuts off the start.
 
-    Format 1 stored these with each run, so the recipe must not change.
+    Bookmarks store these, so a change of the recipe needs a migration.
     """
-    return hashlib.sha256(reply_end.encode()).hexdigest()[:12]
+    return hashlib.sha256(_end_of(reply).encode()).hexdigest()[:12]
+
+
+def _end_of(reply: str) -> str:
+    return "".join(reply.partition(FAILURE_PREFIX)[0].split())[-FINGERPRINTED:]

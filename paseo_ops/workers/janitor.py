@@ -2,9 +2,8 @@
 
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
 from typing import Any
 
 from paseo_ops import clock
@@ -32,8 +31,6 @@ FIRST_SECONDS = 60.0
 ROUND_SECONDS = 3_600.0
 MAX_LOOKUPS = 200
 """The most agents of each kind to look up in the daemon in one sweep."""
-TIME_TO_CLAIM = timedelta(days=90)
-"""How long another daemon has to list an agent that this one lacks. Format 1 did not store an agent's daemon."""
 LAUNCHER = Actor("paseo-ops", "operator")
 
 
@@ -49,7 +46,6 @@ class Janitor:
         todos: TodoStore,
         cards: Cards,
         known: KnownNames,
-        unclaimed: KeyValueStore[datetime],
         by_agent: Sequence[KeyValueStore[Any]],
         by_workspace: Sequence[KeyValueStore[Any]],
     ) -> None:
@@ -61,8 +57,6 @@ class Janitor:
         self._todos = todos
         self._cards = cards
         self._known = known
-        self._unclaimed = unclaimed
-        """When a daemon first said that it lacks each agent that has stored entries but no bookmark."""
         self._by_agent = by_agent
         self._by_workspace = by_workspace
         self._orphans: set[str] = set()
@@ -92,41 +86,27 @@ class Janitor:
         return self._due - time.monotonic()
 
     def _sweep_agents(self, view: DaemonView, server_id: str) -> None:
-        """The mirror need not list an archived agent, so only the daemon's own word shows that one is deleted."""
+        """Forgets this daemon's deleted agents. The mirror need not list an archived one, so the daemon is asked."""
         awaited = self._runs.awaited()
         held = [key for key, bookmark in self._journal.bookmarks.items() if bookmark.server_id == server_id]
-        unrecorded = (
-            self._journal.never_met({key for store in self._by_agent for key in store.items}) - view.agents.keys()
-        )
-        overdue = {key for key, since in self._unclaimed.items.items() if clock.now() - since > TIME_TO_CLAIM}
-        waiting = self._unclaimed.items.keys() - overdue
-        unlisted = _sample(set(held) - view.agents.keys()) + _sample(unrecorded - waiting)
-        asked = {
-            key: self._commands.agent(key) for key in unlisted + self._journal.some_shelved(server_id, MAX_LOOKUPS)
-        }
+        unlisted = [key for key in held if key not in view.agents]
+        # A random sample, so that agents which stay from sweep to sweep cannot hide the rest.
+        sample = random.sample(unlisted, min(len(unlisted), MAX_LOOKUPS))
+        asked = {key: self._commands.agent(key) for key in sample + self._journal.some_shelved(server_id, MAX_LOOKUPS)}
         if self._commands.client.view.server is not view.server:
             return  # The answers may be another daemon's.
         agents = (asked.get(key) or view.agents.get(key) for key in held if key not in awaited)
         self._journal.shelve({agent.id for agent in agents if agent and agent.archived_at and not agent.loaded})
-        lacking = {key for key, agent in asked.items() if agent is None}
-        unclaimed = (lacking & unrecorded) - overdue
-        deleted = lacking - unclaimed
+        deleted = {key for key, agent in asked.items() if agent is None}
         for store in self._by_agent:
             store.update({}, deleted & store.items.keys())
         self._journal.forget(deleted)
-        settled = {key for key in self._unclaimed.items if key in asked or key not in unrecorded}
-        self._unclaimed.update(dict.fromkeys(unclaimed, clock.now()), settled)
 
     def _sweep_workspaces(self, view: DaemonView) -> None:
         """Keeps a workspace's entries as long as its name: an unlisted one may be in a chart or on another daemon."""
         kept = view.workspaces.keys() | self._known.workspaces.items.keys()
         for store in self._by_workspace:
             store.update({}, store.items.keys() - kept)
-
-
-def _sample(agent_ids: Set[str]) -> list[str]:
-    """A random sample, so that agents which stay from sweep to sweep cannot hide the rest."""
-    return random.sample(list(agent_ids), min(len(agent_ids), MAX_LOOKUPS))
 
 
 class AbandonedWorktrees:

@@ -12,7 +12,6 @@ from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
 from queue import SimpleQueue
-from typing import Protocol
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.commands import Commands
@@ -22,6 +21,7 @@ from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.daemon.timeline import Streamed
 from paseo_ops.loop import Loop
 from paseo_ops.storage.folder import StorageError
+from paseo_ops.todos.runs import RunIndex
 from paseo_ops.turns.bookmark import Bookmark
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Turn
@@ -95,18 +95,8 @@ def _turn_state(agent: Agent) -> object:
     return agent.active_turn or (agent.status, agent.updated_at)
 
 
-class Runs(Protocol):
-    """What the todos know of their agents."""
-
-    def awaited(self) -> Set[str]:
-        """Agents to follow even while closed, so that the turn that resumes one is heard from its start."""
-
-    def inherited(self, agent_id: str) -> Bookmark | None:
-        """A bookmark for how far a run got with its agent before the journal first saw that agent."""
-
-
 class TurnRecorder:
-    def __init__(self, commands: Commands, journal: Journal, runs: Runs, on_activity: Callable[[], None]) -> None:
+    def __init__(self, commands: Commands, journal: Journal, runs: RunIndex, on_activity: Callable[[], None]) -> None:
         self.loop = Loop("turn-follower", self._step, rest=0.02, last_step=self._save_bookmarks)
         self.backlog = Backlog()
         self.watchdog = Watchdog(on_activity)

@@ -117,6 +117,7 @@ def test_an_upgrade_adds_what_agents_had_cost_before_their_totals_started_again(
         sql.execute("INSERT INTO ledger VALUES ('a', 'srv', NULL, NULL, 1)")
     with closing(Database(data)) as database:
         assert database.query("SELECT spent FROM turns ORDER BY id") == [(2,), (0.5,), (None,), (None,)]
+        assert database.query("SELECT cost_before FROM turns ORDER BY id") == [(0,), (0,), (0.5,), (None,)]
         assert (Journal(database).bookmark("a").earlier_cost, database.query("SELECT cost FROM ledger")) == (2, [(3,)])
 
 

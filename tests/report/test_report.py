@@ -95,7 +95,7 @@ def test_cost_is_the_rise_of_each_running_total_and_unknown_is_not_zero(tmp_path
     turns = [
         turn("a", -2, -1, 0, 40),
         turn("a", 1, 2, 40, 41.5),
-        turn("a", 3, 4, 41.5, 0.25),  # Its provider began to count again.
+        turn("a", 3, 4, 0, 0.25),  # Its provider began to count again.
         turn("a", END - 1, END + 1, 0.25, 9),
         turn("older than the journal", 1, 2, None, 70),
         turn("b", 1, 2, provider="codex", model="gpt-5", project="/srv/api"),

@@ -24,6 +24,8 @@ def assert_whole(store, samples):
     if document["meta"]["1"]["format"] < 3:
         for key, item in items.items():
             item |= {"runs": [flat(run) for run in item.get("runs", ())], "receipt": item.get("idempotency_key")}
+            for run in stored[key].get("runs", ()):
+                del run["read_turns"]  # Hashes of the replies that the run's cards hold.
             if queued := stored[key].get("queued"):
                 position = queued.pop("position")
                 assert item["order"] == stored[key].get("order", position - 2e12)

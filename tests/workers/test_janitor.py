@@ -1,16 +1,14 @@
 """What is let go of, once an hour."""
 
 from contextlib import closing
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from paseo_ops import clock
 from paseo_ops.crew.remembered import Remembered
 from paseo_ops.crew.state import State
-from paseo_ops.demo.simulator import Simulator
 from paseo_ops.memory import known
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.key_values import KeyValueStore
-from paseo_ops.workers.janitor import TIME_TO_CLAIM
 from tests.support.acting import do
 from tests.support.fleets import add, delete
 from tests.support.launching import DONE, Desk
@@ -60,37 +58,16 @@ def test_the_cards_of_the_last_todo_go_with_it_but_outlast_a_missing_file(serve,
     assert services.stored.cards.run_ids() == set()
 
 
-def test_marks_from_format_1_go_once_no_daemon_has_claimed_their_agent_in_time(serve, sim, cleanup, monkeypatch):
-    other = cleanup.enter_context(Simulator(sim.home.with_name("other")))
-    archived, elsewhere = add(sim), add(other)
-    sim.do(sim.world.archive, archived)
-    (data := sim.home.with_name("data")).mkdir()
-    marked = {"deleted", archived.id, elsewhere.id}
+def test_what_is_kept_about_an_agent_that_this_daemon_never_had_stays(serve, sim, data):
     with closing(Database(data)) as database:
-        KeyValueStore(database, "seen", datetime).update(dict.fromkeys(marked, clock.now()))
-        KeyValueStore(database, "remembered", Remembered).update(dict.fromkeys(marked, Remembered(cost=2)))
-
-    def kinds_after_a_sweep(daemon, until_it):
-        services = serve(daemon, paseo_ops_data_dir=data)
-        until(lambda: until_it(services))
-        services.janitor.sweep()
-        query = "SELECT kind FROM marks WHERE key = ? AND kind NOT LIKE 'known%' ORDER BY kind"
-        kinds = [[kind for (kind,) in services.database.query(query, [key])] for key in ("deleted", elsewhere.id)]
-        services.stop()
-        return kinds
-
-    def has_the_archived_cost(services):
-        return services.fleet().ledger.under({archived.id}).dollars == 2
-
-    kept, waiting = ["remembered", "seen"], ["remembered", "seen", "unclaimed"]
-    assert kinds_after_a_sweep(sim, has_the_archived_cost) == [waiting, waiting]
-    assert kinds_after_a_sweep(other, lambda services: services.stored.journal.bookmarks) == [waiting, kept]
-    later = clock.now() + TIME_TO_CLAIM + timedelta(days=1)
-    monkeypatch.setattr(clock, "now", lambda: later)
-    assert kinds_after_a_sweep(sim, has_the_archived_cost) == [[], kept]
+        KeyValueStore(database, "seen", datetime).update({"elsewhere": clock.now()})
+        KeyValueStore(database, "remembered", Remembered).update({"elsewhere": Remembered(cost=2)})
+    services = serve(sim, paseo_ops_data_dir=data)
+    services.janitor.sweep()
+    assert list(services.snapshot().acknowledged) == list(services.snapshot().remembered) == ["elsewhere"]
 
 
-def test_the_marks_of_a_workspace_go_when_its_name_does(serve, sim):
+def test_the_entries_of_a_workspace_go_when_its_name_does(serve, sim):
     listed = add(sim).record["workspaceId"]
     services = serve(sim)
     services.stop()

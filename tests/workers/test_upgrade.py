@@ -1,6 +1,5 @@
 """A format 1 folder meets the journal: no turn is applied twice, none is lost, and old news stays old."""
 
-import hashlib
 import json
 import shutil
 import sqlite3
@@ -21,21 +20,29 @@ SAMPLES = FIXTURES / "format-1"
 ASKS = "Which?\nTODO-SUBTASK: Removed by a person since"
 
 
+@pytest.fixture
+def data(data):
+    shutil.copy(SAMPLES / "history.sqlite", data)
+    return data
+
+
 def rested(sim, title, script):
     agent = add(sim, title, script=script)
     until(lambda: not agent.turn_id)
     return agent
 
 
-def old_todo(agent, status):
-    """As format 1 left it after reading one turn from history."""
+def old_todo(data, agent, status, reply=ASKS):
+    """As format 1 left it after reading one turn from history. Its card goes into the folder's history.sqlite."""
+    card = {"run_id": f"run-{agent.id}", "position": 0, "at": stamp(), "outcome": "waiting", "reply": reply}
+    with closing(sqlite3.connect(data / "history.sqlite")) as sql, sql:
+        sql.execute("INSERT INTO cards VALUES (?, 0, ?)", [card["run_id"], json.dumps(card)])
     run = {
         "id": f"run-{agent.id}",
         "agent_id": agent.id,
         "status": status,
         "turns": 1,
         "read_until": agent.record["lastUserMessageAt"],
-        "read_turns": [hashlib.sha256("".join(ASKS.split()).encode()).hexdigest()[:12]],
     }
     return {"id": agent.record["title"], "title": agent.record["title"], "runs": [run]}
 
@@ -44,7 +51,7 @@ def old_todo(agent, status):
 def test_runs_go_on_from_where_they_were_and_nothing_is_announced_again(serve, sim, data, replayed):
     statuses = {"read": "waiting", "closed": "waiting", "missed": "waiting", "midway": "working", "unread": "working"}
     agents = {name: rested(sim, name, "@say " + ASKS.replace("\n", "\\n")) for name in statuses}
-    todos = {name: old_todo(agents[name], status) for name, status in statuses.items()}
+    todos = {name: old_todo(data, agents[name], status) for name, status in statuses.items()}
     seen, failed = rested(sim, "Seen", "@say Done."), rested(sim, "Failed", "@fail quota")
     until(lambda: stamp() > failed.record["updatedAt"])  # Times have only milliseconds.
     for name in ("missed", "unread"):
@@ -56,7 +63,6 @@ def test_runs_go_on_from_where_they_were_and_nothing_is_announced_again(serve, s
         sim.do(agent.timeline.replay)
     tell(sim, agents["midway"], WORK)
 
-    shutil.copy(SAMPLES / "history.sqlite", data)
     (data / "todos.json").write_text(json.dumps({"meta": {"1": {"format": 1}}, "todos": todos}))
     with closing(sqlite3.connect(data / "history.sqlite")) as sql, sql:
         sql.execute("INSERT INTO marks VALUES ('seen', ?, ?)", [seen.id, json.dumps(seen.record["attentionTimestamp"])])
@@ -90,15 +96,26 @@ def test_a_turn_that_a_run_had_read_is_not_applied_by_a_second_catching_up(serve
     # The record's time of a prompt can be before its row's, and a result that was read leaves no later time there.
     prompted_at = stamp(datetime.fromisoformat(agent.record["lastUserMessageAt"]) - timedelta(milliseconds=5))
     sim.do(agent.update, lastUserMessageAt=prompted_at, requiresAttention=False, attentionTimestamp=None)
-    todos = {"old": old_todo(agent, "waiting")}
+    todos = {"old": old_todo(data, agent, "waiting")}
     (data / "todos.json").write_text(json.dumps({"meta": {"1": {"format": 1}}, "todos": todos}))
     if midway:
         tell(sim, agent, WORK)
     desk = Desk(serve, sim, paseo_ops_data_dir=data)
-    until(lambda: (mark := desk.services.stored.journal.bookmarks.get(agent.id)) and not mark.inherited)
+    until(lambda: (bookmark := desk.services.stored.journal.bookmarks.get(agent.id)) and not bookmark.inherited)
     desk.stop()
     (go_on if midway else tell)(sim, agent, f"@sleep 0.2\n{BLOCKED}")
     until(lambda: not agent.turn_id)
     desk.start()
     todo = desk.reaches(desk.services.todos.items["old"], "blocked")
     assert (todo.run.cursor.turns, todo.subtasks) == (2, ())
+
+
+def test_a_steered_turn_whose_one_card_has_both_replies_is_not_applied_again(serve, sim, data):
+    agent = rested(sim, "old", "@say Looking.")
+    tell(sim, agent, "@say " + ASKS.replace("\n", "\\n"))
+    until(lambda: not agent.turn_id)
+    todos = {"old": old_todo(data, agent, "waiting", f"Looking.\n{ASKS}")}
+    (data / "todos.json").write_text(json.dumps({"meta": {"1": {"format": 1}}, "todos": todos}))
+    services = serve(sim, paseo_ops_data_dir=data)
+    until(lambda: (bookmark := services.stored.journal.bookmarks.get(agent.id)) and not bookmark.inherited)
+    assert outcomes(services, agent) == []

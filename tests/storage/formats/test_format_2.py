@@ -1,6 +1,7 @@
 """Every later release must open these samples. They are those of format 1, with all that format 2 added."""
 
 import json
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -12,7 +13,12 @@ from paseo_ops.crew.remembered import Remembered
 from paseo_ops.memory.alarms import Alarm, Alarms
 from paseo_ops.memory.history import SPANS, MemoryHistory, Peak, Point
 from paseo_ops.memory.known import KnownAgent, KnownNames, KnownWorkspace
+from paseo_ops.storage.database import Database
 from paseo_ops.storage.key_values import KeyValueStore
+from paseo_ops.storage.settings import SettingsStore
+from paseo_ops.todos.cards import Cards
+from paseo_ops.todos.store import TodoStore
+from paseo_ops.todos.transfer import Transfer
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Cause, Turn, TurnOutcome
 from tests.support.samples import narrowed
@@ -83,3 +89,13 @@ def test_every_new_kind_of_mark_is_read(database):
     assert Alarms(database).items == {"agent-2": Alarm(THIRD, THIRD, too_large=True, acknowledged=True)}
     agent = KeyValueStore(database, "remembered", Remembered).items["agent-2"]
     assert ([(each.id, each.command) for each in agent.asked], agent.saved) == ([("request-2", "make")], ("request-3",))
+
+
+def test_an_exported_turn_whose_total_had_started_again_costs_its_whole_total(data, tmp_path):
+    export = json.loads((data / "export.json").read_bytes())
+    export["paseoOps"]["turns"][-1]["turn"] |= {"cost_before": 2, "cost": 0.5}
+    (file := tmp_path / "export.json").write_text(json.dumps(export))
+    with closing(Database(tmp_path)) as empty:
+        here = Transfer(TodoStore(tmp_path), SettingsStore(tmp_path), Cards(empty), Journal(empty))
+        here.import_file(file, tmp_path)
+        assert here.journal.latest["agent-2"].spent == 0.5
