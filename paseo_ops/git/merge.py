@@ -6,6 +6,7 @@ move, by a fast-forward, which unlike a true merge can be told to replace no ign
 
 import os
 import re
+import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -69,8 +70,20 @@ def commit_merge(scratch: Repository, branch: Ref, base: Base, source: Repositor
         record = ("--strategy=ours", "--no-ff", "-m", f"Merge the commits squashed as {squash.base_commit[:7]}")
         scratch.run("-c", f"core.hooksPath={os.devnull}", *_MERGE, *record, squash.last_commit, timeout=WRITE_TIMEOUT)
     message = f"Merge branch '{branch.name}' into {base.name}"
-    scratch.run("-c", f"core.hooksPath={hooks}", *_MERGE, "-m", message, branch.commit, timeout=WRITE_TIMEOUT)
+    setting = f"core.hooksPath={_without_post_merge(hooks, scratch.git_dir / 'hooks')}"
+    scratch.run("-c", setting, *_MERGE, "-m", message, branch.commit, timeout=WRITE_TIMEOUT)
     return scratch.resolve("HEAD")
+
+
+def _without_post_merge(hooks: Path, folder: Path) -> Path:
+    """A folder that runs the same hooks but `post-merge`, which may deploy, and so must wait until the base moves."""
+    folder.mkdir()
+    for hook in hooks.glob("*"):
+        if hook.name != "post-merge" and os.access(hook, os.X_OK):
+            # Not a symlink, since a hook finds its neighbours by its own path.
+            (folder / hook.name).write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.quote(hook.as_posix())} "$@"\n'))
+            (folder / hook.name).chmod(0o700)
+    return folder
 
 
 def copy_ignored_files(source: Repository, scratch: Repository) -> None:

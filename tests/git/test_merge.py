@@ -90,6 +90,14 @@ def test_a_hook_can_refuse_it_and_sees_none_of_the_servers_secrets(clone, scratc
     assert "needs a ticket." in refused(clone, scratch)
 
 
+def test_hooks_run_from_their_own_folder_and_post_merge_only_once_the_base_has_moved(clone, scratch, tmp_path):
+    for name in ("commit-msg", "post-merge"):
+        add_hook(clone.shop, name, f'echo "$(realpath "$0") $(git branch --show-current)" >> {tmp_path}/ran')
+    clone.merge(scratch)
+    hooks = clone.shop.directory / ".git/hooks"
+    assert (tmp_path / "ran").read_text().splitlines() == [f"{hooks}/commit-msg ", f"{hooks}/post-merge main"]
+
+
 def test_a_base_that_is_checked_out_nowhere_moves_alone(clone, scratch):
     clone.shop.git("switch", "-c", "mine")
     before = contents(clone.shop.directory)
@@ -120,7 +128,7 @@ clone.merge(Scratch(Path(sys.argv[1], "scratch")))
 STEPS = {
     "checking out the scratch worktree": ("reference-transaction", "[ $PWD != {shop} ]", False),
     "committing": ("commit-msg", "true", False),
-    "after the commit": ("post-merge", "[ $PWD != {shop} ]", False),
+    "after the commit": ("reference-transaction", "[ $1 = committed ] && grep -q ' HEAD'", False),
     "moving the base": ("reference-transaction", "[ $1 = prepared ] && grep -q refs/heads/main", True),
 }
 
