@@ -87,7 +87,7 @@ class Start(NamedTuple):
 def start_of(todos: Mapping[str, Todo], todo: Todo, project: str) -> Start:
     runs = [it for it in earlier_branches(todos, todo) if _is_in_project(it.run, project)]
     merged = [it for it in runs if it.run.landing == Landing.MERGED]
-    open_ = [it for it in runs if it.run.landing not in (Landing.MERGED, Landing.DISCARDED) and not it.todo.deleted_at]
+    open_ = [it for it in runs if _may_hold_work(*it)]
     built_on = {below.run.id for it in open_ if it.run.landing != Landing.EMPTY for below in stack(todos, it.run)}
     tips = [it for it in open_ if it.run.landing != Landing.EMPTY and it.run.id not in built_on]
     hold = None
@@ -104,6 +104,12 @@ def start_of(todos: Mapping[str, Todo], todo: Todo, project: str) -> Start:
                 f"Waits for a merge of {quoted(tips[0].todo)}, whose branch lacks the work of {quoted(later[0].todo)}."
             )
     return Start(tips[0] if tips else None, merged, hold)
+
+
+def _may_hold_work(todo: Todo, run: Run) -> bool:
+    """Whether there is anything to wait for. Nothing is known of a branch that was gone before git was first read."""
+    is_known = run.branch is not None and bool(run.branch.state or not run.branch.cleaned_at)
+    return is_known and run.landing not in (Landing.MERGED, Landing.DISCARDED) and not todo.deleted_at
 
 
 def _is_in_project(run: Run, directory: str) -> bool:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from paseo_ops.todos.model import Branch
+from paseo_ops.todos.store import TodoStore
 from tests.support.launching import BLOCKED, DONE, WORK
 from tests.support.reviewing import ReviewDesk
 
@@ -62,3 +64,15 @@ def test_a_deleted_branch_holds_its_follower(desk):
     desk.shop.git("branch", "-D", schema.run.branch.name)
     desk.follow("API", schema, worktree=True)
     desk.queue_says(f"The branch {schema.run.branch.name} has been deleted, and was not merged into main.")
+
+
+def test_a_branch_that_was_merged_by_hand_and_deleted_before_an_upgrade_holds_nothing(desk):
+    schema = desk.deliver("Schema", {"sql": "create"})
+    desk.do(desk.clean_up(schema))
+    desk.stop()
+    desk.shop.git("merge", schema.run.branch.name)
+    desk.shop.git("branch", "-d", schema.run.branch.name)
+    unread = schema.run.replace(branch=Branch(name=schema.run.branch.name))
+    TodoStore(desk.services.config.data_dir).change(schema.id, lambda todo: todo.with_run(unread))
+    desk.start()
+    assert (desk.work(desk.reaches(desk.follow("API", schema, worktree=True), "delivered")).directory / "sql").exists()
