@@ -93,11 +93,9 @@ def show(report: Report) -> None:
     board("results", tiles=result_tiles(services.fleet(), report, pressed))
     if pressed:
         return todo_list("todos", report, filtered(report, pressed), "No todo is in that state.")
-    empty = (
-        "No delivery of this period has been merged."
-        if report.todos
-        else "There was no todo in this period. Add some in Todos."
-    )
+    empty = "No delivery of this period has been merged."
+    if not report.todos:
+        empty = "There was no todo in this period. Add some in Todos."
     todo_list("todos", report, [*filter(is_merged, report.todos)], empty)
     breakdown(report)
     if others := [line for line in report.todos if not is_merged(line)]:
@@ -110,7 +108,7 @@ def report_of(period: Period) -> Report:
     """The period's report, cached in the session so that a filter or "Show more" does not compute it again."""
 
     def make() -> Report:
-        return build(services.stored.records, services.fleet().todos.values(), period, clock.now())
+        return build(services.stored.database, services.fleet().todos.values(), period, clock.now())
 
     if session.kept("report", make).period != period:
         session.forget("report")

@@ -9,7 +9,7 @@ from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.unattended import unpriced
 from paseo_ops.storage.settings import title_of
 from paseo_ops.todos.prompts import BUILT_IN
-from paseo_ops.ui import acting, google, session
+from paseo_ops.ui import acting, forms, session
 from paseo_ops.ui.components import live_board
 from paseo_ops.ui.dialogs import settings as dialogs
 from paseo_ops.ui.forms import settings_form
@@ -102,7 +102,7 @@ def google_tasks(fleet: Fleet) -> None:
     st.write(f"{state} title, notes, due date and completion go both ways. Subtasks stay here.")
     live_board("google", google_status)
     if can_act:
-        google.set_up(fleet)
+        forms.set_up_google(fleet)
 
 
 def google_interval(fleet: Fleet) -> None:

@@ -7,8 +7,7 @@ from paseo_ops.todos.transfer import plugin_file
 from paseo_ops.ui import acting, navigation, pickers, session
 from paseo_ops.ui.components import limit, live_board
 from paseo_ops.ui.dialogs import todos
-from paseo_ops.views.first_run import first_run
-from paseo_ops.views.settings import google_status
+from paseo_ops.views.settings import first_run, google_status
 from paseo_ops.views.todos import GROUPS, TodoQuery, todo_counts, todo_list
 
 services = session.services()

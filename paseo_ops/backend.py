@@ -18,8 +18,8 @@ from paseo_ops.config import Config
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.history import MemoryHistory
 from paseo_ops.publisher import Publisher
-from paseo_ops.report.records import Records
 from paseo_ops.storage.activity import ActivityLog
+from paseo_ops.storage.database import Database
 from paseo_ops.storage.documents import DocumentFile
 from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.todos.cards import Cards
@@ -54,7 +54,7 @@ class Stored:
     journal: Journal
     cards: Cards
     history: MemoryHistory
-    records: Records
+    database: Database
     activity: ActivityLog
     colours: KeyValueStore[int]
 

@@ -36,9 +36,8 @@ from paseo_ops.memory.history import MemoryHistory
 from paseo_ops.memory.known import KnownNames
 from paseo_ops.memory.sampler import Sampler
 from paseo_ops.memory.scanner import Scanner, this_system
-from paseo_ops.peers.peer import parse_peers
+from paseo_ops.peers.model import parse_peers
 from paseo_ops.publisher import Publisher
-from paseo_ops.report.records import Records
 from paseo_ops.storage import folder
 from paseo_ops.storage.activity import ActivityLog
 from paseo_ops.storage.database import Database
@@ -89,7 +88,7 @@ class Services:
             journal=Journal(database, changed),
             cards=Cards(database),
             history=MemoryHistory(database),
-            records=Records(database),
+            database=database,
             activity=ActivityLog(database, changed),
             colours=KeyValueStore(database, "colour", int),
         )
@@ -102,12 +101,8 @@ class Services:
         self.client = DaemonClient(config, self._on_daemon_change, timing)
         commands = Commands(self.client)
         self.lookups = Lookups(commands, changed)
-        self.sampler = Sampler(
-            Scanner(this_system()),
-            self.client.home.supervisor_pid,
-            lambda: self.settings.current.sample_seconds,
-            changed,
-        )
+        scanner, daemon_pid = Scanner(this_system()), self.client.home.supervisor_pid
+        self.sampler = Sampler(scanner, daemon_pid, lambda: self.settings.current.sample_seconds, changed)
 
         self._peers = PeerWatcher(parse_peers(reveal(config.paseo_ops_peers)), changed)
 
@@ -126,16 +121,9 @@ class Services:
             commands, stored.journal, runs, self.todos, stored.cards, in_flight, branches, self.snapshot
         )
         opened = KeyValueStore(database, "opened", bool)
+        by_agent, by_workspace = (self._acknowledged, self._remembered, branches.reviewed), (opened, stored.colours)
         self.janitor = Janitor(
-            commands,
-            database,
-            stored.journal,
-            runs,
-            self.todos,
-            stored.cards,
-            self._known,
-            by_agent=(self._acknowledged, self._remembered, branches.reviewed),
-            by_workspace=(opened, stored.colours),
+            commands, database, stored.journal, runs, self.todos, stored.cards, self._known, by_agent, by_workspace
         )
         self.actions = Actions(
             agents=AgentActions(commands, self._acknowledged),
@@ -153,9 +141,8 @@ class Services:
         self.archive_fetcher = ArchiveFetcher(commands, self.fleet)
         self.auto_open = AutoOpen(self.fleet, opened, changed)
         self.google = GoogleSync(config, self.todos, self.settings, changed)
-        self.notifier = Notifier(
-            reveal(config.paseo_ops_notify), self.fleet, KeyValueStore(database, "sent", datetime), own_url
-        )
+        sent = KeyValueStore(database, "sent", datetime)
+        self.notifier = Notifier(reveal(config.paseo_ops_notify), self.fleet, sent, own_url)
         request_recorder = RequestRecorder(self.fleet, self._remembered, self._acknowledged, self._ledger)
         memory_recorder = MemoryRecorder(
             self.fleet, stored.history, stored.colours, self._alarms, self._known, self.client.home.stored_workspaces

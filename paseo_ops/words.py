@@ -32,6 +32,10 @@ def shortened(text: str, limit: int = 300) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
+def quoted(title: str) -> str:
+    return f"“{shortened(title, 60)}”"
+
+
 def cut_to_utf16(text: str, units: int) -> str:
     """Truncates to UTF-16 code units, as JavaScript and Google count them, without splitting a character."""
     return text.encode("utf-16-le")[: 2 * units].decode("utf-16-le", errors="ignore")

@@ -18,7 +18,7 @@ from paseo_ops.daemon.errors import DaemonError, NoReply, NotConnected, Rejected
 from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.progress import is_under_way, queue_hold
-from paseo_ops.fleet.queueing import passed_over
+from paseo_ops.fleet.queue import passed_over
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.command import GitError
 from paseo_ops.git.repository import LOCAL, ORIGIN, Repository

@@ -73,7 +73,7 @@ class Merger:
             if not (todo_run := fleet.runs.get(agent_id)):
                 return 0
             below = {todo.id for todo, _ in sequence.stack(fleet.todos, todo_run.run)}
-            return len(below | sequence.earlier(fleet.todos, todo_run.todo.id))
+            return len(below.union(sequence.earlier(fleet.todos, todo_run.todo)))
 
         return sorted(agent_ids, key=depth)
 
@@ -148,7 +148,7 @@ class Merger:
         """Reads the review again, and refuses if it changed. The base may have moved only by merges made here."""
         if self.jobs.stopping or self.jobs.is_cancelled(as_shown.agent_id):
             raise Refusal("paseo-ops is stopping." if self.jobs.stopping else "The merge was cancelled.")
-        now = self.reviews.read(as_shown.agent_id)
+        now = self.reviews.branches.review(as_shown.agent_id)
         if now.branch != as_shown.branch:
             raise Refusal(BRANCH_MOVED)
         tip = now.base.tip
@@ -163,7 +163,7 @@ class Merger:
     def _follow_up(self, plan: MergePlan) -> str:
         agent_id, fleet = plan.review.agent_id, self.fleet()
         remarks = []
-        if unpushed := self.reviews.read(agent_id).unpushed:
+        if unpushed := self.reviews.branches.review(agent_id).unpushed:
             remarks.append(f"It is {counted(unpushed, 'commit')} ahead of origin: nothing was pushed.")
         if (agent := fleet.agents.get(agent_id)) and (item := news(fleet, agent)) and item.kind == "result":
             self.acknowledged.update({agent_id: item.since}, even_unsaved=True)  # Whoever merges a result has read it.

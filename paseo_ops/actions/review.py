@@ -58,9 +58,6 @@ class ReviewActions:
     branches: Branches
     jobs: Jobs
 
-    def read(self, agent_id: str) -> Review:
-        return self.branches.review(agent_id)
-
     def send_back(self, as_shown: Agent, verb: str, message: str, reviewed: str = "") -> Action:
         """`reviewed` is the commit that the message is about."""
 
@@ -83,9 +80,7 @@ class ReviewActions:
 
     def send_failure_back(self, as_shown: TodoRun) -> Action:
         fleet, run = self.fleet(), as_shown.run
-        if not (
-            run.branch and (agent := fleet.agents.get(run.agent_id or "")) and (text := failure_message(fleet, run))
-        ):
+        if not (run.branch and (agent := fleet.agent_of(run)) and (text := failure_message(fleet, run))):
             raise Refusal("It has no failed check to send back now. Look again.")
         return self.send_back(agent, "Send it back", text, run.branch.commit)
 
@@ -135,7 +130,7 @@ class ReviewActions:
         if not (worktree := worktree_of(fleet, agent_id)) or not worktree.directory:
             raise Refusal("That worktree has already been cleaned up.")
         try:
-            review = review or self.read(agent_id)
+            review = review or self.branches.review(agent_id)
         except GitError:
             review = None
         title, agents = review.title if review else worktree.label, agents_of(fleet, worktree.id)

@@ -89,11 +89,8 @@ class RunActions:
             if due_steps(self.fleet()).get(run.id) != step:
                 raise Refusal(MOVED_ON)
             delivery = run.delivery.replace(sent_back=run.delivery.sent_back + (step.kind == StepKind.SEND_BACK))
-            return (
-                run.with_step(step.kind, step.reason)
-                .with_last_sent(prompts.fingerprint(step.message))
-                .replace(delivery=delivery)
-            )
+            run = run.with_step(step.kind, step.reason).with_last_sent(prompts.fingerprint(step.message))
+            return run.replace(delivery=delivery)
 
         def run(actor: Actor) -> str:
             self._start_turn(as_shown, unchanged(self.commands, agent), step.message, record)

@@ -169,11 +169,8 @@ def save_project(store: SettingsStore, directory: str, changes: Mapping[str, Any
             project = revised(settings.project(root), **changes)
             if project.base and "base" in changes:
                 project = revised(project, base=_existing_branch(repository, project.base))
-            return {
-                "projects": {
-                    key: it for key, it in (settings.projects | {root: project}).items() if it != ProjectSettings()
-                }
-            }
+            projects = settings.projects | {root: project}
+            return {"projects": {key: it for key, it in projects.items() if it != ProjectSettings()}}
 
         store.change(edit)
         return "Saved."

@@ -18,7 +18,7 @@ from paseo_ops.todos.store import TodoStore, existing
 from paseo_ops.todos.transfer import Imported, Transfer, plugin_file
 from paseo_ops.turns.journal import Journal
 from paseo_ops.validation import revised
-from paseo_ops.words import counted, shortened
+from paseo_ops.words import counted, quoted, shortened
 
 MAX_PASTED = 1_000
 _FIELD_NAMES = {
@@ -60,13 +60,9 @@ def _moved(todo: Todo) -> Todo:
     return todo.replace(queued=todo.queued.replace(launch=todo.queued.launch.replace(directory=todo.project)))
 
 
-def _quoted(title: str) -> str:
-    return f"“{shortened(title, 60)}”"
-
-
 def _named(todo: Todo, subtask_id: str) -> str:
     """A subtask's quoted title for the log message, since the entry's target is the whole todo."""
-    return next((_quoted(each.title) for each in todo.subtasks if each.id == subtask_id), "a subtask")
+    return next((quoted(each.title) for each in todo.subtasks if each.id == subtask_id), "a subtask")
 
 
 def _check_branch(todo: Todo, as_shown: Todo, subtask_id: str) -> None:
@@ -180,7 +176,7 @@ class TodoActions:
                 as_shown.id,
                 lambda todo: with_subtasks(_undeleted(todo, as_shown), pasted.items, parent_id, actor.name),
             )
-            titles = shortened(", ".join(_quoted(item.title) for item in pasted.items))
+            titles = shortened(", ".join(quoted(item.title) for item in pasted.items))
             return f"Added {titles}. {pasted.what_was_skipped}".rstrip()
 
         return Action("Add subtask", as_shown.id, as_shown.title, run)
@@ -198,7 +194,7 @@ class TodoActions:
         def edit(todo: Todo, actor: Actor) -> Todo:
             return checklist.rename_subtask(todo, subtask, title)
 
-        message = f"Renamed {_quoted(subtask.title)} to {_quoted(title.strip())}."
+        message = f"Renamed {quoted(subtask.title)} to {quoted(title.strip())}."
         return editing(self.store, as_shown, "Rename subtask", edit, message)
 
     def remove_subtask(self, as_shown: Todo, subtask_id: str) -> Action:

@@ -2,14 +2,11 @@
 
 import json
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
 
-from paseo_ops.cli import offline
 from paseo_ops.config import Config
 from paseo_ops.errors import OpsError
 from paseo_ops.storage import folder
@@ -21,31 +18,19 @@ FOLDER_TIMEOUT = 15.0
 REPLY_TIMEOUT = {"GET": 10.0, "POST": 300.0}
 
 
-class Operation(NamedTuple):
-    method: str
-    route: str
-    run_offline: Callable[[Config, Any], object]
-
-
-STATUS = Operation("GET", "status", offline.status)
-TODOS = Operation("GET", "todos", offline.todos)
-ADD = Operation("POST", "todos", partial(offline.write, lambda writes: writes.add))
-QUEUE = Operation("POST", "queue", partial(offline.write, lambda writes: writes.enqueue))
-IMPORT = Operation("POST", "import", partial(offline.write, lambda writes: writes.import_todos))
-PROJECT = Operation("POST", "project", partial(offline.write, lambda writes: writes.project))
-
-
-def call(operation: Operation, fields: Any) -> Any:
+def call(method: Literal["GET", "POST"], route: str, fields: Any) -> Any:
     config, deadline = Config(), time.monotonic() + FOLDER_TIMEOUT
     while True:
         try:
             with folder.held(config.data_dir):
                 pass  # Only the lock proves that no server runs. It is not kept through the slow imports.
-            return to_jsonable_python(operation.run_offline(config, fields))
+            from paseo_ops.cli import offline
+
+            return to_jsonable_python((offline.read if method == "GET" else offline.write)(config, route, fields))
         except folder.InUse:
             if contact := running_server(config.data_dir):
                 with suppress(ConnectionRefusedError):
-                    return _call_server(contact, operation, fields)
+                    return _call_server(contact, method, route, fields)
             if time.monotonic() > deadline:
                 raise OpsError(
                     f"A paseo-ops is using {config.data_dir}, and cannot be reached. If it was started before an "
@@ -54,19 +39,19 @@ def call(operation: Operation, fields: Any) -> Any:
             time.sleep(0.05)
 
 
-def _call_server(contact: ServerContact, operation: Operation, fields: Any) -> Any:
+def _call_server(contact: ServerContact, method: str, route: str, fields: Any) -> Any:
     """Calls the running server over HTTP. Raises ConnectionRefusedError if nothing was sent."""
     import httpx  # With no server, a command starts sooner without it.
 
-    is_write = operation.method == "POST"
+    is_write = method == "POST"
     try:
         response = httpx.request(
-            operation.method,
-            f"{contact.url}/api/v1/{operation.route}",
+            method,
+            f"{contact.url}/api/v1/{route}",
             params=None if is_write else fields,
             content=json.dumps(fields) if is_write else None,
             headers={b"Authorization": f"Bearer {contact.token}".encode(), b"User-Agent": COMMAND_LINE.encode()},
-            timeout=REPLY_TIMEOUT[operation.method],
+            timeout=REPLY_TIMEOUT[method],
             trust_env=False,
             verify=False,  # The address is this machine's own, and a certificate names only the public one.
         )

@@ -16,7 +16,7 @@ from paseo_ops.daemon.handshake import NEWEST_READ, Server
 from paseo_ops.errors import OpsError
 from paseo_ops.memory.model import DAEMON, Kind
 from paseo_ops.memory.scanner import Scanner, this_system
-from paseo_ops.peers.peer import parse_peers
+from paseo_ops.peers.model import parse_peers
 from paseo_ops.storage.contact import running_server
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.folder import RANDOM_BYTES, StorageError, read_secret

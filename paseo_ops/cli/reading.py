@@ -10,7 +10,6 @@ from paseo_ops.cli.output import say, say_json, say_table
 from paseo_ops.config import Config
 from paseo_ops.fleet.search import Hit, todo_hits, turn_hits
 from paseo_ops.report.model import Period
-from paseo_ops.report.records import Records
 from paseo_ops.report.text import as_csv, as_markdown
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.folder import StorageError
@@ -53,9 +52,7 @@ def report(first: str | None, last: str | None, csv: bool) -> None:
     from paseo_ops.report.build import build  # Not for `--help`, which imports every command.
 
     with stored_data() as (todos, settings, database):
-        made = build(
-            Records(database), with_current_branches(todos.items, settings.current).values(), period, clock.now()
-        )
+        made = build(database, with_current_branches(todos.items, settings.current).values(), period, clock.now())
     click.echo(as_csv(made, settings.current.jira_projects) if csv else as_markdown(made), nl=False)
 
 

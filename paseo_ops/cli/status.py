@@ -6,9 +6,9 @@ import click
 import humanize
 
 from paseo_ops import clock
-from paseo_ops.cli.api_client import STATUS, call
+from paseo_ops.cli.api_client import call
 from paseo_ops.cli.output import say, say_json, say_table
-from paseo_ops.peers.status import InboxEntry, JoinedStatus
+from paseo_ops.peers.model import InboxEntry, JoinedStatus
 from paseo_ops.words import counted, shortened, size
 
 
@@ -16,7 +16,7 @@ from paseo_ops.words import counted, shortened, size
 @click.option("--json", "as_json", is_flag=True, help="Print it as the API gives it.")
 def status(as_json: bool) -> None:
     """Say who needs you, here and on the peers."""
-    document = call(STATUS, {"peers": True})
+    document = call("GET", "status", {"peers": True})
     if as_json:
         say_json(document)
         return

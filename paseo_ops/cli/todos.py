@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from paseo_ops.cli.api_client import ADD, IMPORT, QUEUE, TODOS, Operation, call
+from paseo_ops.cli.api_client import call
 from paseo_ops.cli.output import say, say_json, say_table
 from paseo_ops.config import Config
 from paseo_ops.daemon.provider import FULL_ACCESS
@@ -44,7 +44,7 @@ def _with_options(command: Callable[..., None]) -> Callable[..., None]:
 @_with_options
 def add(text: tuple[str, ...], **options: Any) -> None:
     """Add a todo, or with - a list from standard input. It prints the new ids."""
-    added = _submit(ADD, {"text": _standard_input() if text == ("-",) else " ".join(text), **options})
+    added = _submit("todos", {"text": _standard_input() if text == ("-",) else " ".join(text), **options})
     say("\n".join(added["ids"]))
     if added["skipped"]:
         say(added["skipped"], err=True)
@@ -55,12 +55,12 @@ def add(text: tuple[str, ...], **options: Any) -> None:
 @_with_options
 def queue(ids: tuple[str, ...], **options: Any) -> None:
     """Queue todos that exist, in this order. `paseo-ops list` shows their ids."""
-    say(_submit(QUEUE, {"ids": list(ids), **options})["message"])
+    say(_submit("queue", {"ids": list(ids), **options})["message"])
 
 
-def _submit(operation: Operation, fields: dict[str, Any]) -> Any:
+def _submit(route: str, fields: dict[str, Any]) -> Any:
     try:
-        reply = call(operation, fields | {"project": _directory(fields["project"]), "after": list(fields["after"])})
+        reply = call("POST", route, fields | {"project": _directory(fields["project"]), "after": [*fields["after"]]})
     except BadField as fault:
         option = "" if fault.field in ("text", "ids", "body") else f"--{fault.field.replace('_', '-')}: "
         raise Refusal(option + fault.cause) from None
@@ -77,9 +77,9 @@ def _submit(operation: Operation, fields: dict[str, Any]) -> Any:
 def list_(with_done: bool, as_json: bool) -> None:
     """List the todos that are not done, or wait for a review: id, status, title, and any landing and check."""
     query: dict[str, object] = {"limit": LARGEST_PAGE} | ({} if with_done else {"unfinished": True})
-    todos = (page := call(TODOS, query))["todos"]
+    todos = (page := call("GET", "todos", query))["todos"]
     while page["next_cursor"]:
-        todos += (page := call(TODOS, query | {"cursor": page["next_cursor"]}))["todos"]
+        todos += (page := call("GET", "todos", query | {"cursor": page["next_cursor"]}))["todos"]
     if as_json:
         say_json(todos)
     elif todos:
@@ -118,7 +118,7 @@ def import_(file: Path | None) -> None:
     """Add the todos of an export, or of the Agent Todos plugin."""
     try:
         with _readable_by_a_server(file or plugin_file(Config().paseo_home)) as path:
-            result = call(IMPORT, {"file": str(path)})
+            result = call("POST", "import", {"file": str(path)})
     except BadField as fault:
         raise Refusal(fault.cause) from None
     say(result["message"])

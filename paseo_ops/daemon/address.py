@@ -1,7 +1,7 @@
 """The daemon's address: where it is configured, and parsing it."""
 
 import ipaddress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from urllib.parse import parse_qs, urlsplit
 
 from paseo_ops.daemon.errors import BadAddress
@@ -32,10 +32,7 @@ class Address:
 
 
 def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+    return ipaddress.ip_address(host).is_loopback if is_ip(host) else host == "localhost"
 
 
 def locate(home: Home, paseo_host: str) -> tuple[str, str]:
@@ -62,7 +59,7 @@ def parse(text: str) -> Address:
     host, _, port = text.rpartition(":")
     if port.isdecimal() and not host:
         text = f"127.0.0.1:{port}"
-    elif ":" in host and _is_ip(host):
+    elif ":" in host and is_ip(host):
         text = f"[{host}]:{port}"  # The daemon writes its pid file without the brackets.
     try:
         url = urlsplit(text if "://" in text else f"tcp://{text}")
@@ -72,16 +69,16 @@ def parse(text: str) -> Address:
     if url.scheme != "tcp" or not address.host or not address.port:
         raise BadAddress(f"This form of address is not supported. {ADVICE}")
     query = {name: values[0] for name, values in parse_qs(url.query).items()}
-    return replace(
-        address,
-        host={"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address.host, address.host),
-        tls=query.get("ssl") == "true",
-        password=query.get("password", ""),
-    )
+    return Address(as_loopback(address.host), address.port, None, query.get("ssl") == "true", query.get("password", ""))
 
 
-def _is_ip(host: str) -> bool:
+def is_ip(host: str) -> bool:
     try:
         return bool(ipaddress.ip_address(host))
     except ValueError:
         return False
+
+
+def as_loopback(host: str) -> str:
+    """The address to dial for a bind address, which may stand for all interfaces."""
+    return {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)

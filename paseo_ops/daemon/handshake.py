@@ -61,7 +61,7 @@ class Server(Wire):
 def open_socket(address: Address, password: str, credential: str = "") -> Iterator[tuple[ClientConnection, Server]]:
     hello: Json = {**HELLO, "clientId": f"paseo-ops-{uuid.uuid4()}"}
     options: dict[str, Any] = {"open_timeout": TIMEOUT, "close_timeout": 1, "max_size": MAX_FRAME}
-    options |= {"ping_interval": None, "compression": None}
+    options |= {"ping_interval": None, "compression": None, "proxy": None}
     if password:
         hello["auth"] = {"kind": "password", "password": password}
         # 0.5 reads only the subprotocol, which can hold only the characters of an HTTP token.
@@ -73,11 +73,8 @@ def open_socket(address: Address, password: str, credential: str = "") -> Iterat
     with ExitStack() as stack:
         try:
             url = address.url("ws", "/ws")
-            socket = stack.enter_context(
-                unix_connect(address.socket_path, url, **options)
-                if address.socket_path
-                else connect(url, proxy=None, **options)
-            )
+            path = address.socket_path
+            socket = stack.enter_context(unix_connect(path, url, **options) if path else connect(url, **options))
             socket.send(json.dumps(hello))
             server = _await_server_info(socket)
         except (OSError, WebSocketException, ValueError, KeyError, TypeError) as error:
@@ -87,8 +84,7 @@ def open_socket(address: Address, password: str, credential: str = "") -> Iterat
 
 def _await_server_info(socket: ClientConnection) -> Server:
     while True:
-        received = socket.recv(TIMEOUT)
-        frame = decode(received if isinstance(received, str) else received.decode())
+        frame = decode(socket.recv(TIMEOUT))
         if frame["type"] == "session" and frame["message"]["type"] == "status":
             payload = frame["message"]["payload"]
             if payload["status"] == "server_info":

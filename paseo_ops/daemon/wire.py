@@ -42,12 +42,12 @@ Lenient = Annotated[T, WrapValidator(_or_default)]
 """A field that falls back to its default if invalid, so that a changed detail cannot hide an agent that is waiting."""
 
 
-def decode(frame: str) -> Any:
+def decode(frame: str | bytes) -> Any:
     try:
         value = json.loads(frame)
     except RecursionError:
         raise ValueError("nested too deeply") from None
-    if "\\ud" in frame or "\\uD" in frame:
+    if not isinstance(frame, str) or "\\ud" in frame or "\\uD" in frame:
         # JavaScript that shortens a title can cut an emoji in half, and half of one is not valid text.
         value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     return value

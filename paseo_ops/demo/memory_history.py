@@ -67,10 +67,8 @@ def _agents(scenario: Scenario, sample: Sample, now: float, ago: int) -> Iterato
     def held(agent_id: str, title: str, workspace: str, process: str, usual: int) -> Peak:
         size = heaviest = usual
         if surge := surging.pop(title, None):
-            process, heaviest = (
-                surge.process,
-                int((surge.megabytes << 20) * (1 - (ago - surge.ended_ago) / surge.lasted)),
-            )
+            grown = 1 - (ago - surge.ended_ago) / surge.lasted
+            process, heaviest = surge.process, int((surge.megabytes << 20) * grown)
             size += heaviest
         return Peak(agent_id, title, workspace, now - ago, size, _resident(size), process, heaviest)
 

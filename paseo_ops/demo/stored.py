@@ -2,6 +2,7 @@
 
 import random
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -64,22 +65,12 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
     now = clock.now()
     shop, billing = (scenario.workspaces[name]["workspaceDirectory"] for name in ("storefront", "billing-api"))
     preset = Preset(label="Opus", provider="claude", model="opus", thinking="high", mode="default", directory=shop)
-    SettingsStore(data).change(
-        lambda _: {
-            "presets": (preset,),
-            "projects": {str(Path(shop).resolve()): ProjectSettings(check=CHECK)},
-            "memory_floor_mb": 256,
-        }
-    )
+    projects = {str(Path(shop).resolve()): ProjectSettings(check=CHECK)}
+    SettingsStore(data).change(lambda _: {"presets": (preset,), "projects": projects, "memory_floor_mb": 256})
+    how = RunLaunch(preset_label=preset.label, runtime=preset.runtime, mode=preset.mode, mode_label="Always ask")
 
     def handed_to(agent: SimAgent, run: Run) -> Todo:
-        launch = RunLaunch(
-            preset_label=preset.label,
-            runtime="claude/opus",
-            directory=agent.record["cwd"],
-            mode=preset.mode,
-            mode_label="Always ask",
-        )
+        launch = how.replace(directory=agent.record["cwd"])
         run = run.replace(agent_id=agent.id, workspace_id=agent.record["workspaceId"], launch=launch)
         return Todo(title=agent.record["title"], project=agent.record["cwd"], runs=(run,))
 
@@ -89,17 +80,14 @@ def store_todos(data: Path, scenario: Scenario, delivered: list[Todo]) -> None:
     blocked = handed_to(scenario.blocked, working)
     dependent = Todo(title="Announce the change to customers", project=blocked.project, after=(blocked.id,))
     launch = overnight.launch(dependent, blocked.project, DEFAULTS)
+    reminder = Step(kind=StepKind.REMINDER, reason="Its turn ended with no status.", turn=1)
     delivery = Run(
         status=RunStatus.DELIVERED,
         started_at=working.started_at,
         cursor=Cursor(turns=2, read_until=now),
         overridden=True,
         unattended=Unattended(by="Demo", launch=launch),
-        steps=(
-            Step(
-                kind=StepKind.REMINDER, reason="Its turn ended with no status.", turn=1, at=now - timedelta(minutes=2)
-            ),
-        ),
+        steps=(reminder.replace(at=now - timedelta(minutes=2)),),
     )
     steps = (Subtask(title="Pick the columns", completed_at=now), Subtask(title="Stream large exports"))
     TodoStore(data).add(
@@ -135,22 +123,9 @@ def store_past_work(data: Path, scenario: Scenario) -> None:
         totals = [0.0]
         for start, end in spans:
             totals.append(totals[-1] + (rate or 0) * (end - start).total_seconds() / 60)
-            cost_before, cost = totals[-2:] if rate else (None, None)
-            turns.append(
-                Turn(
-                    agent_id,
-                    TurnOutcome.COMPLETED,
-                    start,
-                    end,
-                    cost=cost,
-                    cost_before=cost_before,
-                    waited=chance.uniform(0, 120),
-                    agent_name=title,
-                    provider=provider,
-                    model=model,
-                    project=project,
-                )
-            )
+            before, cost = totals[-2:] if rate else (None, None)
+            turn = Turn(agent_id, TurnOutcome.COMPLETED, start, end, cost=cost, cost_before=before, project=project)
+            turns.append(replace(turn, waited=chance.uniform(0, 120), agent_name=title, provider=provider, model=model))
         run = Run(
             agent_id=agent_id,
             launch=RunLaunch(runtime=f"{provider}/{model}", project=project, directory=project),

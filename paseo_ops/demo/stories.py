@@ -99,29 +99,21 @@ WISH_LIST = script(
     "@cost 0.71",
     call("Bash", {"type": "shell", "command": "npm run test:e2e -- wish-list"}, "running"),
 )
+ROLLOUT = {
+    "header": "Rollout",
+    "question": "How should the new checkout be rolled out?",
+    "allowOther": True,
+    "options": [
+        {"label": "Behind a flag", "description": "5% of sessions first"},
+        {"label": "All at once", "description": "With Thursday's release"},
+    ],
+}
 FORM = script(
     call("Write", {"type": "write", "filePath": "src/checkout/card.ts", "content": "export const LONGEST_NUMBER = 19"}),
     run("npm test -- checkout", "Tests: 38 passed, 38 total"),
     "@cost 1.30",
     say("The form works from the keyboard, and its 38 tests pass. Only the switch from the old checkout is left."),
-    ask(
-        provider="claude",
-        kind="question",
-        name="AskUserQuestion",
-        input={
-            "questions": [
-                {
-                    "header": "Rollout",
-                    "question": "How should the new checkout be rolled out?",
-                    "allowOther": True,
-                    "options": [
-                        {"label": "Behind a flag", "description": "5% of sessions first"},
-                        {"label": "All at once", "description": "With Thursday's release"},
-                    ],
-                }
-            ]
-        },
-    ),
+    ask(provider="claude", kind="question", name="AskUserQuestion", input={"questions": [ROLLOUT]}),
     "@sleep 3",
     say("Understood. The switch is in `src/flags.ts`."),
 )

@@ -12,17 +12,19 @@ from paseo_ops.crew.state import State
 from paseo_ops.fleet.deliveries import to_review
 from paseo_ops.fleet.inbox import InboxItem, inbox
 from paseo_ops.fleet.memory import memory_usage
-from paseo_ops.fleet.night import stuck
 from paseo_ops.fleet.progress import TODO_STATUSES, todo_counts
+from paseo_ops.fleet.queue import stuck
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.peers.peer import Peer, PeerState
-from paseo_ops.peers.status import (
+from paseo_ops.memory.model import Sample
+from paseo_ops.peers.model import (
     ITEMS_LISTED,
     Counts,
     DaemonStatus,
     InboxEntry,
     JoinedStatus,
     MemoryStatus,
+    Peer,
+    PeerState,
     PeerStatus,
     Status,
 )
@@ -131,17 +133,15 @@ def own_status(fleet: Fleet, url: str, with_requests: bool) -> Status:
         counts=Counts.model_validate(
             {"todos": {each: todos[each] for each in TODO_STATUSES}} | (of_agents if daemon.connected else {})
         ),
-        memory=MemoryStatus(
-            held_bytes=memory_usage(fleet).figures.size,
-            headroom_bytes=sample.host.headroom,
-            total_bytes=sample.host.total,
-            sampled_at=sample.at,
-        )
-        if sample
-        else None,
+        memory=sample and _memory_status(fleet, sample),
         inbox=tuple(_entry(fleet, item, url, with_requests) for item in local.needs[:ITEMS_LISTED]),
         results=tuple(_entry(fleet, item, url, with_requests) for item in local.results[:ITEMS_LISTED]),
     )
+
+
+def _memory_status(fleet: Fleet, sample: Sample) -> MemoryStatus:
+    held, host = memory_usage(fleet).figures.size, sample.host
+    return MemoryStatus(held_bytes=held, headroom_bytes=host.headroom, total_bytes=host.total, sampled_at=sample.at)
 
 
 def joined_status(fleet: Fleet, url: str, with_requests: bool) -> JoinedStatus:

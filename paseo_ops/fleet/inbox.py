@@ -10,26 +10,14 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.permission import Permission
 from paseo_ops.fleet.deliveries import to_review
 from paseo_ops.fleet.memory import memory_shortage, unacknowledged_runaways
-from paseo_ops.fleet.night import stuck
 from paseo_ops.fleet.progress import effective_status, in_line
+from paseo_ops.fleet.queue import stuck
 from paseo_ops.fleet.snapshot import Fleet, derived, stall
 from paseo_ops.todos.model import Todo
 from paseo_ops.turns.model import TurnOutcome
 
-Kind = Literal[
-    "request",
-    "failure",
-    "dead",
-    "dropped",
-    "cut_off",
-    "silent",
-    "looping",
-    "todo",
-    "memory",
-    "runaway",
-    "queue",
-    "result",
-]
+AgentKind = Literal["request", "failure", "dead", "dropped", "cut_off", "silent", "looping"]
+Kind = Literal[AgentKind, "todo", "memory", "runaway", "queue", "result"]
 
 
 @dataclass(frozen=True)
@@ -72,9 +60,7 @@ def inbox(fleet: Fleet) -> Inbox:
     needs.sort(key=lambda item: (item.since, item.id))
     if held := stuck(fleet):
         needs.insert(0, InboxItem("queue", held.since))
-    needs[:0] = [
-        InboxItem("runaway", alarm.raised_at, runaway.agent) for runaway, alarm in unacknowledged_runaways(fleet)
-    ]
+    needs[:0] = [InboxItem("runaway", alarm.raised_at, it.agent) for it, alarm in unacknowledged_runaways(fleet)]
     if memory_shortage(fleet) is not None:
         needs.insert(0, InboxItem("memory", fleet.now))
     return Inbox(needs, sorted(results, key=lambda item: item.since, reverse=True))
@@ -87,9 +73,8 @@ def news(fleet: Fleet, agent: Agent) -> InboxItem | None:
     if dropped_at := fleet.dropped_at(agent):
         return InboxItem("dropped", dropped_at, agent)
     if (state := fleet.states.get(agent.id)) == State.FAILED:
-        return InboxItem(
-            "cut_off" if fleet.outcome_of(agent) == TurnOutcome.CUT_OFF else "failure", fleet.news_at(agent), agent
-        )
+        is_cut_off = fleet.outcome_of(agent) == TurnOutcome.CUT_OFF
+        return InboxItem("cut_off" if is_cut_off else "failure", fleet.news_at(agent), agent)
     return InboxItem("result", fleet.news_at(agent), agent) if state == State.READY else None
 
 
@@ -110,4 +95,4 @@ def _todo_items(fleet: Fleet) -> Iterator[InboxItem]:
             continue
         # A failed agent is an item of its own; a launch that failed has no failed agent to be one.
         if effective_status(fleet, run).needs_a_decision or run.failed_to_launch or run.stopped_at_limit:
-            yield InboxItem("todo", run.changed_at or run.started_at, fleet.agents.get(run.agent_id or ""), todo=todo)
+            yield InboxItem("todo", run.changed_at or run.started_at, fleet.agent_of(run), todo=todo)

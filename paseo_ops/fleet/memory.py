@@ -67,10 +67,8 @@ def memory_usage(fleet: Fleet) -> MemoryUsage:
         else:
             others.append((owner, instance))
     groups = [
-        WorkspaceMemory(
-            key, fleet.workspace_label(key), holders, total([holder.instance.figures for holder in holders])
-        )
-        for key, holders in by_workspace.items()
+        WorkspaceMemory(key, fleet.workspace_label(key), held, total([each.instance.figures for each in held]))
+        for key, held in by_workspace.items()
     ]
     groups.sort(key=lambda group: -group.figures.size)
     return MemoryUsage(groups, departed, others, total([group.figures for group in groups]), total(left_over))

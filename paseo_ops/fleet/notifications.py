@@ -11,8 +11,8 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.deliveries import check_status
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.memory import memory_shortage, runaway_reason, runaways
-from paseo_ops.fleet.night import morning, stuck
 from paseo_ops.fleet.progress import effective_status
+from paseo_ops.fleet.queue import morning, stuck
 from paseo_ops.fleet.snapshot import Fleet, Stall, stall
 from paseo_ops.fleet.unattended import budget_hold, due_steps
 from paseo_ops.storage.settings import NoticeKind
@@ -42,7 +42,7 @@ class Notification(NamedTuple):
     """Identifies the event, so that it is sent only once."""
     kind: NoticeKind
     text: str
-    page: str
+    page: str = ""
 
 
 def notifications(fleet: Fleet, last_morning: datetime = EPOCH) -> Iterator[Notification]:
@@ -55,21 +55,20 @@ def notifications(fleet: Fleet, last_morning: datetime = EPOCH) -> Iterator[Noti
         age, name = fleet.now - item.since, _quoted(agent.name)
         if item.request and age >= timeout:
             key = f"{item.id}:{agent.turn_start_of(item.request).isoformat()}"
-            yield Notification(
-                key, "request", f"{name} has waited {age // timedelta(minutes=1)} min for an answer.", ""
-            )
+            text = f"{name} has waited {age // timedelta(minutes=1)} min for an answer."
+            yield Notification(key, "request", text)
         elif item.kind in _TROUBLES and age < MAX_EVENT_AGE:
             if (todo_run := fleet.runs.get(agent.id)) and todo_run.run.id in due_steps(fleet):
                 continue  # The queue will handle it unattended.
             # A turn whose runtime is gone is one event, whether it is first found dead or cut off.
             event = "failure" if item.kind == "failure" else "dead"
             key = f"{event}:{agent.id}:{begun_at(agent, fleet.turn_of(agent)).isoformat()}"
-            yield Notification(key, "failure", f"{name} {_TROUBLES[item.kind]}.", "")
+            yield Notification(key, "failure", f"{name} {_TROUBLES[item.kind]}.")
         elif item.kind in ("silent", "looping") and (stalled := stall(fleet, agent)):
             yield _stall_notification(fleet, agent, stalled)
         elif item.kind == "runaway":
             text = f"{name} {runaway_reason(fleet, runaways(fleet)[agent.id])}."
-            yield Notification(f"{item.id}:{item.since.isoformat()}", "memory", text, "")
+            yield Notification(f"{item.id}:{item.since.isoformat()}", "memory", text)
     if (headroom := memory_shortage(fleet)) is not None:
         yield Notification(LOW_MEMORY, "memory", f"Memory is low: {size(headroom)} is free.", "memory")
     for todo, run in fleet.newest_runs:
@@ -80,27 +79,25 @@ def notifications(fleet: Fleet, last_morning: datetime = EPOCH) -> Iterator[Noti
 
 def _queue_notifications(fleet: Fleet, last_morning: datetime) -> Iterator[Notification]:
     if held := stuck(fleet):
-        key, text = (
-            f"{QUEUE}{held.first.id}:{len(held.first.runs)}:{held.cause}",
-            f"The queue cannot move. {held.cause}",
-        )
+        key = f"{QUEUE}{held.first.id}:{len(held.first.runs)}:{held.cause}"
+        text = f"The queue cannot move. {held.cause}"
         yield Notification(key, "failure", f"{text} {budget_hold(fleet) or ''}".rstrip(), "todos")
     if night := morning(fleet, last_morning):
         names = ("to review", "failed", "blocked", "waiting", *["done"] * bool(night.counts["done"]))
         counts, spend = ", ".join(f"{night.counts[name]} {name}" for name in names), night.spend
         share = f" ({spend.reporting} of {spend.agents} agents report it)" * (spend.reporting < spend.agents)
         cost = f"Cost: ${spend.dollars:,.2f}{share}." if spend.reporting else "No agent reported a cost."
-        yield Notification(f"{MORNING}{night.last_run.id}", "todo", f"The queue has run empty: {counts}. {cost}", "")
+        yield Notification(f"{MORNING}{night.last_run.id}", "todo", f"The queue has run empty: {counts}. {cost}")
 
 
 def _stall_notification(fleet: Fleet, agent: Agent, stalled: Stall) -> Notification:
     activity, name = stalled.activity, _quoted(agent.name)
     if stalled.kind == "silent":
         text = f"{name} has been silent for {activity.silence // timedelta(minutes=1)} min."
-        return Notification(f"silent:{agent.id}:{stalled.since.isoformat()}", "failure", text, "")
+        return Notification(f"silent:{agent.id}:{stalled.since.isoformat()}", "failure", text)
     # Identify a loop by its calls: after a restart its start may lie beyond the history that is read.
     key = f"looping:{agent.id}:{fleet.last_used(agent).isoformat()}:{min(each.digest for each in activity.loop)}"
-    return Notification(key, "failure", f"{name} is looping: it keeps making the same tool calls.", "")
+    return Notification(key, "failure", f"{name} is looping: it keeps making the same tool calls.")
 
 
 def _run_notifications(fleet: Fleet, todo: Todo, run: Run) -> Iterator[Notification]:

@@ -19,8 +19,7 @@ from paseo_ops.todos.model import (
     TodoRun,
 )
 from paseo_ops.todos.order import in_order
-from paseo_ops.todos.sequence import quoted
-from paseo_ops.words import counted, size
+from paseo_ops.words import counted, quoted, size
 
 TODO_STATUSES = ("open", "queued", "running", "waiting", "done")
 
@@ -42,7 +41,7 @@ def effective_status(fleet: Fleet, run: Run) -> EffectiveStatus:
     """The stored status, unless a step is due, or its agent asks, or works after a delivery or in the background."""
     if run.unattended and run.id in due_steps(fleet):
         return EffectiveStatus(RunStatus.QUEUED, False, False)
-    agent, delivered = fleet.agents.get(run.agent_id or ""), run.status in DELIVERIES
+    agent, delivered = fleet.agent_of(run), run.status in DELIVERIES
     at_work = run.status in CLAIMS and agent and _is_in_a_turn(fleet, agent)
     in_background = run.status == RunStatus.WAITING and not run.briefing and agent and fleet.works_in_background(agent)
     status = RunStatus.WORKING if at_work or in_background else run.status
@@ -53,7 +52,7 @@ def effective_status(fleet: Fleet, run: Run) -> EffectiveStatus:
 
 def _waits_for_an_answer(fleet: Fleet, run: Run) -> bool:
     """Whether the agent has a blocking request. Records on disk hold none, so offline use the last seen."""
-    agent, remembered = fleet.agents.get(run.agent_id or ""), fleet.remembered.get(run.agent_id or "")
+    agent, remembered = fleet.agent_of(run), fleet.remembered.get(run.agent_id or "")
     return bool((agent and agent.blocking_requests) or (not fleet.daemon.connected and remembered and remembered.asked))
 
 
@@ -106,7 +105,7 @@ def at_work(fleet: Fleet) -> list[TodoRun]:
     """The runs that take a slot, even if they wait on a request or their todo was ticked, deleted or relaunched."""
 
     def takes_one(todo: Todo, run: Run) -> bool:
-        if (agent := fleet.agents.get(run.agent_id or "")) and _is_in_a_turn(fleet, agent):
+        if (agent := fleet.agent_of(run)) and _is_in_a_turn(fleet, agent):
             return True
         return not todo.deleted_at and effective_status(fleet, run).under_way  # A deleted todo's run is not tracked.
 
@@ -126,7 +125,9 @@ def directory_hold(fleet: Fleet, directory: str) -> str | None:
         # Until its worktree is made, a run has its project's directory.
         inside = wanted.is_relative_to(taken) and not (run.branch and not run.workspace_id)
         if inside or (taken.is_relative_to(wanted) and not run.branch):
-            return f"Waits for {quoted(todo)}, whose agent is at work in {taken}. With a worktree it would not wait."
+            return (
+                f"Waits for {quoted(todo.title)}, whose agent is at work in {taken}. With a worktree it would not wait."
+            )
     return None
 
 
@@ -160,7 +161,7 @@ def queue_hold(fleet: Fleet) -> str | None:
     if hold := budget_hold(fleet) or slot_hold(fleet):
         return hold
     if first := next_in_line(fleet):
-        return f"Waits for {quoted(first.todo)}, which has begun and goes first."
+        return f"Waits for {quoted(first.todo.title)}, which has begun and goes first."
     return waiting_hold(fleet)
 
 

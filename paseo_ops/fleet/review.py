@@ -13,8 +13,7 @@ from paseo_ops.git.landing import BranchState, Landing, Squash
 from paseo_ops.git.repository import Base, Commit, Ref, Repository
 from paseo_ops.todos import sequence
 from paseo_ops.todos.model import Todo, TodoRun
-from paseo_ops.todos.sequence import quoted
-from paseo_ops.words import escape_controls, listed, shortened
+from paseo_ops.words import escape_controls, listed, quoted
 
 ANOTHER_HOST = (
     "The daemon runs on another host, so git cannot read its worktrees from here. Run paseo-ops on that host, and list "
@@ -84,13 +83,12 @@ def at_work_in(fleet: Fleet, directory: str | Path) -> list[Agent]:
 def merge_first(fleet: Fleet, agent_id: str) -> list[TodoRun]:
     """The unmerged work that an agent's branch builds on, the lowest first."""
     todo_run = fleet.runs.get(agent_id)
-    return (
-        [each for each in sequence.stack(fleet.todos, todo_run.run) if sequence.is_pending(*each)] if todo_run else []
-    )
+    stack = sequence.stack(fleet.todos, todo_run.run) if todo_run else []
+    return [each for each in stack if sequence.is_pending(*each)]
 
 
-def merge_obstacle(fleet: Fleet, review: Review, merged_before: Container[str | None] = ()) -> str | None:
-    """Why the branch cannot be merged. `merged_before` has the agents merged earlier in the same batch."""
+def merge_obstacle(fleet: Fleet, review: Review, merged: Container[str | None] = ()) -> str | None:
+    """Why the branch cannot be merged. `merged` has the agents merged earlier in the same batch."""
     state, base = review.state, review.base.name
     if review.operation:
         return f"A {review.operation} is unfinished in its worktree. Ask the agent to finish or abort it."
@@ -109,17 +107,15 @@ def merge_obstacle(fleet: Fleet, review: Review, merged_before: Container[str | 
         return "It has committed no change, so there is nothing to merge."
     if state.landing == Landing.MERGED:
         return f"It is on {state.against} already."
-    if below := [todo for todo, run in merge_first(fleet, review.agent_id) if run.agent_id not in merged_before]:
-        return (
-            f"Merge {', then '.join(map(quoted, below))} first: this branch builds on work that is not on {base} yet."
-        )
+    if below := [quoted(todo.title) for todo, run in merge_first(fleet, review.agent_id) if run.agent_id not in merged]:
+        return f"Merge {', then '.join(below)} first: this branch builds on work that is not on {base} yet."
     if state.conflicts:
         return f"It conflicts with {state.against} in {listed(state.conflicts)}."
     return review.base_problem or None
 
 
 def still_working(agents: list[Agent]) -> str:
-    name = f"“{shortened(agents[0].name, 60)}”"
+    name = quoted(agents[0].name)
     if agents[0].pending_permissions:
         return f"{name} is in the middle of a turn there, and waits for your answer."
     return f"{name} is still working there. Wait for it, or stop it."

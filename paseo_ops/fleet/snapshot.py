@@ -18,9 +18,9 @@ from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.memory.alarms import Alarm
 from paseo_ops.memory.known import KnownAgent, KnownWorkspace
 from paseo_ops.memory.model import DAEMON, Instance, Sample
-from paseo_ops.peers.peer import Peer
+from paseo_ops.peers.model import Peer
 from paseo_ops.storage.settings import DEFAULTS, Settings
-from paseo_ops.todos.model import Todo, TodoRun
+from paseo_ops.todos.model import Run, Todo, TodoRun
 from paseo_ops.turns.activity import Activity
 from paseo_ops.turns.bookmark import Bookmark, has_moved_on
 from paseo_ops.turns.model import DayCost, Turn, TurnOutcome
@@ -187,6 +187,13 @@ class Fleet:
         """Whether Paseo hides the agent from its own lists and notifications."""
         workspace = self.daemon.workspaces.get(agent.workspace_id or "")
         return agent.background or (workspace is not None and workspace.background)
+
+    def agent_of(self, run: Run | None) -> Agent | None:
+        return self.agents.get(run.agent_id or "") if run else None
+
+    def has_job(self, agent_id: str | None) -> bool:
+        """Whether a check or a merge of the agent's branch is under way."""
+        return (job := self.jobs.get(agent_id or "")) is not None and not job.failure
 
     def recall(self, agent: Agent) -> Remembered:
         return self.remembered.get(agent.id, NOTHING)

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from paseo_ops.memory.model import Instance
 from paseo_ops.storage.database import Database
 
 
@@ -51,6 +52,13 @@ class Peak(NamedTuple):
     """The name of the agent's heaviest process."""
     process_size: int
     estimated: bool = False
+
+    @classmethod
+    def of(cls, agent_id: str, name: str, workspace: str, at: float, instance: Instance) -> "Peak":
+        held, top = instance.figures, instance.members[0]
+        return cls(
+            agent_id, name, workspace, at, held.size, held.resident, top.name, top.figures.size, instance.estimated
+        )
 
 
 class MemoryHistory:

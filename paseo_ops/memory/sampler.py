@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from paseo_ops.loop import Loop
 from paseo_ops.memory.model import Sample
@@ -13,22 +14,18 @@ LISTING_SHARE = 0.02
 SHORTEST_PAUSE = 0.25
 
 
+@dataclass
 class Sampler:
     """Scans at start, then every `interval()` seconds, or less often if that is costly. With 0, only on request."""
 
-    def __init__(
-        self,
-        scanner: Scanner,
-        daemon_pid: Callable[[], int | None],
-        interval: Callable[[], int],
-        on_change: Callable[[], None],
-    ) -> None:
+    scanner: Scanner
+    daemon_pid: Callable[[], int | None]
+    interval: Callable[[], int]
+    on_change: Callable[[], None]
+
+    def __post_init__(self) -> None:
         self.latest: Sample | None = None
-        self.scanner = scanner
         self.loop = Loop("memory-sampler", self._step)
-        self._daemon_pid = daemon_pid
-        self._interval = interval
-        self._on_change = on_change
         self._lock = threading.Lock()
         self._scanned_at = 0.0
         self._hurried = False
@@ -39,7 +36,7 @@ class Sampler:
         self.loop.wake()
 
     def fresh(self) -> Sample:
-        return self._scan(self._interval())
+        return self._scan(self.interval())
 
     def fresh_with_cpu(self) -> Sample:
         """A new sample with the last minute's CPU use. If no earlier scan is that recent, it takes a second."""
@@ -52,9 +49,9 @@ class Sampler:
     def _scan(self, interval: int) -> Sample:
         with self._lock:
             self._hurried = False
-            self.latest = sample = self.scanner.scan(self._daemon_pid(), interval)
+            self.latest = sample = self.scanner.scan(self.daemon_pid(), interval)
             self._scanned_at = time.monotonic()
-        self._on_change()
+        self.on_change()
         return sample
 
     def _step(self) -> float | None:
@@ -63,7 +60,7 @@ class Sampler:
         return self._scanned_at + pause - time.monotonic() if (pause := self._pause()) else None
 
     def _pause(self) -> float:
-        interval = self._interval()
+        interval = self.interval()
         return interval and max(
             SHORTEST_PAUSE if self._hurried else interval, self.scanner.listing_cost / LISTING_SHARE
         )

@@ -12,8 +12,7 @@ from pydantic import ValidationError
 
 from paseo_ops import clock
 from paseo_ops.errors import OpsError
-from paseo_ops.peers.peer import Peer, PeerAddress, PeerState
-from paseo_ops.peers.status import ITEMS_LISTED, STATUS_PATH, InboxEntry, Status
+from paseo_ops.peers.model import ITEMS_LISTED, STATUS_PATH, InboxEntry, Peer, PeerAddress, PeerState, Status
 
 TIMEOUT = 5.0
 MAX_REPLY_BYTES = 2_000_000

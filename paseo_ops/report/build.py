@@ -1,5 +1,6 @@
 """Builds a period's report: where each todo stood, and the sums of turns by project, by model and by todo."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -9,12 +10,26 @@ from typing import NamedTuple
 import pandas as pd
 
 from paseo_ops.report.model import Deliveries, Effort, Period, ProjectDayCost, Report, ReportGroup, Result, TodoLine
-from paseo_ops.report.records import TURN_COLUMNS, TURN_FIGURES, Records
+from paseo_ops.storage.database import Database
 from paseo_ops.todos.model import CLAIMS, DELIVERIES, WAITS_FOR_A_PERSON, Run, RunStatus, Todo
+from paseo_ops.turns.journal import parent_ids
+from paseo_ops.turns.model import TurnOutcome
 from paseo_ops.words import folder_name
 
 NO_PROJECT, NO_MODEL = "No project", "No agent"
 FIGURES = list(Effort._fields)
+TURN_COLUMNS = ("agent_id", "project", "provider", "model")
+TURN_FIGURES = ("started_at", "ended_at", "waited", "spent", "timed")
+# History that a provider has replayed is stamped with the time of the replay, which can be days after the turn.
+_IS_TIMED = f"outcome != '{TurnOutcome.UNKNOWN}' AND (watched OR outcome != '{TurnOutcome.FAILED}')"
+TURNS = (
+    f"SELECT {', '.join(TURN_COLUMNS + TURN_FIGURES)} FROM (SELECT *, {_IS_TIMED} AS timed FROM turns) "
+    "WHERE ended_at >= ? AND started_at < ?"
+)
+_CARDS = (
+    "SELECT run_id, json_extract(card, '$.at'), json_extract(card, '$.outcome') FROM cards "
+    "WHERE run_id IN (SELECT value FROM json_each(?)) ORDER BY run_id, position"
+)
 LISTED_ONLY_WITH_WORK = (Result.DONE_EARLIER, Result.DELETED)
 _OF_AN_OPEN_TODO: dict[str, Result] = {RunStatus.BLOCKED: Result.BLOCKED, RunStatus.FAILED: Result.FAILED}
 
@@ -40,14 +55,14 @@ class Pause(NamedTuple):
     until: float
 
 
-def build(records: Records, todos: Iterable[Todo], period: Period, now: datetime) -> Report:
+def build(database: Database, todos: Iterable[Todo], period: Period, now: datetime) -> Report:
     start, end = period.start, period.end
     existing = [todo for todo in todos if todo.created_at.timestamp() < end]
     current = [todo for todo in existing if _closed_at(todo) >= start]
-    outcomes = _outcomes(records, current)
-    owners = _owners(existing, records.parents())
+    outcomes = _outcomes(database, current)
+    owners = _owners(existing, parent_ids(database))
 
-    turns = _turns(records, start, end)
+    turns = _turns(database, start, end)
     pauses = [pause for todo in current for pause in _pauses(todo, outcomes) if pause.until > start]
     work = _with_owners(turns, owners)
     waits = _waits(pauses, turns, owners, start, min(end, now.timestamp()))
@@ -65,22 +80,20 @@ def build(records: Records, todos: Iterable[Todo], period: Period, now: datetime
     projects = [line.project for line in lines]
     models = [(line.run and line.run.launch.runtime) or NO_MODEL for line in lines]
     names = _project_names({*projects, *effort_rows["project"].unique()})
-    first = records.first_turn_at()
+    [(first,)] = database.query("SELECT min(ended_at) FROM turns")
     reported = [
         run
         for todo in current
         for run in todo.runs
         if run.branch and any(each.status in CLAIMS and start <= each.at < end for each in outcomes.get(run.id, ()))
     ]
+    results, total = Counter(line.result for line in lines), _effort(effort_rows[FIGURES].sum())
+    by_project, by_model = _efforts(effort_rows, "project"), _efforts(effort_rows, "runtime")
     return Report(
         period,
-        ReportGroup(
-            "All", Counter(line.result for line in lines), _effort(effort_rows[FIGURES].sum()), Deliveries.of(reported)
-        ),
-        _groups(
-            _efforts(effort_rows, "project"), projects, lines, names, [(run.launch.project, run) for run in reported]
-        ),
-        _groups(_efforts(effort_rows, "runtime"), models, lines, {}, [(run.launch.runtime, run) for run in reported]),
+        ReportGroup("All", results, total, Deliveries.of(reported)),
+        _groups(by_project, projects, lines, names, [(run.launch.project, run) for run in reported]),
+        _groups(by_model, models, lines, {}, [(run.launch.runtime, run) for run in reported]),
         lines,
         _days(work, period, names),
         names,
@@ -93,9 +106,9 @@ def _project(todo: Todo, run: Run | None) -> str:
     return (run and run.launch.project) or todo.project
 
 
-def _outcomes(records: Records, todos: Sequence[Todo]) -> dict[str, list[CardOutcome]]:
+def _outcomes(database: Database, todos: Sequence[Todo]) -> dict[str, list[CardOutcome]]:
     found = defaultdict(list)
-    for run_id, at, status in records.cards(run.id for todo in todos for run in todo.runs):
+    for run_id, at, status in database.query(_CARDS, [json.dumps([run.id for todo in todos for run in todo.runs])]):
         found[run_id].append(CardOutcome(datetime.fromisoformat(at).timestamp(), status))
     return found
 
@@ -119,9 +132,9 @@ def _owners(todos: Sequence[Todo], parents: Mapping[str, str]) -> dict[str, _Own
     return owners
 
 
-def _turns(records: Records, start: float, end: float) -> pd.DataFrame:
+def _turns(database: Database, start: float, end: float) -> pd.DataFrame:
     """The period's turns. Time is split among the periods that a turn spans, and cost counts where it ends."""
-    turns = pd.DataFrame(records.turns(start, end), columns=[*TURN_COLUMNS, *TURN_FIGURES])
+    turns = pd.DataFrame(database.query(TURNS, [start, end]), columns=[*TURN_COLUMNS, *TURN_FIGURES])
     turns = turns.astype(dict.fromkeys(TURN_COLUMNS, "str") | dict.fromkeys(TURN_FIGURES, "float64"))
     length = (turns["ended_at"] - turns["started_at"]).clip(lower=0)
     inside = (turns["ended_at"].clip(upper=end) - turns["started_at"].clip(lower=start)).clip(lower=0) * turns["timed"]
@@ -181,15 +194,10 @@ def _groups(
     results: dict[str, Counter[Result]] = defaultdict(Counter)
     for key, line in zip(keys, lines, strict=True):
         results[key][line.result] += 1
-    groups = (
-        ReportGroup(
-            names.get(key, key),
-            results[key],
-            efforts.get(key, Effort()),
-            Deliveries.of([run for its, run in reported if its == key]),
-        )
-        for key in {*efforts, *keys}
-    )
+    groups = []
+    for key in {*efforts, *keys}:
+        deliveries = Deliveries.of([run for its, run in reported if its == key])
+        groups.append(ReportGroup(names.get(key, key), results[key], efforts.get(key, Effort()), deliveries))
     return sorted(groups, key=lambda group: (-group.effort.dollars, -group.effort.working, group.name))
 
 

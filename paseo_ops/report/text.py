@@ -106,20 +106,12 @@ def as_csv(report: Report, jira_projects: Sequence[str] = ()) -> bytes:
     for line in report.todos:
         todo, run, effort = line.todo, line.run, line.effort
         model, branch = (run.launch.runtime, run.branch.name if run.branch else "") if run else ("", "")
-        texts = (todo.id, todo.title, line.project, line.result, model, todo.ticket(jira_projects), branch)
+        texts = (todo.id, todo.title, line.project, line.result, model, todo.jira_key(jira_projects), branch)
         times = map(local, (todo.created_at, todo.completed_at, run.merged_at if run else None))
         cost = "" if effort.cost is None else f"{effort.cost:.4f}"
         figures = (len(todo.runs), effort.turns, cost, effort.unpriced, round(effort.working), round(effort.waiting))
-        table.writerow(
-            [
-                *map(escape_formula, texts),
-                *times,
-                *figures,
-                escape_formula(escape_controls(line.reason)),
-                line.landing,
-                run.delivery.sent_back if run else 0,
-            ]
-        )
+        outcome = escape_formula(escape_controls(line.reason)), line.landing, run.delivery.sent_back if run else 0
+        table.writerow([*map(escape_formula, texts), *times, *figures, *outcome])
     return text.getvalue().encode("utf-8-sig")
 
 

@@ -4,8 +4,8 @@ from paseo_ops.errors import Refusal
 from paseo_ops.storage.settings import Preset, Settings
 from paseo_ops.todos import prompts
 from paseo_ops.todos.model import Launch, Todo
-from paseo_ops.todos.sequence import quoted
 from paseo_ops.validation import Record, checked
+from paseo_ops.words import quoted
 
 UNATTENDED = (
     "It starts at once, with no briefing. Without asking, the queue may then remind it once of a missing status, send "
@@ -30,7 +30,7 @@ class LaunchOptions(Record):
 
     def launch(self, todo: Todo, directory: str, settings: Settings) -> Launch:
         if not directory:
-            raise Refusal(f"Pick a project for {quoted(todo)}, or type its directory.")
+            raise Refusal(f"Pick a project for {quoted(todo.title)}, or type its directory.")
         return checked(Launch, dict(self) | {"directory": directory, "prompt": self.prompt(todo, settings)})
 
 

@@ -412,12 +412,7 @@ class Todo(Record):
     def open_subtasks(self) -> list[Subtask]:
         return [subtask for subtask in self.subtasks if not subtask.done]
 
-    @property
-    def jira_key(self) -> str:
-        """The Jira key as guessed with no list of projects. Pages and prompts use `ticket`."""
-        return self.ticket(())
-
-    def ticket(self, projects: Sequence[str]) -> str:
+    def jira_key(self, projects: Sequence[str] = ()) -> str:
         if self.jira_override is not None:
             return self.jira_override
         return jira.detect(self.title, self.notes, projects=projects)

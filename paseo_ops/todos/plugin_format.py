@@ -151,7 +151,7 @@ def write_todo(todo: Todo, list_id: str) -> Json:
         **todo.model_dump(
             include={"id", "title", "notes", "due", "created_at", "updated_at", "completed_at", "sync_to_google"}
         ),
-        jira_key=todo.jira_key or None,
+        jira_key=todo.jira_key() or None,
         status="done" if todo.done else "in_progress" if todo.run else "open",
         cwd=todo.project or None,
         google=_Google(

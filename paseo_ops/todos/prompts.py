@@ -54,7 +54,7 @@ REPORT_AGAIN = "Then report again with the TODO lines as described."
 
 def render(template_name: str, todo: Todo, settings: Settings, extra: str = "") -> str:
     """Placeholders are filled in one pass, so that one inside a title or notes stays as it is."""
-    key = todo.ticket(settings.jira_projects)
+    key = todo.jira_key(settings.jira_projects)
     ticket = " at ".join(filter(None, (key, jira.link(settings.jira_url, key))))
     values = {
         "title": todo.title,

@@ -11,7 +11,7 @@ from paseo_ops.git.landing import PENDING, Landing
 from paseo_ops.git.repository import project_root
 from paseo_ops.todos.model import Run, Todo, TodoRun
 from paseo_ops.validation import revised
-from paseo_ops.words import shortened
+from paseo_ops.words import quoted, shortened
 
 
 def check_after(todos: Mapping[str, Todo], todo_id: str, after: Sequence[str]) -> None:
@@ -21,22 +21,21 @@ def check_after(todos: Mapping[str, Todo], todo_id: str, after: Sequence[str]) -
         if other not in todos:
             raise Refusal(f"There is no todo with the id {shortened(other, 60)}.")
         if todos[other].deleted_at:
-            raise Refusal(f"{quoted(todos[other])} is deleted, so nothing can come after it.")
+            raise Refusal(f"{quoted(todos[other].title)} is deleted, so nothing can come after it.")
         if other == todo_id:
             raise Refusal("A todo cannot come after itself.")
-        if todo_id in earlier(todos, other):
-            first, second = quoted(todos[todo_id]), quoted(todos[other])
+        if todo_id in earlier(todos, todos[other]):
+            first, second = quoted(todos[todo_id].title), quoted(todos[other].title)
             raise Refusal(f"That would be a cycle: {second} already comes after {first}.")
 
 
-def earlier(todos: Mapping[str, Todo], todo_id: str) -> set[str]:
-    """The ids of all that a todo comes after, directly or through others."""
-    found: set[str] = set()
-    pending = [todo_id]
-    while pending:
-        if todo := todos.get(pending.pop()):
-            pending += set(todo.after) - found
-            found.update(todo.after)
+def earlier(todos: Mapping[str, Todo], todo: Todo) -> dict[str, Todo]:
+    """All that a todo comes after, directly or through others, by id and the nearest first."""
+    found, pending = dict[str, Todo](), list(todo.after)
+    for todo_id in pending:  # Grows as it is read.
+        if todo_id not in found and (other := todos.get(todo_id)):
+            found[todo_id] = other
+            pending += other.after
     return found
 
 
@@ -62,9 +61,9 @@ def stack(todos: Mapping[str, Todo], run: Run) -> list[TodoRun]:
     """The runs whose branches this one's was cut from, the lowest first."""
     below: list[TodoRun] = []
     while run.branch and (todo := todos.get(run.branch.stacked_on or "")):
-        if not (earlier := [each for each in todo.runs if each.branch and each.started_at < run.started_at]):
+        if not (before := [each for each in todo.runs if each.branch and each.started_at < run.started_at]):
             break
-        run = earlier[-1]
+        run = before[-1]
         below.insert(0, TodoRun(todo, run))
     return below
 
@@ -91,18 +90,17 @@ def start_of(todos: Mapping[str, Todo], todo: Todo, project: str) -> Start:
     built_on = {below.run.id for it in open_ if it.run.landing != Landing.EMPTY for below in stack(todos, it.run)}
     tips = [it for it in open_ if it.run.landing != Landing.EMPTY and it.run.id not in built_on]
     hold = None
-    if unready := [(other, run.branch.obstacle) for other, run in open_ if run.branch and run.branch.obstacle]:
-        hold = f"Waits for {quoted(unready[0][0])}, since it would start without some of that work. {unready[0][1]}"
+    if unready := [(quoted(it.title), run.branch.obstacle) for it, run in open_ if run.branch and run.branch.obstacle]:
+        hold = f"Waits for {unready[0][0]}, since it would start without some of that work. {unready[0][1]}"
     elif len(tips) > 1:
-        names = " and ".join(quoted(it.todo) for it in tips)
+        names = " and ".join(quoted(it.todo.title) for it in tips)
         hold = f"Waits for a merge: it can start from one unmerged branch, and {names} each have their own."
     elif tips:
         held = [*stack(todos, tips[0].run), tips[0]]
         began, within = held[0].run.started_at, {it.run.id for it in held}
         if later := [it for it in merged if it.run.id not in within and (it.run.merged_at or began) > began]:
-            hold = (
-                f"Waits for a merge of {quoted(tips[0].todo)}, whose branch lacks the work of {quoted(later[0].todo)}."
-            )
+            first, lacking = quoted(tips[0].todo.title), quoted(later[0].todo.title)
+            hold = f"Waits for a merge of {first}, whose branch lacks the work of {lacking}."
     return Start(tips[0] if tips else None, merged, hold)
 
 
@@ -118,14 +116,6 @@ def _is_in_project(run: Run, directory: str) -> bool:
 
 def earlier_branches(todos: Mapping[str, Todo], todo: Todo) -> Iterator[TodoRun]:
     """The latest run of each todo that this one comes after, directly or not, if that run had a worktree."""
-    pending, met = list(todo.after), {todo.id}
-    while pending:
-        if (other := todos.get(pending.pop(0))) and other.id not in met:
-            met.add(other.id)
-            if (run := next((run for run in reversed(other.runs) if run.agent_id), None)) and run.branch:
-                yield TodoRun(other, run)
-            pending += other.after
-
-
-def quoted(todo: Todo) -> str:
-    return f"“{shortened(todo.title, 60)}”"
+    for other in earlier(todos, todo).values():
+        if (run := next((run for run in reversed(other.runs) if run.agent_id), None)) and run.branch:
+            yield TodoRun(other, run)

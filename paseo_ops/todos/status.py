@@ -7,73 +7,51 @@ from paseo_ops.todos.model import AWAITS_CHECK, CLAIMS, DELIVERIES, SAID_DONE, R
 
 
 class Event(Enum):
+    """What can happen to a run, with the status that it leads to if the run accepts it."""
+
     # The launch
-    AGENT_FOUND = auto()
-    LAUNCH_FAILED = auto()
+    AGENT_FOUND = auto(), RunStatus.LAUNCHING
+    LAUNCH_FAILED = auto(), RunStatus.FAILED
     # The agent, between the ends of its turns
-    MESSAGE_SENT = auto()
-    TURN_UNDER_WAY = auto()
-    TURN_UNREAD = auto()
-    CAME_TO_REST = auto()
-    ARCHIVED = auto()
-    UNARCHIVED = auto()
+    MESSAGE_SENT = auto(), RunStatus.WORKING
+    TURN_UNDER_WAY = auto(), RunStatus.WORKING
+    TURN_UNREAD = auto(), RunStatus.UNREAD
+    CAME_TO_REST = auto(), RunStatus.WAITING
+    ARCHIVED = auto(), RunStatus.ARCHIVED
+    UNARCHIVED = auto(), RunStatus.WAITING
     # The end of a turn
-    TURN_FAILED = auto()
-    TURN_STOPPED = auto()
-    SAID_NOTHING = auto()
-    SAID_BLOCKED = auto()
-    SAID_DONE = auto()
-    MAY_HAVE_SAID_DONE = auto()
-    SAID_DONE_TO_BE_CHECKED = auto()
+    TURN_FAILED = auto(), RunStatus.FAILED
+    TURN_STOPPED = auto(), RunStatus.STOPPED
+    SAID_NOTHING = auto(), RunStatus.WAITING
+    SAID_BLOCKED = auto(), RunStatus.BLOCKED
+    SAID_DONE = auto(), RunStatus.DELIVERED
+    MAY_HAVE_SAID_DONE = auto(), RunStatus.REPORTED
+    SAID_DONE_TO_BE_CHECKED = auto(), RunStatus.CHECKING
     # The project's check
-    CHECK_DUE = auto()
-    CHECK_PASSED = auto()
-    CHECK_NOT_PASSED = auto()
+    CHECK_DUE = auto(), RunStatus.CHECKING
+    CHECK_PASSED = auto(), RunStatus.DELIVERED
+    CHECK_NOT_PASSED = auto(), RunStatus.NOT_PASSED
     # The todo's checklist
-    SUBTASKS_OPEN = auto()
-    SUBTASKS_DONE = auto()
-    LAST_TICK_IN_DOUBT = auto()
+    SUBTASKS_OPEN = auto(), RunStatus.PARTIAL
+    SUBTASKS_DONE = auto(), RunStatus.DELIVERED
+    LAST_TICK_IN_DOUBT = auto(), RunStatus.REPORTED
     # A person
-    GO_AHEAD_HELD = auto()
-    ACCEPTED = auto()
-    REOPENED = auto()
-    SET_ASIDE = auto()
+    GO_AHEAD_HELD = auto(), RunStatus.QUEUED
+    ACCEPTED = auto(), RunStatus.DELIVERED
+    REOPENED = auto(), RunStatus.STOPPED
+    SET_ASIDE = auto(), RunStatus.STOPPED
+
+    def __init__(self, number: int, leads_to: RunStatus) -> None:
+        self.leads_to = leads_to
 
 
-LEADS_TO = {
-    Event.AGENT_FOUND: RunStatus.LAUNCHING,
-    Event.LAUNCH_FAILED: RunStatus.FAILED,
-    Event.MESSAGE_SENT: RunStatus.WORKING,
-    Event.TURN_UNDER_WAY: RunStatus.WORKING,
-    Event.TURN_UNREAD: RunStatus.UNREAD,
-    Event.CAME_TO_REST: RunStatus.WAITING,
-    Event.ARCHIVED: RunStatus.ARCHIVED,
-    Event.UNARCHIVED: RunStatus.WAITING,
-    Event.TURN_FAILED: RunStatus.FAILED,
-    Event.TURN_STOPPED: RunStatus.STOPPED,
-    Event.SAID_NOTHING: RunStatus.WAITING,
-    Event.SAID_BLOCKED: RunStatus.BLOCKED,
-    Event.SAID_DONE: RunStatus.DELIVERED,
-    Event.MAY_HAVE_SAID_DONE: RunStatus.REPORTED,
-    Event.SAID_DONE_TO_BE_CHECKED: RunStatus.CHECKING,
-    Event.CHECK_DUE: RunStatus.CHECKING,
-    Event.CHECK_PASSED: RunStatus.DELIVERED,
-    Event.CHECK_NOT_PASSED: RunStatus.NOT_PASSED,
-    Event.SUBTASKS_OPEN: RunStatus.PARTIAL,
-    Event.SUBTASKS_DONE: RunStatus.DELIVERED,
-    Event.LAST_TICK_IN_DOUBT: RunStatus.REPORTED,
-    Event.GO_AHEAD_HELD: RunStatus.QUEUED,
-    Event.ACCEPTED: RunStatus.DELIVERED,
-    Event.REOPENED: RunStatus.STOPPED,
-    Event.SET_ASIDE: RunStatus.STOPPED,
-}
 _BY_A_PERSON = (Event.ACCEPTED, Event.REOPENED, Event.SET_ASIDE)
 
 
 def transition(run: Run, event: Event, note: str | None = None) -> Run:
     """The run after an event. `note` says why it has its new status."""
     if accepts(run, event):
-        status = RunStatus.STOPPED if event is Event.UNARCHIVED and run.overridden else LEADS_TO[event]
+        status = RunStatus.STOPPED if event is Event.UNARCHIVED and run.overridden else event.leads_to
         if (status, note) != (run.status, run.note):
             run = run.replace(status=status, note=note, changed_at=clock.now(), go_ahead=None)
     return run.replace(overridden=True) if event in _BY_A_PERSON else run

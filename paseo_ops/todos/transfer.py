@@ -1,6 +1,5 @@
 """Importing and exporting todos, with their status cards, turns and the settings."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -23,7 +22,7 @@ from paseo_ops.todos.store import TodoStore
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Turn
 from paseo_ops.validation import M, Record, checked, revised
-from paseo_ops.words import size
+from paseo_ops.words import quoted, size
 
 PROBLEMS_LISTED = 200
 
@@ -130,7 +129,7 @@ class Transfer:
                 )
             new[todo.id] = todo.replace(order=todo.order + last) if todo.order > 0 else todo
         for todo_id in sequence.in_or_behind_a_cycle({**here, **new}) & new.keys():
-            result.problems.append(f"{sequence.quoted(new[todo_id])} came in after no other: they formed a cycle.")
+            result.problems.append(f"{quoted(new[todo_id].title)} came in after no other: they formed a cycle.")
             new[todo_id] = new[todo_id].replace(after=())
         return new
 
@@ -223,9 +222,7 @@ def load(file: Path) -> Any:
         _check_memory(file, needed)
         data = file.read_bytes()
         _check_memory(file, needed + (data.count(b"{") + data.count(b"[")) * BYTES_A_CONTAINER)
-        text = data.decode(json.detect_encoding(data))  # PowerShell's `>` writes UTF-16.
-        del data
-        return decode(text)
+        return decode(data)
     except OSError as error:
         raise Refusal(f"{file} cannot be read: {error.strerror}.") from None
     except ValueError as error:

@@ -7,7 +7,7 @@ from paseo_ops.errors import Refusal
 from paseo_ops.todos import checklist, markers, prompts
 from paseo_ops.todos.cards import MAX_REPLY, Card
 from paseo_ops.todos.model import DELIVERIES, Run, RunStatus, StepKind, Todo
-from paseo_ops.todos.status import LEADS_TO, Event, accepts, transition
+from paseo_ops.todos.status import Event, accepts, transition
 from paseo_ops.turns.model import Turn, TurnOutcome
 from paseo_ops.turns.transcript import CLIPPED
 
@@ -18,11 +18,8 @@ CUT_OFF = "Its turn was cut off when the daemon stopped."
 
 def report_of(turn: Turn) -> markers.MarkerReport:
     """A turn's markers. A turn that did not run to its end reports nothing, whatever it said on the way."""
-    return (
-        markers.read(turn.messages)
-        if turn.outcome in (TurnOutcome.COMPLETED, TurnOutcome.UNKNOWN)
-        else markers.MarkerReport()
-    )
+    ran_to_its_end = turn.outcome in (TurnOutcome.COMPLETED, TurnOutcome.UNKNOWN)
+    return markers.read(turn.messages) if ran_to_its_end else markers.MarkerReport()
 
 
 def started(run: Run, at: datetime) -> Run:
@@ -65,7 +62,7 @@ def finish(todo: Todo, run: Run, turn: Turn, report: markers.MarkerReport, check
     else:
         event, line = Event.SAID_NOTHING, "No status line"
 
-    outcome = LEADS_TO[event]
+    outcome = event.leads_to
     if accepts(run, event):
         if decides and run.status in DELIVERIES:
             todo = todo.replace(completed_at=None)

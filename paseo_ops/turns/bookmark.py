@@ -34,15 +34,8 @@ class OpenTurn(Record):
     @property
     def milestones(self) -> tuple[object, ...]:
         """The fields whose change is worth a write. The figures that change all the time are saved once a minute."""
-        return (
-            self.id,
-            self.started_at,
-            self.watched,
-            self.prompted,
-            self.requests,
-            self.waiting_since,
-            self.worked // 60,
-        )
+        start = self.id, self.started_at, self.watched, self.prompted
+        return *start, self.requests, self.waiting_since, self.worked // 60
 
 
 class Bookmark(Record):

@@ -128,12 +128,8 @@ class TurnBuilder:
     def _broke_off(self, agent: Agent) -> bool:
         """Whether the turn ended unseen with no closing reply. In a replay, which has no ids, that may be a failure."""
         needs_no_reply = self.is_command or bool(agent.pending_permissions)  # Codex can end with a plan to approve.
-        return (
-            self.outcome == TurnOutcome.UNKNOWN
-            and self.whole
-            and bool(self.id)
-            and not (self.ends_in_a_reply or needs_no_reply)
-        )
+        is_unseen = self.outcome == TurnOutcome.UNKNOWN and self.whole and bool(self.id)
+        return is_unseen and not (self.ends_in_a_reply or needs_no_reply)
 
     def _error(self, agent: Agent, last: str) -> str | None:
         # History shows a failure only by its last message.

@@ -82,8 +82,7 @@ class Journal:
         )
 
     def parents(self) -> dict[str, str]:
-        """The parent's id by agent id, for every agent that has both a turn and a parent."""
-        return dict(self._database.query("SELECT DISTINCT agent_id, parent_id FROM turns WHERE parent_id != ''"))
+        return parent_ids(self._database)
 
     def since(self, agent_id: str, after: datetime, until: datetime) -> list[Turn]:
         """An agent's turns that ended in this period, oldest first and with their messages."""
@@ -148,6 +147,11 @@ class Journal:
         names = ("id", *_FIGURES, *(_TEXTS if with_messages else _TEXTS[:-1]))
         query = f"SELECT {', '.join(names)} FROM turns JOIN turn_texts USING (id) WHERE {clauses}"
         return [_turn(dict(zip(names, row, strict=True))) for row in self._database.query(query, parameters)]
+
+
+def parent_ids(database: Database) -> dict[str, str]:
+    """The parent's id by agent id, for every agent that has both a turn and a parent."""
+    return dict(database.query("SELECT DISTINCT agent_id, parent_id FROM turns WHERE parent_id != ''"))
 
 
 def _sum_today(query: Callable[[str, Sequence[Any]], list[Any]]) -> DayCost:

@@ -30,7 +30,7 @@ def show(agent_id: str) -> None:
         return _without_changes(agent_id, "Changes are for operators, since source code can hold secrets.")
     try:
         with st.spinner("Reading the changes…"):
-            review = services.actions.review.read(agent_id)
+            review = services.actions.review.branches.review(agent_id)
     except OpsError as error:
         return _without_changes(agent_id, str(error))
     patches: dict[tuple[int, str], str | None] = {}

@@ -130,12 +130,8 @@ def preset(fleet: Fleet, catalog: Catalog, old: Preset | None, key: str) -> dict
         fleet, "Directory, for todos with no project (optional)", old.directory if old else "", key, catalog
     )
     fields = {"provider": provider_id or "", "model": model, "thinking": thinking, "mode": mode_id}
-    return {
-        "label": name.strip() or usual_name or "Preset",
-        "directory": directory,
-        **fields,
-        **({"id": old.id} if old else {}),
-    }
+    fields |= {"label": name.strip() or usual_name or "Preset", "directory": directory}
+    return fields | ({"id": old.id} if old else {})
 
 
 def _option(

@@ -1,7 +1,6 @@
 """An agent's page: the header above its conversation, and its requests below."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import humanize
 
@@ -28,15 +27,6 @@ LONGEST_NAME = 50
 REQUESTS_SHOWN = 20
 WANTS = {"question": "It has a question", "plan": "It proposes a plan"}
 FROM_THE_JOURNAL = "Above is what the journal holds: each turn's prompt and last message."
-
-
-class Relative(NamedTuple):
-    """A link to the agent's todo, parent or child."""
-
-    label: str
-    page: str
-    query: dict[str, str]
-    icon: str
 
 
 @derived
@@ -87,26 +77,23 @@ def _controls(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
 
 
 @derived
-def relatives(fleet: Fleet, agent_id: str) -> list[Relative]:
+def relatives(fleet: Fleet, agent_id: str) -> list[Link]:
+    """Links to the agent's todo, parent and children."""
+    children, parent_id = fleet.tree.children(agent_id), fleet.agents[agent_id].parent_id
     found = []
     if todo_run := fleet.runs.get(agent_id):
         todo, run = todo_run
-        found.append(_relative("Todo", todo.title, run_rows.badge(fleet, run), "todos", {"todo": todo.id}))
-    if parent := fleet.agents.get(fleet.agents[agent_id].parent_id or ""):
-        found.append(_relative_agent(fleet, "Parent", parent))
-    children = fleet.tree.children(agent_id)
-    found += [_relative_agent(fleet, "Child", fleet.agents[child]) for child in children[:CHILDREN_SHOWN]]
+        found.append(_link("Todo", todo.title, run_rows.badge(fleet, run), address("todos", todo=todo.id)))
+    for tie, key in (("Parent", parent_id), *(("Child", child) for child in children[:CHILDREN_SHOWN])):
+        if other := fleet.agents.get(key or ""):
+            found.append(_link(tie, other.name, agent_rows.badge(fleet, other), address("agent", id=other.id)))
     if len(children) > CHILDREN_SHOWN:
-        found.append(Relative(f"All {len(children):,} children", "crew", {"agent": agent_id}, "account_tree"))
+        found.append(Link(f"All {len(children):,} children", address("crew", agent=agent_id), "account_tree"))
     return found
 
 
-def _relative_agent(fleet: Fleet, tie: str, agent: Agent) -> Relative:
-    return _relative(tie, agent.name, agent_rows.badge(fleet, agent), "agent", {"id": agent.id})
-
-
-def _relative(tie: str, name: str, badge: Badge, page: str, query: dict[str, str]) -> Relative:
-    return Relative(f"{tie}: {shortened(name, LONGEST_NAME)} ({badge.label})", page, query, badge.icon)
+def _link(tie: str, name: str, badge: Badge, href: str) -> Link:
+    return Link(f"{tie}: {shortened(name, LONGEST_NAME)} ({badge.label})", href, badge.icon)
 
 
 @derived
@@ -154,7 +141,7 @@ def agent_header(context: Context, agent_id: str, was_known: bool) -> Board:
             links=[Link("Find it in Crew", address("crew"), PAGES["Crew"])],
             auto_press=redraw,
         )
-    links = [Link(each.label, address(each.page, **each.query), each.icon) for each in relatives(fleet, agent_id)]
+    links = relatives(fleet, agent_id)
     return Board([header_row(fleet, agent_id)], title=shortened(agent.name, 140), links=links, auto_press=redraw)
 
 

@@ -21,7 +21,7 @@ from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.diff import diff_html, patch_lines
 from paseo_ops.views.markup.safe import Html
 from paseo_ops.views.rows import PAGE, Badge, Block, Board, Button, Note, Row, link
-from paseo_ops.words import counted, escape_controls, listed, shortened, size
+from paseo_ops.words import counted, escape_controls, listed, quoted, shortened, size
 
 LARGE_FILE = 400
 OPEN_AT_FIRST = 2_000
@@ -122,7 +122,7 @@ def carried_along(fleet: Fleet, agent_id: str) -> Iterator[str]:
     """Warnings about unmerged work of earlier todos in the stack that no longer blocks this merge, and merges too."""
     for todo, run in sequence.stack(fleet.todos, todo_run.run) if (todo_run := fleet.runs.get(agent_id)) else ():
         if run.landing not in (Landing.MERGED, Landing.EMPTY) and not sequence.is_pending(todo, run):
-            yield f"It builds on work of {sequence.quoted(todo)} that is unmerged. That is shown, and merges too."
+            yield f"It builds on work of {quoted(todo.title)} that is unmerged. That is shown, and merges too."
 
 
 def branch_row(fleet: Fleet, shown: ShownBranch) -> Row:
@@ -176,7 +176,7 @@ def _buttons_without_a_todo(fleet: Fleet, shown: ShownBranch) -> tuple[Button, .
 
 def _earlier_review(fleet: Fleet, agent_id: str) -> Iterator[Button | None]:
     for todo, run in merge_first(fleet, agent_id)[:1]:
-        if agent := fleet.agents.get(run.agent_id or ""):
+        if agent := fleet.agent_of(run):
             yield on_review.REVIEW_CHANGES.button(fleet, agent, True, f"Review “{shortened(todo.title, 30)}”")
 
 

@@ -64,7 +64,7 @@ JOURNAL_PAGE = 10
 
 @dataclass(frozen=True)
 class Passage:
-    key: str
+    id: str
     kind: Literal["prompt", "reply", "line", "outcome", "card"]
     label: str = ""
     subject: str = ""
@@ -81,10 +81,6 @@ class Passage:
     @cached_property
     def json(self) -> str:
         return as_json(self)
-
-    @property
-    def id(self) -> str:
-        return self.key
 
 
 @dataclass(frozen=True)
@@ -127,7 +123,7 @@ def journal_passages(endings: Sequence[Ending], reader: Reader) -> list[Passage]
         key = f"turn:{ending.turn.id}" if ending.turn else f"card:{ending.card and ending.card.position}"
         if ending.turn and ending.turn.prompt.strip():
             prompt = Passage(f"prompt:{key}", "prompt", "Prompt", at=ending.turn.started_at)
-            found.append(_with_body(prompt, _prose(ending.turn.prompt, prompt.key in reader.whole, _prompt_html)))
+            found.append(_with_body(prompt, _prose(ending.turn.prompt, prompt.id in reader.whole, _prompt_html)))
         if ending.last_message.strip() and not _is_its_error(ending.last_message, ending):
             said = _prose(ending.last_message, key in reader.whole, markdown.rendered)
             found.append(_with_body(Passage(key, "reply"), said))
@@ -250,10 +246,9 @@ def _ending(key: str, ending: Ending | None) -> Iterator[Passage]:
 
 def _figures(turn: Turn) -> str:
     took, spent = turn.ended_at - turn.started_at, turn.spent or 0
+    is_timed = turn.outcome != TurnOutcome.UNKNOWN and took.total_seconds() >= 1
     figures = (
-        f"took {humanize.naturaldelta(took)}"
-        if turn.outcome != TurnOutcome.UNKNOWN and took.total_seconds() >= 1
-        else "",
+        f"took {humanize.naturaldelta(took)}" if is_timed else "",
         counted(turn.requests, "request") if turn.requests else "",
         f"${spent:,.2f}" if spent >= 0.005 else "",
     )

@@ -20,7 +20,7 @@ from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.navigation import filter_tile, unless_all_zero
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.reuse import reused
-from paseo_ops.views.rows import PAGE, Block, Board, Note, Row, Tile
+from paseo_ops.views.rows import PAGE, Block, Board, Note, Row
 from paseo_ops.views.run_rows import agent_badge
 
 MAX_RAILS = 8
@@ -38,15 +38,8 @@ class CrewQuery:
     project: str | None = None
 
 
-@dataclass(frozen=True)
-class CrewView:
-    tiles: list[Tile]
-    rows: list[Row]
-    more: int
-
-
 @derived
-def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
+def crew_view(fleet: Fleet, query: CrewQuery) -> Board:
     tree, states = fleet.tree, fleet.states
     members = tree.crew(query.workspace_id)
     if query.project:
@@ -79,19 +72,15 @@ def crew_view(fleet: Fleet, query: CrewQuery) -> CrewView:
 
     rows = [row(place.id, rails) for place, rails in _with_rails(page)]
     folded_away = query.selected in found and query.selected in hidden
-    if (
-        query.selected
-        and query.selected in fleet.agents
-        and not folded_away
-        and all(each.id != query.selected for each in rows)
-    ):
+    is_listed = folded_away or any(each.id == query.selected for each in rows)
+    if query.selected and query.selected in fleet.agents and not is_listed:
         member = query.workspace_id is None or query.selected in members  # A link can name an archived agent.
         rows.insert(0, _row(fleet, fleet.agents[query.selected], "", _Fold(), member, True))
     tiles = [
         filter_tile(fleet, state, state.label, counts[state] if fleet.daemon.server else None, badge, query.states)
         for state, badge in agent_rows.BADGES.items()
     ]
-    return CrewView(tiles, rows, max(0, len(visible) - query.limit))
+    return Board(rows, tiles=tiles, more=max(0, len(visible) - query.limit))
 
 
 @dataclass(frozen=True)

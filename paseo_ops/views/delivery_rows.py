@@ -11,13 +11,12 @@ from paseo_ops.fleet.review import ANOTHER_HOST, merge_first
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.landing import PENDING, Landing
 from paseo_ops.todos.model import Branch, Run, TodoRun
-from paseo_ops.todos.sequence import quoted
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import Control, present
 from paseo_ops.views.controls.review import Work
 from paseo_ops.views.markup.markdown import first_lines
 from paseo_ops.views.rows import Badge, Button, Note, link
-from paseo_ops.words import counted, listed
+from paseo_ops.words import counted, listed, quoted
 
 OUTPUT_LINES = 4
 """Lines of a check's output to show in a list, without blank lines and rules. The changes view has all of it."""
@@ -90,7 +89,7 @@ def notes(fleet: Fleet, run: Run, whole_output: bool = False) -> Iterator[Note]:
         against = f"It conflicts with {branch.state.against}"
         yield Note(f"{against} in {listed(branch.state.conflicts)}.", for_viewers=f"{against}.")
     if below := merge_first(fleet, run.agent_id or ""):
-        yield Note(f"It builds on {quoted(below[-1].todo)}, which must be merged first.")
+        yield Note(f"It builds on {quoted(below[-1].todo.title)}, which must be merged first.")
     result = deliveries.check_result(fleet, run)
     if result and (whole_output or not result.passed):
         yield from () if result.passed else (Note(result.summary),)  # The badge or a fact says that it passed.
@@ -145,11 +144,8 @@ def buttons(fleet: Fleet, it: TodoRun, with_review: bool = True) -> tuple[Button
     first = [replace(each, prominent=True) for name in steps for each in offered if each.command == name]
     if first and first[0].command == on_review.MERGE.name:
         first[0] = replace(first[0], primary=True)
-    return (
-        *first,
-        *link("Pull request", pull_request(fleet, run), True),
-        *(it for it in offered if it.command not in steps),
-    )
+    others = (it for it in offered if it.command not in steps)
+    return *first, *link("Pull request", pull_request(fleet, run), True), *others
 
 
 def pull_request(fleet: Fleet, run: Run) -> str:

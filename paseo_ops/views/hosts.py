@@ -3,8 +3,7 @@
 from paseo_ops.crew.state import State
 from paseo_ops.fleet.hosts import elsewhere, other_hosts, own_status
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.peers.peer import Peer, PeerState
-from paseo_ops.peers.status import Status
+from paseo_ops.peers.model import Peer, PeerState, Status
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.rows import Badge, Board, Link, Note, Row, link
 from paseo_ops.views.sidebar import address
@@ -26,13 +25,8 @@ HOSTS_NAMED = 5
 def host_rows(fleet: Fleet) -> list[Row]:
     """This host, then the others as PASEO_OPS_PEERS lists them, so that none moves when its state changes."""
     own = own_status(fleet, "", False)
-    here = Row(
-        "here",
-        own.host,
-        BADGES[PeerState.ONLINE] if own.daemon.connected else NO_DAEMON,
-        ("this host", *_facts(own)),
-        figure=_needs(own),
-    )
+    badge = BADGES[PeerState.ONLINE] if own.daemon.connected else NO_DAEMON
+    here = Row("here", own.host, badge, ("this host", *_facts(own)), figure=_needs(own))
     return [here, *map(_peer_row, other_hosts(fleet))]
 
 
@@ -68,10 +62,8 @@ def _facts(status: Status) -> tuple[str, ...]:
     if agents is not None:
         facts.append(f"{counted(sum(agents.values()), 'agent')}, {agents.get(State.WORKING, 0):,} working")
     if memory:
-        facts += [
-            f"agents hold {size(memory.held_bytes)}",
-            f"{size(memory.headroom_bytes)} of {size(memory.total_bytes)} free",
-        ]
+        facts.append(f"agents hold {size(memory.held_bytes)}")
+        facts.append(f"{size(memory.headroom_bytes)} of {size(memory.total_bytes)} free")
     return (*facts, *([] if memory else ["memory unknown"]))
 
 

@@ -15,11 +15,11 @@ from paseo_ops.fleet.deliveries import Verdict, to_review
 from paseo_ops.fleet.hosts import PeerItem, elsewhere, other_hosts
 from paseo_ops.fleet.inbox import Inbox, InboxItem, inbox
 from paseo_ops.fleet.memory import runaways
-from paseo_ops.fleet.night import stuck
 from paseo_ops.fleet.progress import todo_counts
 from paseo_ops.fleet.projects import agents_projects, project_at, project_of
+from paseo_ops.fleet.queue import stuck
 from paseo_ops.fleet.snapshot import Fleet, derived
-from paseo_ops.peers.peer import Peer
+from paseo_ops.peers.model import Peer
 from paseo_ops.todos.model import RunStatus, Todo, TodoRun
 from paseo_ops.views import agent_rows, delivery_rows, run_rows
 from paseo_ops.views.agent_rows import cost_text
@@ -29,14 +29,13 @@ from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import Control, TargetType, present
 from paseo_ops.views.controls.navigation import filter_tile, unless_all_zero
 from paseo_ops.views.controls.targets import Asking
-from paseo_ops.views.first_run import first_run
 from paseo_ops.views.hosts import host_name, unknown_hosts
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.memory import LOW_MEMORY, runaway_row, shortage_row
-from paseo_ops.views.queue_rows import stuck_row
 from paseo_ops.views.reuse import reused
 from paseo_ops.views.rows import Badge, Board, Button, Note, Notice, Row, Tile, link
-from paseo_ops.views.run_rows import agent_badge
+from paseo_ops.views.run_rows import agent_badge, stuck_row
+from paseo_ops.views.settings import first_run
 from paseo_ops.words import counted, folder_name, has_terms, shortened
 
 DROPPED_TEXT = "It was waiting for an answer when the daemon restarted or closed it."
@@ -75,10 +74,11 @@ EVERYTHING = InboxQuery()
 
 
 @derived
-def inbox_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING, kinds_elsewhere: tuple[str, ...] = ()) -> list[Tile]:
-    """The count of each group, among the items that match the project and the search."""
-    every_group = replace(query, groups=frozenset())
+def inbox_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING) -> list[Tile]:
+    """The count of each group on all hosts, among the items that match the project and the search."""
+    every_group, there = replace(query, groups=frozenset()), elsewhere(fleet)
     box = filtered_inbox(fleet, every_group)
+    kinds_elsewhere = [item.entry.kind for item in _wanted_elsewhere([*there.needs, *there.results], every_group)]
     counts, tiles = Counter[str](item.kind for item in (*box.needs, *box.results)), []
     counts.update([*kinds_elsewhere, *["to_review"] * len(filtered_deliveries(fleet, every_group))])
     for name, group in GROUPS.items():
@@ -86,6 +86,32 @@ def inbox_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING, kinds_elsewhere: t
         known = count if fleet.daemon.server or set(group.kinds) & set(kinds_elsewhere) else None
         tiles.append(filter_tile(fleet, name, group.label, known, group.badge, query.groups))
     return tiles
+
+
+@derived
+def needs_list(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> Board:
+    there = elsewhere(fleet)
+    board = _joined(fleet, filtered_inbox(fleet, query).needs, _wanted_elsewhere(there.needs, query), limit)
+    unlisted = (
+        Row(f"{peer.url} more", f"{count:,} more on {host_name(peer)}", buttons=_open_on(peer, f"{peer.url}/"))
+        for peer, count in there.unlisted
+    )
+    return replace(board, rows=[*board.rows, *unlisted]) if query == EVERYTHING and not board.more else board
+
+
+@derived
+def results_list(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> Board:
+    theirs = _wanted_elsewhere(elsewhere(fleet).results, query)
+    return _joined(fleet, filtered_inbox(fleet, query).results, theirs, limit, newest_first=True)
+
+
+def _joined(
+    fleet: Fleet, own: list[InboxItem], theirs: list[PeerItem], limit: int, newest_first: bool = False
+) -> Board:
+    """This host's items and the other hosts' as one list by age."""
+    lists = (_row(fleet, item) for item in own), map(_peer_row, theirs)
+    rows = list(islice(merge(*lists, key=lambda row: row.at or EPOCH, reverse=newest_first), limit))
+    return Board(rows, more=len(own) + len(theirs) - len(rows))
 
 
 @derived
@@ -112,7 +138,7 @@ def filtered_deliveries(fleet: Fleet, query: InboxQuery) -> list[TodoRun]:
 
 def delivery_row(fleet: Fleet, it: TodoRun) -> Row:
     todo, run = it
-    agent = fleet.agents.get(run.agent_id or "")
+    agent = fleet.agent_of(run)
     show_todo = on_page.SHOW_TODO.button(fleet, todo.id)
     return Row(
         f"review:{todo.id}",
@@ -125,16 +151,6 @@ def delivery_row(fleet: Fleet, it: TodoRun) -> Row:
         buttons=present(*run_rows.buttons(fleet, todo, run), show_todo),
         select=on_page.OPEN_AGENT.button(fleet, agent) if agent else show_todo,
     )
-
-
-@derived
-def need_rows(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> list[Row]:
-    return [_row(fleet, item) for item in filtered_inbox(fleet, query).needs[:limit]]
-
-
-@derived
-def result_rows(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> list[Row]:
-    return [_row(fleet, item) for item in filtered_inbox(fleet, query).results[:limit]]
 
 
 @derived
@@ -222,43 +238,6 @@ KIND_BADGES = {kind: group.badge for group in GROUPS.values() for kind in group.
 KIND_BADGES |= {"memory": LOW_MEMORY, **agent_rows.STALL_BADGES}
 
 
-class Listing(NamedTuple):
-    rows: list[Row]
-    more: int
-
-
-@derived
-def joined_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING) -> list[Tile]:
-    there = elsewhere(fleet)
-    items = _wanted_elsewhere([*there.needs, *there.results], replace(query, groups=frozenset()))
-    return inbox_tiles(fleet, query, tuple(item.entry.kind for item in items))
-
-
-@derived
-def joined_needs(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> Listing:
-    there = elsewhere(fleet)
-    items, own = _wanted_elsewhere(there.needs, query), need_rows(fleet, limit, query)
-    rows = list(islice(merge(own, map(_peer_row, items), key=lambda row: row.at or EPOCH), limit))
-    more = len(filtered_inbox(fleet, query).needs) + len(items) - len(rows)
-    if query == EVERYTHING and not more:
-        rows += [
-            Row(f"{peer.url} more", f"{count:,} more on {host_name(peer)}", buttons=_open_on(peer, f"{peer.url}/"))
-            for peer, count in there.unlisted
-        ]
-    return Listing(rows, more)
-
-
-@derived
-def joined_results(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> Listing:
-    items, own = _wanted_elsewhere(elsewhere(fleet).results, query), result_rows(fleet, limit, query)
-    rows = list(islice(merge(own, map(_peer_row, items), key=lambda row: row.at or EPOCH, reverse=True), limit))
-    return Listing(rows, len(filtered_inbox(fleet, query).results) + len(items) - len(rows))
-
-
-def to_review_count(fleet: Fleet) -> int:
-    return len(to_review(fleet)) + sum(peer.to_review for peer in other_hosts(fleet))
-
-
 def reviews_elsewhere(fleet: Fleet, query: InboxQuery) -> list[Row]:
     """One row for each peer with deliveries to review, since only that host can read their branches."""
     peers = other_hosts(fleet) if query.admits("to_review") and not (query.project or query.search) else ()
@@ -318,14 +297,13 @@ def inbox_preface(context: Context) -> Board:
 
 @live()
 def inbox_counts(context: Context, query: InboxQuery) -> Board:
-    return Board(tiles=unless_all_zero(joined_tiles(context.fleet, query)))
+    return Board(tiles=unless_all_zero(inbox_tiles(context.fleet, query)))
 
 
 @live()
 def inbox_needs(context: Context, query: InboxQuery, limit: int) -> Board:
-    fleet = context.fleet
-    rows, more = joined_needs(fleet, limit, query)
-    return Board(rows, more=more, empty="" if rows else _nothing_needed(fleet, query))
+    board = needs_list(context.fleet, limit, query)
+    return board if board.rows else Board(empty=_nothing_needed(context.fleet, query))
 
 
 @live()
@@ -340,16 +318,10 @@ def inbox_to_review(context: Context, query: InboxQuery, limit: int) -> Board:
 @live()
 def inbox_results(context: Context, query: InboxQuery, limit: int) -> Board:
     fleet = context.fleet
-    rows, more = joined_results(fleet, limit, query)
-    if not rows:
-        return Board()
-    return Board(
-        rows,
-        heading="Unread results",
-        count=len(rows) + more,
-        buttons=present(MARK_ALL_AS_SEEN.button(fleet, query)) if any(unseen(fleet, query)) else (),
-        more=more,
-    )
+    if not (board := results_list(fleet, limit, query)).rows:
+        return board
+    buttons = present(MARK_ALL_AS_SEEN.button(fleet, query)) if any(unseen(fleet, query)) else ()
+    return replace(board, heading="Unread results", count=len(board.rows) + board.more, buttons=buttons)
 
 
 def unseen(fleet: Fleet, query: InboxQuery) -> tuple[list[Agent], list[Agent]]:
@@ -365,10 +337,10 @@ def _nothing_needed(fleet: Fleet, query: InboxQuery) -> str:
         return "Unknown while the daemon is away."
     if query != EVERYTHING:
         reviews = filtered_deliveries(fleet, query) or reviews_elsewhere(fleet, query)
-        return "" if reviews or joined_results(fleet, 1, query).rows else "Nothing here matches the filters."
+        return "" if reviews or results_list(fleet, 1, query).rows else "Nothing here matches the filters."
     if elsewhere(fleet).unknown:
         calm = "Nothing on the hosts that answer."
-    elif waiting := to_review_count(fleet):
+    elif waiting := len(to_review(fleet)) + sum(peer.to_review for peer in other_hosts(fleet)):
         calm = f"{counted(waiting, 'delivery waits', 'deliveries wait')} for your review."
     else:
         calm = "Nobody needs you right now."

@@ -111,12 +111,9 @@ def _rows(fleet: Fleet) -> Iterator[Row]:
 
 
 def _group_row(fleet: Fleet, group: WorkspaceMemory) -> Row:
-    buttons = [
-        on_memory.RECLAIM.button(
-            fleet, group.workspace_id, True, f"Reclaim {len(closable(fleet, group.workspace_id))}"
-        ),
-        on_page.SHOW_WORKSPACE.button(fleet, group.workspace_id),
-    ]
+    label = f"Reclaim {len(closable(fleet, group.workspace_id))}"
+    show_crew = on_page.SHOW_WORKSPACE.button(fleet, group.workspace_id)
+    buttons = [on_memory.RECLAIM.button(fleet, group.workspace_id, True, label), show_crew]
     if server := fleet.daemon.server:
         # The desktop app has no address for a workspace, so it opens at the workspace's largest agent.
         web = agent.workspace_link(server.server_id, group.workspace_id, fleet.settings.paseo_web_url)
@@ -132,7 +129,7 @@ def _group_row(fleet: Fleet, group: WorkspaceMemory) -> Row:
         at_label=at_label,
         figure=_total(group.holders),
         buttons=present(*buttons),
-        select=on_page.SHOW_WORKSPACE.button(fleet, group.workspace_id),
+        select=show_crew,
         style="heading",
     )
 
@@ -241,12 +238,12 @@ def heaviest(instance: Instance) -> str:
 
 
 def shortage_row(fleet: Fleet, *buttons: Button | None) -> Row:
-    floor = size(fleet.settings.memory_floor)
-    reclaim_all = on_memory.RECLAIM.button(
-        fleet, None, True, f"Reclaim {size(reclaim.held_by(fleet, closable(fleet)))}"
-    )
-    title = f"{size(memory_shortage(fleet) or 0)} is free, under the floor of {floor}"
-    return Row("memory", title, LOW_MEMORY, buttons=present(reclaim_all, *buttons))
+    title = f"{size(memory_shortage(fleet) or 0)} is free, under the floor of {size(fleet.settings.memory_floor)}"
+    return Row("memory", title, LOW_MEMORY, buttons=present(_reclaim_all(fleet, prominent=True), *buttons))
+
+
+def _reclaim_all(fleet: Fleet, prominent: bool = False) -> Button | None:
+    return on_memory.RECLAIM.button(fleet, None, prominent, f"Reclaim {size(reclaim.held_by(fleet, closable(fleet)))}")
 
 
 def runaway_row(fleet: Fleet, item: InboxItem, runaway: Runaway) -> Row:
@@ -287,8 +284,7 @@ def memory_totals(context: Context, drawn: tuple[str, ...]) -> Board:
         return replace(board, notices=[Notice(ELSEWHERE, "orange")])
     if not fleet.sample:
         return replace(board, caption="Taking the first sample…")
-    label = f"Reclaim {size(reclaim.held_by(fleet, closable(fleet)))}"
-    reclaim_all = on_memory.RECLAIM.button(fleet, None, label=label)
+    reclaim_all = _reclaim_all(fleet)
     return replace(
         board,
         rows=[] if memory_shortage(fleet) is None else [shortage_row(fleet)],

@@ -11,7 +11,7 @@ from paseo_ops.fleet.memory import memory_usage
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.memory.history import SPANS, Peak, Point, Span
 from paseo_ops.views import memory_charts
-from paseo_ops.views.charts import LABEL, OTHER, PALETTE, Chart, Figure, chart, escaped, figure
+from paseo_ops.views.charts import LABEL, LEGEND, OTHER, PALETTE, Chart, Figure, chart, escaped, figure, stacked_bars
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.markup.safe import Html
 from paseo_ops.views.memory import measured_size
@@ -47,20 +47,14 @@ def by_workspace(fleet: Fleet, resident: bool, slots: Mapping[str, int]) -> Figu
     unit, divisor = _unit(max(totals.values(), default=0))
     traces = [
         {
-            "type": "bar",
-            "orientation": "h",
             "y": [place] * len(parts),
             "x": [amount / divisor for _, amount in parts],
             "hovertext": [f"{escaped(shortened(name, 120))}: {size(amount)}" for name, amount in parts],
-            "hoverinfo": "text",
             "marker": {"color": colour, "line": {"color": "rgba(255,255,255,0.7)", "width": 1}},
         }
         for place, (_, colour, parts) in enumerate(bars)
     ]
-    names = {"tickvals": list(range(len(bars))), "ticktext": [name for name, _, _ in bars]}
-    rows = {"range": [max(len(bars), 3) - 0.5, -0.5], "showgrid": False, "zeroline": False}
-    amounts = {"ticksuffix": unit, "showgrid": True, "nticks": 5, "tickangle": 0}
-    return figure(traces, amounts, names | rows, barmode="stack", showlegend=False)
+    return stacked_bars(traces, [name for name, _, _ in bars], unit)
 
 
 def over_time(
@@ -118,15 +112,7 @@ def _timeline(points: Sequence[Point], lines: Sequence[_Line], span: Span, now: 
         }
         for line in lines
     ]
-    # At the figure's foot, so that a legend that wraps does not cover the axis' labels.
-    legend = {
-        "orientation": "h",
-        "yref": "container",
-        "y": 0,
-        "yanchor": "bottom",
-        "font": {"size": 11},
-        "maxheight": 0.5,
-    }
+    legend = LEGEND | {"font": {"size": 11}, "maxheight": 0.5}
     window = {"type": "date", "range": [local(now - span.seconds), local(now)], "nticks": 5}
     amounts = {"ticksuffix": unit, "rangemode": "tozero"}
     return figure(traces, window, amounts, hovermode="x unified", showlegend=True, legend=legend, height=340)

@@ -5,11 +5,10 @@ from datetime import date, datetime, time, timedelta
 
 from paseo_ops.report.model import Report
 from paseo_ops.report.text import duration
-from paseo_ops.views.charts import LABEL, OTHER, PALETTE, Figure, escaped, figure
+from paseo_ops.views.charts import LABEL, LEGEND, OTHER, PALETTE, Figure, escaped, figure, stacked_bars
 from paseo_ops.words import abbreviated
 
 NAMED = 6
-LEGEND = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "traceorder": "normal"}
 DAY_MS = 86_400_000
 
 
@@ -34,8 +33,8 @@ def cost_by_day(report: Report) -> Figure:
     period, half = report.period, timedelta(hours=12)
     ends = [str(datetime.combine(period.first, time()) - half), str(datetime.combine(period.last, time()) + half)]
     days = {"type": "date", "range": ends, "tickformat": "%b %-d", "dtick": DAY_MS * (len(period.days) // 8 + 1)}
-    dollars_axis = {"tickprefix": "$", "hoverformat": ",.2f"}
-    return figure(traces, days, dollars_axis, barmode="stack", hovermode="x unified", showlegend=True, legend=LEGEND)
+    dollars_axis, legend = {"tickprefix": "$", "hoverformat": ",.2f"}, LEGEND | {"traceorder": "normal"}
+    return figure(traces, days, dollars_axis, barmode="stack", hovermode="x unified", showlegend=True, legend=legend)
 
 
 def time_by_project(report: Report) -> Figure:
@@ -51,23 +50,17 @@ def time_by_project(report: Report) -> Figure:
     )
     traces = [
         {
-            "type": "bar",
-            "orientation": "h",
             "name": label,
             "y": list(range(len(longest))),
             "x": [seconds / divisor for seconds in amounts],
             "hovertext": [f"{label}: {duration(seconds)}" for seconds in amounts],
-            "hoverinfo": "text",
             "marker": {"color": [colours.get(name, OTHER) for name in longest], "pattern": {"shape": hatching}},
         }
         for label, hatching, amounts in series
         if longest
     ]
     labels = abbreviated({name: name for name in longest}, LABEL)
-    rows = {"tickvals": list(range(len(longest))), "ticktext": [escaped(labels[name]) for name in longest]}
-    rows_axis = {**rows, "range": [max(len(longest), 3) - 0.5, -0.5], "showgrid": False, "zeroline": False}
-    amounts_axis = {"ticksuffix": unit, "showgrid": True, "nticks": 5}
-    return figure(traces, amounts_axis, rows_axis, barmode="stack", showlegend=False)
+    return stacked_bars(traces, [escaped(labels[name]) for name in longest], unit)
 
 
 def _names(report: Report) -> dict[str, str]:

@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-from paseo_ops.daemon.permission import Choice, Permission
+from paseo_ops.daemon.permission import Choice, Permission, decision
 from paseo_ops.daemon.timeline import TimelineItem
+from paseo_ops.daemon.wire import Json
 from paseo_ops.todos.markers import without_markers
 from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.code import code_block
@@ -37,6 +38,9 @@ class AnswerOption(NamedTuple):
         """Whether the answer holds "once" or "always". Empty if the provider does not say."""
         told = f"{self.label} {self.choice and self.choice.id}".casefold()
         return next((word for word in ("always", "once") if word in told), "")
+
+    def response(self, reason: str = "") -> Json:
+        return decision(self.allows, self.choice, reason)
 
     @property
     def log_label(self) -> str:

@@ -112,7 +112,14 @@ class Row:
 
     @cached_property
     def for_viewers(self) -> "Row":
-        return view_only(self)
+        """The row without buttons that change anything, or command lines, which can hold secrets."""
+        return replace(
+            self,
+            notes=tuple(Note(note.for_viewers, note.tone) if note.for_viewers else note for note in self.notes),
+            buttons=_read_only(self.buttons),
+            blocks=tuple(replace(it, button=None) if it.button and it.button.changes else it for it in self.blocks),
+            tick=self.tick and replace(self.tick, command=""),
+        )
 
 
 @dataclass(frozen=True)
@@ -210,19 +217,6 @@ def _read_only(buttons: Sequence[Button]) -> tuple[Button, ...]:
 
 def link(label: str, href: str | None, prominent: bool = False) -> tuple[Button, ...]:
     return (Button(label, href=href, prominent=prominent, changes=False),) if href else ()
-
-
-def view_only(row: Row) -> Row:
-    """The row for a viewer: without buttons that change anything, or command lines, which can hold secrets."""
-    return replace(
-        row,
-        notes=tuple(Note(note.for_viewers, note.tone) if note.for_viewers else note for note in row.notes),
-        buttons=_read_only(row.buttons),
-        blocks=tuple(
-            replace(each, button=None) if each.button and each.button.changes else each for each in row.blocks
-        ),
-        tick=row.tick and replace(row.tick, command=""),
-    )
 
 
 def as_json(value: object) -> str:

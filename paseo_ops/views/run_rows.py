@@ -1,23 +1,30 @@
-"""What every list says about a run, and the controls that it offers."""
+"""What every list says about a run or a held queue, and the controls that it offers."""
+
+from collections import Counter
+from datetime import tzinfo
 
 from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
+from paseo_ops.fleet import progress
 from paseo_ops.fleet.deliveries import Verdict, to_review, verdict
+from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.progress import effective_status, has_delivered, is_briefed, message_hold
+from paseo_ops.fleet.queue import TROUBLES, Stuck, outage_of
 from paseo_ops.fleet.snapshot import Fleet, stall
 from paseo_ops.fleet.unattended import due_steps
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.model import CLAIMS, Run, RunStatus, Todo, TodoRun
-from paseo_ops.turns.model import TurnOutcome
+from paseo_ops.turns.model import Turn, TurnOutcome
 from paseo_ops.views import agent_rows, delivery_rows
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.controls.targets import RunAgent
+from paseo_ops.views.controls.targets import Outage, RunAgent
 from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.safe import Html, as_typed
-from paseo_ops.views.rows import Badge, Block, Button
+from paseo_ops.views.rows import Badge, Block, Button, Note, Row
+from paseo_ops.words import counted, shortened
 
 BADGES = {
     RunStatus.LAUNCHING: Badge("Launching", "blue", "rocket_launch"),
@@ -41,12 +48,13 @@ EXPLANATIONS = {
     RunStatus.REPORTED: "Its last reply says DONE, but that turn was not seen to complete.",
     RunStatus.UNREAD: "A turn ended while paseo-ops was not watching. Reading it starts the agent.",
 }
+HELD = Badge("Held", "red", "pause_circle")
 
 
 def badge(fleet: Fleet, run: Run) -> Badge:
     if run.status != RunStatus.PARTIAL and (found := evidence(fleet, run)) and not failure_since_delivery(fleet, run):
         return delivery_rows.BADGES[found]
-    if (agent := fleet.agents.get(run.agent_id or "")) and (stalled := stall(fleet, agent)):
+    if (agent := fleet.agent_of(run)) and (stalled := stall(fleet, agent)):
         return agent_rows.STALL_BADGES[stalled.kind]
     return FAILED_SINCE if failure_since_delivery(fleet, run) else BADGES[effective_status(fleet, run).status]
 
@@ -59,7 +67,7 @@ def evidence(fleet: Fleet, run: Run) -> Verdict | None:
 
 def failure_since_delivery(fleet: Fleet, run: Run) -> str:
     """Why a turn after the delivery failed, if one did. A crashed review must not look like one that found nothing."""
-    agent, now = fleet.agents.get(run.agent_id or ""), effective_status(fleet, run)
+    agent, now = fleet.agent_of(run), effective_status(fleet, run)
     if not (agent and now.delivered and not now.under_way and not agent.archived_at):
         return ""
     if fleet.is_dead(agent) or fleet.outcome_of(agent) == TurnOutcome.CUT_OFF:
@@ -98,7 +106,7 @@ def buttons(fleet: Fleet, todo: Todo, run: Run) -> tuple[Button, ...]:
     accept = on_todo.ACCEPT.button(fleet, TodoRun(todo, run), run.status == RunStatus.REPORTED)
     of_its_branch = delivery_rows.buttons(fleet, TodoRun(todo, run)) if evidence(fleet, run) else ()
     set_aside = on_todo.SET_ASIDE.button(fleet, TodoRun(todo, run))
-    if not (agent := fleet.agents.get(run.agent_id or "")):
+    if not (agent := fleet.agent_of(run)):
         return present(*of_its_branch, accept, set_aside)
     target, decides = RunAgent(todo, run, agent), on_todo.decides(todo, run)
     needs_none = effective_status(fleet, run).status in (RunStatus.REPORTED, RunStatus.STOPPED, RunStatus.QUEUED)
@@ -126,3 +134,35 @@ def agent_badge(fleet: Fleet, agent: Agent) -> Badge:
     if not (at_rest and todo_run and todo_run.run is todo_run.todo.run and not todo_run.todo.deleted_at):
         return own
     return own if todo_run.todo.done and todo_run.todo.id not in to_review(fleet) else badge(fleet, todo_run.run)
+
+
+def outage_rows(fleet: Fleet, zone: tzinfo) -> list[Row]:
+    """One row for each provider whose outage holds queued todos."""
+    held = Counter(turn.provider for todo in progress.queue(fleet) if (turn := outage_of(fleet, todo)))
+    return [_outage_row(fleet, outages(fleet)[provider], count, zone) for provider, count in held.items()]
+
+
+def stuck_row(fleet: Fleet, held: Stuck) -> Row:
+    return Row(
+        "queue",
+        "The queue cannot move",
+        HELD,
+        (counted(progress.todo_counts(fleet)["queued"], "todo waits", "todos wait"),),
+        at=held.since,
+        notes=(Note(f"{held.cause} {held.detail}".rstrip()),),
+        buttons=present(on_page.SHOW_TODO.button(fleet, held.first.id, True)),
+    )
+
+
+def _outage_row(fleet: Fleet, turn: Turn, held: int, zone: tzinfo) -> Row:
+    until = f"{turn.resets_at.astimezone(zone):%a %d %b, %H:%M}, or until " if turn.resets_at else ""
+    return Row(
+        f"outage:{turn.provider}",
+        f"{turn.provider} {TROUBLES[turn.cause]}",
+        HELD,
+        (f"{counted(held, 'todo waits', 'todos wait')} until {until}you resume",),
+        at=turn.ended_at,
+        at_label="failed",
+        notes=(Note(shortened(turn.error or "")),),
+        buttons=present(on_todo.RESUME_PROVIDER.button(fleet, Outage(turn.provider, turn.ended_at), True)),
+    )

@@ -1,10 +1,12 @@
-"""The live parts of Settings."""
+"""The live parts of Settings, and the guide to a first run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from hashlib import blake2s
 
 import humanize
 
+from paseo_ops.daemon.errors import DaemonError
 from paseo_ops.daemon.handshake import NEWEST_READ
 from paseo_ops.daemon.provider import Option, Provider
 from paseo_ops.fleet.projects import known_projects, project_names
@@ -14,10 +16,12 @@ from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls import settings as on_settings
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.first_run import _providers
 from paseo_ops.views.live import Context, live
-from paseo_ops.views.rows import Board, Note, Notice, Row
-from paseo_ops.words import counted
+from paseo_ops.views.rows import Board, Link, Note, Notice, Row
+from paseo_ops.views.sidebar import PAGES, address
+from paseo_ops.words import counted, shortened
+
+PROVIDERS_OFFERED = 6
 
 
 def _label(options: Iterable[Option], option_id: str | None) -> str | None:
@@ -45,10 +49,8 @@ def newer_daemon_notice(fleet: Fleet) -> str | None:
 
 
 def project_rows(fleet: Fleet) -> list[Row]:
-    rows = []
-    for directory, name in project_names(
-        fleet, dict.fromkeys([*fleet.settings.projects, *known_projects(fleet)])
-    ).items():
+    rows, directories = [], dict.fromkeys([*fleet.settings.projects, *known_projects(fleet)])
+    for directory, name in project_names(fleet, directories).items():
         project = fleet.settings.project(directory)
         facts = directory, f"base: {project.base or 'the default'}", "" if project.check else "no check"
         notes = (Note(project.check, code=True, for_viewers="It has a check."),) if project.check else ()
@@ -104,3 +106,51 @@ def google_status(context: Context) -> Board:
         caption=f"Google Tasks: {'syncing' if state.running else last} · {counted(sync.pending(), 'change')} pending",
         notices=notices,
     )
+
+
+@live()
+def first_run(context: Context, link_to_todos: bool) -> Board:
+    """The guide that a page shows until there is a daemon, a preset and a todo."""
+    fleet, daemon, presets = context.fleet, context.fleet.daemon, context.fleet.settings.presets
+    version = f"Paseo {shortened(daemon.server.version or 'daemon', 30)}" if daemon.server else ""
+    parts = {
+        "a connection to the daemon": version and f"{version} with {counted(len(fleet.states), 'agent')}",
+        "a preset": counted(len(presets), "preset") if presets else "",
+        "a todo": counted(len(fleet.todos), "todo") if fleet.todos else "",
+    }
+    found, missing = ", ".join(filter(None, parts.values())), [name for name, text in parts.items() if not text]
+    never_answered = daemon.problem and not daemon.server  # A connection that was lost is left to the banner.
+    is_damaged = any(store.damage for store in context.services.health().files.values())
+    if not (missing and context.can_act and (daemon.connected or never_answered)) or is_damaged:
+        return Board()
+    step, offered = next_step(fleet, _providers(context) if daemon.connected and not presets else None)
+    offers = (on_settings.FIRST_PRESET.button(fleet, each.id, label=f"Use {each.name}") for each in offered)
+    needs_a_todo = daemon.connected and presets
+    return Board(
+        notices=[Notice(step, "blue", "Next step:", present(*offers))],
+        links=[Link("Go to Todos", address("todos"), PAGES["Todos"])] if needs_a_todo and link_to_todos else [],
+        footnote=f"Found: {found or 'nothing yet'}. Missing: {', '.join(missing)}.",
+    )
+
+
+def next_step(fleet: Fleet, providers: Sequence[Provider] | None) -> tuple[str, list[Provider]]:
+    """What a new user should do next, and the providers to offer a first preset with."""
+    if not fleet.daemon.connected:
+        return "Get the daemon connected, as the red banner says. If that does not do it, run: paseo-ops doctor", []
+    if fleet.settings.presets:
+        return "Add a todo, then launch it to hand it to an agent.", []
+    ready = [each for each in providers or () if each.ready]
+    loading = ", ".join(each.name for each in providers or () if each.loading)
+    if providers is not None and not (ready or loading):
+        advice = "Install one on its host, such as Claude Code, and sign in."
+        return f"The daemon has no provider that is ready. {advice}", []
+    step = "Save a preset, which says which of the daemon's providers a todo is launched with."
+    if providers is None or loading:
+        step += f" The daemon is still checking {loading or 'which are ready'}."
+    return step, ready[:PROVIDERS_OFFERED]
+
+
+def _providers(context: Context) -> list[Provider] | None:
+    with suppress(DaemonError):
+        return context.services.lookups.providers()
+    return None

@@ -30,46 +30,6 @@ PAGES = {
 
 
 @dataclass(frozen=True)
-class Summary:
-    connected: bool
-    needs: int
-    """How many items need a person, including those on other hosts."""
-    unknown_hosts: int
-    instances: int
-    held: str | None
-    """The memory that agents hold, rounded so that not every sample changes it. None while unknown."""
-    active_crews: int | None
-    """How many crews are active, or None when Settings hides them."""
-
-
-@derived
-def summary(fleet: Fleet) -> Summary:
-    held = agent_instances(fleet)
-    return Summary(
-        fleet.daemon.connected,
-        len(inbox(fleet).needs) + elsewhere(fleet).count,
-        len(elsewhere(fleet).unknown),
-        len(held),
-        size(sum(instance.figures.size for instance in held.values())) if fleet.sample else None,
-        len(_active_roots(fleet)) if fleet.settings.show_active_crews else None,
-    )
-
-
-@derived
-def _active_roots(fleet: Fleet) -> list[tuple[str, State]]:
-    """The root of each crew with a member that is working or waiting, the waiting ones first. A lone agent is none."""
-    tree = fleet.tree
-    waiting = tree.with_ancestors(fleet.in_state[State.NEEDS_INPUT])
-    working = tree.with_ancestors(fleet.in_state[State.WORKING]) - waiting
-    return [
-        (root, state)
-        for members, state in ((waiting, State.NEEDS_INPUT), (working, State.WORKING))
-        for root in tree.in_order(members - tree.parent.keys())
-        if tree.has_children(root)
-    ]
-
-
-@dataclass(frozen=True)
 class PageLink:
     title: str
     path: str
@@ -95,28 +55,40 @@ def address(page: str, **query: str) -> str:
     return f"{path}?{text}" if text else path
 
 
-def needs_count(fleet: Fleet) -> str:
-    figures = summary(fleet)
-    if figures.connected:
-        return f"{figures.needs:,}" if figures.needs else ""
-    return f"{count:,}+?" if (count := elsewhere(fleet).count) else "?"
+@derived
+def _active_roots(fleet: Fleet) -> list[tuple[str, State]]:
+    """The root of each crew with a member that is working or waiting, the waiting ones first. A lone agent is none."""
+    tree = fleet.tree
+    waiting = tree.with_ancestors(fleet.in_state[State.NEEDS_INPUT])
+    working = tree.with_ancestors(fleet.in_state[State.WORKING]) - waiting
+    return [
+        (root, state)
+        for members, state in ((waiting, State.NEEDS_INPUT), (working, State.WORKING))
+        for root in tree.in_order(members - tree.parent.keys())
+        if tree.has_children(root)
+    ]
 
 
+@derived
 def sidebar(fleet: Fleet) -> Sidebar:
-    figures, badges = summary(fleet), {}
-    if count := needs_count(fleet):
-        badges["Inbox"] = Badge(count, "orange", "")
-    if figures.unknown_hosts:
-        badges["Hosts"] = Badge(f"{figures.unknown_hosts} unknown", "red", "")
-    memory = f"{counted(figures.instances, 'instance')} · {figures.held}" if figures.held else "Memory unknown"
-    if figures.held and not figures.instances:
-        memory = ""
-    crews = ""
-    if figures.active_crews is not None:
-        crews = f"Active crews: {f'{figures.active_crews:,}' if figures.connected else '?'}"
+    there, held, connected = elsewhere(fleet), agent_instances(fleet), fleet.daemon.connected
+    if connected:
+        count = f"{needs:,}" if (needs := len(inbox(fleet).needs) + there.count) else ""
+    else:
+        count = f"{there.count:,}+?" if there.count else "?"
+    badges = {
+        "Inbox": Badge(count, "orange", "") if count else None,
+        "Hosts": Badge(f"{len(there.unknown)} unknown", "red", "") if there.unknown else None,
+    }
     pages = {title: icon for title, icon in PAGES.items() if title != "Hosts" or fleet.peers}
-    links = [PageLink(title, address(title.lower()), icon, badges.get(title)) for title, icon in pages.items()]
-    return Sidebar(pages=links, memory=memory, crews=crews, count=count)
+    memory = f"{counted(len(held), 'instance')} · {size(sum(each.figures.size for each in held.values()))}"
+    crews = f"{len(_active_roots(fleet)):,}" if connected else "?"
+    return Sidebar(
+        pages=[PageLink(title, address(title.lower()), icon, badges.get(title)) for title, icon in pages.items()],
+        memory="Memory unknown" if not fleet.sample else memory if held else "",
+        crews=f"Active crews: {crews}" if fleet.settings.show_active_crews else "",
+        count=count,
+    )
 
 
 @derived

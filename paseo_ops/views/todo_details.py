@@ -64,7 +64,7 @@ def rows_of_runs(fleet: Fleet, todo: Todo, cards: Callable[[str, int], list[Card
             notes=(Note(run.note),) if run.note else (),
             buttons=tuple(replace(each, prominent=bool(each.href)) for each in run_rows.buttons(fleet, todo, run)),
             blocks=tuple(shown),
-            select=on_page.OPEN_AGENT.button(fleet, agent) if (agent := fleet.agents.get(run.agent_id or "")) else None,
+            select=on_page.OPEN_AGENT.button(fleet, agent) if (agent := fleet.agent_of(run)) else None,
             rails=" ",
         )
 

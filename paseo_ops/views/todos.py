@@ -7,18 +7,18 @@ from functools import partial
 from itertools import pairwise
 
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet import progress, queueing
+from paseo_ops.fleet import progress, queue
 from paseo_ops.fleet.cost import todo_spend
 from paseo_ops.fleet.deliveries import Verdict, to_review
 from paseo_ops.fleet.projects import project_at
-from paseo_ops.fleet.queueing import passed_over, queue_head
+from paseo_ops.fleet.queue import passed_over, queue_head
 from paseo_ops.fleet.snapshot import Fleet, derived, stall
 from paseo_ops.todos import jira
 from paseo_ops.todos.cards import Card
 from paseo_ops.todos.markers import without_markers
 from paseo_ops.todos.model import Queued, RunStatus, Todo
 from paseo_ops.todos.order import in_order
-from paseo_ops.views import agent_rows, delivery_rows, queue_rows, run_rows, todo_details
+from paseo_ops.views import agent_rows, delivery_rows, run_rows, todo_details
 from paseo_ops.views.agent_rows import cost_text
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import navigation as on_page
@@ -142,7 +142,7 @@ def _heading(fleet: Fleet, name: str, count: int, zone: tzinfo) -> list[Row]:
     facts = (f"{count:,}", "paused" if name == "queued" and fleet.settings.queue_paused else "")
     buttons = present(*(control.button(fleet, None, True) for control in controls))
     heading = Row(f"group:{name}", GROUPS[name][0], facts=facts, buttons=buttons, style="group")
-    return [heading, *(queue_rows.outage_rows(fleet, zone) if name == "queued" else ())]
+    return [heading, *(run_rows.outage_rows(fleet, zone) if name == "queued" else ())]
 
 
 def _opened(fleet: Fleet, todo: Todo, row: Row, cards: Cards, all_cards: bool) -> list[Row]:
@@ -185,14 +185,14 @@ def _new_row(fleet: Fleet, todo: Todo, today: date, above: str | None, below: st
         buttons = present(on_todo.RESTORE.button(fleet, todo, True), on_todo.PURGE.button(fleet, todo))
         label = f"deleted by {todo.deleted_by}"
         return Row(todo.id, shortened(todo.title), at=todo.deleted_at, at_label=label, buttons=buttons)
-    agent = fleet.agents.get(todo.run.agent_id or "") if todo.run else None
+    agent = fleet.agent_of(todo.run)
     since = agent_rows.working_since(fleet, agent) if agent else None
     spend = todo_spend(fleet, todo)
     ticked = len(todo.subtasks) - len(todo.open_subtasks)
     facts = (
         f"due {todo.due}" if todo.due else "",
         _place(todo),
-        todo.ticket(fleet.settings.jira_projects),
+        todo.jira_key(fleet.settings.jira_projects),
         _after(fleet, todo),
         *(delivery_rows.facts(fleet, todo.run) if todo.run and run_rows.evidence(fleet, todo.run) else ()),
         f"{ticked} of {counted(len(todo.subtasks), 'subtask')}" if todo.subtasks else "",
@@ -220,15 +220,12 @@ def _badge(fleet: Fleet, todo: Todo) -> Badge | None:
         return None
     now = progress.effective_status(fleet, todo.run)
     # On a todo that was ticked by hand, only an agent that is still at work is worth a word.
-    return (
-        None
-        if todo.done and not (now.delivered or now.under_way or todo.id in to_review(fleet))
-        else run_rows.badge(fleet, todo.run)
-    )
+    is_worth_a_word = not todo.done or now.delivered or now.under_way or todo.id in to_review(fleet)
+    return run_rows.badge(fleet, todo.run) if is_worth_a_word else None
 
 
 def _notes(fleet: Fleet, todo: Todo, today: date) -> Iterator[Note]:
-    if todo.run and (agent := fleet.agents.get(todo.run.agent_id or "")):
+    if agent := fleet.agent_of(todo.run):
         yield from map(agent_rows.request_note, agent.pending_permissions)
         yield from agent_rows.stall_notes(fleet, agent)
         yield from agent_rows.current_step(fleet, agent)
@@ -270,7 +267,7 @@ def _place(todo: Todo) -> str:
 
 def _after(fleet: Fleet, todo: Todo) -> str:
     """A queued todo has a note instead, for as long as it waits."""
-    if todo.done or todo.queued or not (names := queueing.awaited(fleet, todo)):
+    if todo.done or todo.queued or not (names := queue.awaited(fleet, todo)):
         return ""
     return f"after {' and '.join(names)}"
 
@@ -289,7 +286,7 @@ def _buttons(fleet: Fleet, todo: Todo, working: Agent | None, moves: tuple[Butto
         of_its_run = present(on_agent.STOP.button(fleet, working, True), *of_its_run)
     next_step = not any(button.prominent for button in of_its_run)
     changes = (on_todo.EDIT, on_todo.ADD_SUBTASK, on_todo.AFTER, on_todo.MOVE_TO_PROJECT, on_todo.FORGET_CONFLICTS)
-    ticket = todo.ticket(fleet.settings.jira_projects)
+    ticket = todo.jira_key(fleet.settings.jira_projects)
     return present(
         on_todo.CONFIRM_CHANGE.button(fleet, todo, True),
         on_todo.UNQUEUE.button(fleet, todo, True),

@@ -1,6 +1,5 @@
 """Where this server listens, the names under which it answers, and which local user made a connection."""
 
-import ipaddress
 import os
 import socket
 import struct
@@ -14,7 +13,7 @@ import psutil
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
 
-from paseo_ops.daemon.address import is_loopback
+from paseo_ops.daemon.address import Address, as_loopback, is_ip, is_loopback
 
 Endpoint = tuple[str, int]
 
@@ -46,10 +45,10 @@ class Listening:
         return [self._url(host) for host in hosts]
 
     def from_this_host(self) -> str:
-        return self._url({"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.address, self.address))
+        return self._url(as_loopback(self.address))
 
     def _url(self, host: str) -> str:
-        return f"{'https' if self.tls else 'http'}://{f'[{host}]' if ':' in host else host}:{self.port}"
+        return Address(host, self.port, tls=self.tls).url("http", "")
 
 
 class AllowedHosts:
@@ -62,10 +61,7 @@ class AllowedHosts:
         self._names = set(map(_name, names)) - {""}
 
     def admits(self, host: str) -> bool:
-        try:
-            return bool(ipaddress.ip_address(_name(host)))
-        except ValueError:
-            return _name(host) in self._names
+        return is_ip(_name(host)) or _name(host) in self._names
 
 
 def is_same_origin(origin: str, host: str) -> bool:

@@ -13,29 +13,34 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.memory import memory_usage, owner_name
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.memory.model import Figures, Instance
+from paseo_ops.memory.model import Instance
 from paseo_ops.report.model import Period
 from paseo_ops.report.text import as_csv, as_markdown
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.words import escape_formula
 
 REPORT_CSV, REPORT_MARKDOWN = "/_ops/report.csv", "/_ops/report.md"
+MEMORY_CSV = "/_ops/memory.csv"
 
 
 def report_file(services: Backend, request: Request) -> Response:
     from paseo_ops.report.build import build  # pandas is slow to load and large, and most servers never need it.
 
-    query, is_csv = request.query_params, request.url.path == REPORT_CSV
+    query = request.query_params
     try:
         period = Period.read(query.get("from"), query.get("to"), clock.now(), _zone(query.get("zone", "")))
-        report = build(services.stored.records, services.fleet().todos.values(), period, clock.now())
+        report = build(services.stored.database, services.fleet().todos.values(), period, clock.now())
     except (Refusal, StorageError) as error:
         return PlainTextResponse(str(error), 400 if isinstance(error, Refusal) else 500)
-    name = f"report-{period.first}-{period.last}.{'csv' if is_csv else 'md'}"
+    name = f"report-{period.first}-{period.last}"
+    if request.url.path == REPORT_CSV:
+        return download(f"{name}.csv", as_csv(report, services.fleet().settings.jira_projects), "text/csv")
+    return download(f"{name}.md", as_markdown(report), "text/markdown")
+
+
+def download(name: str, content: str | bytes, media_type: str) -> Response:
     headers = {"Content-Disposition": f'attachment; filename="{name}"', "Cache-Control": "no-store"}
-    keys = services.fleet().settings.jira_projects
-    content, kind = (as_csv(report, keys), "text/csv") if is_csv else (as_markdown(report), "text/markdown")
-    return Response(content, headers=headers, media_type=kind)
+    return Response(content, headers=headers, media_type=media_type)
 
 
 def _zone(name: str) -> ZoneInfo | None:
@@ -43,9 +48,6 @@ def _zone(name: str) -> ZoneInfo | None:
         return ZoneInfo(name) if name else None
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise Refusal("That is not the name of a time zone.") from None
-
-
-MEMORY_CSV = "/_ops/memory.csv"
 
 
 def memory_csv(fleet: Fleet) -> bytes:
@@ -56,9 +58,10 @@ def memory_csv(fleet: Fleet) -> bytes:
     table.writerow(f"{names} processes commit_bytes resident_bytes swap_bytes cpu_percent estimated".split())
 
     def write(texts: list[str], instance: Instance) -> None:
-        figures: Figures = instance.figures
         cpu = None if instance.cpu is None else round(instance.cpu, 1)
-        table.writerow([*map(escape_formula, texts), len(instance.members), *figures, cpu, int(instance.estimated)])
+        table.writerow(
+            [*map(escape_formula, texts), len(instance.members), *instance.figures, cpu, int(instance.estimated)]
+        )
 
     held = memory_usage(fleet)
     for group in held.groups:

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from paseo_ops.web.access import Access
 from paseo_ops.web.addresses import AllowedHosts, ConnectionOwner, is_same_origin
-from paseo_ops.web.api.tokens import PREFIX, Tokens
+from paseo_ops.web.api.routes import PREFIX, Tokens
 
 OPEN_PATHS = ("/login", "/healthz", "/metrics")  # The last checks its own token.
 HEADERS = {

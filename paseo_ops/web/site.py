@@ -25,9 +25,9 @@ from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.web.access import Access, is_secret
 from paseo_ops.web.addresses import AllowedHosts, Listening
 from paseo_ops.web.api import routes
-from paseo_ops.web.api.tokens import PREFIX, Tokens, bearer_token
+from paseo_ops.web.api.routes import PREFIX, Tokens, bearer_token
 from paseo_ops.web.connections import limit_connections
-from paseo_ops.web.downloads import MEMORY_CSV, REPORT_CSV, REPORT_MARKDOWN, memory_csv, report_file
+from paseo_ops.web.downloads import MEMORY_CSV, REPORT_CSV, REPORT_MARKDOWN, download, memory_csv, report_file
 from paseo_ops.web.gate import Gate
 from paseo_ops.web.login import Login
 from paseo_ops.web.metrics import FleetMetrics
@@ -52,9 +52,8 @@ class Site:
             Route("/healthz", self._health),
             Route("/metrics", self._metrics),
             Route(f"{PREFIX}{{rest:path}}", self._api, methods=routes.METHODS),
-            Route(MEMORY_CSV, self._memory_csv),
-            Route(REPORT_CSV, self._report),
-            Route(REPORT_MARKDOWN, self._report),
+            Route(MEMORY_CSV, lambda _: download("memory.csv", memory_csv(self.services.fleet()), "text/csv")),
+            *(Route(path, lambda it: report_file(self.services, it)) for path in (REPORT_CSV, REPORT_MARKDOWN)),
         ]
 
     @asynccontextmanager
@@ -126,13 +125,6 @@ class Site:
         daemon = "connected" if self.services.fleet().daemon.connected else "disconnected"
         failing = [worker.name for worker in self.services.health().failing]
         return JSONResponse({"daemon": daemon} | ({"failing_workers": failing} if failing else {}))
-
-    def _report(self, request: Request) -> Response:
-        return report_file(self.services, request)
-
-    def _memory_csv(self, request: Request) -> Response:
-        headers = {"Content-Disposition": 'attachment; filename="memory.csv"', "Cache-Control": "no-store"}
-        return Response(memory_csv(self.services.fleet()), headers=headers, media_type="text/csv")
 
     def _metrics(self, request: Request) -> Response:
         expected = reveal(self.services.config.paseo_ops_metrics_token).strip()

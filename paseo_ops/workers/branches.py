@@ -63,11 +63,8 @@ class BranchWatcher:
         todos, workspaces = fleet.todos, fleet.daemon.workspaces
         if self._alive[0] is not todos or self._alive[1] is not workspaces:
             kept = (TodoRun(todo, run) for todo in todos.values() if not todo.deleted_at for run in todo.runs)
-            self._alive = (
-                todos,
-                workspaces,
-                [it for it in kept if can_change(it.run) or (it.run.branch and it.run.workspace_id in workspaces)],
-            )
+            runs = [it for it in kept if can_change(it.run) or (it.run.branch and it.run.workspace_id in workspaces)]
+            self._alive = todos, workspaces, runs
         return self._alive[2]
 
     def _next_with_edits(self, alive: list[TodoRun], watches: Mapping[str, _Watch]) -> list[TodoRun]:

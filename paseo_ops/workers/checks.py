@@ -5,6 +5,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from paseo_ops import clock
 from paseo_ops.actions.branches import Branches
@@ -31,34 +32,33 @@ MAX_ATTEMPTS = 3
 """Tries per commit and turn. A command that rewrites and restores tracked files would restart for ever."""
 
 
+@dataclass
 class CheckWorker:
-    def __init__(
-        self, fleet: Callable[[], Fleet], todos: TodoStore, branches: Branches, checker: Checker, jobs: Jobs
-    ) -> None:
+    fleet: Callable[[], Fleet]
+    todos: TodoStore
+    branches: Branches
+    checker: Checker
+    jobs: Jobs
+
+    def __post_init__(self) -> None:
         self.loop = Loop("checks", self._step, rest=0.1, last_step=self._join)
-        self._fleet = fleet
-        self._todos = todos
-        self._branches = branches
-        self._checker = checker
-        self._jobs = jobs
         self._threads: list[threading.Thread] = []
         self._attempts = Counter[object]()
 
     def _step(self) -> None:
-        fleet = self._fleet()
+        fleet = self.fleet()
         self._threads = [thread for thread in self._threads if thread.is_alive()]
         for todo, run in fleet.newest_runs if fleet.daemon.connected else ():
             if run.branch and run.agent_id:
                 waits = run.status in AWAITS_CHECK or deliveries.check_is_due(fleet, run)
-                is_busy = (job := fleet.jobs.get(run.agent_id)) and not job.failure
-                if waits and not is_busy and not at_work_in(fleet, run.launch.directory):
+                if waits and not fleet.has_job(run.agent_id) and not at_work_in(fleet, run.launch.directory):
                     self._advance(fleet, TodoRun(todo, run), run.agent_id, run.branch)
 
     def _advance(self, fleet: Fleet, todo_run: TodoRun, agent_id: str, branch: Branch) -> None:
         todo, run = todo_run
         if (after := _with_verdict(fleet, todo, run, branch)) != todo:
-            self._todos.change(todo.id, lambda now: after if now == todo else now)
-        elif deliveries.check_is_due(fleet, run) and self._jobs.begin(agent_id, Job("check", branch.commit)):
+            self.todos.change(todo.id, lambda now: after if now == todo else now)
+        elif deliveries.check_is_due(fleet, run) and self.jobs.begin(agent_id, Job("check", branch.commit)):
             self._threads.append(
                 threading.Thread(target=self._job, args=(todo_run, agent_id), name="check", daemon=True)
             )
@@ -67,28 +67,28 @@ class CheckWorker:
     def _job(self, todo_run: TodoRun, agent_id: str) -> None:
         try:
             result = self._check(todo_run.run, agent_id)
-            self._branches.refresh([todo_run])
+            self.branches.refresh([todo_run])
             if result:
-                self._todos.change(todo_run.todo.id, lambda todo: self._with_result(todo, todo_run.run.id, result))
-            elif not self._jobs.stopping:
-                self._jobs.report(agent_id, "Its worktree has changed, so the check starts again")
+                self.todos.change(todo_run.todo.id, lambda todo: self._with_result(todo, todo_run.run.id, result))
+            elif not self.jobs.stopping:
+                self.jobs.report(agent_id, "Its worktree has changed, so the check starts again")
                 time.sleep(RETRY_SECONDS)
         except OpsError as error:
             log.warning("The result of a check was not saved: %s", error)
             time.sleep(RETRY_SECONDS)
         finally:
-            self._jobs.end(agent_id)
+            self.jobs.end(agent_id)
 
     def _check(self, run: Run, agent_id: str) -> CheckResult | None:
         """Runs the check in the run's worktree. Returns None if the result is void and the check must run again."""
-        fleet, branch = self._fleet(), run.branch
+        fleet, branch = self.fleet(), run.branch
         project, turn = deliveries.project_of_run(fleet, run), fleet.latest_turns.get(agent_id)
         if not (branch and branch.state):
             return None
 
         def unchanged() -> bool:
             """Whether the check still applies. Untracked files count only at the end: checks make temporary ones."""
-            now = self._fleet()
+            now = self.fleet()
             todo_run = now.runs.get(agent_id)
             if not (todo_run and todo_run.run.status in CLAIMS and deliveries.needs_check(now, todo_run.run)):
                 return False
@@ -105,12 +105,12 @@ class CheckWorker:
             worktree = Repository.containing(run.launch.directory)
             baseline = worktree.resolve(branch.state.fork) or worktree.base(branch.base).tip
             was_clean = not uncommitted_paths(worktree)
-            result = self._checker.check(agent_id, project, worktree, baseline, unchanged) if was_clean else None
+            result = self.checker.check(agent_id, project, worktree, baseline, unchanged) if was_clean else None
             if not was_clean or uncommitted_paths(worktree):
                 return result if result and result.outcome == CheckOutcome.CANCELLED else None
         except GitError as error:
             return cannot_start("git failed", str(error))
-        if result or self._jobs.stopping:
+        if result or self.jobs.stopping:
             return result
         self._attempts[attempt := (run.id, run.cursor.turns, branch.commit, project.check)] += 1
         return None if self._attempts[attempt] % MAX_ATTEMPTS else cannot_start("it keeps changing tracked files")

@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from paseo_ops import clock
@@ -34,44 +35,35 @@ MAX_LOOKUPS = 200
 LAUNCHER = Actor("paseo-ops", "operator")
 
 
+@dataclass
 class Janitor:
     """Prunes old turns, and all that is stored about agents, workspaces and runs that are gone."""
 
-    def __init__(
-        self,
-        commands: Commands,
-        database: Database,
-        journal: Journal,
-        runs: RunIndex,
-        todos: TodoStore,
-        cards: Cards,
-        known: KnownNames,
-        by_agent: Sequence[KeyValueStore[Any]],
-        by_workspace: Sequence[KeyValueStore[Any]],
-    ) -> None:
+    commands: Commands
+    database: Database
+    journal: Journal
+    runs: RunIndex
+    todos: TodoStore
+    cards: Cards
+    known: KnownNames
+    by_agent: Sequence[KeyValueStore[Any]]
+    by_workspace: Sequence[KeyValueStore[Any]]
+
+    def __post_init__(self) -> None:
         self.loop = Loop("janitor", self._step)
-        self._commands = commands
-        self._database = database
-        self._journal = journal
-        self._runs = runs
-        self._todos = todos
-        self._cards = cards
-        self._known = known
-        self._by_agent = by_agent
-        self._by_workspace = by_workspace
         self._orphans: set[str] = set()
         self._due = time.monotonic() + FIRST_SECONDS
 
     def sweep(self) -> None:
-        self._journal.prune(clock.now() - TURNS_KEPT_FOR)
-        self._database.renew_last_good()
+        self.journal.prune(clock.now() - TURNS_KEPT_FOR)
+        self.database.renew_last_good()
         # A missing file may only have been moved away for a while.
-        if self._todos.file.exists() and not self._todos.damage:
-            orphans = self._cards.run_ids() - {run.id for todo in self._todos.items.values() for run in todo.runs}
+        if self.todos.file.exists() and not self.todos.damage:
+            orphans = self.cards.run_ids() - {run.id for todo in self.todos.items.values() for run in todo.runs}
             # An import stores its cards before its todos, so only those that were orphans last time too are dropped.
-            self._cards.drop(orphans & self._orphans)
+            self.cards.drop(orphans & self._orphans)
             self._orphans = orphans
-        if (view := self._commands.client.view).connected and view.server:
+        if (view := self.commands.client.view).connected and view.server:
             self._sweep_agents(view, view.server.server_id)
             self._sweep_workspaces(view)
 
@@ -87,25 +79,25 @@ class Janitor:
 
     def _sweep_agents(self, view: DaemonView, server_id: str) -> None:
         """Forgets this daemon's deleted agents. The mirror need not list an archived one, so the daemon is asked."""
-        awaited = self._runs.awaited()
-        held = [key for key, bookmark in self._journal.bookmarks.items() if bookmark.server_id == server_id]
+        awaited = self.runs.awaited()
+        held = [key for key, bookmark in self.journal.bookmarks.items() if bookmark.server_id == server_id]
         unlisted = [key for key in held if key not in view.agents]
         # A random sample, so that agents which stay from sweep to sweep cannot hide the rest.
         sample = random.sample(unlisted, min(len(unlisted), MAX_LOOKUPS))
-        asked = {key: self._commands.agent(key) for key in sample + self._journal.some_shelved(server_id, MAX_LOOKUPS)}
-        if self._commands.client.view.server is not view.server:
+        asked = {key: self.commands.agent(key) for key in sample + self.journal.some_shelved(server_id, MAX_LOOKUPS)}
+        if self.commands.client.view.server is not view.server:
             return  # The answers may be another daemon's.
         agents = (asked.get(key) or view.agents.get(key) for key in held if key not in awaited)
-        self._journal.shelve({agent.id for agent in agents if agent and agent.archived_at and not agent.loaded})
+        self.journal.shelve({agent.id for agent in agents if agent and agent.archived_at and not agent.loaded})
         deleted = {key for key, agent in asked.items() if agent is None}
-        for store in self._by_agent:
+        for store in self.by_agent:
             store.update({}, deleted & store.items.keys())
-        self._journal.forget(deleted)
+        self.journal.forget(deleted)
 
     def _sweep_workspaces(self, view: DaemonView) -> None:
         """Keeps a workspace's entries as long as its name: an unlisted one may be in a chart or on another daemon."""
-        kept = view.workspaces.keys() | self._known.workspaces.items.keys()
-        for store in self._by_workspace:
+        kept = view.workspaces.keys() | self.known.workspaces.items.keys()
+        for store in self.by_workspace:
             store.update({}, store.items.keys() - kept)
 
 

@@ -1,7 +1,7 @@
 """Records each memory sample's history, alarms and owners' names, and asks for a sample when shells may change."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.mirror import DaemonView
@@ -22,37 +22,31 @@ CHARTED = 6
 """How many workspaces a chart names. The rest are "other"."""
 
 
+@dataclass
 class MemoryRecorder:
-    def __init__(
-        self,
-        fleet: Callable[[], Fleet],
-        history: MemoryHistory,
-        colours: KeyValueStore[int],
-        alarms: Alarms,
-        known: KnownNames,
-        workspaces_on_disk: Callable[[], list[Workspace]],
-    ) -> None:
+    fleet: Callable[[], Fleet]
+    history: MemoryHistory
+    colours: KeyValueStore[int]
+    alarms: Alarms
+    known: KnownNames
+    workspaces_on_disk: Callable[[], list[Workspace]]
+
+    def __post_init__(self) -> None:
         self.loop = Loop("memory-recorder", self._step)
-        self._fleet = fleet
-        self._history = history
-        self._colours = colours
-        self._alarms = alarms
-        self._known = known
-        self._workspaces_on_disk = workspaces_on_disk
         self._looked_for: set[str] = set()
         self._daemon: DaemonView | None = None
         self._sample: Sample | None = None
 
     def _step(self) -> None:
-        fleet = self._fleet()
+        fleet = self.fleet()
         # Until the first attempt to connect ends, no process can be put in its workspace.
         sample = fleet.sample if fleet.daemon.where else None
         holding = {owner.id for owner in sample.instances if owner.kind == Kind.AGENT} if sample else set()
         if sample:  # First, because only the alarms go on when the disk is full.
-            self._alarms.observe(sample.at, {key: each.too_large for key, each in runaways(fleet).items()}, holding)
+            self.alarms.observe(sample.at, {key: each.too_large for key, each in runaways(fleet).items()}, holding)
         # At once, and not at the next sample: an agent can come, leave a process and be deleted between two.
         if fleet.daemon is not self._daemon:
-            unknown = fleet.states.keys() - self._known.agents.items.keys()
+            unknown = fleet.states.keys() - self.known.agents.items.keys()
             self._remember_agents(fleet, (fleet.agents[key] for key in unknown))
             if not self._daemon or fleet.daemon.workspaces is not self._daemon.workspaces:
                 self._remember_workspaces(fleet, fleet.daemon.workspaces.values())
@@ -62,7 +56,7 @@ class MemoryRecorder:
             self._record(fleet, sample)
             self._name_archived_workspaces(fleet)
             if fleet.daemon.connected:
-                self._known.forget_oldest(fleet.states.keys() | holding, fleet.daemon.workspaces.keys())
+                self.known.forget_oldest(fleet.states.keys() | holding, fleet.daemon.workspaces.keys())
             self._sample = sample
 
     def _remember_agents(self, fleet: Fleet, agents: Iterable[Agent]) -> None:
@@ -71,51 +65,40 @@ class MemoryRecorder:
         changed = {}
         for agent in agents:
             met = KnownAgent(agent.id, shortened(agent.name), agent.workspace_id or "", server.server_id, fleet.now)
-            if not (known := self._known.agents.items.get(agent.id)) or replace(known, met_at=fleet.now) != met:
+            if not (known := self.known.agents.items.get(agent.id)) or replace(known, met_at=fleet.now) != met:
                 changed[agent.id] = met
-        self._known.agents.update(changed)
+        self.known.agents.update(changed)
 
     def _remember_workspaces(self, fleet: Fleet, workspaces: Iterable[Workspace]) -> None:
-        known = self._known.workspaces.items
+        known = self.known.workspaces.items
         renamed = (each for each in workspaces if each.id not in known or known[each.id].label != each.label)
-        self._known.workspaces.update({each.id: KnownWorkspace(each.label, fleet.now) for each in renamed})
+        self.known.workspaces.update({each.id: KnownWorkspace(each.label, fleet.now) for each in renamed})
 
     def _name_archived_workspaces(self, fleet: Fleet) -> None:
         """Reads the names of archived workspaces from the daemon's files, since it does not list them."""
-        shown = {*self._colours.items, *(group.workspace_id for group in memory_usage(fleet).groups)}
-        if nameless := shown - self._known.workspaces.items.keys() - self._looked_for:
-            self._remember_workspaces(fleet, (each for each in self._workspaces_on_disk() if each.id in nameless))
+        shown = {*self.colours.items, *(group.workspace_id for group in memory_usage(fleet).groups)}
+        if nameless := shown - self.known.workspaces.items.keys() - self._looked_for:
+            self._remember_workspaces(fleet, (each for each in self.workspaces_on_disk() if each.id in nameless))
             self._looked_for |= nameless
 
     def _record(self, fleet: Fleet, sample: Sample) -> None:
         held = memory_usage(fleet)
         # A workspace gets the next colour when it is first large enough to be named, and keeps it.
         largest = (group.workspace_id for group in held.groups[:CHARTED])
-        uncoloured = [key for key in largest if key not in self._colours.items]
-        next_slot = max(self._colours.items.values(), default=-1) + 1
-        self._colours.update({key: slot for slot, key in enumerate(uncoloured, next_slot)})
+        uncoloured = [key for key in largest if key not in self.colours.items]
+        next_slot = max(self.colours.items.values(), default=-1) + 1
+        self.colours.update({key: slot for slot, key in enumerate(uncoloured, next_slot)})
 
         everyone: list[tuple[Agent | KnownAgent, Instance]] = [(each.agent, each.instance) for each in held.holders]
         workspaces: dict[str, tuple[int, int]] = {}
         peaks = []
         for agent, instance in everyone + list(held.departed):
-            figures, heaviest, key = instance.figures, instance.members[0], agent.workspace_id or ""
+            figures, key = instance.figures, agent.workspace_id or ""
             commit, resident = workspaces.get(key, (0, 0))
             workspaces[key] = (commit + figures.size, resident + figures.resident)
-            peaks.append(
-                Peak(
-                    agent.id,
-                    shortened(agent.name, 140),
-                    shortened(fleet.workspace_label(key), 140),
-                    sample.at.timestamp(),
-                    figures.size,
-                    figures.resident,
-                    heaviest.name,
-                    heaviest.figures.size,
-                    instance.estimated,
-                )
-            )
-        self._history.record(sample.at.timestamp(), fleet.settings.sample_seconds, workspaces, peaks)
+            name, workspace = shortened(agent.name, 140), shortened(fleet.workspace_label(key), 140)
+            peaks.append(Peak.of(agent.id, name, workspace, sample.at.timestamp(), instance))
+        self.history.record(sample.at.timestamp(), fleet.settings.sample_seconds, workspaces, peaks)
 
 
 def watch_shells(sampler: Sampler, streamed: Streamed | None) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from paseo_ops.loop import Loop, in_background
-from paseo_ops.peers.peer import Peer, PeerAddress, PeerState
+from paseo_ops.peers.model import Peer, PeerAddress, PeerState
 from paseo_ops.peers.reader import SILENT, TIMEOUT, PeerReader
 
 log = logging.getLogger(__name__)

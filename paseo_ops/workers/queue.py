@@ -8,7 +8,7 @@ from paseo_ops.actions.runner import Action, ActionRunner, Actor
 from paseo_ops.actions.runs import RunActions
 from paseo_ops.fleet import progress
 from paseo_ops.fleet.outages import next_reset
-from paseo_ops.fleet.queueing import queue_head
+from paseo_ops.fleet.queue import queue_head
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.fleet.unattended import due_steps, over_a_limit
 from paseo_ops.loop import Loop
@@ -94,7 +94,5 @@ class FollowUps:
                 yield todo_run.run, self._runs.queue_again(todo_run, step)
         if first := progress.next_in_line(fleet):
             agent, step = fleet.agents[first.run.agent_id or ""], due.get(first.run.id)
-            yield (
-                first.run,
-                self._runs.take_step(first, agent, step) if step else self._runs.send_go_ahead(first, agent),
-            )
+            action = self._runs.take_step(first, agent, step) if step else self._runs.send_go_ahead(first, agent)
+            yield first.run, action

@@ -1,6 +1,7 @@
 """Stores what the daemon forgets about agents: their requests, errors and costs."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 
 from paseo_ops.crew.ledger import LedgerEntry, LedgerStore
@@ -12,31 +13,27 @@ from paseo_ops.loop import Loop
 from paseo_ops.storage.key_values import KeyValueStore
 
 
+@dataclass
 class RequestRecorder:
-    def __init__(
-        self,
-        fleet: Callable[[], Fleet],
-        remembered: KeyValueStore[Remembered],
-        acknowledged: KeyValueStore[datetime],
-        ledger: LedgerStore,
-    ) -> None:
+    fleet: Callable[[], Fleet]
+    remembered: KeyValueStore[Remembered]
+    acknowledged: KeyValueStore[datetime]
+    ledger: LedgerStore
+
+    def __post_init__(self) -> None:
         self.loop = Loop("recorder", self._step)
-        self._fleet = fleet
-        self._remembered = remembered
-        self._acknowledged = acknowledged
-        self._ledger = ledger
         self._agents: Mapping[str, Agent] = {}
-        self._acknowledged_before = acknowledged.items
+        self._acknowledged_before = self.acknowledged.items
 
     def _step(self) -> None:
-        fleet = self._fleet()
+        fleet = self.fleet()
         if fleet.daemon.connected and fleet.daemon.server and fleet.agents is not self._agents:
-            self._ledger.open(fleet.daemon.server.server_id)
+            self.ledger.open(fleet.daemon.server.server_id)
             self._record_agents(fleet)
         self._acknowledged_before = fleet.acknowledged
 
     def _record_agents(self, fleet: Fleet) -> None:
-        agents, held, entries = fleet.agents, self._remembered.items, self._ledger.ledger.entries
+        agents, held, entries = fleet.agents, self.remembered.items, self.ledger.ledger.entries
 
         fresh = [agent for key, agent in agents.items() if agent is not self._agents.get(key)]
         now = {agent.id: remember(held.get(agent.id, NOTHING), agent, cost_of(fleet, agent)) for agent in fresh}
@@ -53,10 +50,10 @@ class RequestRecorder:
             key for key in changed if _has_new_trouble(fleet, agents[key], held.get(key, NOTHING), changed[key])
         }
         # A cost is written to its new place before it leaves the old.
-        self._ledger.update({key: entry for key, entry in archived.items() if entry != entries.get(key)}, set())
-        self._acknowledged.update({}, (troubled | archived.keys()) & self._acknowledged_before.keys())
-        self._remembered.update(changed, empty | (archived.keys() & held.keys()))
-        self._ledger.update({}, now.keys() & entries.keys())
+        self.ledger.update({key: entry for key, entry in archived.items() if entry != entries.get(key)}, set())
+        self.acknowledged.update({}, (troubled | archived.keys()) & self._acknowledged_before.keys())
+        self.remembered.update(changed, empty | (archived.keys() & held.keys()))
+        self.ledger.update({}, now.keys() & entries.keys())
         self._agents = agents
 
 

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from enum import Enum, auto
 
 from paseo_ops.actions.branches import Branches
@@ -59,76 +60,68 @@ def phase_of(run: Run, view: DaemonView, bookmark: Bookmark | None) -> RunPhase:
     return RunPhase.AT_REST
 
 
+@dataclass
 class RunTracker:
-    def __init__(
-        self,
-        commands: Commands,
-        journal: Journal,
-        runs: RunIndex,
-        todos: TodoStore,
-        cards: Cards,
-        in_flight: InFlight,
-        branches: Branches,
-        fleet: Callable[[], Fleet],
-    ) -> None:
+    commands: Commands
+    journal: Journal
+    runs: RunIndex
+    todos: TodoStore
+    cards: Cards
+    in_flight: InFlight
+    branches: Branches
+    fleet: Callable[[], Fleet]
+
+    def __post_init__(self) -> None:
         self.loop = Loop("run-tracker", self._step, rest=0.05)
-        self._commands = commands
-        self._journal = journal
-        self._runs = runs
-        self._todos = todos
-        self._cards = cards
-        self._in_flight = in_flight
-        self._branches = branches
-        self._fleet = fleet
         self._check_at: dict[str, float] = {}
         """By run: when the daemon may next be asked about its agent."""
         self._last_processed: tuple[Mapping[str, Todo] | None, Mapping[str, Bookmark]] = None, {}
         """The todos and the bookmarks of the last whole step."""
 
     def _step(self) -> float:
-        if self._todos.damage:
+        if self.todos.damage:
             return RETRY_SECONDS
         # The bookmarks come first, so that the journal has every turn that they account for.
-        bookmarks, todos = self._journal.bookmarks, self._todos.items
+        bookmarks, todos = self.journal.bookmarks, self.todos.items
         before = self._last_processed[1] if todos is self._last_processed[0] else {}
         moved = [] if bookmarks is before else [key for key, each in bookmarks.items() if each is not before.get(key)]
-        for todo, run in self._runs.alive(moved):
+        for todo, run in self.runs.alive(moved):
             self._apply_turns(todo, run, bookmarks.get(run.agent_id or ""))
-        if (view := self._commands.client.view).connected:
+        if (view := self.commands.client.view).connected:
             self._check_at = {key: at for key, at in self._check_at.items() if at > time.monotonic()}
             self._follow_phases(view, bookmarks, moved)
             self._last_processed = todos, bookmarks
         return RETRY_SECONDS
 
     def _apply_turns(self, todo: Todo, run: Run, bookmark: Bookmark | None) -> None:
-        latest = self._journal.latest.get(run.agent_id or "")
+        latest = self.journal.latest.get(run.agent_id or "")
         if not latest or not bookmark or latest.ended_at <= (run.cursor.read_until or EPOCH):
             return
-        ended = self._journal.since(latest.agent_id, run.cursor.read_until or EPOCH, bookmark.until)
+        ended = self.journal.since(latest.agent_id, run.cursor.read_until or EPOCH, bookmark.until)
         if run.cursor.turns and not run.cursor.read_until:
             ended = ended[-1:]  # It was imported in mid-turn, with its earlier turns already applied.
         # Reading markers is the slow part, so it is done before the todos are locked.
         reports = [turns.report_of(turn) for turn in ended]
         checked = False
         if ended and run.branch:  # Read git first, so that nothing sees a DONE with the branch's older state.
-            self._branches.refresh([TodoRun(todo, run)])
-            fleet = self._fleet()
+            self.branches.refresh([TodoRun(todo, run)])
+            fleet = self.fleet()
             checked = any(needs_check(fleet, it.run) for it in [fleet.runs.get(latest.agent_id)] if it)
 
         def edit(todo: Todo) -> Todo:
             for turn, report in zip(ended, reports, strict=True):
                 if now := todo.find_run(run.id):
                     todo, card = turns.finish(todo, now, turn, report, checked)
-                    self._cards.put([card])
+                    self.cards.put([card])
             return todo
 
         if ended:
-            self._todos.change(todo.id, edit)
+            self.todos.change(todo.id, edit)
 
     def _follow_phases(self, view: DaemonView, bookmarks: Mapping[str, Bookmark], moved: list[str]) -> None:
         changes: dict[str, list[tuple[Run, Run]]] = {}
-        for todo, run in self._runs.alive(moved):
-            if run.id in self._in_flight:
+        for todo, run in self.runs.alive(moved):
+            if run.id in self.in_flight:
                 continue
             try:
                 now = self._advanced(run, view, bookmarks.get(run.agent_id or ""))
@@ -145,7 +138,7 @@ class RunTracker:
             return todo
 
         if changes:
-            self._todos.change_each(changes, apply)
+            self.todos.change_each(changes, apply)
 
     def _advanced(self, run: Run, view: DaemonView, bookmark: Bookmark | None) -> Run:
         agent = view.agents.get(run.agent_id or "")
@@ -173,7 +166,7 @@ class RunTracker:
         """Looks for the agent of an interrupted launch. The daemon may have made it even after the run failed."""
         if run.status == RunStatus.LAUNCHING:
             # The daemon is asked, since the mirror may be of the very connection whose end cut the launch off.
-            found = self._commands.labelled(RUN_LABEL, run.id)
+            found = self.commands.labelled(RUN_LABEL, run.id)
         elif run.note == NO_AGENT:
             found = [agent for agent in view.agents.values() if agent.labels.get(RUN_LABEL) == run.id]
         else:
@@ -186,24 +179,24 @@ class RunTracker:
         if not accepts(run, Event.ARCHIVED) or run.id in self._check_at:
             return run
         self._check_at[run.id] = time.monotonic() + RETRY_SECONDS
-        if (agent := self._commands.agent(run.agent_id or "")) is None:
+        if (agent := self.commands.agent(run.agent_id or "")) is None:
             return transition(run, Event.ARCHIVED, DELETED)
-        if agent.id in self._runs.awaited():
-            self._commands.client.adopt([agent])  # It may have had a turn that nobody here saw.
+        if agent.id in self.runs.awaited():
+            self.commands.client.adopt([agent])  # It may have had a turn that nobody here saw.
             return run
         return transition(run, Event.ARCHIVED) if agent.archived_at and run.status != RunStatus.UNREAD else run
 
     def _at_rest(self, run: Run, agent: Agent) -> Run:
         """Updates the run of an idle agent. The mirror can lag, so the daemon confirms each change first."""
         if run.status == RunStatus.LAUNCHING:
-            if agent.last_user_message_at or agent.running or not (now := self._commands.agent(agent.id)):
+            if agent.last_user_message_at or agent.running or not (now := self.commands.agent(agent.id)):
                 return run
             return run if now.last_user_message_at or now.running else transition(run, Event.CAME_TO_REST, NO_PROMPT)
         if run.status in NOT_READ and not agent.at_work:
-            now = self._commands.agent(agent.id)
+            now = self.commands.agent(agent.id)
             is_lagging = now and (now.at_work or now.last_user_message_at != agent.last_user_message_at)
             return run if is_lagging else transition(run, Event.CAME_TO_REST)
         event = Event.ARCHIVED if agent.archived_at else Event.UNARCHIVED
-        if accepts(run, event) and (now := self._commands.agent(agent.id)) and now.archived_at == agent.archived_at:
+        if accepts(run, event) and (now := self.commands.agent(agent.id)) and now.archived_at == agent.archived_at:
             return transition(run, event)
         return run

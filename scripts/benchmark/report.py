@@ -14,8 +14,8 @@ from playwright.sync_api import Browser
 
 from benchmark.figures import Figure, timed
 from paseo_ops import clock
+from paseo_ops.report.build import TURNS
 from paseo_ops.report.model import Period
-from paseo_ops.report.records import Records
 from paseo_ops.report.text import as_markdown
 from paseo_ops.storage.database import Database
 from paseo_ops.todos.cards import Card, Cards
@@ -34,11 +34,11 @@ def report(browser: Browser) -> Iterator[Figure]:
 
     with tempfile.TemporaryDirectory(prefix="paseo-bench-") as folder, closing(Database(Path(folder))) as database:
         todos, now = _fill(Path(folder), database), clock.now()
-        period, records = Period.read(str(now.date() - timedelta(DAYS + 2)), None, now), Records(database)
-        assert build(records, todos, period, now).total.effort.turns == AGENTS * TURNS_EACH
+        period = Period.read(str(now.date() - timedelta(DAYS + 2)), None, now)
+        assert build(database, todos, period, now).total.effort.turns == AGENTS * TURNS_EACH
 
-        reading = timed(lambda: records.turns(period.start, period.end), 3)
-        making = timed(lambda: as_markdown(build(records, todos, period, now)), 3)
+        reading = timed(lambda: database.query(TURNS, [period.start, period.end]), 3)
+        making = timed(lambda: as_markdown(build(database, todos, period, now)), 3)
         yield Figure("A report of 100,000 turns", making, "s", 2, reading)
 
         variables = os.environ | {"PASEO_OPS_DATA_DIR": folder, "PASEO_HOME": folder, "PASEO_HOST": f"{folder}/none"}

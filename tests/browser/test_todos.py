@@ -91,7 +91,7 @@ def test_the_list_is_edited_by_two_people_and_a_delete_is_undone(run, sim, visit
     ada.confirm("Save", "Saved notes")
     bob.confirm("Save", "Saved due date, Jira key")
     late = stored(data, "Late")
-    assert (late.notes, late.jira_key, late.due, late.project) == ("From Ada", "SHOP-1", None, "/srv/shop")
+    assert (late.notes, late.jira_key(), late.due, late.project) == ("From Ada", "SHOP-1", None, "/srv/shop")
 
     ada.act("Second", "Add subtask")
     ada.dialog.get_by_role("textbox").fill("Write it\nTest it")

@@ -4,7 +4,7 @@ from paseo_ops.crew.remembered import Remembered
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.memory.model import Host
 from paseo_ops.todos.model import Run, RunStatus, Todo
-from paseo_ops.views.inbox import inbox_tiles, need_rows, result_rows
+from paseo_ops.views.inbox import inbox_tiles, needs_list, results_list
 from paseo_ops.views.sidebar import _active_roots
 from tests.support.acting import do
 from tests.support.fleets import ASKING, MB, REQUEST, add, agent, ago, commands, fleet, sample, shown, tell, unread
@@ -42,16 +42,16 @@ def test_the_longest_wait_comes_first_after_low_memory_and_results_come_newest_f
         sample=sample({}, host=TIGHT),
     )
     assert needs(snapshot) == ["memory", "dead:dead", "request:asks:p1", "failure:failed", "todo:t:serves"]
-    assert [row.id for row in result_rows(snapshot, 9)] == ["result:new result", "result:old result"]
+    assert [row.id for row in results_list(snapshot, 9).rows] == ["result:new result", "result:old result"]
     assert [tile.value for tile in inbox_tiles(snapshot)] == ["1", "2", "0", "1", "0", "2"]
-    assert [commands(row)[0] for row in need_rows(snapshot, 4)] == ["show-memory", "reload", "answer", "nudge"]
+    assert [commands(row)[0] for row in needs_list(snapshot, 4).rows] == ["show-memory", "reload", "answer", "nudge"]
 
 
 def test_each_request_is_an_item_even_on_a_failed_agent_and_seen_hides_only_the_failure():
     requests = (REQUEST, REQUEST.model_copy(update={"id": "p2"}))
     failed = agent("a", status="error", pending_permissions=requests, **unread("error", 5))
     assert needs(fleet(failed)) == ["failure:a", "request:a:p1", "request:a:p2"]
-    rows = need_rows(fleet(failed, acknowledged={"a": ago(5)}), 9)
+    rows = needs_list(fleet(failed, acknowledged={"a": ago(5)}), 9).rows
     answers = [[button.ids for button in row.buttons if button.command == "answer"] for row in rows]
     assert answers == [[("a", "p1")], [("a", "p2")]]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from paseo_ops.errors import Refusal
-from paseo_ops.peers.peer import MAX_PEERS, PeerAddress, parse_peers
+from paseo_ops.peers.model import MAX_PEERS, PeerAddress, parse_peers
 
 
 def test_a_list_is_read_as_people_write_it():

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from paseo_ops.peers.peer import PeerAddress, PeerState
+from paseo_ops.peers.model import PeerAddress, PeerState
 from paseo_ops.peers.reader import MAX_REPLY_BYTES, PeerReader
 from paseo_ops.workers.peers import PeerWatcher
 from tests.support.fake_peer import FakePeer, entry, status

@@ -15,7 +15,6 @@ from markdown_it import MarkdownIt
 from paseo_ops.errors import Refusal
 from paseo_ops.report.build import build
 from paseo_ops.report.model import Effort, Period
-from paseo_ops.report.records import Records
 from paseo_ops.report.text import as_csv, as_markdown
 from paseo_ops.storage.database import Database
 from paseo_ops.todos.cards import Card, Cards
@@ -51,7 +50,7 @@ def report_of(folder, turns=(), todos=(), cards=(), period=WEEK, now=1_000):
             Card(run_id=run, position=place, at=at(hours), outcome=outcome)
             for place, (run, hours, outcome) in enumerate(cards)
         )
-        return build(Records(database), todos, period, at(now))
+        return build(database, todos, period, at(now))
 
 
 def rows(report):

@@ -4,7 +4,7 @@ import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from paseo_ops.peers.status import Status
+from paseo_ops.peers.model import Status
 from tests.support.fleets import NOW
 
 

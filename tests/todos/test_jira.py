@@ -56,7 +56,7 @@ def test_a_lookalike_is_no_key(text):
     ("text", "key"), [("ACME-5 for FIX_SHOP-1", "SHOP-1"), ("fix/glm-5", "GLM-5"), ("WORKSHOP-2, SHOP-1.5", "")]
 )
 def test_a_list_of_projects_ends_the_guessing(text, key):
-    assert Todo(title=text).ticket(Settings(jira_projects=" shop,GLM; shop").jira_projects) == key
+    assert Todo(title=text).jira_key(Settings(jira_projects=" shop,GLM; shop").jira_projects) == key
 
 
 def test_a_bad_key_is_refused_under_its_label():
@@ -68,10 +68,10 @@ def test_a_bad_key_is_refused_under_its_label():
 
 def test_the_title_wins_over_the_notes_and_a_person_over_both():
     todo = Todo(title="Coupons", notes="Part of SHOP-1")
-    assert todo.jira_key == "SHOP-1"
-    assert todo.replace(title="SHOP-2 Coupons").jira_key == "SHOP-2"
-    assert Todo(title="SHOP-2", jira_override=" utf-8 ").jira_key == "UTF-8"
-    assert Todo(title="SHOP-2", jira_override="").jira_key == ""
+    assert todo.jira_key() == "SHOP-1"
+    assert todo.replace(title="SHOP-2 Coupons").jira_key() == "SHOP-2"
+    assert Todo(title="SHOP-2", jira_override=" utf-8 ").jira_key() == "UTF-8"
+    assert Todo(title="SHOP-2", jira_override="").jira_key() == ""
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ from paseo_ops import clock
 from paseo_ops.errors import Refusal
 from paseo_ops.report.build import build
 from paseo_ops.report.model import Period
-from paseo_ops.report.records import Records
 from paseo_ops.storage.database import Database
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.storage.settings import LastOptions, Preset, Settings, SettingsStore
@@ -84,7 +83,7 @@ def november(day):
 def test_the_plugins_todos_come_in_with_their_subtasks_runs_and_links(here, bring, encoding):
     assert bring(PLUGIN_TODOS.read_text("utf-8"), encoding) == Imported(added=3)
     coupons, resume, exports = here.todos.items.values()
-    assert (coupons.due, coupons.project, coupons.jira_key) == (date(2026, 11, 20), "/srv/demo/shop", "SHOP-142")
+    assert (coupons.due, coupons.project, coupons.jira_key()) == (date(2026, 11, 20), "/srv/demo/shop", "SHOP-142")
     assert (coupons.notes, coupons.done) == ("Percent and fixed amounts.\nOne coupon an order.", False)
     subtasks = [(each.title, each.source, each.completed_at) for each in coupons.subtasks]
     assert subtasks == [("Schema", "user", november(3)), ("Add tests", "agent", None)]
@@ -96,7 +95,7 @@ def test_the_plugins_todos_come_in_with_their_subtasks_runs_and_links(here, brin
     assert coupons.google == {"bGlzdC0x": GoogleLink(task_id="dGFzay0x", remote_updated=november(3))}
     assert (resume.title, resume.completed_at) == ("Résumé upload: 日本語のファイル名", november(5))
     assert (resume.sync_to_google, resume.keep_in_google, resume.run.status) == (False, True, RunStatus.DELIVERED)
-    assert (exports.jira_key, exports.created_at, exports.runs) == ("", november(6), ())
+    assert (exports.jira_key(), exports.created_at, exports.runs) == ("", november(6), ())
 
 
 def test_importing_twice_adds_nothing_and_undoes_no_edit(here, bring, plugin, plugin_settings):
@@ -272,7 +271,7 @@ def test_a_todo_whose_agent_had_descendants_has_the_same_report_after_an_import(
     def report(name, transfer):
         with closing(Database(tmp_path / name)) as database:
             period = Period(date(2026, 11, 1), date(2026, 11, 7), UTC)
-            return build(Records(database), transfer.todos.items.values(), period, november(9))
+            return build(database, transfer.todos.items.values(), period, november(9))
 
     there = open_folder(tmp_path / "there")
     there.todos.add([Todo(title="Coupons", created_at=november(1), runs=(Run(agent_id="a", started_at=november(1)),))])

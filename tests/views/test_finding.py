@@ -14,7 +14,7 @@ from paseo_ops.views import palette
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls.control import MarkedRow
 from paseo_ops.views.crew import CrewQuery, crew_view
-from paseo_ops.views.inbox import InboxQuery, inbox_tiles, need_rows, result_rows
+from paseo_ops.views.inbox import InboxQuery, inbox_tiles, needs_list, results_list
 from paseo_ops.views.markup.markdown import first_lines
 from tests.support.acting import OPERATOR, VIEWER
 from tests.support.fleets import ASKING, agent, ago, fleet, unread
@@ -57,7 +57,7 @@ def test_a_worktree_reads_as_its_project_and_branch_and_filters_with_its_project
     ],
 )
 def test_the_inbox_filters_and_its_tiles_count_what_pressing_them_would_show(busy, query, listed, counts):
-    assert titles(need_rows(busy, 9, query) + result_rows(busy, 9, query)) == listed
+    assert titles(needs_list(busy, 9, query).rows + results_list(busy, 9, query).rows) == listed
     assert "".join(tile.value for tile in inbox_tiles(busy, query)) == counts
 
 
@@ -78,12 +78,12 @@ def test_a_replys_first_lines_are_plain_text(reply, shown):
 def test_a_result_shows_its_first_lines_and_its_todos_state():
     turn = Turn("a", TurnOutcome.COMPLETED, ago(5), ago(1), last_message="All **green**.")
     todo = Todo(title="Coupons", runs=(Run(agent_id="a", status="delivered"),))
-    [row] = result_rows(fleet(agent("a", **unread()), latest_turns={"a": turn}, todos={todo.id: todo}), 9)
+    [row] = results_list(fleet(agent("a", **unread()), latest_turns={"a": turn}, todos={todo.id: todo}), 9).rows
     assert ([note.text for note in row.notes], row.badge.label) == (["All green."], "Delivered")
 
 
 def test_no_row_offers_one_key_for_two_controls(busy):
-    for row in crew_view(busy, CrewQuery()).rows + need_rows(busy, 9) + result_rows(busy, 9):
+    for row in crew_view(busy, CrewQuery()).rows + needs_list(busy, 9).rows + results_list(busy, 9).rows:
         keys = Counter(key for key, _ in {(button.key, button.command) for button in row.buttons} if key)
         assert max(keys.values()) == 1
         assert not keys.keys() & set("jkxo./?")

@@ -1,7 +1,7 @@
 import pytest
 
 from paseo_ops.daemon.provider import Provider
-from paseo_ops.views.first_run import guide
+from paseo_ops.views.settings import next_step
 from tests.support.fleets import fleet
 
 
@@ -17,5 +17,5 @@ from tests.support.fleets import fleet
 )
 def test_a_provider_that_is_still_being_checked_is_not_taken_for_missing(statuses, step, offered):
     providers = statuses and [Provider(id=name, status=status) for name, status in statuses.items()]
-    shown = guide(fleet(), providers)
-    assert shown.step.endswith(step) and [each.id for each in shown.providers] == offered
+    text, shown = next_step(fleet(), providers)
+    assert text.endswith(step) and [each.id for each in shown] == offered

@@ -10,7 +10,7 @@ from paseo_ops.daemon.permission import Permission
 from paseo_ops.daemon.timeline import TimelineItem
 from paseo_ops.views import request as request_view
 from paseo_ops.views.agent import foot_rows
-from paseo_ops.views.inbox import need_rows
+from paseo_ops.views.inbox import needs_list
 from paseo_ops.views.markup.sections import Section, shown
 from paseo_ops.views.request import request_sections
 from tests.support.fleets import agent, fleet
@@ -155,7 +155,7 @@ def test_seventeen_requests_of_a_megabyte_make_small_pages():
     for shape in shapes:
         requests = tuple(Permission(id=f"p{number}", **shape) for number in range(17))
         asking = fleet(agent("a", status="running", pending_permissions=requests))
-        rows = [*foot_rows(asking, "a", True), *need_rows(asking, 100)]
+        rows = [*foot_rows(asking, "a", True), *needs_list(asking, 100).rows]
         assert len(json.dumps([(row.json, row.for_viewers.json) for row in rows])) < 500_000
         assert not request_view.has_a_form(requests[0])
 

@@ -9,12 +9,12 @@ from paseo_ops.clock import EPOCH
 from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.demo.session import Failed
 from paseo_ops.fleet.outages import outages
-from paseo_ops.fleet.queueing import queue_head
+from paseo_ops.fleet.queue import queue_head
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.model import Launch, Queued, Todo
 from paseo_ops.turns.journal import Journal
 from paseo_ops.turns.model import Cause, Turn, TurnOutcome
-from paseo_ops.views.queue_rows import outage_rows
+from paseo_ops.views.run_rows import outage_rows
 from tests.support.acting import OPERATOR
 from tests.support.launching import DONE, PRESET
 from tests.support.waiting import until

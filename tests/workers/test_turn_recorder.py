@@ -17,7 +17,7 @@ from paseo_ops.demo.simulator import Simulator
 from paseo_ops.fleet.notifications import notifications
 from paseo_ops.fleet.progress import effective_status
 from paseo_ops.loop import in_background
-from paseo_ops.views.inbox import need_rows
+from paseo_ops.views.inbox import needs_list
 from paseo_ops.workers import turn_recorder
 from paseo_ops.workers.turn_recorder import PACE
 from tests.support.acting import do
@@ -37,7 +37,7 @@ def working(sim, services, **fields):
 
 
 def row_of(services, simulated):
-    [row] = [row for row in need_rows(services.fleet(), 99) if simulated.id in row.id]
+    [row] = [row for row in needs_list(services.fleet(), 99).rows if simulated.id in row.id]
     return row
 
 

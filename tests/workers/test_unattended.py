@@ -7,7 +7,7 @@ import pytest
 
 from paseo_ops.fleet import progress, unattended
 from paseo_ops.fleet.inbox import inbox
-from paseo_ops.fleet.night import stuck
+from paseo_ops.fleet.queue import stuck
 from paseo_ops.todos import prompts
 from paseo_ops.views.todos import group_of
 from paseo_ops.workers.notifier import Notifier

@@ -67,7 +67,7 @@ def test_a_silent_agent_is_one_event_on_the_inbox_and_its_todo_until_it_is_heard
     becomes(lambda: told(desk.services, lead), SILENT)
 
     fleet, todo = desk.services.fleet(), desk.now(todo)
-    [row], [notice] = inbox.need_rows(fleet, 9), notifications(fleet)
+    [row], [notice] = inbox.needs_list(fleet, 9).rows, notifications(fleet)
     assert row.notes[0].text.startswith("Nothing heard for 15 min. Its ")
     step = "Last step: Command, still running"
     assert (row.notes[1].text, row.notes[1].for_viewers) == (f"{step} · make TOKEN=secret", step)
@@ -81,7 +81,7 @@ def test_a_silent_agent_is_one_event_on_the_inbox_and_its_todo_until_it_is_heard
 
     desk.restart()
     becomes(lambda: keys(desk.services), [notice.key])
-    becomes(lambda: inbox.need_rows(desk.services.snapshot(), 9)[0].notes[1:], row.notes[1:])
+    becomes(lambda: inbox.needs_list(desk.services.snapshot(), 9).rows[0].notes[1:], row.notes[1:])
     assert (minutes(desk.services, lead), activity(desk.services, lead).tool_calls) == ((15, 15), 1)
     desk.set(silent_minutes=0)
     assert keys(desk.services) == []
@@ -138,7 +138,7 @@ def test_a_loop_shows_its_calls_and_is_one_event_until_something_new_happens(des
     desk.restart()
     go_on(sim, lead, tries(2))
     has_called(desk.services, lead, 7)
-    [row] = until(lambda: inbox.need_rows(desk.services.snapshot(), 9))
+    [row] = until(lambda: inbox.needs_list(desk.services.snapshot(), 9).rows)
     assert (row.notes[1].text, keys(desk.services)) == ("7 times: Command · npm test", [key])
     go_on(sim, lead, script(read("a.js", ""), WORK))
     becomes(lambda: told(desk.services, lead), WORKING)
@@ -169,12 +169,12 @@ def test_a_request_whose_id_comes_again_in_a_later_turn_is_another_event(desk, s
     [second] = until(lambda: keys(desk.services))
     agent = shown(desk.services, lead)
     assert second != first
-    assert inbox.need_rows(desk.services.snapshot(), 9)[0].at >= agent.active_turn.started_at
+    assert inbox.needs_list(desk.services.snapshot(), 9).rows[0].at >= agent.active_turn.started_at
 
 
 def test_a_background_agent_is_labelled_and_notifies_nobody(simulate, serve):
     services = serve(sim := simulate(modern=True))
     helper = add(sim, "Helper", script="@fail broken", background=True)
     becomes(lambda: told(services, helper), ("Failed", "failure"))
-    assert inbox.need_rows(services.fleet(), 9)[0].notes[0].text.startswith("Background agent")
+    assert inbox.needs_list(services.fleet(), 9).rows[0].notes[0].text.startswith("Background agent")
     assert [notice.kind for notice in notifications(services.fleet()) if notice.kind != "memory"] == []

@@ -84,11 +84,8 @@ def set_mode(session: Session, request: Json) -> Reply:
 def list_helpers(session: Session, request: Json) -> Reply:
     agent = session.agent({"agentId": request["parentAgentId"]})
     agent.load()  # Looking wakes.
-    return "agent.provider_subagents.list.response", {
-        "parentAgentId": agent.id,
-        "subagents": agent.helpers,
-        "error": None,
-    }
+    reply = {"parentAgentId": agent.id, "subagents": agent.helpers, "error": None}
+    return "agent.provider_subagents.list.response", reply
 
 
 @handles("agent.detach.request", failure=("agent.detach.response", {"accepted": False}))
@@ -131,11 +128,8 @@ def resolve(world: World, agent: SimAgent, request_id: str, response: Json) -> J
         raise Failed(f"No pending permission request with id '{request_id}'")
     resolved = {"agentId": agent.id, "requestId": request_id, "resolution": response}
     if agent.record["provider"] != "opencode":
-        event = {
-            "type": "permission_resolved",
-            "requestId": request_id,
-            "resolution": {"behavior": response["behavior"]},
-        }
+        resolution = {"behavior": response["behavior"]}
+        event = {"type": "permission_resolved", "requestId": request_id, "resolution": resolution}
         world.push("agent_stream", {"agentId": agent.id, "event": event, "timestamp": stamp()})
         world.push("agent_permission_resolved", resolved)
     return resolved

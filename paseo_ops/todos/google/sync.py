@@ -95,10 +95,9 @@ class Sync:
     def _upload(self, todo_id: str, earlier: datetime | None) -> None:
         def intend(link: GoogleLink, todo: Todo) -> GoogleLink:
             # A repeat sends the same values, so that either copy can become the link.
-            first = (
-                link if earlier else link.replace(remote=fitted(todo.values, todo.id), remote_updated=None, edited={})
-            )
-            return first.replace(uploading_at=clock.now())
+            if not earlier:
+                link = link.replace(remote=fitted(todo.values, todo.id), remote_updated=None, edited={})
+            return link.replace(uploading_at=clock.now())
 
         values = self._relink(todo_id, intend).remote
         assert values
@@ -108,12 +107,8 @@ class Sync:
             still_unknown = earlier if isinstance(error, NotAllowed) else None
             self._relink(todo_id, lambda link, _: link.replace(uploading_at=still_unknown))
             raise
-        self._relink(
-            todo_id,
-            lambda link, _: link.replace(
-                task_id=task.id, remote=task.values, remote_updated=task.updated, tagged=True, uploading_at=None
-            ),
-        )
+        linked = {"task_id": task.id, "remote": task.values, "remote_updated": task.updated}
+        self._relink(todo_id, lambda link, _: link.replace(**linked, tagged=True, uploading_at=None))
         self._patch(todo_id, task)
 
     def _patch(self, todo_id: str, task: Task) -> None:

@@ -10,7 +10,7 @@ const NEAR_THE_END_PX = 40
 const MOST_KEPT_AT_THE_END = 600
 
 function draw(passage) {
-  const { key, kind, label, subject, html, folds, rest } = passage
+  const { id, kind, label, subject, html, folds, rest } = passage
   const words = [
     passage.icon && icon(passage.icon),
     kind === "outcome" && badge(passage.badge),
@@ -20,10 +20,10 @@ function draw(passage) {
     age(passage.at),
   ]
   const head = folds
-    ? el("button", { class: "head", "data-fold": key, "aria-expanded": html != null }, ...words)
+    ? el("button", { class: "head", "data-fold": id, "aria-expanded": html != null }, ...words)
     : words.some(Boolean) && el("div", { class: "head" }, ...words)
   const body = html && Object.assign(el("div", { class: "markup" }), { innerHTML: html })
-  const more = rest && el("button", { class: "button", "data-whole": key }, rest)
+  const more = rest && el("button", { class: "button", "data-whole": id }, rest)
   return el("article", { class: `passage is-${kind}` }, head, body, more)
 }
 
@@ -137,17 +137,17 @@ class Conversation {
   }
 
   arrange(passages) {
-    const wanted = new Set(passages.map(({ key }) => key))
-    for (const [key, element] of this.passages) {
-      if (wanted.has(key)) continue
+    const wanted = new Set(passages.map(({ id }) => id))
+    for (const [id, element] of this.passages) {
+      if (wanted.has(id)) continue
       element.remove()
-      this.passages.delete(key)
+      this.passages.delete(id)
     }
     let next = this.list.firstChild
     for (const passage of passages) {
-      let element = this.passages.get(passage.key)
+      let element = this.passages.get(passage.id)
       if (element?.passage !== passage) {
-        element ? redraw(element, draw(passage)) : this.passages.set(passage.key, element = draw(passage))
+        element ? redraw(element, draw(passage)) : this.passages.set(passage.id, element = draw(passage))
         element.passage = passage
       }
       element === next ? (next = next.nextSibling) : this.list.insertBefore(element, next)

@@ -12,7 +12,7 @@ import streamlit as st
 from paseo_ops.actions.runner import Action, ActionOutcome
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.errors import DaemonError
-from paseo_ops.daemon.permission import Permission, Question, answers, decision
+from paseo_ops.daemon.permission import Permission, Question, answers
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.loop import in_background
@@ -141,9 +141,7 @@ class AnswerForm:
         if request.kind == "plan" and words and (option.allows or not request.takes_reason):
             raise Refusal(f"{option.label} would not send your comments. Send the plan back, or delete them.")
         label = option.label if request.kind == "plan" else option.log_label  # A plan's labels are Paseo's own.
-        return services().actions.agents.answer(
-            self.agent, request, decision(option.allows, option.choice, words), label
-        )
+        return services().actions.agents.answer(self.agent, request, option.response(words), label)
 
     def _send_back(self) -> Action:
         return services().actions.agents.send_plan_back(self.agent, self.request, self._typed("words"))
@@ -312,8 +310,6 @@ def _same_command(sections: list[Section], dialog: DialogState, targets: Sequenc
             raise Refusal("Choose Allow or Deny.")
         if not (option := one_time_option(request, choice == "Allow")):
             raise Refusal(f"{agent.name} offers no such answer for this once. Answer it on its own.")
-        return services().actions.agents.answer(
-            agent, request, decision(option.allows, option.choice), option.log_label
-        )
+        return services().actions.agents.answer(agent, request, option.response(), option.log_label)
 
     return Offer(lambda: [action(*it) for it in targets], f"{choice or 'Answer'} {counted(len(targets), 'request')}")

@@ -12,7 +12,7 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.errors import Refusal
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos.model import Todo
-from paseo_ops.ui import acting, session
+from paseo_ops.ui import acting, pickers, session
 from paseo_ops.ui.components import board
 from paseo_ops.ui.text import callout
 from paseo_ops.views.target_rows import agent_row, todo_row
@@ -45,6 +45,10 @@ class DialogState:
             self._kept[name] = make()
         value: T = self._kept[name]
         return value
+
+    @property
+    def catalog(self) -> pickers.Catalog:
+        return self.once("catalog", pickers.catalog)
 
     def agents(self, name: str, agents: Sequence[Agent]) -> None:
         board(self.key(name), [agent_row(self.fleet, agent) for agent in agents])

@@ -8,11 +8,10 @@ import streamlit as st
 
 from paseo_ops.actions.runner import Action
 from paseo_ops.daemon.provider import FULL_ACCESS
-from paseo_ops.fleet import queueing
 from paseo_ops.fleet.memory import memory_shortage
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.progress import can_launch
-from paseo_ops.fleet.queueing import TROUBLES
+from paseo_ops.fleet.queue import TROUBLES, awaited
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.git.command import GitError
 from paseo_ops.storage.settings import LastOptions, Preset
@@ -27,7 +26,7 @@ from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout, escape_markdown, scrolling
 from paseo_ops.views.controls.control import LeftOut
-from paseo_ops.words import counted, distinct, shortened, size
+from paseo_ops.words import counted, distinct, quoted, shortened, size
 
 PROMPTS_SHOWN = 20
 Entries = list[tuple[Todo, Launch]]
@@ -44,7 +43,7 @@ def launch(dialog: DialogState, todo: Todo) -> None:
     dialog.todo(todo)
     if not (choices := _choose(dialog, [todo])):
         return
-    if names := queueing.awaited(dialog.fleet, todo):
+    if names := awaited(dialog.fleet, todo):
         callout(f"It comes after {' and '.join(names)}. Launch starts it now. In the queue it would wait.", "orange")
     if outage := outages(dialog.fleet).get(choices.options.preset.provider):
         callout(f"{outage.provider} {TROUBLES[outage.cause]}, so this may fail. A queued todo would wait.", "orange")
@@ -106,8 +105,7 @@ def _action(dialog: DialogState, choices: _Choices, make: Callable[[Entries], Ac
 
 def _choose(dialog: DialogState, todos: Sequence[Todo]) -> _Choices | None:
     """Draws the launch options and returns the choices, or None while there is no preset to launch with."""
-    key, settings = dialog.key, dialog.fleet.settings
-    catalog = dialog.once("catalog", pickers.catalog)
+    key, settings, catalog = dialog.key, dialog.fleet.settings, dialog.catalog
     if not settings.presets:
         _first_preset(dialog, catalog)
         return None
@@ -171,12 +169,8 @@ def _preview(dialog: DialogState, choices: _Choices) -> None:
         with st.container() if one else st.expander(escape_markdown(heading)):
             aside("The exact prompt")
             scrolling(options.prompt(todo, fleet.settings))
-            aside(
-                dialog.once(
-                    f"start:{todo.id}:{directory}:{options.worktree}",
-                    partial(_start, fleet, todo, directory, options.worktree),
-                )
-            )
+            start = partial(_start, fleet, todo, directory, options.worktree)
+            aside(dialog.once(f"start:{todo.id}:{directory}:{options.worktree}", start))
     if rest := places[PROMPTS_SHOWN:]:
         aside(f"And {counted(len(rest), 'more todo')}, with prompts made in the same way.")
 
@@ -184,17 +178,15 @@ def _preview(dialog: DialogState, choices: _Choices) -> None:
 def _start(fleet: Fleet, todo: Todo, directory: str, worktree: bool) -> str:
     start = sequence.start_of(fleet.todos, todo, directory)
     if start.unmerged and (branch := start.unmerged.run.branch):
-        work = f"{branch.name}, the unmerged branch of {sequence.quoted(start.unmerged.todo)}"
+        work = f"{branch.name}, the unmerged branch of {quoted(start.unmerged.todo.title)}"
         return (start.hold or f"It starts from {work}.") if worktree else f"With no worktree, it will not see {work}."
     try:
         branch = services().actions.launcher.planned_branch(directory, todo)[0] if worktree else None
     except GitError as error:
         return str(error)
-    return (
-        f"It starts from the newest of {branch.base}, which is now {branch.started_from}."
-        if branch and branch.base
-        else ""
-    )
+    if branch and branch.base:
+        return f"It starts from the newest of {branch.base}, which is now {branch.started_from}."
+    return ""
 
 
 def _first_preset(dialog: DialogState, catalog: pickers.Catalog) -> None:

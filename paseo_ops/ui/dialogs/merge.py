@@ -24,7 +24,7 @@ from paseo_ops.views.changes import carried_along, content_list
 from paseo_ops.views.controls.control import LeftOut, Marked
 from paseo_ops.views.controls.review import Work
 from paseo_ops.views.controls.targets import agent_name
-from paseo_ops.words import counted, escape_controls, listed, shortened
+from paseo_ops.words import counted, escape_controls, listed, quoted, shortened
 
 
 @as_dialog("Merge", "medium")
@@ -115,7 +115,7 @@ def _offer_clean_up(dialog: DialogState, plans: Sequence[MergePlan]) -> list[Mer
     for it in (plan.clean_up for plan in plans):
         if it and (work := it.inventory.work):
             names = listed(escape_controls(each.name) for each in work)
-            aside(f"The worktree of “{shortened(it.title, 60)}” is kept, since only it holds {names}.")
+            aside(f"The worktree of {quoted(it.title)} is kept, since only it holds {names}.")
     label = "Then clean up: archive the agents, and delete the worktrees and the merged branches"
     if not offered or not st.checkbox(label, True, key=dialog.key("clean_up")):
         return [MergePlan(plan.review) for plan in plans]

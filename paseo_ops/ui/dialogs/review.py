@@ -37,7 +37,7 @@ def read_once(dialog: DialogState, name: str, read: Callable[[], T]) -> T | None
 
 
 def review_of(work: Work) -> Review:
-    review = services().actions.review.read(work.agent_id)
+    review = services().actions.review.branches.review(work.agent_id)
     if review.branch.commit != work.commit:
         raise Refusal(BRANCH_MOVED)
     return review

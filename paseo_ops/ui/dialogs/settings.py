@@ -20,13 +20,13 @@ def edit_preset(dialog: DialogState, preset: Preset | None) -> None:
 
 @as_dialog("Your first preset", "medium")
 def first_preset(dialog: DialogState, provider_id: str) -> None:
-    provider = dialog.once("catalog", pickers.catalog).provider(provider_id)
+    provider = dialog.catalog.provider(provider_id)
     suggested = Preset(label=shortened(provider.name, 100), provider=provider.id, mode=provider.usual_mode)
     _preset_form(dialog, dialog.once("draft", lambda: suggested))
 
 
 def _preset_form(dialog: DialogState, preset: Preset | None) -> None:
-    fields = pickers.preset(dialog.fleet, dialog.once("catalog", pickers.catalog), preset, dialog.key("preset"))
+    fields = pickers.preset(dialog.fleet, dialog.catalog, preset, dialog.key("preset"))
     save = pickers.if_it_exists(fields["directory"], services().actions.settings.save_preset(fields))
     dialog.confirm("Save", lambda: save, not fields["provider"])
 

@@ -29,18 +29,12 @@ def edit(dialog: DialogState, todo: Todo) -> None:
     st.session_state.setdefault(key("due"), todo.due)  # A widget with a default of its own cannot be cleared.
     due = left.date_input("Due", None, date.min, date.max, key("due"), format="YYYY-MM-DD")
     known = dialog.fleet.settings.jira_projects
-    ticket = right.text_input(
-        "Jira key",
-        todo.ticket(known),
-        key=key("jira"),
-        help="Found in the title or notes, unless you change or clear it.",
-    ).strip()
-    project = pickers.project(
-        dialog.fleet, "Project", todo.project, key("project"), dialog.once("catalog", pickers.catalog)
-    )
+    hint = "Found in the title or notes, unless you change or clear it."
+    ticket = right.text_input("Jira key", todo.jira_key(known), key=key("jira"), help=hint).strip()
+    project = pickers.project(dialog.fleet, "Project", todo.project, key("project"), dialog.catalog)
     syncs = st.toggle("Sync with Google Tasks", todo.sync_to_google, key("sync"), help="Applies while sync is on.")
     fields = {"title": title, "notes": notes, "due": due, "project": project, "sync_to_google": syncs}
-    if ticket != todo.ticket(known):
+    if ticket != todo.jira_key(known):
         fields["jira_override"] = None if ticket == jira.detect(title, notes, projects=known) else ticket
     if todo.sync_to_google and not syncs and _tasks_in_google(dialog, [todo]):
         aside("Its task stays in Google Tasks, and no longer follows this todo.")
@@ -137,8 +131,7 @@ def after(dialog: DialogState, todo: Todo) -> None:
 
 
 def move(dialog: DialogState, todos: Sequence[Todo]) -> Offer:
-    catalog = dialog.once("catalog", pickers.catalog)
-    project = pickers.project(dialog.fleet, "Project", "", dialog.key("project"), catalog)
+    project = pickers.project(dialog.fleet, "Project", "", dialog.key("project"), dialog.catalog)
     aside("Leave it empty for no project.")
 
     def actions() -> list[Action]:

@@ -1,6 +1,6 @@
 """Controls that only change what this tab shows, so viewers have them too."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.views.controls.control import Control
@@ -37,6 +37,6 @@ def filter_tile(fleet: Fleet, name: str, label: str, count: int | None, badge: B
     return Tile(label, value, badge=badge, select=FILTER_STATE.button(fleet, name), pressed=name in pressed)
 
 
-def unless_all_zero(tiles: list[Tile]) -> list[Tile]:
+def unless_all_zero(tiles: Sequence[Tile]) -> Sequence[Tile]:
     """Hides counts that are all zero, unless one is pressed and must stay so that it can be released."""
     return tiles if any(tile.value != "0" or tile.pressed for tile in tiles) else []

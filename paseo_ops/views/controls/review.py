@@ -40,13 +40,9 @@ def _has_changes(fleet: Fleet, agent: Agent) -> bool:
     return fleet.daemon.connected or agent.id in fleet.runs
 
 
-def _is_busy(fleet: Fleet, agent_id: str | None) -> bool:
-    return bool((job := fleet.jobs.get(agent_id or "")) and not job.failure)
-
-
 def _can_merge(fleet: Fleet, it: Work) -> bool:
     """Merging needs the daemon, which alone knows whether an agent is at work in the checkout."""
-    return fleet.daemon.connected and not _is_busy(fleet, it.agent_id)
+    return fleet.daemon.connected and not fleet.has_job(it.agent_id)
 
 
 def _can_push(fleet: Fleet, it: Work) -> bool:
@@ -73,11 +69,11 @@ def _can_discard(fleet: Fleet, it: TodoRun) -> bool:
 def _can_check(fleet: Fleet, it: TodoRun) -> bool:
     is_ready = it.run.landing in PENDING and it.run.branch is not None and not it.run.branch.obstacle
     has_result = deliveries.needs_check(fleet, it.run) and not deliveries.check_is_due(fleet, it.run)
-    return _is_claimed(it) and is_ready and has_result and not _is_busy(fleet, it.run.agent_id)
+    return _is_claimed(it) and is_ready and has_result and not fleet.has_job(it.run.agent_id)
 
 
 def _rests(fleet: Fleet, it: TodoRun) -> bool:
-    return not ((agent := fleet.agents.get(it.run.agent_id or "")) and agent.at_work)
+    return not ((agent := fleet.agent_of(it.run)) and agent.at_work)
 
 
 def _can_be_told(fleet: Fleet, it: TodoRun, *verdicts: Verdict) -> bool:
@@ -99,9 +95,7 @@ CLEAN_UP = Control(
 )
 PUSH = Control("push", "Push", WORK, _can_push)
 OPEN_PULL_REQUEST = Control("pull-request", "Open a pull request", WORK, _can_push)
-CANCEL = Control(
-    "cancel-job", "Cancel", WORK, lambda fleet, it: _is_busy(fleet, it.agent_id), withdrawn="It has ended."
-)
+CANCEL = Control("cancel-job", "Cancel", WORK, lambda fleet, it: fleet.has_job(it.agent_id), withdrawn="It has ended.")
 DISCARD = Control(
     "discard",
     "Discard",

@@ -126,12 +126,7 @@ def _text(renderer: Any, tokens: Sequence[Token], place: int, options: Any, env:
 @lru_cache(maxsize=512)
 def first_lines(markdown: str) -> str:
     """The first lines of a reply as plain text, for a row."""
-    lines = (
-        stripped
-        for text in _texts(markdown[:FIRST_CHARACTERS])
-        for line in text.splitlines()
-        if (stripped := line.strip())
-    )
+    lines = filter(None, (line.strip() for text in _texts(markdown[:FIRST_CHARACTERS]) for line in text.splitlines()))
     return shortened("\n".join(islice(lines, FIRST_LINES)), 400)
 
 

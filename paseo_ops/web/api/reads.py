@@ -15,7 +15,7 @@ from paseo_ops.fleet.deliveries import check_status, to_review
 from paseo_ops.fleet.hosts import agent_page, joined_status, own_status, todo_page
 from paseo_ops.fleet.progress import effective_status, todo_status
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.peers.status import Status
+from paseo_ops.peers.model import Status
 from paseo_ops.storage.folder import StorageError
 from paseo_ops.todos import order
 from paseo_ops.todos.model import Run, Todo

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,9 @@ from paseo_ops.todos import paste
 from paseo_ops.todos.launch_options import LaunchOptions
 from paseo_ops.todos.model import MAX_AFTER, MAX_DEPTH, Todo
 from paseo_ops.todos.order import in_order
-from paseo_ops.todos.sequence import quoted
 from paseo_ops.todos.transfer import Imported
 from paseo_ops.web.api.inputs import BadField, Import, KeyReused, NewTodos, Placement, ProjectChange, ToQueue, read
-from paseo_ops.words import shortened
+from paseo_ops.words import quoted, shortened
 
 CHOICES_NAMED = 20
 
@@ -57,10 +56,8 @@ class Writes:
             return adding.run(actor)
 
         self._perform(replace(self.todos.add(wanted.text), run=run), "text")
-        return {
-            "ids": [todo.id for todo in added],
-            "skipped": paste.read(wanted.text, MAX_DEPTH).what_was_skipped or None,
-        }
+        skipped = paste.read(wanted.text, MAX_DEPTH).what_was_skipped
+        return {"ids": [todo.id for todo in added], "skipped": skipped or None}
 
     def enqueue(self, fields: Any) -> Json:
         wanted = read(ToQueue, fields)
@@ -71,9 +68,11 @@ class Writes:
         entries = []
         for todo in (todos[_known(todos, "ids", todo_id)] for todo_id in dict.fromkeys(wanted.ids)):
             if todo.queued or todo.done:
-                raise BadField("ids", f"{quoted(todo)} is already {'done' if todo.done else 'in the queue'}.")
+                raise BadField("ids", f"{quoted(todo.title)} is already {'done' if todo.done else 'in the queue'}.")
             if not (directory := wanted.project or todo.project or options.preset.directory):
-                raise BadField("project", f"It is needed, since neither {quoted(todo)} nor the preset has a directory.")
+                raise BadField(
+                    "project", f"It is needed, since neither {quoted(todo.title)} nor the preset has a directory."
+                )
             entries.append((todo, options.launch(todo, directory, settings)))
         return {"message": self._perform(self.queue.add(entries, after=_after(todos, wanted)), "ids")}
 
@@ -139,7 +138,7 @@ def _known(todos: Mapping[str, Todo], field: str, todo_id: str) -> str:
     if len(choices) > CHOICES_NAMED:
         lines.append(f"And {len(choices) - CHOICES_NAMED:,} more, which paseo-ops list shows.")
     offer = "\n".join(["These are not done yet:", *lines]) if lines else "No todo is open."
-    raise BadField(field, f"There is no todo with the id “{shortened(todo_id, 60)}”. {offer}")
+    raise BadField(field, f"There is no todo with the id {quoted(todo_id)}. {offer}")
 
 
 def _hashed_key(wanted: NewTodos) -> str:
@@ -156,3 +155,11 @@ def _added_with(todos: Mapping[str, Todo], idempotency_key: str) -> list[Todo]:
     if any(todo.idempotency_key != idempotency_key for todo in earlier):
         raise KeyReused("idempotency_key", "It has been used for other todos. Each addition needs a key of its own.")
     return earlier
+
+
+WRITES: dict[str, Callable[[Writes, Any], object]] = {
+    "/api/v1/todos": Writes.add,
+    "/api/v1/queue": Writes.enqueue,
+    "/api/v1/import": Writes.import_todos,
+    "/api/v1/project": Writes.project,
+}

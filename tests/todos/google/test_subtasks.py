@@ -7,7 +7,7 @@ from paseo_ops.actions.launch import QueueActions
 from paseo_ops.actions.runner import Actor
 from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.errors import Refusal
-from paseo_ops.fleet.queueing import queue_head
+from paseo_ops.fleet.queue import queue_head
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.todos import checklist
 from paseo_ops.todos.launch_options import queued_launch

@@ -1,17 +1,94 @@
-"""What is known of one peer."""
+"""A host's status, as `GET /api/v1/status` gives it, and what is known of each peer.
+
+A figure that is unknown is None. Fields may be added, and a reader ignores those that it does not know.
+"""
 
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from typing import Annotated
 from urllib.parse import unquote, urlsplit
 
-from paseo_ops.errors import Refusal
-from paseo_ops.peers.status import Status
+from pydantic import AfterValidator, Field
 
+from paseo_ops.clock import Moment
+from paseo_ops.errors import Refusal
+from paseo_ops.validation import Record
+from paseo_ops.words import shortened
+
+STATUS_PATH = "/api/v1/status"
+ITEMS_LISTED = 200
+"""The most entries in each list of a status. The counts cover the rest."""
+
+Line = Annotated[str, AfterValidator(lambda text: shortened(" ".join(text.split())))]
+Count = Annotated[int, Field(ge=0, lt=1 << 63)]
 MAX_PEERS = 100
 FORM = "Write each as http://TOKEN@host:port, with commas between them. In a token, write a comma as %2C."
 _ENTRY = re.compile(r"(?P<scheme>https?)://(?:(?P<token>.*)@)?(?P<authority>[\w.:\[\]-]+)/?", re.ASCII | re.IGNORECASE)
+
+
+class DaemonStatus(Record):
+    connected: bool
+    id: Line | None = None
+    version: Line | None = None
+    problem: Line | None = None
+
+
+class Counts(Record):
+    needs: Count | None = None
+    results: Count | None = None
+    to_review: Count | None = None
+    agents: dict[Line, Count] | None = None
+    """How many agents are in each state, without the archived."""
+    todos: dict[Line, Count] | None = None
+
+
+class MemoryStatus(Record):
+    held_bytes: Count
+    headroom_bytes: Count
+    total_bytes: Count
+    sampled_at: Moment
+
+
+class InboxEntry(Record):
+    id: Line
+    kind: Line
+    title: Line
+    since: Moment
+    workspace: Line | None = None
+    link: str = ""
+    request: Line | None = None
+    """What a request asks for, which only an operator is told."""
+
+
+class Status(Record):
+    host: Line
+    boot_id: Line
+    """Random, and new at each start, so that a reader knows itself, or one peer at two addresses."""
+    version: Line
+    daemon: DaemonStatus
+    counts: Counts
+    memory: MemoryStatus | None = None
+    inbox: tuple[InboxEntry, ...] = ()
+    results: tuple[InboxEntry, ...] = ()
+
+
+class PeerStatus(Record):
+    host: Line
+    url: str
+    state: str
+    problem: str | None
+    heard_at: Moment | None
+    needs: int | None
+    to_review: int = 0
+    inbox: tuple[InboxEntry, ...]
+
+
+class JoinedStatus(Status):
+    """The status with `?peers=true`. Peers never ask for it, so a peer's own peers are never passed on."""
+
+    peers: tuple[PeerStatus, ...]
 
 
 @dataclass(frozen=True)
