@@ -48,7 +48,7 @@ class Actions:
 
 
 @dataclass(frozen=True)
-class Stored:
+class Stores:
     """The stores that only grow, and so are read on demand and not put in a snapshot."""
 
     journal: Journal
@@ -87,7 +87,7 @@ class Backend(Protocol):
     publisher: Publisher
     runner: ActionRunner
     actions: Actions
-    stored: Stored
+    stored: Stores
     lookups: Lookups
     archive_fetcher: ArchiveFetcher
     auto_open: AutoOpen

@@ -21,7 +21,7 @@ from paseo_ops.actions.runner import ActionRunner
 from paseo_ops.actions.runs import RunActions
 from paseo_ops.actions.settings import SettingsActions
 from paseo_ops.actions.todos import TodoActions
-from paseo_ops.backend import Actions, Health, Stored, Worker
+from paseo_ops.backend import Actions, Health, Stores, Worker
 from paseo_ops.checks.model import Jobs
 from paseo_ops.config import Config, reveal
 from paseo_ops.crew.ledger import LedgerStore
@@ -71,10 +71,10 @@ class Services:
     """All the parts, wired together. Pages see it as a `Backend`, which has only what they may use."""
 
     def __init__(
-        self, config: Config, hold: folder.Hold, database: Database, own_url: str, timing: Timing | None
+        self, config: Config, lock: folder.FolderLock, database: Database, own_url: str, timing: Timing | None
     ) -> None:
         self.config = config
-        self._hold = hold
+        self._lock = lock
         self._boot_id = secrets.token_hex(8)
         self.database = database
         self._snapshot_cache: SnapshotCache | None = None
@@ -83,8 +83,8 @@ class Services:
 
         self.settings = SettingsStore(config.data_dir, changed)
         self.todos = TodoStore(config.data_dir, changed)
-        self.settings.write_ban = self.todos.write_ban = hold.problem
-        self.stored = stored = Stored(
+        self.settings.write_ban = self.todos.write_ban = lock.problem
+        self.stored = stored = Stores(
             journal=Journal(database, changed),
             cards=Cards(database),
             history=MemoryHistory(database),
@@ -182,7 +182,7 @@ class Services:
     def health(self) -> Health:
         workers = [Worker(loop.name, consequence, loop.problem) for loop, consequence in self._loops.items()]
         files: dict[str, DocumentFile[Any]] = {"todos": self.todos, "settings": self.settings}
-        return Health(workers, self._hold.problem(), self.database.problem, self.database.loss, files)
+        return Health(workers, self._lock.problem(), self.database.problem, self.database.loss, files)
 
     def sample_now(self) -> None:
         self.sampler.fresh()
@@ -195,7 +195,7 @@ class Services:
     def snapshot(self) -> Fleet:
         """A new snapshot, for decisions that must not rest on old data."""
         view = self.client.view
-        self._turn_recorder.backlog.wait()
+        self._turn_recorder.pending_ends.wait()
         sample = self.sampler.latest if view.local else None
         return Fleet(
             view,
@@ -241,11 +241,11 @@ class Services:
     @classmethod
     @contextmanager
     def idle(
-        cls, config: Config, hold: folder.Hold, own_url: str = "", timing: Timing | None = None
+        cls, config: Config, lock: folder.FolderLock, own_url: str = "", timing: Timing | None = None
     ) -> Iterator["Services"]:
         """Services with no workers or connection, so that nothing is started, sent or recorded unasked."""
         with closing(Database(config.data_dir)) as database:
-            services = cls(config, hold, database, own_url, timing)
+            services = cls(config, lock, database, own_url, timing)
             with closing(services._peers):
                 try:
                     yield services
@@ -256,8 +256,8 @@ class Services:
     @contextmanager
     def running(cls, config: Config, own_url: str, timing: Timing | None = None) -> Iterator["Services"]:
         with ExitStack() as stack:
-            hold = stack.enter_context(folder.held(config.data_dir, COMMAND_SECONDS))
-            services = stack.enter_context(cls.idle(config, hold, own_url, timing))
+            lock = stack.enter_context(folder.held(config.data_dir, COMMAND_SECONDS))
+            services = stack.enter_context(cls.idle(config, lock, own_url, timing))
             services._scratch.sweep()
             for loop in services._loops:
                 loop.start()

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from paseo_ops.errors import Refusal
 
 M = TypeVar("M", bound=BaseModel)
-Place = tuple[int | str, ...]
+Location = tuple[int | str, ...]
 
 _PLAINER = {
     "int_from_float": "should be a whole number",
@@ -49,7 +49,7 @@ def salvaged(model: type[M], record: Any, dropped: list[str]) -> M:
         return model.model_validate(record)
     except ValidationError as error:
         faults = [fault for fault in error.errors() if fault["type"] != "default_factory_not_called"]
-    causes: dict[Place, str] = {}
+    causes: dict[Location, str] = {}
     for fault in faults:
         if not (part := _optional_part(model, record, fault["loc"])):
             raise Refusal(_described(model, fault))
@@ -60,9 +60,9 @@ def salvaged(model: type[M], record: Any, dropped: list[str]) -> M:
     return checked(model, record)
 
 
-def _optional_part(model: type[BaseModel] | None, record: Any, place: Place) -> Place:
+def _optional_part(model: type[BaseModel] | None, record: Any, place: Location) -> Location:
     """The smallest part around a place that can be left out: a field with a default, or an entry of a collection."""
-    part: Place = ()
+    part: Location = ()
     for length, step in enumerate(place, 1):
         if not isinstance(record, list) and not (isinstance(record, dict) and step in record):
             break

@@ -14,7 +14,7 @@ from paseo_ops.daemon.client import DaemonClient
 from paseo_ops.daemon.errors import DaemonError, PasswordRefused
 from paseo_ops.daemon.handshake import NEWEST_READ, Server
 from paseo_ops.errors import OpsError
-from paseo_ops.memory.model import DAEMON, Kind
+from paseo_ops.memory.model import DAEMON, OwnerKind
 from paseo_ops.memory.scanner import Scanner, this_system
 from paseo_ops.peers.model import parse_peers
 from paseo_ops.storage.contact import running_server
@@ -112,7 +112,7 @@ def _processes(client: DaemonClient) -> Finding:
         )
     sample = Scanner(this_system()).scan(client.home.supervisor_pid())
     daemon, known = sample.instances.get(DAEMON), client.view.agents
-    agents = [each for owner, each in sample.instances.items() if owner.kind == Kind.AGENT and owner.id in known]
+    agents = [each for owner, each in sample.instances.items() if owner.kind == OwnerKind.AGENT and owner.id in known]
     if daemon is None or (daemon.unreadable and not agents):
         return Finding(
             "warn",

@@ -19,7 +19,7 @@ from paseo_ops.errors import Refusal
 from paseo_ops.storage.settings import SettingsStore
 from paseo_ops.todos.launch_options import MODE_MAY_ASK, UNATTENDED
 from paseo_ops.todos.transfer import plugin_file
-from paseo_ops.web.api.inputs import LARGEST_PAGE, BadField
+from paseo_ops.web.api.inputs import MAX_PAGE_SIZE, BadField
 from paseo_ops.words import as_directory
 
 MAX_INPUT_BYTES = 2_000_000
@@ -76,7 +76,7 @@ def _submit(route: str, fields: dict[str, Any]) -> Any:
 @click.option("--json", "as_json", is_flag=True, help="Print them as the API gives them.")
 def list_(with_done: bool, as_json: bool) -> None:
     """List the todos that are not done, or wait for a review: id, status, title, and any landing and check."""
-    query: dict[str, object] = {"limit": LARGEST_PAGE} | ({} if with_done else {"unfinished": True})
+    query: dict[str, object] = {"limit": MAX_PAGE_SIZE} | ({} if with_done else {"unfinished": True})
     todos = (page := call("GET", "todos", query))["todos"]
     while page["next_cursor"]:
         todos += (page := call("GET", "todos", query | {"cursor": page["next_cursor"]}))["todos"]

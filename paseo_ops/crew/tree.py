@@ -14,7 +14,7 @@ OPEN_TAB = "paseo.open-agent-tab."
 
 
 @dataclass(frozen=True)
-class Place:
+class TreePosition:
     """An agent's place in a drawn tree."""
 
     id: str
@@ -96,17 +96,17 @@ class AgentTree:
 
     def walk(
         self, shown: Container[str], before: Callable[[str], Any] | None = None, roots: Iterable[str] | None = None
-    ) -> Iterator[Place]:
+    ) -> Iterator[TreePosition]:
         """Depth first over `shown`, which must hold the ancestors of all its members. `before` reorders siblings.
 
         With `roots`, it covers only their trees.
         """
 
-        def places(siblings: list[str], depth: int) -> list[Place]:
+        def places(siblings: list[str], depth: int) -> list[TreePosition]:
             ids = [each for each in siblings if each in shown]
             if before:
                 ids.sort(key=before)
-            return [Place(each, depth, each == ids[-1]) for each in reversed(ids)]
+            return [TreePosition(each, depth, each == ids[-1]) for each in reversed(ids)]
 
         stack = places(self.children(None) if roots is None else self.in_order(roots), 0)
         while stack:

@@ -9,11 +9,11 @@ from paseo_ops.demo.records import new_id
 from paseo_ops.demo.world import World
 
 Reply = tuple[str, Json]
-Handler = Callable[["Session", Json], Reply | None]
+RequestHandler = Callable[["Session", Json], Reply | None]
 Forward = Callable[[str, Json], Json | None]
 """Turns a push into the payload that a subscription sends, or None if the subscription does not cover it."""
 
-_HANDLERS: dict[str, tuple[Handler, Reply | None]] = {}
+_HANDLERS: dict[str, tuple[RequestHandler, Reply | None]] = {}
 
 
 class Invalid(Exception):
@@ -24,10 +24,10 @@ class Failed(Exception):
     pass
 
 
-def handles(kind: str, failure: Reply | None = None) -> Callable[[Handler], Handler]:
+def handles(kind: str, failure: Reply | None = None) -> Callable[[RequestHandler], RequestHandler]:
     """`failure` is the reply that carries a `Failed`, where that is not `rpc_error`."""
 
-    def register(handler: Handler) -> Handler:
+    def register(handler: RequestHandler) -> RequestHandler:
         _HANDLERS[kind] = handler, failure
         return handler
 

@@ -15,7 +15,7 @@ TAIL_LENGTH = 200
 
 
 @dataclass(frozen=True)
-class Ending:
+class TurnEnding:
     """The journal row and todo card stored when a turn ended. A card older than the journal has no turn."""
 
     at: datetime
@@ -27,18 +27,18 @@ class Ending:
         return self.turn.last_message if self.turn else self.card.reply if self.card else ""
 
 
-def endings(turns: Sequence[Turn], cards: Sequence[Card]) -> list[Ending]:
+def endings(turns: Sequence[Turn], cards: Sequence[Card]) -> list[TurnEnding]:
     """Pairs each turn with its card. Both arguments and the result are newest first."""
     found, left = [], list(reversed(cards))
     for turn in turns:
         while left and left[-1].at > turn.ended_at + SAME_MOMENT:
-            found.append(Ending(left[-1].at, card=left.pop()))
+            found.append(TurnEnding(left[-1].at, card=left.pop()))
         card = left.pop() if left and left[-1].at >= turn.started_at else None
-        found.append(Ending(turn.ended_at, turn, card))
-    return found + [Ending(card.at, card=card) for card in reversed(left)]
+        found.append(TurnEnding(turn.ended_at, turn, card))
+    return found + [TurnEnding(card.at, card=card) for card in reversed(left)]
 
 
-def by_turn(steps: Sequence[ConversationStep], written: Sequence[Ending]) -> list[list[ConversationStep]]:
+def by_turn(steps: Sequence[ConversationStep], written: Sequence[TurnEnding]) -> list[list[ConversationStep]]:
     turns: list[list[ConversationStep]] = []
     for step in steps:
         if not turns or _starts_a_turn(step, turns[-1][0], written):
@@ -47,7 +47,7 @@ def by_turn(steps: Sequence[ConversationStep], written: Sequence[Ending]) -> lis
     return turns
 
 
-def _starts_a_turn(step: ConversationStep, first_of_the_last: ConversationStep, written: Sequence[Ending]) -> bool:
+def _starts_a_turn(step: ConversationStep, first_of_the_last: ConversationStep, written: Sequence[TurnEnding]) -> bool:
     if not step.turn_id:
         return step.item.is_prompt
     if step.turn_id != first_of_the_last.turn_id:
@@ -57,12 +57,12 @@ def _starts_a_turn(step: ConversationStep, first_of_the_last: ConversationStep, 
     return bool(step.item.is_prompt and began and now and any(began < each.at <= now for each in written))
 
 
-def matched(turns: Sequence[Sequence[ConversationStep]], written: Sequence[Ending]) -> list[Ending | None]:
+def matched(turns: Sequence[Sequence[ConversationStep]], written: Sequence[TurnEnding]) -> list[TurnEnding | None]:
     """The stored ending of each finished turn. `turns` is oldest first, and `written` newest first."""
     return list(_matched(turns[::-1], written))[::-1]
 
 
-def _matched(turns: Sequence[Sequence[ConversationStep]], written: Sequence[Ending]) -> Iterator[Ending | None]:
+def _matched(turns: Sequence[Sequence[ConversationStep]], written: Sequence[TurnEnding]) -> Iterator[TurnEnding | None]:
     unused = 0
     for steps in turns:
         # History that a provider replayed has no turn ids, and new times.
@@ -76,11 +76,11 @@ def _matched(turns: Sequence[Sequence[ConversationStep]], written: Sequence[Endi
         yield None if place is None else written[place]
 
 
-def _was_cut_off(ending: Ending) -> bool:
+def _was_cut_off(ending: TurnEnding) -> bool:
     return ending.turn is not None and ending.turn.outcome == TurnOutcome.CUT_OFF
 
 
-def _fits(ending: Ending, began: datetime | None, said: str) -> bool:
+def _fits(ending: TurnEnding, began: datetime | None, said: str) -> bool:
     if began and ending.turn and ending.turn.started_at <= began <= ending.turn.ended_at:
         return True
     if began and ending.at < began:

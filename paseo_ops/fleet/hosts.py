@@ -36,7 +36,7 @@ class PeerItem(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Elsewhere:
+class PeerInbox:
     """The other hosts' Inbox items. Notifications and metrics leave these out: each host gives its own."""
 
     needs: list[PeerItem]
@@ -65,14 +65,14 @@ def other_hosts(fleet: Fleet) -> list[Peer]:
 
 
 @derived
-def elsewhere(fleet: Fleet) -> Elsewhere:
+def peer_inbox(fleet: Fleet) -> PeerInbox:
     hosts = other_hosts(fleet)
     current = [(peer, peer.status) for peer in hosts if peer.is_current and peer.status]
     local = inbox(fleet)
     needs = _without_duplicates(fleet, local.needs, current, lambda status: status.inbox)
     results = _without_duplicates(fleet, local.results, current, lambda status: status.results)
     beyond = ((peer, (status.counts.needs or 0) - len(status.inbox)) for peer, status in current)
-    return Elsewhere(
+    return PeerInbox(
         sorted(needs, key=lambda item: item.entry.since),
         sorted(results, key=lambda item: item.entry.since, reverse=True),
         [(peer, count) for peer, count in beyond if count > 0],
@@ -145,7 +145,7 @@ def _memory_status(fleet: Fleet, sample: Sample) -> MemoryStatus:
 
 
 def joined_status(fleet: Fleet, url: str, with_requests: bool) -> JoinedStatus:
-    there = elsewhere(fleet)
+    there = peer_inbox(fleet)
     unlisted = {peer.url: count for peer, count in there.unlisted}
     peers = []
     for peer in other_hosts(fleet):

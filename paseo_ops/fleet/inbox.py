@@ -17,12 +17,12 @@ from paseo_ops.todos.model import Todo
 from paseo_ops.turns.model import TurnOutcome
 
 AgentKind = Literal["request", "failure", "dead", "dropped", "cut_off", "silent", "looping"]
-Kind = Literal[AgentKind, "todo", "memory", "runaway", "queue", "result"]
+InboxKind = Literal[AgentKind, "todo", "memory", "runaway", "queue", "result"]
 
 
 @dataclass(frozen=True)
 class InboxItem:
-    kind: Kind
+    kind: InboxKind
     since: datetime
     agent: Agent | None = None
     request: Permission | None = None

@@ -10,10 +10,10 @@ from paseo_ops.fleet.reclaim import has_leftovers, leftovers, reclaimable
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.memory.alarms import Alarm
 from paseo_ops.memory.known import KnownAgent
-from paseo_ops.memory.model import Figures, Instance, Kind, Owner, total
+from paseo_ops.memory.model import Figures, Instance, Owner, OwnerKind, total
 from paseo_ops.words import shortened, size
 
-SLOWEST_GROWTH = (50 << 20) / 60
+MIN_GROWTH = (50 << 20) / 60
 """The least growth that counts, in bytes a second. Without it, any growth at the floor would raise an alarm."""
 
 
@@ -57,11 +57,11 @@ def memory_usage(fleet: Fleet) -> MemoryUsage:
     instances = sorted(fleet.sample.instances.items() if fleet.sample else (), key=lambda pair: -pair[1].figures.size)
     by_workspace, departed, others, left_over = defaultdict(list), [], [], []
     for owner, instance in instances:
-        if owner.kind == Kind.AGENT and (agent := fleet.agents.get(owner.id)):
+        if owner.kind == OwnerKind.AGENT and (agent := fleet.agents.get(owner.id)):
             by_workspace[agent.workspace_id or ""].append(AgentMemory(agent, instance, _last_used(fleet, agent)))
             if has_leftovers(fleet, agent):
                 left_over += [member.figures for member in leftovers(fleet, agent.id)]
-        elif owner.kind == Kind.AGENT and (known := departed_agent(fleet, owner.id)):
+        elif owner.kind == OwnerKind.AGENT and (known := departed_agent(fleet, owner.id)):
             departed.append((known, instance))
             left_over += [member.figures for member in leftovers(fleet, known.id)]
         else:
@@ -78,7 +78,7 @@ def memory_usage(fleet: Fleet) -> MemoryUsage:
 def agent_instances(fleet: Fleet) -> dict[str, Instance]:
     """The processes of this daemon's agents, by agent id. It is much cheaper than `memory_usage`."""
     instances = fleet.sample.instances.items() if fleet.sample else ()
-    return {owner.id: each for owner, each in instances if owner.kind == Kind.AGENT and owner.id in fleet.agents}
+    return {owner.id: each for owner, each in instances if owner.kind == OwnerKind.AGENT and owner.id in fleet.agents}
 
 
 def _last_used(fleet: Fleet, agent: Agent) -> tuple[datetime, str]:
@@ -95,7 +95,7 @@ def departed_agent(fleet: Fleet, agent_id: str) -> KnownAgent | None:
 
 def owner_name(fleet: Fleet, owner: Owner) -> str:
     """The display name of an owner in `MemoryUsage.others`."""
-    names = {Kind.DAEMON: "Paseo daemon", Kind.TERMINAL: f"Terminals of {fleet.workspace_label(owner.id)}"}
+    names = {OwnerKind.DAEMON: "Paseo daemon", OwnerKind.TERMINAL: f"Terminals of {fleet.workspace_label(owner.id)}"}
     return shortened(names.get(owner.kind, f"Agent {owner.id}"))
 
 
@@ -131,7 +131,7 @@ def runaways(fleet: Fleet) -> dict[str, Runaway]:
     for agent_id, instance in agent_instances(fleet).items():
         rate = instance.growth or 0
         too_large = 0 < settings.agent_limit_mb << 20 < instance.figures.size
-        too_fast = rate >= SLOWEST_GROWTH and room < rate * 60 * settings.growth_minutes
+        too_fast = rate >= MIN_GROWTH and room < rate * 60 * settings.growth_minutes
         if too_large or too_fast:
             floor_in = timedelta(seconds=room / rate) if too_fast else None
             found[agent_id] = Runaway(fleet.agents[agent_id], instance, too_large, floor_in)

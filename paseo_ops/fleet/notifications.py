@@ -12,7 +12,7 @@ from paseo_ops.fleet.deliveries import check_status
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.memory import memory_shortage, runaway_reason, runaways
 from paseo_ops.fleet.progress import effective_status
-from paseo_ops.fleet.queue import morning, stuck
+from paseo_ops.fleet.queue import queue_summary, stuck
 from paseo_ops.fleet.snapshot import Fleet, Stall, stall
 from paseo_ops.fleet.unattended import budget_hold, due_steps
 from paseo_ops.storage.settings import NoticeKind
@@ -20,7 +20,7 @@ from paseo_ops.todos.model import Run, RunStatus, Todo
 from paseo_ops.words import shortened, size
 
 LOW_MEMORY = "memory"
-QUEUE, MORNING = "queue:", "morning:"
+QUEUE, SUMMARY = "queue:", "morning:"
 """Key prefixes of the notifications about a stuck queue and an emptied one."""
 MAX_EVENT_AGE = timedelta(days=1)
 """The oldest event to announce, so that enabling notifications or an import does not replay last month."""
@@ -45,8 +45,8 @@ class Notification(NamedTuple):
     page: str = ""
 
 
-def notifications(fleet: Fleet, last_morning: datetime = EPOCH) -> Iterator[Notification]:
-    """Every notification that applies now. `last_morning` is when the last queue summary was sent."""
+def notifications(fleet: Fleet, last_summary: datetime = EPOCH) -> Iterator[Notification]:
+    """Every notification that applies now. `last_summary` is when the last queue summary was sent."""
     timeout = timedelta(minutes=fleet.settings.notify_after_minutes)
     for item in inbox(fleet).needs:
         # A background agent's plugin looks after it, so notify only about its memory, which affects the host.
@@ -74,20 +74,20 @@ def notifications(fleet: Fleet, last_morning: datetime = EPOCH) -> Iterator[Noti
     for todo, run in fleet.newest_runs:
         if not run.overridden:
             yield from _run_notifications(fleet, todo, run)
-    yield from _queue_notifications(fleet, last_morning)
+    yield from _queue_notifications(fleet, last_summary)
 
 
-def _queue_notifications(fleet: Fleet, last_morning: datetime) -> Iterator[Notification]:
+def _queue_notifications(fleet: Fleet, last_summary: datetime) -> Iterator[Notification]:
     if held := stuck(fleet):
         key = f"{QUEUE}{held.first.id}:{len(held.first.runs)}:{held.cause}"
         text = f"The queue cannot move. {held.cause}"
         yield Notification(key, "failure", f"{text} {budget_hold(fleet) or ''}".rstrip(), "todos")
-    if night := morning(fleet, last_morning):
+    if night := queue_summary(fleet, last_summary):
         names = ("to review", "failed", "blocked", "waiting", *["done"] * bool(night.counts["done"]))
         counts, spend = ", ".join(f"{night.counts[name]} {name}" for name in names), night.spend
         share = f" ({spend.reporting} of {spend.agents} agents report it)" * (spend.reporting < spend.agents)
         cost = f"Cost: ${spend.dollars:,.2f}{share}." if spend.reporting else "No agent reported a cost."
-        yield Notification(f"{MORNING}{night.last_run.id}", "todo", f"The queue has run empty: {counts}. {cost}")
+        yield Notification(f"{SUMMARY}{night.last_run.id}", "todo", f"The queue has run empty: {counts}. {cost}")
 
 
 def _stall_notification(fleet: Fleet, agent: Agent, stalled: Stall) -> Notification:

@@ -32,7 +32,7 @@ TROUBLES: dict[Cause | None, str] = {
     Cause.OTHER: "keeps refusing launches",
 }
 DAEMON_AWAY_TIMEOUT = timedelta(minutes=5)
-LONGEST_NIGHT = timedelta(days=4)
+MAX_SUMMARY_AGE = timedelta(days=4)
 
 
 def awaited(fleet: Fleet, todo: Todo) -> list[str]:
@@ -98,7 +98,7 @@ def queue_head(fleet: Fleet) -> Todo | None:
     return next((todo for todo in progress.queue(fleet) if not passed_over(fleet, todo)), None)
 
 
-class Stuck(NamedTuple):
+class StuckQueue(NamedTuple):
     """The queue has work, and cannot move until a person acts."""
 
     first: Todo
@@ -108,20 +108,20 @@ class Stuck(NamedTuple):
     since: datetime
 
 
-class Morning(NamedTuple):
+class QueueSummary(NamedTuple):
     last_run: Run
     counts: Counter[str]
     spend: Spend
 
 
 @derived
-def stuck(fleet: Fleet) -> Stuck | None:
+def stuck(fleet: Fleet) -> StuckQueue | None:
     """Why the queue cannot move, if it cannot. A paused queue is not stuck, since a person chose that."""
     work = [*(it.todo for it in progress.in_line(fleet)), *progress.queue(fleet)]
     if not work or fleet.settings.queue_paused or not (found := _obstacle(fleet)):
         return None
     changes = (run.changed_at or run.started_at for todo in fleet.todos.values() if (run := todo.run))
-    return Stuck(work[0], *found, max([work[0].updated_at, *changes]))
+    return StuckQueue(work[0], *found, max([work[0].updated_at, *changes]))
 
 
 def _obstacle(fleet: Fleet) -> tuple[str, str] | None:
@@ -150,15 +150,15 @@ def _obstacle(fleet: Fleet) -> tuple[str, str] | None:
     return "Every queued todo waits for something that needs you.", detail
 
 
-def morning(fleet: Fleet, since: datetime) -> Morning | None:
+def queue_summary(fleet: Fleet, since: datetime) -> QueueSummary | None:
     """A summary of the runs that the queue started after `since`, once it is empty and all have come to rest."""
-    since = max(since, fleet.now - LONGEST_NIGHT)
+    since = max(since, fleet.now - MAX_SUMMARY_AGE)
     night = [it for it in fleet.newest_runs if it.run.launch.from_queue and it.run.started_at > since]
     if not night or progress.queue(fleet) or any(_can_progress(fleet, it.run) for it in night):
         return None
     last = max((it.run for it in night), key=lambda run: run.started_at)
     spend = spend_with_descendants(fleet, {it.run.agent_id for it in night if it.run.agent_id})
-    return Morning(last, Counter(_result(fleet, *it) for it in night), spend)
+    return QueueSummary(last, Counter(_result(fleet, *it) for it in night), spend)
 
 
 def _result(fleet: Fleet, todo: Todo, run: Run) -> str:

@@ -15,14 +15,14 @@ MAX_QUERY = 200
 BEFORE, AFTER = 40, 120
 """How many characters a passage shows on each side of where its match begins."""
 
-Part = Literal["prompt", "reply", "error", "todo"]
+MatchedPart = Literal["prompt", "reply", "error", "todo"]
 
 
 class Hit(NamedTuple):
     found: Turn | Todo
     title: str
     at: datetime
-    part: Part
+    part: MatchedPart
     passage: str
 
 
@@ -30,7 +30,7 @@ def turn_hits(journal: Journal, text: str, limit: int) -> list[Hit]:
     """The turns that match the text, newest first."""
     patterns, hits = _patterns(text), []
     for turn in journal.search(text, limit):
-        parts: list[tuple[Part, str]] = [("error", turn.error or "")]
+        parts: list[tuple[MatchedPart, str]] = [("error", turn.error or "")]
         parts += [*(("reply", reply) for reply in reversed(turn.replies)), ("prompt", turn.prompt)]
         hits.append(Hit(turn, turn.agent_name or "Unnamed agent", turn.ended_at, *_best_passage(parts, patterns)))
     return hits
@@ -62,7 +62,9 @@ def _patterns(text: str) -> list[re.Pattern[str]]:
     return patterns
 
 
-def _best_passage(parts: Sequence[tuple[Part, str]], patterns: Sequence[re.Pattern[str]]) -> tuple[Part, str]:
+def _best_passage(
+    parts: Sequence[tuple[MatchedPart, str]], patterns: Sequence[re.Pattern[str]]
+) -> tuple[MatchedPart, str]:
     """An excerpt from the first part that matches the most words, around the longest match."""
     candidates = []
     for part, text in parts:

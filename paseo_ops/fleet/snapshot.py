@@ -21,7 +21,7 @@ from paseo_ops.memory.model import DAEMON, Instance, Sample
 from paseo_ops.peers.model import Peer
 from paseo_ops.storage.settings import DEFAULTS, Settings
 from paseo_ops.todos.model import Run, Todo, TodoRun
-from paseo_ops.turns.activity import Activity
+from paseo_ops.turns.activity import TurnActivity
 from paseo_ops.turns.bookmark import Bookmark, has_moved_on
 from paseo_ops.turns.model import DayCost, Turn, TurnOutcome
 from paseo_ops.words import distinct
@@ -65,7 +65,7 @@ class Fleet:
     latest_turns: Mapping[str, Turn] = field(default_factory=dict)
     """Each agent's last finished turn. The agent may be in another by now."""
     bookmarks: Mapping[str, Bookmark] = field(default_factory=dict)
-    activities: Mapping[str, Activity] = field(default_factory=dict)
+    activities: Mapping[str, TurnActivity] = field(default_factory=dict)
     """What each agent's open turn is doing, up to two seconds old. `activity_of` checks that it is still open."""
     day_cost: DayCost | None = None
     """The cost of the last day that was summed. `fleet.cost.cost_today` checks that this is today."""
@@ -203,7 +203,7 @@ class Fleet:
         turn = self.latest_turns.get(agent.id)
         return turn if turn and not (agent.active_turn or has_moved_on(agent, turn.ended_at)) else None
 
-    def activity_of(self, agent: Agent) -> Activity | None:
+    def activity_of(self, agent: Agent) -> TurnActivity | None:
         """What the agent is doing now, if it is known to be in a turn."""
         activity, turn = self.activities.get(agent.id), agent.active_turn
         return activity if activity and turn and turn.turn_id == activity.turn_id and self.daemon.connected else None
@@ -297,7 +297,7 @@ class Stall(NamedTuple):
 
     kind: Literal["silent", "looping"]
     since: datetime
-    activity: Activity
+    activity: TurnActivity
 
 
 def stall(fleet: Fleet, agent: Agent) -> Stall | None:

@@ -16,10 +16,10 @@ from paseo_ops.todos.runs import NO_AGENT
 from paseo_ops.turns.model import Cause, Turn, TurnOutcome
 from paseo_ops.words import counted, listed
 
-MOST_TIMES = {StepKind.SEND_BACK: 2, StepKind.AFTER_RESET: 3}
+MAX_REPEATS = {StepKind.SEND_BACK: 2, StepKind.AFTER_RESET: 3}
 """How often one run may take each kind of step. Any other kind is taken once."""
 OVERLOAD_PAUSE = timedelta(seconds=20)
-SLOWEST_START = timedelta(minutes=2)
+START_TIMEOUT = timedelta(minutes=2)
 """For this long, a prompt that was handed to the daemon may still arrive. The daemon itself waits for 60 s."""
 
 
@@ -39,7 +39,7 @@ def due_steps(fleet: Fleet) -> dict[str, DueStep]:
     for todo, run in fleet.newest_runs:
         if (unattended := run.unattended) and not (unattended.ended or run.overridden):
             step = None if todo.queued else _next_step(fleet, todo, run, unattended)
-            if step and sum(each.kind == step.kind for each in run.steps) < MOST_TIMES.get(step.kind, 1):
+            if step and sum(each.kind == step.kind for each in run.steps) < MAX_REPEATS.get(step.kind, 1):
                 due[run.id] = step
     return due
 
@@ -54,7 +54,7 @@ def _next_step(fleet: Fleet, todo: Todo, run: Run, unattended: Unattended) -> Du
     if prompt := run.launch.unsent_prompt:
         if run.status != RunStatus.WAITING or agent.last_user_message_at:
             return None
-        not_before = (run.changed_at or EPOCH) + SLOWEST_START if unattended.last_sent else EPOCH
+        not_before = (run.changed_at or EPOCH) + START_TIMEOUT if unattended.last_sent else EPOCH
         step: DueStep | None = DueStep(StepKind.PROMPT, "Its launch was cut off before its prompt.", prompt, not_before)
     elif (turn := fleet.turn_of(agent)) and turn.ended_at == run.cursor.read_until:
         step = _send_back(fleet, run, unattended) if run.status in CLAIMS else _step_after_turn(run, turn)

@@ -5,19 +5,19 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from paseo_ops.memory.model import DAEMON, DASHBOARD, UNMARKED, Key, Kind, Owner, Process
+from paseo_ops.memory.model import DAEMON, DASHBOARD, UNMARKED, Owner, OwnerKind, Process, ProcessKey
 
 
 @dataclass(frozen=True)
 class Attribution:
-    owners: dict[Key, Owner]
+    owners: dict[ProcessKey, Owner]
     """Each process's owner. A process with none, such as a CLI started by hand, is left out."""
-    under_daemon: set[Key]
-    protected: set[Key]
+    under_daemon: set[ProcessKey]
+    protected: set[ProcessKey]
 
 
 def attribute(
-    processes: Iterable[Process], daemon_pid: int | None, dashboard_pid: int, before: Mapping[Key, Owner]
+    processes: Iterable[Process], daemon_pid: int | None, dashboard_pid: int, before: Mapping[ProcessKey, Owner]
 ) -> Attribution:
     """Finds each process's owner: by its own marker, else its nearest marked ancestor's, else its owner `before`."""
     by_pid = {process.pid: process for process in processes}
@@ -48,8 +48,8 @@ def attribute(
             left_a_host = own[0] in host_claims and remembered is not None
             owner = remembered if left_a_host else own[0]
             # A workspace's marker alone does not take a process from its agent.
-            owner = next((each for each in (owner, above, remembered) if each and each.kind == Kind.AGENT), owner)
-        elif above and above.kind in (Kind.AGENT, Kind.TERMINAL):
+            owner = next((each for each in (owner, above, remembered) if each and each.kind == OwnerKind.AGENT), owner)
+        elif above and above.kind in (OwnerKind.AGENT, OwnerKind.TERMINAL):
             owner = above
         else:
             owner = remembered or above
@@ -67,7 +67,7 @@ def attribute(
     return result
 
 
-def outlived(group: Collection[Process], attribution: Attribution) -> set[Key]:
+def outlived(group: Collection[Process], attribution: Attribution) -> set[ProcessKey]:
     """Of one agent's processes, the trees that are cut off from the daemon and older than all that is not.
 
     A younger one is a server that the present runtime detached on purpose.
@@ -75,7 +75,7 @@ def outlived(group: Collection[Process], attribution: Attribution) -> set[Key]:
     if not attribution.under_daemon:
         return set()  # The daemon was not found, so nothing can be told.
     runtime_began = min((each.started for each in group if each.key in attribution.under_daemon), default=math.inf)
-    found: dict[int, Key] = {}
+    found: dict[int, ProcessKey] = {}
     for process in sorted(group, key=lambda each: (each.started, each.pid)):
         if process.key not in attribution.under_daemon and (process.started < runtime_began or process.parent in found):
             found[process.pid] = process.key
@@ -96,7 +96,7 @@ def _can_be_parent(parent: Process, child: Process, parents: Mapping[int, Proces
 def _claims(process: Process) -> list[Owner]:
     """The owners that a process's markers name, strongest first."""
     markers = process.markers or UNMARKED
-    claims = [Owner(Kind.AGENT, markers.agent)] if markers.agent else []
+    claims = [Owner(OwnerKind.AGENT, markers.agent)] if markers.agent else []
     if markers.workspace or markers.terminal:
-        claims.append(Owner(Kind.TERMINAL, markers.workspace or ""))
+        claims.append(Owner(OwnerKind.TERMINAL, markers.workspace or ""))
     return claims

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import psutil
 
-from paseo_ops.memory.model import Key, Member, Process
+from paseo_ops.memory.model import Member, Process, ProcessKey
 from paseo_ops.memory.system import DENIED, System
 from paseo_ops.words import counted, shortened
 
 GRACE_SECONDS = 3.0
 
 
-def end(system: System, keys: Iterable[Key], grace: float = GRACE_SECONDS) -> set[Key]:
+def end(system: System, keys: Iterable[ProcessKey], grace: float = GRACE_SECONDS) -> set[ProcessKey]:
     """Terminates the processes, kills those that ignore it, and returns any that are still there."""
     alive = set(keys)
     for signal in (psutil.Process.terminate, psutil.Process.kill):
@@ -31,12 +31,12 @@ def end(system: System, keys: Iterable[Key], grace: float = GRACE_SECONDS) -> se
     return alive
 
 
-def is_there(system: System, key: Key) -> bool:
+def is_there(system: System, key: ProcessKey) -> bool:
     process = system.process(key[0])
     return process is not None and process.key == key
 
 
-def _handle(system: System, key: Key) -> psutil.Process | None:
+def _handle(system: System, key: ProcessKey) -> psutil.Process | None:
     """The handle is made before the check, and psutil refuses to signal a pid that was reused after that."""
     try:
         handle = psutil.Process(key[0])

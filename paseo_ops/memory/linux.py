@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from paseo_ops.memory.model import MARKER_NAMES, UNMARKED, Figures, Holds, Host, Markers, Process
+from paseo_ops.memory.model import MARKER_NAMES, UNMARKED, Figures, Host, Markers, OpenResources, Process
 from paseo_ops.memory.system import System, Unmeasured
 
 KERNEL_THREAD = 0x00200000
@@ -18,7 +18,7 @@ ENDED = (b"Z", b"X")
 MARKER = re.compile(rb"\0(PASEO_\w+_ID)=([^\0]+)")
 SMAPS_FIELD = re.compile(rb"\n(Size|Pss|Anonymous|Swap|SwapPss|VmFlags): +([^\n]*)")
 STATUS_FIELD = re.compile(rb"\n(VmRSS|RssAnon|VmSwap):\s+(\d+)")
-LONGEST_SMAPS = 3 << 20
+MAX_SMAPS = 3 << 20
 """The most of `smaps` to read, about 4,000 regions. Each read yields a few, and waits its turn among the threads."""
 TERMINAL = re.compile(r"/dev/(pts/|ptmx|tty\d)")
 SOCKET = re.compile(r"socket:\[(\d+)\]")
@@ -51,12 +51,12 @@ class Linux(System):
 
     def figures(self, process: Process) -> Figures | None:
         try:
-            smaps = self._read(f"{process.proc_id}/smaps", LONGEST_SMAPS)
+            smaps = self._read(f"{process.proc_id}/smaps", MAX_SMAPS)
         except PermissionError:
             raise Unmeasured from None
         except OSError:
             return None
-        if len(smaps) == LONGEST_SMAPS:
+        if len(smaps) == MAX_SMAPS:
             raise Unmeasured
         return smaps_figures(smaps) if smaps else None
 
@@ -72,7 +72,7 @@ class Linux(System):
         resident, swap = sizes[b"VmRSS"], sizes.get(b"VmSwap", 0)
         return Figures(sizes.get(b"RssAnon", resident) + swap, resident, swap)
 
-    def holds(self, process: Process) -> Holds | None:
+    def holds(self, process: Process) -> OpenResources | None:
         """Read from /proc, since psutil misses terminals opened after its first call, and other network namespaces."""
         pid, targets = process.proc_id, []
         table = cache(lambda name: _text(self._read(f"{pid}/net/{name}")))
@@ -82,8 +82,8 @@ class Linux(System):
                     targets.append(str(descriptor.readlink()))
             terminal = int(self._stat(pid)[1][4]) != 0 or any(map(TERMINAL.match, targets))
             if not (inodes := {found[1] for found in map(SOCKET.match, targets) if found}):
-                return Holds(terminal)
-            return Holds(terminal, frozenset(listening(table, inodes)), connections(table, inodes))
+                return OpenResources(terminal)
+            return OpenResources(terminal, frozenset(listening(table, inodes)), connections(table, inodes))
         except OSError:
             return None
 

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from paseo_ops.memory.model import Figures, Key, Process
+from paseo_ops.memory.model import Figures, Process, ProcessKey
 from paseo_ops.memory.system import System, Unmeasured
 
 CPU_SHARE = 0.02
 """The share of one core to spend on exact readings."""
 MAX_CREDIT = 0.6
 """CPU seconds of that share that can be saved up, for a first scan or a burst of new processes."""
-LONGEST_SECONDS = 2.0
+MAX_SECONDS = 2.0
 """The most wall time for one scan's exact readings, since an action may be waiting for the scan."""
 REREAD_EVERY = 30
 """An unchanged process is reread after this many scans: its share also moves when others map or drop its pages."""
@@ -45,11 +45,11 @@ class Meter:
         self._system = system
         self._monotonic = monotonic
         self._cpu_time = cpu_time
-        self._attempts: dict[Key, _Attempt] = {}
+        self._attempts: dict[ProcessKey, _Attempt] = {}
         self._scan = 0
         self._credit, self._credited_at = MAX_CREDIT, monotonic()
 
-    def read(self, groups: Iterable[dict[Key, Process]]) -> dict[Key, MemoryReading]:
+    def read(self, groups: Iterable[dict[ProcessKey, Process]]) -> dict[ProcessKey, MemoryReading]:
         """A reading of each process that is still alive."""
         self._scan += 1
         states: dict[Process, _ProcessState] = {}
@@ -77,7 +77,7 @@ class Meter:
         self._credit = min(MAX_CREDIT, self._credit + CPU_SHARE * (began - self._credited_at))
         self._credited_at = began
         for process in sorted(due, key=place):
-            if self._credit <= 0 or self._monotonic() - began > LONGEST_SECONDS:
+            if self._credit <= 0 or self._monotonic() - began > MAX_SECONDS:
                 break
             spent_before = self._cpu_time()
             try:

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-Key = tuple[int, float]
+ProcessKey = tuple[int, float]
 """A pid and its start time, which together never name another process."""
 
 
@@ -39,7 +39,7 @@ class Process(NamedTuple):
     """On Linux, a thread that still runs after the main thread has exited."""
 
     @property
-    def key(self) -> Key:
+    def key(self) -> ProcessKey:
         return self.pid, self.started
 
     @property
@@ -48,7 +48,7 @@ class Process(NamedTuple):
         return self.live_thread or self.pid
 
 
-class Holds(NamedTuple):
+class OpenResources(NamedTuple):
     """What a process has open that someone else may depend on."""
 
     terminal: bool | None
@@ -58,7 +58,7 @@ class Holds(NamedTuple):
     connections: int = 0
 
 
-class Kind(StrEnum):
+class OwnerKind(StrEnum):
     AGENT = "agent"
     TERMINAL = "terminal"
     DAEMON = "daemon"
@@ -66,13 +66,13 @@ class Kind(StrEnum):
 
 
 class Owner(NamedTuple):
-    kind: Kind
+    kind: OwnerKind
     id: str = ""
     """The agent's id, or a terminal's workspace."""
 
 
-DAEMON = Owner(Kind.DAEMON)
-DASHBOARD = Owner(Kind.DASHBOARD)
+DAEMON = Owner(OwnerKind.DAEMON)
+DASHBOARD = Owner(OwnerKind.DASHBOARD)
 
 
 class Figures(NamedTuple):
@@ -93,7 +93,7 @@ def total(parts: list[Figures]) -> Figures:
 
 
 class Member(NamedTuple):
-    key: Key
+    key: ProcessKey
     name: str
     figures: Figures
     cpu: float | None = None
@@ -175,4 +175,4 @@ class Sample:
     unreadable: int = 0
 
     def of_agent(self, agent_id: str) -> Instance | None:
-        return self.instances.get(Owner(Kind.AGENT, agent_id))
+        return self.instances.get(Owner(OwnerKind.AGENT, agent_id))

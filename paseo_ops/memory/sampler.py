@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from paseo_ops.loop import Loop
 from paseo_ops.memory.model import Sample
-from paseo_ops.memory.scanner import SHORTEST_CPU_WINDOW, Scanner
+from paseo_ops.memory.scanner import MIN_CPU_WINDOW, Scanner
 
 LISTING_SHARE = 0.02
 """The share of one core for listing processes. With the meter's share, it is the sampler's whole budget."""
-SHORTEST_PAUSE = 0.25
+MIN_PAUSE = 0.25
 
 
 @dataclass
@@ -42,7 +42,7 @@ class Sampler:
         """A new sample with the last minute's CPU use. If no earlier scan is that recent, it takes a second."""
         sample = self._scan(0)
         if any(instance.cpu is None for instance in sample.instances.values()):
-            time.sleep(SHORTEST_CPU_WINDOW)
+            time.sleep(MIN_CPU_WINDOW)
             sample = self._scan(0)
         return sample
 
@@ -61,6 +61,4 @@ class Sampler:
 
     def _pause(self) -> float:
         interval = self.interval()
-        return interval and max(
-            SHORTEST_PAUSE if self._hurried else interval, self.scanner.listing_cost / LISTING_SHARE
-        )
+        return interval and max(MIN_PAUSE if self._hurried else interval, self.scanner.listing_cost / LISTING_SHARE)

@@ -14,14 +14,14 @@ from paseo_ops import clock
 from paseo_ops.memory.attribution import Attribution, attribute, outlived
 from paseo_ops.memory.linux import Linux
 from paseo_ops.memory.meter import MemoryReading, Meter
-from paseo_ops.memory.model import DASHBOARD, Instance, Key, Member, Owner, Process, Sample, total
+from paseo_ops.memory.model import DASHBOARD, Instance, Member, Owner, Process, ProcessKey, Sample, total
 from paseo_ops.memory.system import DENIED, System
 from paseo_ops.memory.windows import Windows
 
 GROWTH_WINDOW = 60.0
-SHORTEST_GROWTH_HALF = 9.0
+MIN_GROWTH_HALF = 9.0
 """The fewest seconds in each half of the window. Scans bunch up around an action, and then show no trend."""
-LONGEST_GROWTH_WINDOW = 900.0
+MAX_GROWTH_WINDOW = 900.0
 
 
 class _Sizes(NamedTuple):
@@ -39,13 +39,13 @@ class Growth:
         It is the slower of the window's two halves, so that one step up, such as a compiler starting, is no trend.
         """
         earlier = self._earlier
-        while earlier and now - earlier[0].at > (GROWTH_WINDOW + 5 if len(earlier) > 2 else LONGEST_GROWTH_WINDOW):
+        while earlier and now - earlier[0].at > (GROWTH_WINDOW + 5 if len(earlier) > 2 else MAX_GROWTH_WINDOW):
             earlier.popleft()
         rates = {}
         if earlier:
             first = earlier[0]
             middle = min(earlier, key=lambda each: abs(each.at - (first.at + now) / 2))
-            if min(middle.at - first.at, now - middle.at) >= SHORTEST_GROWTH_HALF:
+            if min(middle.at - first.at, now - middle.at) >= MIN_GROWTH_HALF:
                 rates = {
                     owner: min(
                         (middle.of[owner] - first.of[owner]) / (middle.at - first.at),
@@ -59,12 +59,12 @@ class Growth:
 
 
 CPU_WINDOW = 60.0
-SHORTEST_CPU_WINDOW = 0.9
+MIN_CPU_WINDOW = 0.9
 
 
 class _Earlier(NamedTuple):
     at: float
-    groups: dict[Owner, dict[Key, Process]]
+    groups: dict[Owner, dict[ProcessKey, Process]]
 
 
 def this_system() -> System:
@@ -87,7 +87,7 @@ class Scanner:
         self._cpu_time = cpu_time
         self._meter = Meter(system, monotonic, cpu_time)
         self._growth = Growth()
-        self._owners: dict[Key, Owner] = {}
+        self._owners: dict[ProcessKey, Owner] = {}
         self._cpu: deque[_Earlier] = deque()
 
     def scan(self, daemon_pid: int | None, interval: float = 0) -> Sample:
@@ -97,7 +97,7 @@ class Scanner:
         processes = self.system.processes()
         attribution = attribute(processes, daemon_pid, os.getpid(), self._owners)
         self._owners = attribution.owners
-        groups: dict[Owner, dict[Key, Process]] = defaultdict(dict)
+        groups: dict[Owner, dict[ProcessKey, Process]] = defaultdict(dict)
         for process in processes:
             if (owner := self._owners.get(process.key)) and owner != DASHBOARD:
                 groups[owner][process.key] = process
@@ -123,15 +123,15 @@ class Scanner:
 
     def _instance(
         self,
-        group: dict[Key, Process],
-        readings: dict[Key, MemoryReading],
+        group: dict[ProcessKey, Process],
+        readings: dict[ProcessKey, MemoryReading],
         attribution: Attribution,
-        window: tuple[float, dict[Key, Process]] | None,
+        window: tuple[float, dict[ProcessKey, Process]] | None,
     ) -> Instance:
         """`window` is the seconds since an earlier scan, and the group as it was then."""
         seconds, before = window or (0.0, {})
 
-        def percent(after: dict[Key, Process], before: dict[Key, Process]) -> float | None:
+        def percent(after: dict[ProcessKey, Process], before: dict[ProcessKey, Process]) -> float | None:
             return 100 * _cpu_seconds(after, before) / seconds if window else None
 
         left_behind = outlived(group.values(), attribution)
@@ -161,10 +161,10 @@ class Scanner:
     def _earlier_cpu(self, now: float, interval: float) -> _Earlier | None:
         while self._cpu and now - self._cpu[0].at > max(CPU_WINDOW, interval) + 5:
             self._cpu.popleft()
-        return self._cpu[0] if self._cpu and now - self._cpu[0].at >= SHORTEST_CPU_WINDOW else None
+        return self._cpu[0] if self._cpu and now - self._cpu[0].at >= MIN_CPU_WINDOW else None
 
 
-def _cpu_seconds(group: dict[Key, Process], before: dict[Key, Process]) -> float:
+def _cpu_seconds(group: dict[ProcessKey, Process], before: dict[ProcessKey, Process]) -> float:
     """The CPU seconds that a group of processes has used since `before`.
 
     A process that ends hands its whole total to a parent that waits for it, so the part already counted is taken off

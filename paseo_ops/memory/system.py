@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from paseo_ops.memory.model import MARKER_NAMES, Figures, Holds, Host, Markers, Process
+from paseo_ops.memory.model import MARKER_NAMES, Figures, Host, Markers, OpenResources, Process
 
 DENIED = (psutil.AccessDenied, OSError, SystemError)
 """How psutil refuses a command line or an environment. On macOS, 7.2.2 raises SystemError for AccessDenied."""
@@ -58,7 +58,7 @@ class System:
         """Cheap figures, or None if the process has ended."""
         return Figures(None, process.footprint[0])
 
-    def holds(self, process: Process) -> Holds | None:
+    def holds(self, process: Process) -> OpenResources | None:
         """The process's terminal and sockets, or None if they cannot be read."""
         try:
             handle = self._psutil.Process(process.pid)
@@ -66,7 +66,7 @@ class System:
         except (psutil.Error, OSError, subprocess.SubprocessError):
             return None
         connections = sum(each.status == psutil.CONN_ESTABLISHED for each in sockets)
-        return Holds(terminal, frozenset(filter(None, map(_listens_on, sockets))), connections)
+        return OpenResources(terminal, frozenset(filter(None, map(_listens_on, sockets))), connections)
 
     def host(self, daemon_pid: int | None) -> Host:
         memory, swap_used, swap_total = self._psutil.virtual_memory(), 0, 0

@@ -21,7 +21,7 @@ STATUS_PATH = "/api/v1/status"
 ITEMS_LISTED = 200
 """The most entries in each list of a status. The counts cover the rest."""
 
-Line = Annotated[str, AfterValidator(lambda text: shortened(" ".join(text.split())))]
+OneLine = Annotated[str, AfterValidator(lambda text: shortened(" ".join(text.split())))]
 Count = Annotated[int, Field(ge=0, lt=1 << 63)]
 MAX_PEERS = 100
 FORM = "Write each as http://TOKEN@host:port, with commas between them. In a token, write a comma as %2C."
@@ -30,18 +30,18 @@ _ENTRY = re.compile(r"(?P<scheme>https?)://(?:(?P<token>.*)@)?(?P<authority>[\w.
 
 class DaemonStatus(Record):
     connected: bool
-    id: Line | None = None
-    version: Line | None = None
-    problem: Line | None = None
+    id: OneLine | None = None
+    version: OneLine | None = None
+    problem: OneLine | None = None
 
 
 class Counts(Record):
     needs: Count | None = None
     results: Count | None = None
     to_review: Count | None = None
-    agents: dict[Line, Count] | None = None
+    agents: dict[OneLine, Count] | None = None
     """How many agents are in each state, without the archived."""
-    todos: dict[Line, Count] | None = None
+    todos: dict[OneLine, Count] | None = None
 
 
 class MemoryStatus(Record):
@@ -52,21 +52,21 @@ class MemoryStatus(Record):
 
 
 class InboxEntry(Record):
-    id: Line
-    kind: Line
-    title: Line
+    id: OneLine
+    kind: OneLine
+    title: OneLine
     since: Moment
-    workspace: Line | None = None
+    workspace: OneLine | None = None
     link: str = ""
-    request: Line | None = None
+    request: OneLine | None = None
     """What a request asks for, which only an operator is told."""
 
 
 class Status(Record):
-    host: Line
-    boot_id: Line
+    host: OneLine
+    boot_id: OneLine
     """Random, and new at each start, so that a reader knows itself, or one peer at two addresses."""
-    version: Line
+    version: OneLine
     daemon: DaemonStatus
     counts: Counts
     memory: MemoryStatus | None = None
@@ -75,7 +75,7 @@ class Status(Record):
 
 
 class PeerStatus(Record):
-    host: Line
+    host: OneLine
     url: str
     state: str
     problem: str | None

@@ -31,7 +31,7 @@ class InUse(StorageError):
 
 
 @dataclass(frozen=True)
-class Hold:
+class FolderLock:
     """A process's lock on the data folder, which is its right to write there."""
 
     lock_file: Path
@@ -61,7 +61,7 @@ def create(folder: Path) -> None:
 
 
 @contextmanager
-def held(folder: Path, timeout: float = 0) -> Iterator[Hold]:
+def held(folder: Path, timeout: float = 0) -> Iterator[FolderLock]:
     """Locks the data folder. A folder that cannot be written to is no error here: a server can still show agents."""
     file = folder / "lock"
     create(folder)
@@ -69,21 +69,21 @@ def held(folder: Path, timeout: float = 0) -> Iterator[Hold]:
         try:
             folder.chmod(0o700)
             stack.enter_context(FileLock(file, mode=0o600, thread_local=False, timeout=timeout))
-            hold = Hold(file, file.stat())
+            lock = FolderLock(file, file.stat())
         except Timeout:
             raise InUse(
                 f"Another paseo-ops is using {folder}. Stop it first, or give this one its own PASEO_OPS_DATA_DIR."
             ) from None
         except OSError as error:
-            hold = Hold(file, error)
-        yield hold
+            lock = FolderLock(file, error)
+        yield lock
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Locks the data folder for writing, and raises if it cannot be written to."""
-    with held(folder) as hold:
-        if problem := hold.problem():
+    with held(folder) as lock:
+        if problem := lock.problem():
             raise StorageError(problem)
         yield
 

@@ -58,4 +58,4 @@ class KeyValueStore(Generic[V]):
             try:
                 yield key, self._json.validate_json(text)
             except ValidationError:
-                log.warning("The %s mark of %s cannot be read. It was skipped.", self._kind, key)
+                log.warning("The %s entry of %s cannot be read. It was skipped.", self._kind, key)

@@ -10,7 +10,7 @@ _UNSPACED = re.compile(
     "\ufe0f\U0001f000-\U0001faff]"  # Emoji, which FTS5 would join to the word beside them.
 )
 """In these scripts no space ends a word, so each character is indexed alone, and a word is searched as a phrase."""
-SHORTEST_PREFIX = 3
+MIN_PREFIX = 3
 
 
 def indexed_text(prompt: str, error: str | None, last_message: str, messages: str | None) -> str:
@@ -28,7 +28,7 @@ def match_expression(typed: str) -> str:
     phrases = []
     for word in typed.replace("\0", " ").split():
         # A shorter prefix begins so many words that merging their lists would be slow.
-        is_prefix = re.search(rf"[^\W_]{{{SHORTEST_PREFIX}}}$", spaced := _spaced(word))
+        is_prefix = re.search(rf"[^\W_]{{{MIN_PREFIX}}}$", spaced := _spaced(word))
         phrases.append('"{}"{}'.format(spaced.replace('"', '""'), "*" if is_prefix else ""))
     return " ".join(phrases) or '""'
 

@@ -320,7 +320,7 @@ class Queued(Record):
     """No person here has seen that change, as when it came from Google, so the queue does not start it."""
 
 
-class Values(Record):
+class SyncedValues(Record):
     """The fields that sync."""
 
     title: str = ""
@@ -340,7 +340,7 @@ class SubtaskLink(Record):
 class GoogleLink(Record):
     task_id: str | None = None
     """The Google task's id. None before the upload is acknowledged, and after the task is deleted."""
-    remote: Values | None = None
+    remote: SyncedValues | None = None
     """The task as last synced, or as uploaded. None for an imported link."""
     remote_updated: Moment | None = None
     edited: dict[SyncedField, Moment] = Field(default_factory=dict)
@@ -418,8 +418,8 @@ class Todo(Record):
         return jira.detect(self.title, self.notes, projects=projects)
 
     @property
-    def values(self) -> Values:
-        return Values(title=self.title, notes=self.notes, due=self.due, done=self.done)
+    def values(self) -> SyncedValues:
+        return SyncedValues(title=self.title, notes=self.notes, due=self.due, done=self.done)
 
     @property
     def prompt_fields(self) -> tuple[object, ...]:

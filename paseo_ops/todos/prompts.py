@@ -48,7 +48,7 @@ CONTINUE = (
     "the TODO lines as described."
 )
 RECAP = "We are picking this task up again. Recap what is done and what is left, then wait for my reply."
-LONGEST_QUOTE = 200
+MAX_QUOTE = 200
 REPORT_AGAIN = "Then report again with the TODO lines as described."
 
 
@@ -149,5 +149,5 @@ def commit_request(obstacle: str) -> str:
 
 def _comment_text(comment: Comment) -> str:
     """One comment as text. It quotes the line, whose number moves with the first edit above it."""
-    quote = shortened(" ".join(comment.quote.split()), LONGEST_QUOTE)
+    quote = shortened(" ".join(comment.quote.split()), MAX_QUOTE)
     return "\n".join(filter(None, (comment.place, quote and f"> {quote}", comment.text.strip())))

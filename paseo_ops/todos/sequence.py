@@ -73,7 +73,7 @@ def is_pending(todo: Todo, run: Run) -> bool:
     return run.landing in PENDING and not todo.deleted_at and run.id == todo.runs[-1].id
 
 
-class Start(NamedTuple):
+class StartingPoint(NamedTuple):
     """What a todo's worktree must contain of the todos that it comes after."""
 
     unmerged: TodoRun | None
@@ -83,7 +83,7 @@ class Start(NamedTuple):
     """Why the todo must wait: no single branch has all of the earlier work yet."""
 
 
-def start_of(todos: Mapping[str, Todo], todo: Todo, project: str) -> Start:
+def start_of(todos: Mapping[str, Todo], todo: Todo, project: str) -> StartingPoint:
     runs = [it for it in earlier_branches(todos, todo) if _is_in_project(it.run, project)]
     merged = [it for it in runs if it.run.landing == Landing.MERGED]
     open_ = [it for it in runs if _may_hold_work(*it)]
@@ -101,7 +101,7 @@ def start_of(todos: Mapping[str, Todo], todo: Todo, project: str) -> Start:
         if later := [it for it in merged if it.run.id not in within and (it.run.merged_at or began) > began]:
             first, lacking = quoted(tips[0].todo.title), quoted(later[0].todo.title)
             hold = f"Waits for a merge of {first}, whose branch lacks the work of {lacking}."
-    return Start(tips[0] if tips else None, merged, hold)
+    return StartingPoint(tips[0] if tips else None, merged, hold)
 
 
 def _may_hold_work(todo: Todo, run: Run) -> bool:

@@ -29,7 +29,7 @@ class Repeat:
 
 
 @dataclass(frozen=True)
-class Activity:
+class TurnActivity:
     """The progress of an open turn. Its durations leave out the time that the host slept or the daemon was away."""
 
     turn_id: str | None
@@ -46,7 +46,7 @@ class Activity:
     """The tool calls that the agent keeps repeating. Empty while it is waiting."""
 
 
-class Steps:
+class StepCounter:
     """Counts a turn's tool calls and detects loops. The stream repeats a tool call for each of its states."""
 
     def __init__(self, counted_calls: int = 0) -> None:

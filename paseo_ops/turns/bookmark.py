@@ -11,7 +11,7 @@ from paseo_ops.validation import Record
 SLACK = timedelta(seconds=5)
 """The daemon stamps a turn's end, its record and its attention flag one after another, in no fixed order."""
 CLAUDE_KILLED = "Claude stopped unexpectedly (signal SIGKILL)"
-LAST_WORD = timedelta(milliseconds=100)
+RECORD_LAG = timedelta(milliseconds=100)
 """How long after a turn's last event the daemon may still update the agent's record for that event."""
 
 

@@ -7,7 +7,7 @@ from typing import Self
 
 from paseo_ops.daemon.agent import Agent, Usage
 from paseo_ops.daemon.timeline import ASSISTANT, FAILURE_PREFIX, TOOL, USER, TimelineEntry, TimelineItem
-from paseo_ops.turns.activity import Steps
+from paseo_ops.turns.activity import StepCounter
 from paseo_ops.turns.bookmark import OpenTurn
 from paseo_ops.turns.failures import failure, is_claude_error
 from paseo_ops.turns.model import MAX_LAST_MESSAGE, MAX_PROMPT, Turn, TurnOutcome, without_quoted_code
@@ -36,7 +36,7 @@ class TurnBuilder:
     silence: float = 0.0
     silent_since: datetime | None = None
     """The watchdog updates the three fields above. `Activity` says what they count."""
-    steps: Steps = field(default_factory=Steps)
+    steps: StepCounter = field(default_factory=StepCounter)
     steps_restored: bool = False
     """Whether the steps from before a gap in the stream have been read from history."""
     prompted: bool = False
@@ -51,7 +51,7 @@ class TurnBuilder:
     @classmethod
     def resumed(cls, stored: OpenTurn) -> Self:
         fields, pending = stored.model_dump(exclude={"tool_calls"}), None if stored.waiting_since else frozenset[str]()
-        return cls(**fields, steps=Steps(stored.tool_calls), _pending=pending)
+        return cls(**fields, steps=StepCounter(stored.tool_calls), _pending=pending)
 
     @property
     def tool_calls(self) -> int:
@@ -78,7 +78,7 @@ class TurnBuilder:
 
     def restore_steps(self, entries: Iterable[TimelineEntry]) -> None:
         """Rebuilds the steps from history after a gap in the stream. History may lack a long turn's first steps."""
-        steps = Steps()
+        steps = StepCounter()
         for entry in entries:
             steps.add(entry.item, entry.timestamp or self.heard_at)
         steps.tool_calls = max(steps.tool_calls, self.tool_calls)

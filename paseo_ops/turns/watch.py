@@ -12,7 +12,7 @@ from enum import Enum, auto
 from paseo_ops.clock import EPOCH
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.daemon.timeline import ASIDES, Streamed, TimelineEntry
-from paseo_ops.turns.bookmark import LAST_WORD, SLACK, Bookmark, has_moved_on
+from paseo_ops.turns.bookmark import RECORD_LAG, SLACK, Bookmark, has_moved_on
 from paseo_ops.turns.builder import TurnBuilder
 from paseo_ops.turns.history import TurnHistory
 from paseo_ops.turns.model import Turn, TurnOutcome
@@ -128,7 +128,7 @@ class AgentWatch:
             if self._is_active(turn):
                 turn.heard_at = max(turn.heard_at, agent.updated_at)
                 turn.note_requests(frozenset(each.id for each in agent.blocking_requests), agent.updated_at)
-        elif agent.status == "running" and not agent.loaded and agent.updated_at > since + LAST_WORD:
+        elif agent.status == "running" and not agent.loaded and agent.updated_at > since + RECORD_LAG:
             # The status that a crash leaves behind.
             self._cut_off(TurnBuilder(None, max(agent.prompted_at, since), agent.updated_at, prompted=True))
         elif not agent.running and not self._heard and has_moved_on(agent, self._bookmark.until):
@@ -189,9 +189,9 @@ class AgentWatch:
         agent = self.agent
         if self._is_active(turn):
             self._predates_gap = False
-        elif not agent.loaded and (agent.status == "running" or agent.updated_at <= turn.heard_at + LAST_WORD):
+        elif not agent.loaded and (agent.status == "running" or agent.updated_at <= turn.heard_at + RECORD_LAG):
             flagged_at = agent.attention_timestamp or EPOCH
-            if agent.prompted_at > turn.heard_at + LAST_WORD or flagged_at > turn.started_at:
+            if agent.prompted_at > turn.heard_at + RECORD_LAG or flagged_at > turn.started_at:
                 self._lose_track()
             else:
                 self._cut_off(turn)

@@ -49,7 +49,7 @@ def show(agent_id: str) -> None:
 def _without_changes(agent_id: str, reason: str) -> None:
     live_board("header", agent_header, agent_id, True)
     component("agent_tabs", "agent_tabs.css")(key="tabs", data=[agent_id, "Changes"])
-    buttons = present(on_review.CLEAN_UP.button(session.services().fleet(), on_review.Work(agent_id, ""), True))
+    buttons = present(on_review.CLEAN_UP.button(session.services().fleet(), on_review.BranchTip(agent_id, ""), True))
     board("branch", [Row("branch", "There are no changes to show", notes=(Note(reason),), buttons=buttons)])
 
 

@@ -34,11 +34,11 @@ log = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 3.0
 """The heartbeat interval. It tells a tab that the server is there, and is when an idle tab's sign-in is checked."""
 RETRY_SECONDS = 2.0
-MOST_VIEWS = 50
-LONGEST_REQUEST = 1 << 20
-Request = Annotated[dict[int, tuple[int, str, list[Any]]], Field(max_length=MOST_VIEWS)]
+MAX_VIEWS = 50
+MAX_REQUEST = 1 << 20
+Request = Annotated[dict[int, tuple[int, str, list[Any]]], Field(max_length=MAX_VIEWS)]
 REQUEST: TypeAdapter[Request] = TypeAdapter(Request)
-BAD_REQUEST = f"Send at most {MOST_VIEWS} views in 1 MB, as {{slot: [serial, view, arguments]}}."
+BAD_REQUEST = f"Send at most {MAX_VIEWS} views in 1 MB, as {{slot: [serial, view, arguments]}}."
 UNKNOWN_VIEW = "This page asks for something that the server does not have. Load it again."
 
 
@@ -194,7 +194,7 @@ class Feed:
             tab.zone = browser_zone(query.get("zone", ""), int(query.get("offset", 0)))
             while (message := await socket.receive())["type"] == "websocket.receive":
                 if text := message.get("text"):
-                    self._subscribe(tab, REQUEST.validate_python(json.loads(text[:LONGEST_REQUEST])))
+                    self._subscribe(tab, REQUEST.validate_python(json.loads(text[:MAX_REQUEST])))
                 else:
                     tab.acknowledge()
         except (ValueError, OverflowError, RecursionError):

@@ -210,7 +210,7 @@ _BY_NAME = {handler.control.name: handler for handler in HANDLERS}
 
 def handle_click(click: Click | BulkClick) -> None:
     if not (handler := _BY_NAME.get(click.control)):
-        return  # From a page that an earlier release drew.
+        return
     control, fleet, actor = handler.control, session.services().fleet(), session.actor()
     try:
         if isinstance(click, Click):

@@ -14,7 +14,7 @@ from streamlit.delta_generator import DeltaGenerator
 from paseo_ops.ui import session
 from paseo_ops.ui.components import component, live_board
 from paseo_ops.views.crew import new_workspace
-from paseo_ops.views.filters import Listed, project_picker, workspace_picker
+from paseo_ops.views.filters import ListName, project_picker, workspace_picker
 from paseo_ops.views.sidebar import PAGES, address
 from paseo_ops.views.todos import SHOWN_BY
 
@@ -110,7 +110,7 @@ def pick_workspace() -> str | None:
     return chosen or None
 
 
-def pick_project(listed: Listed) -> str | None:
+def pick_project(listed: ListName) -> str | None:
     chosen = st.query_params.get("project", "")
     component("picker", "picker.css")(key="pick_project", data=project_picker.subscription(listed, chosen))
     return chosen or None

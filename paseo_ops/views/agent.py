@@ -14,7 +14,7 @@ from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.controls.targets import Asking
+from paseo_ops.views.controls.targets import AgentRequest
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.markup.sections import shown
 from paseo_ops.views.request import request_sections
@@ -23,7 +23,7 @@ from paseo_ops.views.sidebar import PAGES, address
 from paseo_ops.words import counted, shortened, size
 
 CHILDREN_SHOWN = 6
-LONGEST_NAME = 50
+MAX_NAME = 50
 REQUESTS_SHOWN = 20
 WANTS = {"question": "It has a question", "plan": "It proposes a plan"}
 FROM_THE_JOURNAL = "Above is what the journal holds: each turn's prompt and last message."
@@ -93,7 +93,7 @@ def relatives(fleet: Fleet, agent_id: str) -> list[Link]:
 
 
 def _link(tie: str, name: str, badge: Badge, href: str) -> Link:
-    return Link(f"{tie}: {shortened(name, LONGEST_NAME)} ({badge.label})", href, badge.icon)
+    return Link(f"{tie}: {shortened(name, MAX_NAME)} ({badge.label})", href, badge.icon)
 
 
 @derived
@@ -116,7 +116,7 @@ def _request_row(fleet: Fleet, agent: Agent, request: Permission) -> Row:
         request.id,
         WANTS.get(request.kind, "It asks for permission"),
         notes=(agent_rows.request_note(request),),
-        buttons=present(on_agent.ANSWER.button(fleet, Asking(agent, request), True)),
+        buttons=present(on_agent.ANSWER.button(fleet, AgentRequest(agent, request), True)),
     )
 
 

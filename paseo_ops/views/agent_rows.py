@@ -21,7 +21,7 @@ from paseo_ops.views import tool_calls
 from paseo_ops.views.controls import agents as on_agent
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.controls.targets import Asking, News
+from paseo_ops.views.controls.targets import AgentRequest, News
 from paseo_ops.views.markup.markdown import first_lines
 from paseo_ops.views.rows import Badge, Button, Note, link
 from paseo_ops.words import escape_controls, has_terms, shortened, size
@@ -117,7 +117,9 @@ def notes(fleet: Fleet, agent: Agent) -> list[Note]:
 
 
 def answer_buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:
-    return present(*(on_agent.ANSWER.button(fleet, Asking(agent, each), True) for each in agent.pending_permissions))
+    return present(
+        *(on_agent.ANSWER.button(fleet, AgentRequest(agent, each), True) for each in agent.pending_permissions)
+    )
 
 
 def stall_buttons(fleet: Fleet, agent: Agent) -> tuple[Button, ...]:

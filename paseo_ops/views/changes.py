@@ -14,7 +14,7 @@ from paseo_ops.todos import sequence
 from paseo_ops.views import agent_rows, delivery_rows
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import present
-from paseo_ops.views.controls.review import Work
+from paseo_ops.views.controls.review import BranchTip
 from paseo_ops.views.controls.targets import agent_name
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.markup import markdown
@@ -26,7 +26,7 @@ from paseo_ops.words import counted, escape_controls, listed, quoted, shortened,
 LARGE_FILE = 400
 OPEN_AT_FIRST = 2_000
 """In changed lines: the most that one file, and that all files together, may have to start unfolded."""
-MOST_OPEN_FILES = 60
+MAX_OPEN_FILES = 60
 """With more files than this, all start folded. Each takes a run of git to show."""
 
 NO_BRANCH = Badge("No branch of its own", "gray", "commit")
@@ -162,7 +162,7 @@ def branch_row(fleet: Fleet, shown: ShownBranch) -> Row:
 
 
 def _buttons_without_a_todo(fleet: Fleet, shown: ShownBranch) -> tuple[Button, ...]:
-    work, agent = Work(shown.agent_id, shown.commit), fleet.agents.get(shown.agent_id)
+    work, agent = BranchTip(shown.agent_id, shown.commit), fleet.agents.get(shown.agent_id)
     pull_request = delivery_rows.pull_request_of(fleet, agent.workspace_id if agent else None)
     return present(
         on_review.MERGE.button(fleet, work, True) if shown.can_merge else None,
@@ -206,7 +206,7 @@ def file_cards(
 ) -> list[FileCard]:
     """One card for each changed file. Uncommitted files come first, since a merge leaves them out."""
     files = [(diff, file) for diff in (uncommitted, committed) if diff for file in diff.files]
-    cards, room = [], OPEN_AT_FIRST if len(files) <= MOST_OPEN_FILES else 0
+    cards, room = [], OPEN_AT_FIRST if len(files) <= MAX_OPEN_FILES else 0
     for diff, file in files:
         path, length = escape_controls(file.path), file.added + file.removed
         label = "" if diff is committed else "New, uncommitted" if file.old_mode == ABSENT else "Uncommitted"

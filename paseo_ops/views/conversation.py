@@ -24,7 +24,7 @@ from paseo_ops.daemon.timeline import (
     TimelineItem,
 )
 from paseo_ops.errors import OpsError
-from paseo_ops.fleet.endings import Ending, by_turn, endings, matched
+from paseo_ops.fleet.endings import TurnEnding, by_turn, endings, matched
 from paseo_ops.todos.prompts import PROTOCOL
 from paseo_ops.turns.conversation import REASONING, Conversation, ConversationStep
 from paseo_ops.turns.model import Turn, TurnOutcome, without_quoted_code
@@ -32,7 +32,7 @@ from paseo_ops.views import agent_rows, run_rows, tool_calls
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.safe import Html, as_typed, beginning
-from paseo_ops.views.markup.sections import Section, Shown, rest_label, shown
+from paseo_ops.views.markup.sections import Rendered, Section, rest_label, shown
 from paseo_ops.views.rows import Badge, Content, as_json
 from paseo_ops.views.tool_calls import call_sections
 from paseo_ops.words import counted, escape_controls, shortened
@@ -40,7 +40,7 @@ from paseo_ops.workers.lookups import PAGE
 
 RENDERING_SECONDS = 0.4
 """The time budget for rendering Markdown. Past it, older messages are sent as plain text and rendered next time."""
-LONGEST_SUBJECT = 200
+MAX_SUBJECT = 200
 PROTOCOL_START = PROTOCOL.partition(".")[0]
 CALL_BADGES = {
     "running": Badge("Running", "blue", "autorenew"),
@@ -97,7 +97,7 @@ _rendered: WeakKeyDictionary[ConversationStep, dict[tuple[bool, ...], Passage]] 
 
 
 def live_passages(
-    steps: Sequence[ConversationStep], endings: Sequence[Ending], agent: Agent, reader: Reader
+    steps: Sequence[ConversationStep], endings: Sequence[TurnEnding], agent: Agent, reader: Reader
 ) -> list[Passage]:
     passages = {step: _passage(step, agent.cwd, reader) for step in reversed(steps) if _has_content(step)}
     turns, active = [turn for turn in by_turn(steps, endings) if not _is_phantom(turn)], agent.active_turn
@@ -116,7 +116,7 @@ def live_passages(
     return found
 
 
-def journal_passages(endings: Sequence[Ending], reader: Reader) -> list[Passage]:
+def journal_passages(endings: Sequence[TurnEnding], reader: Reader) -> list[Passage]:
     """A closed agent's conversation, from the journal: each turn's prompt, last message and outcome."""
     found = []
     for ending in reversed(endings):
@@ -136,13 +136,13 @@ def _is_phantom(turn: Sequence[ConversationStep]) -> bool:
     return len(turn) == 1 and not turn[0].turn_id and turn[0].item.name == JOB_ENDED
 
 
-def _is_its_error(message: str, ending: Ending | None) -> bool:
+def _is_its_error(message: str, ending: TurnEnding | None) -> bool:
     """Whether a reply only repeats the turn's error, which the outcome below it already shows."""
     error = ending and ending.turn and ending.turn.error
     return bool(error) and (message.startswith(FAILURE_PREFIX) or message.strip() == error)
 
 
-def _completed(ending: Ending | None) -> bool:
+def _completed(ending: TurnEnding | None) -> bool:
     return bool(ending and ending.turn and ending.turn.outcome == TurnOutcome.COMPLETED)
 
 
@@ -195,12 +195,12 @@ def _prompt_html(text: str) -> Html:
     return Html(markdown.rendered(task) + (protocol if start else ""))
 
 
-def _prose(text: str, whole: bool, render: Callable[[str], Html]) -> Shown:
+def _prose(text: str, whole: bool, render: Callable[[str], Html]) -> Rendered:
     kept = text if whole else beginning(text)
-    return Shown(render(kept), len(text) - len(kept))
+    return Rendered(render(kept), len(text) - len(kept))
 
 
-def _with_body(passage: Passage, body: Shown) -> Passage:
+def _with_body(passage: Passage, body: Rendered) -> Passage:
     return replace(passage, html=body.html, rest=rest_label(body.left_out) if body.left_out else "")
 
 
@@ -227,10 +227,10 @@ def _line(key: str, item: TimelineItem, directory: str, sees_tools: bool) -> tup
 
 
 def _one_line(text: str) -> str:
-    return escape_controls(" ".join(shortened(text, LONGEST_SUBJECT).split()))
+    return escape_controls(" ".join(shortened(text, MAX_SUBJECT).split()))
 
 
-def _ending(key: str, ending: Ending | None) -> Iterator[Passage]:
+def _ending(key: str, ending: TurnEnding | None) -> Iterator[Passage]:
     if ending is None:
         yield Passage(key, "outcome", "The turn ended. The journal has no record of how.")
         return
@@ -308,7 +308,7 @@ def _read(services: Backend, agent: Agent, query: ConversationQuery, can_act: bo
     if conversation:
         return _from_the_timeline(services, agent, conversation, query, reader)
     count = (query.since or 0) + (JOURNAL_PAGE if query.older or not query.since else 0)
-    written = _written(services, agent, count + 1)
+    written = _stored_endings(services, agent, count + 1)
     return Excerpt(journal_passages(written[:count], reader), since=count, has_older=len(written) > count)
 
 
@@ -319,7 +319,7 @@ def _from_the_timeline(
     before = len(steps) - PAGE if query.since is None else sum(step.seq < query.since for step in steps)
     start = max(0, before - (PAGE if query.older else 0))
     # The journal can have turns that left nothing in the timeline.
-    written = _written(services, agent, 2 * len(by_turn(steps[start:], ())) + JOURNAL_PAGE)
+    written = _stored_endings(services, agent, 2 * len(by_turn(steps[start:], ())) + JOURNAL_PAGE)
     return Excerpt(
         live_passages(steps[start:], written, agent, reader),
         source=conversation.epoch,
@@ -329,7 +329,7 @@ def _from_the_timeline(
     )
 
 
-def _written(services: Backend, agent: Agent, limit: int) -> list[Ending]:
+def _stored_endings(services: Backend, agent: Agent, limit: int) -> list[TurnEnding]:
     todo_run = services.fleet().runs.get(agent.id)
     cards = services.stored.cards.of_run(todo_run.run.id, limit) if todo_run else []
     return endings(services.stored.journal.of_agent(agent.id, limit), cards)[:limit]

@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from paseo_ops import words
 from paseo_ops.crew.state import NEEDS_A_PERSON, RANK, State
-from paseo_ops.crew.tree import AgentTree, Place
+from paseo_ops.crew.tree import AgentTree, TreePosition
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.cost import cost_of, crew_spend, workspace_spend
 from paseo_ops.fleet.projects import project_of
@@ -97,10 +97,10 @@ def _not_closed(fleet: Fleet) -> set[str]:
     return {agent_id for state, ids in fleet.in_state.items() if state != State.CLOSED for agent_id in ids}
 
 
-def _page(tree: AgentTree, visible: Set[str], urgency: Mapping[str, int], query: CrewQuery) -> list[Place]:
+def _page(tree: AgentTree, visible: Set[str], urgency: Mapping[str, int], query: CrewQuery) -> list[TreePosition]:
     """The first `query.limit` places in the tree. Roots sort by their most urgent member, and all-closed trees last."""
 
-    def arranged(first: Set[str]) -> list[Place]:
+    def arranged(first: Set[str]) -> list[TreePosition]:
         def before(agent_id: str) -> tuple[bool, int]:
             return agent_id not in first, 0 if agent_id in tree.parent else urgency.get(agent_id, RANK[State.CLOSED])
 
@@ -117,7 +117,7 @@ def _page(tree: AgentTree, visible: Set[str], urgency: Mapping[str, int], query:
     return page
 
 
-def _with_rails(places: list[Place]) -> list[tuple[Place, str]]:
+def _with_rails(places: list[TreePosition]) -> list[tuple[TreePosition, str]]:
     passing = ""  # For each level above, whether more siblings follow there.
     drawn = []
     for place in places:

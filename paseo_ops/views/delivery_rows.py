@@ -13,7 +13,7 @@ from paseo_ops.git.landing import PENDING, Landing
 from paseo_ops.todos.model import Branch, Run, TodoRun
 from paseo_ops.views.controls import review as on_review
 from paseo_ops.views.controls.control import Control, present
-from paseo_ops.views.controls.review import Work
+from paseo_ops.views.controls.review import BranchTip
 from paseo_ops.views.markup.markdown import first_lines
 from paseo_ops.views.rows import Badge, Button, Note, link
 from paseo_ops.words import counted, listed, quoted
@@ -124,7 +124,7 @@ def buttons(fleet: Fleet, it: TodoRun, with_review: bool = True) -> tuple[Button
     run = it.run
     if not (run.branch and run.agent_id and (verdict := deliveries.verdict(fleet, run))):
         return ()
-    work, agent = Work(run.agent_id, run.branch.commit), fleet.agents.get(run.agent_id)
+    work, agent = BranchTip(run.agent_id, run.branch.commit), fleet.agents.get(run.agent_id)
     has_commits = run.branch.state is not None and run.branch.state.landing in PENDING
     offered = present(
         on_review.REVIEW_CHANGES.button(fleet, agent) if agent and with_review else None,

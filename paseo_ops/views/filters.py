@@ -12,8 +12,8 @@ from paseo_ops.views.inbox import inbox_projects
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.rows import Content
 
-Listed = Literal["agents", "inbox", "todos"]
-PROJECTS: dict[Listed, Callable[[Fleet], Iterable[str]]] = {
+ListName = Literal["agents", "inbox", "todos"]
+PROJECTS: dict[ListName, Callable[[Fleet], Iterable[str]]] = {
     "agents": agents_projects,
     "inbox": inbox_projects,
     "todos": known_projects,
@@ -45,7 +45,7 @@ def workspace_picker(context: Context, chosen: str) -> Picker:
 
 
 @live(stamp=_places)
-def project_picker(context: Context, listed: Listed, chosen: str) -> Picker:
+def project_picker(context: Context, listed: ListName, chosen: str) -> Picker:
     labels = project_names(context.fleet, {*PROJECTS[listed](context.fleet), chosen})
     return _picker(on_page.PICK_PROJECT, labels, chosen)
 

@@ -1,7 +1,7 @@
 """The Hosts page."""
 
 from paseo_ops.crew.state import State
-from paseo_ops.fleet.hosts import elsewhere, other_hosts, own_status
+from paseo_ops.fleet.hosts import other_hosts, own_status, peer_inbox
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.peers.model import Peer, PeerState, Status
 from paseo_ops.views.live import Context, live
@@ -73,7 +73,7 @@ def host_name(peer: Peer) -> str:
 
 def unknown_hosts(fleet: Fleet) -> str:
     """A notice that names the hosts whose items are missing from the Inbox, or empty if there are none."""
-    peers = elsewhere(fleet).unknown
+    peers = peer_inbox(fleet).unknown
     named = [f"{host_name(peer)} ({_badge(peer).label.lower()})" for peer in peers[:HOSTS_NAMED]]
     rest = [f"{len(peers) - HOSTS_NAMED} more"] * (len(peers) > HOSTS_NAMED)
     return f"Who needs you is unknown on {', '.join(named + rest)}. Hosts says why." if peers else ""

@@ -12,7 +12,7 @@ from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet.cost import todo_spend
 from paseo_ops.fleet.deliveries import Verdict, to_review
-from paseo_ops.fleet.hosts import PeerItem, elsewhere, other_hosts
+from paseo_ops.fleet.hosts import PeerItem, other_hosts, peer_inbox
 from paseo_ops.fleet.inbox import Inbox, InboxItem, inbox
 from paseo_ops.fleet.memory import runaways
 from paseo_ops.fleet.progress import todo_counts
@@ -28,7 +28,7 @@ from paseo_ops.views.controls import navigation as on_page
 from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import Control, TargetType, present
 from paseo_ops.views.controls.navigation import filter_tile, unless_all_zero
-from paseo_ops.views.controls.targets import Asking
+from paseo_ops.views.controls.targets import AgentRequest
 from paseo_ops.views.hosts import host_name, unknown_hosts
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.memory import LOW_MEMORY, runaway_row, shortage_row
@@ -76,7 +76,7 @@ EVERYTHING = InboxQuery()
 @derived
 def inbox_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING) -> list[Tile]:
     """The count of each group on all hosts, among the items that match the project and the search."""
-    every_group, there = replace(query, groups=frozenset()), elsewhere(fleet)
+    every_group, there = replace(query, groups=frozenset()), peer_inbox(fleet)
     box = filtered_inbox(fleet, every_group)
     kinds_elsewhere = [item.entry.kind for item in _wanted_elsewhere([*there.needs, *there.results], every_group)]
     counts, tiles = Counter[str](item.kind for item in (*box.needs, *box.results)), []
@@ -90,7 +90,7 @@ def inbox_tiles(fleet: Fleet, query: InboxQuery = EVERYTHING) -> list[Tile]:
 
 @derived
 def needs_list(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> Board:
-    there = elsewhere(fleet)
+    there = peer_inbox(fleet)
     board = _joined(fleet, filtered_inbox(fleet, query).needs, _wanted_elsewhere(there.needs, query), limit)
     unlisted = (
         Row(f"{peer.url} more", f"{count:,} more on {host_name(peer)}", buttons=_open_on(peer, f"{peer.url}/"))
@@ -101,7 +101,7 @@ def needs_list(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> Boar
 
 @derived
 def results_list(fleet: Fleet, limit: int, query: InboxQuery = EVERYTHING) -> Board:
-    theirs = _wanted_elsewhere(elsewhere(fleet).results, query)
+    theirs = _wanted_elsewhere(peer_inbox(fleet).results, query)
     return _joined(fleet, filtered_inbox(fleet, query).results, theirs, limit, newest_first=True)
 
 
@@ -193,7 +193,7 @@ def _new_row(fleet: Fleet, item: InboxItem) -> Row:
     ]
     if item.request:
         badge, notes = agent_rows.BADGES[State.NEEDS_INPUT], [agent_rows.request_note(item.request)]
-        buttons.insert(0, on_agent.ANSWER.button(fleet, Asking(agent, item.request), True))
+        buttons.insert(0, on_agent.ANSWER.button(fleet, AgentRequest(agent, item.request), True))
     elif item.kind == "result":
         notes += agent_rows.result_notes(fleet, agent)
         buttons.insert(0, agent_rows.seen_button(fleet, agent, prominent=True))
@@ -338,7 +338,7 @@ def _nothing_needed(fleet: Fleet, query: InboxQuery) -> str:
     if query != EVERYTHING:
         reviews = filtered_deliveries(fleet, query) or reviews_elsewhere(fleet, query)
         return "" if reviews or results_list(fleet, 1, query).rows else "Nothing here matches the filters."
-    if elsewhere(fleet).unknown:
+    if peer_inbox(fleet).unknown:
         calm = "Nothing on the hosts that answer."
     elif waiting := len(to_review(fleet)) + sum(peer.to_review for peer in other_hosts(fleet)):
         calm = f"{counted(waiting, 'delivery waits', 'deliveries wait')} for your review."

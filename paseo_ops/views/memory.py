@@ -26,7 +26,7 @@ from paseo_ops.fleet.memory import (
 )
 from paseo_ops.fleet.snapshot import Fleet, derived
 from paseo_ops.memory.known import KnownAgent
-from paseo_ops.memory.model import Host, Instance, Kind, Owner, Sample
+from paseo_ops.memory.model import Host, Instance, Owner, OwnerKind, Sample
 from paseo_ops.views import agent_rows
 from paseo_ops.views.agent_rows import cost_text
 from paseo_ops.views.controls import agents as on_agent
@@ -100,9 +100,9 @@ def _rows(fleet: Fleet) -> Iterator[Row]:
         yield Row("departed", "Agents that are no longer listed", figure=total, style="heading")
         yield from (_departed_row(fleet, *each) for each in held.departed)
     headings = {
-        Kind.DAEMON: "The daemon and its shared servers",
-        Kind.TERMINAL: "Paseo's terminals",
-        Kind.AGENT: "Markers that this daemon does not know",
+        OwnerKind.DAEMON: "The daemon and its shared servers",
+        OwnerKind.TERMINAL: "Paseo's terminals",
+        OwnerKind.AGENT: "Markers that this daemon does not know",
     }
     for kind, heading in headings.items():
         if others := [(owner, instance) for owner, instance in held.others if owner.kind == kind]:
@@ -206,7 +206,7 @@ def _other_row(fleet: Fleet, owner: Owner, instance: Instance) -> Row:
         facts=_facts(instance, instance.cpu if fleet.recent_sample else None),
         figure=measured_size(instance.figures.size, instance.estimated),
         notes=(Note(heaviest(instance)),),
-        buttons=present(on_memory.IDENTIFY.button(fleet, owner.id, True)) if owner.kind == Kind.AGENT else (),
+        buttons=present(on_memory.IDENTIFY.button(fleet, owner.id, True)) if owner.kind == OwnerKind.AGENT else (),
     )
 
 

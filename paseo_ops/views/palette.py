@@ -20,7 +20,7 @@ from paseo_ops.words import escape_controls, folder_name, has_terms, shortened
 
 T = TypeVar("T")
 
-MOST_PER_KIND = 8
+MAX_PER_KIND = 8
 WORKSPACE = Badge("Workspace", "gray", "folder")
 TODO = Badge("Todo", "gray", "checklist")
 DONE = Badge("Done todo", "gray", "task_alt")
@@ -30,7 +30,7 @@ PARTS = {
     "error": Badge("Error", "red", "error"),
     "todo": TODO,
 }
-MOST_TURNS = 20
+MAX_TURNS = 20
 
 
 def found(fleet: Fleet, text: str, page_icons: Mapping[str, str], can_act: bool) -> list[Row]:
@@ -41,14 +41,14 @@ def found(fleet: Fleet, text: str, page_icons: Mapping[str, str], can_act: bool)
         rows += [*_workspaces(fleet, terms), *_todos(fleet, terms)]
         rows.sort(key=lambda row: _distance(row.title, terms))
     # Last, so that Enter on a name never lands on a change.
-    return rows + list(islice(_controls(fleet, terms, can_act), MOST_PER_KIND))
+    return rows + list(islice(_controls(fleet, terms, can_act), MAX_PER_KIND))
 
 
 def with_past_work(named: list[Row], fleet: Fleet, journal: Journal, text: str, zone: tzinfo) -> list[Row]:
     """Adds the turns and todos that have the text, newest first. They come last, so Enter still opens a name."""
     listed = {row.id for row in named}
-    todos = todo_hits((todo for todo in fleet.todos.values() if todo.id not in listed), text, MOST_PER_KIND)
-    hits = sorted([*turn_hits(journal, text, MOST_TURNS), *todos], key=lambda hit: hit.at, reverse=True)
+    todos = todo_hits((todo for todo in fleet.todos.values() if todo.id not in listed), text, MAX_PER_KIND)
+    hits = sorted([*turn_hits(journal, text, MAX_TURNS), *todos], key=lambda hit: hit.at, reverse=True)
     return named + [_hit_row(fleet, hit, zone) for hit in hits]
 
 
@@ -70,7 +70,7 @@ def _distance(name: str, terms: list[str]) -> tuple[bool, ...]:
 
 
 def _best(named: Iterable[tuple[str, T]], terms: list[str]) -> list[T]:
-    return [each for _, each in sorted(named, key=lambda pair: _distance(pair[0], terms))[:MOST_PER_KIND]]
+    return [each for _, each in sorted(named, key=lambda pair: _distance(pair[0], terms))[:MAX_PER_KIND]]
 
 
 def _pages(fleet: Fleet, terms: list[str], icons: Mapping[str, str]) -> Iterator[Row]:

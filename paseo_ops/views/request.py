@@ -14,15 +14,15 @@ from paseo_ops.views.markup.sections import Section
 from paseo_ops.views.tool_calls import Fields, as_text, call_sections, without
 from paseo_ops.words import escape_controls, shortened
 
-MOST_OPTIONS = 100
-MOST_CHOICES = 20
+MAX_OPTIONS = 100
+MAX_CHOICES = 20
 ONLY_THE_FIRST_FILE = (
     "Codex's request does not hold its change. This is from its tool call, where Paseo reports only the first file."
 )
 NO_CHANGE = "Codex's request does not hold its change, and its tool call could not be read. Open the request again."
 NO_PLAN = "The request holds no plan. If the agent wrote one, it is in the conversation."
 ALSO_CHANGES_THE_MODE = "Implement also changes its mode, so that it edits files without asking."
-HEADINGS = {"CodexBash": "Command", "CodexFileChange": "Edit"}
+HEADINGS = {"CodexBash": "CommandRequest", "CodexFileChange": "Edit"}
 """Headings for the tool names that Paseo makes up for Codex's requests."""
 
 
@@ -56,7 +56,7 @@ def _answer_option(choice: Choice) -> AnswerOption:
 
 def answer_options(request: Permission) -> list[AnswerOption]:
     """The answers to a request, the narrowest first: providers may list "always" before "once"."""
-    own = request.actions[:MOST_CHOICES]
+    own = request.actions[:MAX_CHOICES]
     found = [_answer_option(each) for each in own] or [AnswerOption("Allow", True)]
     if all(option.allows for option in found):
         found.append(AnswerOption("Deny", False))
@@ -69,7 +69,7 @@ def has_a_form(request: Permission) -> bool:
     """Whether the request is a question that is small enough to draw as a form."""
     questions = request.questions
     return (
-        0 < sum(1 + len(each.options) for each in questions) <= MOST_OPTIONS
+        0 < sum(1 + len(each.options) for each in questions) <= MAX_OPTIONS
         and sum(len(each.model_dump_json()) for each in questions) <= 5 * CUT_CHARACTERS
     )
 
@@ -103,7 +103,7 @@ def request_sections(request: Permission, directory: str, call: TimelineItem | N
     return [Section("heading", heading), *heads, *sections]
 
 
-class Command(NamedTuple):
+class CommandRequest(NamedTuple):
     """A request to run a command. Two ask for the very same one if their sections are equal."""
 
     directory: str
@@ -111,14 +111,14 @@ class Command(NamedTuple):
     """The command with all its options, such as leaving the sandbox, but not where or why it would run."""
 
 
-def command_of(request: Permission, directory: str) -> Command | None:
+def command_of(request: Permission, directory: str) -> CommandRequest | None:
     if request.kind != "tool" or request.command is None:
         return None
     fields = _fields(request)
     fields.drop(request.description, "description", "reason")
     fields.take("description")
     directory = fields.take("cwd", "workdir") or directory
-    return Command(directory, [Section("heading", HEADINGS.get(request.name, request.name)), *fields.sections()])
+    return CommandRequest(directory, [Section("heading", HEADINGS.get(request.name, request.name)), *fields.sections()])
 
 
 def one_time_option(request: Permission, allows: bool) -> AnswerOption | None:

@@ -9,7 +9,7 @@ from paseo_ops.fleet import progress
 from paseo_ops.fleet.deliveries import Verdict, to_review, verdict
 from paseo_ops.fleet.outages import outages
 from paseo_ops.fleet.progress import effective_status, has_delivered, is_briefed, message_hold
-from paseo_ops.fleet.queue import TROUBLES, Stuck, outage_of
+from paseo_ops.fleet.queue import TROUBLES, StuckQueue, outage_of
 from paseo_ops.fleet.snapshot import Fleet, stall
 from paseo_ops.fleet.unattended import due_steps
 from paseo_ops.todos.cards import Card
@@ -142,7 +142,7 @@ def outage_rows(fleet: Fleet, zone: tzinfo) -> list[Row]:
     return [_outage_row(fleet, outages(fleet)[provider], count, zone) for provider, count in held.items()]
 
 
-def stuck_row(fleet: Fleet, held: Stuck) -> Row:
+def stuck_row(fleet: Fleet, held: StuckQueue) -> Row:
     return Row(
         "queue",
         "The queue cannot move",

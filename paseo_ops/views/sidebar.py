@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from paseo_ops.crew.state import State
 from paseo_ops.daemon.agent import Agent
-from paseo_ops.fleet.hosts import elsewhere
+from paseo_ops.fleet.hosts import peer_inbox
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.memory import agent_instances
 from paseo_ops.fleet.snapshot import Fleet, derived
@@ -71,7 +71,7 @@ def _active_roots(fleet: Fleet) -> list[tuple[str, State]]:
 
 @derived
 def sidebar(fleet: Fleet) -> Sidebar:
-    there, held, connected = elsewhere(fleet), agent_instances(fleet), fleet.daemon.connected
+    there, held, connected = peer_inbox(fleet), agent_instances(fleet), fleet.daemon.connected
     if connected:
         count = f"{needs:,}" if (needs := len(inbox(fleet).needs) + there.count) else ""
     else:

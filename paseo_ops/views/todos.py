@@ -26,7 +26,7 @@ from paseo_ops.views.controls import todos as on_todo
 from paseo_ops.views.controls.control import present
 from paseo_ops.views.controls.navigation import filter_tile, unless_all_zero
 from paseo_ops.views.controls.settings import PAUSE_QUEUE, RESUME_QUEUE
-from paseo_ops.views.controls.targets import Passing
+from paseo_ops.views.controls.targets import TodoMove
 from paseo_ops.views.controls.todos import QUEUE_SEVERAL
 from paseo_ops.views.live import Context, live
 from paseo_ops.views.markup.markdown import first_lines
@@ -34,7 +34,7 @@ from paseo_ops.views.reuse import reused
 from paseo_ops.views.rows import PAGE, Badge, Board, Button, Note, Row, Tile, link
 from paseo_ops.words import counted, folder_name, has_terms, shortened, size
 
-Cards = Callable[[str, int], list[Card]]
+ReadCards = Callable[[str, int], list[Card]]
 """Reads a run's newest cards, up to a count."""
 
 QUEUED = run_rows.BADGES[RunStatus.QUEUED]
@@ -109,7 +109,7 @@ def todo_tiles(fleet: Fleet, query: TodoQuery) -> list[Tile]:
 
 
 def todo_rows(
-    fleet: Fleet, query: TodoQuery, cards: Cards, sync_errors: Mapping[str, str], zone: tzinfo = UTC
+    fleet: Fleet, query: TodoQuery, cards: ReadCards, sync_errors: Mapping[str, str], zone: tzinfo = UTC
 ) -> tuple[list[Row], int]:
     """The first rows under their headings, and how many more todos there are. The selected one is always among them."""
     rows, room, more = list[Row](), query.limit, 0
@@ -145,7 +145,7 @@ def _heading(fleet: Fleet, name: str, count: int, zone: tzinfo) -> list[Row]:
     return [heading, *(run_rows.outage_rows(fleet, zone) if name == "queued" else ())]
 
 
-def _opened(fleet: Fleet, todo: Todo, row: Row, cards: Cards, all_cards: bool) -> list[Row]:
+def _opened(fleet: Fleet, todo: Todo, row: Row, cards: ReadCards, all_cards: bool) -> list[Row]:
     return [
         replace(row, opened=True, blocks=todo_details.blocks(todo)),
         *todo_details.subtask_rows(fleet, todo),
@@ -153,7 +153,7 @@ def _opened(fleet: Fleet, todo: Todo, row: Row, cards: Cards, all_cards: bool) -
     ]
 
 
-def _briefed(fleet: Fleet, todo: Todo, row: Row, cards: Cards) -> Row:
+def _briefed(fleet: Fleet, todo: Todo, row: Row, cards: ReadCards) -> Row:
     """Adds the start of the agent's briefing to the row, if the run waits for a go-ahead."""
     if not (todo.run and progress.is_briefed(fleet, todo.run) and not todo.done):
         return row
@@ -274,8 +274,8 @@ def _after(fleet: Fleet, todo: Todo) -> str:
 
 def _moves(fleet: Fleet, todo: Todo, above: str | None, below: str | None) -> tuple[Button, ...]:
     return present(
-        on_todo.MOVE_UP.button(fleet, Passing(todo, fleet.todos[above])) if above else None,
-        on_todo.MOVE_DOWN.button(fleet, Passing(todo, fleet.todos[below])) if below else None,
+        on_todo.MOVE_UP.button(fleet, TodoMove(todo, fleet.todos[above])) if above else None,
+        on_todo.MOVE_DOWN.button(fleet, TodoMove(todo, fleet.todos[below])) if below else None,
         on_todo.MOVE_TO_TOP.button(fleet, todo) if above else None,
     )
 

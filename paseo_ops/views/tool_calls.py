@@ -10,7 +10,7 @@ from paseo_ops.daemon.wire import Json
 from paseo_ops.views.markup.sections import Section
 from paseo_ops.words import folder_name, strip_ansi
 
-MOST_LISTED = 8
+MAX_LISTED = 8
 """More fields than this are shown as one piece of JSON."""
 
 
@@ -111,7 +111,7 @@ class Fields:
             yield Section("text", "", path)
 
     def _listed(self) -> Iterator[Section]:
-        if len(self._remaining) > MOST_LISTED:
+        if len(self._remaining) > MAX_LISTED:
             yield Section("code", "\n".join(f"{name}: {as_text(value)}" for name, value in self._remaining.values()))
             return
         for name, value in self._remaining.values():

@@ -25,7 +25,7 @@ LIFETIME = timedelta(days=7)
 LOCAL_NAME = "Local user"
 LOCAL_COOKIE = "paseo_ops_local"
 FREE_FAILURES = 5
-LONGEST_WAIT = 300.0
+MAX_WAIT = 300.0
 FORGOTTEN_AFTER = 3_600.0
 ADDRESSES_KEPT = 10_000
 
@@ -141,7 +141,7 @@ class Throttle:
         count, at = self._failures.get(address, (0, 0.0))
         if count < FREE_FAILURES:
             return 0.0
-        return max(0.0, at + min(LONGEST_WAIT, 5.0 * 2 ** min(count - FREE_FAILURES, 10)) - self._monotonic())
+        return max(0.0, at + min(MAX_WAIT, 5.0 * 2 ** min(count - FREE_FAILURES, 10)) - self._monotonic())
 
     def failed(self, address: str) -> None:
         now = self._monotonic()

@@ -12,7 +12,7 @@ import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 SILENCE_SECONDS = 10.0
-MOST_WAITING = 200
+MAX_WAITING = 200
 """The most connections awaiting a request. With `BACKLOG`, it is well under the usual 1,024 descriptors."""
 BACKLOG = 128
 GRACE_SECONDS = 2.5
@@ -60,7 +60,7 @@ class TimeoutProtocol(H11Protocol):
     def _wait(self) -> None:
         self._stop_waiting()
         self._waiting[self] = self.loop.call_later(SILENCE_SECONDS, self._drop)
-        if len(self._waiting) > MOST_WAITING:
+        if len(self._waiting) > MAX_WAITING:
             next(iter(self._waiting))._drop()
 
     def _stop_waiting(self) -> None:

@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 from paseo_ops.backend import Health
 from paseo_ops.crew.state import State
 from paseo_ops.fleet import deliveries
-from paseo_ops.fleet.inbox import Kind, inbox
+from paseo_ops.fleet.inbox import InboxKind, inbox
 from paseo_ops.fleet.memory import memory_usage
 from paseo_ops.fleet.progress import TODO_STATUSES, todo_counts
 from paseo_ops.fleet.snapshot import Fleet
@@ -46,7 +46,7 @@ class FleetMetrics(Collector):
         needs = inbox(fleet).needs
         yield _single("inbox_items", "What needs a person now.", len(needs))
         kinds = Counter(item.kind for item in needs)
-        by_kind = (([kind], kinds[kind]) for kind in get_args(Kind) if kind != "result")
+        by_kind = (([kind], kinds[kind]) for kind in get_args(InboxKind) if kind != "result")
         yield _family("inbox_items_by_kind", "What needs a person now, by kind.", ["kind"], by_kind)
         waits = ((fleet.now - item.since).total_seconds() for item in needs if item.kind == "request")
         yield _single("longest_request_wait_seconds", "The oldest pending request's age.", max(waits, default=0))

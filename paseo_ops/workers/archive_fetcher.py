@@ -10,10 +10,10 @@ from paseo_ops.daemon.errors import NoReply, Rejected, Unreachable
 from paseo_ops.daemon.handshake import Server
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
-from paseo_ops.memory.model import Kind
+from paseo_ops.memory.model import OwnerKind
 from paseo_ops.todos.model import Todo
 
-LINGER = 120.0
+KEEP_SECONDS = 120.0
 """Seconds to keep an archived agent after it arrived or was last shown, so that every worker and tab sees it."""
 DONE_TODOS = 100
 """How many of the latest done todos keep their agents, which may still be reviewed or resumed."""
@@ -41,7 +41,7 @@ class ArchiveFetcher:
 
     def want(self, agent_ids: Iterable[str | None]) -> None:
         """Asks for the agents that a page shows. Those that are archived appear in one of the next snapshots."""
-        wanted = dict.fromkeys(filter(None, agent_ids), time.monotonic() + LINGER)
+        wanted = dict.fromkeys(filter(None, agent_ids), time.monotonic() + KEEP_SECONDS)
         self._shown_until.update(wanted)
         if any(agent_id not in self._fleet().agents and agent_id not in self._found for agent_id in wanted):
             self.loop.wake()
@@ -77,12 +77,12 @@ class ArchiveFetcher:
             self._drop_unused(fleet, wanted.keys(), now)
             return self._fetch(absent, set(shown))
         except (Unreachable, NoReply):
-            return LINGER  # The connection's return wakes it sooner.
+            return KEEP_SECONDS  # The connection's return wakes it sooner.
 
     def _in_use(self, fleet: Fleet) -> Iterator[str]:
         """The ids of the agents in use, the most urgent first. Most of them are not archived."""
         if fleet.sample:
-            yield from (owner.id for owner in fleet.sample.instances if owner.kind == Kind.AGENT)
+            yield from (owner.id for owner in fleet.sample.instances if owner.kind == OwnerKind.AGENT)
         if fleet.todos is not self._todo_agents[0]:
             self._todo_agents = fleet.todos, _agents_of(fleet.todos.values(), self._server)
         yield from self._todo_agents[1]
@@ -98,7 +98,7 @@ class ArchiveFetcher:
     def _drop_unused(self, fleet: Fleet, wanted: Set[str], now: float) -> None:
         archived = fleet.agents.keys() - fleet.states.keys() if len(fleet.agents) > len(fleet.states) else set()
         self._arrived_at = {agent_id: self._arrived_at.get(agent_id, now) for agent_id in archived}
-        spare = (agent_id for agent_id in archived - wanted if now - self._arrived_at[agent_id] >= LINGER)
+        spare = (agent_id for agent_id in archived - wanted if now - self._arrived_at[agent_id] >= KEEP_SECONDS)
         if recorded := [agent_id for agent_id in spare if agent_id in fleet.ledger.entries]:
             self._commands.client.forget(recorded)
 

@@ -22,10 +22,10 @@ from paseo_ops.turns.conversation import Conversation
 T = TypeVar("T")
 
 PAGE = 50
-MOST_PAGES = 20
+MAX_PAGES = 20
 """The most pages that one read fetches to get back to the reader's position."""
 KEPT_SECONDS = 120
-MOST_UNREAD_EVENTS = 2_000
+MAX_UNREAD_EVENTS = 2_000
 READ_TIMEOUT = 10.0
 
 _revisions = count(1)
@@ -36,7 +36,7 @@ PROBE_SECONDS = 10.0
 @dataclass
 class _Watched:
     conversation: Conversation | None = None
-    unread: deque[Streamed | None] = field(default_factory=lambda: deque(maxlen=MOST_UNREAD_EVENTS))
+    unread: deque[Streamed | None] = field(default_factory=lambda: deque(maxlen=MAX_UNREAD_EVENTS))
     """Events not yet applied. None is a gap in the stream. An overflow shows in the sequence numbers."""
     revision: int = field(default_factory=lambda: next(_revisions))
     wanted_at: float = 0.0
@@ -73,7 +73,7 @@ class Conversations:
             if not watched.conversation:
                 self._commands.client.follow([agent_id])
                 watched.conversation = self._fetch(agent_id)
-            for _ in range(MOST_PAGES):
+            for _ in range(MAX_PAGES):
                 if not (known := watched.conversation) or since is None or _reaches(known, since, before):
                     break
                 older = self._fetch(agent_id, before=known)

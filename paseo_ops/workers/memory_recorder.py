@@ -13,7 +13,7 @@ from paseo_ops.loop import Loop
 from paseo_ops.memory.alarms import Alarms
 from paseo_ops.memory.history import MemoryHistory, Peak
 from paseo_ops.memory.known import KnownAgent, KnownNames, KnownWorkspace
-from paseo_ops.memory.model import Instance, Kind, Sample
+from paseo_ops.memory.model import Instance, OwnerKind, Sample
 from paseo_ops.memory.sampler import Sampler
 from paseo_ops.storage.key_values import KeyValueStore
 from paseo_ops.words import shortened
@@ -41,7 +41,7 @@ class MemoryRecorder:
         fleet = self.fleet()
         # Until the first attempt to connect ends, no process can be put in its workspace.
         sample = fleet.sample if fleet.daemon.where else None
-        holding = {owner.id for owner in sample.instances if owner.kind == Kind.AGENT} if sample else set()
+        holding = {owner.id for owner in sample.instances if owner.kind == OwnerKind.AGENT} if sample else set()
         if sample:  # First, because only the alarms go on when the disk is full.
             self.alarms.observe(sample.at, {key: each.too_large for key, each in runaways(fleet).items()}, holding)
         # At once, and not at the next sample: an agent can come, leave a process and be deleted between two.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from paseo_ops.actions.runner import Action, Actor
 from paseo_ops.clock import EPOCH
 from paseo_ops.errors import OpsError
-from paseo_ops.fleet.notifications import LOW_MEMORY, MORNING, QUEUE, Notification, notifications
+from paseo_ops.fleet.notifications import LOW_MEMORY, QUEUE, SUMMARY, Notification, notifications
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.loop import Loop
 from paseo_ops.storage.key_values import KeyValueStore
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 LINES = 15
 RETRY_SECONDS = 60.0
-LONGEST_RETRY_SECONDS = 3_600.0
+MAX_RETRY_SECONDS = 3_600.0
 REARM = timedelta(minutes=30)
 """Low memory has no identity: it is a new event once it has been over for this long."""
 SENT_KEYS_KEPT = 5_000
@@ -71,10 +71,10 @@ class Notifier:
         if not self.enabled:
             return None
         fleet = self._fleet()
-        last_morning = max((at for key, at in self._sent.items.items() if key.startswith(MORNING)), default=EPOCH)
+        last_summary = max((at for key, at in self._sent.items.items() if key.startswith(SUMMARY)), default=EPOCH)
         present = {
             each.key: each
-            for each in notifications(fleet, last_morning)
+            for each in notifications(fleet, last_summary)
             if fleet.daemon.connected or each.kind == "memory" or each.key.startswith(QUEUE)
         }
         self._expire_sent(fleet, set(present))
@@ -110,7 +110,7 @@ class Notifier:
         except NotSent as error:
             log.warning("%s", error)
             self._record_sent({}, keys)
-            wait = min(RETRY_SECONDS * 2 ** min(failures, 10), LONGEST_RETRY_SECONDS)
+            wait = min(RETRY_SECONDS * 2 ** min(failures, 10), MAX_RETRY_SECONDS)
             self._retries |= dict.fromkeys(keys, _Retry(time.monotonic() + wait, failures + 1))
 
     def _expire_sent(self, fleet: Fleet, present: set[str]) -> None:
@@ -132,7 +132,7 @@ class Notifier:
         self._sent.update(sent, unsent, even_unsaved=True)
 
     def _compose(self, due: list[Notification]) -> tuple[str, str]:
-        due = sorted(due, key=lambda each: not each.key.startswith((MORNING, QUEUE)))  # These are never left out.
+        due = sorted(due, key=lambda each: not each.key.startswith((SUMMARY, QUEUE)))  # These are never left out.
         lines = [each.text for each in due[:LINES]] + [f"And {len(due) - LINES} more."] * (len(due) > LINES)
         pages = {each.page for each in due}
         title = self._sender if len(due) == 1 else f"{self._sender}: {len(due)} updates"

@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 BACKLOG_TIMEOUT = 0.25
 """The most seconds that a snapshot waits after a turn's end. A slow daemon can hold up the turn recorder."""
 HISTORY_PAGE = 100
-MOST_ENTRIES = 1_000
+MAX_ENTRIES = 1_000
 
 PACE = 0.1
 """Seconds between agents whose history is read."""
@@ -42,11 +42,11 @@ GRACE = 1.0
 RETRY_SECONDS = 15.0
 DRAIN_SECONDS = 1.0
 """How often queued message chunks are processed, since they do not wake the worker."""
-MOST_UNWRITTEN = 200
+MAX_UNWRITTEN = 200
 """The most turns to buffer while the disk refuses writes. Later turns are read from history afterwards."""
 
 
-class Backlog:
+class PendingEnds:
     """Counts the turn ends that came on the stream and are not in the journal yet, so that a snapshot can wait."""
 
     def __init__(self) -> None:
@@ -84,7 +84,7 @@ def catch_up(commands: Commands, watch: AgentWatch) -> None:
             watch.agent = agent.replace(updated_at=page.agent.updated_at)  # It moves unannounced.
         return
     entries = page.entries
-    while page.entries and page.has_older and len(entries) < MOST_ENTRIES and not watch.history(entries).reaches_back():
+    while page.entries and page.has_older and len(entries) < MAX_ENTRIES and not watch.history(entries).reaches_back():
         if not (page := commands.timeline_if_loaded(agent.id, HISTORY_PAGE, page.start_cursor)) or page.reset:
             return
         entries = page.entries + entries
@@ -98,7 +98,7 @@ def _turn_state(agent: Agent) -> object:
 class TurnRecorder:
     def __init__(self, commands: Commands, journal: Journal, runs: RunIndex, on_activity: Callable[[], None]) -> None:
         self.loop = Loop("turn-follower", self._step, rest=0.02, last_step=self._save_bookmarks)
-        self.backlog = Backlog()
+        self.pending_ends = PendingEnds()
         self.watchdog = Watchdog(on_activity)
         self._commands = commands
         self._journal = journal
@@ -124,15 +124,15 @@ class TurnRecorder:
             self._lost = self._commands.client.view.server
         self._events.put(streamed)
         if streamed and streamed.event.type in ENDINGS:
-            self.backlog.add()
+            self.pending_ends.add()
         if streamed is None or not streamed.event.item:
             self.loop.wake()
 
     def _step(self) -> float | None:
         # The view comes first, so that every event that came before it has been heard when it is used.
-        view, heard = self._commands.client.view, self.backlog.heard
-        if len(self._unwritten) >= MOST_UNWRITTEN:
-            self.backlog.clear(heard)
+        view, heard = self._commands.client.view, self.pending_ends.heard
+        if len(self._unwritten) >= MAX_UNWRITTEN:
+            self.pending_ends.clear(heard)
             self._start_afresh(view)
             return 0
         self._drain()
@@ -147,7 +147,7 @@ class TurnRecorder:
             self._time_open_turns(view)
             with suppress(StorageError):  # Carry on without the disk. The last write reports the error.
                 self._write(view)
-            self.backlog.clear(heard)
+            self.pending_ends.clear(heard)
             pause = self._advance_phases()
         except (Unreachable, NoReply):
             pause = DRAIN_SECONDS  # The connection is going, which the client reports.

@@ -19,7 +19,7 @@ OLD = {"createdAt": "2020-01-01T00:00:00Z"}
 def actions(services, monkeypatch):
     monkeypatch.setattr(reclaim, "RESCANS", (0, 0.05, 0.1))
     for module in (sampler, scanner):
-        monkeypatch.setattr(module, "SHORTEST_CPU_WINDOW", 0.3)
+        monkeypatch.setattr(module, "MIN_CPU_WINDOW", 0.3)
     return services.actions.reclaim
 
 

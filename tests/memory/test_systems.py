@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from paseo_ops.memory.linux import Linux, smaps_figures
-from paseo_ops.memory.model import DAEMON, Figures, Holds, Host
+from paseo_ops.memory.model import DAEMON, Figures, Host, OpenResources
 from paseo_ops.memory.scanner import Scanner
 from paseo_ops.memory.system import System
 from paseo_ops.memory.windows import Windows
@@ -125,7 +125,10 @@ def test_windows_cannot_say_who_has_a_console_and_has_no_gentle_stop():
     made_up = source(Shape(rss=MB, vms=MB))
     made_up.Process(LEAD).readings["net_connections"] = [Shape(laddr=Shape(port=80), status=psutil.CONN_LISTEN)]
     windows = Windows(made_up, performance_info)
-    assert (windows.holds(windows.process(LEAD)), windows.ends_gently) == (Holds(None, frozenset({"80"})), False)
+    assert (windows.holds(windows.process(LEAD)), windows.ends_gently) == (
+        OpenResources(None, frozenset({"80"})),
+        False,
+    )
 
 
 def test_windows_counts_private_bytes_against_a_limit_that_it_enforces():

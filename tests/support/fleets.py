@@ -8,7 +8,7 @@ from paseo_ops.daemon.mirror import DaemonView
 from paseo_ops.daemon.permission import Permission
 from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.fleet.snapshot import Fleet
-from paseo_ops.memory.model import Figures, Host, Instance, Kind, Member, Owner, Sample, total
+from paseo_ops.memory.model import Figures, Host, Instance, Member, Owner, OwnerKind, Sample, total
 from tests.support.waiting import until
 
 NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)
@@ -46,7 +46,7 @@ def instance(*sizes, cpu=0.0, protected=False, **fields):
 
 def sample(instances, at=NOW, host=ROOMY):
     """Keyed by an owner, or by an agent's id."""
-    owned = {key if isinstance(key, Owner) else Owner(Kind.AGENT, key): each for key, each in instances.items()}
+    owned = {key if isinstance(key, Owner) else Owner(OwnerKind.AGENT, key): each for key, each in instances.items()}
     return Sample(at, host, owned)
 
 

@@ -5,12 +5,12 @@ import pytest
 from paseo_ops.daemon.timeline import USER, TimelineItem
 from paseo_ops.demo.records import new_id
 from paseo_ops.demo.stories import call, edit, read, run
-from paseo_ops.turns.activity import Steps
+from paseo_ops.turns.activity import StepCounter
 from tests.support.fleets import NOW
 
 
 def steps_of(script):
-    steps = Steps()
+    steps = StepCounter()
     for line in "\n".join(script).splitlines():
         if line.startswith("@item"):
             steps.add(TimelineItem.model_validate_json(line.removeprefix("@item")), NOW)

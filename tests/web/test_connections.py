@@ -11,7 +11,7 @@ from uvicorn.server import ServerState
 from websockets.sync.client import connect
 
 from paseo_ops.loop import in_background
-from paseo_ops.web.connections import BACKLOG, MOST_WAITING, TimeoutProtocol
+from paseo_ops.web.connections import BACKLOG, MAX_WAITING, TimeoutProtocol
 from tests.support.fleets import add
 
 UNFINISHED = b"POST /login HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\nname="
@@ -27,14 +27,14 @@ def dial(cleanup, server, sent=b""):
 def test_silent_connections_are_dropped_crowd_nobody_out_and_do_not_hold_up_a_stop(run, sim, cleanup):
     server = run(sim, PASEO_OPS_PASSWORD="act")
     # The event loop accepts a whole backlog in each pass, and takes three passes to close a connection that it drops.
-    descriptors = MOST_WAITING + 4 * BACKLOG
+    descriptors = MAX_WAITING + 4 * BACKLOG
     psutil.Process(server.process.pid).rlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
     with server.client() as client:
         client.post("/login", data={"name": "Ada", "password": "act"})
         cookies = {"Cookie": "; ".join(map("=".join, client.cookies.items()))}
     stream = f"{server.url.replace('http', 'ws')}/_stcore/stream"
     page = cleanup.enter_context(connect(stream, additional_headers=cookies, proxy=None))
-    silent = [dial(cleanup, server) for _ in range(4 * MOST_WAITING)]
+    silent = [dial(cleanup, server) for _ in range(4 * MAX_WAITING)]
     halting = [dial(cleanup, server, sent) for sent in (b"GET / HTTP/1.1\r\nHo", UNFINISHED)]
     with server.client() as client:
         assert client.get("/healthz").status_code == 200

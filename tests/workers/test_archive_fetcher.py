@@ -14,7 +14,7 @@ from tests.support.waiting import until
 
 @pytest.fixture(autouse=True)
 def nothing_lingers(monkeypatch):
-    monkeypatch.setattr(archive_fetcher, "LINGER", 0.5)
+    monkeypatch.setattr(archive_fetcher, "KEEP_SECONDS", 0.5)
 
 
 def archived(sim, title="Old", parent=None):
@@ -94,7 +94,7 @@ def test_a_run_whose_agent_was_archived_while_nobody_looked_can_be_resumed(serve
 
 
 def test_one_that_is_deleted_while_on_a_page_becomes_unknown(sim, serve, monkeypatch):
-    monkeypatch.setattr(archive_fetcher, "LINGER", 600)
+    monkeypatch.setattr(archive_fetcher, "KEEP_SECONDS", 600)
     linked, other, services = archived(sim), archived(sim), serve(sim)
     for each in (linked, other):
         services.archive_fetcher.wait_for(each.id)

@@ -241,7 +241,7 @@ def test_with_a_full_disk_a_close_is_still_told_from_a_restart_and_written_later
 
 
 def test_only_so_many_turns_wait_for_a_full_disk_and_the_rest_are_read_from_history(sim, services, monkeypatch):
-    monkeypatch.setattr(turn_recorder, "MOST_UNWRITTEN", 2)
+    monkeypatch.setattr(turn_recorder, "MAX_UNWRITTEN", 2)
     lead, slow = working(sim, services), working(sim, services)
     go_on(sim, lead, "@say Turn 0.")
     until(lambda: outcomes(services, lead))

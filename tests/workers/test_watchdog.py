@@ -29,7 +29,7 @@ def wait(monkeypatch):
     monkeypatch.setattr(clock, "awake", lambda: seconds[0])
     monkeypatch.setattr(clock, "slept", lambda: 0.0)
     monkeypatch.setattr(watchdog, "TICK_SECONDS", 0)
-    monkeypatch.setattr(watchdog, "LONGEST_TICK_SECONDS", 3_600)
+    monkeypatch.setattr(watchdog, "MAX_TICK_SECONDS", 3_600)
     monkeypatch.setattr(turn_recorder, "DRAIN_SECONDS", 0.02)
 
     def let_pass(minutes):
@@ -107,7 +107,7 @@ def test_waiting_for_a_person_or_a_child_is_no_silence_and_only_the_second_is_wo
 
 def test_the_hosts_sleep_and_the_daemons_absence_are_not_counted(sim, services, wait, monkeypatch):
     has_called(services, lead := add(sim, script=HANG), 1)
-    monkeypatch.setattr(watchdog, "LONGEST_TICK_SECONDS", 60)
+    monkeypatch.setattr(watchdog, "MAX_TICK_SECONDS", 60)
     woke_at = clock.now() + timedelta(hours=8)
     monkeypatch.setattr(clock, "now", lambda: woke_at)
     sim.go_away()

@@ -13,7 +13,16 @@ from paseo_ops import clock
 from paseo_ops.errors import Refusal
 from paseo_ops.todos import checklist
 from paseo_ops.todos.google.task import GOOGLE, Task, fitted
-from paseo_ops.todos.model import MAX_TITLE, SYNCED_FIELDS, Conflict, GoogleLink, SubtaskLink, SyncedField, Todo, Values
+from paseo_ops.todos.model import (
+    MAX_TITLE,
+    SYNCED_FIELDS,
+    Conflict,
+    GoogleLink,
+    SubtaskLink,
+    SyncedField,
+    SyncedValues,
+    Todo,
+)
 from paseo_ops.todos.store import links_with_edits, with_edit_queued
 from paseo_ops.words import shortened
 
@@ -197,7 +206,7 @@ def _task_ids(link: GoogleLink) -> tuple[str, ...]:
     return (*link.retired, link.task_id) if link.task_id else link.retired
 
 
-def _text(values: Values) -> tuple[str, str]:
+def _text(values: SyncedValues) -> tuple[str, str]:
     return values.title, values.notes.strip()
 
 

@@ -10,7 +10,7 @@ from paseo_ops.todos.google.api import TasksApi
 from paseo_ops.todos.google.errors import GoogleError, Missing, NotAllowed, Outdated, TaskError, TaskRefused
 from paseo_ops.todos.google.merge import ListRules, without_deletion
 from paseo_ops.todos.google.task import Task, body, fitted
-from paseo_ops.todos.model import SYNCED_FIELDS, GoogleLink, Todo, Values
+from paseo_ops.todos.model import SYNCED_FIELDS, GoogleLink, SyncedValues, Todo
 from paseo_ops.todos.store import TodoStore, existing
 
 UPLOAD_GRACE = timedelta(minutes=2)
@@ -70,7 +70,7 @@ class Sync:
         sent: dict[str, object] = {"done": done}
         with suppress(Missing):
             task = self._api.get(self._list_id, task_id)
-            sent["updated"] = self._api.patch(self._list_id, task, body(Values(done=done), ["done"])).updated
+            sent["updated"] = self._api.patch(self._list_id, task, body(SyncedValues(done=done), ["done"])).updated
 
         def acknowledge(link: GoogleLink, todo: Todo) -> GoogleLink:
             return link.replace(subtasks={**link.subtasks, task_id: link.subtasks[task_id].replace(**sent)})

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator
 
 from paseo_ops.clock import Moment
 from paseo_ops.daemon.wire import Json, Wire
-from paseo_ops.todos.model import SyncedField, Values
+from paseo_ops.todos.model import SyncedField, SyncedValues
 from paseo_ops.words import cut_to_utf16
 
 GOOGLE = "Google Tasks"
@@ -48,19 +48,19 @@ class Task(Wire):
         return unquote(match[1]) if (match := _TAG.search(self.notes)) else None
 
     @property
-    def values(self) -> Values:
-        return Values(
+    def values(self) -> SyncedValues:
+        return SyncedValues(
             title=self.title.strip(), notes=_TAG.sub("", self.notes), due=self.due, done=self.status == "completed"
         )
 
 
-def fitted(values: Values, todo_id: str = "") -> Values:
+def fitted(values: SyncedValues, todo_id: str = "") -> SyncedValues:
     """The values cut to Google's limits, leaving room for the tag of an upload."""
     notes = cut_to_utf16(values.notes, MAX_NOTES - len(_tag(todo_id)))
     return values.replace(title=cut_to_utf16(values.title, MAX_TITLE).strip(), notes=notes)
 
 
-def body(values: Values, fields: Iterable[SyncedField], todo_id: str = "") -> Json:
+def body(values: SyncedValues, fields: Iterable[SyncedField], todo_id: str = "") -> Json:
     """The request body for these fields. Only an explicit null clears a field."""
     parts: dict[SyncedField, Json] = {
         "title": {"title": values.title},

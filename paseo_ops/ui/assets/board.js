@@ -5,7 +5,6 @@ import * as cursor from "./cursor.js"
 import { button, el, fill, icon, refreshAges } from "./dom.js"
 import { show } from "./feed.js"
 import * as marks from "./marks.js"
-import { register } from "./lists.js"
 import { newRow, updateRow } from "./row.js"
 
 const SCREENFUL = 15
@@ -68,7 +67,7 @@ export class Board {
     this.end = el("div", { class: "end-part" })
     this.root = el("div", {}, this.head, this.tiles, this.columns, this.list, this.foot, this.end)
     parent.append(this.root)
-    register(this)
+    cursor.register(this)
     this.flagIfBlank()
 
     this.root.addEventListener("click", (event) => this.click(event))

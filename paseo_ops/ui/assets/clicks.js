@@ -7,7 +7,7 @@ import { isAtRest, isConnected, turnTo } from "./streamlit.js"
 
 const POLL_MS = 15
 const RESEND_MS = 1000
-const MOST_TRIES = 10
+const MAX_TRIES = 10
 const AFTERMATH_MS = 500
 
 const waiting = [] // Each has a `click`, or an `address` to turn to.
@@ -41,7 +41,7 @@ function deliver() {
   while (waiting[0]?.address) turnTo(waiting.shift().address)
   const [next] = waiting
   if (!next) return
-  if (!isConnected() || (next.tries >= MOST_TRIES && !next.resend)) return giveUp()
+  if (!isConnected() || (next.tries >= MAX_TRIES && !next.resend)) return giveUp()
   if (trigger && isAtRest() && !next.resend) {
     next.tries += 1
     next.resend = setTimeout(() => (next.resend = null), RESEND_MS)

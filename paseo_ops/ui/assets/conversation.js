@@ -7,7 +7,7 @@ import { watch } from "./feed.js"
 import { keepDrafts } from "./reply_box.js"
 
 const NEAR_THE_END_PX = 40
-const MOST_KEPT_AT_THE_END = 600
+const MAX_KEPT_AT_THE_END = 600
 
 function draw(passage) {
   const { id, kind, label, subject, html, folds, rest } = passage
@@ -120,7 +120,7 @@ class Conversation {
     const moved = source !== this.place.source
     if (moved) { for (const each of [this.opened, this.whole]) each.clear() }
     // A tab that is left on a busy agent for days starts again from the latest page now and then.
-    const overgrown = this.following && !this.asked && rows.length > MOST_KEPT_AT_THE_END
+    const overgrown = this.following && !this.asked && rows.length > MAX_KEPT_AT_THE_END
     this.place = { source, since: overgrown ? null : since }
     this.subscribe()
     this.root.dataset.below = below

@@ -1,6 +1,21 @@
-// The selected row. It has the browser's own focus, and belongs to the row, wherever an update moves that.
+// The page's lists, without the sidebar's and a dialog's, and their selected row. That has the browser's own focus, and
+// belongs to the row, wherever an update moves it.
+import { mainArea } from "./streamlit.js"
 
-import { boardOf, pageBoards, pageRows, rowsOf } from "./lists.js"
+const boards = new Set()
+const host = (board) => board.root.getRootNode().host
+
+export const register = (board) => boards.add(board)
+
+export function pageBoards() {
+  for (const board of boards) if (!board.root.isConnected) boards.delete(board)
+  const isAfter = (a, b) => host(a).compareDocumentPosition(host(b)) & Node.DOCUMENT_POSITION_PRECEDING
+  return [...boards].filter((board) => mainArea().contains(host(board))).sort((a, b) => isAfter(a, b) ? 1 : -1)
+}
+
+export const rowsOf = (board) => [...board.list.children].filter((row) => !row.inert && !row.matches(".group"))
+export const pageRows = () => pageBoards().flatMap(rowsOf)
+export const boardOf = (row) => pageBoards().find((board) => board.list === row.parentElement)
 
 const places = new Map() // By page, so that coming back from an agent finds the same row.
 

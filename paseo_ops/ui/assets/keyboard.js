@@ -2,7 +2,6 @@
 
 import * as cursor from "./cursor.js"
 import * as help from "./help.js"
-import { pageRows } from "./lists.js"
 import * as marks from "./marks.js"
 import { isCovered } from "./overlay.js"
 import * as palette from "./palette.js"
@@ -37,7 +36,7 @@ function pressControl(key) {
   const scope = marks.bar.isConnected ? marks.bar : cursor.selected()
   // "]" belongs to the changes view and not to a selection, so it needs none.
   press(
-    key === "]" ? pageRows().find((row) => row.dataset.id === "branch") : scope,
+    key === "]" ? cursor.pageRows().find((row) => row.dataset.id === "branch") : scope,
     `[aria-keyshortcuts="${CSS.escape(key)}"]`,
   )
 }

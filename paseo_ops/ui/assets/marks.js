@@ -2,7 +2,7 @@
 
 import { sendClick } from "./clicks.js"
 import { el, fill } from "./dom.js"
-import { boardOf, pageRows } from "./lists.js"
+import { boardOf, pageRows } from "./cursor.js"
 
 export const bar = el("div", { class: "bar", role: "toolbar", "aria-label": "Marked rows" })
 let anchor = null

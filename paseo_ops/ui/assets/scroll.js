@@ -1,6 +1,6 @@
 // Back and Forward return to where a page was scrolled. The browser cannot do that, since the rows come later.
 
-import { boardOf, pageBoards, pageRows } from "./lists.js"
+import { boardOf, pageBoards, pageRows } from "./cursor.js"
 import { mainArea } from "./streamlit.js"
 
 const TIMEOUT_MS = 5000

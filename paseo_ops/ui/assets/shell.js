@@ -1,7 +1,5 @@
-// What every page has: the delivery of clicks to the server, the keys, the palette and the help.
-
+// What every page has: the delivery of clicks to the server, the keys, the palette, the help and the Copy buttons.
 import * as clicks from "./clicks.js"
-import { listenForCopy } from "./copy.js"
 import * as cursor from "./cursor.js"
 import * as help from "./help.js"
 import * as keyboard from "./keyboard.js"
@@ -12,15 +10,30 @@ import * as rescue from "./rescue.js"
 import { restoreScrollOnBack } from "./scroll.js"
 import { fixStreamlit } from "./streamlit.js"
 
+const COPIED_MS = 1500
+
+async function copy(button) {
+  const code = button.nextElementSibling
+  // Over plain HTTP from another machine, a browser has no clipboard API.
+  if (navigator.clipboard) await navigator.clipboard.writeText(code.textContent)
+  else {
+    getSelection().selectAllChildren(code)
+    document.execCommand("copy")
+  }
+  button.textContent = "Copied"
+  setTimeout(() => (button.textContent = "Copy"), COPIED_MS)
+}
+
 // A tab that outlives an upgrade would have two sets of scripts, each with its own listeners.
 if ((window.paseoOpsScripts ??= import.meta.url) !== import.meta.url) location.reload()
 
 fixStreamlit(cursor.selected)
-listenForCopy()
 keyboard.listen()
 rescue.listen()
 restoreScrollOnBack()
 document.addEventListener("click", (event) => {
+  const [target] = event.composedPath()
+  if (target.matches?.(".code-block > .copy")) copy(target)
   const opens = event.target.closest?.("[data-opens]")?.dataset.opens
   if (opens) ({ palette, help })[opens].open()
 })

@@ -25,7 +25,7 @@ from paseo_ops.ui.session import services
 from paseo_ops.ui.text import callout, escape_markdown
 from paseo_ops.views.controls.agents import ANSWER
 from paseo_ops.views.controls.control import LeftOut, Marked
-from paseo_ops.views.controls.targets import Asking
+from paseo_ops.views.controls.targets import AgentRequest
 from paseo_ops.views.markup.safe import Html
 from paseo_ops.views.markup.sections import Section, rest_label, shown
 from paseo_ops.views.request import (
@@ -156,7 +156,7 @@ class RequestSequence:
     """The requests that are answered one after another while the dialog stays open."""
 
     dialog: DialogState
-    asking: Asking
+    asking: AgentRequest
     answered: set[tuple[str, str]] = field(default_factory=set)
     """The agent and request ids of those answered, which the mirror may still list."""
     last: str = ""
@@ -164,11 +164,11 @@ class RequestSequence:
     pressed: object = None
     """The token of the request on screen and the number of its answer, from a key or a click, until it is acted on."""
 
-    def others(self) -> list[Asking]:
+    def others(self) -> list[AgentRequest]:
         """The other waiting requests in the Inbox's order, starting after the current one and wrapping around."""
         items = inbox(services().fleet()).needs
         waiting = {
-            (each.agent.id, each.request.id): Asking(each.agent, each.request)
+            (each.agent.id, each.request.id): AgentRequest(each.agent, each.request)
             for each in items
             if each.agent and each.request
         }
@@ -195,14 +195,14 @@ class RequestSequence:
         return None
 
 
-def _ids(asking: Asking) -> tuple[str, str]:
+def _ids(asking: AgentRequest) -> tuple[str, str]:
     return asking.agent.id, asking.request.id
 
 
 @as_dialog("Answer", "medium")
 def answer(first: DialogState, agent: Agent, request: Permission) -> None:
     # Fields get new keys with each request. Components keep the first one's, since mounting one is slow.
-    sequence = first.once("round", lambda: RequestSequence(first, Asking(agent, request)))
+    sequence = first.once("round", lambda: RequestSequence(first, AgentRequest(agent, request)))
     sequence.answer_if_pressed()
     dialog, (agent, request) = sequence.dialog, sequence.asking
     replace(dialog, token=first.token).agents("agent", [agent])
@@ -289,7 +289,7 @@ def _offer_keys(name: str, sequence: RequestSequence, keyed: list[Answer]) -> No
     component("answer_keys", "answer_keys.css")(key=name, data=data, on_key_change=pressed)
 
 
-def answer_marked(marked: Marked[Asking]) -> None:
+def answer_marked(marked: Marked[AgentRequest]) -> None:
     """Takes the marked requests for the command that most of them share, and leaves the others out."""
     commands = [(it, command_of(it.request, it.agent.cwd)) for it in marked.targets]
     asked = [command.sections for _, command in commands if command]
@@ -301,7 +301,7 @@ def answer_marked(marked: Marked[Asking]) -> None:
     return ask_for_marked(ANSWER, partial(_same_command, shared), Marked(same, [*others, *marked.left_out]))
 
 
-def _same_command(sections: list[Section], dialog: DialogState, targets: Sequence[Asking]) -> Offer:
+def _same_command(sections: list[Section], dialog: DialogState, targets: Sequence[AgentRequest]) -> Offer:
     markup(dialog.key("command"), shown(sections, False).html)
     choice = st.radio("Answer each, for this once", ("Allow", "Deny"), None, key=dialog.key("way"), horizontal=True)
 

@@ -22,13 +22,13 @@ from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout, escape_markdown, scrolling, verbatim
 from paseo_ops.views.changes import carried_along, content_list
 from paseo_ops.views.controls.control import LeftOut, Marked
-from paseo_ops.views.controls.review import Work
+from paseo_ops.views.controls.review import BranchTip
 from paseo_ops.views.controls.targets import agent_name
 from paseo_ops.words import counted, escape_controls, listed, quoted, shortened
 
 
 @as_dialog("Merge", "medium")
-def merge(dialog: DialogState, work: Work) -> None:
+def merge(dialog: DialogState, work: BranchTip) -> None:
     if not (plan := read_once(dialog, "plan", lambda: _plan(review_of(work)))):
         return
     review = plan.review
@@ -46,7 +46,7 @@ def merge(dialog: DialogState, work: Work) -> None:
 
 
 @as_dialog("Merge", "medium")
-def merge_several(dialog: DialogState, marked: Marked[Work]) -> None:
+def merge_several(dialog: DialogState, marked: Marked[BranchTip]) -> None:
     with st.spinner("Reading git…"):
         plans, left_out = dialog.once("plans", lambda: _plans(dialog.fleet, marked.targets))
     show_left_out(dialog, [*marked.left_out, *left_out])
@@ -62,7 +62,7 @@ def _plan(review: Review) -> MergePlan:
     return MergePlan(review)
 
 
-def _plans(fleet: Fleet, targets: Sequence[Work]) -> tuple[list[MergePlan], list[LeftOut]]:
+def _plans(fleet: Fleet, targets: Sequence[BranchTip]) -> tuple[list[MergePlan], list[LeftOut]]:
     plans, left_out, by_agent = list[MergePlan](), list[LeftOut](), {work.agent_id: work for work in targets}
     for agent_id in services().actions.merger.in_order(list(by_agent)):
         try:
@@ -129,14 +129,14 @@ def _offer_clean_up(dialog: DialogState, plans: Sequence[MergePlan]) -> list[Mer
 
 
 @as_dialog("Push", "medium")
-def push(dialog: DialogState, work: Work) -> None:
+def push(dialog: DialogState, work: BranchTip) -> None:
     if found := read_once(dialog, "target", lambda: _target(work)):
         _show_push(*found)
         dialog.confirm("Push", lambda: services().actions.push.push(*found))
 
 
 @as_dialog("Open a pull request", "medium")
-def open_pull_request(dialog: DialogState, work: Work) -> None:
+def open_pull_request(dialog: DialogState, work: BranchTip) -> None:
     if not (found := read_once(dialog, "target", lambda: _target(work, True))):
         return
     review, todo_run = found[0], dialog.fleet.runs.get(work.agent_id)
@@ -147,7 +147,7 @@ def open_pull_request(dialog: DialogState, work: Work) -> None:
     dialog.confirm("Open a pull request", lambda: services().actions.push.open_pull_request(*found, title, body))
 
 
-def _target(work: Work, for_pull_request: bool = False) -> tuple[Review, PushTarget]:
+def _target(work: BranchTip, for_pull_request: bool = False) -> tuple[Review, PushTarget]:
     review = review_of(work)
     return review, services().actions.push.target(review, for_pull_request)
 

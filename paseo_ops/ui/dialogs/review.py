@@ -19,7 +19,7 @@ from paseo_ops.ui.dialogs.frame import DialogState, as_dialog
 from paseo_ops.ui.session import services
 from paseo_ops.ui.text import aside, callout, escape_markdown, scrolling, verbatim
 from paseo_ops.views.changes import content_list
-from paseo_ops.views.controls.review import Work
+from paseo_ops.views.controls.review import BranchTip
 from paseo_ops.words import counted, escape_controls
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ def read_once(dialog: DialogState, name: str, read: Callable[[], T]) -> T | None
         return None
 
 
-def review_of(work: Work) -> Review:
+def review_of(work: BranchTip) -> Review:
     review = services().actions.review.branches.review(work.agent_id)
     if review.branch.commit != work.commit:
         raise Refusal(BRANCH_MOVED)
@@ -102,7 +102,7 @@ def offer_message(dialog: DialogState, agent_id: str, label: str, message: str, 
 
 
 @as_dialog("Clean up", "medium")
-def clean_up(dialog: DialogState, work: Work) -> None:
+def clean_up(dialog: DialogState, work: BranchTip) -> None:
     actions = services().actions.review
     if not (plan := read_once(dialog, "plan", lambda: actions.plan_clean_up(work.agent_id))):
         return

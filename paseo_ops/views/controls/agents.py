@@ -4,7 +4,7 @@ from paseo_ops.daemon.agent import Agent
 from paseo_ops.fleet import inbox, reclaim
 from paseo_ops.fleet.snapshot import Fleet
 from paseo_ops.views.controls.control import Confirmation, Control
-from paseo_ops.views.controls.targets import AGENT, ASKING, NEWS, News
+from paseo_ops.views.controls.targets import AGENT, NEWS, REQUEST, News
 
 WHAT_CLOSING_DOES = (
     "Closing ends an agent's process. It is not archived: its record and history stay, and a message resumes it. "
@@ -68,7 +68,7 @@ def _parent_lost(fleet: Fleet, agent: Agent) -> list[str]:
     return [f"It stops being a child of {parent.name}."] if (parent := fleet.agents.get(agent.parent_id or "")) else []
 
 
-ANSWER = Control("answer", "Answer", ASKING, lambda fleet, it: _reachable(fleet, it.agent), primary=True, bulk=True)
+ANSWER = Control("answer", "Answer", REQUEST, lambda fleet, it: _reachable(fleet, it.agent), primary=True, bulk=True)
 NUDGE = Control(
     "nudge",
     "Nudge",

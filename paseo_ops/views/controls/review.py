@@ -15,7 +15,7 @@ from paseo_ops.views.controls.control import Confirmation, Control, TargetType
 from paseo_ops.views.controls.targets import AGENT, KEY, NOTHING, RUN, agent_name
 
 
-class Work(NamedTuple):
+class BranchTip(NamedTuple):
     """An agent's branch, at the commit that was on screen."""
 
     agent_id: str
@@ -32,7 +32,7 @@ def _delivery(fleet: Fleet, *ids: str) -> TodoRun:
     return found
 
 
-WORK = TargetType[Work](tuple, lambda fleet, *ids: Work(*ids), agent_name)
+BRANCH_TIP = TargetType[BranchTip](tuple, lambda fleet, *ids: BranchTip(*ids), agent_name)
 DELIVERY = TargetType[TodoRun](_delivery_ids, _delivery, RUN.name)
 
 
@@ -40,16 +40,16 @@ def _has_changes(fleet: Fleet, agent: Agent) -> bool:
     return fleet.daemon.connected or agent.id in fleet.runs
 
 
-def _can_merge(fleet: Fleet, it: Work) -> bool:
+def _can_merge(fleet: Fleet, it: BranchTip) -> bool:
     """Merging needs the daemon, which alone knows whether an agent is at work in the checkout."""
     return fleet.daemon.connected and not fleet.has_job(it.agent_id)
 
 
-def _can_push(fleet: Fleet, it: Work) -> bool:
+def _can_push(fleet: Fleet, it: BranchTip) -> bool:
     return fleet.daemon.connected and not ((todo_run := fleet.runs.get(it.agent_id)) and _is_cleaned_up(todo_run))
 
 
-def _has_a_worktree(fleet: Fleet, it: Work) -> bool:
+def _has_a_worktree(fleet: Fleet, it: BranchTip) -> bool:
     return _can_merge(fleet, it) and worktree_of(fleet, it.agent_id) is not None
 
 
@@ -89,13 +89,15 @@ def _can_send_back(fleet: Fleet, it: TodoRun) -> bool:
 REVIEW_CHANGES = Control("review-changes", "Review changes", AGENT, _has_changes)
 READ_AGAIN = Control("read-changes", "Refresh", NOTHING)
 NEXT_DELIVERY = Control("next-delivery", "Next to review", KEY, key="]")
-MERGE = Control("merge", "Merge", WORK, _can_merge, withdrawn="Its check or its merge is running.", bulk=True)
+MERGE = Control("merge", "Merge", BRANCH_TIP, _can_merge, withdrawn="Its check or its merge is running.", bulk=True)
 CLEAN_UP = Control(
-    "clean-up", "Clean up", WORK, _has_a_worktree, withdrawn="That worktree is gone, or in use.", dangerous=True
+    "clean-up", "Clean up", BRANCH_TIP, _has_a_worktree, withdrawn="That worktree is gone, or in use.", dangerous=True
 )
-PUSH = Control("push", "Push", WORK, _can_push)
-OPEN_PULL_REQUEST = Control("pull-request", "Open a pull request", WORK, _can_push)
-CANCEL = Control("cancel-job", "Cancel", WORK, lambda fleet, it: fleet.has_job(it.agent_id), withdrawn="It has ended.")
+PUSH = Control("push", "Push", BRANCH_TIP, _can_push)
+OPEN_PULL_REQUEST = Control("pull-request", "Open a pull request", BRANCH_TIP, _can_push)
+CANCEL = Control(
+    "cancel-job", "Cancel", BRANCH_TIP, lambda fleet, it: fleet.has_job(it.agent_id), withdrawn="It has ended."
+)
 DISCARD = Control(
     "discard",
     "Discard",

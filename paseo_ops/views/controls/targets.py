@@ -17,7 +17,7 @@ T = TypeVar("T")
 Part = TypeVar("Part", Run, Subtask, Preset)
 
 
-class Asking(NamedTuple):
+class AgentRequest(NamedTuple):
     agent: Agent
     request: Permission
 
@@ -39,7 +39,7 @@ class TodoSubtask(NamedTuple):
     subtask: Subtask
 
 
-class Passing(NamedTuple):
+class TodoMove(NamedTuple):
     todo: Todo
     neighbour: Todo
     """The todo that it moves past: its neighbour on screen, which depends on the filters."""
@@ -64,11 +64,11 @@ def _agent(fleet: Fleet, agent_id: str) -> Agent:
     return _found(fleet.agents, agent_id, "agent")
 
 
-def _asking(fleet: Fleet, agent_id: str, request_id: str) -> Asking:
+def _asking(fleet: Fleet, agent_id: str, request_id: str) -> AgentRequest:
     agent = _agent(fleet, agent_id)
     for request in agent.pending_permissions:
         if request.id == request_id:
-            return Asking(agent, request)
+            return AgentRequest(agent, request)
     raise Refusal(ALREADY_ANSWERED)
 
 
@@ -119,7 +119,7 @@ WORKSPACE_OR_HOST = TargetType[str | None](
     lambda key: () if key is None else (key,), lambda fleet, key=None: key, Fleet.workspace_label
 )
 AGENT = TargetType[Agent](lambda agent: (agent.id,), _agent, agent_name, "agent")
-ASKING = TargetType[Asking](lambda it: (it.agent.id, it.request.id), _asking, agent_name, "request")
+REQUEST = TargetType[AgentRequest](lambda it: (it.agent.id, it.request.id), _asking, agent_name, "request")
 NEWS = TargetType[News](lambda it: (it.agent.id, it.at.isoformat()), _news, agent_name, "agent")
 TURN = TargetType[tuple[str, ...]](tuple, lambda fleet, agent_id, turn_id: (agent_id, turn_id))
 """The ids of an agent and of one of its turns in the journal. The agent may be gone."""
@@ -127,9 +127,9 @@ TODO = TargetType[Todo](lambda todo: (todo.id,), _todo, _todo_name, "todo")
 RUN = TargetType[TodoRun](lambda it: (it.todo.id, it.run.id), _run, _todo_name)
 RUN_AGENT = TargetType[RunAgent](lambda it: (it.todo.id, it.run.id), _run_agent, _todo_name)
 SUBTASK = TargetType[TodoSubtask](lambda it: (it.todo.id, it.subtask.id), _subtask, _todo_name)
-PASSING = TargetType[Passing](
+TODO_MOVE = TargetType[TodoMove](
     lambda it: (it.todo.id, it.neighbour.id),
-    lambda fleet, one, other: Passing(_todo(fleet, one), _todo(fleet, other)),
+    lambda fleet, one, other: TodoMove(_todo(fleet, one), _todo(fleet, other)),
     _todo_name,
 )
 OUTAGE = TargetType[Outage](

@@ -13,13 +13,13 @@ from paseo_ops.views.controls.control import Confirmation, Control
 from paseo_ops.views.controls.targets import (
     NOTHING,
     OUTAGE,
-    PASSING,
     RUN,
     RUN_AGENT,
     SUBTASK,
     TODO,
-    Passing,
+    TODO_MOVE,
     RunAgent,
+    TodoMove,
     TodoSubtask,
 )
 from paseo_ops.words import counted, listed, shortened
@@ -35,7 +35,7 @@ def _is_open(fleet: Fleet, todo: Todo) -> bool:
     return not (todo.done or todo.deleted_at)
 
 
-def _both_are_open(fleet: Fleet, it: Passing) -> bool:
+def _both_are_open(fleet: Fleet, it: TodoMove) -> bool:
     return _is_open(fleet, it.todo) and _is_open(fleet, it.neighbour)
 
 
@@ -127,8 +127,8 @@ MOVE_TO_PROJECT = Control(
     bulk=True,
     confirmation=Confirmation(warnings=_starts_there, confirm="Move", width="medium"),
 )
-MOVE_UP = Control("move-up", "Move up", PASSING, _both_are_open, key="u")
-MOVE_DOWN = Control("move-down", "Move down", PASSING, _both_are_open, key="d")
+MOVE_UP = Control("move-up", "Move up", TODO_MOVE, _both_are_open, key="u")
+MOVE_DOWN = Control("move-down", "Move down", TODO_MOVE, _both_are_open, key="d")
 MOVE_TO_TOP = Control("move-to-top", "Move to the top", TODO, _is_open, key="t")
 
 ADD_SUBTASK = Control("add-subtask", "Add subtask", TODO, _is_kept)

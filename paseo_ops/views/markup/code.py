@@ -13,7 +13,7 @@ from pathlib import Path
 
 from paseo_ops.views.markup.safe import Html, escaped
 
-LONGEST_CODE = 60_000
+MAX_CODE = 60_000
 COOLDOWN_SECONDS = 600
 """How long a language goes without colours once its lexer has hung."""
 
@@ -63,7 +63,7 @@ _lexers = Lexers()
 
 def coloured_lines(code: str, language: str) -> Sequence[Html]:
     """`language` is a name such as "python", or a file's name. No tag stays open from one line to the next."""
-    return _coloured(code, language) if language and len(code) <= LONGEST_CODE else _plain(code)
+    return _coloured(code, language) if language and len(code) <= MAX_CODE else _plain(code)
 
 
 def _plain(code: str) -> Sequence[Html]:
@@ -89,6 +89,6 @@ def code_block(code: str, language: str = "") -> Html:
 
 
 def boxed(code: Html, style: str = "") -> Html:
-    """Puts code in a box with a Copy button, which `copy.js` handles."""
+    """Puts code in a box with a Copy button, which `shell.js` handles."""
     classes = f"code-block {style}".strip()
     return Html(f'<div class="{classes}"><button class="copy">Copy</button><pre><code>{code}</code></pre></div>')

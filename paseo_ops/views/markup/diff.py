@@ -9,19 +9,19 @@ from paseo_ops.views.markup.code import code_block, coloured_lines
 from paseo_ops.views.markup.safe import Html, escaped
 from paseo_ops.words import folder_name
 
-MOST_ROWS = 5_000
+MAX_ROWS = 5_000
 """A longer diff is one block of plain text, which a browser lays out far faster."""
-MOST_COMPARED = 600
+MAX_COMPARED = 600
 """The most lines to compare, on both sides together. Matching them takes cubic time at worst."""
 
-Kind = Literal["add", "remove", "context", "header"]
-SIGNS: dict[Kind, str] = {"add": "+", "remove": "-", "context": " ", "header": ""}
+LineKind = Literal["add", "remove", "context", "header"]
+SIGNS: dict[LineKind, str] = {"add": "+", "remove": "-", "context": " ", "header": ""}
 _KINDS = {sign: kind for kind, sign in SIGNS.items() if sign}
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 
 
 class DiffLine(NamedTuple):
-    kind: Kind
+    kind: LineKind
     text: str
     """The line without its leading sign."""
     old: int | None = None
@@ -30,7 +30,7 @@ class DiffLine(NamedTuple):
 
 def diff_html(lines: Sequence[DiffLine], path: str = "") -> Html:
     """`path` decides the syntax colours. There are columns for line numbers if any line has one."""
-    if len(lines) > MOST_ROWS:
+    if len(lines) > MAX_ROWS:
         return code_block("\n".join(SIGNS[line.kind] + line.text for line in lines))
     code = "\n".join(line.text.replace("\n", "\\n") for line in lines if line.kind != "header")
     coloured = iter(coloured_lines(code, folder_name(path)))
@@ -68,7 +68,7 @@ def changed_lines(before: str, after: str) -> list[DiffLine]:
 
 
 def _compared(old: list[str], new: list[str]) -> Iterator[DiffLine]:
-    if len(old) + len(new) > MOST_COMPARED:
+    if len(old) + len(new) > MAX_COMPARED:
         yield from (DiffLine("remove", text) for text in old)
         yield from (DiffLine("add", text) for text in new)
         return

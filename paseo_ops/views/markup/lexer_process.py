@@ -15,7 +15,7 @@ from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Token, _TokenType, is_token_subtype
 from pygments.util import ClassNotFound
 
-LONGEST_SECONDS = 2
+MAX_SECONDS = 2
 CLASSES = {
     "comment": (Token.Comment,),
     "keyword": (Token.Keyword, Token.Operator.Word, Token.Name.Tag),
@@ -47,7 +47,7 @@ def main() -> None:
         language, code = json.loads(line)
         lexer = lexer_for(language)
         # This watchdog needs no lock, and ends the process even if the server has gone.
-        faulthandler.dump_traceback_later(LONGEST_SECONDS, exit=True)
+        faulthandler.dump_traceback_later(MAX_SECONDS, exit=True)
         tokens = lexer.get_tokens_unprocessed(code) if lexer else ()
         runs = groupby(tokens, key=lambda token: class_of(token[1]))
         pieces = [(name, "".join(token[2] for token in run)) for name, run in runs]

@@ -19,9 +19,9 @@ from paseo_ops.views.markup.safe import CUT_CHARACTERS, Html, as_typed, beginnin
 from paseo_ops.words import counted, shortened
 
 # Past any of these, a text is shown as it was typed.
-LONGEST = 200_000
-DEEPEST = 24
-MOST_TOKENS = 60_000
+MAX_LENGTH = 200_000
+MAX_DEPTH = 24
+MAX_TOKENS = 60_000
 BASE_SECONDS, SECONDS_A_CHARACTER = 0.25, 10e-6  # Of CPU time. Some shapes take the parser quadratic time.
 
 COLOURING_SECONDS = 1.5
@@ -65,14 +65,14 @@ def excerpt(text: str) -> Html:
 
 
 def _render(text: str) -> Html:
-    if len(text) > LONGEST:
+    if len(text) > MAX_LENGTH:
         return as_typed(text)
     parser, env = _parser(), {"parse_by": time.thread_time() + BASE_SECONDS + SECONDS_A_CHARACTER * len(text)}
     try:
         tokens = parser.parse(text, env)
     except _TooCostly:
         return as_typed(text)
-    if any(child.level > DEEPEST for token in tokens for child in token.children or ()):
+    if any(child.level > MAX_DEPTH for token in tokens for child in token.children or ()):
         return as_typed(text)
     env["colour_by"] = time.monotonic() + COLOURING_SECONDS
     return Html(_CLEANER.clean(parser.renderer.render(tokens, parser.options, env)))
@@ -101,7 +101,7 @@ def _parser() -> MarkdownIt:
 
 def _check_limits(state: StateBlock | StateInline, *_: object) -> bool:
     """A parser rule that runs before every other. It matches nothing, and raises once a limit is passed."""
-    if state.level > DEEPEST or len(state.tokens) > MOST_TOKENS or time.thread_time() > state.env["parse_by"]:
+    if state.level > MAX_DEPTH or len(state.tokens) > MAX_TOKENS or time.thread_time() > state.env["parse_by"]:
         raise _TooCostly
     return False
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from paseo_ops.views.markup import markdown
 from paseo_ops.views.markup.code import code_block
-from paseo_ops.views.markup.diff import MOST_ROWS, changed_lines, diff_html, patch_lines
+from paseo_ops.views.markup.diff import MAX_ROWS, changed_lines, diff_html, patch_lines
 from paseo_ops.views.markup.safe import Html, as_typed, beginning, escaped
 from paseo_ops.words import counted, escape_controls
 
@@ -22,13 +22,13 @@ class Section:
     """What an edit replaces with its text."""
 
 
-class Shown(NamedTuple):
+class Rendered(NamedTuple):
     html: Html
     left_out: int = 0
     """The number of characters that were cut."""
 
 
-def shown(sections: Sequence[Section], whole: bool = False) -> Shown:
+def shown(sections: Sequence[Section], whole: bool = False) -> Rendered:
     """Renders sections, cutting each huge text unless `whole`. Invisible characters are spelled out everywhere."""
     parts, left_out = [], 0
     for section in sections:
@@ -37,7 +37,7 @@ def shown(sections: Sequence[Section], whole: bool = False) -> Shown:
         left_out += sum(map(len, texts)) - sum(map(len, kept))
         parts.append(f'<p class="caption">{escaped(caption)}</p>' if caption else "")
         parts.append(_body(section, text, before))
-    return Shown(Html("".join(parts)), left_out)
+    return Rendered(Html("".join(parts)), left_out)
 
 
 def rest_label(left_out: int) -> str:
@@ -52,7 +52,7 @@ def _body(section: Section, text: str, before: str) -> str:
             return as_typed(escape_controls(text)) if text else ""
         case "markdown":
             return escape_controls(markdown.rendered(text))  # Afterwards, since an entity such as &#8238; is one too.
-        case "patch" if text.count("\n") < MOST_ROWS:
+        case "patch" if text.count("\n") < MAX_ROWS:
             return diff_html(patch_lines(text), section.language)
         case "edit":
             return diff_html(changed_lines(before, text), section.language)

@@ -10,7 +10,7 @@ from paseo_ops.storage.settings import Directory
 from paseo_ops.words import as_directory, shortened
 
 PAGE_SIZE = 100
-LARGEST_PAGE = 1_000
+MAX_PAGE_SIZE = 1_000
 TypedDirectory = Annotated[Directory, BeforeValidator(lambda it: as_directory(it) if isinstance(it, str) else it)]
 
 
@@ -35,7 +35,7 @@ class StatusQuery(Input):
 
 
 class PageQuery(Input):
-    limit: int = Field(PAGE_SIZE, ge=1, le=LARGEST_PAGE)
+    limit: int = Field(PAGE_SIZE, ge=1, le=MAX_PAGE_SIZE)
     cursor: str = ""
 
 
@@ -69,7 +69,7 @@ class NewTodos(Placement, _Text):
 
 
 class ToQueue(Placement):
-    ids: list[str] = Field(min_length=1, max_length=LARGEST_PAGE)
+    ids: list[str] = Field(min_length=1, max_length=MAX_PAGE_SIZE)
 
 
 class ProjectChange(Input):

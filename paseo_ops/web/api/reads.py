@@ -22,8 +22,8 @@ from paseo_ops.todos.model import Run, Todo
 from paseo_ops.web.api.inputs import BadField, PageQuery, StatusQuery, TodoPageQuery, read
 
 T = TypeVar("T")
-Place = tuple[float, float, str]
-_PLACE = TypeAdapter(Place)
+SortKey = tuple[float, float, str]
+_SORT_KEY = TypeAdapter(SortKey)
 
 
 @dataclass(frozen=True)
@@ -68,16 +68,16 @@ class Reads:
         return (self.fleet.settings.dashboard_url or self.reached_at).rstrip("/")
 
 
-def page(items: Iterable[T], place: Callable[[T], Place], query: PageQuery) -> tuple[list[T], int, str | None]:
+def page(items: Iterable[T], place: Callable[[T], SortKey], query: PageQuery) -> tuple[list[T], int, str | None]:
     """The page's items, how many there are in all, and the cursor of the next page."""
     ordered = sorted(items, key=place)
     try:
-        after = _PLACE.validate_json(urlsafe_b64decode(f"{query.cursor}==")) if query.cursor else None
+        after = _SORT_KEY.validate_json(urlsafe_b64decode(f"{query.cursor}==")) if query.cursor else None
     except ValueError:
         raise BadField("cursor", "It must be the next_cursor of an earlier page.") from None
     start = bisect_right(ordered, after, key=place) if after else 0
     end = start + query.limit
-    last = _PLACE.dump_json(place(ordered[end - 1])) if end < len(ordered) else None
+    last = _SORT_KEY.dump_json(place(ordered[end - 1])) if end < len(ordered) else None
     return ordered[start:end], len(ordered), urlsafe_b64encode(last).decode().rstrip("=") if last else None
 
 

@@ -1,4 +1,4 @@
-from paseo_ops.fleet.hosts import elsewhere, other_hosts, own_status
+from paseo_ops.fleet.hosts import other_hosts, own_status, peer_inbox
 from paseo_ops.peers.model import Peer, PeerState
 from paseo_ops.views.hosts import host_rows
 from paseo_ops.views.inbox import InboxQuery, inbox_tiles, needs_list
@@ -39,7 +39,7 @@ def test_nothing_counts_twice():
     assert sidebar(joined).count == "2"
 
     low = entry("Low memory", id="memory", kind="memory")
-    assert elsewhere(with_peers(online(1, status("one", low)), online(2, status("two", low)))).count == 2
+    assert peer_inbox(with_peers(online(1, status("one", low)), online(2, status("two", low)))).count == 2
 
 
 def test_a_peer_that_is_away_is_unknown_and_shows_its_last_data_with_its_age():

@@ -6,7 +6,7 @@ from datetime import timedelta, timezone
 from paseo_ops.fleet.memory import memory_usage
 from paseo_ops.memory.history import Peak
 from paseo_ops.memory.known import KnownAgent
-from paseo_ops.memory.model import DAEMON, Host, Kind, Owner
+from paseo_ops.memory.model import DAEMON, Host, Owner, OwnerKind
 from paseo_ops.views.memory import memory_rows, memory_tiles, sample_line
 from paseo_ops.views.memory_charts import peaks_table
 from paseo_ops.web.downloads import memory_csv
@@ -27,7 +27,7 @@ HOLDING = {
     "closed": instance(50),
     "stranger": instance(900),
     DAEMON: instance(375),
-    Owner(Kind.TERMINAL, "shop"): instance(10),
+    Owner(OwnerKind.TERMINAL, "shop"): instance(10),
 }
 
 

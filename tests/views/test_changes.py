@@ -5,7 +5,7 @@ import pytest
 from paseo_ops.daemon.workspace import Workspace
 from paseo_ops.git.diff import Diff
 from paseo_ops.views import agent_rows
-from paseo_ops.views.changes import LARGE_FILE, MOST_OPEN_FILES, ShownBranch, branch_row, file_cards
+from paseo_ops.views.changes import LARGE_FILE, MAX_OPEN_FILES, ShownBranch, branch_row, file_cards
 from paseo_ops.views.rows import Row
 from tests.support.fleets import ASKING, REQUEST, agent, commands, fleet
 from tests.support.repositories import Clone
@@ -50,7 +50,7 @@ def test_each_kind_of_change_is_named(cards):
 def test_large_files_and_many_files_are_read_only_when_unfolded(cards):
     found = cards({"large": "x\n" * (LARGE_FILE + 1), "small": "x\n"})
     assert (found["large"].html, bool(found["small"].html)) == (None, True)
-    found = cards({str(number): "x\n" for number in range(MOST_OPEN_FILES)}, {found["large"].key})
+    found = cards({str(number): "x\n" for number in range(MAX_OPEN_FILES)}, {found["large"].key})
     assert [path for path, card in found.items() if card.html] == ["large"]
 
 

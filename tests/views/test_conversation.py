@@ -4,7 +4,7 @@ import pytest
 
 from paseo_ops.daemon.permission import Permission
 from paseo_ops.daemon.timeline import BOUNDARY, TOOL, TimelineItem
-from paseo_ops.fleet.endings import Ending, endings
+from paseo_ops.fleet.endings import TurnEnding, endings
 from paseo_ops.todos import prompts
 from paseo_ops.todos.prompts import PROTOCOL
 from paseo_ops.turns.conversation import ConversationStep
@@ -62,7 +62,7 @@ def test_a_call_that_is_not_yet_allowed_is_not_called_running(naming):
     ("outcome", "label"), [(TurnOutcome.CUT_OFF, "Unfinished"), (TurnOutcome.COMPLETED, "Running")]
 )
 def test_only_a_turn_that_completed_can_leave_a_call_running(outcome, label):
-    written = [Ending(ago(1), Turn("a", outcome, ago(2), ago(1)))]
+    written = [TurnEnding(ago(1), Turn("a", outcome, ago(2), ago(1)))]
     line, _ = live_passages([call(status="running")], written, agent("a"), Reader(True))
     assert line.badge.label == label
 
