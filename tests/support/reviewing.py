@@ -72,7 +72,7 @@ class ReviewDesk(Desk):
         return [todo.title for todo, _ in deliveries.to_review(self.services.snapshot()).values()]
 
     def look(self, todo):
-        return self.actions.read(self.now(todo).run.agent_id)
+        return self.actions.branches.review(self.now(todo).run.agent_id)
 
     def plan(self, todo, clean_up=False):
         review = self.look(todo)

@@ -70,7 +70,7 @@ def test_a_viewer_is_fed_nothing_of_a_tool_and_nobody_is_fed_after_signing_out(r
     assert [each["kind"] for each in first["rows"]] == ["prompt", "line", "reply", "outcome", "card"]
     assert [each["badge"]["label"] for each in first["rows"][-2:]] == ["Completed", "Blocked"]
 
-    call = [first["rows"][1]["key"]]
+    call = [first["rows"][1]["id"]]
     for tab, sees in ((operator, True), (viewer, False)):
         text = json.dumps(
             tab.watch("conversation", agent.id, {"source": first["source"], "opened": call, "whole": call})
