@@ -169,7 +169,7 @@ class Services:
         }
         self.publisher.listeners |= {loop.wake for loop in workers}
         self._loops = {self.publisher.loop: "Pages are not being brought up to date.", **workers}
-        self._loops[self._peers.loop] = "Other hosts are not being read."  # No snapshot wakes it.
+        self._loops[self._peers.loop] = "Other hosts are not being read."  # Snapshots do not wake this worker.
         self._loops[BranchWatcher(self.fleet, branches).loop] = "Branches are not being read from git."  # Nor this.
         for loop in self._loops:
             loop.on_problem = self.publisher.announce_trouble
@@ -232,7 +232,8 @@ class Services:
         try:
             self._peers.read_once()
             deadline = time.monotonic() + self.client.timing.request
-            while not self.client.view.where and time.monotonic() < deadline:  # The first attempt sets it.
+            # Set once the first attempt to connect ends.
+            while not self.client.view.where and time.monotonic() < deadline:
                 time.sleep(0.01)
             self.sample_now()
         finally:

@@ -54,7 +54,7 @@ def salvaged(model: type[M], record: Any, dropped: list[str]) -> M:
         if not (part := _optional_part(model, record, fault["loc"])):
             raise Refusal(_described(model, fault))
         causes.setdefault(part, _described(model, fault))
-    for *path, last in sorted(causes, reverse=True):  # From the end, so that positions hold.
+    for *path, last in sorted(causes, reverse=True):  # Delete from the end, so that list indexes stay valid.
         del reduce(getitem, path, record)[last]
     dropped += causes.values()
     return checked(model, record)

@@ -79,7 +79,7 @@ def as_directory(typed: str) -> str:
 
 
 def folder_name(directory: str) -> str:
-    return PureWindowsPath(directory).name or directory  # It reads both kinds of separator.
+    return PureWindowsPath(directory).name or directory  # A Windows path accepts both kinds of separator.
 
 
 def escape_controls(text: str) -> str:

@@ -112,7 +112,7 @@ class AgentActions:
         return agent_action(as_shown, "Stop", run)
 
     def answer(self, as_shown: Agent, request: Permission, response: Json, label: str = "") -> Action:
-        """`label` names the answer that was chosen. A question's answers have none."""
+        """Answers a request. `label` names the chosen answer, and is empty for a question's answers."""
 
         def run() -> str:
             agent = current(self.commands, as_shown)
@@ -190,7 +190,7 @@ class AgentActions:
         """Stores Mark as seen locally, since clearing the daemon's attention flag would start a closed agent."""
 
         def run(actor: Actor) -> str:
-            # A page that is behind must not make newer news unread again.
+            # A stale page must not mark newer news as unread again.
             self.acknowledged.update({key: max(at, self.acknowledged.items.get(key, at)) for key, at in news.items()})
             return "Marked as seen."
 

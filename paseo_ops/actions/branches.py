@@ -119,7 +119,7 @@ def _predecessor_state(todos: Mapping[str, Todo], run: Run) -> BranchState | Non
 
 
 def _not_own_commits(branch: Branch, tip: str, predecessor: BranchState | None) -> list[str]:
-    """Commits that are not the branch's work. A discarded or deleted predecessor's are: a merge brings them."""
+    """The commits to leave out of the branch's work. Those of a discarded or deleted predecessor stay in it."""
     if not branch.stacked_on or tip == branch.start_commit:
         return [branch.start_commit]
     return [branch.start_commit, predecessor.commit] if predecessor else []
@@ -156,7 +156,7 @@ class Branches:
         if not self._fleet().daemon.local:
             raise Refusal(ANOTHER_HOST)
         if todo_run := self._fleet().runs.get(agent_id):
-            for each in (*sequence.stack(self._todos.items, todo_run.run), todo_run):  # Each depends on the one before.
+            for each in (*sequence.stack(self._todos.items, todo_run.run), todo_run):  # Predecessors first.
                 self.refresh([each])
         fleet = self._fleet()
         if (todo_run := fleet.runs.get(agent_id)) and (branch := todo_run.run.branch):

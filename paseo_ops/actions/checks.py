@@ -58,7 +58,7 @@ class Checker:
             return result if self._jobs.is_cancelled(agent_id) else None
         if exit.code in CANNOT_START:
             outcome = CheckOutcome.CANNOT_START if on_base.code in CANNOT_START else CheckOutcome.FAILED
-        else:  # If it cannot start on the base, the branch has added the script that fails.
+        else:  # If the check cannot start on the base, the branch itself added the script that fails.
             outcome = CheckOutcome.FAILED if on_base.code in (0, *CANNOT_START) else CheckOutcome.BASE_FAILS
         return replace(result, outcome=outcome, at=clock.now())
 

@@ -87,12 +87,13 @@ class Launcher:
             if launch.unattended:
                 by = as_shown.queued.by if as_shown.queued else actor.name
                 run = run.replace(unattended=Unattended(by=by, launch=launch.replace(prompt="")))
-            if launch.worktree:  # Stored with the intent, so that a worktree whose reply is lost can be found.
+            # The branch's name is stored before the request, so a worktree whose reply is lost can be found.
+            if launch.worktree:
                 run = run.replace(branch=Branch(name=_branch_name(as_shown, run)))
 
             def intend(todo: Todo) -> Todo:
                 check_launchable(fleet := self.fleet(), todo, as_shown, launch)
-                # Under the todos' lock, since a go-ahead may have taken the slot.
+                # Recheck under the todos' lock: a go-ahead may have taken the slot.
                 if todo.queued and (hold := queue_hold(fleet) or passed_over(fleet, todo)):
                     raise Refusal(hold)
                 if todo.after != as_shown.after:

@@ -115,7 +115,7 @@ class Merger:
             outcome = f"Merged {review.branch.name} into {review.base.name}, which is now at {commit[:7]}."
             try:
                 return f"{outcome} {self._follow_up(plan)}".strip()
-            except OpsError as error:  # The base has moved, so this is only a remark.
+            except OpsError as error:  # The merge succeeded, so this error is only a remark.
                 return f"{outcome} It was not cleaned up. {error}" if plan.clean_up else f"{outcome} {error}"
         except OpsError as error:
             failure, check = str(error), error.result if isinstance(error, _CheckFailed) else None

@@ -47,7 +47,7 @@ class CleanUp(NamedTuple):
     inventory: Inventory
     agents: Sequence[Agent]
     review: Review | None
-    """None if git cannot read the worktree."""
+    """The changes, or None if git cannot read the worktree."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class ReviewActions:
     jobs: Jobs
 
     def send_back(self, as_shown: Agent, verb: str, message: str, reviewed: str = "") -> Action:
-        """`reviewed` is the commit that the message is about."""
+        """Sends feedback to an agent and reopens its todo. `reviewed` is the commit that the message is about."""
 
         def run(actor: Actor) -> str:
             if todo := reopened_by_feedback(self.fleet(), as_shown.id):
@@ -137,7 +137,7 @@ class ReviewActions:
         return CleanUp(agent_id, title, worktree.id, take_inventory(worktree.directory), agents, review)
 
     def clean_up(self, as_shown: CleanUp, discard: bool = False) -> Action:
-        """`discard` says that a person chose to lose the work that only the worktree holds."""
+        """Removes a worktree. `discard` says that a person chose to lose the work that only the worktree holds."""
 
         def run(actor: Actor) -> str:
             self._require_no_merge(as_shown.agent_id)

@@ -45,7 +45,8 @@ class RunActions:
         def run(actor: Actor) -> str:
             check_message(text)
             unchanged(self.commands, agent)
-            self.store.change(as_shown.id, edit)  # First, because the turn can end before the send returns.
+            # Store the change before sending, because the turn can end before the send returns.
+            self.store.change(as_shown.id, edit)
             return send(self.commands, agent, text)
 
         return Action(verb, agent.id, as_shown.title, run)

@@ -59,7 +59,7 @@ class Job:
     failure: str = ""
     """Why a merge failed or was refused. Such a job has ended, and is kept until its agent's next one."""
     failed_check: CheckResult | None = None
-    """The check on the merged result, if that is why."""
+    """The check on the merged result, if that caused the failure."""
 
 
 class Jobs:

@@ -61,7 +61,7 @@ def _end_descendants() -> None:
             with suppress(psutil.Error):
                 end(process)
         if psutil.wait_procs(descendants, GRACE_SECONDS)[1] and end is psutil.Process.kill:
-            return  # They belong to another user, as after sudo.
+            return  # Those left belong to another user, as after sudo.
         end = psutil.Process.kill
 
 

@@ -63,6 +63,6 @@ def main() -> None:
 
 def _prepare_for_a_short_run() -> None:
     logging.getLogger("paseo_ops").setLevel(logging.ERROR)  # A command says what is wrong in its own words.
-    # Searching what was just imported for garbage, on the way in and again at the exit, is a third of a command's time.
+    # Garbage collection of freshly imported modules would take a third of a command's time.
     gc.disable()
     atexit.register(gc.freeze)

@@ -23,7 +23,7 @@ def call(method: Literal["GET", "POST"], route: str, fields: Any) -> Any:
     while True:
         try:
             with folder.held(config.data_dir):
-                pass  # Only the lock proves that no server runs. It is not kept through the slow imports.
+                pass  # Only the folder's lock proves that no server runs. Release it again before the slow imports.
             from paseo_ops.cli import offline
 
             return to_jsonable_python((offline.read if method == "GET" else offline.write)(config, route, fields))
@@ -41,7 +41,7 @@ def call(method: Literal["GET", "POST"], route: str, fields: Any) -> Any:
 
 def _call_server(contact: ServerContact, method: str, route: str, fields: Any) -> Any:
     """Calls the running server over HTTP. Raises ConnectionRefusedError if nothing was sent."""
-    import httpx  # With no server, a command starts sooner without it.
+    import httpx  # Imported late: a command with no server never needs it.
 
     is_write = method == "POST"
     try:

@@ -17,7 +17,7 @@ _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 @click.command()
 def doctor() -> None:
     """Check the daemon, this host, the data folder, Google and the peers. It changes nothing."""
-    from paseo_ops.cli import diagnostics  # It imports most of the app, and --help imports this file.
+    from paseo_ops.cli import diagnostics  # Imported late: it loads most of the app.
 
     system = f"Python {platform.python_version()}, {platform.system()} {platform.release()}"
     say(f"paseo-ops {version('paseo-ops')}, Streamlit {version('streamlit')}, {system}")

@@ -41,10 +41,10 @@ def write(config: Config, route: str, fields: Any) -> object:
 
 
 def _status(config: Config, fields: Any) -> object:
-    from paseo_ops.services import Services  # It takes most of the second that a command may take to start.
+    from paseo_ops.services import Services  # Imported late: it loads most of the app.
 
     with ExitStack() as lock, Services.idle(config, lock.enter_context(folder.held(config.data_dir))) as services:
-        lock.close()  # A server may want to start while this waits for a slow daemon.
+        lock.close()  # Release the folder, so that a server can start during a slow read.
         services.look_once()
         fleet = services.fleet()
         if fleet.daemon.problem and not fleet.peers:

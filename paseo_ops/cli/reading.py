@@ -49,7 +49,7 @@ def report(first: str | None, last: str | None, csv: bool) -> None:
     """Print what a period delivered and cost. It works beside a running server."""
     period = Period.read(first, last, clock.now())
     from paseo_ops.actions.branches import with_current_branches
-    from paseo_ops.report.build import build  # Not for `--help`, which imports every command.
+    from paseo_ops.report.build import build  # Imported late, so that `--help` does not load pandas.
 
     with stored_data() as (todos, settings, database):
         made = build(database, with_current_branches(todos.items, settings.current).values(), period, clock.now())

@@ -83,7 +83,8 @@ def systemd_unit(command: Sequence[str], variables: Mapping[str, str], secrets: 
     return UNIT.format(
         command=" ".join(map(_for_systemd, words)),
         variables="\n".join(f"Environment={_for_systemd(f'{name}={value}')}" for name, value in variables.items()),
-        secrets=re.sub(r"[\\*?\[]", r"\\\g<0>", str(secrets)).replace("%", "%%"),  # It is read as a pattern.
+        # systemd reads this path as a glob pattern.
+        secrets=re.sub(r"[\\*?\[]", r"\\\g<0>", str(secrets)).replace("%", "%%"),
     )
 
 

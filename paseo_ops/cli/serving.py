@@ -25,7 +25,7 @@ def demo(flags: tuple[str, ...]) -> None:
 
 
 def serve(flags: Sequence[str]) -> None:
-    """Does `python -m streamlit run` in this process, where the demo's simulator is."""
+    """Runs `python -m streamlit run` in this process, which may also hold the demo's simulator."""
     package = Path(__file__).parents[1]
     installed = package / "_app" / "app.py"
     sys.argv = ["streamlit", "run", str(installed if installed.exists() else package.parent / "app.py"), *flags]

@@ -53,7 +53,7 @@ def project(directory: Path, **options: str | int | None) -> None:
 @click.option("--port", type=click.IntRange(0, 65_535), default=0, help="Where Google's answer comes back. Any, if 0.")
 def google_login(client_file: Path, port: int) -> None:
     """Sign in to Google Tasks, with the JSON file of an OAuth client of the type Desktop app."""
-    from paseo_ops.todos.google.sign_in import sign_in  # It is slow to import, and --help imports this file.
+    from paseo_ops.todos.google.sign_in import sign_in  # Imported late: Google's libraries are slow to load.
 
     data_dir = Config().data_dir
     folder.create(data_dir)

@@ -39,7 +39,7 @@ class Ledger:
         below: dict[str, list[Spend]] = defaultdict(list)
         crews: dict[str | None, list[Spend]] = defaultdict(list)
         both: dict[tuple[str, str | None], list[Spend]] = defaultdict(list)
-        # Most have no archived child, and those with one parent and workspace count towards the same sums.
+        # Sum childless entries by parent and workspace first, since each such group adds to the same totals.
         parents = {entry.parent_id for entry in entries.values()}
         alike: dict[tuple[str | None, str | None, str | None], list[float | None]] = defaultdict(list)
         for agent_id, entry in entries.items():
@@ -58,12 +58,12 @@ class Ledger:
         self._both = {key: summed(parts) for key, parts in both.items()}
 
     def under(self, agent_ids: Set[str]) -> Spend:
-        """The spend of these agents' entries, and of the entries that descend from them through entries alone."""
+        """The cost of these agents' entries, and of the entries below them with no unarchived agent in between."""
         own = _spend([self.entries[key].cost for key in self.entries.keys() & agent_ids])
         return summed([own, *(self._below[key] for key in self._below.keys() & agent_ids)])
 
     def of_crew(self, workspace_id: str | None, members: Set[str]) -> Spend:
-        """The spend of a workspace's entries, their descendants and those under the entryless `members`, each once."""
+        """The cost of a workspace's entries, their descendants and those below the unarchived `members`, each once."""
         parts = [self._crews.get(workspace_id, Spend())]
         for member in self._below.keys() & members:
             counted = self._both.get((member, workspace_id), Spend())

@@ -54,7 +54,7 @@ def remember(before: Remembered, agent: Agent, cost: float | None = None) -> Rem
     if before.dropped_at and not (moved_on or asked or agent.archived_at):
         asked, dropped_at = before.asked, before.dropped_at
     elif (first_asked_at := _waiting_since(before)) and not (moved_on or agent.loaded or agent.archived_at):
-        # A turn that ended after it asked was answered somewhere else, while paseo-ops was not looking.
+        # A turn that ended after the request shows that it was answered elsewhere, while paseo-ops was away.
         answered = agent.attention_reason == "finished" and agent.recorded_news_at > first_asked_at
         asked, dropped_at = ((), None) if answered else (before.asked, first_asked_at)
     closed_unread, flag_lost = agent.flagged and not agent.loaded, before.is_unread(agent) and not agent.flagged

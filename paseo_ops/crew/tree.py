@@ -154,7 +154,7 @@ def preview_archive(target: Agent, agents: Iterable[Agent]) -> ArchivePreview:
         if not agent.archived_at and agent.id != target.id:
             children[agent.parent_id].append(agent)
     archived, detached = [target], list[Agent]()
-    for parent in archived:  # Grows as it is read.
+    for parent in archived:  # The loop appends to the list that it iterates over.
         for child in children[parent.id]:
             (detached if _survives(child, parent) else archived).append(child)
     return ArchivePreview(tuple(archived), tuple(detached))

@@ -41,7 +41,8 @@ class ProviderSubagent(Wire):
 
 class Agent(Wire):
     id: str
-    status: str = Field(validation_alias=AliasChoices("status", "lastStatus"))  # The second is its name on disk.
+    # The second name is that in Paseo's files.
+    status: str = Field(validation_alias=AliasChoices("status", "lastStatus"))
     title: Lenient[str | None] = None
     provider: str = ""
     model: Lenient[str | None] = None

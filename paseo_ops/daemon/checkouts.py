@@ -107,7 +107,7 @@ def check_directory(client: DaemonClient, directory: str, for_worktree: bool = F
     try:
         client.request("file_explorer_request", {"cwd": directory, "mode": "list"})
     except Rejected as error:
-        # Any other fault is in listing it, which a launch does not need.
+        # Any other error is about listing the directory, which a launch does not need.
         if "ENOENT" in str(error) or "not a directory" in str(error):
             raise missing from None
     if for_worktree and not is_repository(client, directory):

@@ -164,7 +164,7 @@ class DaemonClient:
             socket, server = stack.enter_context(open_socket(address, self.password))
         except PasswordRefused:
             self._asked_for_password = True
-            # The credential opens this home's daemon, so it goes to no other address.
+            # The local credential opens this PASEO_HOME's daemon, so never send it to another address.
             own = self.home.running_address()
             credential = self.home.local_credential()
             if self.password or not credential or not own or addresses.parse(own) != address:
@@ -181,7 +181,7 @@ class DaemonClient:
                 self._subscriptions.follow_only(self._followed)
         agents, workspaces = AgentMirror(connection), workspace_mirror(connection)
         if self.view.server and self.view.server.server_id == server.server_id:
-            # Fetching the archived ones again would take a request each. One that was loaded may no longer be.
+            # Keep the archived agents, since each would take a request to fetch. A loaded one may have closed.
             agents.adopt(agent for agent in self.view.agents.values() if not agent.loaded)
         ping_at = list_at = publish_at = time.monotonic()
         changed = local = False

@@ -36,7 +36,7 @@ class Commands:
     def __init__(self, client: DaemonClient) -> None:
         self.client = client
 
-    # These wake nobody.
+    # These requests never start an agent's process.
 
     def agent(self, agent_id: str, timeout: float | None = None) -> Agent | None:
         try:
@@ -98,7 +98,7 @@ class Commands:
     def close(self, agent_id: str) -> None:
         mcp.kill_agent(self.client.address, self.client.password, agent_id, self.client.timing.request)
 
-    # These start the agent's process if it is not loaded.
+    # These requests start the agent's process if it is not loaded.
 
     def create(self, workspace: Workspace, title: str, config: Mapping[str, str | None], labels: Json) -> Agent:
         settings = {name: value for name, value in config.items() if value}
@@ -109,7 +109,7 @@ class Commands:
     def send(self, agent_id: str, text: str, steer: bool = False) -> None:
         """Sends a message, which also unarchives the agent and cancels its pending request."""
         fields = {"agentId": agent_id, "text": text, "activeTurnBehavior": "steer" if steer else "interrupt"}
-        self.client.follow([agent_id])  # So that even the fastest turn of a closed or new agent is heard whole.
+        self.client.follow([agent_id])  # Follow first, so that even the fastest turn is streamed whole.
         before = self.client.view.agents.get(agent_id)
         # Newer daemons drop a message whose id they have seen.
         try:

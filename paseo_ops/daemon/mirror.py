@@ -15,7 +15,7 @@ from paseo_ops.daemon.wire import Json, parse_each
 from paseo_ops.daemon.workspace import Workspace
 
 T = TypeVar("T", Agent, Workspace)
-PAGE_SIZE = 200  # The daemon's largest.
+PAGE_SIZE = 200  # The largest page that the daemon allows.
 PAGE_TIMEOUT = 60.0
 UNKNOWN_SHAPE = "The daemon's listing has a shape that this paseo-ops does not know. Upgrade paseo-ops."
 
@@ -65,7 +65,7 @@ class Mirror(Generic[T]):
             raise Unreachable(f"The daemon did not list its {self._noun}s within {PAGE_TIMEOUT:.0f} s.")
 
     def take(self, message: Message) -> bool:
-        """Applies the message if it is ours, and says whether anything changed."""
+        """Applies a message if it concerns this list, and returns whether anything changed."""
         if message.type == f"{self._noun}_update":
             return self._take_push(message.payload)
         if not self._request_id or message.payload.get("requestId") != self._request_id:
@@ -140,7 +140,8 @@ class AgentMirror(Mirror[Agent]):
     """
 
     def __init__(self, connection: Connection) -> None:
-        query = {"sort": [{"key": "created_at", "direction": "asc"}]}  # So that pages hold still.
+        # A stable order, so that no agent moves between pages.
+        query = {"sort": [{"key": "created_at", "direction": "asc"}]}
         super().__init__(connection, Agent, query, lambda pushed, listed: pushed.updated_at > listed.updated_at)
         self._subscribing = str(uuid.uuid4())
 

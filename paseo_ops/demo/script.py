@@ -38,7 +38,7 @@ async def play(agent: SimAgent, script: str) -> None:
     try:
         for verb, _, argument in (line[1:].partition(" ") for line in script.splitlines() if line.startswith("@")):
             await _perform(agent, verb, argument)
-    except (TurnFailed, ValueError, TypeError) as failure:  # The last two are a mistyped script.
+    except (TurnFailed, ValueError, TypeError) as failure:  # The last two errors come from a mistyped script.
         if isinstance(failure, ApiFailed) and agent.provider == "claude":
             # Claude Code says it as a reply, and its turn completes.
             agent.emit({"type": ASSISTANT, "text": str(failure), "messageId": new_id()})

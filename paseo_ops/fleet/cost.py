@@ -24,7 +24,8 @@ def cost_of(fleet: Fleet, agent: Agent) -> float | None:
     reading = agent.last_usage.total_cost_usd if agent.last_usage and not is_stale else None
     kept = (each.cost for each in (fleet.remembered.get(agent.id), fleet.ledger.entries.get(agent.id)) if each)
     totals = [cost for cost in kept if cost is not None]
-    if reading is not None or bookmark.cost or bookmark.earlier_cost:  # A first bookmark says 0 for any provider.
+    # A new bookmark has a cost of 0 even if the provider reports none.
+    if reading is not None or bookmark.cost or bookmark.earlier_cost:
         totals.append(bookmark.earlier_cost + max(reading or 0, bookmark.cost or 0))
     return max(totals, default=None)
 

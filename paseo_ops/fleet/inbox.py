@@ -93,6 +93,6 @@ def _todo_items(fleet: Fleet) -> Iterator[InboxItem]:
     for todo, run in fleet.newest_runs:
         if todo.done or todo.queued:
             continue
-        # A failed agent is an item of its own; a launch that failed has no failed agent to be one.
+        # A failed agent has its own item. A failed launch has no agent, so its todo is listed.
         if effective_status(fleet, run).needs_a_decision or run.failed_to_launch or run.stopped_at_limit:
             yield InboxItem("todo", run.changed_at or run.started_at, fleet.agent_of(run), todo=todo)

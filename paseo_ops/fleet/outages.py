@@ -34,7 +34,8 @@ def outages(fleet: Fleet) -> dict[str, Turn]:
         for turn in sorted(failures, key=lambda turn: turn.ended_at)
         if turn.ended_at > fleet.settings.resumed_providers.get(turn.provider, EPOCH)
         and not _has_worked_since(fleet, turn)
-        and fleet.now - turn.ended_at < TURNS_KEPT_FOR  # After that, the turn that ended it may have been pruned.
+        # An older failure is ignored, since the turn that ended its outage may have been pruned.
+        and fleet.now - turn.ended_at < TURNS_KEPT_FOR
         and not (turn.resets_at and turn.resets_at <= fleet.now)
     }
 

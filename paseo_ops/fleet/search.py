@@ -74,7 +74,8 @@ def _best_passage(
     part, text, matches = max(candidates, key=lambda each: len(each[2]))
     place = max(matches, key=lambda match: len(match[0])).start() if matches else 0
     start, end = max(0, place - BEFORE), place + AFTER
-    start = (start and text.find(" ", start, place) + 1) or start  # At a word, if one begins there.
+    # Start the excerpt at a word boundary if there is one.
+    start = (start and text.find(" ", start, place) + 1) or start
     return part, f"{'…' * (start > 0)}{text[start:end]}{'…' * (end < len(text))}"
 
 

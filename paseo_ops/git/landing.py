@@ -119,7 +119,8 @@ def read_state(
     landed = [*base.commits, *([squash.last_commit] if squash else [])]
     diff = Diff.between(repository, fork_point(repository, tip, [*landed, *below]), tip)
     if not diff.files:
-        if squash and earlier and earlier.landing == Landing.MERGED:  # It has only caught up with the base since.
+        # The branch has only caught up with the base since its merge.
+        if squash and earlier and earlier.landing == Landing.MERGED:
             return replace(earlier, commit=tip)
         return BranchState(Landing.EMPTY, tip, diff.old, squash=squash)
     state = replace(_measured(diff), squash=squash)
@@ -142,7 +143,7 @@ def fork_point(repository: Repository, tip: str, others: Sequence[str]) -> str:
     """What to compare a commit with, to leave out all that it shares with the others."""
     known = [commit for other in dict.fromkeys(others) if (commit := repository.resolve(other))]
     bases = repository.run("merge-base", "--all", tip, *known, codes=(0, 1)).data.decode().split() if known else []
-    if len(bases) > 1:  # It has taken in newer commits both from the base and from the branch below it.
+    if len(bases) > 1:  # The branch has merged in newer commits from both the base and its predecessor.
         trial = trial_merge(repository, bases[0], bases[1])
         return bases[0] if trial.conflicts else trial.tree
     return bases[0] if bases else empty_tree(repository)

@@ -18,7 +18,7 @@ class Alarm:
     last_at: datetime
     """When the agent was last too large or growing too fast."""
     too_large: bool
-    """Whether the agent has passed the size limit in this spell."""
+    """Whether the agent has passed the size limit during this alarm."""
     acknowledged: bool = False
 
 
@@ -38,7 +38,7 @@ class Alarms:
             kept = {key: each for key, each in self.items.items() if key in holding and at - each.last_at <= REARM}
             for key, large in too_large.items():
                 alarm = kept.get(key, Alarm(at, at, large))
-                # Having seen that it grows is not having seen that it passed the limit.
+                # Passing the limit is news again, even if the growth was marked as seen.
                 if large and not alarm.too_large:
                     alarm = replace(alarm, too_large=True, acknowledged=False)
                 kept[key] = replace(alarm, last_at=at)

@@ -36,7 +36,7 @@ def attribute(
     stack: list[tuple[Process, Owner | None, list[Owner], bool]] = [(root, None, [], False) for root in children[None]]
     while stack:
         process, above, inherited, under_daemon = stack.pop()
-        # A scan that could not yet tell the daemon may have taken an inherited marker at its word.
+        # A scan that had not found the daemon may have trusted a marker that was only inherited.
         remembered = None if before.get(process.key) in inherited else before.get(process.key)
         claims = _claims(process)
         owner: Owner | None
@@ -73,7 +73,7 @@ def outlived(group: Collection[Process], attribution: Attribution) -> set[Proces
     A younger one is a server that the present runtime detached on purpose.
     """
     if not attribution.under_daemon:
-        return set()  # The daemon was not found, so nothing can be told.
+        return set()  # Without the daemon's process, no tree can be called cut off from it.
     runtime_began = min((each.started for each in group if each.key in attribution.under_daemon), default=math.inf)
     found: dict[int, ProcessKey] = {}
     for process in sorted(group, key=lambda each: (each.started, each.pid)):

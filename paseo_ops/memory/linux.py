@@ -78,7 +78,7 @@ class Linux(System):
         table = cache(lambda name: _text(self._read(f"{pid}/net/{name}")))
         try:
             for descriptor in Path(self._proc, str(pid), "fd").iterdir():
-                with suppress(FileNotFoundError):  # Closed meanwhile.
+                with suppress(FileNotFoundError):  # The descriptor was closed meanwhile.
                     targets.append(str(descriptor.readlink()))
             terminal = int(self._stat(pid)[1][4]) != 0 or any(map(TERMINAL.match, targets))
             if not (inodes := {found[1] for found in map(SOCKET.match, targets) if found}):

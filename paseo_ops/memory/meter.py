@@ -103,7 +103,7 @@ class Meter:
 
 
 def _moved(exact: Figures, before: Figures, now: Figures) -> Figures:
-    """An older exact reading, moved as far as the estimate has since. So a chart does not jump between the two."""
+    """An older exact reading plus the estimate's change since, so that a chart does not jump between the two."""
     commit = None if exact.commit is None else max(0, exact.commit + now.size - before.size)
     resident = max(0, exact.resident + now.resident - before.resident)
     return Figures(commit, resident, max(0, exact.swap + now.swap - before.swap))

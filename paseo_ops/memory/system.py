@@ -47,7 +47,7 @@ class System:
         return process._replace(started=process.started and process.started - shift)
 
     def age(self, process: Process) -> float | None:
-        """In seconds."""
+        """The process's age in seconds."""
         return time.time() - process.started if process.started else None
 
     def figures(self, process: Process) -> Figures | None:

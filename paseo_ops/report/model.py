@@ -90,7 +90,7 @@ class Effort(NamedTuple):
     dollars: float = 0.0
     working: float = 0.0
     waiting: float = 0.0
-    """Both in seconds."""
+    """The time spent waiting for a person, in seconds like `working`."""
     untimed: int = 0
     """Turns whose length is unknown."""
 

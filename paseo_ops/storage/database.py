@@ -141,7 +141,7 @@ class Database:
         return connection
 
     def _replaced(self, source: Path | None, loss: str) -> sqlite3.Connection:
-        self.file.touch(0o600)  # In place of a file that has gone, so that there is one to delete to end the notice.
+        self.file.touch(0o600)  # If the file is gone, make one: deleting its set-aside copy ends the notice.
         kept = set_aside(self.file)
         for side in ("-wal", "-shm"):  # SQLite would apply the old log to the new file.
             with suppress(FileNotFoundError):

@@ -146,7 +146,7 @@ class DocumentFile(Generic[M]):
             raise StorageError(ban)
         records = {key: item.model_dump(mode="json") for key, item in changed.items()}
         for record in records.values():
-            checked(self._model, record)  # One that cannot be read back would spoil the file and its copy alike.
+            checked(self._model, record)  # A record that cannot be read back would spoil both the file and its copy.
         database = _Database(self._tables, storage=_StagedStorage)
         table: Any = database.table(self.file.stem, cache_size=0)  # TinyDB's annotations allow only integer ids.
         table.remove(doc_ids=stale)

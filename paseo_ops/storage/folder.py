@@ -109,7 +109,7 @@ def write_atomically(file: Path, data: bytes) -> None:
         move(partial, file)
     except OSError as error:
         with suppress(OSError):
-            partial.unlink()  # It would hold the disk's last free space.
+            partial.unlink()  # The temporary file would hold the disk's last free space.
         raise StorageError(f"Could not save {file}: {error.strerror}. Nothing was changed.") from None
     # The file has been replaced by now, also where a folder cannot be synced, as on Windows and some network shares.
     with suppress(OSError):

@@ -136,7 +136,7 @@ class Settings(Record, str_strip_whitespace=True):
 
     @property
     def memory_floor(self) -> int:
-        """In bytes."""
+        """The memory floor in bytes."""
         return self.memory_floor_mb << 20
 
     def project(self, repository: str) -> ProjectSettings:

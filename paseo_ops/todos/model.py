@@ -226,7 +226,7 @@ class Unattended(Record):
     """The fingerprint of the queue's last message, by which a person's is told from it."""
     left_commit: str = ""
     left_uncommitted: bool = False
-    """The two fields above are the state of the branch at the end of the last turn."""
+    """With `left_commit`, the state of the branch at the end of the last turn."""
     ended: bool = False
     """Whether a person has taken over, by sending the agent a message or stopping it."""
 

@@ -80,7 +80,8 @@ def read(text: str, deepest: int) -> Paste:
         title = text.strip()[glyph.end() :] if (glyph := _GLYPH.match(text.strip())) else text.strip()
         return Paste([PastedItem(title)] if title else [])
     blocks = []
-    if lines[filled[0]].lstrip().startswith("```") and lines[filled[-1]].strip() == "```":  # As copied from a chat.
+    # The whole text is in a code fence, as copied from a chat.
+    if lines[filled[0]].lstrip().startswith("```") and lines[filled[-1]].strip() == "```":
         for at in filled[0], filled[-1]:
             blocks.append(_Block("rule", at + 1, [lines[at]]))
             lines[at] = ""
@@ -107,7 +108,7 @@ def _table_blocks(table: Table) -> Iterator[_Block]:
         yield _Block("header row", table.header.line, table.header.cells)
     title_column, first_note = table.title_column, int(table.numbered)
     for line, cells, _ in table.rows:
-        if table.header and cells == table.header.cells:  # Repeated on each page of an export.
+        if table.header and cells == table.header.cells:  # An export repeats its header on each page.
             yield _Block("header row", line, cells)
             continue
         column = title_column

@@ -101,7 +101,7 @@ def _is_header(row: TableRow, below: Sequence[TableRow], first: bool, typed: boo
     names = [cell for cell in row.cells if cell]
     if len(row.cells) < 2 or _named_title_column(row) is None or (len(names) < 2 and not first):
         return False
-    if len(names) < 2:  # It may as well be the name of the sheet.
+    if len(names) < 2:  # A single cell may be the sheet's name instead.
         return all(sum(map(bool, each.cells)) < 2 for each in below)
     unknown = [name for name in names if not _COLUMN_NAME.fullmatch(_name(name))]
     if first and not unknown:

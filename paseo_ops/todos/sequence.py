@@ -32,7 +32,7 @@ def check_after(todos: Mapping[str, Todo], todo_id: str, after: Sequence[str]) -
 def earlier(todos: Mapping[str, Todo], todo: Todo) -> dict[str, Todo]:
     """All that a todo comes after, directly or through others, by id and the nearest first."""
     found, pending = dict[str, Todo](), list(todo.after)
-    for todo_id in pending:  # Grows as it is read.
+    for todo_id in pending:  # The loop appends to the list that it iterates over.
         if todo_id not in found and (other := todos.get(todo_id)):
             found[todo_id] = other
             pending += other.after

@@ -87,7 +87,7 @@ class Transfer:
         run_ids = {run.id for todo in new.values() for run in todo.runs}
         self.cards.put(card for card in cards if card.run_id in run_ids)
         crews = _agents(new.values(), {turn.agent_id: turn.parent_id for turn in turns if turn.parent_id})
-        # Not by `latest`, which leaves out the archived and the deleted: their turns would count twice.
+        # Not `journal.latest`, which leaves out archived and deleted agents, whose turns would be added twice.
         agents = {agent_id for agent_id in crews if not self.journal.of_agent(agent_id, 1)}
         self.journal.add([turn for turn in turns if turn.agent_id in agents])
         values = ours.get("settings") if ours else _plugin_settings(paseo_home, result)
@@ -95,7 +95,7 @@ class Transfer:
         if any(todo.queued for todo in new.values()):
             values["queue_paused"] = True  # Reading a file must not start agents.
         for directory, project in projects.items() if isinstance(projects := values.get("projects"), dict) else ():
-            if isinstance(project, dict) and project.pop("check", None):  # Nor run commands.
+            if isinstance(project, dict) and project.pop("check", None):  # Reading a file must not run commands either.
                 result.problems.append(f"The check of {directory} was left out. Set it with: paseo-ops project")
         self.settings.change(lambda current: _new_settings(current, values, result))
         self.todos.add(new.values())
@@ -140,7 +140,7 @@ def _agents(todos: Iterable[Todo], parents: Mapping[str, str]) -> list[str]:
     for child, parent in parents.items():
         children[parent].append(child)
     found = [run.agent_id for todo in todos for run in todo.runs if run.agent_id]
-    for agent_id in found:  # It grows on the way.
+    for agent_id in found:  # The loop appends to the list that it iterates over.
         found += children.pop(agent_id, [])
     return list(dict.fromkeys(found))
 
@@ -198,7 +198,8 @@ def _new_settings(current: Settings, values: Json, result: Imported) -> Json:
             settings = revised(settings, presets=(*settings.presets, preset))
     names = values.keys() & Settings.model_fields.keys() - {"presets", "google_enabled"}
     if current.google_list_id:
-        names -= {"google_credentials", "google_since"}  # They were chosen with the list, even if left as they were.
+        # These settings were chosen along with the task list, even if left at their defaults.
+        names -= {"google_credentials", "google_since"}
     for name in sorted(names):
         try:
             if getattr(current, name) == getattr(DEFAULTS, name):

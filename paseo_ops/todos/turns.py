@@ -36,7 +36,7 @@ def finish(todo: Todo, run: Run, turn: Turn, report: markers.MarkerReport, check
         run = started(run, turn.started_at)
     run, briefing = _unattended_after(run, turn), run.next_turn_plans
     decides = todo.run is not None and todo.run.id == run.id and not run.overridden
-    # Without its start, a message may be the inside of a code block.
+    # A message whose start was cut off may begin inside a code block.
     doubtful = turn.outcome == TurnOutcome.UNKNOWN or any(each.startswith(CLIPPED) for each in turn.messages)
 
     note, line = None, report.line
@@ -71,7 +71,7 @@ def finish(todo: Todo, run: Run, turn: Turn, report: markers.MarkerReport, check
     todo, changes = _apply(todo.with_run(run), report.subtasks if decides else ())
     run = todo.find_run(run.id) or run
     if changes and doubtful and run.status in DELIVERIES and not (todo.done or todo.open_subtasks):
-        # Its last tick would complete the todo, and the turn may have been cancelled.
+        # Ticking the last subtask would complete the todo, though the turn may have been cancelled.
         run, outcome = transition(run, Event.LAST_TICK_IN_DOUBT, LAST_TICK), RunStatus.REPORTED
     if outcome == RunStatus.DELIVERED and todo.open_subtasks:
         outcome = RunStatus.PARTIAL

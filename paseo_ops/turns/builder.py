@@ -35,7 +35,7 @@ class TurnBuilder:
     worked: float = 0.0
     silence: float = 0.0
     silent_since: datetime | None = None
-    """The watchdog updates the three fields above. `Activity` says what they count."""
+    """The watchdog updates the three fields above. `TurnActivity` says what they count."""
     steps: StepCounter = field(default_factory=StepCounter)
     steps_restored: bool = False
     """Whether the steps from before a gap in the stream have been read from history."""

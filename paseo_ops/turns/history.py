@@ -100,7 +100,7 @@ class TurnHistory:
         return any(known[-1:] == turn.fingerprints[-1:] for turn in earlier)
 
     def unread(self, expected: bool) -> list[TurnBuilder]:
-        """The turns to write, oldest first and including the heard ones. `expected`: a turn is known to be missing."""
+        """The turns to write, oldest first, with those from the stream. `expected` says that one is missing."""
         new = self._new(expected)
         left, builders = list(self._turns), list[TurnBuilder]()
 

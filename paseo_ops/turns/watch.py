@@ -109,7 +109,7 @@ class AgentWatch:
             return
         if not turn or not is_own:
             if (turn and not self._predates_gap) or (self._last_ended and event.turn_id in (None, self._last_ended.id)):
-                return  # A forced stop is told twice, and the second time may be well into the next turn.
+                return  # The daemon reports a forced stop twice, the second time perhaps during the next turn.
             if turn:
                 self._lose_track()
             turn = TurnBuilder(event.turn_id, at, at)
@@ -133,7 +133,8 @@ class AgentWatch:
             self._cut_off(TurnBuilder(None, max(agent.prompted_at, since), agent.updated_at, prompted=True))
         elif not agent.running and not self._heard and has_moved_on(agent, self._bookmark.until):
             self._missed = True
-            if agent.flagged_as_failed and not agent.loaded:  # Loading lowers the flag, and a replay has no errors.
+            # Loading clears the attention flag, and replayed history has no errors.
+            if agent.flagged_as_failed and not agent.loaded:
                 self._note_ending(TurnOutcome.FAILED, agent.recorded_news_at)
 
     def gap(self) -> None:
@@ -173,7 +174,8 @@ class AgentWatch:
         until = self._bookmark.until if agent.active_turn else max(self._bookmark.until, agent.recorded_news_at)
         if agent.active_turn and self._bookmark.fingerprints is None:
             until = max(until, agent.active_turn.started_at - TICK)
-        if self._bookmark.inherited:  # From here on its time is trusted, so it must be past all that the run had read.
+        # The bookmark's time is trusted from now on, so move it past all that the run had read.
+        if self._bookmark.inherited:
             until = max(until, history.ended_at)
         fingerprints = history.fingerprints[-REMEMBERED_FINGERPRINTS:]
         self._bookmark = self._bookmark.replace(until=until, fingerprints=fingerprints, inherited=False, ending=None)

@@ -22,7 +22,7 @@ P = ParamSpec("P")
 
 PATH = "/_ops/assets/{version}/{name}"
 # Streamlit runs a component's script from a blob, where only a whole URL can be imported.
-# It takes a single line for a file's name.
+# Streamlit would take a single line for a file name.
 LOADER = 'const module = await import(location.origin + "{path}")\nexport default module.default'
 
 

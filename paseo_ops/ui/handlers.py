@@ -107,7 +107,7 @@ def _restore_file(do: Actions, noun: str) -> Action:
 
 
 HANDLERS = (
-    # Getting around
+    # Navigation
     on(on_page.SHOW_AGENT, lambda agent: navigation.go("crew", agent=agent.id)),
     on(on_page.OPEN_AGENT, lambda agent: navigation.go("agent", id=agent.id)),
     on(on_page.OPEN_TURN, lambda ids: navigation.go("agent", id=ids[0], turn=ids[1])),
@@ -194,7 +194,8 @@ HANDLERS = (
     confirmed(on_review.DISCARD, lambda do, it: do.review.discard(it)),
     on(on_review.ASK_TO_RESOLVE, review.ask_to_resolve),
     on(on_review.ASK_TO_COMMIT, review.ask_to_commit),
-    unconfirmed(on_review.SEND_BACK, lambda do, it: do.review.send_failure_back(it)),  # Its row shows what is sent.
+    # No dialog: the row shows what is sent.
+    unconfirmed(on_review.SEND_BACK, lambda do, it: do.review.send_failure_back(it)),
     unconfirmed(on_review.RUN_CHECK, lambda do, it: do.review.run_check(it)),
     unconfirmed(on_review.CANCEL, lambda do, it: do.review.cancel_job(it.agent_id)),
     on(on_review.EDIT_PROJECT, settings.edit_project),

@@ -65,7 +65,8 @@ def watch() -> None:
 def open_next(offered: str) -> None:
     """Opens the next new workspace. Each opens once, so another tab may have taken the one that was offered."""
     if workspace_id := session.services().auto_open.take(_chosen_at() or -math.inf):
-        st.query_params.from_dict({"workspace": workspace_id})  # With no filter that could hide its agents.
+        # Drop the filters, which could hide the workspace's agents.
+        st.query_params.from_dict({"workspace": workspace_id})
         session.keep("view", _view())
         session.expanded().clear()
         session.search_for("")

@@ -51,7 +51,7 @@ def project(
     """A project directory field. It is a text box, since a select box drops text that was typed and not entered."""
     listed = (each.directory for each in catalog.projects)
     known = [*filter(None, dict.fromkeys((*known_projects(fleet), *listed)))][:PROJECTS_OFFERED]
-    # It follows `current` until the person changes it.
+    # The field follows `current` until the person changes it.
     if key not in st.session_state or st.session_state[key] == st.session_state.get(f"{key}_offered"):
         st.session_state[key] = st.session_state[f"{key}_offered"] = current
 

@@ -47,7 +47,7 @@ def _account(site: Site) -> None:
         actor = session.actor()
         aside(f"{actor.name} · {actor.role}")
         if st.button("Sign out", icon=":material/logout:", type="tertiary"):
-            site.login.sign_out(actor, st.context.cookies)  # The feed then sends each tab to the form.
+            site.login.sign_out(actor, st.context.cookies)  # The feed then sends each tab to the sign-in form.
 
 
 class ClickMessage(BaseModel):

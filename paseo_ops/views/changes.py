@@ -140,7 +140,7 @@ def branch_row(fleet: Fleet, shown: ShownBranch) -> Row:
     if buttons and buttons[0].prominent and buttons[0].command != on_review.CANCEL.name:
         buttons = (replace(buttons[0], primary=True), *buttons[1:])
     if has_moved := branch is not None and branch.commit != shown.commit:
-        buttons = ()  # They would act on a commit that is not the one below.
+        buttons = ()  # The buttons would act on a newer commit than the one whose diff is shown.
     if is_outdated := has_moved or (turn.id if turn else None) != shown.last_turn:
         notes.insert(0, Note("Its agent has worked, or its branch has moved, since this was read.", "blue"))
     asked = map(agent_rows.request_note, agent.pending_permissions if agent else ())

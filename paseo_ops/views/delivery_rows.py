@@ -92,7 +92,8 @@ def notes(fleet: Fleet, run: Run, whole_output: bool = False) -> Iterator[Note]:
         yield Note(f"It builds on {quoted(below[-1].todo.title)}, which must be merged first.")
     result = deliveries.check_result(fleet, run)
     if result and (whole_output or not result.passed):
-        yield from () if result.passed else (Note(result.summary),)  # The badge or a fact says that it passed.
+        # A passed check is shown in the badge or the facts.
+        yield from () if result.passed else (Note(result.summary),)
         yield from _output(result.output, whole_output)
     elif not result and run.delivery.last_command_failed and not deliveries.needs_check(fleet, run):
         yield Note("Nothing has checked it, and the last command that its agent ran failed.", "orange")

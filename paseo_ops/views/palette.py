@@ -40,7 +40,7 @@ def found(fleet: Fleet, text: str, page_icons: Mapping[str, str], can_act: bool)
     if terms:
         rows += [*_workspaces(fleet, terms), *_todos(fleet, terms)]
         rows.sort(key=lambda row: _distance(row.title, terms))
-    # Last, so that Enter on a name never lands on a change.
+    # Controls come last, so that Enter on a name never changes anything.
     return rows + list(islice(_controls(fleet, terms, can_act), MAX_PER_KIND))
 
 

@@ -24,7 +24,7 @@ def reused(fleet: Fleet, key: Hashable, agent_ids: Iterable[str | None], build: 
     cache = _cache_for(fleet)
     if not (last := cache.get(key)) or last[0] != facts:
         last = (facts, build())
-    cache[key] = facts, last[1]  # With the present facts, which the next comparison mostly finds identical.
+    cache[key] = facts, last[1]  # Store the present facts, which the next comparison can mostly match by identity.
     result: T = last[1]
     return result
 

@@ -85,7 +85,7 @@ def explanation(fleet: Fleet, run: Run) -> str:
     if step := due_steps(fleet).get(run.id):
         return f"{step.reason} The queue's next step: {step.kind.label}. {message_hold(fleet, run) or ''}".rstrip()
     if run.status == RunStatus.NOT_PASSED:
-        return ""  # Its evidence says why.
+        return ""  # The verdict of git and the check gives the reason.
     now = effective_status(fleet, run)
     if (run.status, now.status) == (RunStatus.WAITING, RunStatus.WORKING):
         return agent_rows.BACKGROUND_TEXT

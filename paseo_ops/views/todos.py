@@ -266,7 +266,7 @@ def _place(todo: Todo) -> str:
 
 
 def _after(fleet: Fleet, todo: Todo) -> str:
-    """A queued todo has a note instead, for as long as it waits."""
+    """The todo's predecessors. A queued todo names them in a note instead, for as long as it waits."""
     if todo.done or todo.queued or not (names := queue.awaited(fleet, todo)):
         return ""
     return f"after {' and '.join(names)}"

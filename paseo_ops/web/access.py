@@ -101,7 +101,7 @@ class Access:
 
     def sign_out(self, cookies: Mapping[str, str]) -> None:
         if found := self.read(cookies):
-            self._ended.add(found.key)  # First, so that it holds on a full disk too.
+            self._ended.add(found.key)  # Record it in memory first, so that it holds on a full disk too.
             now = clock.now()
             expired = (key for key, at in self._stored.items.items() if now - at > LIFETIME)
             self._stored.update({found.key: max(now, found.at)}, expired)

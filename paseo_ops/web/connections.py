@@ -39,7 +39,7 @@ class TimeoutProtocol(H11Protocol):
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
-        if self not in self.connections:  # It is a WebSocket now, though to h11 its body is still to come.
+        if self not in self.connections:  # The connection is a WebSocket now, though h11 still awaits a body.
             self._stop_waiting()
         elif self.conn.their_state is h11.SEND_BODY:
             self._wait()  # A body may take as long as it keeps coming. Headers may not.
@@ -89,7 +89,8 @@ class _OncePerMinute(logging.Filter):
 
 def limit_connections() -> None:
     """Installs the limits. Call it as the lifespan starts, which is before the server accepts anything."""
-    handler: Any = signal.getsignal(signal.SIGTERM)  # The only way to the server that Streamlit has made.
+    # The signal handler is the only way to reach the server that Streamlit made.
+    handler: Any = signal.getsignal(signal.SIGTERM)
     if isinstance(server := getattr(handler, "__self__", None), uvicorn.Server):
         server.config.http_protocol_class = TimeoutProtocol
         server.config.backlog = BACKLOG

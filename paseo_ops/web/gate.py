@@ -13,7 +13,7 @@ from paseo_ops.web.access import Access
 from paseo_ops.web.addresses import AllowedHosts, ConnectionOwner, is_same_origin
 from paseo_ops.web.api.routes import PREFIX, Tokens
 
-OPEN_PATHS = ("/login", "/healthz", "/metrics")  # The last checks its own token.
+OPEN_PATHS = ("/login", "/healthz", "/metrics")  # The last of these checks its own token.
 HEADERS = {
     # The backstop: should foreign text ever be drawn as Markdown, it still cannot make the browser fetch anything.
     "Content-Security-Policy": "img-src 'self' data: blob:; media-src 'self'; connect-src 'self' data: blob:; "

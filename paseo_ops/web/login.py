@@ -54,7 +54,7 @@ class Login:
             return response
         if not (role := self._access.role_of(fields.get("password", ""))):
             self._throttle.failed(address)
-            # Not the name: anyone could write to the log with it, and people type passwords there by mistake.
+            # Never log the name: anyone could write to the log with it, and people type passwords there by mistake.
             await self._log("Someone", address, "refused", "Wrong password.")
             return _form("That password is not right.", name, 401)
         # The new cookie replaces this browser's old one, which its open tabs would otherwise go on using.

@@ -77,7 +77,7 @@ class ArchiveFetcher:
             self._drop_unused(fleet, wanted.keys(), now)
             return self._fetch(absent, set(shown))
         except (Unreachable, NoReply):
-            return KEEP_SECONDS  # The connection's return wakes it sooner.
+            return KEEP_SECONDS  # A reconnect wakes this worker sooner.
 
     def _in_use(self, fleet: Fleet) -> Iterator[str]:
         """The ids of the agents in use, the most urgent first. Most of them are not archived."""

@@ -86,7 +86,7 @@ class Janitor:
         sample = random.sample(unlisted, min(len(unlisted), MAX_LOOKUPS))
         asked = {key: self.commands.agent(key) for key in sample + self.journal.some_shelved(server_id, MAX_LOOKUPS)}
         if self.commands.client.view.server is not view.server:
-            return  # The answers may be another daemon's.
+            return  # After a reconnect, the answers may be another daemon's.
         agents = (asked.get(key) or view.agents.get(key) for key in held if key not in awaited)
         self.journal.shelve({agent.id for agent in agents if agent and agent.archived_at and not agent.loaded})
         deleted = {key for key, agent in asked.items() if agent is None}

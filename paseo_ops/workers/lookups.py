@@ -65,7 +65,7 @@ class Conversations:
         with watched.reading:
             view = self._commands.client.view
             if not ((agent := view.agents.get(agent_id)) and agent.loaded):
-                watched.conversation = None  # Its next load begins a new epoch.
+                watched.conversation = None  # The agent's next load begins a new epoch.
                 return None
             if not view.connected:
                 return watched.conversation

@@ -42,9 +42,9 @@ class MemoryRecorder:
         # Until the first attempt to connect ends, no process can be put in its workspace.
         sample = fleet.sample if fleet.daemon.where else None
         holding = {owner.id for owner in sample.instances if owner.kind == OwnerKind.AGENT} if sample else set()
-        if sample:  # First, because only the alarms go on when the disk is full.
+        if sample:  # Alarms come first, because only they keep working when the disk is full.
             self.alarms.observe(sample.at, {key: each.too_large for key, each in runaways(fleet).items()}, holding)
-        # At once, and not at the next sample: an agent can come, leave a process and be deleted between two.
+        # Record names now: an agent can appear, leave a process and be deleted between two samples.
         if fleet.daemon is not self._daemon:
             unknown = fleet.states.keys() - self.known.agents.items.keys()
             self._remember_agents(fleet, (fleet.agents[key] for key in unknown))

@@ -25,7 +25,7 @@ LINES = 15
 RETRY_SECONDS = 60.0
 MAX_RETRY_SECONDS = 3_600.0
 REARM = timedelta(minutes=30)
-"""Low memory has no identity: it is a new event once it has been over for this long."""
+"""How long memory must stay above the floor before a new shortage is announced."""
 SENT_KEYS_KEPT = 5_000
 """How many sent keys to keep. A count, unlike an age, forgets nothing when the clock jumps."""
 
@@ -42,7 +42,7 @@ class NotSent(OpsError):
 
 class _Retry(NamedTuple):
     at: float
-    """On the monotonic clock."""
+    """When it was attempted, on the monotonic clock."""
     failures: int
 
 
@@ -125,14 +125,14 @@ class Notifier:
         oldest = []
         if len(sent) > SENT_KEYS_KEPT and fleet.daemon.connected:
             oldest = sorted(sent.keys() - present, key=sent.__getitem__)[: len(sent) - SENT_KEYS_KEPT]
-        self._record_sent({}, oldest)  # Even with none: it saves what a full disk left unsaved.
+        self._record_sent({}, oldest)  # Call it even with no keys, to save what a full disk left unsaved.
 
     def _record_sent(self, sent: Mapping[str, datetime], unsent: Iterable[str] = ()) -> None:
         """Records sent keys, in memory if the disk is full. At worst, a restart then repeats a notification."""
         self._sent.update(sent, unsent, even_unsaved=True)
 
     def _compose(self, due: list[Notification]) -> tuple[str, str]:
-        due = sorted(due, key=lambda each: not each.key.startswith((SUMMARY, QUEUE)))  # These are never left out.
+        due = sorted(due, key=lambda each: not each.key.startswith((SUMMARY, QUEUE)))  # Queue news is never cut off.
         lines = [each.text for each in due[:LINES]] + [f"And {len(due) - LINES} more."] * (len(due) > LINES)
         pages = {each.page for each in due}
         title = self._sender if len(due) == 1 else f"{self._sender}: {len(due)} updates"
@@ -151,7 +151,7 @@ class Notifier:
         # Imported here: it is large, and notifications are off by default.
         import apprise
 
-        # Its log lines can hold the URLs, which hold tokens.
+        # Apprise's log lines can hold the URLs, which hold tokens.
         logging.getLogger("apprise").disabled = True
         services = apprise.Apprise()
         all_known = services.add(self._urls)
@@ -182,7 +182,7 @@ def _notify(service: "NotifyBase", title: str, body: str) -> bool:
 
     as_sent = service.resolve_format("text")
     if as_sent == "markdown" or service.service_name in _RENDER_MARKDOWN:
-        # Not by Apprise's own escaping, which puts backslashes into addresses.
+        # Apprise's own escaping would put backslashes into addresses.
         body = _MARKDOWN_WORD.sub(r"`\g<0>`", body)
     with Apprise(service).notify(body, title, body_format="markdown" if as_sent == "markdown" else "text") as outcome:
         return bool(outcome)

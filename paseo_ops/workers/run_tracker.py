@@ -99,7 +99,7 @@ class RunTracker:
             return
         ended = self.journal.since(latest.agent_id, run.cursor.read_until or EPOCH, bookmark.until)
         if run.cursor.turns and not run.cursor.read_until:
-            ended = ended[-1:]  # It was imported in mid-turn, with its earlier turns already applied.
+            ended = ended[-1:]  # The run was imported in mid-turn, with its earlier turns applied.
         # Reading markers is the slow part, so it is done before the todos are locked.
         reports = [turns.report_of(turn) for turn in ended]
         checked = False
@@ -150,7 +150,7 @@ class RunTracker:
             case RunPhase.UNLISTED:
                 return self._unlisted(run)
             case RunPhase.IN_TURN if bookmark and (turn := bookmark.open):
-                # Its start undoes a person's override, which must still hold for any turn before it.
+                # A turn's start undoes a person's override, which must still hold for earlier turns.
                 in_order = turn.watched and not bookmark.behind
                 run = turns.started(run, turn.started_at) if in_order else run.with_prompt_sent()
                 return transition(run, Event.TURN_UNDER_WAY)
@@ -165,7 +165,7 @@ class RunTracker:
     def _find_agent(self, run: Run, view: DaemonView) -> Run:
         """Looks for the agent of an interrupted launch. The daemon may have made it even after the run failed."""
         if run.status == RunStatus.LAUNCHING:
-            # The daemon is asked, since the mirror may be of the very connection whose end cut the launch off.
+            # Ask the daemon, since the mirror may date from the connection whose loss cut the launch off.
             found = self.commands.labelled(RUN_LABEL, run.id)
         elif run.note == NO_AGENT:
             found = [agent for agent in view.agents.values() if agent.labels.get(RUN_LABEL) == run.id]
@@ -182,7 +182,7 @@ class RunTracker:
         if (agent := self.commands.agent(run.agent_id or "")) is None:
             return transition(run, Event.ARCHIVED, DELETED)
         if agent.id in self.runs.awaited():
-            self.commands.client.adopt([agent])  # It may have had a turn that nobody here saw.
+            self.commands.client.adopt([agent])  # The agent may have had a turn that was not observed.
             return run
         return transition(run, Event.ARCHIVED) if agent.archived_at and run.status != RunStatus.UNREAD else run
 

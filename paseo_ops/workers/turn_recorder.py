@@ -81,7 +81,7 @@ def catch_up(commands: Commands, watch: AgentWatch) -> None:
     # A reply can overtake the stream, so a turn that has just ended could be both read here and streamed later.
     if _turn_state(page.agent) != _turn_state(agent):
         if page.agent.status == agent.status and not agent.active_turn and not page.agent.active_turn:
-            watch.agent = agent.replace(updated_at=page.agent.updated_at)  # It moves unannounced.
+            watch.agent = agent.replace(updated_at=page.agent.updated_at)  # `updatedAt` changes without a push.
         return
     entries = page.entries
     while page.entries and page.has_older and len(entries) < MAX_ENTRIES and not watch.history(entries).reaches_back():
@@ -129,7 +129,7 @@ class TurnRecorder:
             self.loop.wake()
 
     def _step(self) -> float | None:
-        # The view comes first, so that every event that came before it has been heard when it is used.
+        # Take the view before the events, so that no event older than the view is left unprocessed.
         view, heard = self._commands.client.view, self.pending_ends.heard
         if len(self._unwritten) >= MAX_UNWRITTEN:
             self.pending_ends.clear(heard)
@@ -269,7 +269,7 @@ class TurnRecorder:
         if phase == AgentPhase.ENDING_UNHEARD:
             watch.give_up_on_its_end()
             return
-        # A daemon that is shutting down does not answer, and the gap that follows makes the turn one that was cut off.
+        # A daemon that is shutting down does not answer. The lost connection then marks the turn as cut off.
         now = self._commands.agent(watch.agent.id)
         if now is None or (not now.loaded and now.last_user_message_at == watch.agent.last_user_message_at):
             watch.closed()
@@ -278,7 +278,7 @@ class TurnRecorder:
         agent_id = watch.agent.id
         try:
             catch_up(self._commands, watch)
-            pause = 2 * PACE  # In case it had moved on, and is still to be read.
+            pause = 2 * PACE  # The agent may have had another turn, which is still to be read.
         except DaemonError as error:
             log.warning("Could not read the history of agent %s: %s", agent_id, error)
             pause = RETRY_SECONDS

@@ -83,7 +83,7 @@ def set_mode(session: Session, request: Json) -> Reply:
 @handles("agent.provider_subagents.list.request")
 def list_helpers(session: Session, request: Json) -> Reply:
     agent = session.agent({"agentId": request["parentAgentId"]})
-    agent.load()  # Looking wakes.
+    agent.load()  # As in Paseo, this request loads a closed agent.
     reply = {"parentAgentId": agent.id, "subagents": agent.helpers, "error": None}
     return "agent.provider_subagents.list.response", reply
 

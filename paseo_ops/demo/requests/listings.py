@@ -83,7 +83,7 @@ def follow(session: Session, request: Json) -> Reply:
 @handles("fetch_agent_timeline_request", failure=("fetch_agent_timeline_response", {"agent": None}))
 def history(session: Session, request: Json) -> Reply:
     agent = session.agent(request)
-    agent.load()  # Looking wakes.
+    agent.load()  # As in Paseo, reading a timeline loads a closed agent.
     rows, cursor, limit = agent.rows, request.get("cursor"), request.get("limit", DEFAULT_LIMIT)
     reset = cursor is not None and cursor["epoch"] != agent.timeline.epoch
     if cursor and not reset:

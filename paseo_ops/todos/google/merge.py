@@ -105,7 +105,7 @@ class ListRules:
             todo = with_edit_queued(todo, pulled, from_google=True)
             return todo if links == link.subtasks else self.relink(todo, link.replace(subtasks=links))
 
-        # First, since open subtasks would keep a todo from being completed along with them.
+        # Pull the subtasks first: open ones would keep the todo from being completed.
         result = {todo_id: with_subtasks(todo) for todo_id, todo in result.items()}
         # Of two copies of an upload, the one that is left must become the link.
         for task in sorted(tasks, key=lambda task: (task.deleted, bool(task.parent))):
@@ -153,7 +153,7 @@ class ListRules:
         link = link.replace(retired=(task.id, *link.retired))
         if task.deleted:
             return self.relink(todo, link)
-        # Someone may have written in this copy.
+        # Someone may have edited the duplicate.
         for name in SYNCED_FIELDS:
             if getattr(task.values, name) != getattr(fitted(todo.values, todo.id), name):
                 todo = _with_conflict(
@@ -170,7 +170,7 @@ class ListRules:
         if task.deleted:
             return self.deleted_there(todo)
         if todo.keep_in_google and not _should_sync(todo):
-            return todo  # Each goes its own way, until the todo comes back.
+            return todo  # The two stay unsynced until the todo comes back.
         theirs, mine, edited = task.values, todo.values, dict(link.edited)
         as_sent = fitted(mine)
         base = link.remote or (theirs if task.updated == link.remote_updated else as_sent)
@@ -190,7 +190,7 @@ class ListRules:
                 todo = _with_remote_value(todo, name, task)
         synced = link.replace(remote=theirs, remote_updated=task.updated, edited=edited, tagged=task.tag is not None)
         todo = with_edit_queued(before, todo, from_google=True)
-        # The links of other lists are owed what came from this one.
+        # The todo's links to other lists must still send this change.
         return self.relink(todo.replace(google=links_with_edits(before, todo)), synced)
 
 
@@ -216,7 +216,7 @@ def _with_remote_value(todo: Todo, name: SyncedField, task: Task) -> Todo:
         return todo.replace(**{name: value}, updated_at=clock.now())
     if not value:
         return checklist.reopen(todo, GOOGLE)
-    # With subtasks open it stays open. Nothing is owed to Google either, so the two do not flip each other.
+    # Open subtasks keep the todo open. That is not sent to Google, or each side would undo the other.
     return todo if todo.open_subtasks else checklist.complete(todo.replace(completed_at=task.completed))
 
 
@@ -240,11 +240,11 @@ def _subtasks_by_parent(tasks: Sequence[Task], todos_tasks: Set[str]) -> Mapping
 def _pull_subtasks(
     todo: Todo, links: SubtaskLinks, below: Sequence[Task], listed: Set[str]
 ) -> tuple[Todo, SubtaskLinks]:
-    """`below` has the subtasks of the todo's task. One that is `listed` and not among them was deleted or moved."""
+    """Merges Google's subtasks, given in `below`. A task that is `listed` but not there was deleted or moved."""
     links = dict(links)
     for task_id in links.keys() & listed - {task.id for task in below}:
         del links[task_id]
-        with suppress(Refusal):  # It was removed here too.
+        with suppress(Refusal):  # The subtask was removed here too.
             todo = checklist.remove_subtask(todo, _subtask_id(task_id))
     for task in below:
         before = links.get(task.id)

@@ -70,7 +70,8 @@ def sign_in(client_file: Path, port: int, prompt: str) -> bytes:
     try:
         with _AnswerServer(("127.0.0.1", port), _AnswerHandler) as server:
             flow.redirect_uri = f"http://127.0.0.1:{server.server_port}/"
-            url, _ = flow.authorization_url(prompt="consent")  # Without it, a second sign-in gets no refresh token.
+            # Without "consent", a second sign-in gets no refresh token.
+            url, _ = flow.authorization_url(prompt="consent")
             print(prompt.format(url=url), flush=True)
             if _has_browser():
                 webbrowser.open(url, new=1)
@@ -79,7 +80,7 @@ def sign_in(client_file: Path, port: int, prompt: str) -> bytes:
         flow.fetch_token(authorization_response=f"https://127.0.0.1/?{query}")
     except OAuth2Error as error:
         raise NotAllowed(CAUSES.get(error.error, f"Google refused the sign-in ({error.error}).")) from None
-    except Warning:  # How oauthlib says that the scopes are not those asked for.
+    except Warning:  # oauthlib raises this if the granted scopes differ.
         raise NotAllowed(NO_TASKS) from None
     except Empty:
         raise NotAllowed(f"Nobody signed in within {TIMEOUT // 60} minutes. Try again.") from None

@@ -14,10 +14,10 @@ from paseo_ops.todos.model import SyncedField, SyncedValues
 from paseo_ops.words import cut_to_utf16
 
 GOOGLE = "Google Tasks"
-"""Who is said to have made a change that came from there."""
+"""The author's name for a change that came from Google."""
 MAX_TITLE = 1_024
 MAX_NOTES = 8_192
-"""Both in UTF-16 units, the stricter reading of Google's "characters"."""
+"""Google's limits, in UTF-16 code units: the stricter reading of its "characters"."""
 # Google has no idempotency key and no field for our id. So an upload carries the id at the top of its notes until
 # its link is stored: if the reply is lost, the next listing shows which task it became.
 _TAG = re.compile(r"\[paseo-ops:([^\]\s]+)\]\n?")

@@ -42,7 +42,7 @@ def ask_for_marked(control: Control[T], form: Form[T], marked: Marked[T]) -> Non
 
 
 def _draw(dialog: DialogState, control: Control[T], form: Form[T], marked: Marked[T], is_bulk: bool) -> None:
-    placeholder = st.empty()  # So that the progress bar replaces all of it at once.
+    placeholder = st.empty()  # One placeholder, so that the progress bar replaces the whole form at once.
     if not dialog.begun:
         with placeholder.container():
             _show_targets(dialog, control, marked.targets)

@@ -112,7 +112,7 @@ def _choose(dialog: DialogState, todos: Sequence[Todo]) -> _Choices | None:
     presets = {preset.id: preset for preset in settings.presets}
     likely = todos or [todo for todo in _launchable(dialog.fleet) if todo.project in settings.last_options]
     own = dialog.once("own", lambda: next((todo.project for todo in likely if todo.project), ""))
-    # Picking a project brings up its options. Typing one does not: they would change unseen, with the click on Launch.
+    # Picking a project loads its last options. Typing one does not, or they would change unseen on Launch.
     usual_for = st.session_state.setdefault(key("usual_for"), own or settings.presets[0].directory)
     last = settings.last_options.get(usual_for) or LastOptions(preset_id="")
 

@@ -18,11 +18,11 @@ from paseo_ops.views.markup.code import code_block
 from paseo_ops.views.markup.safe import CUT_CHARACTERS, Html, as_typed, beginning
 from paseo_ops.words import counted, shortened
 
-# Past any of these, a text is shown as it was typed.
+# A text past any of these limits is shown as typed.
 MAX_LENGTH = 200_000
 MAX_DEPTH = 24
 MAX_TOKENS = 60_000
-BASE_SECONDS, SECONDS_A_CHARACTER = 0.25, 10e-6  # Of CPU time. Some shapes take the parser quadratic time.
+BASE_SECONDS, SECONDS_A_CHARACTER = 0.25, 10e-6  # CPU time. Some input takes the parser quadratic time.
 
 COLOURING_SECONDS = 1.5
 """The time budget for syntax colours in one text. Past it, the remaining code blocks are plain."""

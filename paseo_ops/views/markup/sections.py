@@ -51,7 +51,8 @@ def _body(section: Section, text: str, before: str) -> str:
         case "text":
             return as_typed(escape_controls(text)) if text else ""
         case "markdown":
-            return escape_controls(markdown.rendered(text))  # Afterwards, since an entity such as &#8238; is one too.
+            # Escape after rendering, which decodes entities such as &#8238;.
+            return escape_controls(markdown.rendered(text))
         case "patch" if text.count("\n") < MAX_ROWS:
             return diff_html(patch_lines(text), section.language)
         case "edit":

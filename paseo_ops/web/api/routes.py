@@ -100,7 +100,7 @@ async def respond(services: Services, request: Request) -> Response:
             services.actions.todos, services.actions.queue, services.runner, actor, services.config.paseo_home
         )
         result = WRITES[path](writes, _fields(body, request.headers.get("idempotency-key")))
-        services.publisher.publish()  # The caller's next read must have it.
+        services.publisher.publish()  # Publish now, so that the caller's next read has the change.
         return result
 
     return await run_in_threadpool(_answer, write, 201)
