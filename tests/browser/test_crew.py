@@ -23,12 +23,18 @@ def test_each_control_is_confirmed_and_reaches_the_daemon(run, sim, visit):
     tab.press("Send")
     expect(tab.dialog).to_contain_text("Write a message first.")
     tab.dialog.get_by_role("textbox").fill("@sleep 599")
-    tab.confirm("Send", "Message sent")
+    tab.confirm("Send", "Message sent", held_ms=1000)  # The new text clears the refusal, which moves the button.
     assert prompts(lead)[1:] == ["@sleep 599"]
 
     tab.act("Near", "Nudge")
     expect(tab.dialog).to_contain_text("A message cancels that request.")
+    tab.dialog.get_by_role("textbox").fill("")
+    tab.press("Send")
+    expect(tab.dialog).to_contain_text("Write a message first.")
     tab.dialog.get_by_role("textbox").fill(WORK)
+    tab.page.keyboard.press("Tab")
+    expect(tab.dialog).not_to_contain_text("Write a message first.")
+    expect(tab.dialog.get_by_role("button", name="Send")).to_be_focused()
     tab.confirm("Send", "Message sent")
     tab.act("Near", "Stop")
     tab.confirm("Stop", "Stopped")

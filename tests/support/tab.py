@@ -36,8 +36,8 @@ class Tab:
     def press(self, label):
         self.page.get_by_role("button", name=label).filter(visible=True).last.click()
 
-    def confirm(self, label, toast):
-        self.dialog.get_by_role("button", name=label, exact=True).click()
+    def confirm(self, label, toast, held_ms=0):
+        self.dialog.get_by_role("button", name=label, exact=True).click(delay=held_ms)
         expect(self.dialog).to_be_hidden()
         self.toasted(toast)
 

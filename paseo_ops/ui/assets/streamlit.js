@@ -3,6 +3,7 @@
 const PHONE_WIDTH = 768
 const MAIN = "[data-testid=stMain]"
 const CONFIRM = "[data-testid=stBaseButton-primary], [data-testid=stBaseButton-primaryFormSubmit]"
+const BUTTON = "[data-testid=stButton] button"
 const KEY_PREFIX = "st-key-"
 
 export const SEARCH = `${MAIN} input[type=search]`
@@ -135,6 +136,14 @@ function keepTypedText() {
   }
 }
 
+// A field hands over its text when it loses the focus, and the run that follows can move a button from under the
+// pointer. So the field keeps the focus until the button is released.
+function blurOnRelease() {
+  const pressed = ({ target }) => document.activeElement.matches("textarea, input") ? target.closest(BUTTON) : null
+  document.addEventListener("mousedown", (event) => pressed(event) && event.preventDefault(), true)
+  document.addEventListener("mouseup", (event) => pressed(event)?.focus(), true)
+}
+
 // Each letter of a search would otherwise be a step for the Back button.
 function keepSearchesOutOfHistory() {
   const push = history.pushState.bind(history)
@@ -176,6 +185,7 @@ export function fixStreamlit(fallback) {
   runAgainOnReconnecting()
   tabThroughComponents()
   keepTypedText()
+  blurOnRelease()
   keepSearchesOutOfHistory()
   closeSidebarAfterUse()
 }

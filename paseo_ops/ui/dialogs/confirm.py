@@ -42,23 +42,20 @@ def ask_for_marked(control: Control[T], form: Form[T], marked: Marked[T]) -> Non
 
 
 def _draw(dialog: DialogState, control: Control[T], form: Form[T], marked: Marked[T], is_bulk: bool) -> None:
-    placeholder = st.empty()  # One placeholder, so that the progress bar replaces the whole form at once.
-    if not dialog.begun:
-        with placeholder.container():
-            _show_targets(dialog, control, marked.targets)
-            if control.confirmation.text:
-                st.write(control.confirmation.text)
-            offer = form(dialog, marked.targets)
-            show_left_out(dialog, marked.left_out)
-            label = control.confirmation.confirm or control.label
-            if is_bulk:
-                label = (control.confirmation.confirm_several or f"{label} {{}}").format(
-                    counted(len(marked.targets), control.target.noun)
-                )
-            _offer(dialog, Offer(offer.actions, offer.label or label), is_bulk, control.confirmation.leaves_receipt)
     if dialog.begun:
-        with placeholder:
-            _report(dialog, dialog.once("actions", list[Action]))
+        with st.empty():
+            return _report(dialog, dialog.once("actions", list[Action]))
+    with st.container():  # One element, so that the progress bar replaces the whole form at once.
+        _show_targets(dialog, control, marked.targets)
+        if control.confirmation.text:
+            st.write(control.confirmation.text)
+        offer = form(dialog, marked.targets)
+        show_left_out(dialog, marked.left_out)
+        label = control.confirmation.confirm or control.label
+        if is_bulk:
+            several = control.confirmation.confirm_several or f"{label} {{}}"
+            label = several.format(counted(len(marked.targets), control.target.noun))
+        return _offer(dialog, Offer(offer.actions, offer.label or label), is_bulk, control.confirmation.leaves_receipt)
 
 
 def _show_targets(dialog: DialogState, control: Control[T], targets: Sequence[T]) -> None:
@@ -84,8 +81,9 @@ def _offer(dialog: DialogState, offer: Offer, is_bulk: bool, leaves_receipt: boo
             dialog.refuse(incomplete)
     if len(actions) > 1 or (actions and is_bulk):
         dialog.once("actions", lambda: actions)
-        dialog.begun = True
-        return unmark() if is_bulk else None
+        if is_bulk:
+            unmark()
+        dialog.begin()
     dialog.receipt_for = actions[0].target if actions and leaves_receipt else ""
     with notice:
         return dialog.settle(actions.pop if actions else None)

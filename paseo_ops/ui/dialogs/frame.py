@@ -63,6 +63,11 @@ class DialogState:
             self.cancel()
         return clicked
 
+    def begin(self) -> None:
+        """Draws the dialog again with `begun` set, so that it can show an outcome in place of its form."""
+        self.begun = True
+        st.rerun(scope="fragment")
+
     def refuse(self, refusal: Refusal) -> None:
         """Records a refusal, for `settle` to show."""
         self.problem, self._refused = str(refusal), True

@@ -90,12 +90,8 @@ def import_plugin(dialog: DialogState) -> None:
         "This brings in the plugin's todos, runs, Google links and settings, with Google sync left off. Its file is "
         "only read, and a todo that is already here is left as it is."
     )
-    stage = st.empty()
-    with stage:
-        if not dialog.begun and not dialog.buttons("Import"):
-            return None
-    dialog.begun = True
-    stage.empty()
+    if not dialog.begun:
+        return dialog.begin() if dialog.buttons("Import") else None
     # The report can list many records, which a toast could not hold.
     outcome = acting.perform(services().actions.todos.import_plugin(services().config.paseo_home), dialog.token)
     callout(outcome.message, "green" if outcome.status == "done" else "red")
