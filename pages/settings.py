@@ -99,9 +99,7 @@ def prompts(fleet: Fleet) -> None:
 
 def google_tasks(fleet: Fleet) -> None:
     state = "Sync is on:" if fleet.settings.google_enabled else "Sync is off. When on,"
-    st.write(
-        f"{state} title, notes, due date and completion go both ways. Google's subtasks come in, and only their ticks go back."
-    )
+    st.write(f"{state} title, notes, due date and completion go both ways. Of subtasks, only ticks go back.")
     live_board("google", google_status)
     if can_act:
         forms.set_up_google(fleet)
