@@ -14,11 +14,13 @@ prepare() {
   fi
 }
 
-# `prepare_chromium PACKAGE` installs that Debian package if it can. Otherwise a Chromium on PATH is used as it is, or
-# the one that Playwright downloads.
-prepare_chromium() {
-  if command -v "$1" >/dev/null; then return; fi
-  if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null &&
-    apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$1" >/dev/null; then return; fi
-  command -v chromium >/dev/null || "$bin/playwright" install chromium
+# `prepare_with_browser PACKAGE` prepares for development, and meanwhile installs that Debian package if it can. Otherwise
+# a Chromium on PATH is used as it is, or the one that Playwright downloads.
+prepare_with_browser() {
+  if ! command -v "$1" >/dev/null && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+    (apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$1" >/dev/null) &
+  fi
+  prepare "[dev]"
+  wait
+  command -v "$1" >/dev/null || command -v chromium >/dev/null || "$bin/playwright" install chromium
 }

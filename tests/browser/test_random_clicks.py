@@ -74,9 +74,10 @@ class Person:
     def switch_agent_tabs(self):
         self.open_the_agent()
         for name in (names := self.some(["Conversation", "Changes"]) + self.some(["Conversation", "Changes"])):
-            self.tab.main.get_by_role("link", name=name).click(delay=HELD_MS)
+            # Until a run ends, the last view's links can still stand beside the new one's.
+            self.tab.main.get_by_role("link", name=name).first.click(delay=HELD_MS)
+        expect(self.tab.main.locator(".agent-tabs [aria-current]")).to_have_text(names[-1:])
         self.tab.settled()
-        expect(self.tab.main.get_by_role("link", name=names[-1])).to_have_attribute("aria-current", "page")
         expect(self.tab.main.get_by_role("region", name="Conversation")).to_have_count(int(names[-1] == "Conversation"))
         assert ("view=changes" in self.tab.page.url) == (names[-1] == "Changes")
 

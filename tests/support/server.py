@@ -45,7 +45,7 @@ class Server:
         return self
 
     def client(self, address="127.0.0.1", **options):
-        transport = httpx.HTTPTransport(local_address=address)
+        transport = httpx.HTTPTransport(local_address=address, verify=False)  # Loading certificates takes 25 ms.
         return httpx.Client(base_url=self.url, transport=transport, trust_env=False, timeout=30, **options)
 
     def stop(self):

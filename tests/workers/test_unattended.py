@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from paseo_ops.clock import EPOCH
 from paseo_ops.fleet import progress, unattended
 from paseo_ops.fleet.inbox import inbox
 from paseo_ops.fleet.queue import stuck
@@ -107,7 +108,8 @@ def test_a_turn_that_a_restart_cut_off_is_continued_once(desk, sim, crash):
     [todo] = desk.enqueue(UNATTENDED, a=f"@say Working.\n{WORK}\n@later sleep 600")
     for turns in (0, 1):
         desk.reaches(todo, "working", turns)
-        until(lambda: desk.services.snapshot().activities)
+        # A run is working from before its message is sent.
+        until(lambda: ((cursor := desk.now(todo).run.cursor).watched_start or EPOCH) > (cursor.read_until or EPOCH))
         before = desk.services.client.view.server
         sim.restart(crash)
         until(lambda old=before: (view := desk.services.client.view).connected and view.server is not old)

@@ -9,7 +9,9 @@ export function agentTabs(id, current) {
   const tab = ([name, query]) => {
     const href = `/agent?${new URLSearchParams({ id, ...query })}`
     return Object.assign(el("a", { href, "aria-current": name === current ? "page" : null }, name), {
-      onclick: followLink,
+      // Each view draws its own links, so one that arrives during a press would swallow the click.
+      onmousedown: followLink,
+      onclick: (event) => followLink(event, event.detail > 0),
     })
   }
   return el("nav", { class: "agent-tabs", "aria-label": "Views of this agent" }, ...Object.entries(VIEWS).map(tab))

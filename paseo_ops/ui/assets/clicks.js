@@ -30,10 +30,10 @@ export const sendClick = (click) => enqueue({ click })
 export const press = ({ command, ids = [] }) => sendClick({ control: command, ids })
 
 // Follows a link to a page of this app. A click with a modifier key is left to the browser.
-export function followLink(event) {
-  if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return
+export function followLink(event, isFollowedAlready = false) {
+  if (event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return
   event.preventDefault()
-  enqueue({ address: event.currentTarget.href })
+  if (!isFollowedAlready) enqueue({ address: event.currentTarget.href })
 }
 
 function deliver() {
